@@ -1,0 +1,41 @@
+# A thin front for CMake and Ninja. Each target first installs what it needs (tools/setup).
+#
+#   MODE=debug       build in build-debug/, with assertions and verifiers
+#   BROMO_JDK=DIR    the JDK 25 whose class library and launchers to use
+#   ARGS=...         arguments for the program that a target runs
+
+MODE ?= release
+BUILD_release := build
+BUILD_debug := build-debug
+BUILD := $(or $(BUILD_$(MODE)),$(error MODE must be release or debug, not '$(MODE)'))
+NINJA := ninja -C $(BUILD) -j $(shell nproc)
+EXAMPLE ?= examples/Primes.java
+
+export BROMO_JDK
+.PHONY: all configure objects run unit clean
+.NOTPARALLEL:
+
+all: configure
+	@$(NINJA)
+
+configure:
+	@tools/setup build $(SETUP)
+	@jdk=$$(tools/setup jdk) && { \
+	    { [ -f $(BUILD)/build.ninja ] && grep -qsxF "BROMO_JDK:PATH=$$jdk" $(BUILD)/CMakeCache.txt; } || \
+	    cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DBROMO_JDK:PATH="$$jdk" -DBROMO_MODE=$(MODE); }
+
+# Compiles every source without linking, and goes on past errors.
+objects: configure
+	@$(NINJA) -k 0 objects
+
+run: all
+	$(BUILD)/jdk/bin/java $(EXAMPLE) $(ARGS)
+
+# Builds and runs the C unit tests; `make unit ARGS=NAME` takes tests/unit/NAME.c alone.
+unit: SETUP := test
+unit: configure
+	@$(NINJA) $(or $(ARGS:%=unit_%),unit_tests)
+	@ctest --test-dir $(BUILD) --output-on-failure $(if $(ARGS),-R '^($(subst $() ,|,$(ARGS)))$$')
+
+clean:
+	rm -rf $(BUILD_release) $(BUILD_debug)
