@@ -1,0 +1,96 @@
+// What is known of a warm method: counts from its baseline code, speculations that failed, and its compiled code.
+// Generated code updates counts without synchronisation, so they are approximate and may change while they are read.
+#pragma once
+
+#include "code/code.h"
+
+typedef struct BranchProfile {
+    uint32_t taken;
+    uint32_t not_taken;
+} BranchProfile;
+
+enum { PROFILED_TYPES = 4 };
+
+// The receivers of a call, the operands of checkcast and instanceof, or the array classes of an aastore.
+typedef struct TypeProfile {
+    struct {
+        uint32_t class_index; // 0: unused
+        uint32_t count;
+    } rows[PROFILED_TYPES];
+    uint32_t others;
+    uint32_t nulls;
+} TypeProfile;
+
+// X(NAME, what is printed)
+#define TRAP_REASONS(X)                     \
+    X(UNRESOLVED, "unresolved")             \
+    X(UNINITIALIZED, "uninitialized")       \
+    X(UNREACHED, "unreached")               \
+    X(NULL_CHECK, "null check")             \
+    X(RANGE_CHECK, "range check")           \
+    X(CLASS_CHECK, "class check")           \
+    X(ARRAY_STORE, "array store")           \
+    X(DIVISION_BY_ZERO, "division by zero") \
+    X(TYPE_SPECULATION, "type speculation") \
+    X(NULL_SPECULATION, "null speculation") \
+    X(LOOP_PREDICATE, "loop predicate")     \
+    X(INTRINSIC, "intrinsic")               \
+    X(EXCEPTION, "exception") /* an exception arrived at this bci, in any tier */
+
+typedef enum __attribute__((packed)) TrapReason {
+#define X(name, text) TRAP_##name,
+    TRAP_REASONS(X)
+#undef X
+        TRAP_REASON_COUNT
+} TrapReason;
+
+typedef struct ProfileSite {
+    uint32_t bci;
+    uint32_t offset; // in `data`
+} ProfileSite;
+
+typedef struct LoopCode {
+    Code *code;
+    struct LoopCode *next;
+} LoopCode;
+
+typedef struct Profile {
+    int32_t call_countdown; // baseline code calls the runtime when one of these goes below zero
+    int32_t loop_countdown;
+    uint64_t calls; // the counts when the countdowns reach zero; see profile_calls
+    uint64_t loop_trips;
+    uint64_t next_decision; // the weight at which to ask for optimised code
+    uint32_t invalidations;
+    _Atomic bool queued; // the optimiser has it
+    bool optimizer_refused;
+    bool baseline_refused;
+    Code *_Atomic baseline;
+    Code *_Atomic optimized;
+    LoopCode *_Atomic loop_codes;
+    struct Trap *_Atomic traps;
+    uint32_t site_count;
+    const ProfileSite *sites; // by bci
+    uint32_t *data;
+} Profile;
+
+Profile *profile_of(Method *method); // made on first use
+uint64_t profile_calls(const Profile *profile);
+uint64_t profile_loop_trips(const Profile *profile);
+
+// Each takes a method's profile, which may be null, and gives null if so. The instruction at bci must be of the right
+// sort.
+BranchProfile *profile_branch(const Profile *profile, unsigned bci); // conditional branches
+TypeProfile *profile_types(const Profile *profile,
+                           unsigned bci); // invokevirtual, invokeinterface, checkcast, instanceof, aastore
+uint32_t *profile_switch(const Profile *profile,
+                         unsigned bci); // the default, then each case in the instruction's order
+
+void profile_record_trap(Method *method, unsigned bci, TrapReason reason);
+unsigned profile_trap_count(const Method *method, unsigned bci, TrapReason reason);
+const char *trap_reason_name(TrapReason reason);
+
+// Make valid optimised code the target of new calls or loop trips, and take it out of use again so that the method is
+// profiled afresh. The caller holds the lock that orders installation and invalidation.
+void profile_attach_code(Code *code);
+void profile_detach_code(Code *code);
+Code *profile_loop_code(const Profile *profile, unsigned bci);
