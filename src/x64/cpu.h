@@ -1,0 +1,16 @@
+// What this processor offers beyond x86-64-v2 (SSE4.2 and POPCNT), which Bromo requires.
+#pragma once
+
+#include "base/common.h"
+
+typedef struct CpuFeatures {
+    bool avx;
+    bool avx2;
+    bool fma;
+    bool bmi1; // tzcnt, andn
+    bool bmi2; // shlx, sarx, shrx, rorx
+    bool lzcnt;
+} CpuFeatures;
+extern CpuFeatures cpu_features;
+
+void cpu_initialize(void);

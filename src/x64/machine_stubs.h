@@ -1,0 +1,5 @@
+// Generates the stubs that do not depend on the lower tiers' frame: entering Java, calling C, and the method-handle
+// primitives.
+#pragma once
+
+void machine_initialize(void);
