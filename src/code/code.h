@@ -77,3 +77,15 @@ Code *code_allocate(CodeKind kind, const uint8_t *instructions, size_t size, con
                     size_t relocation_count, size_t data_size, void **data);
 void code_publish(Code *code);   // tells profilers and debuggers
 Code *code_find(const void *pc); // in constant time, and safe in a signal handler; null outside the cache
+void code_free(Code *code);      // no frame may use it, and no thread may be about to enter it
+
+// Reserves the cache. Comes before any other call.
+void code_initialize(void);
+size_t code_cache_used(void);
+
+// Filled by the layer that names code for profilers and debuggers; either may be null.
+typedef struct CodeObserver {
+    void (*published)(const Code *code);
+    void (*freed)(const Code *code);
+} CodeObserver;
+extern CodeObserver code_observer;

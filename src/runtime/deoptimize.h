@@ -1,0 +1,14 @@
+// Leaving an optimised frame by any way but a return: it becomes one interpreter frame for each inlined method, in an
+// image that a stub copies over it. Both functions may allocate, to make the objects that the optimiser removed.
+#pragma once
+
+#include "code/site.h"
+
+// For stubs.deoptimize: replaces the frame at the anchor, whose registers are saved. Fills Thread.resumption, and
+// leaves no exception pending.
+void deoptimize_top_frame(Thread *thread);
+
+// For the unwinder, when the pending exception reaches an optimised frame; all newer frames are dead, and `registers`
+// is as for site_visit_references. False if the frame is just to be popped. Otherwise it takes the exception, and fills
+// Thread.resumption for a compiled handler or for the interpreter. It may set the anchor to this frame.
+bool optimized_frame_takes_exception(Thread *thread, Code *code, uint8_t *sp, SavedRegisters *registers);
