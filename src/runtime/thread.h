@@ -4,7 +4,37 @@
 #include "code/frame_layout.h"
 #include "heap/mutator.h"
 
-enum { LOCK_STACK_CAPACITY = 16 };
+enum { LOCK_STACK_CAPACITY = 16, HANDLE_BLOCK_SLOTS = 126, MONITOR_CACHE_SIZE = 8 };
+
+typedef struct HandleBlock {
+    Object *slots[HANDLE_BLOCK_SLOTS];
+    struct HandleBlock *next; // kept for reuse when it is not in use
+} HandleBlock;
+
+// The bounds of the handles in use. See handles.h.
+typedef struct HandleMark {
+    Handle top;
+    Handle floor; // the top when the innermost scope was opened
+    HandleBlock *block;
+} HandleMark;
+
+// What native code sees of a thread: its address is the JNIEnv *.
+typedef struct NativeEnvironment {
+    const void *functions;
+    struct LocalFrame *local_frames; // PushLocalFrame
+} NativeEnvironment;
+
+// The values of Thread$FieldHolder.threadStatus.
+typedef enum ThreadStatus {
+    THREAD_RUNNABLE = 0x5,
+    THREAD_SLEEPING = 0xe1,
+    THREAD_WAITING = 0x191,
+    THREAD_WAITING_TIMED = 0x1a1,
+    THREAD_PARKED = 0x291,
+    THREAD_PARKED_TIMED = 0x2a1,
+    THREAD_BLOCKED = 0x401,
+    THREAD_TERMINATED = 0x2,
+} ThreadStatus;
 
 struct Thread {
     _Atomic uintptr_t stack_limit; // overflow_limit, or UINTPTR_MAX to make the next poll call the runtime
@@ -23,8 +53,53 @@ struct Thread {
     Object *lock_stack[LOCK_STACK_CAPACITY + 1];
     Resumption resumption;
     Value arguments[MAXIMUM_ARGUMENT_SLOTS]; // by slot; live only from a call to the callee's prologue, so never a root
+
+    _Atomic uint32_t state; // see safepoint.h
+    HandleMark handles;
+    NativeEnvironment native;
+    struct JavaEntry *java_entry; // the newest call from C into Java
+    struct Monitor *monitor_cache[MONITOR_CACHE_SIZE];
+    struct Monitor *blocked_on; // the monitor that it is entering or waiting on
+    _Atomic uint32_t signals;   // a futex; see park.h
+    uint8_t *stack_start;       // the lowest usable address
+    uint8_t *stack_end;
+    uint64_t random;       // for identity hashes and the stress modes
+    uint8_t throw_depth;   // throwables under construction
+    bool daemon;
+    const char *name;      // of the VM's own threads
+    Thread *next, *previous; // all threads, under the thread list's lock
+    HandleBlock first_handles;
 };
 
 extern _Thread_local Thread *current_vm_thread;
 static inline Thread *thread_current(void) { return current_vm_thread; }
 static inline bool has_exception(const Thread *thread) { return UNLIKELY(thread->pending_exception != NULL); }
+
+static inline Thread *thread_from_environment(void *environment) {
+    return (Thread *)((char *)environment - offsetof(Thread, native));
+}
+static inline void *thread_environment(Thread *thread) { return &thread->native; }
+
+// Recursive C code asks this first. False, with StackOverflowError pending, when the stack is used up.
+bool thread_check_stack(Thread *thread);
+
+// Every new thread gets `jni_functions` as its JNIEnv table.
+void threads_initialize(const void *jni_functions);
+
+// Makes the calling OS thread known to the VM, running and without a java.lang.Thread.
+Thread *thread_attach(void);
+// Undoes that and frees the Thread. The caller is running.
+void thread_detach(Thread *thread);
+
+// Starts an OS thread, which is attached and running while it is in `body`. It is a daemon, and has no java.lang.Thread
+// unless the body gives it one. False if the system refuses. A stack size of 0 means that of -Xss.
+typedef void ThreadBody(Thread *thread, void *argument);
+bool thread_start_internal(const char *name, size_t stack_size, ThreadBody *body, void *argument);
+
+// The list is stable while its lock is held. Stopping the world takes that lock, so its holder must not allocate.
+void thread_list_lock(Thread *thread);
+void thread_list_unlock(void);
+extern Thread *first_thread;
+#define FOR_EACH_THREAD(each) for (Thread *each = first_thread; each; each = each->next)
+
+uint64_t thread_random(Thread *thread);

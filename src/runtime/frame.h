@@ -1,0 +1,53 @@
+// The one walker of Java stacks. It walks the calling thread, or any thread while the world is stopped.
+//
+// A stack is runs of Java frames with C frames between them. Thread.anchor names the newest frame of the newest run,
+// and the JavaEntry that began a run keeps the anchor of the one before. A run may be empty.
+#pragma once
+
+#include "code/code.h"
+#include "runtime/handles.h"
+
+typedef struct JavaEntry {
+    Anchor outer_anchor;
+    struct JavaEntry *outer;
+} JavaEntry;
+
+// A frame on the machine's stack.
+typedef struct Frame {
+    uint8_t *sp;
+    const uint8_t *pc;         // a return point
+    Code *code;                // null at the end of a run, and of the stack
+    SavedRegisters *registers; // the newest frame of a run may have them
+    const JavaEntry *entry;    // that of its run
+} Frame;
+
+// Within one run: these give a frame without code at its end.
+Frame frame_at_anchor(const Thread *thread);
+void frame_to_caller(Frame *frame);
+
+// Across runs: these give a frame without code at the end of the stack.
+Frame frame_first(const Thread *thread);
+void frame_next(Frame *frame);
+
+static inline bool frame_is_lower(const Frame *frame) { return frame->code->kind != CODE_OPTIMIZED; }
+static inline LowerFrame *frame_as_lower(const Frame *frame) { return (LowerFrame *)frame->sp; }
+Method *frame_method(const Frame *frame);     // the outermost, in optimised code
+unsigned frame_lower_bci(const Frame *frame); // 0 in a builtin
+uint32_t frame_size(const Frame *frame);      // without the return address
+
+// One call of one method, which may be inlined in its frame.
+typedef struct Activation {
+    Method *method; // null at the end of the stack
+    unsigned bci;
+    Frame frame;
+    const void *scope; // in optimised code: its place among the inlined methods
+} Activation;
+
+// The newest first. A builtin sees itself first.
+Activation activation_first(const Thread *thread);
+void activation_next(Activation *activation);
+#define FOR_EACH_ACTIVATION(each, thread) \
+    for (Activation each = activation_first(thread); each.method; activation_next(&each))
+
+// Every slot of the thread that holds a reference: frames, handles, the lock stack and the Thread's own fields.
+void thread_visit_roots(Thread *thread, SlotVisitor *visit, void *context);

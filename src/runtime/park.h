@@ -1,0 +1,12 @@
+// How Java threads block and wake each other. Each thread waits on its one futex, Thread.signals.
+#pragma once
+
+#include "runtime/thread.h"
+
+// As Unsafe.park: absolute milliseconds or relative nanoseconds, where 0 has no end.
+void thread_park(Thread *thread, bool absolute, int64_t time);
+void thread_sleep(Thread *thread, int64_t nanoseconds); // may throw InterruptedException
+
+// Each takes a java.lang.Thread, which may be unstarted or dead. Neither is a safepoint.
+void thread_unpark(Object *java_thread);
+void thread_interrupt(Object *java_thread); // wakes it; Java has set the flag

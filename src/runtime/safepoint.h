@@ -1,0 +1,75 @@
+// Thread states, and stopping the world.
+//
+// A running thread may hold bare references, and the world cannot stop without its consent. A safe thread holds none
+// and leaves its handles and frames alone. There is no VM thread: whoever needs the world stopped does the work.
+#pragma once
+
+#include "runtime/thread.h"
+
+enum { STATE_RUNNING = 0, STATE_SAFE = 1, STATE_STOP_REQUESTED = 2 }; // bits of Thread.state
+
+void safepoint_arrive(void);
+void safepoint_await_resumption(Thread *thread);
+
+static inline void thread_enter_safe(Thread *thread) {
+    if (UNLIKELY(atomic_fetch_add(&thread->state, STATE_SAFE) != STATE_RUNNING)) safepoint_arrive();
+}
+
+// Blocks while the world is stopped. It keeps errno.
+static inline void thread_leave_safe(Thread *thread) {
+    uint32_t expected = STATE_SAFE;
+    if (UNLIKELY(!atomic_compare_exchange_strong(&thread->state, &expected, STATE_RUNNING)))
+        safepoint_await_resumption(thread);
+}
+
+static inline bool thread_is_safe(const Thread *thread) {
+    return atomic_load_explicit(&thread->state, memory_order_relaxed) & STATE_SAFE;
+}
+
+// For long loops in C.
+static inline bool safepoint_is_requested(const Thread *thread) {
+    return UNLIKELY(atomic_load_explicit(&thread->state, memory_order_relaxed) & STATE_STOP_REQUESTED);
+}
+static inline void safepoint_poll(Thread *thread) {
+    if (!safepoint_is_requested(thread)) return;
+    thread_enter_safe(thread);
+    thread_leave_safe(thread);
+}
+
+static inline void thread_leave_safe_at_exit(Thread **thread) { thread_leave_safe(*thread); }
+static inline void thread_enter_safe_at_exit(Thread **thread) { thread_enter_safe(*thread); }
+
+// The thread is safe, or running, from here to the end of the block.
+#define SAFE_REGION(thread) \
+    Thread *safe_thread __attribute__((cleanup(thread_leave_safe_at_exit))) = (thread); \
+    thread_enter_safe(safe_thread)
+#define RUNNING_REGION(thread) \
+    Thread *running_thread __attribute__((cleanup(thread_enter_safe_at_exit))) = (thread); \
+    thread_leave_safe(running_thread)
+
+// Returns with every other thread safe and the thread list locked. The caller is running, and reaches a safepoint on
+// the way in. Calls nest.
+void world_stop(Thread *thread);
+void world_resume(Thread *thread);
+bool world_is_stopped_by(const Thread *thread);
+
+// A mutex for running threads, which are safe while they wait for it: acquiring is a safepoint, and the holder may
+// reach others. A stopped thread may hold one, so nobody takes one while the world is stopped. All zero is unlocked.
+// It is not recursive.
+typedef struct SafeLock {
+    _Atomic uint32_t word;
+    _Atomic uint32_t notifications;
+} SafeLock;
+
+void safe_lock_acquire(Thread *thread, SafeLock *lock);
+void safe_lock_release(SafeLock *lock);
+void safe_lock_wait(Thread *thread, SafeLock *lock); // releases it meanwhile; may return early; not interruptible
+void safe_lock_notify_all(SafeLock *lock);           // the caller holds it
+
+static inline void safe_lock_release_at_exit(SafeLock **lock) { safe_lock_release(*lock); }
+#define SAFE_LOCK_SCOPE(thread, lock) \
+    SafeLock *held_lock __attribute__((cleanup(safe_lock_release_at_exit))) = (lock); \
+    safe_lock_acquire(thread, held_lock)
+
+// Fills the heap's hooks.
+void safepoint_initialize(void);
