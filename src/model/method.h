@@ -19,6 +19,8 @@ enum MethodFlag {
     METHOD_RESERVED_STACK = 1 << 7,
     METHOD_BUILTIN = 1 << 8, // runs `builtin`, not bytecode: native, abstract, or replaced by the VM
     METHOD_VM_MADE = 1 << 9, // in no class file
+    METHOD_THROWS =
+        1 << 10, // its builtin throws the error of a failed selection: abstract, conflicting or inaccessible
 };
 
 struct Method {
@@ -47,3 +49,6 @@ struct Method {
     uint8_t argument_slots; // the receiver included
     Kind result_kind;
 };
+
+// Its index in the holder's class file; not for METHOD_VM_MADE.
+static inline unsigned method_index(const Method *method) { return (unsigned)(method - method->holder->methods); }

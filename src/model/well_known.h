@@ -1,0 +1,304 @@
+// The classes, fields and methods of the class library that the VM knows by name.
+//
+// A class is entered in `known_classes`, and its fields' offsets in `known_offsets`, when the boot loader builds it.
+// So whoever holds an instance may use its offsets; to load a class or find a method, see runtime/loading.h. A row that
+// the class library does not match stops the VM with its name.
+#pragma once
+
+#include "model/method.h"
+
+// X(NAME, internal name) gives KNOWN_NAME.
+#define KNOWN_CLASSES(X)                                                                 \
+    X(OBJECT, "java/lang/Object")                                                        \
+    X(STRING, "java/lang/String")                                                        \
+    X(CLASS, "java/lang/Class")                                                          \
+    X(CLONEABLE, "java/lang/Cloneable")                                                  \
+    X(SERIALIZABLE, "java/io/Serializable")                                              \
+    X(SYSTEM, "java/lang/System")                                                        \
+    X(RECORD, "java/lang/Record")                                                        \
+    X(MODULE, "java/lang/Module")                                                        \
+    X(CLASS_LOADER, "java/lang/ClassLoader")                                             \
+    X(PLATFORM_CLASS_LOADER, "jdk/internal/loader/ClassLoaders$PlatformClassLoader")     \
+    X(APP_CLASS_LOADER, "jdk/internal/loader/ClassLoaders$AppClassLoader")               \
+    X(ASSERTION_STATUS_DIRECTIVES, "java/lang/AssertionStatusDirectives")                \
+    X(NATIVE_LIBRARIES, "jdk/internal/loader/NativeLibraries")                           \
+    X(BOOLEAN, "java/lang/Boolean")                                                      \
+    X(CHARACTER, "java/lang/Character")                                                  \
+    X(FLOAT, "java/lang/Float")                                                          \
+    X(DOUBLE, "java/lang/Double")                                                        \
+    X(BYTE, "java/lang/Byte")                                                            \
+    X(SHORT, "java/lang/Short")                                                          \
+    X(INTEGER, "java/lang/Integer")                                                      \
+    X(LONG, "java/lang/Long")                                                            \
+    X(THREAD, "java/lang/Thread")                                                        \
+    X(THREAD_HOLDER, "java/lang/Thread$FieldHolder")                                     \
+    X(THREAD_GROUP, "java/lang/ThreadGroup")                                             \
+    X(SHUTDOWN, "java/lang/Shutdown")                                                    \
+    X(SIGNAL, "jdk/internal/misc/Signal")                                                \
+    X(UNSAFE_CONSTANTS, "jdk/internal/misc/UnsafeConstants")                             \
+    X(STACK_TRACE_ELEMENT, "java/lang/StackTraceElement")                                \
+    X(STACK_WALKER, "java/lang/StackWalker")                                             \
+    X(ABSTRACT_STACK_WALKER, "java/lang/StackStreamFactory$AbstractStackWalker")         \
+    X(CLASS_FRAME_INFO, "java/lang/ClassFrameInfo")                                      \
+    X(STACK_FRAME_INFO, "java/lang/StackFrameInfo")                                      \
+    X(REFERENCE, "java/lang/ref/Reference")                                              \
+    X(SOFT_REFERENCE, "java/lang/ref/SoftReference")                                     \
+    X(WEAK_REFERENCE, "java/lang/ref/WeakReference")                                     \
+    X(FINAL_REFERENCE, "java/lang/ref/FinalReference")                                   \
+    X(PHANTOM_REFERENCE, "java/lang/ref/PhantomReference")                               \
+    X(FINALIZER, "java/lang/ref/Finalizer")                                              \
+    X(ACCESSIBLE_OBJECT, "java/lang/reflect/AccessibleObject")                           \
+    X(REFLECT_FIELD, "java/lang/reflect/Field")                                          \
+    X(REFLECT_METHOD, "java/lang/reflect/Method")                                        \
+    X(REFLECT_CONSTRUCTOR, "java/lang/reflect/Constructor")                              \
+    X(REFLECT_PARAMETER, "java/lang/reflect/Parameter")                                  \
+    X(RECORD_COMPONENT, "java/lang/reflect/RecordComponent")                             \
+    X(CONSTANT_POOL, "jdk/internal/reflect/ConstantPool")                                \
+    X(METHOD_ACCESSOR, "jdk/internal/reflect/MethodAccessorImpl")                        \
+    X(METHOD_HANDLE, "java/lang/invoke/MethodHandle")                                    \
+    X(DIRECT_METHOD_HANDLE, "java/lang/invoke/DirectMethodHandle")                       \
+    X(VAR_HANDLE, "java/lang/invoke/VarHandle")                                          \
+    X(METHOD_HANDLE_NATIVES, "java/lang/invoke/MethodHandleNatives")                     \
+    X(METHOD_TYPE, "java/lang/invoke/MethodType")                                        \
+    X(MEMBER_NAME, "java/lang/invoke/MemberName")                                        \
+    X(RESOLVED_METHOD_NAME, "java/lang/invoke/ResolvedMethodName")                       \
+    X(LAMBDA_FORM, "java/lang/invoke/LambdaForm")                                        \
+    X(CALL_SITE, "java/lang/invoke/CallSite")                                            \
+    X(CONSTANT_CALL_SITE, "java/lang/invoke/ConstantCallSite")                           \
+    X(BUFFER, "java/nio/Buffer")                                                         \
+    X(DIRECT_BYTE_BUFFER, "java/nio/DirectByteBuffer")                                   \
+    X(THROWABLE, "java/lang/Throwable")                                                  \
+    X(ERROR, "java/lang/Error")                                                          \
+    X(ABSTRACT_METHOD_ERROR, "java/lang/AbstractMethodError")                            \
+    X(BOOTSTRAP_METHOD_ERROR, "java/lang/BootstrapMethodError")                          \
+    X(CLASS_CIRCULARITY_ERROR, "java/lang/ClassCircularityError")                        \
+    X(CLASS_FORMAT_ERROR, "java/lang/ClassFormatError")                                  \
+    X(EXCEPTION_IN_INITIALIZER_ERROR, "java/lang/ExceptionInInitializerError")           \
+    X(ILLEGAL_ACCESS_ERROR, "java/lang/IllegalAccessError")                              \
+    X(INCOMPATIBLE_CLASS_CHANGE_ERROR, "java/lang/IncompatibleClassChangeError")         \
+    X(INSTANTIATION_ERROR, "java/lang/InstantiationError")                               \
+    X(INTERNAL_ERROR, "java/lang/InternalError")                                         \
+    X(LINKAGE_ERROR, "java/lang/LinkageError")                                           \
+    X(NO_CLASS_DEF_FOUND_ERROR, "java/lang/NoClassDefFoundError")                        \
+    X(NO_SUCH_FIELD_ERROR, "java/lang/NoSuchFieldError")                                 \
+    X(NO_SUCH_METHOD_ERROR, "java/lang/NoSuchMethodError")                               \
+    X(OUT_OF_MEMORY_ERROR, "java/lang/OutOfMemoryError")                                 \
+    X(STACK_OVERFLOW_ERROR, "java/lang/StackOverflowError")                              \
+    X(UNSATISFIED_LINK_ERROR, "java/lang/UnsatisfiedLinkError")                          \
+    X(UNSUPPORTED_CLASS_VERSION_ERROR, "java/lang/UnsupportedClassVersionError")         \
+    X(VERIFY_ERROR, "java/lang/VerifyError")                                             \
+    X(VIRTUAL_MACHINE_ERROR, "java/lang/VirtualMachineError")                            \
+    X(ARITHMETIC_EXCEPTION, "java/lang/ArithmeticException")                             \
+    X(ARRAY_INDEX_OUT_OF_BOUNDS_EXCEPTION, "java/lang/ArrayIndexOutOfBoundsException")   \
+    X(ARRAY_STORE_EXCEPTION, "java/lang/ArrayStoreException")                            \
+    X(CLASS_CAST_EXCEPTION, "java/lang/ClassCastException")                              \
+    X(CLASS_NOT_FOUND_EXCEPTION, "java/lang/ClassNotFoundException")                     \
+    X(CLONE_NOT_SUPPORTED_EXCEPTION, "java/lang/CloneNotSupportedException")             \
+    X(ILLEGAL_ARGUMENT_EXCEPTION, "java/lang/IllegalArgumentException")                  \
+    X(ILLEGAL_MONITOR_STATE_EXCEPTION, "java/lang/IllegalMonitorStateException")         \
+    X(ILLEGAL_STATE_EXCEPTION, "java/lang/IllegalStateException")                        \
+    X(ILLEGAL_THREAD_STATE_EXCEPTION, "java/lang/IllegalThreadStateException")           \
+    X(INSTANTIATION_EXCEPTION, "java/lang/InstantiationException")                       \
+    X(INTERRUPTED_EXCEPTION, "java/lang/InterruptedException")                           \
+    X(INVOCATION_TARGET_EXCEPTION, "java/lang/reflect/InvocationTargetException")        \
+    X(NEGATIVE_ARRAY_SIZE_EXCEPTION, "java/lang/NegativeArraySizeException")             \
+    X(NULL_POINTER_EXCEPTION, "java/lang/NullPointerException")                          \
+    X(SECURITY_EXCEPTION, "java/lang/SecurityException")                                 \
+    X(STRING_INDEX_OUT_OF_BOUNDS_EXCEPTION, "java/lang/StringIndexOutOfBoundsException") \
+    X(UNSUPPORTED_OPERATION_EXCEPTION, "java/lang/UnsupportedOperationException")
+
+// DECLARED(CLASS, NAME, Java name), for an instance or a static field, and HIDDEN(CLASS, NAME, descriptor), for an
+// instance field that the VM adds, both give OFFSET_CLASS_NAME. A class's rows are adjacent.
+#define KNOWN_FIELDS(DECLARED, HIDDEN)                                                   \
+    DECLARED(STRING, VALUE, "value")                                                     \
+    DECLARED(STRING, CODER, "coder")                                                     \
+    DECLARED(STRING, HASH, "hash")                                                       \
+    DECLARED(STRING, HASH_IS_ZERO, "hashIsZero")                                         \
+    DECLARED(CLASS, CLASS_LOADER, "classLoader")                                         \
+    DECLARED(CLASS, MODULE, "module")                                                    \
+    DECLARED(CLASS, COMPONENT_TYPE, "componentType")                                     \
+    DECLARED(CLASS, MODIFIERS, "modifiers")                                              \
+    DECLARED(CLASS, PRIMITIVE, "primitive")                                              \
+    DECLARED(CLASS, PROTECTION_DOMAIN, "protectionDomain")                               \
+    DECLARED(CLASS, CLASS_DATA, "classData")                                             \
+    DECLARED(CLASS, NAME, "name")                                                        \
+    HIDDEN(CLASS, VM_CLASS, "I") /* object_model.mirror_class_offset */                  \
+    HIDDEN(CLASS, VM_SIZE, "I")  /* object_model.mirror_size_offset */                   \
+    HIDDEN(CLASS, VM_KIND, "B")  /* the Kind of its values */                            \
+    DECLARED(SYSTEM, IN, "in")                                                           \
+    DECLARED(SYSTEM, OUT, "out")                                                         \
+    DECLARED(SYSTEM, ERR, "err")                                                         \
+    DECLARED(MODULE, NAME, "name")                                                       \
+    DECLARED(MODULE, LOADER, "loader")                                                   \
+    HIDDEN(MODULE, VM_MODULE, "I") /* LowPointer to its Module */                        \
+    DECLARED(CLASS_LOADER, PARENT, "parent")                                             \
+    DECLARED(CLASS_LOADER, NAME, "name")                                                 \
+    DECLARED(CLASS_LOADER, NAME_AND_ID, "nameAndId")                                     \
+    DECLARED(CLASS_LOADER, UNNAMED_MODULE, "unnamedModule")                              \
+    DECLARED(CLASS_LOADER, PARALLEL_LOCK_MAP, "parallelLockMap")                         \
+    HIDDEN(CLASS_LOADER, VM_LOADER, "I") /* LowPointer to its Loader */                  \
+    DECLARED(ASSERTION_STATUS_DIRECTIVES, CLASSES, "classes")                            \
+    DECLARED(ASSERTION_STATUS_DIRECTIVES, CLASS_ENABLED, "classEnabled")                 \
+    DECLARED(ASSERTION_STATUS_DIRECTIVES, PACKAGES, "packages")                          \
+    DECLARED(ASSERTION_STATUS_DIRECTIVES, PACKAGE_ENABLED, "packageEnabled")             \
+    DECLARED(ASSERTION_STATUS_DIRECTIVES, DEFAULT, "deflt")                              \
+    DECLARED(BOOLEAN, VALUE, "value")                                                    \
+    DECLARED(CHARACTER, VALUE, "value")                                                  \
+    DECLARED(FLOAT, VALUE, "value")                                                      \
+    DECLARED(DOUBLE, VALUE, "value")                                                     \
+    DECLARED(BYTE, VALUE, "value")                                                       \
+    DECLARED(SHORT, VALUE, "value")                                                      \
+    DECLARED(INTEGER, VALUE, "value")                                                    \
+    DECLARED(LONG, VALUE, "value")                                                       \
+    DECLARED(THREAD, EETOP, "eetop")                                                     \
+    DECLARED(THREAD, TID, "tid")                                                         \
+    DECLARED(THREAD, NAME, "name")                                                       \
+    DECLARED(THREAD, HOLDER, "holder")                                                   \
+    DECLARED(THREAD, INTERRUPTED, "interrupted")                                         \
+    DECLARED(THREAD, CONTEXT_CLASS_LOADER, "contextClassLoader")                         \
+    DECLARED(THREAD, PARK_BLOCKER, "parkBlocker")                                        \
+    DECLARED(THREAD, SCOPED_VALUE_BINDINGS, "scopedValueBindings")                       \
+    DECLARED(THREAD_HOLDER, GROUP, "group")                                              \
+    DECLARED(THREAD_HOLDER, STACK_SIZE, "stackSize")                                     \
+    DECLARED(THREAD_HOLDER, PRIORITY, "priority")                                        \
+    DECLARED(THREAD_HOLDER, DAEMON, "daemon")                                            \
+    DECLARED(THREAD_HOLDER, THREAD_STATUS, "threadStatus")                               \
+    DECLARED(THREAD_GROUP, PARENT, "parent")                                             \
+    DECLARED(THREAD_GROUP, NAME, "name")                                                 \
+    DECLARED(UNSAFE_CONSTANTS, ADDRESS_SIZE, "ADDRESS_SIZE0")                            \
+    DECLARED(UNSAFE_CONSTANTS, PAGE_SIZE, "PAGE_SIZE")                                   \
+    DECLARED(UNSAFE_CONSTANTS, IS_BIG_ENDIAN, "BIG_ENDIAN")                              \
+    DECLARED(UNSAFE_CONSTANTS, UNALIGNED_ACCESS, "UNALIGNED_ACCESS")                     \
+    DECLARED(UNSAFE_CONSTANTS, DATA_CACHE_LINE_FLUSH_SIZE, "DATA_CACHE_LINE_FLUSH_SIZE") \
+    DECLARED(THROWABLE, BACKTRACE, "backtrace")                                          \
+    DECLARED(THROWABLE, DEPTH, "depth")                                                  \
+    DECLARED(THROWABLE, DETAIL_MESSAGE, "detailMessage")                                 \
+    DECLARED(THROWABLE, CAUSE, "cause")                                                  \
+    DECLARED(THROWABLE, STACK_TRACE, "stackTrace")                                       \
+    DECLARED(THROWABLE, UNASSIGNED_STACK, "UNASSIGNED_STACK")                            \
+    DECLARED(STACK_TRACE_ELEMENT, DECLARING_CLASS_OBJECT, "declaringClassObject")        \
+    DECLARED(STACK_TRACE_ELEMENT, DECLARING_CLASS, "declaringClass")                     \
+    DECLARED(STACK_TRACE_ELEMENT, METHOD_NAME, "methodName")                             \
+    DECLARED(STACK_TRACE_ELEMENT, FILE_NAME, "fileName")                                 \
+    DECLARED(STACK_TRACE_ELEMENT, LINE_NUMBER, "lineNumber")                             \
+    DECLARED(STACK_TRACE_ELEMENT, CLASS_LOADER_NAME, "classLoaderName")                  \
+    DECLARED(STACK_TRACE_ELEMENT, MODULE_NAME, "moduleName")                             \
+    DECLARED(STACK_TRACE_ELEMENT, MODULE_VERSION, "moduleVersion")                       \
+    DECLARED(CLASS_FRAME_INFO, CLASS_OR_MEMBER_NAME, "classOrMemberName")                \
+    DECLARED(CLASS_FRAME_INFO, FLAGS, "flags")                                           \
+    DECLARED(STACK_FRAME_INFO, NAME, "name")                                             \
+    DECLARED(STACK_FRAME_INFO, TYPE, "type")                                             \
+    DECLARED(STACK_FRAME_INFO, BCI, "bci")                                               \
+    DECLARED(REFERENCE, REFERENT, "referent")                                            \
+    DECLARED(REFERENCE, QUEUE, "queue")                                                  \
+    DECLARED(REFERENCE, NEXT, "next")                                                    \
+    DECLARED(REFERENCE, DISCOVERED, "discovered")                                        \
+    DECLARED(SOFT_REFERENCE, TIMESTAMP, "timestamp")                                     \
+    DECLARED(SOFT_REFERENCE, CLOCK, "clock")                                             \
+    DECLARED(ACCESSIBLE_OBJECT, OVERRIDE, "override")                                    \
+    DECLARED(REFLECT_FIELD, CLAZZ, "clazz")                                              \
+    DECLARED(REFLECT_FIELD, SLOT, "slot")                                                \
+    DECLARED(REFLECT_FIELD, NAME, "name")                                                \
+    DECLARED(REFLECT_FIELD, TYPE, "type")                                                \
+    DECLARED(REFLECT_FIELD, MODIFIERS, "modifiers")                                      \
+    DECLARED(REFLECT_FIELD, TRUSTED_FINAL, "trustedFinal")                               \
+    DECLARED(REFLECT_FIELD, SIGNATURE, "signature")                                      \
+    DECLARED(REFLECT_FIELD, ANNOTATIONS, "annotations")                                  \
+    DECLARED(REFLECT_METHOD, CLAZZ, "clazz")                                             \
+    DECLARED(REFLECT_METHOD, SLOT, "slot")                                               \
+    DECLARED(REFLECT_METHOD, NAME, "name")                                               \
+    DECLARED(REFLECT_METHOD, RETURN_TYPE, "returnType")                                  \
+    DECLARED(REFLECT_METHOD, PARAMETER_TYPES, "parameterTypes")                          \
+    DECLARED(REFLECT_METHOD, EXCEPTION_TYPES, "exceptionTypes")                          \
+    DECLARED(REFLECT_METHOD, MODIFIERS, "modifiers")                                     \
+    DECLARED(REFLECT_METHOD, SIGNATURE, "signature")                                     \
+    DECLARED(REFLECT_METHOD, ANNOTATIONS, "annotations")                                 \
+    DECLARED(REFLECT_METHOD, PARAMETER_ANNOTATIONS, "parameterAnnotations")              \
+    DECLARED(REFLECT_METHOD, ANNOTATION_DEFAULT, "annotationDefault")                    \
+    DECLARED(REFLECT_CONSTRUCTOR, CLAZZ, "clazz")                                        \
+    DECLARED(REFLECT_CONSTRUCTOR, SLOT, "slot")                                          \
+    DECLARED(REFLECT_CONSTRUCTOR, PARAMETER_TYPES, "parameterTypes")                     \
+    DECLARED(REFLECT_CONSTRUCTOR, EXCEPTION_TYPES, "exceptionTypes")                     \
+    DECLARED(REFLECT_CONSTRUCTOR, MODIFIERS, "modifiers")                                \
+    DECLARED(REFLECT_CONSTRUCTOR, SIGNATURE, "signature")                                \
+    DECLARED(REFLECT_CONSTRUCTOR, ANNOTATIONS, "annotations")                            \
+    DECLARED(REFLECT_CONSTRUCTOR, PARAMETER_ANNOTATIONS, "parameterAnnotations")         \
+    DECLARED(REFLECT_PARAMETER, NAME, "name")                                            \
+    DECLARED(REFLECT_PARAMETER, MODIFIERS, "modifiers")                                  \
+    DECLARED(REFLECT_PARAMETER, EXECUTABLE, "executable")                                \
+    DECLARED(REFLECT_PARAMETER, INDEX, "index")                                          \
+    DECLARED(RECORD_COMPONENT, CLAZZ, "clazz")                                           \
+    DECLARED(RECORD_COMPONENT, NAME, "name")                                             \
+    DECLARED(RECORD_COMPONENT, TYPE, "type")                                             \
+    DECLARED(RECORD_COMPONENT, ACCESSOR, "accessor")                                     \
+    DECLARED(RECORD_COMPONENT, SIGNATURE, "signature")                                   \
+    DECLARED(RECORD_COMPONENT, ANNOTATIONS, "annotations")                               \
+    DECLARED(RECORD_COMPONENT, TYPE_ANNOTATIONS, "typeAnnotations")                      \
+    DECLARED(CONSTANT_POOL, CONSTANT_POOL_OOP, "constantPoolOop")                        \
+    DECLARED(METHOD_HANDLE, TYPE, "type")                                                \
+    DECLARED(METHOD_HANDLE, FORM, "form")                                                \
+    DECLARED(DIRECT_METHOD_HANDLE, MEMBER, "member")                                     \
+    DECLARED(METHOD_TYPE, RTYPE, "rtype")                                                \
+    DECLARED(METHOD_TYPE, PTYPES, "ptypes")                                              \
+    DECLARED(MEMBER_NAME, CLAZZ, "clazz")                                                \
+    DECLARED(MEMBER_NAME, NAME, "name")                                                  \
+    DECLARED(MEMBER_NAME, TYPE, "type")                                                  \
+    DECLARED(MEMBER_NAME, FLAGS, "flags")                                                \
+    DECLARED(MEMBER_NAME, METHOD, "method")                                              \
+    HIDDEN(MEMBER_NAME, VM_TARGET, "I") /* LowPointer to its Method */                   \
+    HIDDEN(MEMBER_NAME, VM_OFFSET, "I") /* of its field */                               \
+    DECLARED(RESOLVED_METHOD_NAME, VMHOLDER, "vmholder")                                 \
+    HIDDEN(RESOLVED_METHOD_NAME, VM_TARGET, "I") /* LowPointer to its Method */          \
+    DECLARED(LAMBDA_FORM, VMENTRY, "vmentry")                                            \
+    DECLARED(CALL_SITE, TARGET, "target")                                                \
+    DECLARED(CONSTANT_CALL_SITE, IS_FROZEN, "isFrozen")                                  \
+    DECLARED(BUFFER, ADDRESS, "address")                                                 \
+    DECLARED(BUFFER, CAPACITY, "capacity")
+
+// X(CLASS, NAME, Java name, descriptor) gives CALL_CLASS_NAME. The class itself declares the method.
+#define KNOWN_METHODS(X)                                                                          \
+    X(CLASS_LOADER, LOAD_CLASS, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")             \
+    X(CLASS_LOADER, ADD_CLASS, "addClass", "(Ljava/lang/Class;)V")                                \
+    X(CLASS_LOADER, GET_SYSTEM_CLASS_LOADER, "getSystemClassLoader", "()Ljava/lang/ClassLoader;") \
+    X(CLASS_LOADER, FIND_NATIVE, "findNative",                                                    \
+      "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J")          \
+    X(NATIVE_LIBRARIES, GET_FROM_CLASS, "getFromClass", "()Ljava/lang/Class;")                    \
+    X(FINALIZER, REGISTER, "register", "(Ljava/lang/Object;)V")
+
+typedef enum KnownClass {
+#define X(name, text) KNOWN_##name,
+    KNOWN_CLASSES(X)
+#undef X
+        KNOWN_CLASS_COUNT
+} KnownClass;
+
+typedef enum KnownField {
+#define X(class, name, text) OFFSET_##class##_##name,
+    KNOWN_FIELDS(X, X)
+#undef X
+        KNOWN_FIELD_COUNT
+} KnownField;
+
+typedef enum KnownMethod {
+#define X(class, name, text, descriptor) CALL_##class##_##name,
+    KNOWN_METHODS(X)
+#undef X
+        KNOWN_METHOD_COUNT
+} KnownMethod;
+
+// Object, String, Class, Cloneable and Serializable are there from loading_initialize on; any other may still be null.
+extern Class *known_classes[KNOWN_CLASS_COUNT];
+// In the object, or in the mirror for a static; 0 until the class is loaded. Generated code reads these at run time.
+extern uint32_t known_offsets[KNOWN_FIELD_COUNT];
+// By element kind, from loading_initialize on. KIND_REFERENCE gives Object[].
+extern Class *known_array_classes[KIND_COUNT];
+
+// A primitive field as an lvalue: KNOWN_FIELD(int8_t, string, OFFSET_STRING_CODER).
+#define KNOWN_FIELD(type, object, field) FIELD(type, object, known_offsets[field])
+
+// False while the known class is not loaded, since nothing can then extend it.
+static inline bool class_extends_known(const Class *class, KnownClass super) {
+    return known_classes[super] && class_is_subtype(class, known_classes[super]);
+}
+
+const char *known_class_name(KnownClass class); // internal form
