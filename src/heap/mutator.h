@@ -7,6 +7,9 @@
 typedef struct Mutator {
     uint8_t *top;
     uint8_t *end;
+    uint8_t *limit;     // the buffer goes on from `end` to here, not yet zeroed
+    uint64_t allocated; // bytes of all its buffers up to `end`
+    uint32_t refills;   // since the last collection
 } Mutator;
 
 // What a compiler needs to emit the collector's barriers. After a reference store, the byte at card_table_bias + (slot

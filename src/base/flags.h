@@ -1,0 +1,85 @@
+// The -XX flags. Read one as `flags.UseCompressedOops`. They are fixed before any other thread starts.
+// docs/flags.md is generated from the tables here.
+#pragma once
+
+#include "base/text.h"
+
+typedef bool FLAG_BOOL;
+typedef int64_t FLAG_INT;
+typedef size_t FLAG_SIZE; // bytes
+typedef double FLAG_DOUBLE;
+typedef const char *FLAG_STRING; // null when not given
+
+// X(type, name, default, ANY or RANGE(minimum, maximum), description)
+// clang-format off
+#define FLAGS(X) \
+    X(SIZE, InitialHeapSize, 0, ANY, "The heap may reach this size before a full collection is worth its cost (`-Xms`). 0 lets the VM choose.") \
+    X(SIZE, MinHeapSize, 0, ANY, "The heap does not shrink below this size (`-Xms`).") \
+    X(SIZE, MaxHeapSize, 0, ANY, "The limit of the heap (`-Xmx`). 0 derives it from `MaxRAM`.") \
+    X(SIZE, NewSize, 0, ANY, "The least size of the young generation (`-Xmn`). 0 lets the VM choose.") \
+    X(SIZE, MaxNewSize, 0, ANY, "The greatest size of the young generation (`-Xmn`). 0 derives it from `NewRatio`.") \
+    X(INT, NewRatio, 2, RANGE(0, INT32_MAX), "The young generation takes at most one part of the heap to this many of the old.") \
+    X(INT, SurvivorRatio, 8, RANGE(1, INT32_MAX), "Eden is this many times as large as the space for survivors.") \
+    X(INT, MaxTenuringThreshold, 15, RANGE(0, 16), "An object is promoted after at most this many young collections.") \
+    X(INT, GCTimeRatio, 24, RANGE(0, UINT32_MAX), "The heap grows until the program runs this many times as long as the collector.") \
+    X(SIZE, MaxRAM, 0, ANY, "The memory from which heap sizes derive. 0 takes the machine's, or its container's limit.") \
+    X(DOUBLE, MaxRAMPercentage, 25, RANGE(0, 100), "The default limit of the heap, as a share of `MaxRAM`.") \
+    X(DOUBLE, MinRAMPercentage, 50, RANGE(0, 100), "Replaces `MaxRAMPercentage` when `MaxRAM` is small.") \
+    X(DOUBLE, InitialRAMPercentage, 0, RANGE(0, 100), "The default of `InitialHeapSize`, as a share of `MaxRAM`.") \
+    X(INT, SoftRefLRUPolicyMSPerMB, 1000, ANY, "An unused soft reference is kept this many milliseconds for each free megabyte.") \
+    X(BOOL, UseCompressedOops, true, ANY, "Store references in 32 bits. It needs a heap of at most 30 GB.") \
+    X(BOOL, UseTransparentHugePages, true, ANY, "Ask for huge pages once the heap is in real use.") \
+    X(BOOL, UseSerialGC, true, ANY, "The generational collector with one worker.") \
+    X(BOOL, UseParallelGC, false, ANY, "Warns, and runs the serial collector.") \
+    X(BOOL, UseG1GC, false, ANY, "Warns, and runs the serial collector.") \
+    X(BOOL, UseZGC, false, ANY, "Warns, and runs the serial collector.") \
+    X(BOOL, UseShenandoahGC, false, ANY, "Warns, and runs the serial collector.") \
+    X(BOOL, UseEpsilonGC, false, ANY, "Warns, and runs the serial collector.") \
+    X(BOOL, DisableExplicitGC, false, ANY, "`System.gc()` does nothing.") \
+    X(BOOL, PrintGC, false, ANY, "The same as `-Xlog:gc`.") \
+    X(BOOL, PrintGCDetails, false, ANY, "The same as `-Xlog:gc*`.") \
+    X(BOOL, VerifyHeap, false, ANY, "Check every root, object and card before and after each collection.") \
+    X(INT, StressCollect, 0, RANGE(0, INT32_MAX), "Collect at every Nth allocation, and overwrite the memory that is freed. 0 is off.") \
+    X(BOOL, ExitOnOutOfMemoryError, false, ANY, "Exit with status 3 instead of throwing `OutOfMemoryError`.") \
+    X(SIZE, MaxDirectMemorySize, 0, ANY, "The limit of direct buffers. The default is the limit of the heap.") \
+    X(INT, AutoBoxCacheMax, 128, RANGE(0, INT32_MAX), "The greatest value that `Integer.valueOf` caches.") \
+    X(BOOL, UseContainerSupport, true, ANY, "Respect the memory and processor limits of the control group.") \
+    X(INT, ActiveProcessorCount, -1, RANGE(INT32_MIN, INT32_MAX), "The number of processors to assume. -1 asks the system.") \
+    X(INT, ThreadStackSize, 1024, RANGE(0, 1048576), "The stack of a Java thread in kilobytes (`-Xss`).") \
+    X(INT, MaxJavaStackTraceDepth, 1024, RANGE(0, 1073741823), "The most frames in a stack trace. 0 keeps all.") \
+    X(BOOL, ShowCodeDetailsInExceptionMessages, true, ANY, "Say what was null in a `NullPointerException`.") \
+    X(BOOL, ShowHiddenFrames, false, ANY, "Keep the frames of lambda forms and hidden classes in stack traces.") \
+    X(BOOL, ReduceSignalUsage, false, ANY, "Leave the signals that end or dump the process alone (`-Xrs`).") \
+    X(BOOL, BytecodeVerificationRemote, true, ANY, "Check the classes of loaders other than the boot loader (`-Xverify`).") \
+    X(BOOL, BytecodeVerificationLocal, false, ANY, "Check the classes of the boot loader too (`-Xverify:all`).") \
+    X(BOOL, UseCompiler, true, ANY, "Compile warm methods. `-Xint` turns it off.") \
+    X(BOOL, UseInterpreter, true, ANY, "Interpret a method before compiling it. `-Xcomp` turns it off.") \
+    X(BOOL, BackgroundCompilation, true, ANY, "Go on running while the optimiser works. `-Xbatch` and `-Xcomp` turn it off.") \
+    X(INT, TieredStopAtLevel, 4, RANGE(0, 4), "0 only interprets, 1 to 3 add baseline code, and 4 adds the optimiser.") \
+    X(DOUBLE, CompileThresholdScaling, 1, ANY, "Multiplies the counts at which a method changes tier.") \
+    X(SIZE, ReservedCodeCacheSize, 240 * MEGABYTE, RANGE(0, 1 << 30), "The limit of generated code.") \
+    X(BOOL, PrintCompilation, false, ANY, "Print a line for each compilation and invalidation.") \
+    X(INT, StressDeoptimize, 0, RANGE(0, INT32_MAX), "Deoptimise at about one in N chances. 0 is off.") \
+    X(INT, StressSeed, 0, RANGE(0, UINT32_MAX), "Seeds the random choices of the stress modes.") \
+    X(BOOL, VerifyIR, DEBUG_BUILD, ANY, "Check the optimiser's graph after each pass.") \
+    X(STRING, OptimizeOnly, NULL, ANY, "Optimise only the methods that match this pattern.") \
+    X(INT, OptimizeLimit, -1, RANGE(-1, INT32_MAX), "Stop optimising after this many compilations. -1 is no limit.") \
+    X(STRING, DisablePasses, NULL, ANY, "Skip these passes of the optimiser, separated by commas.") \
+    X(STRING, PrintIR, NULL, ANY, "Print the graph, after each pass, of the methods that match this pattern.") \
+    X(BOOL, PerfMap, false, ANY, "Name generated code for `perf`, in `/tmp/perf-PID.map`.") \
+    X(BOOL, GdbNames, false, ANY, "Name generated code for `gdb`.") \
+    X(BOOL, PrintFlagsFinal, false, ANY, "Print every flag with its value at start.") \
+    X(BOOL, PrintWarnings, true, ANY, "Print the VM's warnings.") \
+    X(BOOL, IgnoreUnrecognizedVMOptions, false, ANY, "Skip unknown options instead of refusing to start.")
+// clang-format on
+
+typedef struct Flags {
+#define X(type, name, initial, range, description) FLAG_##type name;
+    FLAGS(X)
+#undef X
+} Flags;
+extern Flags flags;
+
+// Whether an option set the flag: FLAG_IS_GIVEN(MaxHeapSize).
+#define FLAG_IS_GIVEN(name) flag_is_given(&flags.name)
+bool flag_is_given(const void *value);

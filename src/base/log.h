@@ -1,0 +1,54 @@
+// -Xlog, in HotSpot's line shape: [0.012s][info][gc] text. Outputs are configured before any other thread starts.
+#pragma once
+
+#include "base/text.h"
+
+// X(NAME, its tags as -Xlog names them)
+#define LOG_TOPICS(X)                   \
+    X(GC, "gc")                         \
+    X(GC_INIT, "gc,init")               \
+    X(GC_HEAP, "gc,heap")               \
+    X(GC_PHASES, "gc,phases")           \
+    X(CLASS_LOAD, "class,load")         \
+    X(CLASS_INIT, "class,init")         \
+    X(MODULE_LOAD, "module,load")       \
+    X(JNI_RESOLVE, "jni,resolve")       \
+    X(EXCEPTIONS, "exceptions")         \
+    X(SAFEPOINT, "safepoint")           \
+    X(DEOPTIMIZATION, "deoptimization") \
+    X(CODE_CACHE, "codecache")          \
+    X(OS_THREAD, "os,thread")           \
+    X(STARTUP, "startuptime")
+
+typedef enum LogTopic {
+#define X(name, tags) LOG_##name,
+    LOG_TOPICS(X)
+#undef X
+        LOG_TOPIC_COUNT
+} LogTopic;
+
+typedef enum __attribute__((packed)) LogLevel {
+    LOG_OFF,
+    LOG_ERROR,
+    LOG_WARNING,
+    LOG_INFO,
+    LOG_DEBUG,
+    LOG_TRACE
+} LogLevel;
+
+extern LogLevel log_levels[LOG_TOPIC_COUNT]; // the most that any output wants
+static inline bool log_enabled(LogTopic topic, LogLevel level) { return UNLIKELY(log_levels[topic] >= level); }
+void log_write(LogTopic topic, LogLevel level, const char *format, ...) PRINTF_LIKE(3, 4);
+
+// LOG(CLASS_LOAD, INFO, "%s source: %s", ...) writes one line. The arguments are evaluated only if it is wanted.
+#define LOG(topic, level, ...) \
+    (log_enabled(LOG_##topic, LOG_##level) ? log_write(LOG_##topic, LOG_##level, __VA_ARGS__) : (void)0)
+
+void log_initialize(void); // starts the uptime clock; warnings and errors go to standard output
+// Applies what follows "-Xlog:". If it is malformed, logs why and returns false.
+bool log_configure(const char *specification);
+
+// "Bromo VM warning: ..." on standard error, unless -XX:-PrintWarnings.
+void log_warning(const char *format, ...) PRINTF_LIKE(1, 2);
+// To standard output in one write, unbuffered, so that it keeps its place among the program's own output.
+void log_print(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -1,0 +1,22 @@
+// Modified UTF-8 (JVMS 4.4.7): NUL takes two bytes, and each half of a surrogate pair takes three.
+// Decoding accepts any bytes: one that starts no well-formed sequence stands for the Latin-1 character.
+#pragma once
+
+#include "base/common.h"
+
+bool utf8_is_ascii(const void *bytes, size_t length); // every byte is in 1..127
+// Class files before version 48 may encode a character in more bytes than it needs.
+bool utf8_is_valid(const void *bytes, size_t length, bool allow_overlong);
+
+uint16_t utf8_next(const uint8_t **cursor, const uint8_t *end);                // decodes one UTF-16 unit and advances
+size_t utf8_decoded_length(const void *bytes, size_t length, bool *is_latin1); // in UTF-16 units; is_latin1 may be null
+void utf8_decode_utf16(const void *bytes, size_t length, uint16_t *units);
+void utf8_decode_latin1(const void *bytes, size_t length, uint8_t *characters);
+
+// The encoders return the end of what they wrote, and add no NUL.
+static inline unsigned utf8_unit_length(uint16_t unit) { return unit && unit < 0x80 ? 1 : unit < 0x800 ? 2 : 3; }
+char *utf8_encode_unit(uint16_t unit, char *output);
+size_t utf8_length_of_utf16(const uint16_t *units, size_t count);
+size_t utf8_length_of_latin1(const uint8_t *characters, size_t count);
+char *utf8_encode_utf16(const uint16_t *units, size_t count, char *output);
+char *utf8_encode_latin1(const uint8_t *characters, size_t count, char *output);

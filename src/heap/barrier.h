@@ -1,0 +1,72 @@
+// Every access from C to a reference in the heap. None reaches a safepoint, and no index or type is checked.
+// An offset is in bytes from the start of the object; a static field is a field of the mirror.
+#pragma once
+
+#include "heap/mutator.h"
+#include "model/object.h"
+
+// The barriers. The empty ones are for collectors that mark or move while the program runs.
+static inline Object *barrier_after_load(UNUSED const void *slot, Object *value) { return value; }
+static inline Object *barrier_after_weak_load(UNUSED const void *slot, Object *value) { return value; }
+static inline void barrier_before_store(UNUSED void *slot) {}
+static inline void barrier_after_store(void *slot) {
+    *(volatile uint8_t *)(barrier_layout.card_table_bias + ((uintptr_t)slot >> CARD_SHIFT)) = CARD_DIRTY;
+}
+static inline void barrier_before_copy(UNUSED void *first_slot, UNUSED size_t size) {}
+void barrier_after_copy(void *first_slot, size_t size);
+static inline void barrier_on_method_entry(UNUSED const void *code) {}
+static inline void barrier_on_return(UNUSED Mutator *mutator, UNUSED const void *frame) {} // the stack watermark
+
+// A slot without its barriers: for the collector and the accessors below.
+enum { NARROW_SHIFT = 3 };
+static inline uint32_t narrow_encode(const Object *object) { return (uint32_t)((uintptr_t)object >> NARROW_SHIFT); }
+static inline Object *narrow_decode(uint32_t narrow) { return (Object *)((uintptr_t)narrow << NARROW_SHIFT); }
+static inline size_t reference_size(void) { return object_model.narrow_references ? 4 : 8; }
+
+static inline Object *slot_load(const void *slot) {
+    if (object_model.narrow_references) return narrow_decode(__atomic_load_n((const uint32_t *)slot, __ATOMIC_CONSUME));
+    return __atomic_load_n((Object *const *)slot, __ATOMIC_CONSUME);
+}
+static inline void slot_store(void *slot, Object *value) {
+    if (object_model.narrow_references)
+        __atomic_store_n((uint32_t *)slot, narrow_encode(value), __ATOMIC_RELEASE);
+    else
+        __atomic_store_n((Object **)slot, value, __ATOMIC_RELEASE);
+}
+
+// Loads acquire and stores release.
+static inline Object *reference_load(const Object *holder, size_t offset) {
+    const void *slot = (const char *)holder + offset;
+    return barrier_after_load(slot, slot_load(slot));
+}
+static inline void reference_store(Object *holder, size_t offset, Object *value) {
+    void *slot = (char *)holder + offset;
+    barrier_before_store(slot);
+    slot_store(slot, value);
+    barrier_after_store(slot);
+}
+
+static inline Object *reference_load_volatile(const Object *holder, size_t offset) {
+    return reference_load(holder, offset);
+}
+static inline void reference_store_volatile(Object *holder, size_t offset, Object *value) {
+    reference_store(holder, offset, value);
+    atomic_thread_fence(memory_order_seq_cst);
+}
+
+// Returns what the field held, which is `expected` if it was replaced.
+Object *reference_compare_and_exchange(Object *holder, size_t offset, Object *expected, Object *value);
+
+// The referent of a java.lang.ref.Reference. refersTo uses reference_peek, which does not keep it alive.
+static inline Object *reference_load_weak(const Object *holder, size_t offset) {
+    const void *slot = (const char *)holder + offset;
+    return barrier_after_weak_load(slot, slot_load(slot));
+}
+static inline Object *reference_peek(const Object *holder, size_t offset) { return reference_load(holder, offset); }
+
+static inline Object *array_load(const Object *array, size_t index) {
+    return reference_load(array, array_element_offset(KIND_REFERENCE, index));
+}
+static inline void array_store(Object *array, size_t index, Object *value) {
+    reference_store(array, array_element_offset(KIND_REFERENCE, index), value);
+}

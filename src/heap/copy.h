@@ -1,0 +1,19 @@
+// Bulk copies that keep each element whole. Ranges may overlap, and the caller has checked them.
+// None reaches a safepoint, so a caller with a very long range copies it in pieces and polls between them.
+#pragma once
+
+#include "model/class.h"
+
+// Both addresses and the size are multiples of the element size, which is at most 8.
+void copy_elements(void *target, const void *source, size_t size);
+
+// Primitives or references, by `element`. For references it runs the barriers, and checks no types.
+void array_copy(Kind element, const Object *source, size_t source_index, Object *target, size_t target_index,
+                size_t count);
+
+// Between distinct arrays of references. Stops at the first element that `target` cannot hold; returns the count
+// copied.
+size_t array_copy_checked(const Object *source, size_t source_index, Object *target, size_t target_index, size_t count);
+
+// Everything but the header, into an object of the same class and size that was allocated since the last safepoint.
+void object_copy_fields(Object *target, const Object *source, size_t size);

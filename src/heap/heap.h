@@ -1,0 +1,59 @@
+// The Java heap, as the rest of the VM sees it. Callers are running threads unless a comment says otherwise.
+#pragma once
+
+#include "heap/mutator.h"
+#include "model/class.h"
+
+// A visit may change the slot. A slot may hold null.
+typedef struct RootVisitor {
+    void (*visit)(struct RootVisitor *visitor, Handle slot);
+} RootVisitor;
+static inline void visit_root(RootVisitor *visitor, Handle slot) {
+    if (*slot) visitor->visit(visitor, slot);
+}
+
+// Filled by the runtime before the first allocation. A collection runs on the thread that needs it.
+typedef struct HeapHooks {
+    // Returns when every other thread is safe. The caller may itself be stopped first, for another's turn.
+    void (*stop_world)(void);
+    void (*resume_world)(void);
+    // The rest are called between those two.
+    void (*for_each_mutator)(void (*action)(Mutator *mutator));
+    // Frames, handles and fields of every thread, the caller included. Each slot is visited exactly once.
+    void (*visit_thread_roots)(RootVisitor *visitor);
+} HeapHooks;
+extern HeapHooks heap_hooks;
+
+// Sizes and reserves the heap from the flags. Fills barrier_layout, and narrow_references, reference_shift and
+// element_shift of object_model, so it comes before any class is made. Null, or why the VM cannot start.
+const char *heap_initialize(void);
+
+void *heap_allocate_slowly(Mutator *mutator, size_t size);
+
+// Zeroed memory for an object of `size` bytes, a multiple of OBJECT_ALIGNMENT. It may collect. Null when the heap is
+// full even after soft references are cleared. The caller writes the header, and whatever else object_size reads,
+// before the next safepoint. EVERY new object is young, whatever its size, so stores into it need no barrier until
+// then.
+static inline void *heap_allocate(Mutator *mutator, size_t size) {
+    if (UNLIKELY(size > (size_t)(mutator->end - mutator->top))) return heap_allocate_slowly(mutator, size);
+    mutator->top += size;
+    return mutator->top - size;
+}
+
+// A zeroed Mutator is ready for use. A thread that ends retires its own, while it is still running.
+void heap_retire_mutator(Mutator *mutator);
+uint64_t heap_allocated_by(const Mutator *mutator); // bytes since it was made
+
+void heap_collect_explicitly(void); // System.gc(); it honours DisableExplicitGC
+
+// A pinned object does not move. Pins nest. The caller also keeps the object reachable. Neither reaches a safepoint.
+void heap_pin(Object *object);
+void heap_unpin(Object *object);
+
+// Any thread may call these.
+size_t heap_used(void);
+size_t heap_committed(void); // Runtime.totalMemory
+size_t heap_maximum(void);
+uint64_t heap_collection_count(void);
+int64_t heap_milliseconds_since_full_collection(void);
+bool heap_contains(const void *address);

@@ -1,0 +1,37 @@
+// Sets of root slots. A slot lies in the low 2 GB and never moves. Read a strong one with handle_get, and a weak one
+// with root_load_weak. Write one ONLY with the functions here, which remember the chunks that hold young objects.
+// Running threads call these; none reaches a safepoint.
+//
+// Define a set statically: `static RootSet pool = {.name = "string pool", .weak = true};`.
+#pragma once
+
+#include "model/object.h"
+#include "os/sync.h"
+
+typedef struct RootSet {
+    const char *name;
+    // The collector sets a weak slot to null when its object is gone for good, as for a phantom reference.
+    // The slot stays allocated until its owner frees it.
+    bool weak;
+    // Optional. Called at the end of a collection that cleared slots of this set, while the world is still stopped. It
+    // may free slots, and must not allocate in the heap.
+    void (*sweep)(size_t cleared);
+
+    // Private.
+    Mutex lock;
+    struct RootChunk *chunks;
+    struct RootChunk *open_chunks; // those with a free slot
+    struct RootSet *next;
+    size_t cleared;
+} RootSet;
+
+extern RootSet vm_roots; // strong; for mirrors, constants and whatever else needs no set of its own
+
+Handle root_allocate(RootSet *set, Object *object); // never null; `object` may be
+void root_free(Handle slot);
+void root_store(Handle slot, Object *object);
+Object *root_compare_and_exchange(Handle slot, Object *expected, Object *object); // returns what it held
+Object *root_load_weak(Handle slot);
+
+// The set of an allocated slot, or null for any other address.
+RootSet *root_set_of(const void *address);

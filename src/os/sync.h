@@ -1,0 +1,38 @@
+// Futexes, and plain locks that know nothing of safepoints: a running thread must not reach one while it holds a Mutex
+// that another running thread may want. A zeroed Mutex or Condition is ready for use, and needs no destruction.
+#pragma once
+
+#include "base/common.h"
+
+// Deadlines are in the nanoseconds of os_monotonic_nanoseconds.
+#define NO_DEADLINE INT64_MAX
+
+// Sleeps if *word == expected. It may return early for no reason. False only if the deadline passed.
+bool futex_wait(_Atomic uint32_t *word, uint32_t expected, int64_t deadline);
+bool futex_wait_realtime(_Atomic uint32_t *word, uint32_t expected, int64_t deadline); // by os_realtime_nanoseconds
+void futex_wake_one(_Atomic uint32_t *word);
+void futex_wake_all(_Atomic uint32_t *word);
+
+// Not recursive.
+typedef struct Mutex {
+    _Atomic uint32_t state;
+} Mutex;
+bool mutex_try_lock(Mutex *mutex);
+void mutex_lock(Mutex *mutex);
+void mutex_unlock(Mutex *mutex);
+
+// A wait may end for no reason, so it belongs in a loop.
+typedef struct Condition {
+    _Atomic uint32_t sequence;
+} Condition;
+void condition_wait(Condition *condition, Mutex *mutex);
+bool condition_wait_until(Condition *condition, Mutex *mutex, int64_t deadline); // false if the deadline passed
+void condition_signal(Condition *condition);
+void condition_broadcast(Condition *condition);
+
+// One turn of a spin loop.
+static inline void os_spin_pause(void) {
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+}
