@@ -1,0 +1,34 @@
+// What the functions that native code calls have in common: the JNIEnv table, and JVM_*.
+//
+// A jobject is a Handle, a jmethodID a Method and a jfieldID a Field. An entry point starts with JNI_ENTER, and may
+// then touch the heap until it returns:
+//
+//     JNIEXPORT jclass JNICALL JVM_Example(JNIEnv *env, jobject object) {
+//         JNI_ENTER(env);
+//         return jni_local_class(thread, object_class(jni_object(object)));
+//     }
+#pragma once
+
+#include "model/class.h"
+#include "runtime/thread.h"
+
+#include <jni.h>
+
+extern const struct JNINativeInterface_ jni_functions;
+
+Thread *jni_enter(JNIEnv *env);
+void jni_leave(Thread **thread);
+
+// Declares `thread` and makes it running until the enclosing block is left.
+#define JNI_ENTER(env) Thread *thread __attribute__((cleanup(jni_leave))) = jni_enter(env)
+
+static inline Handle jni_handle(jobject reference) { return (Handle)reference; }
+static inline Object *jni_object(jobject reference) { return handle_get(jni_handle(reference)); }
+// Null for a primitive type.
+static inline Class *jni_class(jclass mirror) { return class_from_mirror(jni_object(mirror)); }
+
+// A new local reference; null for null.
+jobject jni_local(Thread *thread, Object *object);
+static inline jclass jni_local_class(Thread *thread, const Class *class) {
+    return class ? jni_local(thread, *class->mirror) : NULL;
+}
