@@ -1,6 +1,7 @@
 // The frames of generated code. A frame is [sp, sp + frame size), with the return address above it; sp is 16-aligned.
 #pragma once
 
+#include "classfile/type_flow.h"
 #include "model/method.h"
 
 enum { REGISTER_ARGUMENT_SLOTS = 8, MAXIMUM_ARGUMENT_SLOTS = 256 };
@@ -28,9 +29,6 @@ typedef struct LowerFrame {
 static inline uint32_t lower_frame_size(unsigned max_locals, unsigned max_stack) {
     return (uint32_t)align_up(sizeof(LowerFrame) + sizeof(Value) * (max_locals + max_stack + 1) + 8, 16) - 8;
 }
-
-// What `jsr` pushes: this tag plus the bci to return to.
-#define RETURN_ADDRESS_TAG UINT64_C(0x7ff75ab100000000)
 
 // What a register-preserving stub has saved, by the machine's register numbers. It restores from here.
 typedef struct SavedRegisters {
