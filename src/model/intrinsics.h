@@ -1,0 +1,134 @@
+// The methods that the VM knows by name. Method.intrinsic holds a method's row.
+#pragma once
+
+#include "base/common.h"
+
+// Y(X, NAME, as in a method's name, descriptor)
+#define UNSAFE_ATOMIC_TYPES(Y, X) \
+    Y(X, INT, "Int", "I")         \
+    Y(X, LONG, "Long", "J")       \
+    Y(X, REFERENCE, "Reference", "Ljava/lang/Object;")
+#define UNSAFE_UNALIGNED_TYPES(Y, X) \
+    Y(X, SHORT, "Short", "S")        \
+    Y(X, CHAR, "Char", "C")          \
+    Y(X, INT, "Int", "I")            \
+    Y(X, LONG, "Long", "J")
+#define UNSAFE_TYPES(Y, X)        \
+    Y(X, BOOLEAN, "Boolean", "Z") \
+    Y(X, BYTE, "Byte", "B")       \
+    Y(X, SHORT, "Short", "S")     \
+    Y(X, CHAR, "Char", "C")       \
+    Y(X, FLOAT, "Float", "F")     \
+    Y(X, DOUBLE, "Double", "D")   \
+    UNSAFE_ATOMIC_TYPES(Y, X)
+
+#define UNSAFE_ROW(X, id, name, rest) X(UNSAFE_##id, "jdk/internal/misc/Unsafe", name, "(Ljava/lang/Object;J" rest)
+#define UNSAFE_ACCESS_ROWS(X, T, name, d)                          \
+    UNSAFE_ROW(X, GET_##T, "get" name, ")" d)                      \
+    UNSAFE_ROW(X, PUT_##T, "put" name, d ")V")                     \
+    UNSAFE_ROW(X, GET_VOLATILE_##T, "get" name "Volatile", ")" d)  \
+    UNSAFE_ROW(X, PUT_VOLATILE_##T, "put" name "Volatile", d ")V") \
+    UNSAFE_ROW(X, PUT_RELEASE_##T, "put" name "Release", d ")V")   \
+    UNSAFE_ROW(X, PUT_OPAQUE_##T, "put" name "Opaque", d ")V")
+#define UNSAFE_UNALIGNED_ROWS(X, T, name, d)                        \
+    UNSAFE_ROW(X, GET_UNALIGNED_##T, "get" name "Unaligned", ")" d) \
+    UNSAFE_ROW(X, PUT_UNALIGNED_##T, "put" name "Unaligned", d ")V")
+#define UNSAFE_ATOMIC_ROWS(X, T, name, d)                                         \
+    UNSAFE_ROW(X, COMPARE_AND_SET_##T, "compareAndSet" name, d d ")Z")            \
+    UNSAFE_ROW(X, COMPARE_AND_EXCHANGE_##T, "compareAndExchange" name, d d ")" d) \
+    UNSAFE_ROW(X, GET_AND_SET_##T, "getAndSet" name, d ")" d)
+
+// X(NAME, class, method name, descriptor). A null descriptor matches any: the method is signature polymorphic.
+// clang-format off
+#define INTRINSICS(X) \
+    X(INVOKE_BASIC, "java/lang/invoke/MethodHandle", "invokeBasic", NULL) \
+    X(LINK_TO_STATIC, "java/lang/invoke/MethodHandle", "linkToStatic", NULL) \
+    X(LINK_TO_SPECIAL, "java/lang/invoke/MethodHandle", "linkToSpecial", NULL) \
+    X(LINK_TO_VIRTUAL, "java/lang/invoke/MethodHandle", "linkToVirtual", NULL) \
+    X(LINK_TO_INTERFACE, "java/lang/invoke/MethodHandle", "linkToInterface", NULL) \
+    X(LINK_TO_NATIVE, "java/lang/invoke/MethodHandle", "linkToNative", NULL) \
+    X(IS_COMPILE_CONSTANT, "java/lang/invoke/MethodHandleImpl", "isCompileConstant", "(Ljava/lang/Object;)Z") \
+    X(PROFILE_BOOLEAN, "java/lang/invoke/MethodHandleImpl", "profileBoolean", "(Z[I)Z") \
+    X(OBJECT_INIT, "java/lang/Object", "<init>", "()V") \
+    X(OBJECT_GET_CLASS, "java/lang/Object", "getClass", "()Ljava/lang/Class;") \
+    X(OBJECT_HASH_CODE, "java/lang/Object", "hashCode", "()I") \
+    X(OBJECT_CLONE, "java/lang/Object", "clone", "()Ljava/lang/Object;") \
+    X(SYSTEM_IDENTITY_HASH_CODE, "java/lang/System", "identityHashCode", "(Ljava/lang/Object;)I") \
+    X(SYSTEM_ARRAYCOPY, "java/lang/System", "arraycopy", "(Ljava/lang/Object;ILjava/lang/Object;II)V") \
+    X(THREAD_CURRENT_THREAD, "java/lang/Thread", "currentThread", "()Ljava/lang/Thread;") \
+    X(THREAD_CURRENT_CARRIER_THREAD, "java/lang/Thread", "currentCarrierThread", "()Ljava/lang/Thread;") \
+    X(THREAD_SCOPED_VALUE_CACHE, "java/lang/Thread", "scopedValueCache", "()[Ljava/lang/Object;") \
+    X(THREAD_ON_SPIN_WAIT, "java/lang/Thread", "onSpinWait", "()V") \
+    X(THREAD_ENSURE_MATERIALIZED, "java/lang/Thread", "ensureMaterializedForStackWalk", "(Ljava/lang/Object;)V") \
+    X(CLASS_IS_INSTANCE, "java/lang/Class", "isInstance", "(Ljava/lang/Object;)Z") \
+    X(CLASS_IS_ASSIGNABLE_FROM, "java/lang/Class", "isAssignableFrom", "(Ljava/lang/Class;)Z") \
+    X(CLASS_CAST, "java/lang/Class", "cast", "(Ljava/lang/Object;)Ljava/lang/Object;") \
+    X(CLASS_GET_SUPERCLASS, "java/lang/Class", "getSuperclass", "()Ljava/lang/Class;") \
+    X(CLASS_IS_HIDDEN, "java/lang/Class", "isHidden", "()Z") \
+    X(ARRAY_NEW_ARRAY, "java/lang/reflect/Array", "newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;") \
+    X(ARRAY_GET_LENGTH, "java/lang/reflect/Array", "getLength", "(Ljava/lang/Object;)I") \
+    X(REFLECTION_GET_CALLER_CLASS, "jdk/internal/reflect/Reflection", "getCallerClass", "()Ljava/lang/Class;") \
+    X(REFERENCE_GET, "java/lang/ref/Reference", "get", "()Ljava/lang/Object;") \
+    X(REFERENCE_REFERS_TO, "java/lang/ref/Reference", "refersTo0", "(Ljava/lang/Object;)Z") \
+    X(PHANTOM_REFERENCE_REFERS_TO, "java/lang/ref/PhantomReference", "refersTo0", "(Ljava/lang/Object;)Z") \
+    X(REACHABILITY_FENCE, "java/lang/ref/Reference", "reachabilityFence", "(Ljava/lang/Object;)V") \
+    X(FLOAT_TO_RAW_BITS, "java/lang/Float", "floatToRawIntBits", "(F)I") \
+    X(FLOAT_FROM_BITS, "java/lang/Float", "intBitsToFloat", "(I)F") \
+    X(DOUBLE_TO_RAW_BITS, "java/lang/Double", "doubleToRawLongBits", "(D)J") \
+    X(DOUBLE_FROM_BITS, "java/lang/Double", "longBitsToDouble", "(J)D") \
+    X(MATH_SQRT, "java/lang/Math", "sqrt", "(D)D") \
+    X(STRICT_MATH_SQRT, "java/lang/StrictMath", "sqrt", "(D)D") \
+    X(MATH_FLOOR, "java/lang/Math", "floor", "(D)D") \
+    X(MATH_CEIL, "java/lang/Math", "ceil", "(D)D") \
+    X(MATH_RINT, "java/lang/Math", "rint", "(D)D") \
+    X(MATH_FMA_FLOAT, "java/lang/Math", "fma", "(FFF)F") \
+    X(MATH_FMA_DOUBLE, "java/lang/Math", "fma", "(DDD)D") \
+    X(MATH_ABS_INT, "java/lang/Math", "abs", "(I)I") \
+    X(MATH_ABS_LONG, "java/lang/Math", "abs", "(J)J") \
+    X(MATH_ABS_FLOAT, "java/lang/Math", "abs", "(F)F") \
+    X(MATH_ABS_DOUBLE, "java/lang/Math", "abs", "(D)D") \
+    X(MATH_MIN_INT, "java/lang/Math", "min", "(II)I") \
+    X(MATH_MAX_INT, "java/lang/Math", "max", "(II)I") \
+    X(MATH_MIN_LONG, "java/lang/Math", "min", "(JJ)J") \
+    X(MATH_MAX_LONG, "java/lang/Math", "max", "(JJ)J") \
+    X(MATH_MULTIPLY_HIGH, "java/lang/Math", "multiplyHigh", "(JJ)J") \
+    X(MATH_UNSIGNED_MULTIPLY_HIGH, "java/lang/Math", "unsignedMultiplyHigh", "(JJ)J") \
+    X(INTEGER_LEADING_ZEROS, "java/lang/Integer", "numberOfLeadingZeros", "(I)I") \
+    X(INTEGER_TRAILING_ZEROS, "java/lang/Integer", "numberOfTrailingZeros", "(I)I") \
+    X(INTEGER_BIT_COUNT, "java/lang/Integer", "bitCount", "(I)I") \
+    X(INTEGER_REVERSE_BYTES, "java/lang/Integer", "reverseBytes", "(I)I") \
+    X(INTEGER_ROTATE_LEFT, "java/lang/Integer", "rotateLeft", "(II)I") \
+    X(INTEGER_ROTATE_RIGHT, "java/lang/Integer", "rotateRight", "(II)I") \
+    X(LONG_LEADING_ZEROS, "java/lang/Long", "numberOfLeadingZeros", "(J)I") \
+    X(LONG_TRAILING_ZEROS, "java/lang/Long", "numberOfTrailingZeros", "(J)I") \
+    X(LONG_BIT_COUNT, "java/lang/Long", "bitCount", "(J)I") \
+    X(LONG_REVERSE_BYTES, "java/lang/Long", "reverseBytes", "(J)J") \
+    X(LONG_ROTATE_LEFT, "java/lang/Long", "rotateLeft", "(JI)J") \
+    X(LONG_ROTATE_RIGHT, "java/lang/Long", "rotateRight", "(JI)J") \
+    X(CHECK_INDEX, "jdk/internal/util/Preconditions", "checkIndex", "(IILjava/util/function/BiFunction;)I") \
+    X(UTF16_GET_CHAR, "java/lang/StringUTF16", "getChar", "([BI)C") \
+    X(UTF16_PUT_CHAR, "java/lang/StringUTF16", "putChar", "([BII)V") \
+    X(LATIN1_EQUALS, "java/lang/StringLatin1", "equals", "([B[B)Z") \
+    X(LATIN1_INDEX_OF_CHAR, "java/lang/StringLatin1", "indexOfChar", "([BIII)I") \
+    X(COUNT_POSITIVES, "java/lang/StringCoding", "countPositives", "([BII)I") \
+    X(VECTORIZED_MISMATCH, "jdk/internal/util/ArraysSupport", "vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I") \
+    X(VECTORIZED_HASH_CODE, "jdk/internal/util/ArraysSupport", "vectorizedHashCode", "(Ljava/lang/Object;IIII)I") \
+    X(UNSAFE_ALLOCATE_INSTANCE, "jdk/internal/misc/Unsafe", "allocateInstance", "(Ljava/lang/Class;)Ljava/lang/Object;") \
+    X(UNSAFE_FULL_FENCE, "jdk/internal/misc/Unsafe", "fullFence", "()V") \
+    X(UNSAFE_LOAD_FENCE, "jdk/internal/misc/Unsafe", "loadFence", "()V") \
+    X(UNSAFE_STORE_FENCE, "jdk/internal/misc/Unsafe", "storeFence", "()V") \
+    X(UNSAFE_STORE_STORE_FENCE, "jdk/internal/misc/Unsafe", "storeStoreFence", "()V") \
+    UNSAFE_ROW(X, GET_AND_ADD_INT, "getAndAddInt", "I)I") \
+    UNSAFE_ROW(X, GET_AND_ADD_LONG, "getAndAddLong", "J)J") \
+    UNSAFE_TYPES(UNSAFE_ACCESS_ROWS, X) \
+    UNSAFE_UNALIGNED_TYPES(UNSAFE_UNALIGNED_ROWS, X) \
+    UNSAFE_ATOMIC_TYPES(UNSAFE_ATOMIC_ROWS, X)
+// clang-format on
+
+typedef enum Intrinsic {
+    INTRINSIC_NONE = 0,
+#define X(id, class, name, descriptor) INTRINSIC_##id,
+    INTRINSICS(X)
+#undef X
+        INTRINSIC_COUNT
+} Intrinsic;
