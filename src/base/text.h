@@ -23,3 +23,12 @@ static inline const char *text_string(const Text *text) { return text->bytes ? t
 
 // Declares an empty Text that is freed at the end of its scope.
 #define SCOPED_TEXT(name) __attribute__((cleanup(text_free))) Text name = {0}
+
+// In a function whose last named parameter is `format`: appends its formatted arguments.
+#define TEXT_FORMAT_ARGUMENTS(text, format)               \
+    ({                                                    \
+        va_list format_arguments;                         \
+        va_start(format_arguments, format);               \
+        text_format_list(text, format, format_arguments); \
+        va_end(format_arguments);                         \
+    })

@@ -24,6 +24,7 @@ void mutex_unlock(Mutex *mutex);
 // A wait may end for no reason, so it belongs in a loop.
 typedef struct Condition {
     _Atomic uint32_t sequence;
+    _Atomic uint32_t waiters;
 } Condition;
 void condition_wait(Condition *condition, Mutex *mutex);
 bool condition_wait_until(Condition *condition, Mutex *mutex, int64_t deadline); // false if the deadline passed

@@ -1,0 +1,48 @@
+#include "base/arena.h"
+
+#include "base/text.h"
+#include <string.h>
+
+typedef struct ArenaChunk {
+    struct ArenaChunk *older;
+    size_t step; // the size of an ordinary chunk when this one was made
+    uint8_t bytes[];
+} ArenaChunk;
+
+// Chunks double in size, and stay below the size at which malloc maps and unmaps each block.
+enum { FIRST_CHUNK_SIZE = 2 * KILOBYTE, LARGEST_CHUNK_SIZE = 64 * KILOBYTE };
+
+void *arena_allocate_slowly(Arena *arena, size_t size) {
+    size_t step = arena->chunks ? MINIMUM(2 * arena->chunks->step, LARGEST_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
+    // A large block gets a chunk to itself, and what is left of the current chunk stays in use.
+    bool alone = size > step / 4;
+    ArenaChunk *chunk = memory_allocate(arena->category, sizeof(ArenaChunk) + (alone ? size : step));
+    *chunk = (ArenaChunk){arena->chunks, step};
+    arena->chunks = chunk;
+    if (!alone) {
+        arena->top = chunk->bytes + size;
+        arena->end = chunk->bytes + step;
+    }
+    return chunk->bytes;
+}
+
+void *arena_duplicate(Arena *arena, const void *bytes, size_t size) {
+    void *copy = arena_allocate_uninitialized(arena, size);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *arena_format(Arena *arena, const char *format, ...) {
+    SCOPED_TEXT(text);
+    TEXT_FORMAT_ARGUMENTS(&text, format);
+    return arena_duplicate(arena, text_string(&text), text.length + 1);
+}
+
+void arena_release(Arena *arena, ArenaMark mark) {
+    for (ArenaChunk *chunk = arena->chunks, *older; chunk != mark.chunks; chunk = older) {
+        older = chunk->older;
+        memory_free(arena->category, chunk);
+    }
+    *arena = mark;
+}
+
+void arena_free(Arena *arena) { arena_release(arena, (ArenaMark){.category = arena->category}); }

@@ -1,0 +1,80 @@
+// A block is counted at the size that the C library gave it, so it needs no header of ours.
+#include "base/memory.h"
+
+#include "base/text.h"
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static _Atomic ptrdiff_t used[MEMORY_CATEGORY_COUNT];
+
+void memory_account(MemoryCategory category, ptrdiff_t bytes) {
+    atomic_fetch_add_explicit(&used[category], bytes, memory_order_relaxed);
+}
+
+size_t memory_used(MemoryCategory category) {
+    ptrdiff_t bytes = atomic_load_explicit(&used[category], memory_order_relaxed);
+    return (size_t)MAXIMUM(bytes, 0);
+}
+
+const char *memory_category_name(MemoryCategory category) {
+    static const char names[][16] = {
+#define X(name, text) text,
+        MEMORY_CATEGORIES(X)
+#undef X
+    };
+    return names[category];
+}
+
+void memory_exhausted(MemoryCategory category, size_t size) {
+    fprintf(stderr, "The Bromo VM cannot continue: the system refused %zu bytes for \"%s\".\n", size,
+            memory_category_name(category));
+    _exit(1);
+}
+
+void *memory_try_reallocate(MemoryCategory category, void *block, size_t size) {
+    size_t old_size = malloc_usable_size(block);
+    block = realloc(block, MAXIMUM(size, 1));
+    if (block) memory_account(category, (ptrdiff_t)(malloc_usable_size(block) - old_size));
+    return block;
+}
+
+static void *count_new_block(MemoryCategory category, void *block, size_t size) {
+    if (!block) memory_exhausted(category, size);
+    memory_account(category, (ptrdiff_t)malloc_usable_size(block));
+    return block;
+}
+
+void *memory_allocate(MemoryCategory category, size_t size) { return count_new_block(category, malloc(size), size); }
+void *memory_allocate_zeroed(MemoryCategory category, size_t size) {
+    return count_new_block(category, calloc(size, 1), size);
+}
+
+void *memory_reallocate(MemoryCategory category, void *block, size_t size) {
+    block = memory_try_reallocate(category, block, size);
+    if (!block) memory_exhausted(category, size);
+    return block;
+}
+
+void *memory_duplicate(MemoryCategory category, const void *bytes, size_t size) {
+    void *copy = memory_allocate(category, size);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *memory_duplicate_string(MemoryCategory category, const char *string) {
+    return memory_duplicate(category, string, strlen(string) + 1);
+}
+
+char *memory_format(MemoryCategory category, const char *format, ...) {
+    SCOPED_TEXT(text);
+    TEXT_FORMAT_ARGUMENTS(&text, format);
+    return memory_duplicate_string(category, text_string(&text));
+}
+
+void memory_free(MemoryCategory category, void *block) {
+    if (!block) return;
+    memory_account(category, -(ptrdiff_t)malloc_usable_size(block));
+    free(block);
+}

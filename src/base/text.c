@@ -1,0 +1,55 @@
+#include "base/text.h"
+
+#include "base/memory.h"
+#include <stdio.h>
+#include <string.h>
+
+// Makes room for `more` bytes and a NUL.
+static void reserve(Text *text, size_t more) {
+    if (text->length + more < text->capacity) return;
+    text->capacity = MAXIMUM(text->length + more + 1, MAXIMUM(2 * text->capacity, 120));
+    text->bytes = memory_reallocate(MEMORY_OTHER, text->bytes, text->capacity);
+}
+
+void text_append_bytes(Text *text, const void *bytes, size_t length) {
+    reserve(text, length);
+    if (length) memcpy(text->bytes + text->length, bytes, length);
+    text->length += length;
+    text->bytes[text->length] = '\0';
+}
+
+void text_append(Text *text, const char *string) { text_append_bytes(text, string, strlen(string)); }
+void text_append_char(Text *text, char character) { text_append_bytes(text, &character, 1); }
+
+void text_format_list(Text *text, const char *format, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    reserve(text, 0);
+    size_t room = text->capacity - text->length;
+    int length = vsnprintf(text->bytes + text->length, room, format, arguments);
+    CHECK(length >= 0);
+    if ((size_t)length >= room) {
+        reserve(text, (size_t)length);
+        vsnprintf(text->bytes + text->length, (size_t)length + 1, format, again);
+    }
+    va_end(again);
+    text->length += (size_t)length;
+}
+
+void text_format(Text *text, const char *format, ...) { TEXT_FORMAT_ARGUMENTS(text, format); }
+
+void text_replace(Text *text, size_t start, char from, char to) {
+    for (size_t i = start; i < text->length; i++)
+        if (text->bytes[i] == from) text->bytes[i] = to;
+}
+
+void text_truncate(Text *text, size_t length) {
+    if (length >= text->length) return;
+    text->length = length;
+    text->bytes[length] = '\0';
+}
+
+void text_free(Text *text) {
+    memory_free(MEMORY_OTHER, text->bytes);
+    *text = (Text){0};
+}

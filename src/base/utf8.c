@@ -1,0 +1,95 @@
+#include "base/utf8.h"
+
+#include <string.h>
+
+static size_t ascii_prefix_length(const uint8_t *bytes, size_t length) {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    size_t count = 0;
+    for (uint64_t word; length - count >= sizeof word; count += sizeof word) {
+        memcpy(&word, bytes + count, sizeof word);
+        if ((word | (word - ones)) & ones << 7) break; // a zero byte borrows, which sets its top bit
+    }
+    while (count < length && (int8_t)bytes[count] > 0) count++;
+    return count;
+}
+
+bool utf8_is_ascii(const void *bytes, size_t length) { return ascii_prefix_length(bytes, length) == length; }
+
+static bool is_continuation(const uint8_t *byte, const uint8_t *end) { return byte < end && (*byte & 0xc0) == 0x80; }
+
+uint16_t utf8_next(const uint8_t **cursor, const uint8_t *end) {
+    const uint8_t *bytes = (*cursor)++;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf0 || !is_continuation(bytes + 1, end)) return bytes[0];
+    if (bytes[0] < 0xe0) {
+        *cursor = bytes + 2;
+        return (uint16_t)((bytes[0] & 0x1f) << 6 | (bytes[1] & 0x3f));
+    }
+    if (!is_continuation(bytes + 2, end)) return bytes[0];
+    *cursor = bytes + 3;
+    return (uint16_t)((bytes[0] & 0x0f) << 12 | (bytes[1] & 0x3f) << 6 | (bytes[2] & 0x3f));
+}
+
+bool utf8_is_valid(const void *bytes, size_t length, bool allow_overlong) {
+    const uint8_t *cursor = bytes, *end = cursor + length;
+    while ((cursor += ascii_prefix_length(cursor, (size_t)(end - cursor))) < end) {
+        const uint8_t *start = cursor;
+        uint16_t unit = utf8_next(&cursor, end);
+        if (cursor - start == 1 || (!allow_overlong && cursor - start != utf8_unit_length(unit))) return false;
+    }
+    return true;
+}
+
+size_t utf8_decoded_length(const void *bytes, size_t length, bool *is_latin1) {
+    size_t count = ascii_prefix_length(bytes, length);
+    unsigned all_bits = 0;
+    for (const uint8_t *cursor = (const uint8_t *)bytes + count, *end = (const uint8_t *)bytes + length; cursor < end;
+         count++)
+        all_bits |= utf8_next(&cursor, end);
+    if (is_latin1) *is_latin1 = all_bits <= 0xff;
+    return count;
+}
+
+void utf8_decode_utf16(const void *bytes, size_t length, uint16_t *units) {
+    for (const uint8_t *cursor = bytes, *end = cursor + length; cursor < end;) *units++ = utf8_next(&cursor, end);
+}
+
+void utf8_decode_latin1(const void *bytes, size_t length, uint8_t *characters) {
+    size_t count = ascii_prefix_length(bytes, length);
+    memcpy(characters, bytes, count);
+    for (const uint8_t *cursor = (const uint8_t *)bytes + count, *end = (const uint8_t *)bytes + length; cursor < end;)
+        characters[count++] = (uint8_t)utf8_next(&cursor, end);
+}
+
+char *utf8_encode_unit(uint16_t unit, char *output) {
+    switch (utf8_unit_length(unit)) {
+    case 1: *output++ = (char)unit; return output;
+    case 2: *output++ = (char)(0xc0 | unit >> 6); break;
+    default: *output++ = (char)(0xe0 | unit >> 12); *output++ = (char)(0x80 | (unit >> 6 & 0x3f));
+    }
+    *output++ = (char)(0x80 | (unit & 0x3f));
+    return output;
+}
+
+size_t utf8_length_of_utf16(const uint16_t *units, size_t count) {
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++) length += utf8_unit_length(units[i]);
+    return length;
+}
+
+size_t utf8_length_of_latin1(const uint8_t *characters, size_t count) {
+    size_t length = ascii_prefix_length(characters, count);
+    for (size_t i = length; i < count; i++) length += utf8_unit_length(characters[i]);
+    return length;
+}
+
+char *utf8_encode_utf16(const uint16_t *units, size_t count, char *output) {
+    for (size_t i = 0; i < count; i++) output = utf8_encode_unit(units[i], output);
+    return output;
+}
+
+char *utf8_encode_latin1(const uint8_t *characters, size_t count, char *output) {
+    size_t ascii = ascii_prefix_length(characters, count);
+    output = mempcpy(output, characters, ascii);
+    for (size_t i = ascii; i < count; i++) output = utf8_encode_unit(characters[i], output);
+    return output;
+}

@@ -1,0 +1,166 @@
+// The formats are those of the kernel's cgroups(7) and proc_pid_mountinfo(5). A file that is missing or malformed sets
+// no limit.
+#include "os/limits.h"
+
+#include "base/flags.h"
+#include "os/mapping.h"
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool read_file(Text *contents, const char *directory, const char *name) {
+    SCOPED_TEXT(path);
+    text_format(&path, "%s/%s", directory, name);
+    int file = open(path.bytes, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return false;
+    char buffer[4096];
+    for (ssize_t count; (count = read(file, buffer, sizeof buffer)) > 0;)
+        text_append_bytes(contents, buffer, (size_t)count);
+    close(file);
+    return contents->length > 0;
+}
+
+// The positive number in the given field of a one-line file, or 0.
+static uint64_t read_number(const char *directory, const char *name, int field) {
+    SCOPED_TEXT(contents);
+    if (!read_file(&contents, directory, name)) return 0;
+    char *rest = contents.bytes;
+    while (field-- && rest) strsep(&rest, " ");
+    long long number = rest ? strtoll(rest, NULL, 10) : 0;
+    return number > 0 ? (uint64_t)number : 0;
+}
+
+static bool list_contains(const char *list, const char *item) {
+    for (size_t length;; list += length + 1) {
+        length = strcspn(list, ",");
+        if (length == strlen(item) && memcmp(list, item, length) == 0) return true;
+        if (!list[length]) return false;
+    }
+}
+
+typedef struct Group {
+    bool unified;        // version 2
+    size_t mount_length; // the part of `directory` that is the top of the visible hierarchy
+    Text directory;
+} Group;
+
+// Each line is "id:controllers:path". The unified hierarchy lists no controllers, and has those that no other has.
+static const char *find_membership(char *lines, const char *controller, bool *unified) {
+    const char *path = NULL;
+    for (char *line; (line = strsep(&lines, "\n"));) {
+        strsep(&line, ":");
+        const char *controllers = strsep(&line, ":");
+        if (!line || (*controllers && !list_contains(controllers, controller))) continue;
+        path = line;
+        *unified = !*controllers;
+        if (!*unified) break;
+    }
+    return path;
+}
+
+// The kernel writes white space and backslashes in the paths of a mount as octal escapes.
+static char *unescape(char *path) {
+    char *output = path;
+    for (const char *input = path; *input;) {
+        bool escape = input[0] == '\\' && strspn(input + 1, "01234567") >= 3;
+        *output++ = escape ? (char)((input[1] - '0') << 6 | (input[2] - '0') << 3 | (input[3] - '0')) : *input;
+        input += escape ? 4 : 1;
+    }
+    *output = '\0';
+    return path;
+}
+
+static bool find_group(const char *root, const char *controller, Group *group) {
+    SCOPED_TEXT(memberships);
+    SCOPED_TEXT(mounts);
+    if (!read_file(&memberships, root, "proc/self/cgroup")) return false;
+    const char *path = find_membership(memberships.bytes, controller, &group->unified);
+    if (!path || !read_file(&mounts, root, "proc/self/mountinfo")) return false;
+
+    // Each line is "id parent device mounted-group mount-point options... - type source controllers".
+    for (char *lines = mounts.bytes, *line; (line = strsep(&lines, "\n"));) {
+        char *tail = strstr(line, group->unified ? " - cgroup2 " : " - cgroup ");
+        if (!tail || (!group->unified && !list_contains(strrchr(tail, ' ') + 1, controller))) continue;
+        for (int field = 0; field < 3; field++) strsep(&line, " ");
+        char *mounted_group = strsep(&line, " "), *mount_point = strsep(&line, " ");
+        if (!mount_point) continue;
+        size_t hidden = strcmp(unescape(mounted_group), "/") == 0 ? 0 : strlen(mounted_group);
+        bool is_inside = strncmp(path, mounted_group, hidden) == 0 && (path[hidden] == '/' || !path[hidden]);
+        text_truncate(&group->directory, 0);
+        text_format(&group->directory, "%s%s", root, unescape(mount_point));
+        group->mount_length = group->directory.length;
+        if (!is_inside) continue; // the top of this mount serves unless another shows the group itself
+        if (strcmp(path + hidden, "/") != 0) text_append(&group->directory, path + hidden);
+        break;
+    }
+    return group->directory.length > 0;
+}
+
+static uint64_t tightest_limit(const char *root, const char *controller, uint64_t (*limit_of)(const Group *)) {
+    Group group = {0};
+    uint64_t tightest = 0;
+    for (bool more = find_group(root, controller, &group); more;) {
+        uint64_t limit = limit_of(&group);
+        if (limit && (!tightest || limit < tightest)) tightest = limit;
+        const char *slash = strrchr(group.directory.bytes + group.mount_length, '/');
+        more = slash != NULL;
+        if (more) text_truncate(&group.directory, (size_t)(slash - group.directory.bytes));
+    }
+    text_free(&group.directory);
+    return tightest;
+}
+
+static uint64_t memory_limit_of(const Group *group) {
+    uint64_t limit = read_number(group->directory.bytes, group->unified ? "memory.max" : "memory.limit_in_bytes", 0);
+    return limit < UINT64_C(1) << 62 ? limit : 0; // version 1 writes "no limit" as a number near 2^63
+}
+
+static uint64_t processor_limit_of(const Group *group) {
+    const char *directory = group->directory.bytes;
+    uint64_t quota = read_number(directory, group->unified ? "cpu.max" : "cpu.cfs_quota_us", 0);
+    if (!quota) return 0;
+    uint64_t period =
+        group->unified ? read_number(directory, "cpu.max", 1) : read_number(directory, "cpu.cfs_period_us", 0);
+    return period ? MINIMUM((quota + period - 1) / period, INT32_MAX) : 0;
+}
+
+size_t cgroup_memory_limit(const char *root) { return tightest_limit(root, "memory", memory_limit_of); }
+unsigned cgroup_processor_limit(const char *root) { return (unsigned)tightest_limit(root, "cpu", processor_limit_of); }
+
+static size_t memory_limit;
+static unsigned processor_limit;
+
+static void read_limits(void) {
+    if (!flags.UseContainerSupport) return;
+    memory_limit = cgroup_memory_limit("");
+    processor_limit = cgroup_processor_limit("");
+}
+
+static void read_limits_once(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_limits);
+}
+
+size_t os_available_memory(void) {
+    read_limits_once();
+    size_t physical = (size_t)sysconf(_SC_PHYS_PAGES) * OS_PAGE_SIZE;
+    return memory_limit ? MINIMUM(memory_limit, physical) : physical;
+}
+
+unsigned os_processor_count(void) {
+    if (flags.ActiveProcessorCount > 0) return (unsigned)flags.ActiveProcessorCount;
+    read_limits_once();
+    cpu_set_t allowed[8]; // room for 8192 processors
+    long count = sched_getaffinity(0, sizeof allowed, allowed) == 0 ? CPU_COUNT_S(sizeof allowed, allowed)
+                                                                    : sysconf(_SC_NPROCESSORS_ONLN);
+    if (processor_limit) count = MINIMUM(count, processor_limit);
+    return (unsigned)MAXIMUM(count, 1);
+}
+
+bool os_is_containerized(void) {
+    read_limits_once();
+    return memory_limit || processor_limit;
+}

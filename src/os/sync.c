@@ -1,0 +1,79 @@
+#include "os/sync.h"
+
+#include "os/clock.h"
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+static bool wait_by_clock(_Atomic uint32_t *word, uint32_t expected, int64_t deadline, int clock_flag) {
+    if (deadline < 0) return false;
+    struct timespec time = {deadline / NANOSECONDS_PER_SECOND, deadline % NANOSECONDS_PER_SECOND};
+    int saved_errno = errno;
+    long result = syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE | clock_flag, expected,
+                          deadline == NO_DEADLINE ? NULL : &time, NULL, FUTEX_BITSET_MATCH_ANY);
+    bool timed_out = result != 0 && errno == ETIMEDOUT;
+    errno = saved_errno; // native code may call into the VM between a failure and reading its errno
+    return !timed_out;
+}
+
+bool futex_wait(_Atomic uint32_t *word, uint32_t expected, int64_t deadline) {
+    return wait_by_clock(word, expected, deadline, 0);
+}
+bool futex_wait_realtime(_Atomic uint32_t *word, uint32_t expected, int64_t deadline) {
+    return wait_by_clock(word, expected, deadline, FUTEX_CLOCK_REALTIME);
+}
+
+void futex_wake_one(_Atomic uint32_t *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1); }
+void futex_wake_all(_Atomic uint32_t *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT32_MAX); }
+
+enum { UNLOCKED, LOCKED, CONTENDED };
+enum { SPINS_BEFORE_SLEEP = 64 };
+
+bool mutex_try_lock(Mutex *mutex) {
+    uint32_t expected = UNLOCKED;
+    return atomic_compare_exchange_strong_explicit(&mutex->state, &expected, LOCKED, memory_order_acquire,
+                                                   memory_order_relaxed);
+}
+
+void mutex_lock(Mutex *mutex) {
+    for (int spin = 0; spin < SPINS_BEFORE_SLEEP; spin++) {
+        if (atomic_load_explicit(&mutex->state, memory_order_relaxed) == UNLOCKED && mutex_try_lock(mutex)) return;
+        os_spin_pause();
+    }
+    while (atomic_exchange_explicit(&mutex->state, CONTENDED, memory_order_acquire) != UNLOCKED)
+        futex_wait(&mutex->state, CONTENDED, NO_DEADLINE);
+}
+
+void mutex_unlock(Mutex *mutex) {
+    if (atomic_exchange_explicit(&mutex->state, UNLOCKED, memory_order_release) == CONTENDED)
+        futex_wake_one(&mutex->state);
+}
+
+// A waiter reads the sequence while it holds the mutex, so it cannot sleep through a later signal.
+bool condition_wait_until(Condition *condition, Mutex *mutex, int64_t deadline) {
+    atomic_fetch_add(&condition->waiters, 1);
+    uint32_t sequence = condition->sequence;
+    mutex_unlock(mutex);
+    bool in_time = futex_wait(&condition->sequence, sequence, deadline);
+    atomic_fetch_sub(&condition->waiters, 1);
+    mutex_lock(mutex);
+    return in_time;
+}
+
+void condition_wait(Condition *condition, Mutex *mutex) { condition_wait_until(condition, mutex, NO_DEADLINE); }
+
+static bool announce(Condition *condition) {
+    if (!condition->waiters) return false;
+    atomic_fetch_add(&condition->sequence, 1);
+    return true;
+}
+
+void condition_signal(Condition *condition) {
+    if (announce(condition)) futex_wake_one(&condition->sequence);
+}
+
+void condition_broadcast(Condition *condition) {
+    if (announce(condition)) futex_wake_all(&condition->sequence);
+}
