@@ -23,9 +23,3 @@ Object *new_multi_array(Thread *thread, Class *array_class, int32_t dimensions, 
 Object *clone_object(Thread *thread, Handle original);
 // Hands an instance of a finalizable class to java.lang.ref.Finalizer.
 void register_finalizer(Thread *thread, Handle object);
-
-// For generated code: see RUNTIME_CALLS.
-Object *runtime_new_instance(Thread *thread, Class *class);
-Object *runtime_new_array(Thread *thread, Class *array_class, int32_t length);
-Object *runtime_new_array_of(Thread *thread, Class *component, int32_t length);
-Object *runtime_new_multi_array(Thread *thread, Class *array_class, int32_t dimensions, const Value *lengths);

@@ -4,20 +4,9 @@
 // result or one error. On failure they leave an exception pending and return null or false.
 #pragma once
 
+#include "classfile/class_file.h"
 #include "model/method.h"
 #include "runtime/thread.h"
-
-typedef enum ReferenceKind {
-    REFERENCE_GET_FIELD = 1,
-    REFERENCE_GET_STATIC,
-    REFERENCE_PUT_FIELD,
-    REFERENCE_PUT_STATIC,
-    REFERENCE_INVOKE_VIRTUAL,
-    REFERENCE_INVOKE_STATIC,
-    REFERENCE_INVOKE_SPECIAL,
-    REFERENCE_NEW_INVOKE_SPECIAL,
-    REFERENCE_INVOKE_INTERFACE,
-} ReferenceKind;
 
 // `index` is that of a constant of `caller` with the tag that the function is named for.
 Object *link_method_type_constant(Thread *thread, Class *caller, uint16_t index);
@@ -68,5 +57,5 @@ Object *call_site_target(const Object *call_site);
 // How linkToVirtual and linkToInterface reach a MemberName's method.
 static inline Dispatch member_dispatch(const Method *method) {
     if (method->dispatch_index < 0) return DISPATCH_DIRECT;
-    return method->holder->access & 0x0200 ? DISPATCH_INTERFACE : DISPATCH_VIRTUAL;
+    return method->holder->access & ACC_INTERFACE ? DISPATCH_INTERFACE : DISPATCH_VIRTUAL;
 }

@@ -13,11 +13,8 @@ Method *method_from_reflected(const Object *executable);
 // A static final, or a final of a record or a hidden class: Java refuses to write it.
 bool field_is_trusted_final(const Field *field);
 
-// The mirror of the type whose descriptor starts at *cursor, `void` included, as the loader of `context` sees it (the
-// boot loader if it is null). Moves *cursor past the type.
-Object *mirror_of_descriptor(Thread *thread, const char **cursor, Class *context);
-// The Class[] of a method descriptor's parameters. Leaves *cursor at the result type.
-Object *mirrors_of_parameters(Thread *thread, const char **cursor, Class *context);
+// The Class[] of a method descriptor's parameters, as `loader` sees them. Leaves *cursor at the result type.
+Object *mirrors_of_parameters(Thread *thread, Loader *loader, const char **cursor);
 
 // Method.invoke and Constructor.newInstance without method handles: checks, unboxing, dispatch, boxing, and
 // InvocationTargetException.
