@@ -58,6 +58,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(INT, TieredStopAtLevel, 4, RANGE(0, 4), "0 only interprets, 1 to 3 add baseline code, and 4 adds the optimiser.") \
     X(DOUBLE, CompileThresholdScaling, 1, ANY, "Multiplies the counts at which a method changes tier.") \
     X(SIZE, ReservedCodeCacheSize, 240 * MEGABYTE, RANGE(0, 1 << 30), "The limit of generated code.") \
+    X(INT, UseAVX, 2, RANGE(0, 3), "Generated code uses at most SSE4.2 (0), AVX (1) or AVX2.") \
     X(BOOL, PrintCompilation, false, ANY, "Print a line for each compilation and invalidation.") \
     X(INT, StressDeoptimize, 0, RANGE(0, INT32_MAX), "Deoptimise at about one in N chances. 0 is off.") \
     X(INT, StressSeed, 0, RANGE(0, UINT32_MAX), "Seeds the random choices of the stress modes.") \

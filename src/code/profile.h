@@ -11,7 +11,8 @@ typedef struct BranchProfile {
 
 enum { PROFILED_TYPES = 4 };
 
-// The receivers of a call, the operands of checkcast and instanceof, or the array classes of an aastore.
+// The receivers of a call (not counted once it is linked as a direct one), the operands of checkcast and instanceof, or
+// the array classes of an aastore.
 typedef struct TypeProfile {
     struct {
         uint32_t class_index; // 0: unused
@@ -51,7 +52,7 @@ typedef struct ProfileSite {
 
 typedef struct LoopCode {
     Code *code;
-    struct LoopCode *next;
+    struct LoopCode *_Atomic next;
 } LoopCode;
 
 typedef struct Profile {
@@ -59,7 +60,7 @@ typedef struct Profile {
     int32_t loop_countdown;
     uint64_t calls; // the counts when the countdowns reach zero; see profile_calls
     uint64_t loop_trips;
-    uint64_t next_decision; // the weight at which to ask for optimised code
+    uint64_t weight_when_detached; // profile_weight when its optimised code last went out of use
     uint32_t invalidations;
     _Atomic bool queued; // the optimiser has it
     bool optimizer_refused;
@@ -76,6 +77,10 @@ typedef struct Profile {
 Profile *profile_of(Method *method); // made on first use
 uint64_t profile_calls(const Profile *profile);
 uint64_t profile_loop_trips(const Profile *profile);
+uint64_t profile_weight(const Profile *profile); // of calls and loop trips together
+enum { CALL_WEIGHT = 8 };
+// Baseline code next calls the runtime after this many calls, or this many loop trips.
+void profile_restart_countdowns(Profile *profile, int32_t calls, int32_t loop_trips);
 
 // Each takes a method's profile, which may be null, and gives null if so. The instruction at bci must be of the right
 // sort.

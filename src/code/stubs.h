@@ -24,7 +24,7 @@
     X(THROW_ARRAY_STORE, runtime_throw_array_store)           /* (value) */                                            \
     X(THROW_NOT_IMPLEMENTING, runtime_throw_not_implementing) /* (receiver, interface Class) */                        \
     X(THROW_STACK_OVERFLOW, runtime_throw_stack_overflow)     /* () */                                                 \
-    X(TIER_UP, runtime_tier_up)                               /* () -> where the lower frame continues, or null */
+    X(TIER_UP, runtime_tier_up) /* (in a loop?) -> where the lower frame continues, or null */
 
 typedef enum RuntimeCall {
 #define X(name, function) RUNTIME_##name,

@@ -37,7 +37,7 @@ struct Method {
     struct TypeFlow *_Atomic type_flow; // stack maps of the lower tiers, made on demand
     struct Profile
         *_Atomic profile;   // made with the baseline code or by the first trap; it also names the compiled code
-    int32_t countdown;      // interpreted calls and loop trips until the next tiering decision; starts at 0
+    int32_t warmth;         // interpreted calls and loop trips, toward the next tiering decision
     uint32_t frame_size;    // lower_frame_size(max_locals, max_stack)
     int32_t dispatch_index; // in the vtable or, for an interface's method, in its table; -1 for none
     uint16_t code_length;

@@ -46,7 +46,7 @@ void emit_call_selected(Assembler *assembler); // METHOD_REGISTER holds the call
 // These put the callee in METHOD_REGISTER, given the receiver's class, which is neither that register nor changed.
 void emit_select_virtual(Assembler *assembler, Register class, const Method *method);
 void emit_select_interface(Assembler *assembler, Register class, const Method *method, Label *not_implemented);
-// The same for the method that is in METHOD_REGISTER; on failure it is still there.
+// The same for the method that is in METHOD_REGISTER. The interface form changes `class`, to the interface on failure.
 void emit_select_virtual_dynamic(Assembler *assembler, Register class);
 void emit_select_interface_dynamic(Assembler *assembler, Register class, Register temporary, Label *not_implemented);
 // A C function that reaches no safepoint, by the C convention. Changes RAX and all that C may change.

@@ -1,0 +1,3 @@
+#include "code/stubs.h"
+
+Stubs stubs;

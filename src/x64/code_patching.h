@@ -1,0 +1,7 @@
+// The two ways in which running code is diverted from outside; see Stubs.
+#pragma once
+
+#include "base/common.h"
+
+bool redirect_null_fault(void *context, const void *address);
+void patch_return_point(uint8_t *return_point);

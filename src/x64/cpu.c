@@ -1,0 +1,26 @@
+#include "x64/cpu.h"
+
+#include <stdio.h>
+#include <sys/platform/x86.h>
+#include <unistd.h>
+
+#include "base/flags.h"
+
+CpuFeatures cpu_features;
+
+// The C library has already asked the processor, and `cpuid` is slow under a hypervisor.
+void cpu_initialize(void) {
+    if (!CPU_FEATURE_ACTIVE(SSE4_2) || !CPU_FEATURE_ACTIVE(POPCNT)) {
+        fputs("Error occurred during initialization of VM\nBromo needs a processor with SSE4.2 and POPCNT\n", stderr);
+        _exit(1);
+    }
+    bool avx = flags.UseAVX >= 1 && CPU_FEATURE_ACTIVE(AVX);
+    cpu_features = (CpuFeatures){
+        .avx = avx,
+        .avx2 = avx && flags.UseAVX >= 2 && CPU_FEATURE_ACTIVE(AVX2),
+        .fma = avx && CPU_FEATURE_ACTIVE(FMA),
+        .bmi1 = avx && CPU_FEATURE_ACTIVE(BMI1),
+        .bmi2 = avx && CPU_FEATURE_ACTIVE(BMI2),
+        .lzcnt = avx && CPU_FEATURE_ACTIVE(LZCNT),
+    };
+}
