@@ -1,6 +1,7 @@
 // Stack traces. A backtrace is an int[] of methods and bytecode indices, newest first, without hidden frames.
 #pragma once
 
+#include "base/text.h"
 #include "runtime/thread.h"
 
 // Sets a Throwable's `backtrace` and `depth` from the thread's stack. Throws nothing: without room it sets neither.
@@ -11,3 +12,17 @@ bool backtrace_origin(Object *throwable, Method **method, unsigned *bci);
 
 // Fills a StackTraceElement. It allocates, and may throw.
 void stack_trace_element_fill(Thread *thread, Handle element, Method *method, unsigned bci);
+// The same for each element of an array.
+void stack_trace_fill(Thread *thread, Handle elements, Handle backtrace);
+
+bool method_is_hidden_frame(const Method *method); // it honours -XX:+ShowHiddenFrames
+
+// The frames of a thread that is stopped, in the C heap. The second call frees them and gives a StackTraceElement[],
+// or null with an exception pending.
+typedef struct StackSample StackSample;
+StackSample *stack_sample_take(const Thread *stopped);
+Object *stack_sample_to_elements(Thread *thread, StackSample *sample);
+
+// Text for reports. These run no Java code and reach no safepoint.
+void frame_describe(Text *text, const Method *method, unsigned bci); // "\tat a.B.c(B.java:1)\n"
+void throwable_describe(Text *text, const Object *throwable);        // with its frames and its causes

@@ -2,18 +2,14 @@
 // the caller. A reference among the arguments is bare. runtime_tier_up belongs to the baseline layer.
 #pragma once
 
-#include "runtime/thread.h"
+#include "runtime/allocation.h"
+#include "runtime/unwind.h"
 
 // Stops for a safepoint if one is wanted, and lowers Thread.stack_limit again.
 void runtime_poll(Thread *thread);
 
 uint64_t runtime_resolve(Thread *thread);
 void runtime_initialize(Thread *thread, Class *class);
-
-Object *runtime_new_instance(Thread *thread, Class *class);
-Object *runtime_new_array(Thread *thread, Class *array_class, int32_t length);
-Object *runtime_new_array_of(Thread *thread, Class *component, int32_t length);
-Object *runtime_new_multi_array(Thread *thread, Class *array_class, int32_t dimensions, Value *lengths);
 
 void runtime_lock(Thread *thread, Object *object);
 void runtime_unlock(Thread *thread, Object *object);
@@ -26,7 +22,3 @@ void runtime_throw_class_cast(Thread *thread, Object *object, Class *class);
 void runtime_throw_array_store(Thread *thread, Object *value);
 void runtime_throw_not_implementing(Thread *thread, Object *receiver, Class *interface);
 void runtime_throw_stack_overflow(Thread *thread);
-
-// Finds who handles the pending exception, from the anchor's frame outward, and fills Thread.resumption. The exception
-// stays pending only if that is enter_java_return.
-void unwind_exception(Thread *thread);

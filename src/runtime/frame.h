@@ -40,7 +40,7 @@ typedef struct Activation {
     Method *method; // null at the end of the stack
     unsigned bci;
     Frame frame;
-    const void *scope; // in optimised code: its place among the inlined methods
+    const struct Position *position; // in optimised code: its place among the inlined methods
 } Activation;
 
 // The newest first. A builtin sees itself first.
@@ -48,6 +48,10 @@ Activation activation_first(const Thread *thread);
 void activation_next(Activation *activation);
 #define FOR_EACH_ACTIVATION(each, thread) \
     for (Activation each = activation_first(thread); each.method; activation_next(&each))
+
+// Whether the search for the caller of a caller-sensitive method passes over a frame of this method: the machinery of
+// reflection and of method handles.
+bool method_is_skipped_as_caller(const Method *method);
 
 // Every slot of the thread that holds a reference: frames, handles, the lock stack and the Thread's own fields.
 void thread_visit_roots(Thread *thread, SlotVisitor *visit, void *context);

@@ -1,7 +1,7 @@
 // Object locks and identity hashes.
 #pragma once
 
-#include "runtime/thread.h"
+#include "runtime/handles.h"
 
 // A safepoint if it has to wait.
 void monitor_enter(Thread *thread, Object *object);
@@ -16,6 +16,13 @@ void monitor_wait(Thread *thread, Object *object, int64_t milliseconds); // may 
 void monitor_notify(Thread *thread, Object *object, bool all);
 
 void monitors_release_all(Thread *thread); // of a thread that ends
+
+
+// With the world stopped.
+void monitors_deflate(void); // frees those that nobody holds or waits for
+void monitors_visit(SlotVisitor *visit, void *context);
+Object *monitor_object(const struct Monitor *monitor);
+void monitors_visit_held(Thread *thread, SlotVisitor *visit, void *context); // each object once
 
 // Never 0 for an object, and never a safepoint.
 int32_t identity_hash(Thread *thread, Object *object);

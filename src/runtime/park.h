@@ -10,3 +10,9 @@ void thread_sleep(Thread *thread, int64_t nanoseconds); // may throw Interrupted
 // Each takes a java.lang.Thread, which may be unstarted or dead. Neither is a safepoint.
 void thread_unpark(Object *java_thread);
 void thread_interrupt(Object *java_thread); // wakes it; Java has set the flag
+
+// For monitors. A wait ends at a wake-up, even one from before it began, or at an interrupt; false at the deadline.
+bool thread_await_wake(Thread *thread, int64_t deadline);
+void thread_wake(Thread *thread);
+
+int64_t deadline_after(int64_t count, int64_t nanoseconds_each); // saturates at NO_DEADLINE

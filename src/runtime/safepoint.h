@@ -4,6 +4,7 @@
 // and leaves its handles and frames alone. There is no VM thread: whoever needs the world stopped does the work.
 #pragma once
 
+#include "os/sync.h"
 #include "runtime/thread.h"
 
 enum { STATE_RUNNING = 0, STATE_SAFE = 1, STATE_STOP_REQUESTED = 2 }; // bits of Thread.state
@@ -57,8 +58,8 @@ bool world_is_stopped_by(const Thread *thread);
 // reach others. A stopped thread may hold one, so nobody takes one while the world is stopped. All zero is unlocked.
 // It is not recursive.
 typedef struct SafeLock {
-    _Atomic uint32_t word;
-    _Atomic uint32_t notifications;
+    Mutex mutex;
+    Condition condition;
 } SafeLock;
 
 void safe_lock_acquire(Thread *thread, SafeLock *lock);

@@ -1,10 +1,12 @@
 // An OS thread that the VM knows. Generated code keeps it in a register and reads the first group of fields.
+//
+// A Thread is reused but never freed, so waking one that has just ended is at worst a spurious wake-up of another.
 #pragma once
 
 #include "code/frame_layout.h"
 #include "heap/mutator.h"
 
-enum { LOCK_STACK_CAPACITY = 16, HANDLE_BLOCK_SLOTS = 126, MONITOR_CACHE_SIZE = 8 };
+enum { LOCK_STACK_CAPACITY = 16, HANDLE_BLOCK_SLOTS = 126, MONITOR_CACHE_SIZE = 64 };
 
 typedef struct HandleBlock {
     Object *slots[HANDLE_BLOCK_SLOTS];
@@ -26,6 +28,7 @@ typedef struct NativeEnvironment {
 
 // The values of Thread$FieldHolder.threadStatus.
 typedef enum ThreadStatus {
+    THREAD_NEW = 0x0,
     THREAD_RUNNABLE = 0x5,
     THREAD_SLEEPING = 0xe1,
     THREAD_WAITING = 0x191,
@@ -54,19 +57,24 @@ struct Thread {
     Resumption resumption;
     Value arguments[MAXIMUM_ARGUMENT_SLOTS]; // by slot; live only from a call to the callee's prologue, so never a root
 
-    _Atomic uint32_t state; // see safepoint.h
+    _Atomic uint32_t state;   // see safepoint.h
+    _Atomic uint32_t signals; // a futex; see park.h
     HandleMark handles;
     NativeEnvironment native;
     struct JavaEntry *java_entry; // the newest call from C into Java
+    uint64_t lock_owner;          // what its monitors record: it stands for the Java thread, not for this structure
+    uint32_t monitor_count;       // those that record it
     struct Monitor *monitor_cache[MONITOR_CACHE_SIZE];
     struct Monitor *blocked_on; // the monitor that it is entering or waiting on
-    _Atomic uint32_t signals;   // a futex; see park.h
     uint8_t *stack_start;       // the lowest usable address
     uint8_t *stack_end;
-    uint64_t random;       // for identity hashes and the stress modes
-    uint8_t throw_depth;   // throwables under construction
-    bool daemon;
-    const char *name;      // of the VM's own threads
+    uint64_t random;     // for identity hashes and the stress modes
+    uint8_t throw_depth; // throwables under construction
+    bool making_error;   // inside throw_out_of_memory or backtrace_fill, where a failed allocation is not reported
+    bool keeps_vm_alive; // a Java thread that is not a daemon
+    const char *name;    // of the VM's own threads
+    void (*body)(Thread *thread, void *argument);
+    void *argument;
     Thread *next, *previous; // all threads, under the thread list's lock
     HandleBlock first_handles;
 };
@@ -95,6 +103,11 @@ void thread_detach(Thread *thread);
 // unless the body gives it one. False if the system refuses. A stack size of 0 means that of -Xss.
 typedef void ThreadBody(Thread *thread, void *argument);
 bool thread_start_internal(const char *name, size_t stack_size, ThreadBody *body, void *argument);
+// The same in two steps, between which the new thread's roots can be set. The first is a safepoint. If the second
+// fails, it gives an errno value and the caller discards the thread.
+Thread *thread_create(Thread *parent, ThreadBody *body, void *argument);
+int thread_launch(Thread *child, size_t stack_size);
+void thread_discard(Thread *parent, Thread *child);
 
 // The list is stable while its lock is held. Stopping the world takes that lock, so its holder must not allocate.
 void thread_list_lock(Thread *thread);

@@ -1,0 +1,197 @@
+#include "runtime/backtrace.h"
+
+#include "base/flags.h"
+#include "base/memory.h"
+#include "base/symbol.h"
+#include "heap/barrier.h"
+#include "model/method_body.h"
+#include "model/names.h"
+#include "runtime/allocation.h"
+#include "runtime/exceptions.h"
+#include "runtime/frame.h"
+#include "runtime/loading.h"
+#include "runtime/strings.h"
+
+typedef struct TraceEntry {
+    LowPointer method;
+    uint16_t bci;
+    uint16_t follows_hidden; // the first entry only: a newer frame was left out
+} TraceEntry;
+
+enum {
+    INTS_PER_ENTRY = sizeof(TraceEntry) / sizeof(int32_t),
+    BUFFERED_ENTRIES = 256, // a deeper stack is walked twice
+    NATIVE_LINE = -2,
+    UNKNOWN_LINE = -1,
+    DESCRIBED_CAUSES = 8,
+};
+
+struct StackSample {
+    uint32_t count;
+    TraceEntry entries[];
+};
+
+static TraceEntry *backtrace_entries(const Object *backtrace) { return array_data(backtrace, KIND_INT); }
+static uint32_t backtrace_depth(const Object *backtrace) { return (uint32_t)array_length(backtrace) / INTS_PER_ENTRY; }
+static Object *known_reference(const Object *holder, KnownField field) { return reference_load(holder, known_offsets[field]); }
+
+bool method_is_hidden_frame(const Method *method) {
+    return (method->flags & METHOD_HIDDEN || method->holder->flags & CLASS_HIDDEN) && !flags.ShowHiddenFrames;
+}
+
+// Stores as many entries as fit, and counts them all.
+static uint32_t collect(Activation activation, TraceEntry *entries, uint32_t capacity) {
+    uint32_t limit = flags.MaxJavaStackTraceDepth ? (uint32_t)flags.MaxJavaStackTraceDepth : UINT32_MAX;
+    uint32_t count = 0;
+    bool hid = false;
+    for (; activation.method && count < limit; activation_next(&activation)) {
+        if (method_is_hidden_frame(activation.method)) {
+            hid = true;
+            continue;
+        }
+        if (count < capacity) entries[count] = (TraceEntry){to_low(activation.method), (uint16_t)activation.bci, hid};
+        count++;
+    }
+    return count;
+}
+
+static void skip_own_methods(Activation *activation, const Class *class, const Symbol *name) {
+    while (activation->method && activation->method->name == name && class_is_subtype(class, activation->method->holder))
+        activation_next(activation);
+}
+
+void backtrace_fill(Thread *thread, Handle throwable) {
+    Activation origin = activation_first(thread);
+    skip_own_methods(&origin, object_class(*throwable), SYMBOL("fillInStackTrace"));
+    skip_own_methods(&origin, object_class(*throwable), SYMBOL("<init>"));
+    TraceEntry buffer[BUFFERED_ENTRIES];
+    uint32_t depth = collect(origin, buffer, BUFFERED_ENTRIES);
+
+    bool was_making_error = thread->making_error;
+    thread->making_error = true;
+    Object *backtrace = new_primitive_array(thread, KIND_INT, (int32_t)(depth * INTS_PER_ENTRY));
+    thread->making_error = was_making_error;
+    if (!backtrace) {
+        exception_take(thread);
+        return;
+    }
+    if (depth <= BUFFERED_ENTRIES)
+        memcpy(backtrace_entries(backtrace), buffer, depth * sizeof(TraceEntry));
+    else
+        collect(origin, backtrace_entries(backtrace), depth);
+    reference_store(*throwable, known_offsets[OFFSET_THROWABLE_BACKTRACE], backtrace);
+    KNOWN_FIELD(int32_t, *throwable, OFFSET_THROWABLE_DEPTH) = (int32_t)depth;
+}
+
+bool backtrace_origin(Object *throwable, Method **method, unsigned *bci) {
+    Object *backtrace = known_reference(throwable, OFFSET_THROWABLE_BACKTRACE);
+    if (!backtrace || !backtrace_depth(backtrace)) return false;
+    TraceEntry first = backtrace_entries(backtrace)[0];
+    *method = from_low(first.method);
+    *bci = first.bci;
+    return !first.follows_hidden;
+}
+
+static int line_number(const Method *method, unsigned bci) {
+    if (method->access & ACC_NATIVE) return NATIVE_LINE;
+    if (method->flags & METHOD_VM_MADE) return UNKNOWN_LINE;
+    MethodBody body = method_body(method);
+    return body.code ? body_line_number(&body, bci) : UNKNOWN_LINE;
+}
+
+static const Symbol *source_file(const Class *class) {
+    const ClassFile *file = class->file;
+    unsigned index = file ? attribute_index(file, class_file_attributes(file), ATTRIBUTE_SOURCE_FILE) : 0;
+    return index ? constant_symbol(file, index) : NULL;
+}
+
+static bool store_symbol(Thread *thread, Handle element, KnownField field, const Symbol *symbol) {
+    Object *string = string_intern_symbol(thread, symbol);
+    reference_store(*element, known_offsets[field], string);
+    return !has_exception(thread);
+}
+
+// Class.getName gives the same string, and keeps it in the same field.
+static Object *class_name_string(Thread *thread, const Class *class) {
+    Object *name = known_reference(class_mirror(class), OFFSET_CLASS_NAME);
+    if (name) return name;
+    const char *text = class_external_name(class);
+    name = string_intern_utf8(thread, text, strlen(text));
+    if (name) reference_store(class_mirror(class), known_offsets[OFFSET_CLASS_NAME], name);
+    return name;
+}
+
+void stack_trace_element_fill(Thread *thread, Handle element, Method *method, unsigned bci) {
+    const Class *class = method->holder;
+    Object *name = class_name_string(thread, class);
+    if (!name) return;
+    reference_store(*element, known_offsets[OFFSET_STACK_TRACE_ELEMENT_DECLARING_CLASS], name);
+    reference_store(*element, known_offsets[OFFSET_STACK_TRACE_ELEMENT_DECLARING_CLASS_OBJECT], class_mirror(class));
+    KNOWN_FIELD(int32_t, *element, OFFSET_STACK_TRACE_ELEMENT_LINE_NUMBER) = line_number(method, bci);
+    Object *loader = handle_get(class->loader->object);
+    if (loader)
+        reference_store(*element, known_offsets[OFFSET_STACK_TRACE_ELEMENT_CLASS_LOADER_NAME],
+                        known_reference(loader, OFFSET_CLASS_LOADER_NAME));
+    const Module *module = class_module(class);
+    (void)(store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_METHOD_NAME, method->name) &&
+           store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_FILE_NAME, source_file(class)) &&
+           store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_MODULE_NAME, module->name) &&
+           store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_MODULE_VERSION, module->version));
+}
+
+void stack_trace_fill(Thread *thread, Handle elements, Handle backtrace) {
+    if (!handle_get(elements) || !handle_get(backtrace)) return throw_new(thread, NULL_POINTER_EXCEPTION, NULL);
+    // Java reads the backtrace and its depth apart, so they can disagree if another thread fills the trace again.
+    uint32_t depth = backtrace_depth(*backtrace);
+    if (depth != (uint32_t)array_length(*elements)) return throw_new(thread, INDEX_OUT_OF_BOUNDS_EXCEPTION, NULL);
+    for (uint32_t index = 0; index < depth && !has_exception(thread); index++) {
+        HANDLE_SCOPE(thread);
+        TraceEntry entry = backtrace_entries(*backtrace)[index];
+        stack_trace_element_fill(thread, handle_new(thread, array_load(*elements, index)), from_low(entry.method), entry.bci);
+    }
+}
+
+StackSample *stack_sample_take(const Thread *stopped) {
+    Activation first = activation_first(stopped);
+    uint32_t count = collect(first, NULL, 0);
+    StackSample *sample = memory_allocate(MEMORY_RUNTIME, sizeof *sample + count * sizeof(TraceEntry));
+    sample->count = collect(first, sample->entries, count);
+    return sample;
+}
+
+Object *stack_sample_to_elements(Thread *thread, StackSample *sample) {
+    HANDLE_SCOPE(thread);
+    Class *class = has_exception(thread) ? NULL : known_class_initialized(thread, KNOWN_STACK_TRACE_ELEMENT);
+    Handle elements = handle_new(thread, class ? new_array_of(thread, class, (int32_t)sample->count) : NULL);
+    Handle element = handle_new(thread, NULL);
+    for (uint32_t index = 0; index < sample->count && !has_exception(thread); index++) {
+        if (!(*element = new_instance(thread, class))) break;
+        array_store(*elements, index, *element);
+        stack_trace_element_fill(thread, element, from_low(sample->entries[index].method), sample->entries[index].bci);
+    }
+    memory_free(MEMORY_RUNTIME, sample);
+    return has_exception(thread) ? NULL : *elements;
+}
+
+void frame_describe(Text *text, const Method *method, unsigned bci) {
+    int line = line_number(method, bci);
+    const Symbol *file = source_file(method->holder);
+    text_format(text, "\tat %s.%s(", class_external_name(method->holder), method->name->text);
+    text_append(text, line == NATIVE_LINE ? "Native Method" : file ? file->text : "Unknown Source");
+    if (file && line >= 0) text_format(text, ":%d", line);
+    text_append(text, ")\n");
+}
+
+void throwable_describe(Text *text, const Object *throwable) {
+    for (unsigned count = 0; throwable && count < DESCRIBED_CAUSES; count++) {
+        char *message = string_to_c(known_reference(throwable, OFFSET_THROWABLE_DETAIL_MESSAGE));
+        text_format(text, "%s%s%s%s\n", count ? "Caused by: " : "", class_external_name(object_class(throwable)),
+                    message ? ": " : "", message ? message : "");
+        string_free_c(message);
+        const Object *backtrace = known_reference(throwable, OFFSET_THROWABLE_BACKTRACE);
+        for (uint32_t index = 0; backtrace && index < backtrace_depth(backtrace); index++)
+            frame_describe(text, from_low(backtrace_entries(backtrace)[index].method), backtrace_entries(backtrace)[index].bci);
+        const Object *cause = known_reference(throwable, OFFSET_THROWABLE_CAUSE);
+        throwable = cause == throwable ? NULL : cause;
+    }
+}

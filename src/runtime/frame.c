@@ -1,0 +1,185 @@
+#include "runtime/frame.h"
+
+#include "base/symbol.h"
+#include "base/vector.h"
+#include "classfile/descriptor.h"
+#include "code/site.h"
+#include "code/stubs.h"
+#include "model/method_body.h"
+#include "model/well_known.h"
+
+static void place(Frame *frame, uint8_t *sp, SavedRegisters *registers) {
+    frame->sp = sp;
+    frame->registers = registers;
+    frame->code = NULL;
+    if (!sp) return;
+    frame->pc = ((const uint8_t **)sp)[-1];
+    if (frame->pc == stubs.enter_java_return) return;
+    frame->code = code_find(frame->pc - 1); // a call may be the last instruction
+    if (UNLIKELY(!frame->code || frame->code->kind == CODE_STUB))
+        FATAL("the frame at %p returns to %p, which is not Java code", sp, frame->pc);
+}
+
+Frame frame_at_anchor(const Thread *thread) {
+    Frame frame = {.entry = thread->java_entry};
+    place(&frame, thread->anchor.sp, thread->anchor.registers);
+    return frame;
+}
+
+void frame_to_caller(Frame *frame) { place(frame, frame->sp + frame_size(frame) + sizeof(void *), NULL); }
+
+static void leave_finished_runs(Frame *frame) {
+    while (!frame->code && frame->entry) {
+        Anchor anchor = frame->entry->outer_anchor;
+        frame->entry = frame->entry->outer;
+        place(frame, anchor.sp, anchor.registers);
+    }
+}
+
+Frame frame_first(const Thread *thread) {
+    Frame frame = frame_at_anchor(thread);
+    leave_finished_runs(&frame);
+    return frame;
+}
+
+void frame_next(Frame *frame) {
+    frame_to_caller(frame);
+    leave_finished_runs(frame);
+}
+
+static bool is_compiled(const Frame *frame) {
+    return frame->code->kind == CODE_BASELINE || frame->code->kind == CODE_OPTIMIZED;
+}
+
+Method *frame_method(const Frame *frame) {
+    return is_compiled(frame) ? frame->code->method : from_low(frame_as_lower(frame)->method);
+}
+
+uint32_t frame_size(const Frame *frame) {
+    return is_compiled(frame) ? frame->code->frame_size : frame_method(frame)->frame_size;
+}
+
+static const LowerSite *baseline_site(const Frame *frame) {
+    const Code *code = frame->code;
+    uint32_t offset = (uint32_t)(frame->pc - code->start);
+    const LowerSite *site = code->baseline.sites;
+    for (uint32_t count = code->baseline.site_count; count > 1; count -= count / 2)
+        if (site[count / 2].offset <= offset) site += count / 2;
+    CHECK(site->offset == offset);
+    return site;
+}
+
+unsigned frame_lower_bci(const Frame *frame) {
+    switch (frame->code->kind) {
+    case CODE_INTERPRETER: return frame_as_lower(frame)->bci;
+    case CODE_BASELINE: return baseline_site(frame)->bci;
+    default: return 0;
+    }
+}
+
+static const Site *optimized_site(const Frame *frame) {
+    const Site *site = site_find(frame->code, frame->pc);
+    CHECK(site);
+    return site;
+}
+
+static void take_position(Activation *activation, const Position *position) {
+    activation->position = position;
+    activation->method = from_low(position->method);
+    activation->bci = position->bci;
+}
+
+static void enter_frame(Activation *activation) {
+    const Frame *frame = &activation->frame;
+    activation->position = NULL;
+    if (!frame->code) {
+        activation->method = NULL;
+    } else if (frame_is_lower(frame)) {
+        activation->method = frame_method(frame);
+        activation->bci = frame_lower_bci(frame);
+    } else {
+        take_position(activation, site_position(frame->code, optimized_site(frame)));
+    }
+}
+
+Activation activation_first(const Thread *thread) {
+    Activation activation = {.frame = frame_first(thread)};
+    enter_frame(&activation);
+    return activation;
+}
+
+void activation_next(Activation *activation) {
+    const Position *caller = activation->position ? position_caller(activation->frame.code, activation->position) : NULL;
+    if (caller) {
+        take_position(activation, caller);
+    } else {
+        frame_next(&activation->frame);
+        enter_frame(activation);
+    }
+}
+
+bool method_is_skipped_as_caller(const Method *method) {
+    if (method->flags & METHOD_LAMBDA_FORM || class_extends_known(method->holder, KNOWN_METHOD_ACCESSOR)) return true;
+    return method->holder == known_classes[KNOWN_REFLECT_METHOD] && method->name == SYMBOL("invoke");
+}
+
+// The kinds of the slots of the last lower frame. A deep recursion asks for the same ones again and again.
+typedef struct SlotMap {
+    const Method *method;
+    unsigned bci;
+    unsigned count;
+    VECTOR(Kind) kinds;
+} SlotMap;
+
+static void map_slots(SlotMap *map, const Frame *frame, Method *method, unsigned bci) {
+    if (map->method == method && map->bci == bci) return;
+    VECTOR_RESERVE(&map->kinds, (size_t)method->max_locals + method->max_stack + MAXIMUM_ARGUMENT_SLOTS);
+    Kind *kinds = map->kinds.items;
+    if (frame->code->kind == CODE_BUILTIN) {
+        unsigned receivers = !(method->access & ACC_STATIC);
+        kinds[0] = KIND_REFERENCE;
+        map->count = receivers + descriptor_slot_kinds(method->descriptor->text, kinds + receivers);
+    } else {
+        map->count = method_slot_kinds(method, bci, frame_as_lower(frame)->slots, kinds);
+    }
+    // Inside a subroutine the kinds depend on the frame.
+    bool may_have_subroutines = frame->code->kind != CODE_BUILTIN && method->holder->file->major_version < VERSION_JAVA_7;
+    map->method = may_have_subroutines ? NULL : method;
+    map->bci = bci;
+}
+
+static void visit_lower_frame(const Frame *frame, SlotMap *map, SlotVisitor *visit, void *context) {
+    LowerFrame *lower = frame_as_lower(frame);
+    Method *method = frame_method(frame);
+    unsigned bci = 0, in_use = method->argument_slots;
+    if (frame->code->kind == CODE_BASELINE) {
+        const LowerSite *site = baseline_site(frame);
+        bci = site->bci;
+        in_use = method->max_locals + site->depth;
+    } else if (frame->code->kind == CODE_INTERPRETER) {
+        bci = lower->bci;
+        in_use = (lower->top - offsetof(LowerFrame, slots)) / sizeof(Value);
+    }
+    map_slots(map, frame, method, bci);
+    for (unsigned slot = 0; slot < MINIMUM(in_use, map->count); slot++)
+        if (map->kinds.items[slot] == KIND_REFERENCE) visit(&lower->slots[slot].as_object, context);
+    if (method->access & ACC_SYNCHRONIZED) visit(&lower->locked, context);
+}
+
+void thread_visit_roots(Thread *thread, SlotVisitor *visit, void *context) {
+    visit(&thread->pending_exception, context);
+    visit(&thread->current_thread, context);
+    visit(&thread->carrier_thread, context);
+    visit(&thread->scoped_value_cache, context);
+    for (uint32_t entry = 1; entry <= thread->lock_count; entry++) visit(&thread->lock_stack[entry], context);
+    handles_visit(thread, visit, context);
+
+    SlotMap map = {.kinds.category = MEMORY_RUNTIME};
+    for (Frame frame = frame_first(thread); frame.code; frame_next(&frame)) {
+        if (frame_is_lower(&frame))
+            visit_lower_frame(&frame, &map, visit, context);
+        else
+            site_visit_references(frame.code, optimized_site(&frame), frame.sp, frame.registers, visit, context);
+    }
+    VECTOR_FREE(&map.kinds);
+}

@@ -1,0 +1,31 @@
+#include "runtime/java_call.h"
+
+#include "code/stubs.h"
+#include "runtime/exceptions.h"
+#include "runtime/frame.h"
+#include "runtime/resolution.h"
+#include "runtime/safepoint.h"
+
+Value java_call(Thread *thread, Method *method, const Value *arguments) {
+    ASSERT(!thread_is_safe(thread) && !has_exception(thread) && method->entry);
+    if (!thread_check_stack(thread)) return value_void();
+    for (unsigned slot = 0; slot < method->argument_slots; slot++) thread->arguments[slot] = arguments[slot];
+
+    JavaEntry entry = {.outer_anchor = thread->anchor, .outer = thread->java_entry};
+    thread->java_entry = &entry;
+    thread->anchor = (Anchor){0};
+    Value result = stubs.enter_java(thread, method);
+    thread->anchor = entry.outer_anchor;
+    thread->java_entry = entry.outer;
+    return result;
+}
+
+Value java_call_virtual(Thread *thread, Method *method, const Value *arguments) {
+    Object *receiver = arguments[0].as_object;
+    if (!receiver) {
+        throw_new(thread, NULL_POINTER_EXCEPTION, NULL);
+        return value_void();
+    }
+    Method *selected = select_virtual(thread, object_class(receiver), method);
+    return selected ? java_call(thread, selected, arguments) : value_void();
+}

@@ -1,0 +1,335 @@
+// An object is locked in one of two ways. A thread that has it on its lock stack owns it, once for each entry, whether
+// the header says fast-locked or, because a rival has come, inflated. Otherwise its Monitor names the owner.
+//
+// Monitors are freed only with the world stopped, so a running thread may use one that it has just looked up. Across a
+// safepoint it must own it or be counted in `users`. Every collection frees the idle ones, and the rest are roots.
+#include "runtime/monitor.h"
+
+#include "base/hash_table.h"
+#include "os/clock.h"
+#include "runtime/calls.h"
+#include "runtime/exceptions.h"
+#include "runtime/java_thread.h"
+#include "runtime/park.h"
+#include "runtime/safepoint.h"
+
+// How often a thread looks at a held lock before it sleeps. The pauses between looks double.
+enum { SPIN_ROUNDS = 6 };
+
+// A thread in Object.wait. It lies on that thread's stack, and the monitor's owner guards it.
+typedef struct Waiter {
+    Thread *thread;
+    struct WaiterQueue *queue; // null once it has been woken
+    struct Waiter *next, *previous;
+    _Atomic bool woken;
+} Waiter;
+
+typedef struct WaiterQueue {
+    Waiter *first, *last;
+} WaiterQueue;
+
+typedef struct Monitor {
+    Object *object;
+    Mutex mutex;            // locked exactly while the object is
+    _Atomic uint32_t users; // threads that are blocked on it or waiting
+    _Atomic uint64_t owner; // a Thread.lock_owner; 0 if it is free or on a lock stack
+    uint64_t recursions;    // beyond the first
+    WaiterQueue waiting;
+    WaiterQueue notified; // each release wakes one, so none wakes only to find the monitor held by its notifier
+} Monitor;
+
+static Mutex table_lock; // its holder reaches no safepoint
+static HashTable table = {.category = MEMORY_MONITORS}; // by identity hash
+
+int32_t identity_hash(Thread *thread, Object *object) {
+    uint64_t header = object_header(object);
+    for (;;) {
+        int32_t hash = (int32_t)(header >> HEADER_HASH_SHIFT & HEADER_HASH_MASK);
+        if (hash) return hash;
+        uint64_t hashed = header | (thread_random(thread) >> 33) << HEADER_HASH_SHIFT;
+        if (atomic_compare_exchange_weak(&object->header, &header, hashed)) header = hashed;
+    }
+}
+
+static unsigned lock_bits(const Object *object) { return object_header(object) & HEADER_LOCK_MASK; }
+
+static bool change_lock_bits(Object *object, unsigned from, unsigned to) {
+    uint64_t header = object_header(object);
+    while ((header & HEADER_LOCK_MASK) == from)
+        if (atomic_compare_exchange_weak(&object->header, &header, header ^ from ^ to)) return true;
+    return false;
+}
+
+static bool is_monitor_of(const void *monitor, const void *object) { return ((const Monitor *)monitor)->object == object; }
+
+// Whoever sees the inflated bits takes the table's lock, and so finds the monitor complete.
+static __attribute__((noinline)) Monitor *find_or_inflate(Thread *thread, Object *object) {
+    uint32_t hash = (uint32_t)identity_hash(thread, object);
+    mutex_lock(&table_lock);
+    Monitor *monitor;
+    if (lock_bits(object) == HEADER_INFLATED) {
+        monitor = hash_table_find(&table, hash, is_monitor_of, object);
+    } else {
+        monitor = MEMORY_NEW(MEMORY_MONITORS, Monitor);
+        monitor->object = object;
+        unsigned bits;
+        do bits = lock_bits(object);
+        while (!change_lock_bits(object, bits, HEADER_INFLATED));
+        if (bits == HEADER_FAST_LOCKED) mutex_lock(&monitor->mutex);
+        hash_table_insert(&table, hash, monitor);
+    }
+    mutex_unlock(&table_lock);
+    return monitor;
+}
+
+static inline Monitor *monitor_of(Thread *thread, Object *object) {
+    Monitor **cached = &thread->monitor_cache[(uintptr_t)object / (2 * OBJECT_ALIGNMENT) % MONITOR_CACHE_SIZE];
+    if (UNLIKELY(!*cached || (*cached)->object != object)) *cached = find_or_inflate(thread, object);
+    return *cached;
+}
+
+static bool is_owner(const Thread *thread, const Monitor *monitor) {
+    return atomic_load_explicit(&monitor->owner, memory_order_relaxed) == thread->lock_owner;
+}
+
+static void become_owner(Thread *thread, Monitor *monitor) {
+    atomic_store_explicit(&monitor->owner, thread->lock_owner, memory_order_relaxed);
+    thread->monitor_count++;
+}
+
+// The topmost entry for the object, or 0.
+static uint32_t lock_stack_find(const Thread *thread, const Object *object) {
+    uint32_t entry = thread->lock_count;
+    while (entry && thread->lock_stack[entry] != object) entry--;
+    return entry;
+}
+
+static void lock_stack_remove(Thread *thread, uint32_t entry) {
+    for (; entry < thread->lock_count; entry++) thread->lock_stack[entry] = thread->lock_stack[entry + 1];
+    thread->lock_count--;
+}
+
+// Moves an object from the lock stack to its monitor.
+static Monitor *claim(Thread *thread, Object *object) {
+    Monitor *monitor = monitor_of(thread, object);
+    uint32_t entries = 0;
+    for (uint32_t entry; (entry = lock_stack_find(thread, object)) != 0; entries++) lock_stack_remove(thread, entry);
+    become_owner(thread, monitor);
+    monitor->recursions = entries - 1;
+    return monitor;
+}
+
+// Null if the thread does not own the object.
+static Monitor *owned_monitor(Thread *thread, Object *object) {
+    if (lock_stack_find(thread, object)) return claim(thread, object);
+    if (lock_bits(object) != HEADER_INFLATED) return NULL;
+    Monitor *monitor = monitor_of(thread, object);
+    return is_owner(thread, monitor) ? monitor : NULL;
+}
+
+static void back_off(unsigned round) {
+    for (unsigned pause = 0; pause < 1u << round; pause++) os_spin_pause();
+}
+
+static bool is_locked(const Monitor *monitor) { return atomic_load_explicit(&monitor->mutex.state, memory_order_relaxed); }
+
+static __attribute__((noinline)) void acquire_contended(Thread *thread, Monitor *monitor) {
+    for (unsigned round = 0; round < SPIN_ROUNDS; round++) {
+        back_off(round);
+        if (!is_locked(monitor) && mutex_try_lock(&monitor->mutex)) return;
+    }
+    monitor->users++;
+    thread->blocked_on = monitor;
+    java_thread_set_status(thread, THREAD_BLOCKED);
+    thread_enter_safe(thread);
+    mutex_lock(&monitor->mutex);
+    thread_leave_safe(thread);
+    java_thread_set_status(thread, THREAD_RUNNABLE);
+    thread->blocked_on = NULL;
+    monitor->users--;
+}
+
+static void acquire(Thread *thread, Monitor *monitor) {
+    if (!mutex_try_lock(&monitor->mutex)) acquire_contended(thread, monitor);
+    become_owner(thread, monitor);
+}
+
+static void enqueue(WaiterQueue *queue, Waiter *waiter) {
+    waiter->queue = queue;
+    waiter->next = NULL;
+    waiter->previous = queue->last;
+    *(queue->last ? &queue->last->next : &queue->first) = waiter;
+    queue->last = waiter;
+}
+
+static void dequeue(Waiter *waiter) {
+    *(waiter->previous ? &waiter->previous->next : &waiter->queue->first) = waiter->next;
+    *(waiter->next ? &waiter->next->previous : &waiter->queue->last) = waiter->previous;
+    waiter->queue = NULL;
+}
+
+// The caller owns the object, and the monitor no longer names an owner.
+static void release(Monitor *monitor) {
+    Waiter *waiter = monitor->notified.first;
+    if (LIKELY(!waiter)) return mutex_unlock(&monitor->mutex);
+    Thread *successor = waiter->thread;
+    dequeue(waiter);
+    waiter->woken = true;
+    mutex_unlock(&monitor->mutex);
+    thread_wake(successor);
+}
+
+static void disown(Thread *thread, Monitor *monitor) {
+    monitor->recursions = 0;
+    atomic_store_explicit(&monitor->owner, 0, memory_order_relaxed);
+    thread->monitor_count--;
+    release(monitor);
+}
+
+static bool try_fast_lock(Thread *thread, Object *object) {
+    for (unsigned round = 0; round < SPIN_ROUNDS && lock_bits(object) != HEADER_INFLATED; round++) {
+        if (change_lock_bits(object, HEADER_UNLOCKED, HEADER_FAST_LOCKED)) {
+            // The oldest lock makes room, since it will be held longest.
+            if (thread->lock_count == LOCK_STACK_CAPACITY) claim(thread, thread->lock_stack[1]);
+            thread->lock_stack[++thread->lock_count] = object;
+            return true;
+        }
+        back_off(round);
+    }
+    return false;
+}
+
+void monitor_enter(Thread *thread, Object *object) {
+    uint32_t entry = lock_stack_find(thread, object);
+    if (entry) {
+        if (entry == thread->lock_count && entry < LOCK_STACK_CAPACITY)
+            thread->lock_stack[++thread->lock_count] = object;
+        else
+            claim(thread, object)->recursions++;
+        return;
+    }
+    if (try_fast_lock(thread, object)) return;
+    Monitor *monitor = monitor_of(thread, object);
+    if (is_owner(thread, monitor))
+        monitor->recursions++;
+    else
+        acquire(thread, monitor);
+}
+
+void monitor_relock(Thread *thread, Object *object) { monitor_enter(thread, object); }
+
+bool monitor_exit(Thread *thread, Object *object) {
+    uint32_t entry = lock_stack_find(thread, object);
+    if (entry) {
+        lock_stack_remove(thread, entry);
+        bool is_recursive = thread->lock_stack[entry - 1] == object;
+        if (!is_recursive && !change_lock_bits(object, HEADER_FAST_LOCKED, HEADER_UNLOCKED))
+            release(monitor_of(thread, object));
+        return true;
+    }
+    Monitor *monitor = owned_monitor(thread, object);
+    if (!monitor) return false;
+    if (monitor->recursions)
+        monitor->recursions--;
+    else
+        disown(thread, monitor);
+    return true;
+}
+
+bool monitor_is_held(Thread *thread, Object *object) { return lock_stack_find(thread, object) || owned_monitor(thread, object); }
+
+static void throw_not_owner(Thread *thread) {
+    throw_new(thread, ILLEGAL_MONITOR_STATE_EXCEPTION, "current thread is not owner");
+}
+
+void runtime_lock(Thread *thread, Object *object) { monitor_enter(thread, object); }
+
+void runtime_unlock(Thread *thread, Object *object) {
+    if (UNLIKELY(!monitor_exit(thread, object))) throw_not_owner(thread);
+}
+
+// True if a notification ended it.
+static bool await_notification(Thread *thread, Monitor *monitor, int64_t milliseconds) {
+    int64_t deadline = milliseconds ? deadline_after(milliseconds, NANOSECONDS_PER_MILLISECOND) : NO_DEADLINE;
+    Waiter waiter = {.thread = thread};
+    uint64_t recursions = monitor->recursions;
+    enqueue(&monitor->waiting, &waiter);
+    monitor->users++;
+    thread->blocked_on = monitor;
+    java_thread_set_status(thread, milliseconds ? THREAD_WAITING_TIMED : THREAD_WAITING);
+    disown(thread, monitor);
+
+    while (!waiter.woken && !java_thread_is_interrupted(thread) && thread_await_wake(thread, deadline)) continue;
+
+    acquire(thread, monitor);
+    monitor->recursions = recursions;
+    monitor->users--;
+    thread->blocked_on = NULL;
+    java_thread_set_status(thread, THREAD_RUNNABLE);
+    bool notified = waiter.queue != &monitor->waiting;
+    if (waiter.queue) dequeue(&waiter);
+    return notified;
+}
+
+void monitor_wait(Thread *thread, Object *object, int64_t milliseconds) {
+    if (milliseconds < 0) return throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, "timeout value is negative");
+    Monitor *monitor = owned_monitor(thread, object);
+    if (!monitor) return throw_not_owner(thread);
+    // A notification wins over an interrupt, or it would be lost.
+    if (!java_thread_is_interrupted(thread) && await_notification(thread, monitor, milliseconds)) return;
+    if (java_thread_take_interrupt(thread)) throw_new(thread, INTERRUPTED_EXCEPTION, NULL);
+}
+
+void monitor_notify(Thread *thread, Object *object, bool all) {
+    // Nobody waits on an object that has no monitor.
+    if (lock_bits(object) == HEADER_FAST_LOCKED && lock_stack_find(thread, object)) return;
+    Monitor *monitor = owned_monitor(thread, object);
+    if (!monitor) return throw_not_owner(thread);
+    for (Waiter *waiter; (waiter = monitor->waiting.first) != NULL;) {
+        dequeue(waiter);
+        enqueue(&monitor->notified, waiter);
+        java_thread_set_status(waiter->thread, THREAD_BLOCKED);
+        if (!all) break;
+    }
+}
+
+void monitors_release_all(Thread *thread) {
+    while (thread->lock_count) monitor_exit(thread, thread->lock_stack[thread->lock_count]);
+    if (!thread->monitor_count) return;
+    mutex_lock(&table_lock);
+    HASH_TABLE_FOR_EACH(entry, &table) {
+        if (is_owner(thread, entry->value)) disown(thread, entry->value);
+    }
+    mutex_unlock(&table_lock);
+}
+
+static bool deflate_if_idle(void *candidate, UNUSED void *context) {
+    Monitor *monitor = candidate;
+    if (monitor->users || is_locked(monitor)) return false;
+    change_lock_bits(monitor->object, HEADER_INFLATED, HEADER_UNLOCKED);
+    memory_free(MEMORY_MONITORS, monitor);
+    return true;
+}
+
+void monitors_deflate(void) {
+    uint32_t before = table.count;
+    if (before) hash_table_remove_if(&table, deflate_if_idle, NULL);
+    if (table.count == before) return;
+    FOR_EACH_THREAD(each) memset(each->monitor_cache, 0, sizeof each->monitor_cache);
+}
+
+void monitors_visit(SlotVisitor *visit, void *context) {
+    HASH_TABLE_FOR_EACH(entry, &table) visit(&((Monitor *)entry->value)->object, context);
+}
+
+Object *monitor_object(const Monitor *monitor) { return monitor->object; }
+
+void monitors_visit_held(Thread *thread, SlotVisitor *visit, void *context) {
+    for (uint32_t entry = thread->lock_count; entry; entry--)
+        if (thread->lock_stack[entry] != thread->lock_stack[entry - 1]) visit(&thread->lock_stack[entry], context);
+    if (!thread->monitor_count) return;
+    HASH_TABLE_FOR_EACH(entry, &table) {
+        Monitor *monitor = entry->value;
+        if (is_owner(thread, monitor)) visit(&monitor->object, context);
+    }
+}

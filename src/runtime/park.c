@@ -1,0 +1,75 @@
+#include "runtime/park.h"
+
+#include "os/clock.h"
+#include "os/os_thread.h"
+#include "runtime/exceptions.h"
+#include "runtime/java_thread.h"
+#include "runtime/safepoint.h"
+
+// The bits of Thread.signals. Only the thread itself clears them.
+enum {
+    SIGNAL_PERMIT = 1 << 0, // of LockSupport
+    SIGNAL_WAKE = 1 << 1,
+    SIGNAL_ASLEEP = 1 << 2, // whoever sets another bit must make the system call
+};
+
+typedef bool FutexWait(_Atomic uint32_t *word, uint32_t expected, int64_t deadline);
+
+static bool await_signal(Thread *thread, uint32_t wanted, FutexWait *wait, int64_t deadline) {
+    SAFE_REGION(thread);
+    uint32_t seen = atomic_fetch_or(&thread->signals, SIGNAL_ASLEEP) | SIGNAL_ASLEEP;
+    while (!(seen & wanted) && wait(&thread->signals, seen, deadline)) seen = atomic_load(&thread->signals);
+    return atomic_fetch_and(&thread->signals, ~(wanted | SIGNAL_ASLEEP)) & wanted;
+}
+
+static void send_signals(Thread *thread, uint32_t signals) {
+    if (!thread) return;
+    uint32_t before = atomic_fetch_or(&thread->signals, signals);
+    if (before & SIGNAL_ASLEEP && signals & ~before) futex_wake_one(&thread->signals);
+}
+
+bool thread_await_wake(Thread *thread, int64_t deadline) { return await_signal(thread, SIGNAL_WAKE, futex_wait, deadline); }
+void thread_wake(Thread *thread) { send_signals(thread, SIGNAL_WAKE); }
+void thread_unpark(Object *java_thread) { send_signals(java_thread_vm_thread(java_thread), SIGNAL_PERMIT); }
+void thread_interrupt(Object *java_thread) {
+    send_signals(java_thread_vm_thread(java_thread), SIGNAL_PERMIT | SIGNAL_WAKE);
+}
+
+static int64_t saturating_deadline(int64_t start, int64_t count, int64_t nanoseconds_each) {
+    int64_t deadline;
+    bool overflows = __builtin_mul_overflow(count, nanoseconds_each, &deadline) ||
+                     __builtin_add_overflow(deadline, start, &deadline);
+    return overflows ? NO_DEADLINE : deadline;
+}
+
+int64_t deadline_after(int64_t count, int64_t nanoseconds_each) {
+    return saturating_deadline(os_monotonic_nanoseconds(), count, nanoseconds_each);
+}
+
+void thread_park(Thread *thread, bool absolute, int64_t time) {
+    if (atomic_load(&thread->signals) & SIGNAL_PERMIT) {
+        atomic_fetch_and(&thread->signals, ~(uint32_t)SIGNAL_PERMIT);
+        return;
+    }
+    if (java_thread_is_interrupted(thread) || time < 0 || (absolute && time == 0)) return;
+    java_thread_set_status(thread, time ? THREAD_PARKED_TIMED : THREAD_PARKED);
+    if (absolute)
+        await_signal(thread, SIGNAL_PERMIT, futex_wait_realtime, saturating_deadline(0, time, NANOSECONDS_PER_MILLISECOND));
+    else
+        await_signal(thread, SIGNAL_PERMIT, futex_wait, time ? deadline_after(time, 1) : NO_DEADLINE);
+    java_thread_set_status(thread, THREAD_RUNNABLE);
+}
+
+void thread_sleep(Thread *thread, int64_t nanoseconds) {
+    if (nanoseconds < 0) return throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, "nanosecond timeout value out of range");
+    if (nanoseconds == 0) {
+        SAFE_REGION(thread);
+        os_thread_yield();
+    } else {
+        int64_t deadline = deadline_after(nanoseconds, 1);
+        java_thread_set_status(thread, THREAD_SLEEPING);
+        while (!java_thread_is_interrupted(thread) && thread_await_wake(thread, deadline)) continue;
+        java_thread_set_status(thread, THREAD_RUNNABLE);
+    }
+    if (java_thread_take_interrupt(thread)) throw_new(thread, INTERRUPTED_EXCEPTION, "sleep interrupted");
+}

@@ -1,0 +1,130 @@
+// The stopper sets STATE_STOP_REQUESTED in every other thread, and counts those that were running. Each of those
+// reports once, when it turns safe, and no thread can turn running while its bit is set.
+#include "runtime/safepoint.h"
+
+#include "base/log.h"
+#include "heap/heap.h"
+#include "os/clock.h"
+#include "runtime/calls.h"
+#include "runtime/frame.h"
+#include "runtime/monitor.h"
+
+#include <errno.h>
+
+enum { ARRIVAL_SPINS = 400 };
+
+static _Atomic uint32_t awaited; // a futex; it wraps below zero if threads report before they are counted
+static _Atomic uint32_t resumptions; // a futex
+static const Thread *_Atomic stopper;
+// The stopper's.
+static unsigned stop_depth;
+static int64_t requested_at, reached_at;
+
+void safepoint_arrive(void) {
+    int saved_errno = errno;
+    if (atomic_fetch_sub(&awaited, 1) == 1) futex_wake_one(&awaited);
+    errno = saved_errno;
+}
+
+void safepoint_await_resumption(Thread *thread) {
+    int saved_errno = errno;
+    for (;;) {
+        uint32_t seen = atomic_load(&resumptions);
+        uint32_t expected = STATE_SAFE;
+        if (atomic_compare_exchange_strong(&thread->state, &expected, STATE_RUNNING)) break;
+        CHECK(expected & STATE_SAFE);
+        futex_wait(&resumptions, seen, NO_DEADLINE);
+    }
+    errno = saved_errno;
+}
+
+// The limit is lowered before the state is read, and a stopper writes them in the other order, so no request is lost.
+void runtime_poll(Thread *thread) {
+    atomic_store(&thread->stack_limit, thread->overflow_limit);
+    atomic_thread_fence(memory_order_seq_cst);
+    safepoint_poll(thread);
+}
+
+bool world_is_stopped_by(const Thread *thread) { return atomic_load_explicit(&stopper, memory_order_relaxed) == thread; }
+
+void world_stop(Thread *thread) {
+    if (world_is_stopped_by(thread)) {
+        stop_depth++;
+        return;
+    }
+    thread_list_lock(thread);
+    stopper = thread;
+    if (log_enabled(LOG_SAFEPOINT, LOG_INFO)) requested_at = os_monotonic_nanoseconds();
+    uint32_t running = 0;
+    FOR_EACH_THREAD(each) {
+        if (each == thread || atomic_fetch_or(&each->state, STATE_STOP_REQUESTED) & STATE_SAFE) continue;
+        atomic_store(&each->stack_limit, UINTPTR_MAX);
+        running++;
+    }
+    atomic_fetch_add(&awaited, running);
+    for (uint32_t left, spins = 0; (left = atomic_load(&awaited)) != 0; spins++) {
+        if (spins < ARRIVAL_SPINS)
+            os_spin_pause();
+        else
+            futex_wait(&awaited, left, NO_DEADLINE);
+    }
+    if (log_enabled(LOG_SAFEPOINT, LOG_INFO)) reached_at = os_monotonic_nanoseconds();
+}
+
+void world_resume(Thread *thread) {
+    CHECK(world_is_stopped_by(thread));
+    if (stop_depth) {
+        stop_depth--;
+        return;
+    }
+    LOG(SAFEPOINT, INFO, "Reaching safepoint: %ld ns, At safepoint: %ld ns", reached_at - requested_at,
+        os_monotonic_nanoseconds() - reached_at);
+    stopper = NULL;
+    FOR_EACH_THREAD(each) {
+        atomic_store_explicit(&each->stack_limit, each->overflow_limit, memory_order_relaxed);
+        atomic_fetch_and(&each->state, ~(uint32_t)STATE_STOP_REQUESTED);
+    }
+    atomic_fetch_add(&resumptions, 1);
+    thread_list_unlock();
+    futex_wake_all(&resumptions);
+}
+
+void safe_lock_acquire(Thread *thread, SafeLock *lock) {
+    if (LIKELY(mutex_try_lock(&lock->mutex))) return;
+    SAFE_REGION(thread);
+    mutex_lock(&lock->mutex);
+}
+
+void safe_lock_release(SafeLock *lock) { mutex_unlock(&lock->mutex); }
+
+void safe_lock_wait(Thread *thread, SafeLock *lock) {
+    SAFE_REGION(thread);
+    condition_wait(&lock->condition, &lock->mutex);
+}
+
+void safe_lock_notify_all(SafeLock *lock) { condition_broadcast(&lock->condition); }
+
+static void stop_for_collection(void) {
+    world_stop(thread_current());
+    monitors_deflate();
+}
+
+static void resume_after_collection(void) { world_resume(thread_current()); }
+
+static void for_each_mutator(void (*action)(Mutator *mutator)) {
+    FOR_EACH_THREAD(each) action(&each->mutator);
+}
+
+static void visit_for_heap(Object **slot, void *visitor) { visit_root(visitor, slot); }
+
+static void visit_thread_roots(RootVisitor *visitor) {
+    FOR_EACH_THREAD(each) thread_visit_roots(each, visit_for_heap, visitor);
+    monitors_visit(visit_for_heap, visitor);
+}
+
+void safepoint_initialize(void) {
+    heap_hooks = (HeapHooks){.stop_world = stop_for_collection,
+                             .resume_world = resume_after_collection,
+                             .for_each_mutator = for_each_mutator,
+                             .visit_thread_roots = visit_thread_roots};
+}

@@ -1,0 +1,136 @@
+// Making and ending Threads, and the list of them.
+#include "runtime/thread.h"
+
+#include "base/flags.h"
+#include "base/hash_table.h"
+#include "base/log.h"
+#include "heap/heap.h"
+#include "os/os_thread.h"
+#include "runtime/calls.h"
+#include "runtime/exceptions.h"
+#include "runtime/handles.h"
+#include "runtime/safepoint.h"
+
+// The stack below Thread.overflow_limit. The JDK's native methods put buffers of up to 64 KB there.
+#define STACK_RESERVE (96 * KILOBYTE)
+#define SMALLEST_JAVA_STACK (48 * KILOBYTE)
+#define DEFAULT_JAVA_STACK MEGABYTE
+
+_Thread_local Thread *current_vm_thread;
+Thread *first_thread;
+
+static const void *native_functions;
+static SafeLock list_lock;
+// Under list_lock.
+static Thread *last_thread;
+static Thread *spare_threads;
+static uint64_t threads_made;
+
+void threads_initialize(const void *jni_functions) { native_functions = jni_functions; }
+
+void thread_list_lock(Thread *thread) { safe_lock_acquire(thread, &list_lock); }
+void thread_list_unlock(void) { safe_lock_release(&list_lock); }
+
+// The caller holds the list's lock, so the world is not stopped. The new thread is safe.
+static Thread *add_thread(void) {
+    Thread *thread = spare_threads;
+    if (thread)
+        spare_threads = thread->next;
+    else
+        thread = memory_allocate(MEMORY_THREADS, sizeof *thread);
+    memset(thread, 0, sizeof *thread);
+    thread->state = STATE_SAFE;
+    thread->native.functions = native_functions;
+    thread->lock_owner = ++threads_made;
+    thread->random = (uint64_t)hash_combine((uint32_t)flags.StressSeed, threads_made) << 32 | threads_made;
+    handles_initialize(thread);
+
+    thread->previous = last_thread;
+    *(last_thread ? &last_thread->next : &first_thread) = thread;
+    last_thread = thread;
+    return thread;
+}
+
+void thread_discard(Thread *parent, Thread *child) {
+    thread_list_lock(parent);
+    heap_retire_mutator(&child->mutator);
+    handles_free(child);
+    *(child->previous ? &child->previous->next : &first_thread) = child->next;
+    *(child->next ? &child->next->previous : &last_thread) = child->previous;
+    child->next = spare_threads;
+    spare_threads = child;
+    thread_list_unlock();
+}
+
+static void run_on_this_stack(Thread *thread) {
+    StackBounds stack = os_thread_stack();
+    current_vm_thread = thread;
+    thread_leave_safe(thread);
+    thread->stack_start = stack.low;
+    thread->stack_end = stack.high;
+    thread->overflow_limit = (uintptr_t)stack.low + STACK_RESERVE;
+    runtime_poll(thread);
+    LOG(OS_THREAD, INFO, "Thread attached (tid: %d, stack: %p - %p)", os_thread_id(), stack.low, stack.high);
+}
+
+Thread *thread_attach(void) {
+    mutex_lock(&list_lock.mutex);
+    Thread *thread = add_thread();
+    mutex_unlock(&list_lock.mutex);
+    run_on_this_stack(thread);
+    return thread;
+}
+
+void thread_detach(Thread *thread) {
+    LOG(OS_THREAD, INFO, "Thread detached (tid: %d)", os_thread_id());
+    thread_discard(thread, thread);
+    current_vm_thread = NULL;
+}
+
+Thread *thread_create(Thread *parent, ThreadBody *body, void *argument) {
+    thread_list_lock(parent);
+    Thread *child = add_thread();
+    child->body = body;
+    child->argument = argument;
+    thread_list_unlock();
+    return child;
+}
+
+static void *thread_main(void *argument) {
+    Thread *thread = argument;
+    if (thread->name) os_thread_set_name(thread->name);
+    run_on_this_stack(thread);
+    thread->body(thread, thread->argument);
+    thread_detach(thread);
+    return NULL;
+}
+
+int thread_launch(Thread *child, size_t stack_size) {
+    if (!stack_size) stack_size = flags.ThreadStackSize ? (size_t)flags.ThreadStackSize * KILOBYTE : DEFAULT_JAVA_STACK;
+    return os_thread_start(thread_main, child, MAXIMUM(stack_size, SMALLEST_JAVA_STACK) + STACK_RESERVE);
+}
+
+bool thread_start_internal(const char *name, size_t stack_size, ThreadBody *body, void *argument) {
+    Thread *parent = thread_current();
+    Thread *child = thread_create(parent, body, argument);
+    child->name = name;
+    if (thread_launch(child, stack_size) == 0) return true;
+    thread_discard(parent, child);
+    return false;
+}
+
+bool thread_check_stack(Thread *thread) {
+    if (LIKELY((uintptr_t)__builtin_frame_address(0) > thread->overflow_limit)) return true;
+    throw_stack_overflow(thread);
+    return false;
+}
+
+// Marsaglia's xorshift, with a multiplication to mix the high bits.
+uint64_t thread_random(Thread *thread) {
+    uint64_t state = thread->random;
+    state ^= state >> 12;
+    state ^= state << 25;
+    state ^= state >> 27;
+    thread->random = state;
+    return state * UINT64_C(0x2545f4914f6cdd1d);
+}

@@ -1,0 +1,122 @@
+// The unwinder pops any number of frames in one call. Popped frames stay on the machine's stack until the stub resumes,
+// but moving the anchor past them hides them from the collector and from stack traces.
+#include "runtime/unwind.h"
+
+#include "base/log.h"
+#include "base/symbol.h"
+#include "code/stubs.h"
+#include "model/method_body.h"
+#include "model/names.h"
+#include "runtime/deoptimize.h"
+#include "runtime/exceptions.h"
+#include "runtime/frame.h"
+#include "runtime/monitor.h"
+#include "runtime/resolution.h"
+
+static const Class *superclass_named(const Class *class, Utf8 name) {
+    while (class && !utf8_same(symbol_utf8(class->name), name)) class = class->super;
+    return class;
+}
+
+// If the type cannot be resolved, that error is pending instead, and is offered to the handlers that follow.
+static bool catches(Thread *thread, Class *holder, unsigned catch_type) {
+    Class *thrown = object_class(thread->pending_exception);
+    Class *type = resolved_class(holder, catch_type);
+    if (LIKELY(type)) return class_is_subtype(thrown, type);
+
+    // A class loader would run out of stack or heap again, so names decide where they can. No other loader may define
+    // a class of the package that holds the VM's errors.
+    if (exception_is(thread->pending_exception, VIRTUAL_MACHINE_ERROR)) {
+        const Class *namesake = superclass_named(thrown, constant_text(holder->file, catch_type));
+        if (!namesake || symbol_starts_with(namesake->name, "java/lang/")) return namesake != NULL;
+    }
+
+    HANDLE_SCOPE(thread);
+    Handle exception = handle_new(thread, exception_take(thread));
+    type = resolve_class(thread, holder, catch_type);
+    if (!type) return false;
+    throw_object(thread, *exception);
+    return class_is_subtype(thrown, type);
+}
+
+int exception_find_handler(Thread *thread, Method *method, unsigned bci) {
+    if (method->flags & METHOD_BUILTIN) return NO_HANDLER;
+    // The table follows the code, so a frame without handlers costs no parsing.
+    MethodBody body = {.code = method->code, .code_length = method->code_length};
+    unsigned count = read_u2(method->code + method->code_length);
+    for (unsigned position = 0; position < count; position++) {
+        ExceptionHandler row = body_handler(&body, position);
+        if (bci < row.start || bci >= row.end) continue;
+        if (!row.catch_type || catches(thread, method->holder, row.catch_type)) return row.handler;
+    }
+    return NO_HANDLER;
+}
+
+static const void *baseline_entry(const Code *code, unsigned bci) {
+    const LowerEntry *entries = code->baseline.entries;
+    for (uint32_t low = 0, high = code->baseline.entry_count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (entries[middle].bci == bci) return code->start + entries[middle].offset;
+        if (entries[middle].bci < bci)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+static void resume_at_handler(Thread *thread, const Frame *frame, Method *method, unsigned handler) {
+    LowerFrame *lower = frame_as_lower(frame);
+    const void *pc = frame->code->kind == CODE_BASELINE ? baseline_entry(frame->code, handler) : NULL;
+    Value *operands = lower->slots + method->max_locals;
+    operands[0] = value_object(exception_take(thread));
+    if (!pc) {
+        lower->method = to_low(method);
+        lower->bci = handler;
+        lower->top = (uint32_t)((uint8_t *)(operands + 1) - frame->sp);
+        pc = stubs.interpreter_resume;
+    }
+    thread->resumption = (Resumption){.sp = frame->sp, .pc = pc, .value = operands[0]};
+}
+
+static bool lower_frame_takes_exception(Thread *thread, const Frame *frame) {
+    Method *method = frame_method(frame);
+    if (frame->code->kind != CODE_BUILTIN) {
+        unsigned bci = frame_lower_bci(frame);
+        if (atomic_load_explicit(&method->profile, memory_order_relaxed)) profile_record_trap(method, bci, TRAP_EXCEPTION);
+        int handler = exception_find_handler(thread, method, bci);
+        if (handler != NO_HANDLER) {
+            resume_at_handler(thread, frame, method, (unsigned)handler);
+            return true;
+        }
+    }
+    if (method->access & ACC_SYNCHRONIZED) {
+        LowerFrame *lower = frame_as_lower(frame);
+        Object *locked = lower->locked;
+        lower->locked = NULL;
+        if (locked && !monitor_exit(thread, locked)) throw_new(thread, ILLEGAL_MONITOR_STATE_EXCEPTION, NULL);
+    }
+    return false;
+}
+
+static void record_inlined_exceptions(const Frame *frame) {
+    const Position *position = site_position(frame->code, site_find(frame->code, frame->pc));
+    for (; position; position = position_caller(frame->code, position))
+        profile_record_trap(from_low(position->method), position->bci, TRAP_EXCEPTION);
+}
+
+void unwind_exception(Thread *thread) {
+    Frame frame = frame_at_anchor(thread);
+    for (; frame.code; frame_to_caller(&frame)) {
+        thread->anchor = (Anchor){frame.sp, frame.registers};
+        LOG(EXCEPTIONS, INFO, "%s reaches %s", class_external_name(object_class(thread->pending_exception)),
+            method_external_name(frame_method(&frame)));
+        if (frame_is_lower(&frame)) {
+            if (lower_frame_takes_exception(thread, &frame)) return;
+        } else {
+            record_inlined_exceptions(&frame);
+            if (optimized_frame_takes_exception(thread, frame.code, frame.sp, frame.registers)) return;
+        }
+    }
+    thread->resumption = (Resumption){.sp = frame.sp, .pc = stubs.enter_java_return};
+}
