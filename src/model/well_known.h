@@ -34,6 +34,7 @@
     X(THREAD_HOLDER, "java/lang/Thread$FieldHolder")                                 \
     X(THREAD_GROUP, "java/lang/ThreadGroup")                                         \
     X(THREAD_SNAPSHOT, "jdk/internal/vm/ThreadSnapshot") \
+    X(BASE_VIRTUAL_THREAD, "java/lang/BaseVirtualThread") \
     X(SHUTDOWN, "java/lang/Shutdown")                                                \
     X(SIGNAL, "jdk/internal/misc/Signal")                                            \
     X(UNSAFE_CONSTANTS, "jdk/internal/misc/UnsafeConstants")                         \

@@ -1,0 +1,129 @@
+// Start-up: first the VM's own parts, lowest layer first, and then the class library in the order that it demands.
+#include "jdk/boot.h"
+
+#include "base/flags.h"
+#include "base/log.h"
+#include "baseline/tiering.h"
+#include "diag/code_names.h"
+#include "diag/crash_report.h"
+#include "heap/heap.h"
+#include "jdk/arguments.h"
+#include "jdk/builtins.h"
+#include "jdk/jni_support.h"
+#include "model/metaspace.h"
+#include "opt/optimizer.h"
+#include "os/mapping.h"
+#include "runtime/backtrace.h"
+#include "runtime/exceptions.h"
+#include "runtime/java_call.h"
+#include "runtime/java_thread.h"
+#include "runtime/loading.h"
+#include "runtime/natives.h"
+#include "runtime/safepoint.h"
+#include "x64/machine_stubs.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+static void exit_if_failed(Thread *thread) {
+    if (!has_exception(thread)) return;
+    SCOPED_TEXT(reason);
+    throwable_describe(&reason, thread->pending_exception);
+    text_truncate(&reason, reason.length - 1);
+    arguments_exit_during_initialization(text_string(&reason));
+}
+
+static void open_java_library(void) {
+    SCOPED_TEXT(text);
+    text_format(&text, "%s/libjava.so", vm_arguments.boot_library_path);
+    void *library = dlopen(text_string(&text), RTLD_LAZY);
+    if (library) return natives_set_boot_library(library);
+    text_truncate(&text, 0);
+    text_format(&text, "Unable to load native library: %s", dlerror());
+    arguments_exit_during_initialization(text_string(&text));
+}
+
+static Thread *start_machine(void) {
+    const char *failure = heap_initialize();
+    if (failure) arguments_exit_during_initialization(failure);
+    arguments_report();
+    metaspace_initialize();
+    code_names_initialize();
+    code_initialize();
+    crash_report_initialize();
+    machine_initialize();
+    baseline_initialize();
+    optimizer_initialize();
+    LOG(STARTUP, INFO, "Generated the stubs and the interpreter");
+
+    safepoint_initialize();
+    threads_initialize(&jni_functions);
+    Thread *thread = thread_attach();
+    builtins_initialize();
+    stack_builtins_initialize();
+    LoadingOptions options = {.java_home = vm_arguments.java_home,
+                              .boot_class_path_append = vm_arguments.boot_class_path_append,
+                              .patches = vm_arguments.module_patches.items,
+                              .patch_count = vm_arguments.module_patches.count,
+                              .enable_preview = vm_arguments.enable_preview,
+                              .finalization_disabled = vm_arguments.finalization_disabled};
+    if (!loading_initialize(thread, &options)) exit(EXIT_FAILURE);
+    open_java_library();
+    LOG(STARTUP, INFO, "Made the first classes");
+    return thread;
+}
+
+static Class *initialize(Thread *thread, KnownClass which) {
+    Class *class = known_class_initialized(thread, which);
+    exit_if_failed(thread);
+    return class;
+}
+
+static Value run_phase(Thread *thread, KnownMethod phase) {
+    Method *method = known_method(thread, phase);
+    exit_if_failed(thread);
+    Value result = JAVA_CALL(thread, method, value_int(false), value_int(false)); // errors: standard output, no trace
+    exit_if_failed(thread);
+    LOG(STARTUP, INFO, "Ran phase %d of the class library", phase - CALL_SYSTEM_INIT_PHASE_1 + 1);
+    return result;
+}
+
+// Its initialiser zeroes them, so they are written afterwards.
+static void set_unsafe_constants(Thread *thread) {
+    Object *statics = class_mirror(initialize(thread, KNOWN_UNSAFE_CONSTANTS));
+    KNOWN_FIELD(int32_t, statics, OFFSET_UNSAFE_CONSTANTS_ADDRESS_SIZE) = sizeof(void *);
+    KNOWN_FIELD(int32_t, statics, OFFSET_UNSAFE_CONSTANTS_PAGE_SIZE) = OS_PAGE_SIZE;
+    KNOWN_FIELD(bool, statics, OFFSET_UNSAFE_CONSTANTS_IS_BIG_ENDIAN) = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+    KNOWN_FIELD(bool, statics, OFFSET_UNSAFE_CONSTANTS_UNALIGNED_ACCESS) = true;
+}
+
+static void start_class_library(Thread *thread) {
+    initialize(thread, KNOWN_STRING);
+    initialize(thread, KNOWN_SYSTEM);
+    initialize(thread, KNOWN_CLASS);
+    java_threads_initialize(thread);
+    exit_if_failed(thread);
+    initialize(thread, KNOWN_MODULE);
+    set_unsafe_constants(thread);
+    initialize(thread, KNOWN_REFLECT_METHOD);
+    initialize(thread, KNOWN_FINALIZER);
+    run_phase(thread, CALL_SYSTEM_INIT_PHASE_1);
+
+    exceptions_initialize(thread);
+    exit_if_failed(thread);
+    signals_initialize();
+    // These read system properties.
+    initialize(thread, KNOWN_METHOD_HANDLE);
+    initialize(thread, KNOWN_RESOLVED_METHOD_NAME);
+    initialize(thread, KNOWN_MEMBER_NAME);
+    initialize(thread, KNOWN_METHOD_HANDLE_NATIVES);
+
+    if (run_phase(thread, CALL_SYSTEM_INIT_PHASE_2).as_int != JNI_OK) exit(EXIT_FAILURE); // Java has said why
+    run_phase(thread, CALL_SYSTEM_INIT_PHASE_3);
+}
+
+jint boot(const JavaVMInitArgs *arguments) {
+    jint status = arguments_parse(arguments);
+    if (status == JNI_OK) start_class_library(start_machine());
+    return status;
+}
