@@ -50,7 +50,8 @@ static void report_code(const Code *code, const uint8_t *pc) {
            has_method ? method_external_name(code->method) : code->name);
 }
 
-// Generated code keeps no anchor, so the walk starts from the first thing on the stack that looks like a return address.
+// Generated code keeps no anchor, so the walk starts from the first thing on the stack that looks like a return
+// address.
 static void guess_anchor(Thread *thread, uint8_t **sp) {
     thread->anchor = (Anchor){0};
     for (; (uint8_t *)sp >= thread->stack_start && (uint8_t *)sp < thread->stack_end; sp++) {
@@ -68,7 +69,7 @@ static void report_java_stack(Thread *thread) {
     java_thread_append_name(&text, thread);
     REPORT("\nJava frames of \"%s\":\n", text_string(&text));
     unsigned count = 0;
-    FOR_EACH_ACTIVATION(each, thread) {
+    FOR_EACH_ACTIVATION (each, thread) {
         text_truncate(&text, 0);
         frame_describe(&text, each.method, each.bci);
         REPORT("  %-11s bci %-5u%s", code_kind_names[each.frame.code->kind], each.bci, text_string(&text));

@@ -23,7 +23,8 @@ static const char *status_name(ThreadStatus status) {
 }
 
 static void describe_lock(Text *text, const char *relation, const Object *object) {
-    text_format(text, "\t- %s <0x%016lx> (a %s)\n", relation, (uintptr_t)object, class_external_name(object_class(object)));
+    text_format(text, "\t- %s <0x%016lx> (a %s)\n", relation, (uintptr_t)object,
+                class_external_name(object_class(object)));
 }
 
 static void describe_held_lock(Object **slot, void *text) { describe_lock(text, "locked", *slot); }
@@ -35,17 +36,18 @@ static void describe_thread(Text *text, Thread *thread) {
     text_append(text, thread->keeps_vm_alive ? "\"\n" : "\" daemon\n");
     if (!thread->carrier_thread) return;
     text_format(text, "   java.lang.Thread.State: %s\n", status_name(status));
-    FOR_EACH_ACTIVATION(each, thread) {
+    FOR_EACH_ACTIVATION (each, thread) {
         if (!method_is_hidden_frame(each.method)) frame_describe(text, each.method, each.bci);
     }
     if (thread->blocked_on)
-        describe_lock(text, status == THREAD_BLOCKED ? "waiting to lock" : "waiting on", monitor_object(thread->blocked_on));
+        describe_lock(text, status == THREAD_BLOCKED ? "waiting to lock" : "waiting on",
+                      monitor_object(thread->blocked_on));
     monitors_visit_held(thread, describe_held_lock, text);
 }
 
 void thread_dump(Thread *thread, Text *text) {
     text_append(text, "Full thread dump Bromo:\n");
     world_stop(thread);
-    FOR_EACH_THREAD(each) describe_thread(text, each);
+    FOR_EACH_THREAD (each) describe_thread(text, each);
     world_resume(thread);
 }

@@ -25,8 +25,8 @@ static jint attach(void **env, const JavaVMAttachArgs *arguments, bool daemon) {
     if (!thread) {
         if (arguments && !JVM_IsSupportedJNIVersion(arguments->version)) arguments = NULL;
         thread = thread_attach();
-        if (!java_thread_adopt(thread, arguments ? jni_handle(arguments->group) : NULL, arguments ? arguments->name : NULL,
-                               daemon)) {
+        if (!java_thread_adopt(thread, arguments ? jni_handle(arguments->group) : NULL,
+                               arguments ? arguments->name : NULL, daemon)) {
             thread_detach(thread);
             return JNI_ERR;
         }
@@ -36,7 +36,9 @@ static jint attach(void **env, const JavaVMAttachArgs *arguments, bool daemon) {
     return JNI_OK;
 }
 
-static jint JNICALL attach_current_thread(UNUSED JavaVM *vm, void **env, void *arguments) { return attach(env, arguments, false); }
+static jint JNICALL attach_current_thread(UNUSED JavaVM *vm, void **env, void *arguments) {
+    return attach(env, arguments, false);
+}
 
 static jint JNICALL attach_current_thread_as_daemon(UNUSED JavaVM *vm, void **env, void *arguments) {
     return attach(env, arguments, true);
@@ -104,7 +106,8 @@ JNIEXPORT jint JNICALL JNI_CreateJavaVM(JavaVM **vm, void **env, void *arguments
     jint version = ((const JavaVMInitArgs *)arguments)->version;
     if (version == JNI_VERSION_1_1 || !JVM_IsSupportedJNIVersion(version)) return JNI_EVERSION;
     VmState before = VM_ABSENT;
-    if (!atomic_compare_exchange_strong(&vm_state, &before, VM_BOOTING)) return before == VM_DESTROYED ? JNI_ERR : JNI_EEXIST;
+    if (!atomic_compare_exchange_strong(&vm_state, &before, VM_BOOTING))
+        return before == VM_DESTROYED ? JNI_ERR : JNI_EEXIST;
     jint status = boot(arguments);
     vm_state = status == JNI_OK ? VM_RUNNING : VM_DESTROYED;
     if (status != JNI_OK) return status;

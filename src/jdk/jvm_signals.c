@@ -46,7 +46,8 @@ static void dispatch(Thread *thread, int number) {
         if (method) JAVA_CALL(thread, method, value_int(number));
     }
     if (exception_take(thread))
-        log_warning("Exception occurred dispatching signal %d to handler - the VM may need to be forcibly terminated", number);
+        log_warning("Exception occurred dispatching signal %d to handler - the VM may need to be forcibly terminated",
+                    number);
 }
 
 static void run_dispatcher(Thread *thread, UNUSED void *argument) {

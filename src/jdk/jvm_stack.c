@@ -22,7 +22,8 @@ JNIEXPORT void JNICALL JVM_FillInStackTrace(JNIEnv *env, jobject throwable) {
     backtrace_fill(thread, jni_handle(throwable));
 }
 
-JNIEXPORT void JNICALL JVM_InitStackTraceElementArray(JNIEnv *env, jobjectArray elements, jobject backtrace, UNUSED jint depth) {
+JNIEXPORT void JNICALL JVM_InitStackTraceElementArray(JNIEnv *env, jobjectArray elements, jobject backtrace,
+                                                      UNUSED jint depth) {
     JNI_ENTER(env);
     stack_trace_fill(thread, jni_handle(elements), jni_handle(backtrace));
 }
@@ -37,7 +38,8 @@ static Object *caller_class(Thread *thread) {
     }
     while (activation.method) {
         activation_next(&activation);
-        if (activation.method && !method_is_skipped_as_caller(activation.method)) return class_mirror(activation.method->holder);
+        if (activation.method && !method_is_skipped_as_caller(activation.method))
+            return class_mirror(activation.method->holder);
     }
     return NULL;
 }
@@ -49,7 +51,7 @@ JNIEXPORT jclass JNICALL JVM_GetCallerClass(JNIEnv *env) {
 
 JNIEXPORT jobject JNICALL JVM_LatestUserDefinedLoader(JNIEnv *env) {
     JNI_ENTER(env);
-    FOR_EACH_ACTIVATION(each, thread) {
+    FOR_EACH_ACTIVATION (each, thread) {
         const Loader *loader = each.method->holder->loader;
         if (loader->role != LOADER_BOOT && loader->role != LOADER_PLATFORM) return jni_local(thread, *loader->object);
     }
@@ -94,7 +96,8 @@ static jint fill_frame_infos(Thread *thread, jint mode, Activation *cursor, jobj
 }
 
 static bool belongs_to_walker(const Method *method) {
-    return method->holder == known_classes[KNOWN_STACK_WALKER] || class_extends_known(method->holder, KNOWN_ABSTRACT_STACK_WALKER);
+    return method->holder == known_classes[KNOWN_STACK_WALKER] ||
+           class_extends_known(method->holder, KNOWN_ABSTRACT_STACK_WALKER);
 }
 
 // The anchor that Java passes back is the cursor's address. The frames that it has yet to visit are older than this
@@ -113,13 +116,14 @@ JNIEXPORT jobject JNICALL JVM_CallStackWalk(JNIEnv *env, jobject walker, jint mo
     for (jint skipped = 0; cursor.method && skipped < skip; skipped++) activation_next(&cursor);
     jint count = fill_frame_infos(thread, mode, &cursor, frames, start, size);
     if (has_exception(thread)) return NULL;
-    Value result = JAVA_CALL(thread, consumer, value_object(jni_object(walker)), value_long((intptr_t)&cursor), value_void(),
-                             value_int(skip), value_int(count), value_int(start), value_int(start + count));
+    Value result =
+        JAVA_CALL(thread, consumer, value_object(jni_object(walker)), value_long((intptr_t)&cursor), value_void(),
+                  value_int(skip), value_int(count), value_int(start), value_int(start + count));
     return has_exception(thread) ? NULL : jni_local(thread, result.as_object);
 }
 
-JNIEXPORT jint JNICALL JVM_MoreStackWalk(JNIEnv *env, UNUSED jobject walker, jint mode, jlong anchor, UNUSED jint last_count,
-                                         jint size, jint start, jobjectArray frames) {
+JNIEXPORT jint JNICALL JVM_MoreStackWalk(JNIEnv *env, UNUSED jobject walker, jint mode, jlong anchor,
+                                         UNUSED jint last_count, jint size, jint start, jobjectArray frames) {
     JNI_ENTER(env);
     return fill_frame_infos(thread, mode, (Activation *)anchor, frames, start, size);
 }

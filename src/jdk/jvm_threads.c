@@ -60,7 +60,8 @@ JNIEXPORT void JNICALL JVM_Interrupt(JNIEnv *env, jobject java_thread) {
 JNIEXPORT void JNICALL JVM_SetNativeThreadName(JNIEnv *env, jobject java_thread, jstring name) {
     JNI_ENTER(env);
     bool started_by_vm = thread->body != NULL;
-    if (started_by_vm && jni_object(java_thread) == thread->carrier_thread) java_thread_name_os_thread(jni_object(name));
+    if (started_by_vm && jni_object(java_thread) == thread->carrier_thread)
+        java_thread_name_os_thread(jni_object(name));
 }
 
 JNIEXPORT void JNICALL JVM_Yield(UNUSED JNIEnv *env, UNUSED jclass class) { os_thread_yield(); }
@@ -85,7 +86,9 @@ JNIEXPORT void JNICALL JVM_SetCurrentThread(JNIEnv *env, UNUSED jobject carrier,
     thread->current_thread = jni_object(java_thread);
 }
 
-JNIEXPORT jlong JNICALL JVM_GetNextThreadIdOffset(UNUSED JNIEnv *env, UNUSED jclass class) { return (jlong)&next_thread_id; }
+JNIEXPORT jlong JNICALL JVM_GetNextThreadIdOffset(UNUSED JNIEnv *env, UNUSED jclass class) {
+    return (jlong)&next_thread_id;
+}
 
 JNIEXPORT jobject JNICALL JVM_ScopedValueCache(JNIEnv *env, UNUSED jclass class) {
     JNI_ENTER(env);
@@ -100,16 +103,18 @@ JNIEXPORT void JNICALL JVM_SetScopedValueCache(JNIEnv *env, UNUSED jclass class,
 // This VM never discards a thread's bindings, so it has no need to find them again in its frames.
 JNIEXPORT jobject JNICALL JVM_FindScopedValueBindings(JNIEnv *env, UNUSED jclass class) {
     JNI_ENTER(env);
-    return jni_local(thread, reference_load(thread->current_thread, known_offsets[OFFSET_THREAD_SCOPED_VALUE_BINDINGS]));
+    return jni_local(thread,
+                     reference_load(thread->current_thread, known_offsets[OFFSET_THREAD_SCOPED_VALUE_BINDINGS]));
 }
 
-JNIEXPORT void JNICALL JVM_EnsureMaterializedForStackWalk_func(UNUSED JNIEnv *env, UNUSED jclass class, UNUSED jobject object) {}
+JNIEXPORT void JNICALL JVM_EnsureMaterializedForStackWalk_func(UNUSED JNIEnv *env, UNUSED jclass class,
+                                                               UNUSED jobject object) {}
 
 static Object *platform_threads(Thread *thread) {
     HANDLE_SCOPE(thread);
     VECTOR(Handle) found = {.category = MEMORY_THREADS};
     thread_list_lock(thread);
-    FOR_EACH_THREAD(each) {
+    FOR_EACH_THREAD (each) {
         // Each of them may be binding or unbinding itself.
         Object *java_thread = __atomic_load_n(&each->carrier_thread, __ATOMIC_ACQUIRE);
         bool is_constructed = java_thread && reference_load(java_thread, known_offsets[OFFSET_THREAD_NAME]);
@@ -153,7 +158,8 @@ JNIEXPORT jobjectArray JNICALL JVM_DumpThreads(JNIEnv *env, UNUSED jclass class,
 
     StackSample **samples = MEMORY_NEW_ARRAY(MEMORY_THREADS, StackSample *, (size_t)count + 1);
     world_stop(thread);
-    for (int32_t index = 0; index < count; index++) samples[index] = sample_of(array_load(jni_object(java_threads), index));
+    for (int32_t index = 0; index < count; index++)
+        samples[index] = sample_of(array_load(jni_object(java_threads), index));
     world_resume(thread);
     for (int32_t index = 0; index < count; index++) {
         Object *elements = samples[index] ? stack_sample_to_elements(thread, samples[index]) : NULL;
@@ -166,8 +172,9 @@ JNIEXPORT jobjectArray JNICALL JVM_DumpThreads(JNIEnv *env, UNUSED jclass class,
 // The snapshot leaves out the monitors that the thread holds, because it wants the frame that took each of them.
 static void fill_snapshot(Object *snapshot, const Thread *subject) {
     ThreadStatus status = java_thread_status(subject);
-    Object *blocker = subject->blocked_on ? monitor_object(subject->blocked_on)
-                                          : reference_load(subject->carrier_thread, known_offsets[OFFSET_THREAD_PARK_BLOCKER]);
+    Object *blocker = subject->blocked_on
+                          ? monitor_object(subject->blocked_on)
+                          : reference_load(subject->carrier_thread, known_offsets[OFFSET_THREAD_PARK_BLOCKER]);
     reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_NAME],
                     reference_load(subject->carrier_thread, known_offsets[OFFSET_THREAD_NAME]));
     reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_BLOCKER], blocker);

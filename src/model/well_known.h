@@ -33,8 +33,8 @@
     X(THREAD, "java/lang/Thread")                                                    \
     X(THREAD_HOLDER, "java/lang/Thread$FieldHolder")                                 \
     X(THREAD_GROUP, "java/lang/ThreadGroup")                                         \
-    X(THREAD_SNAPSHOT, "jdk/internal/vm/ThreadSnapshot") \
-    X(BASE_VIRTUAL_THREAD, "java/lang/BaseVirtualThread") \
+    X(THREAD_SNAPSHOT, "jdk/internal/vm/ThreadSnapshot")                             \
+    X(BASE_VIRTUAL_THREAD, "java/lang/BaseVirtualThread")                            \
     X(SHUTDOWN, "java/lang/Shutdown")                                                \
     X(SIGNAL, "jdk/internal/misc/Signal")                                            \
     X(UNSAFE_CONSTANTS, "jdk/internal/misc/UnsafeConstants")                         \
@@ -127,11 +127,11 @@
     DECLARED(THREAD_HOLDER, PRIORITY, "priority")                                        \
     DECLARED(THREAD_HOLDER, DAEMON, "daemon")                                            \
     DECLARED(THREAD_HOLDER, THREAD_STATUS, "threadStatus")                               \
-    DECLARED(THREAD_SNAPSHOT, NAME, "name") \
-    DECLARED(THREAD_SNAPSHOT, THREAD_STATUS, "threadStatus") \
-    DECLARED(THREAD_SNAPSHOT, STACK_TRACE, "stackTrace") \
-    DECLARED(THREAD_SNAPSHOT, BLOCKER_TYPE, "blockerTypeOrdinal") \
-    DECLARED(THREAD_SNAPSHOT, BLOCKER, "blockerObject") \
+    DECLARED(THREAD_SNAPSHOT, NAME, "name")                                              \
+    DECLARED(THREAD_SNAPSHOT, THREAD_STATUS, "threadStatus")                             \
+    DECLARED(THREAD_SNAPSHOT, STACK_TRACE, "stackTrace")                                 \
+    DECLARED(THREAD_SNAPSHOT, BLOCKER_TYPE, "blockerTypeOrdinal")                        \
+    DECLARED(THREAD_SNAPSHOT, BLOCKER, "blockerObject")                                  \
     DECLARED(THREAD_GROUP, PARENT, "parent")                                             \
     DECLARED(THREAD_GROUP, NAME, "name")                                                 \
     DECLARED(UNSAFE_CONSTANTS, ADDRESS_SIZE, "ADDRESS_SIZE0")                            \
@@ -225,28 +225,28 @@
     DECLARED(BUFFER, CAPACITY, "capacity")
 
 // X(CLASS, NAME, Java name, descriptor) gives CALL_CLASS_NAME. The class itself declares the method.
-#define KNOWN_METHODS(X)                                                                          \
-    X(CLASS_LOADER, LOAD_CLASS, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")             \
-    X(CLASS_LOADER, ADD_CLASS, "addClass", "(Ljava/lang/Class;)V")                                \
-    X(CLASS_LOADER, GET_SYSTEM_CLASS_LOADER, "getSystemClassLoader", "()Ljava/lang/ClassLoader;") \
-    X(CLASS_LOADER, FIND_NATIVE, "findNative",                                                    \
-      "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J")          \
-    X(NATIVE_LIBRARIES, GET_FROM_CLASS, "getFromClass", "()Ljava/lang/Class;")                    \
-    X(SYSTEM, INIT_PHASE_1, "initPhase1", "()V") \
-    X(SYSTEM, INIT_PHASE_2, "initPhase2", "(ZZ)I") \
-    X(SYSTEM, INIT_PHASE_3, "initPhase3", "()V") \
-    X(SHUTDOWN, SHUTDOWN, "shutdown", "()V") \
-    X(SIGNAL, DISPATCH, "dispatch", "(I)V") \
-    X(THREAD_GROUP, NEW_SYSTEM, "<init>", "()V") \
-    X(THREAD_GROUP, NEW, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V") \
-    X(THREAD, NEW_NAMED, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V") \
-    X(THREAD, NEW_UNNAMED, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V") \
-    X(THREAD, RUN, "run", "()V") \
-    X(THREAD, EXIT, "exit", "()V") \
+#define KNOWN_METHODS(X)                                                                            \
+    X(CLASS_LOADER, LOAD_CLASS, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")               \
+    X(CLASS_LOADER, ADD_CLASS, "addClass", "(Ljava/lang/Class;)V")                                  \
+    X(CLASS_LOADER, GET_SYSTEM_CLASS_LOADER, "getSystemClassLoader", "()Ljava/lang/ClassLoader;")   \
+    X(CLASS_LOADER, FIND_NATIVE, "findNative",                                                      \
+      "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J")            \
+    X(NATIVE_LIBRARIES, GET_FROM_CLASS, "getFromClass", "()Ljava/lang/Class;")                      \
+    X(SYSTEM, INIT_PHASE_1, "initPhase1", "()V")                                                    \
+    X(SYSTEM, INIT_PHASE_2, "initPhase2", "(ZZ)I")                                                  \
+    X(SYSTEM, INIT_PHASE_3, "initPhase3", "()V")                                                    \
+    X(SHUTDOWN, SHUTDOWN, "shutdown", "()V")                                                        \
+    X(SIGNAL, DISPATCH, "dispatch", "(I)V")                                                         \
+    X(THREAD_GROUP, NEW_SYSTEM, "<init>", "()V")                                                    \
+    X(THREAD_GROUP, NEW, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")                  \
+    X(THREAD, NEW_NAMED, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")                  \
+    X(THREAD, NEW_UNNAMED, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V")              \
+    X(THREAD, RUN, "run", "()V")                                                                    \
+    X(THREAD, EXIT, "exit", "()V")                                                                  \
     X(THREAD, DISPATCH_UNCAUGHT_EXCEPTION, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V") \
-    X(THROWABLE, INIT_CAUSE, "initCause", "(Ljava/lang/Throwable;)Ljava/lang/Throwable;") \
-    X(THROWABLE, PRINT_STACK_TRACE, "printStackTrace", "()V") \
-    X(ABSTRACT_STACK_WALKER, DO_STACK_WALK, "doStackWalk", "(JIIII)Ljava/lang/Object;") \
+    X(THROWABLE, INIT_CAUSE, "initCause", "(Ljava/lang/Throwable;)Ljava/lang/Throwable;")           \
+    X(THROWABLE, PRINT_STACK_TRACE, "printStackTrace", "()V")                                       \
+    X(ABSTRACT_STACK_WALKER, DO_STACK_WALK, "doStackWalk", "(JIIII)Ljava/lang/Object;")             \
     X(FINALIZER, REGISTER, "register", "(Ljava/lang/Object;)V")
 
 typedef enum KnownClass {

@@ -52,7 +52,7 @@ void mutex_unlock(Mutex *mutex) {
 }
 
 // A waiter reads the sequence while it holds the mutex, so it cannot sleep through a later signal.
-bool condition_wait_until(Condition *condition, Mutex *mutex, int64_t deadline) {
+bool condition_wait_until(ConditionVariable *condition, Mutex *mutex, int64_t deadline) {
     atomic_fetch_add(&condition->waiters, 1);
     uint32_t sequence = condition->sequence;
     mutex_unlock(mutex);
@@ -62,18 +62,18 @@ bool condition_wait_until(Condition *condition, Mutex *mutex, int64_t deadline) 
     return in_time;
 }
 
-void condition_wait(Condition *condition, Mutex *mutex) { condition_wait_until(condition, mutex, NO_DEADLINE); }
+void condition_wait(ConditionVariable *condition, Mutex *mutex) { condition_wait_until(condition, mutex, NO_DEADLINE); }
 
-static bool announce(Condition *condition) {
+static bool announce(ConditionVariable *condition) {
     if (!condition->waiters) return false;
     atomic_fetch_add(&condition->sequence, 1);
     return true;
 }
 
-void condition_signal(Condition *condition) {
+void condition_signal(ConditionVariable *condition) {
     if (announce(condition)) futex_wake_one(&condition->sequence);
 }
 
-void condition_broadcast(Condition *condition) {
+void condition_broadcast(ConditionVariable *condition) {
     if (announce(condition)) futex_wake_all(&condition->sequence);
 }

@@ -1,5 +1,5 @@
 // Futexes, and plain locks that know nothing of safepoints: a running thread must not reach one while it holds a Mutex
-// that another running thread may want. A zeroed Mutex or Condition is ready for use, and needs no destruction.
+// that another running thread may want. A zeroed Mutex or ConditionVariable is ready for use, and needs no destruction.
 #pragma once
 
 #include "base/common.h"
@@ -22,14 +22,14 @@ void mutex_lock(Mutex *mutex);
 void mutex_unlock(Mutex *mutex);
 
 // A wait may end for no reason, so it belongs in a loop.
-typedef struct Condition {
+typedef struct ConditionVariable {
     _Atomic uint32_t sequence;
     _Atomic uint32_t waiters;
-} Condition;
-void condition_wait(Condition *condition, Mutex *mutex);
-bool condition_wait_until(Condition *condition, Mutex *mutex, int64_t deadline); // false if the deadline passed
-void condition_signal(Condition *condition);
-void condition_broadcast(Condition *condition);
+} ConditionVariable;
+void condition_wait(ConditionVariable *condition, Mutex *mutex);
+bool condition_wait_until(ConditionVariable *condition, Mutex *mutex, int64_t deadline); // false if the deadline passed
+void condition_signal(ConditionVariable *condition);
+void condition_broadcast(ConditionVariable *condition);
 
 // One turn of a spin loop.
 static inline void os_spin_pause(void) {

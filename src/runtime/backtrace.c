@@ -33,7 +33,9 @@ struct StackSample {
 
 static TraceEntry *backtrace_entries(const Object *backtrace) { return array_data(backtrace, KIND_INT); }
 static uint32_t backtrace_depth(const Object *backtrace) { return (uint32_t)array_length(backtrace) / INTS_PER_ENTRY; }
-static Object *known_reference(const Object *holder, KnownField field) { return reference_load(holder, known_offsets[field]); }
+static Object *known_reference(const Object *holder, KnownField field) {
+    return reference_load(holder, known_offsets[field]);
+}
 
 bool method_is_hidden_frame(const Method *method) {
     return (method->flags & METHOD_HIDDEN || method->holder->flags & CLASS_HIDDEN) && !flags.ShowHiddenFrames;
@@ -56,7 +58,8 @@ static uint32_t collect(Activation activation, TraceEntry *entries, uint32_t cap
 }
 
 static void skip_own_methods(Activation *activation, const Class *class, const Symbol *name) {
-    while (activation->method && activation->method->name == name && class_is_subtype(class, activation->method->holder))
+    while (activation->method && activation->method->name == name &&
+           class_is_subtype(class, activation->method->holder))
         activation_next(activation);
 }
 
@@ -147,7 +150,8 @@ void stack_trace_fill(Thread *thread, Handle elements, Handle backtrace) {
     for (uint32_t index = 0; index < depth && !has_exception(thread); index++) {
         HANDLE_SCOPE(thread);
         TraceEntry entry = backtrace_entries(*backtrace)[index];
-        stack_trace_element_fill(thread, handle_new(thread, array_load(*elements, index)), from_low(entry.method), entry.bci);
+        stack_trace_element_fill(thread, handle_new(thread, array_load(*elements, index)), from_low(entry.method),
+                                 entry.bci);
     }
 }
 
@@ -190,7 +194,8 @@ void throwable_describe(Text *text, const Object *throwable) {
         string_free_c(message);
         const Object *backtrace = known_reference(throwable, OFFSET_THROWABLE_BACKTRACE);
         for (uint32_t index = 0; backtrace && index < backtrace_depth(backtrace); index++)
-            frame_describe(text, from_low(backtrace_entries(backtrace)[index].method), backtrace_entries(backtrace)[index].bci);
+            frame_describe(text, from_low(backtrace_entries(backtrace)[index].method),
+                           backtrace_entries(backtrace)[index].bci);
         const Object *cause = known_reference(throwable, OFFSET_THROWABLE_CAUSE);
         throwable = cause == throwable ? NULL : cause;
     }

@@ -58,7 +58,8 @@ static void construct_and_throw(Thread *thread, Class *class, const Symbol *desc
     if (!class_initialize(thread, class)) return;
     Method *constructor = class_declared_method(class, SYMBOL("<init>"), descriptor);
     if (!constructor)
-        return throw_new(thread, NO_SUCH_METHOD_ERROR, "'%s'", signature_external_name(class, SYMBOL("<init>"), descriptor));
+        return throw_new(thread, NO_SUCH_METHOD_ERROR, "'%s'",
+                         signature_external_name(class, SYMBOL("<init>"), descriptor));
     Handle throwable = handle_new(thread, new_instance_checked(thread, class));
     if (!*throwable) return;
     JAVA_CALL(thread, constructor, value_object(*throwable), value_object(handle_get(argument)));
@@ -125,7 +126,8 @@ void throw_with_cause(Thread *thread, ExceptionClass class, Object *cause, const
     va_end(arguments);
 }
 
-// No constructor runs: Throwable takes null in each of its fields. Null, with an exception pending, if there is no room.
+// No constructor runs: Throwable takes null in each of its fields. Null, with an exception pending, if there is no
+// room.
 static Object *new_error(Thread *thread, ExceptionClass class, const char *message) {
     HANDLE_SCOPE(thread);
     Handle error = handle_new(thread, new_instance(thread, classes[class]));

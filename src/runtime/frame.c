@@ -109,7 +109,8 @@ Activation activation_first(const Thread *thread) {
 }
 
 void activation_next(Activation *activation) {
-    const Position *caller = activation->position ? position_caller(activation->frame.code, activation->position) : NULL;
+    const Position *caller =
+        activation->position ? position_caller(activation->frame.code, activation->position) : NULL;
     if (caller) {
         take_position(activation, caller);
     } else {
@@ -143,7 +144,8 @@ static void map_slots(SlotMap *map, const Frame *frame, Method *method, unsigned
         map->count = method_slot_kinds(method, bci, frame_as_lower(frame)->slots, kinds);
     }
     // Inside a subroutine the kinds depend on the frame.
-    bool may_have_subroutines = frame->code->kind != CODE_BUILTIN && method->holder->file->major_version < VERSION_JAVA_7;
+    bool may_have_subroutines =
+        frame->code->kind != CODE_BUILTIN && method->holder->file->major_version < VERSION_JAVA_7;
     map->method = may_have_subroutines ? NULL : method;
     map->bci = bci;
 }

@@ -29,7 +29,7 @@ static Object *holder_of(const Thread *thread) {
 }
 
 Thread *java_thread_vm_thread(const Object *java_thread) {
-    return java_thread ? KNOWN_FIELD(Thread *_Atomic, java_thread, OFFSET_THREAD_EETOP) : NULL;
+    return java_thread ? KNOWN_FIELD(Thread * _Atomic, java_thread, OFFSET_THREAD_EETOP) : NULL;
 }
 
 void java_thread_set_status(Thread *thread, ThreadStatus status) {
@@ -72,11 +72,11 @@ void java_thread_name_os_thread(const Object *name) {
 
 static void bind(Thread *thread, Object *java_thread) {
     thread->current_thread = thread->carrier_thread = java_thread;
-    KNOWN_FIELD(Thread *_Atomic, java_thread, OFFSET_THREAD_EETOP) = thread;
+    KNOWN_FIELD(Thread * _Atomic, java_thread, OFFSET_THREAD_EETOP) = thread;
 }
 
 static void unbind(Thread *thread) {
-    KNOWN_FIELD(Thread *_Atomic, thread->carrier_thread, OFFSET_THREAD_EETOP) = NULL;
+    KNOWN_FIELD(Thread * _Atomic, thread->carrier_thread, OFFSET_THREAD_EETOP) = NULL;
     thread->current_thread = thread->carrier_thread = thread->scoped_value_cache = NULL;
 }
 

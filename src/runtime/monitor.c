@@ -38,7 +38,7 @@ typedef struct Monitor {
     WaiterQueue notified; // each release wakes one, so none wakes only to find the monitor held by its notifier
 } Monitor;
 
-static Mutex table_lock; // its holder reaches no safepoint
+static Mutex table_lock;                                // its holder reaches no safepoint
 static HashTable table = {.category = MEMORY_MONITORS}; // by identity hash
 
 int32_t identity_hash(Thread *thread, Object *object) {
@@ -60,7 +60,9 @@ static bool change_lock_bits(Object *object, unsigned from, unsigned to) {
     return false;
 }
 
-static bool is_monitor_of(const void *monitor, const void *object) { return ((const Monitor *)monitor)->object == object; }
+static bool is_monitor_of(const void *monitor, const void *object) {
+    return ((const Monitor *)monitor)->object == object;
+}
 
 // Whoever sees the inflated bits takes the table's lock, and so finds the monitor complete.
 static __attribute__((noinline)) Monitor *find_or_inflate(Thread *thread, Object *object) {
@@ -131,7 +133,9 @@ static void back_off(unsigned round) {
     for (unsigned pause = 0; pause < 1u << round; pause++) os_spin_pause();
 }
 
-static bool is_locked(const Monitor *monitor) { return atomic_load_explicit(&monitor->mutex.state, memory_order_relaxed); }
+static bool is_locked(const Monitor *monitor) {
+    return atomic_load_explicit(&monitor->mutex.state, memory_order_relaxed);
+}
 
 static __attribute__((noinline)) void acquire_contended(Thread *thread, Monitor *monitor) {
     for (unsigned round = 0; round < SPIN_ROUNDS; round++) {
@@ -236,7 +240,9 @@ bool monitor_exit(Thread *thread, Object *object) {
     return true;
 }
 
-bool monitor_is_held(Thread *thread, Object *object) { return lock_stack_find(thread, object) || owned_monitor(thread, object); }
+bool monitor_is_held(Thread *thread, Object *object) {
+    return lock_stack_find(thread, object) || owned_monitor(thread, object);
+}
 
 static void throw_not_owner(Thread *thread) {
     throw_new(thread, ILLEGAL_MONITOR_STATE_EXCEPTION, "current thread is not owner");
@@ -297,7 +303,7 @@ void monitors_release_all(Thread *thread) {
     while (thread->lock_count) monitor_exit(thread, thread->lock_stack[thread->lock_count]);
     if (!thread->monitor_count) return;
     mutex_lock(&table_lock);
-    HASH_TABLE_FOR_EACH(entry, &table) {
+    HASH_TABLE_FOR_EACH (entry, &table) {
         if (is_owner(thread, entry->value)) disown(thread, entry->value);
     }
     mutex_unlock(&table_lock);
@@ -315,11 +321,11 @@ void monitors_deflate(void) {
     uint32_t before = table.count;
     if (before) hash_table_remove_if(&table, deflate_if_idle, NULL);
     if (table.count == before) return;
-    FOR_EACH_THREAD(each) memset(each->monitor_cache, 0, sizeof each->monitor_cache);
+    FOR_EACH_THREAD (each) memset(each->monitor_cache, 0, sizeof each->monitor_cache);
 }
 
 void monitors_visit(SlotVisitor *visit, void *context) {
-    HASH_TABLE_FOR_EACH(entry, &table) visit(&((Monitor *)entry->value)->object, context);
+    HASH_TABLE_FOR_EACH (entry, &table) visit(&((Monitor *)entry->value)->object, context);
 }
 
 Object *monitor_object(const Monitor *monitor) { return monitor->object; }
@@ -328,7 +334,7 @@ void monitors_visit_held(Thread *thread, SlotVisitor *visit, void *context) {
     for (uint32_t entry = thread->lock_count; entry; entry--)
         if (thread->lock_stack[entry] != thread->lock_stack[entry - 1]) visit(&thread->lock_stack[entry], context);
     if (!thread->monitor_count) return;
-    HASH_TABLE_FOR_EACH(entry, &table) {
+    HASH_TABLE_FOR_EACH (entry, &table) {
         Monitor *monitor = entry->value;
         if (is_owner(thread, monitor)) visit(&monitor->object, context);
     }

@@ -8,7 +8,8 @@ void monitor_enter(Thread *thread, Object *object);
 // False, with nothing thrown, if the thread does not own it. Never a safepoint.
 bool monitor_exit(Thread *thread, Object *object);
 bool monitor_is_held(Thread *thread, Object *object);
-// Takes an object that no other thread can have locked, such as one whose lock the optimiser left out. Never a safepoint.
+// Takes an object that no other thread can have locked, such as one whose lock the optimiser left out. Never a
+// safepoint.
 void monitor_relock(Thread *thread, Object *object);
 
 // These throw IllegalMonitorStateException for a thread that is not the owner. A wait of 0 has no end.
@@ -16,7 +17,6 @@ void monitor_wait(Thread *thread, Object *object, int64_t milliseconds); // may 
 void monitor_notify(Thread *thread, Object *object, bool all);
 
 void monitors_release_all(Thread *thread); // of a thread that ends
-
 
 // With the world stopped.
 void monitors_deflate(void); // frees those that nobody holds or waits for

@@ -28,7 +28,9 @@ static void send_signals(Thread *thread, uint32_t signals) {
     if (before & SIGNAL_ASLEEP && signals & ~before) futex_wake_one(&thread->signals);
 }
 
-bool thread_await_wake(Thread *thread, int64_t deadline) { return await_signal(thread, SIGNAL_WAKE, futex_wait, deadline); }
+bool thread_await_wake(Thread *thread, int64_t deadline) {
+    return await_signal(thread, SIGNAL_WAKE, futex_wait, deadline);
+}
 void thread_wake(Thread *thread) { send_signals(thread, SIGNAL_WAKE); }
 void thread_unpark(Object *java_thread) { send_signals(java_thread_vm_thread(java_thread), SIGNAL_PERMIT); }
 void thread_interrupt(Object *java_thread) {
@@ -54,7 +56,8 @@ void thread_park(Thread *thread, bool absolute, int64_t time) {
     if (java_thread_is_interrupted(thread) || time < 0 || (absolute && time == 0)) return;
     java_thread_set_status(thread, time ? THREAD_PARKED_TIMED : THREAD_PARKED);
     if (absolute)
-        await_signal(thread, SIGNAL_PERMIT, futex_wait_realtime, saturating_deadline(0, time, NANOSECONDS_PER_MILLISECOND));
+        await_signal(thread, SIGNAL_PERMIT, futex_wait_realtime,
+                     saturating_deadline(0, time, NANOSECONDS_PER_MILLISECOND));
     else
         await_signal(thread, SIGNAL_PERMIT, futex_wait, time ? deadline_after(time, 1) : NO_DEADLINE);
     java_thread_set_status(thread, THREAD_RUNNABLE);

@@ -13,7 +13,7 @@
 
 enum { ARRIVAL_SPINS = 400 };
 
-static _Atomic uint32_t awaited; // a futex; it wraps below zero if threads report before they are counted
+static _Atomic uint32_t awaited;     // a futex; it wraps below zero if threads report before they are counted
 static _Atomic uint32_t resumptions; // a futex
 static const Thread *_Atomic stopper;
 // The stopper's.
@@ -45,7 +45,9 @@ void runtime_poll(Thread *thread) {
     safepoint_poll(thread);
 }
 
-bool world_is_stopped_by(const Thread *thread) { return atomic_load_explicit(&stopper, memory_order_relaxed) == thread; }
+bool world_is_stopped_by(const Thread *thread) {
+    return atomic_load_explicit(&stopper, memory_order_relaxed) == thread;
+}
 
 void world_stop(Thread *thread) {
     if (world_is_stopped_by(thread)) {
@@ -56,7 +58,7 @@ void world_stop(Thread *thread) {
     stopper = thread;
     if (log_enabled(LOG_SAFEPOINT, LOG_INFO)) requested_at = os_monotonic_nanoseconds();
     uint32_t running = 0;
-    FOR_EACH_THREAD(each) {
+    FOR_EACH_THREAD (each) {
         if (each == thread || atomic_fetch_or(&each->state, STATE_STOP_REQUESTED) & STATE_SAFE) continue;
         atomic_store(&each->stack_limit, UINTPTR_MAX);
         running++;
@@ -80,7 +82,7 @@ void world_resume(Thread *thread) {
     LOG(SAFEPOINT, INFO, "Reaching safepoint: %ld ns, At safepoint: %ld ns", reached_at - requested_at,
         os_monotonic_nanoseconds() - reached_at);
     stopper = NULL;
-    FOR_EACH_THREAD(each) {
+    FOR_EACH_THREAD (each) {
         atomic_store_explicit(&each->stack_limit, each->overflow_limit, memory_order_relaxed);
         atomic_fetch_and(&each->state, ~(uint32_t)STATE_STOP_REQUESTED);
     }
@@ -112,13 +114,13 @@ static void stop_for_collection(void) {
 static void resume_after_collection(void) { world_resume(thread_current()); }
 
 static void for_each_mutator(void (*action)(Mutator *mutator)) {
-    FOR_EACH_THREAD(each) action(&each->mutator);
+    FOR_EACH_THREAD (each) action(&each->mutator);
 }
 
 static void visit_for_heap(Object **slot, void *visitor) { visit_root(visitor, slot); }
 
 static void visit_thread_roots(RootVisitor *visitor) {
-    FOR_EACH_THREAD(each) thread_visit_roots(each, visit_for_heap, visitor);
+    FOR_EACH_THREAD (each) thread_visit_roots(each, visit_for_heap, visitor);
     monitors_visit(visit_for_heap, visitor);
 }
 

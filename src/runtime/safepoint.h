@@ -41,10 +41,10 @@ static inline void thread_leave_safe_at_exit(Thread **thread) { thread_leave_saf
 static inline void thread_enter_safe_at_exit(Thread **thread) { thread_enter_safe(*thread); }
 
 // The thread is safe, or running, from here to the end of the block.
-#define SAFE_REGION(thread) \
+#define SAFE_REGION(thread)                                                             \
     Thread *safe_thread __attribute__((cleanup(thread_leave_safe_at_exit))) = (thread); \
     thread_enter_safe(safe_thread)
-#define RUNNING_REGION(thread) \
+#define RUNNING_REGION(thread)                                                             \
     Thread *running_thread __attribute__((cleanup(thread_enter_safe_at_exit))) = (thread); \
     thread_leave_safe(running_thread)
 
@@ -59,7 +59,7 @@ bool world_is_stopped_by(const Thread *thread);
 // It is not recursive.
 typedef struct SafeLock {
     Mutex mutex;
-    Condition condition;
+    ConditionVariable condition;
 } SafeLock;
 
 void safe_lock_acquire(Thread *thread, SafeLock *lock);
@@ -68,7 +68,7 @@ void safe_lock_wait(Thread *thread, SafeLock *lock); // releases it meanwhile; m
 void safe_lock_notify_all(SafeLock *lock);           // the caller holds it
 
 static inline void safe_lock_release_at_exit(SafeLock **lock) { safe_lock_release(*lock); }
-#define SAFE_LOCK_SCOPE(thread, lock) \
+#define SAFE_LOCK_SCOPE(thread, lock)                                                 \
     SafeLock *held_lock __attribute__((cleanup(safe_lock_release_at_exit))) = (lock); \
     safe_lock_acquire(thread, held_lock)
 

@@ -83,7 +83,8 @@ static bool lower_frame_takes_exception(Thread *thread, const Frame *frame) {
     Method *method = frame_method(frame);
     if (frame->code->kind != CODE_BUILTIN) {
         unsigned bci = frame_lower_bci(frame);
-        if (atomic_load_explicit(&method->profile, memory_order_relaxed)) profile_record_trap(method, bci, TRAP_EXCEPTION);
+        if (atomic_load_explicit(&method->profile, memory_order_relaxed))
+            profile_record_trap(method, bci, TRAP_EXCEPTION);
         int handler = exception_find_handler(thread, method, bci);
         if (handler != NO_HANDLER) {
             resume_at_handler(thread, frame, method, (unsigned)handler);
