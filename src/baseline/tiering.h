@@ -13,5 +13,14 @@ typedef struct OptimizerHooks {
 } OptimizerHooks;
 extern OptimizerHooks optimizer_hooks;
 
+// From the flags.
+typedef struct TieringPolicy {
+    bool compiles;
+    bool optimizes;             // and so baseline code profiles
+    int32_t baseline_warmth;    // the Method.warmth at which to compile
+    uint64_t optimizing_weight; // the profile_weight at which to optimise
+} TieringPolicy;
+extern TieringPolicy tiering_policy;
+
 // Generates the interpreter and the builtin entry.
 void baseline_initialize(void);

@@ -79,6 +79,8 @@ void code_publish(Code *code);   // tells profilers and debuggers
 Code *code_find(const void *pc); // in constant time, and safe in a signal handler; null outside the cache
 void code_free(Code *code);      // no frame may use it, and no thread may be about to enter it
 
+const void *baseline_entry_at(const Code *code, unsigned bci); // null if it has no LowerEntry there
+
 // Reserves the cache. Comes before any other call.
 void code_initialize(void);
 size_t code_cache_used(void);

@@ -77,6 +77,8 @@ unsigned frame_lower_bci(const Frame *frame) {
     }
 }
 
+unsigned frame_baseline_depth(const Frame *frame) { return baseline_site(frame)->depth; }
+
 static const Site *optimized_site(const Frame *frame) {
     const Site *site = site_find(frame->code, frame->pc);
     CHECK(site);

@@ -31,9 +31,10 @@ void frame_next(Frame *frame);
 
 static inline bool frame_is_lower(const Frame *frame) { return frame->code->kind != CODE_OPTIMIZED; }
 static inline LowerFrame *frame_as_lower(const Frame *frame) { return (LowerFrame *)frame->sp; }
-Method *frame_method(const Frame *frame);     // the outermost, in optimised code
-unsigned frame_lower_bci(const Frame *frame); // 0 in a builtin
-uint32_t frame_size(const Frame *frame);      // without the return address
+Method *frame_method(const Frame *frame);          // the outermost, in optimised code
+unsigned frame_lower_bci(const Frame *frame);      // 0 in a builtin
+unsigned frame_baseline_depth(const Frame *frame); // slots of the operand stack in use
+uint32_t frame_size(const Frame *frame);           // without the return address
 
 // One call of one method, which may be inlined in its frame.
 typedef struct Activation {

@@ -52,22 +52,9 @@ int exception_find_handler(Thread *thread, Method *method, unsigned bci) {
     return NO_HANDLER;
 }
 
-static const void *baseline_entry(const Code *code, unsigned bci) {
-    const LowerEntry *entries = code->baseline.entries;
-    for (uint32_t low = 0, high = code->baseline.entry_count; low < high;) {
-        uint32_t middle = (low + high) / 2;
-        if (entries[middle].bci == bci) return code->start + entries[middle].offset;
-        if (entries[middle].bci < bci)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
-}
-
 static void resume_at_handler(Thread *thread, const Frame *frame, Method *method, unsigned handler) {
     LowerFrame *lower = frame_as_lower(frame);
-    const void *pc = frame->code->kind == CODE_BASELINE ? baseline_entry(frame->code, handler) : NULL;
+    const void *pc = frame->code->kind == CODE_BASELINE ? baseline_entry_at(frame->code, handler) : NULL;
     Value *operands = lower->slots + method->max_locals;
     operands[0] = value_object(exception_take(thread));
     if (!pc) {

@@ -1,0 +1,88 @@
+// Blocks are emitted in bytecode order. The stack is flushed wherever a block can be entered other than by falling into
+// it.
+#include "baseline/compiler.h"
+
+#include "baseline/templates.h"
+#include "model/method_body.h"
+
+typedef VECTOR(LowerEntry) EntryVector;
+
+static void emit_method_entry(Generator *generator) {
+    Assembler *assembler = generator->assembler;
+    const Method *method = generator->method;
+    emit_prologue(assembler, method->frame_size, method->frame_size);
+    for (unsigned slot = 0; slot < method->argument_slots; slot++) {
+        if (slot >= REGISTER_ARGUMENT_SLOTS) emit_move(assembler, BITS_64, RAX, at_thread_argument(slot));
+        emit_store(assembler, BITS_64, at_local(slot), slot < REGISTER_ARGUMENT_SLOTS ? ARGUMENT_REGISTERS[slot] : RAX);
+    }
+    if (method->access & ACC_SYNCHRONIZED) emit_store_immediate(assembler, BITS_64, AT_FRAME(locked), immediate(0));
+    count_toward_next_tier(generator, false);
+    lock_method(generator);
+}
+
+static void emit_block(Generator *generator, const FlowBlock *block, bool fallen_into, EntryVector *entries) {
+    const uint8_t *code = generator->method->code;
+    generator->bci = block->start;
+    if (!fallen_into || block->is_jump_target || block->is_handler || block->is_backward_target) {
+        if (fallen_into) stack_flush(generator);
+        stack_reset(generator, block->depth);
+        emit_label(generator->assembler, &generator->block_labels[block - generator->flow->blocks]);
+    }
+    if (block->is_handler || block->is_backward_target)
+        VECTOR_PUSH(entries, ((LowerEntry){generator->assembler->size, block->start}));
+    if (block->is_backward_target) check_loop(generator);
+    for (unsigned bci = block->start; bci < block->end; bci += bytecode_length(code, bci)) {
+        generator->bci = bci;
+        emit_template(generator, bytecode_opcode(code, bci), code[bci] == OP_WIDE);
+    }
+}
+
+static Code *place(const Generator *generator, const EntryVector *entries) {
+    size_t site_bytes = generator->sites.count * sizeof(LowerSite), entry_bytes = entries->count * sizeof(LowerEntry);
+    void *data;
+    Code *code = assembler_place(generator->assembler, CODE_BASELINE, site_bytes + entry_bytes, &data);
+    if (!code) return NULL;
+    code->method = generator->method;
+    code->frame_size = generator->method->frame_size;
+    code->entry_bci = NORMAL_ENTRY;
+    code->baseline.site_count = generator->sites.count;
+    code->baseline.entry_count = entries->count;
+    if (site_bytes) code->baseline.sites = memcpy(data, generator->sites.items, site_bytes);
+    if (entry_bytes) code->baseline.entries = memcpy((uint8_t *)data + site_bytes, entries->items, entry_bytes);
+    return code;
+}
+
+static Code *compile_flow(Arena *arena, Method *method, Profile *profile, const Flow *flow) {
+    Assembler assembler = {0};
+    EntryVector entries = {.arena = arena};
+    Generator generator = {
+        .assembler = &assembler,
+        .arena = arena,
+        .stack = ARENA_NEW_ARRAY(arena, StackEntry, method->max_stack + 1u),
+        .method = method,
+        .profile = profile,
+        .flow = flow,
+        .block_labels = ARENA_NEW_ARRAY(arena, Label, flow->block_count),
+        .sites = {.arena = arena},
+    };
+    emit_method_entry(&generator);
+    bool falls_through = true;
+    for (const FlowBlock *block = flow->blocks; block < flow->blocks + flow->block_count; block++) {
+        if (block->reachable) emit_block(&generator, block, falls_through, &entries);
+        falls_through = block->reachable && !opcode_has(bytecode_opcode(method->code, block->last), OPCODE_STOPS);
+    }
+    emit_slow_paths(&generator);
+    emit_breakpoint(&assembler); // keeps the last return address inside the code
+    Code *code = place(&generator, &entries);
+    assembler_release(&assembler);
+    return code;
+}
+
+Code *baseline_compile(Method *method, Profile *profile) {
+    Arena arena = {.category = MEMORY_COMPILER};
+    MethodBody body = method_body(method);
+    const Flow *flow = flow_build(&arena, &body);
+    Code *code = flow->has_subroutines ? NULL : compile_flow(&arena, method, profile, flow);
+    arena_free(&arena);
+    return code;
+}

@@ -1,0 +1,105 @@
+// A method is interpreted until it is warm, then runs baseline code until its profile has weight, and is then
+// optimised: for new calls, or at a loop if one call keeps running. Counts are racy, and a lost update only moves a
+// decision.
+#include "baseline/tiering.h"
+
+#include "base/flags.h"
+#include "baseline/compiler.h"
+#include "baseline/interpreter.h"
+#include "model/hierarchy.h"
+#include "runtime/frame.h"
+#include "x64/machine_stubs.h"
+
+enum {
+    BASELINE_WARMTH = 128,
+    OPTIMIZING_WEIGHT = 32768,
+    DECISIONS_PER_WEIGHT = 8,  // how often baseline code asks on its way to that weight
+    PROMPT_RECOMPILATIONS = 4, // after these, each waits twice as long as the last
+    LONGEST_DELAY_SHIFT = 12,
+    LONG_CALL_TRIPS = 8192, // with fewer loop trips to a call, the next call comes soon enough
+};
+
+OptimizerHooks optimizer_hooks;
+TieringPolicy tiering_policy;
+
+static void compile_baseline(Method *method, Profile *profile) {
+    Code *code = baseline_compile(method, tiering_policy.optimizes ? profile : NULL);
+    if (!code) {
+        profile->baseline_refused = true;
+        return;
+    }
+    hierarchy_lock();
+    bool first = !profile->baseline;
+    if (first) profile_attach_code(code);
+    hierarchy_unlock();
+    if (first)
+        code_publish(code);
+    else
+        code_free(code);
+}
+
+// The weight to gather since the method last lost its optimised code. Most of the profile is still good then, so the
+// first waits are short.
+static uint64_t weight_wanted(const Profile *profile) {
+    uint32_t losses = profile->invalidations;
+    if (!flags.UseInterpreter && losses <= PROMPT_RECOMPILATIONS) return 0;
+    if (losses == 0) return tiering_policy.optimizing_weight;
+    return tiering_policy.optimizing_weight / 4
+           << MINIMUM(losses - MINIMUM(losses, PROMPT_RECOMPILATIONS), LONGEST_DELAY_SHIFT);
+}
+
+static void consider_optimizing(Thread *thread, const Frame *frame, Profile *profile, bool in_loop) {
+    uint64_t period = MINIMUM(tiering_policy.optimizing_weight / DECISIONS_PER_WEIGHT, (uint64_t)INT32_MAX);
+    profile_restart_countdowns(profile, (int32_t)(period / CALL_WEIGHT), (int32_t)period);
+    if (!optimizer_hooks.request || profile->optimizer_refused) return;
+    if (profile_weight(profile) < profile->weight_when_detached + weight_wanted(profile)) return;
+    unsigned bci = frame_lower_bci(frame);
+    bool long_calls = profile_loop_trips(profile) / LONG_CALL_TRIPS >= profile_calls(profile);
+    bool at_loop = in_loop && (profile->optimized || long_calls) && frame_baseline_depth(frame) == 0;
+    if (at_loop ? profile_loop_code(profile, bci) != NULL : profile->optimized != NULL) return;
+    if (atomic_exchange(&profile->queued, true)) return;
+    optimizer_hooks.request(thread, frame_method(frame), at_loop ? (int32_t)bci : NORMAL_ENTRY,
+                            !flags.BackgroundCompilation);
+}
+
+static const void *tier_up(Thread *thread, bool in_loop) {
+    Frame frame = frame_at_anchor(thread);
+    Method *method = frame_method(&frame);
+    Profile *profile = profile_of(method);
+    bool interpreted = frame.code->kind == CODE_INTERPRETER;
+    if (interpreted) {
+        if (!profile->baseline && !profile->baseline_refused) compile_baseline(method, profile);
+        // Interpreted frames that remain move over soon. Not at once: a prologue that finds too little stack must get
+        // past this check.
+        method->warmth = profile->baseline ? tiering_policy.baseline_warmth - 2 : INT32_MIN;
+        if (!profile->baseline) return NULL;
+    } else {
+        consider_optimizing(thread, &frame, profile, in_loop);
+    }
+    if (!in_loop) {
+        frame_as_lower(&frame)->method = to_low(method);
+        return interpreted || profile->optimized ? interpreter_call_again : NULL;
+    }
+    unsigned bci = frame_lower_bci(&frame);
+    if (interpreted) return baseline_entry_at(profile->baseline, bci);
+    const Code *loop = profile_loop_code(profile, bci);
+    if (!loop) return NULL;
+    profile_restart_countdowns(profile, profile->call_countdown, 0); // any other activation can move over too
+    return loop->start;
+}
+
+static double scaled(double count) {
+    return MINIMUM(MAXIMUM(count * flags.CompileThresholdScaling, 1), (double)INT32_MAX);
+}
+
+void baseline_initialize(void) {
+    bool compiles = flags.UseCompiler && flags.TieredStopAtLevel > 0 && flags.CompileThresholdScaling > 0;
+    tiering_policy = (TieringPolicy){
+        .compiles = compiles,
+        .optimizes = compiles && flags.TieredStopAtLevel == 4,
+        .baseline_warmth = flags.UseInterpreter ? (int32_t)scaled(BASELINE_WARMTH) : 1,
+        .optimizing_weight = (uint64_t)scaled(OPTIMIZING_WEIGHT),
+    };
+    tier_up_hook = tier_up;
+    interpreter_generate();
+}
