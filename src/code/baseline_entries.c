@@ -1,3 +1,4 @@
+#include "code/code.h"
 
 const void *baseline_entry_at(const Code *code, unsigned bci) {
     const LowerEntry *entries = code->baseline.entries;
