@@ -31,6 +31,7 @@ enum {
     ACC_MODULE = 0x8000,
     // The bits that have a meaning. The accessors clear the others.
     CLASS_MODIFIERS = 0x7631,
+    INNER_CLASS_MODIFIERS = CLASS_MODIFIERS | ACC_PRIVATE | ACC_PROTECTED | ACC_STATIC,
     FIELD_MODIFIERS = 0x50df,
     METHOD_MODIFIERS = 0x1dff,
 };
@@ -38,6 +39,7 @@ enum {
 // Major versions, by the release that brought them.
 enum {
     VERSION_JAVA_1 = 45,
+    VERSION_JAVA_4 = 48,
     VERSION_JAVA_5 = 49,
     VERSION_JAVA_6 = 50,
     VERSION_JAVA_7 = 51,
@@ -145,6 +147,11 @@ static inline uint32_t class_file_offset(const ClassFile *file, unsigned entry) 
     return file->offsets[2 * entry] | (uint32_t)file->offsets[2 * entry + 1] << 16;
 }
 
+// Old compilers left ACC_ABSTRACT off interfaces.
+static inline uint16_t effective_class_access(const ClassFile *file, uint16_t access) {
+    return access & ACC_INTERFACE && file->major_version < VERSION_JAVA_6 ? access | ACC_ABSTRACT : access;
+}
+
 // Constants.
 
 static inline ConstantTag constant_tag(const ClassFile *file, unsigned index) {
@@ -219,30 +226,33 @@ BootstrapMethod class_file_bootstrap(const ClassFile *file, unsigned bootstrap_i
 // Members and attributes.
 
 // X(NAME, name in the file, first major version in which it counts)
-#define ATTRIBUTE_NAMES(X)                                                         \
-    X(CODE, "Code", VERSION_JAVA_1)                                                \
-    X(LINE_NUMBER_TABLE, "LineNumberTable", VERSION_JAVA_1)                        \
-    X(LOCAL_VARIABLE_TABLE, "LocalVariableTable", VERSION_JAVA_1)                  \
-    X(LOCAL_VARIABLE_TYPE_TABLE, "LocalVariableTypeTable", VERSION_JAVA_5)         \
-    X(STACK_MAP_TABLE, "StackMapTable", VERSION_JAVA_6)                            \
-    X(CONSTANT_VALUE, "ConstantValue", VERSION_JAVA_1)                             \
-    X(EXCEPTIONS, "Exceptions", VERSION_JAVA_1)                                    \
-    X(SIGNATURE, "Signature", VERSION_JAVA_5)                                      \
-    X(SOURCE_FILE, "SourceFile", VERSION_JAVA_1)                                   \
-    X(SOURCE_DEBUG_EXTENSION, "SourceDebugExtension", VERSION_JAVA_1)              \
-    X(INNER_CLASSES, "InnerClasses", VERSION_JAVA_1)                               \
-    X(ENCLOSING_METHOD, "EnclosingMethod", VERSION_JAVA_5)                         \
-    X(BOOTSTRAP_METHODS, "BootstrapMethods", VERSION_JAVA_7)                       \
-    X(NEST_HOST, "NestHost", VERSION_JAVA_11)                                      \
-    X(NEST_MEMBERS, "NestMembers", VERSION_JAVA_11)                                \
-    X(RECORD, "Record", VERSION_JAVA_16)                                           \
-    X(PERMITTED_SUBCLASSES, "PermittedSubclasses", VERSION_JAVA_17)                \
-    X(METHOD_PARAMETERS, "MethodParameters", VERSION_JAVA_1)                       \
-    X(ANNOTATIONS, "RuntimeVisibleAnnotations", VERSION_JAVA_5)                    \
-    X(PARAMETER_ANNOTATIONS, "RuntimeVisibleParameterAnnotations", VERSION_JAVA_5) \
-    X(TYPE_ANNOTATIONS, "RuntimeVisibleTypeAnnotations", VERSION_JAVA_5)           \
-    X(ANNOTATION_DEFAULT, "AnnotationDefault", VERSION_JAVA_5)                     \
-    X(SYNTHETIC, "Synthetic", VERSION_JAVA_1)                                      \
+#define ATTRIBUTE_NAMES(X)                                                                     \
+    X(CODE, "Code", VERSION_JAVA_1)                                                            \
+    X(LINE_NUMBER_TABLE, "LineNumberTable", VERSION_JAVA_1)                                    \
+    X(LOCAL_VARIABLE_TABLE, "LocalVariableTable", VERSION_JAVA_1)                              \
+    X(LOCAL_VARIABLE_TYPE_TABLE, "LocalVariableTypeTable", VERSION_JAVA_5)                     \
+    X(STACK_MAP_TABLE, "StackMapTable", VERSION_JAVA_6)                                        \
+    X(CONSTANT_VALUE, "ConstantValue", VERSION_JAVA_1)                                         \
+    X(EXCEPTIONS, "Exceptions", VERSION_JAVA_1)                                                \
+    X(SIGNATURE, "Signature", VERSION_JAVA_5)                                                  \
+    X(SOURCE_FILE, "SourceFile", VERSION_JAVA_1)                                               \
+    X(SOURCE_DEBUG_EXTENSION, "SourceDebugExtension", VERSION_JAVA_1)                          \
+    X(INNER_CLASSES, "InnerClasses", VERSION_JAVA_1)                                           \
+    X(ENCLOSING_METHOD, "EnclosingMethod", VERSION_JAVA_5)                                     \
+    X(BOOTSTRAP_METHODS, "BootstrapMethods", VERSION_JAVA_7)                                   \
+    X(NEST_HOST, "NestHost", VERSION_JAVA_11)                                                  \
+    X(NEST_MEMBERS, "NestMembers", VERSION_JAVA_11)                                            \
+    X(RECORD, "Record", VERSION_JAVA_16)                                                       \
+    X(PERMITTED_SUBCLASSES, "PermittedSubclasses", VERSION_JAVA_17)                            \
+    X(METHOD_PARAMETERS, "MethodParameters", VERSION_JAVA_1)                                   \
+    X(ANNOTATIONS, "RuntimeVisibleAnnotations", VERSION_JAVA_5)                                \
+    X(PARAMETER_ANNOTATIONS, "RuntimeVisibleParameterAnnotations", VERSION_JAVA_5)             \
+    X(TYPE_ANNOTATIONS, "RuntimeVisibleTypeAnnotations", VERSION_JAVA_5)                       \
+    X(INVISIBLE_ANNOTATIONS, "RuntimeInvisibleAnnotations", VERSION_JAVA_5)                    \
+    X(INVISIBLE_PARAMETER_ANNOTATIONS, "RuntimeInvisibleParameterAnnotations", VERSION_JAVA_5) \
+    X(INVISIBLE_TYPE_ANNOTATIONS, "RuntimeInvisibleTypeAnnotations", VERSION_JAVA_5)           \
+    X(ANNOTATION_DEFAULT, "AnnotationDefault", VERSION_JAVA_5)                                 \
+    X(SYNTHETIC, "Synthetic", VERSION_JAVA_1)                                                  \
     X(DEPRECATED, "Deprecated", VERSION_JAVA_1)
 
 typedef enum AttributeName {
@@ -275,9 +285,11 @@ static inline Attributes class_file_attributes(const ClassFile *file) {
     return (Attributes){file->bytes + file->attributes_offset};
 }
 
+const char *attribute_text(AttributeName name);
 AttributeName attribute_name(const ClassFile *file, unsigned utf8_index);
 Attribute attribute_find(const ClassFile *file, Attributes attributes, AttributeName name);
 // The constant that SourceFile, Signature, ConstantValue or NestHost names; 0 without the attribute.
+// ConstantValue counts, and is checked, only on a static field.
 unsigned attribute_index(const ClassFile *file, Attributes attributes, AttributeName name);
 // The classes of Exceptions, NestMembers or PermittedSubclasses; `data` is null without the attribute.
 IndexList attribute_index_list(const ClassFile *file, Attributes attributes, AttributeName name);
@@ -345,5 +357,5 @@ static inline ExceptionHandler body_handler(const MethodBody *body, unsigned pos
 static inline Attributes body_attributes(const MethodBody *body) {
     return (Attributes){body->code + body->code_length + 2 + 8 * body->handler_count};
 }
-int body_line_number(const MethodBody *body, unsigned bci);                    // -1 if unknown
+int body_line_number(const MethodBody *body, unsigned bci);                // -1 if unknown
 Utf8 body_local_name(const MethodBody *body, unsigned slot, unsigned bci); // `bytes` is null if unknown

@@ -32,8 +32,8 @@ static inline Utf8 descriptor_class_name(Utf8 type) {
 bool descriptor_next_parameter(const char **cursor, DescriptorType *type);
 
 typedef struct DescriptorSummary {
-    uint16_t parameter_count;
-    uint16_t parameter_slots; // without a receiver
+    unsigned parameter_count;
+    unsigned parameter_slots; // without a receiver
     Kind result;
 } DescriptorSummary;
 DescriptorSummary descriptor_summarize(const char *descriptor);
@@ -45,5 +45,19 @@ unsigned descriptor_slot_kinds(const char *descriptor, Kind *kinds);
 bool is_field_name(Utf8 name, unsigned major_version);
 bool is_method_name(Utf8 name, unsigned major_version);
 bool is_class_name(Utf8 name, unsigned major_version); // internal form, or an array descriptor
-bool is_field_descriptor(Utf8 descriptor, unsigned major_version);
-bool is_method_descriptor(Utf8 descriptor, unsigned major_version);
+
+typedef enum DescriptorFault {
+    DESCRIPTOR_VALID,
+    DESCRIPTOR_MALFORMED,
+    DESCRIPTOR_BAD_CLASS_NAME,
+    DESCRIPTOR_TOO_MANY_DIMENSIONS,
+} DescriptorFault;
+DescriptorFault field_descriptor_fault(Utf8 descriptor, unsigned major_version);
+DescriptorFault method_descriptor_fault(Utf8 descriptor, unsigned major_version);
+
+static inline bool is_field_descriptor(Utf8 descriptor, unsigned major_version) {
+    return field_descriptor_fault(descriptor, major_version) == DESCRIPTOR_VALID;
+}
+static inline bool is_method_descriptor(Utf8 descriptor, unsigned major_version) {
+    return method_descriptor_fault(descriptor, major_version) == DESCRIPTOR_VALID;
+}

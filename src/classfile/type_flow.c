@@ -1,0 +1,351 @@
+// States are kept only at joins: the entry, and the targets of jumps and handlers. Any other instruction is reached by
+// running straight on from the nearest join before it.
+//
+// A subroutine's callers may disagree on a local that it leaves alone, so a join has a state for each combination of
+// return addresses in its slots. All of a join's states have those in the same slots: where one path has a return
+// address and another has not, no `ret` may use it (JVMS 4.10.2.5), and it is forgotten. That bounds their number.
+#include "classfile/type_flow.h"
+
+#include "base/vector.h"
+#include "classfile/descriptor.h"
+
+#include <limits.h>
+
+// A Kind, with a return address's bci above it.
+typedef uint32_t Slot;
+enum { RETURN_BCI_SHIFT = 8 };
+static Kind slot_kind(Slot slot) { return (Kind)(uint8_t)slot; }
+static bool is_return_address(Slot slot) { return slot_kind(slot) == KIND_RETURN_ADDRESS; }
+
+typedef struct State {
+    struct State *next;      // at the same join
+    struct State *next_work; // while it is queued
+    bool queued;
+    unsigned bci;
+    unsigned count; // the locals and the stack in use
+    Slot slots[];
+} State;
+
+typedef struct PackedState {
+    uint16_t bci;
+    uint16_t depth;
+    uint32_t offset; // from the TypeFlow: four bits for each slot's kind, then two bytes for each return address
+} PackedState;
+
+struct TypeFlow {
+    uint32_t count;
+    PackedState states[]; // by bci
+};
+
+static State *state_new(Arena *arena, size_t slots) {
+    return arena_allocate(arena, sizeof(State) + slots * sizeof(Slot));
+}
+static State *state_for(Arena *arena, const MethodBody *body) {
+    return state_new(arena, (size_t)body->max_locals + body->max_stack);
+}
+
+// Applies an instruction other than ret. Returns whether it changed the kind of a local.
+static bool execute(const MethodBody *body, unsigned bci, State *state) {
+    Opcode opcode = bytecode_opcode(body->code, bci);
+    const OpcodeInfo *info = &opcode_info[opcode];
+    StackEffect effect = stack_effect(body, bci);
+    // Code that nothing verified must not run this off its arrays.
+    CHECK(state->count >= (unsigned)body->max_locals + effect.pops);
+    Slot *top = state->slots + state->count - effect.pops;
+    state->count += effect.pushes - effect.pops;
+    CHECK(state->count <= (unsigned)body->max_locals + body->max_stack);
+
+    if (info->flags & OPCODE_STORES) {
+        unsigned local = bytecode_local(body->code, bci);
+        CHECK(local + effect.pops <= body->max_locals);
+        Slot *target = state->slots + local;
+        bool changed = false;
+        if (local && kind_slots(slot_kind(target[-1])) == 2) target[-1] = KIND_NONE, changed = true;
+        for (unsigned i = 0; i < effect.pops; i++) changed |= target[i] != top[i], target[i] = top[i];
+        return changed;
+    }
+    if (info->flags & OPCODE_SHUFFLES) {
+        Slot popped[4];
+        memcpy(popped, top, effect.pops * sizeof(Slot));
+        for (unsigned i = 0; i < effect.pushes; i++) top[i] = popped[info->pushed[i] - '0'];
+    } else if (effect.pushes) {
+        top[0] = effect.result;
+        if (effect.pushes == 2) top[1] = KIND_NONE;
+        if (opcode_is_jsr(opcode)) top[0] |= (bci + info->length) << RETURN_BCI_SHIFT;
+    }
+    return false;
+}
+
+typedef struct Analysis {
+    const MethodBody *body;
+    Arena arena;
+    State **joins; // by bci; null where there is no join, and `unreached` at one that has no state yet
+    State unreached;
+    State *work;
+    bool has_subroutines;
+    void (*visit_return)(void *context, unsigned ret_bci, unsigned target);
+    void *context;
+} Analysis;
+
+static void find_joins(Analysis *analysis) {
+    const MethodBody *body = analysis->body;
+    State **joins = analysis->joins = ARENA_NEW_ARRAY(&analysis->arena, State *, body->code_length + 1);
+    joins[0] = &analysis->unreached;
+    for (unsigned bci = 0, next; bci < body->code_length; bci = next) {
+        next = bci + bytecode_length(body->code, bci);
+        Jumps jumps = jumps_at(body->code, bci);
+        for (unsigned i = 0; i < jumps.count; i++) joins[jump_target(&jumps, i)] = &analysis->unreached;
+        if (!opcode_is_jsr(body->code[bci])) continue;
+        joins[next] = &analysis->unreached;
+        analysis->has_subroutines = true;
+    }
+    for (unsigned i = 0; i < body->handler_count; i++) joins[body_handler(body, i).handler] = &analysis->unreached;
+}
+
+static void enqueue(Analysis *analysis, State *state) {
+    if (state->queued) return;
+    state->queued = true;
+    state->next_work = analysis->work;
+    analysis->work = state;
+}
+
+// Forgets the return addresses that only one of the two has in a slot. Says whether the rest are equal.
+static bool reconcile_returns(Analysis *analysis, State *known, State *arriving) {
+    bool equal = true;
+    for (unsigned i = 0; i < known->count; i++) {
+        bool known_has = is_return_address(known->slots[i]), arriving_has = is_return_address(arriving->slots[i]);
+        if (known_has && arriving_has) {
+            equal &= known->slots[i] == arriving->slots[i];
+        } else if (known_has) {
+            known->slots[i] = KIND_NONE;
+            enqueue(analysis, known);
+        } else if (arriving_has) {
+            arriving->slots[i] = KIND_NONE;
+        }
+    }
+    return equal;
+}
+
+static State *state_copy(Arena *arena, const State *state) {
+    State *copy = state_new(arena, state->count);
+    copy->count = state->count;
+    memcpy(copy->slots, state->slots, state->count * sizeof(Slot));
+    return copy;
+}
+
+static void merge(Analysis *analysis, unsigned bci, const State *state) {
+    State *first = analysis->joins[bci] == &analysis->unreached ? NULL : analysis->joins[bci];
+    CHECK(!first || first->count == state->count);
+    State *known = first, *arriving = NULL;
+    if (analysis->has_subroutines) {
+        state = arriving = state_copy(&analysis->arena, state);
+        known = NULL;
+        for (State *each = first; each; each = each->next)
+            if (reconcile_returns(analysis, each, arriving) && !known) known = each;
+    }
+    if (!known) {
+        known = analysis->joins[bci] = arriving ? arriving : state_copy(&analysis->arena, state);
+        known->bci = bci;
+        known->next = first;
+        enqueue(analysis, known);
+        return;
+    }
+    for (unsigned i = 0; i < known->count; i++) {
+        if (known->slots[i] == state->slots[i] || known->slots[i] == KIND_NONE) continue;
+        known->slots[i] = KIND_NONE;
+        enqueue(analysis, known);
+    }
+}
+
+// Merges into the handlers that cover `bci`. Returns the next bci at which another's range starts.
+static unsigned merge_into_handlers(Analysis *analysis, unsigned bci, State *state) {
+    const MethodBody *body = analysis->body;
+    unsigned next_start = UINT_MAX;
+    for (unsigned i = 0; i < body->handler_count; i++) {
+        ExceptionHandler row = body_handler(body, i);
+        if (row.start > bci) next_start = MINIMUM(next_start, row.start);
+        if (row.start > bci || row.end <= bci) continue;
+        CHECK(body->max_stack);
+        unsigned count = state->count;
+        Slot bottom = state->slots[body->max_locals];
+        state->count = body->max_locals + 1u;
+        state->slots[body->max_locals] = KIND_REFERENCE;
+        merge(analysis, row.handler, state);
+        state->count = count;
+        state->slots[body->max_locals] = bottom;
+    }
+    return next_start;
+}
+
+static void follow_return(Analysis *analysis, unsigned bci, State *state) {
+    unsigned local = bytecode_local(analysis->body->code, bci);
+    CHECK(local < analysis->body->max_locals && is_return_address(state->slots[local]));
+    Slot address = state->slots[local];
+    for (unsigned i = 0; i < state->count; i++)
+        if (state->slots[i] == address) state->slots[i] = KIND_NONE;
+    unsigned target = address >> RETURN_BCI_SHIFT;
+    if (analysis->visit_return) analysis->visit_return(analysis->context, bci, target);
+    merge(analysis, target, state);
+}
+
+// Runs from a join up to the next.
+static void run(Analysis *analysis, unsigned bci, State *state) {
+    const MethodBody *body = analysis->body;
+    unsigned handlers_due = 0; // the handlers have seen the present locals, up to here
+    do {
+        CHECK(bci < body->code_length);
+        if (bci >= handlers_due) handlers_due = merge_into_handlers(analysis, bci, state);
+        Opcode opcode = bytecode_opcode(body->code, bci);
+        if (opcode == OP_RET) {
+            follow_return(analysis, bci, state);
+            return;
+        }
+        if (execute(body, bci, state)) handlers_due = 0;
+        Jumps jumps = jumps_at(body->code, bci);
+        for (unsigned i = 0; i < jumps.count; i++) merge(analysis, jump_target(&jumps, i), state);
+        if (opcode_has(opcode, OPCODE_STOPS)) return;
+        bci += bytecode_length(body->code, bci);
+    } while (!analysis->joins[bci]);
+    merge(analysis, bci, state);
+}
+
+static void analyze(Analysis *analysis) {
+    const MethodBody *body = analysis->body;
+    analysis->arena = (Arena){.category = MEMORY_RUNTIME};
+    find_joins(analysis);
+
+    Kind arguments[256] = {KIND_REFERENCE};
+    unsigned slots = !(body->access & ACC_STATIC);
+    slots += descriptor_slot_kinds(constant_utf8(body->file, body->descriptor).bytes, arguments + slots);
+    CHECK(slots <= body->max_locals);
+    State *state = state_for(&analysis->arena, body);
+    state->count = body->max_locals;
+    for (unsigned i = 0; i < slots; i++) state->slots[i] = arguments[i];
+    merge(analysis, 0, state);
+
+    while (analysis->work) {
+        State *join = analysis->work;
+        analysis->work = join->next_work;
+        join->queued = false;
+        state->count = join->count;
+        memcpy(state->slots, join->slots, join->count * sizeof(Slot));
+        run(analysis, join->bci, state);
+    }
+}
+
+void type_flow_visit_returns(const MethodBody *body, void (*visit)(void *context, unsigned ret_bci, unsigned target),
+                             void *context) {
+    Analysis analysis = {.body = body, .visit_return = visit, .context = context};
+    analyze(&analysis);
+    arena_free(&analysis.arena);
+}
+
+_Static_assert(KIND_COUNT <= 16, "a kind is packed in four bits");
+
+static size_t packed_size(const State *state) {
+    size_t size = (state->count + 1) / 2;
+    for (unsigned i = 0; i < state->count; i++) size += 2 * is_return_address(state->slots[i]);
+    return size;
+}
+
+// The bytes are zero beforehand.
+static void pack(const State *state, uint8_t *kinds) {
+    uint8_t *addresses = kinds + (state->count + 1) / 2;
+    for (unsigned i = 0; i < state->count; i++) {
+        kinds[i / 2] |= (uint8_t)(slot_kind(state->slots[i]) << (i % 2 * 4));
+        if (!is_return_address(state->slots[i])) continue;
+        *addresses++ = (uint8_t)(state->slots[i] >> (RETURN_BCI_SHIFT + 8));
+        *addresses++ = (uint8_t)(state->slots[i] >> RETURN_BCI_SHIFT);
+    }
+}
+
+static void unpack(const uint8_t *kinds, State *state) {
+    const uint8_t *addresses = kinds + (state->count + 1) / 2;
+    for (unsigned i = 0; i < state->count; i++) {
+        state->slots[i] = kinds[i / 2] >> (i % 2 * 4) & 15;
+        if (!is_return_address(state->slots[i])) continue;
+        state->slots[i] |= (Slot)read_u2(addresses) << RETURN_BCI_SHIFT;
+        addresses += 2;
+    }
+}
+
+TypeFlow *type_flow_build(const MethodBody *body) {
+    Analysis analysis = {.body = body};
+    analyze(&analysis);
+    VECTOR(const State *) states = {.arena = &analysis.arena};
+    size_t data_size = 0;
+    for (unsigned bci = 0; bci < body->code_length; bci++) {
+        for (State *state = analysis.joins[bci]; state && state != &analysis.unreached; state = state->next) {
+            VECTOR_PUSH(&states, state);
+            data_size += packed_size(state);
+        }
+    }
+    size_t offset = sizeof(TypeFlow) + states.count * sizeof(PackedState);
+    TypeFlow *flow = memory_allocate_zeroed(MEMORY_METASPACE, offset + data_size);
+    VECTOR_FOR_EACH (each, &states) {
+        const State *state = *each;
+        flow->states[flow->count++] =
+            (PackedState){(uint16_t)state->bci, (uint16_t)(state->count - body->max_locals), (uint32_t)offset};
+        pack(state, (uint8_t *)flow + offset);
+        offset += packed_size(state);
+    }
+    arena_free(&analysis.arena);
+    return flow;
+}
+
+void type_flow_free(TypeFlow *flow) { memory_free(MEMORY_METASPACE, flow); }
+
+const TypeFlow *type_flow_cached(TypeFlow *_Atomic *cache, const MethodBody *body) {
+    TypeFlow *known = atomic_load_explicit(cache, memory_order_acquire);
+    if (known) return known;
+    TypeFlow *built = type_flow_build(body);
+    if (atomic_compare_exchange_strong(cache, &known, built)) return built;
+    type_flow_free(built);
+    return known;
+}
+
+static bool matches_frame(const State *state, const uint64_t *slots) {
+    for (unsigned i = 0; i < state->count; i++) {
+        Slot slot = state->slots[i];
+        if (is_return_address(slot) && slots[i] != RETURN_ADDRESS_TAG + (slot >> RETURN_BCI_SHIFT)) return false;
+    }
+    return true;
+}
+
+// The last state at or before `bci`.
+static unsigned find_state(const TypeFlow *flow, unsigned bci) {
+    unsigned low = 0, high = flow->count;
+    while (high - low > 1) {
+        unsigned middle = (low + high) / 2;
+        if (flow->states[middle].bci <= bci)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+unsigned type_flow_at(const TypeFlow *flow, const MethodBody *body, unsigned bci, const uint64_t *slots, Kind *kinds) {
+    enum { SMALL_FRAME_SLOTS = 128 };
+    _Alignas(State) uint8_t small[sizeof(State) + SMALL_FRAME_SLOTS * sizeof(Slot)];
+    Arena arena = {.category = MEMORY_RUNTIME};
+    State *state = body->max_locals + body->max_stack <= SMALL_FRAME_SLOTS ? (State *)small : state_for(&arena, body);
+
+    unsigned last = find_state(flow, bci), start = flow->states[last].bci, first = last;
+    while (first && flow->states[first - 1].bci == start) first--;
+    bool found = false;
+    for (const PackedState *packed = flow->states + first; packed <= flow->states + last; packed++) {
+        state->count = (unsigned)body->max_locals + packed->depth;
+        unpack((const uint8_t *)flow + packed->offset, state);
+        for (unsigned at = start; at < bci; at += bytecode_length(body->code, at)) execute(body, at, state);
+        if (slots && first != last && !matches_frame(state, slots)) continue;
+        // States that no longer differ in a return address are merged.
+        for (unsigned i = 0; i < state->count; i++)
+            kinds[i] = !found || kinds[i] == slot_kind(state->slots[i]) ? slot_kind(state->slots[i]) : KIND_NONE;
+        found = true;
+    }
+    CHECK(found);
+    unsigned count = state->count;
+    arena_free(&arena);
+    return count;
+}
