@@ -73,6 +73,7 @@ enum OperationFlag {
     X(REINTERPRET, IS_PURE) /* the same bits: between int and float, or long and double */ \
     X(SELECT, IS_PURE)      /* a, b, x, y: x if a `relation` b, and y if not; any kinds */ \
     X(CLASS_OF, IS_PURE)    /* the address of the class of an object that is not null */ \
+    X(MIRROR_OF, IS_PURE)   /* the java.lang.Class of the class at an address */ \
     X(MINIMUM, IS_PURE | IS_COMMUTATIVE | IS_HIGH_LEVEL) /* integers only */ \
     X(MAXIMUM, IS_PURE | IS_COMMUTATIVE | IS_HIGH_LEVEL) \
     X(COMPARE, IS_PURE | IS_HIGH_LEVEL)    /* -1, 0 or 1; `bits` is the result for NaN */ \
@@ -101,7 +102,7 @@ enum OperationFlag {
     X(CALL_LEAF, 0) /* up to six ints, longs or references for the C `function`, which gives an int, a long or nothing */ \
     X(CAUGHT, 0)    /* the exception; first in the second successor of a CATCH */ \
     X(GUARD, 0)     /* a, b: deoptimises to its state, for `trap`, unless a `relation` b */ \
-    X(LOOP_ENTRY, IS_HIGH_LEVEL) /* holds the state in which the loop that follows is entered */ \
+    X(CHECKPOINT, IS_HIGH_LEVEL) /* lends its state to guards and allocations that passes put here */ \
     \
     X(JUMP, IS_TERMINATOR) \
     X(BRANCH, IS_TERMINATOR) /* a, b: to the first successor if a `relation` b, and to the second if not */ \
@@ -171,8 +172,8 @@ enum AccessFlag {
 };
 
 // The address is base + (index << shift) + offset. The base is a reference or the address of metadata. The index is a
-// long, or an int that is not negative; if it is a constant it is 0. Ints that are narrower in memory are extended as
-// their kind says, and references have the form that object_model says.
+// long, or an int that is not negative; a constant one is 0 unless it is too large for `offset`. Ints that are narrower
+// in memory are extended as their kind says, and references have the form that object_model says.
 typedef struct Access {
     int32_t offset;
     Kind kind;
@@ -190,6 +191,8 @@ typedef struct HeapConstant {
     Handle slot;
     bool embedded;
     uint8_t stable_dimensions; // of an array whose elements are stable
+    int32_t length;            // of an array
+    Class *mirrored;           // by a java.lang.Class; null for a primitive type
 } HeapConstant;
 
 // The inputs of a VIRTUAL node are the values of `fields`; the rest of the object is zero. They may be virtual in turn,
@@ -264,6 +267,7 @@ struct Node {
     };
 
     // The front end's.
+    uint32_t serial;
     Node *replacement;
     Node *same_hash;
     Node *memory;
@@ -276,6 +280,7 @@ typedef struct Loop {
     uint32_t depth;       // 1 if it is outermost
     uint32_t block_count; // its blocks start at the header's index in Graph.blocks, inner loops included
     bool has_inner_loop;
+    float trips; // runs of the header for each entry
     uint64_t written_aliases;
 } Loop;
 
@@ -299,6 +304,7 @@ struct Block {
     uint32_t mark; // scratch of one pass
 
     // The front end's.
+    bool unreachable;
     Block *far_dominator;
     struct Memory *memory;
 };
