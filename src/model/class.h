@@ -1,10 +1,10 @@
 // Classes and their fields. They live in the low 2 GB and never move.
 #pragma once
 
+#include "base/symbol.h"
+#include "classfile/class_file.h"
 #include "model/link.h"
 
-typedef struct Symbol Symbol;
-typedef struct ClassFile ClassFile;
 typedef struct Loader Loader;
 typedef struct Package Package;
 typedef struct Thread Thread;
@@ -34,10 +34,14 @@ enum ClassFlag {
     CLASS_RECORD = 1 << 1,
     CLASS_FINALIZABLE = 1 << 2,
     CLASS_CLONEABLE = 1 << 3,
-    CLASS_TRUSTS_FINALS = 1 << 4, // its final instance fields may be folded
+    CLASS_TRUSTS_FINALS = 1 << 4,      // its final instance fields may be folded
+    CLASS_TRUSTED = 1 << 5,            // from the JDK or the boot path, so its bytecode is taken to be right
+    CLASS_DECLARES_DEFAULTS = 1 << 6,  // an interface with an instance method that has a body
+    CLASS_INHERITS_DEFAULTS = 1 << 7,  // one of its superinterfaces declares defaults
+    CLASS_SHARES_SECONDARIES = 1 << 8, // it has the same secondary supertypes as its superclass
 };
 
-enum FieldFlag { FIELD_STABLE = 1 << 0, FIELD_INJECTED = 1 << 1 };
+enum FieldFlag { FIELD_STABLE = 1 << 0, FIELD_INJECTED = 1 << 1, FIELD_CONTENDED = 1 << 2 };
 
 typedef struct Field {
     Class *holder;
@@ -95,18 +99,37 @@ struct Class {
     uint16_t interface_count;
     uint16_t field_count;
     uint16_t method_count;
-    uint16_t access; // ACC_* of the class file
+    uint16_t access; // ACC_* of the class file. An array class is abstract, and final only if it has no subtype.
+    const uint16_t *method_table; // see members.c; null if there are few methods
+    Class *_Atomic nest_host;     // null until it is asked for
+    Class *next_of_loader;
+    _Atomic LowPointer failures;    // of resolution and initialisation; see runtime/failures.h
+    _Atomic LowPointer late_writes; // see runtime/resolution.c
+    uint32_t gaps[3];               // the offset of an unused, aligned run of 1, 2 and 4 bytes in an instance, or 0
 
     // The hierarchy, under the hierarchy lock.
-    Class *first_subclass;
+    union {
+        Class *first_subclass;
+        struct Implementor *implementors; // of an interface
+    };
     Class *next_sibling;
     struct Dependents *dependents; // compiled code that assumes something of this class; owned by the code layer
 
     uint32_t vtable_length;
-    LowPointer vtable[]; // Method; never null. An abstract or conflicting entry is a method that throws.
+    LowPointer vtable[]; // Method; never null. Interfaces' methods have no entries.
 };
 
 static inline bool class_is_array(const Class *class) { return class->shape >= SHAPE_REFERENCE_ARRAY; }
+static inline bool class_is_interface(const Class *class) { return class->access & ACC_INTERFACE; }
+static inline bool class_is_concrete(const Class *class) { return !(class->access & (ACC_INTERFACE | ACC_ABSTRACT)); }
+static inline bool class_is_linked(const Class *class) {
+    return atomic_load_explicit(&class->state, memory_order_acquire) >= CLASS_LINKED;
+}
+// The class itself, or the last array or class that its components lead to.
+static inline const Class *class_innermost(const Class *class) {
+    while (class->component) class = class->component;
+    return class;
+}
 static inline bool class_is_initialized(const Class *class) {
     return atomic_load_explicit(&class->state, memory_order_acquire) == CLASS_INITIALIZED;
 }
@@ -115,6 +138,14 @@ static inline const Secondary *class_secondary(const Class *class, const Class *
     uint32_t offset = ((super->hash * class->secondary_multiplier) >> SECONDARY_HASH_SHIFT) & class->secondary_mask;
     return from_low(class->secondaries + offset);
 }
+
+#define FOR_EACH_SECONDARY(entry, of)                                               \
+    for (Secondary *entry = from_low((of)->secondaries),                            \
+                   *entry##_end = entry + (of)->secondary_mask / sizeof *entry + 1; \
+         entry != entry##_end; entry++)                                             \
+        if (!entry->class)                                                          \
+            continue;                                                               \
+        else
 
 static inline bool class_is_subtype(const Class *class, const Class *super) {
     if (super->display_offset) return FIELD(LowPointer, class, super->display_offset) == to_low(super);

@@ -1,7 +1,9 @@
-// Class loaders, their packages and their modules, as the VM sees them. All live in metaspace.
+// Class loaders, their packages and their modules, as the VM sees them. All live in metaspace. Any thread may call
+// these functions; none loads, throws or reaches a safepoint, and those that only read take no lock.
 #pragma once
 
-#include "model/class.h"
+#include "model/metaspace.h"
+#include "model/name_table.h"
 
 typedef struct Module Module;
 
@@ -12,32 +14,73 @@ typedef enum __attribute__((packed)) LoaderRole {
     LOADER_CUSTOM
 } LoaderRole;
 
+// A list in metaspace that only grows, and may be read while it does.
+typedef struct LowList {
+    LowPointer item;
+    LowPointer next;
+} LowList;
+void low_list_add(_Atomic LowPointer *list, Loader *owner, const void *item);
+bool low_list_contains(LowPointer list, const void *item);
+
 struct Loader {
     Handle object; // a root slot; a null handle for the boot loader
     Module *unnamed_module;
+    Loader *parent;          // null for the boot loader
+    const char *description; // as messages name it
     LoaderRole role;
+    _Atomic LowPointer roots; // a LowList of the root slots of a custom loader
+    Class *newest_class;      // all that it has defined, through next_of_loader, under the definition lock
+    NameTable classes;        // those of which it is an initiating loader; no arrays
+    NameTable packages;
+    NameTable constraints;
+    MetaspaceArena arena;
 };
 
 struct Module {
     const Symbol *name;    // dotted; null if unnamed
     const Symbol *version; // may be null
+    const char *location;  // may be null
     Loader *loader;
-    Handle object; // a root slot
+    Handle object;            // a root slot
+    _Atomic LowPointer reads; // a LowList of modules
+    _Atomic bool reads_unnamed;
+    bool is_open; // it exports everything
 };
 
 // A run-time package: two classes are in the same one exactly when their `package` pointers are equal.
 struct Package {
     const Symbol *name; // internal form; empty for the unnamed package
     Module *module;
+    const char *_Atomic source; // of the boot loader's first class in it
+    _Atomic LowPointer exports; // a LowList of modules
+    _Atomic bool exported_to_all;
+    _Atomic bool exported_to_unnamed;
 };
 
 extern Loader *boot_loader;
+extern Module *java_base; // it has no object until the class library defines it
 
-static inline Module *class_module(const Class *class) { return class->package->module; }
+Loader *loader_create(LoaderRole role, Loader *parent, const char *description);
 
-// The class of that name for which `loader` is a recorded initiating loader, or null. It takes no lock and loads
-// nothing. For an array name, the array class if it has been made.
+// The class of that name for which `loader` is a recorded initiating loader, or null. For an array name, the array
+// class if it has been made.
 Class *loader_find_class(const Loader *loader, const Symbol *name);
 
-// Calls `visit` for every class, array and hidden classes included, under the hierarchy lock.
-void classes_for_each(void (*visit)(Class *class, void *context), void *context);
+// Makes `loader` an initiating loader of `class`, and gives null. If its constraints or its table demand another class
+// of that name, gives that one instead.
+Class *loader_record_class(Loader *loader, Class *class);
+// What loader_record_class would refuse any new class of that name for.
+Class *loader_demanded_class(const Loader *loader, const Symbol *name);
+
+// Demands that both loaders mean one class by `name` (JVMS 5.3.4). False if they already differ.
+bool loaders_constrain(Loader *first, Loader *second, const Symbol *name);
+
+Utf8 package_name_of(Utf8 class_name);
+Package *loader_find_package(const Loader *loader, Utf8 name); // null if it has none
+// The package of that name in the module's loader. A new one belongs to `module`.
+Package *module_claim_package(Module *module, const Symbol *name);
+
+Module *module_create(Loader *loader, const Symbol *name);
+static inline Module *class_module(const Class *class) { return class->package->module; }
+bool module_reads(const Module *from, const Module *to);
+bool package_is_exported(const Package *package, const Module *to);

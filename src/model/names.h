@@ -12,3 +12,7 @@ const char *method_external_name(const Method *method);   // void a.B.c(int, jav
 const char *signature_external_name(const Class *class, const Symbol *name, const Symbol *descriptor); // likewise
 // "A is in unnamed module of loader 'app'; B is in module java.base of loader 'bootstrap'", or the joint form.
 const char *classes_whereabouts(const Class *first, const Class *second);
+// "A is in unnamed module of loader 'app'", and with `with_parent` also ", parent loader 'platform'".
+const char *class_whereabouts(const Class *class, bool with_parent);
+const char *class_sort(const Class *class);                // "class", "abstract class" or "interface"
+const char *unqualified_method_name(const Method *method); // void c(int, java.lang.String)

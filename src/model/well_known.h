@@ -227,7 +227,6 @@
 // X(CLASS, NAME, Java name, descriptor) gives CALL_CLASS_NAME. The class itself declares the method.
 #define KNOWN_METHODS(X)                                                                            \
     X(CLASS_LOADER, LOAD_CLASS, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")               \
-    X(CLASS_LOADER, ADD_CLASS, "addClass", "(Ljava/lang/Class;)V")                                  \
     X(CLASS_LOADER, GET_SYSTEM_CLASS_LOADER, "getSystemClassLoader", "()Ljava/lang/ClassLoader;")   \
     X(CLASS_LOADER, FIND_NATIVE, "findNative",                                                      \
       "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J")            \
@@ -286,3 +285,14 @@ static inline bool class_extends_known(const Class *class, KnownClass super) {
 }
 
 const char *known_class_name(KnownClass class); // internal form
+
+// Enters a class of the boot loader, once its fields are laid out, if it is a known one.
+void known_class_record(Class *class, KnownClass id);
+KnownClass known_class_find(const Symbol *name); // KNOWN_CLASS_COUNT for any other name
+// Stores the hidden fields of a known class, if `fields` is not null, and counts them.
+unsigned known_hidden_fields(KnownClass class, Field *fields);
+
+KnownClass known_method_class(KnownMethod method);
+Method *known_method_find(KnownMethod method); // its class is loaded
+
+void well_known_initialize(void);

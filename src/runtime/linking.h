@@ -11,3 +11,6 @@ bool class_initialize_slowly(Thread *thread, Class *class);
 static inline bool class_initialize(Thread *thread, Class *class) {
     return LIKELY(class_is_initialized(class)) || class_initialize_slowly(thread, class);
 }
+
+// IncompatibleClassChangeError: `class` inherits several default methods with the signature of `method`.
+void throw_conflicting_defaults(Thread *thread, const Class *class, const Method *method);

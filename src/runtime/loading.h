@@ -5,9 +5,19 @@
 #include "model/loader.h"
 #include "model/well_known.h"
 
+typedef struct LoadingOptions {
+    const char *java_home;
+    const char *boot_class_path_append; // paths joined with a colon; may be null
+    const char *const *patches;         // each is "module=path:path"
+    size_t patch_count;
+    bool enable_preview;
+    bool finalization_disabled;
+} LoadingOptions;
+extern LoadingOptions loading_options;
+
 // Opens the JDK's image and makes the first classes, the primitive and array classes and their mirrors. It needs the
 // heap, the stubs and an attached running thread, and runs no Java code. On false it has printed why.
-bool loading_initialize(Thread *thread);
+bool loading_initialize(Thread *thread, const LoadingOptions *options);
 
 // The Loader of a java.lang.ClassLoader, made on first use; the boot loader for null. No safepoint.
 Loader *loader_of(Object *class_loader);

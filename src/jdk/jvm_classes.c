@@ -1,0 +1,172 @@
+// The JVM_* functions that find and define classes, and those for assertions and for the JDK's own archive.
+#include "heap/barrier.h"
+#include "jdk/arguments.h"
+#include "jdk/jni_support.h"
+#include "model/names.h"
+#include "runtime/access.h"
+#include "runtime/allocation.h"
+#include "runtime/exceptions.h"
+#include "runtime/handles.h"
+#include "runtime/linking.h"
+#include "runtime/loading.h"
+#include "runtime/strings.h"
+
+// The flags of Lookup.defineHiddenClass.
+enum { DEFINE_NESTMATE = 1, DEFINE_HIDDEN = 2, DEFINE_WITH_VM_ANNOTATIONS = 8 };
+
+// Null if no class can have that name.
+static const Symbol *name_symbol(const char *name) {
+    return name && strlen(name) <= SYMBOL_MAXIMUM_LENGTH ? symbol_intern_string(name) : NULL;
+}
+
+JNIEXPORT jclass JNICALL JVM_FindPrimitiveClass(JNIEnv *env, const char *name) {
+    JNI_ENTER(env);
+    Kind kind = strcmp(name, "void") == 0 ? KIND_VOID : KIND_NONE;
+#define X(id, number, letter, java_name, shift, slots) \
+    if (strcmp(name, java_name) == 0) kind = KIND_##id;
+    PRIMITIVE_KINDS(X)
+#undef X
+    if (kind == KIND_NONE) throw_new(thread, CLASS_NOT_FOUND_EXCEPTION, "%s", name);
+    return jni_local(thread, primitive_mirror(kind));
+}
+
+JNIEXPORT jclass JNICALL JVM_FindClassFromBootLoader(JNIEnv *env, const char *name) {
+    JNI_ENTER(env);
+    const Symbol *symbol = name_symbol(name);
+    return jni_local_class(thread, symbol ? class_try_load(thread, boot_loader, symbol) : NULL);
+}
+
+JNIEXPORT jclass JNICALL JVM_FindClassFromCaller(JNIEnv *env, const char *name, jboolean initialize, jobject loader,
+                                                 UNUSED jclass caller) {
+    JNI_ENTER(env);
+    const Symbol *symbol = name_symbol(name);
+    Class *class = symbol ? class_try_load(thread, loader_of(jni_object(loader)), symbol) : NULL;
+    if (!class && !has_exception(thread)) throw_new(thread, CLASS_NOT_FOUND_EXCEPTION, "%s", name ? name : "null");
+    return class && (!initialize || class_initialize(thread, class)) ? jni_local_class(thread, class) : NULL;
+}
+
+JNIEXPORT jclass JNICALL JVM_FindLoadedClass(JNIEnv *env, jobject loader, jstring name) {
+    JNI_ENTER(env);
+    const Symbol *symbol = name ? string_to_internal_name(jni_object(name)) : NULL;
+    return jni_local_class(thread, symbol ? loader_find_class(loader_of(jni_object(loader)), symbol) : NULL);
+}
+
+static Class *define(Thread *thread, Definition definition, const char *name, const jbyte *bytes, jsize length) {
+    definition.name = name_symbol(name);
+    definition.bytes = (const uint8_t *)bytes;
+    definition.length = (size_t)MAXIMUM(length, 0);
+    if (definition.name || !name) return class_define(thread, &definition);
+    throw_new(thread, NO_CLASS_DEF_FOUND_ERROR, "Class name exceeds maximum length of %d", SYMBOL_MAXIMUM_LENGTH);
+    return NULL;
+}
+
+JNIEXPORT jclass JNICALL JVM_DefineClassWithSource(JNIEnv *env, const char *name, jobject loader, const jbyte *bytes,
+                                                   jsize length, jobject protection_domain, const char *source) {
+    JNI_ENTER(env);
+    Definition definition = {
+        .loader = loader_of(jni_object(loader)), .protection_domain = jni_handle(protection_domain), .source = source};
+    return jni_local_class(thread, define(thread, definition, name, bytes, length));
+}
+
+JNIEXPORT jclass JNICALL JVM_DefineClass(JNIEnv *env, const char *name, jobject loader, const jbyte *bytes,
+                                         jsize length, jobject protection_domain) {
+    return JVM_DefineClassWithSource(env, name, loader, bytes, length, protection_domain, NULL);
+}
+
+JNIEXPORT jclass JNICALL JVM_LookupDefineClass(JNIEnv *env, jclass lookup, const char *name, const jbyte *bytes,
+                                               jsize length, jobject protection_domain, jboolean initialize,
+                                               int options, jobject class_data) {
+    JNI_ENTER(env);
+    Class *host = lookup ? jni_class(lookup) : NULL;
+    if (!host) {
+        throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, "Lookup class is null");
+        return NULL;
+    }
+    Definition definition = {.loader = host->loader,
+                             .protection_domain = jni_handle(protection_domain),
+                             .source = "__JVM_LookupDefineClass__",
+                             .hidden = options & DEFINE_HIDDEN,
+                             .trusted = options & DEFINE_WITH_VM_ANNOTATIONS,
+                             .class_data = jni_handle(class_data)};
+    if (options & DEFINE_NESTMATE) {
+        if (!(definition.nest_host = class_nest_host(thread, host))) return NULL;
+        definition.source = external_name(definition.nest_host->name);
+        definition.source = symbol_intern_string(definition.source)->text; // loading outlasts the ring of names
+    }
+    Class *class = define(thread, definition, name, bytes, length);
+    if (!class) return NULL;
+    if (class->package != host->package) {
+        throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, "Lookup class and defined class are in different packages");
+        return NULL;
+    }
+    return (initialize ? class_initialize(thread, class) : class_link(thread, class)) ? jni_local_class(thread, class)
+                                                                                      : NULL;
+}
+
+// Assertions.
+
+JNIEXPORT jboolean JNICALL JVM_DesiredAssertionStatus(JNIEnv *env, UNUSED jclass unused, jclass mirror) {
+    JNI_ENTER(env);
+    const Class *class = jni_class(mirror);
+    return class && !class_is_array(class) &&
+           arguments_assertions_enabled(class->name->text, class->loader == boot_loader);
+}
+
+static bool store_assertion_rules(Thread *thread, Handle directives, bool of_packages, KnownField names_field,
+                                  KnownField enabled_field) {
+    int32_t count = 0;
+    VECTOR_FOR_EACH (rule, &vm_arguments.assertion_rules) count += rule->is_package == of_packages;
+    Handle names = handle_new(thread, new_array_of(thread, known_classes[KNOWN_STRING], count));
+    Handle enabled = handle_new(thread, *names ? new_primitive_array(thread, KIND_BOOLEAN, count) : NULL);
+    if (!*enabled) return false;
+    size_t index = 0;
+    VECTOR_FOR_EACH (rule, &vm_arguments.assertion_rules) {
+        if (rule->is_package != of_packages) continue;
+        Object *name = string_from_c(thread, rule->name);
+        if (!name) return false;
+        array_store(*names, index, name);
+        ((bool *)array_data(*enabled, KIND_BOOLEAN))[index++] = rule->enabled;
+    }
+    reference_store(*directives, known_offsets[names_field], *names);
+    reference_store(*directives, known_offsets[enabled_field], *enabled);
+    return true;
+}
+
+JNIEXPORT jobject JNICALL JVM_AssertionStatusDirectives(JNIEnv *env, UNUSED jclass unused) {
+    JNI_ENTER(env);
+    Class *class = known_class_initialized(thread, KNOWN_ASSERTION_STATUS_DIRECTIVES);
+    jobject directives = class ? jni_local(thread, new_instance(thread, class)) : NULL;
+    if (!directives) return NULL;
+    KNOWN_FIELD(bool, jni_object(directives), OFFSET_ASSERTION_STATUS_DIRECTIVES_DEFAULT) =
+        vm_arguments.user_assertions;
+    bool is_complete =
+        store_assertion_rules(thread, jni_handle(directives), false, OFFSET_ASSERTION_STATUS_DIRECTIVES_CLASSES,
+                              OFFSET_ASSERTION_STATUS_DIRECTIVES_CLASS_ENABLED) &&
+        store_assertion_rules(thread, jni_handle(directives), true, OFFSET_ASSERTION_STATUS_DIRECTIVES_PACKAGES,
+                              OFFSET_ASSERTION_STATUS_DIRECTIVES_PACKAGE_ENABLED);
+    return is_complete ? directives : NULL;
+}
+
+// Class data sharing. No archive is in use and none is being written, so the class library computes everything itself,
+// and has no reason to call the functions that refuse.
+
+JNIEXPORT jint JNICALL JVM_GetCDSConfigStatus(void) { return 0; }
+JNIEXPORT jlong JNICALL JVM_GetRandomSeedForDumping(void) { return 0; }
+JNIEXPORT jboolean JNICALL JVM_NeedsClassInitBarrierForCDS(UNUSED JNIEnv *env, UNUSED jclass class) {
+    return JNI_FALSE;
+}
+JNIEXPORT void JNICALL JVM_InitializeFromArchive(UNUSED JNIEnv *env, UNUSED jclass class) {}
+
+#define NEEDS_ARCHIVE(name)                                                      \
+    JNIEXPORT jobject JNICALL name(JNIEnv *env) {                                \
+        JNI_ENTER(env);                                                          \
+        throw_new(thread, UNSUPPORTED_OPERATION_EXCEPTION,                       \
+                  #name " needs class data sharing, which Bromo does not have"); \
+        return NULL;                                                             \
+    }
+NEEDS_ARCHIVE(JVM_DefineArchivedModules)
+NEEDS_ARCHIVE(JVM_LogLambdaFormInvoker)
+NEEDS_ARCHIVE(JVM_DumpClassListToFile)
+NEEDS_ARCHIVE(JVM_DumpDynamicArchive)
+NEEDS_ARCHIVE(JVM_LookupLambdaProxyClassFromArchive)
+NEEDS_ARCHIVE(JVM_RegisterLambdaProxyClassForArchiving)

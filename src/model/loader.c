@@ -1,0 +1,162 @@
+// One mutex orders all additions to the loaders' tables, so that a class is checked against the constraints and
+// recorded in one step.
+#include "model/loader.h"
+
+#include "classfile/descriptor.h"
+#include "model/well_known.h"
+#include "os/sync.h"
+
+// The loaders that must agree on a name form a tree. Its root knows the class, once any of them has loaded it.
+typedef struct Constraint {
+    const Symbol *name;
+    struct Constraint *parent;
+    Class *class;
+} Constraint;
+
+Loader *boot_loader;
+Module *java_base;
+
+static Mutex tables_lock;
+
+void low_list_add(_Atomic LowPointer *list, Loader *owner, const void *item) {
+    LowList *node = METASPACE_NEW(owner, LowList);
+    *node = (LowList){to_low(item), *list};
+    while (!atomic_compare_exchange_weak(list, &node->next, to_low(node))) continue;
+}
+
+bool low_list_contains(LowPointer list, const void *item) {
+    for (const LowList *node = from_low(list); node; node = from_low(node->next))
+        if (node->item == to_low(item)) return true;
+    return false;
+}
+
+Loader *loader_create(LoaderRole role, Loader *parent, const char *description) {
+    Loader prototype = {.role = role, .parent = parent};
+    Loader *loader = METASPACE_NEW(&prototype, Loader); // it lies in its own arena
+    *loader = prototype;
+    loader->description = metaspace_duplicate_string(loader, description);
+    loader->unnamed_module = module_create(loader, NULL);
+    return loader;
+}
+
+static Class *find_array_class(const Loader *loader, const Symbol *name) {
+    if (!is_field_descriptor(symbol_utf8(name), VERSION_NEWEST)) return NULL;
+    size_t dimensions = strspn(name->text, "[");
+    DescriptorType element = descriptor_type(name->text + dimensions);
+    Class *class;
+    if (element.kind == KIND_REFERENCE) {
+        Utf8 text = descriptor_class_name(element.text);
+        const Symbol *element_name = symbol_find(text.bytes, text.length);
+        class = element_name ? loader_find_class(loader, element_name) : NULL;
+    } else {
+        class = known_array_classes[element.kind];
+        dimensions--;
+    }
+    while (class && dimensions--) class = class->array_class;
+    return class;
+}
+
+Class *loader_find_class(const Loader *loader, const Symbol *name) {
+    if (name->text[0] == '[') return find_array_class(loader, name);
+    return name_table_find(&loader->classes, offsetof(Class, name), name);
+}
+
+static Constraint *find_constraint(const Loader *loader, const Symbol *name) {
+    Constraint *constraint = name_table_find(&loader->constraints, offsetof(Constraint, name), name);
+    for (; constraint && constraint->parent; constraint = constraint->parent)
+        if (constraint->parent->parent) constraint->parent = constraint->parent->parent;
+    return constraint;
+}
+
+static Class *demanded_class(const Loader *loader, const Symbol *name) {
+    Class *class = loader_find_class(loader, name);
+    if (class) return class;
+    const Constraint *constraint = find_constraint(loader, name);
+    return constraint ? constraint->class : NULL;
+}
+
+Class *loader_demanded_class(const Loader *loader, const Symbol *name) {
+    mutex_lock(&tables_lock);
+    Class *class = demanded_class(loader, name);
+    mutex_unlock(&tables_lock);
+    return class;
+}
+
+Class *loader_record_class(Loader *loader, Class *class) {
+    mutex_lock(&tables_lock);
+    Class *rival = demanded_class(loader, class->name);
+    if (rival == class) rival = NULL;
+    if (!rival && !loader_find_class(loader, class->name)) {
+        Constraint *constraint = find_constraint(loader, class->name);
+        if (constraint) constraint->class = class;
+        name_table_add(&loader->classes, offsetof(Class, name), loader, class);
+    }
+    mutex_unlock(&tables_lock);
+    return rival;
+}
+
+static Constraint *ensure_constraint(Loader *loader, const Symbol *name) {
+    Constraint *constraint = find_constraint(loader, name);
+    if (constraint) return constraint;
+    constraint = METASPACE_NEW(loader, Constraint);
+    *constraint = (Constraint){.name = name, .class = loader_find_class(loader, name)};
+    name_table_add(&loader->constraints, offsetof(Constraint, name), loader, constraint);
+    return constraint;
+}
+
+bool loaders_constrain(Loader *first, Loader *second, const Symbol *name) {
+    Class *first_class = loader_find_class(first, name), *second_class = loader_find_class(second, name);
+    if (first_class && second_class) return first_class == second_class;
+
+    mutex_lock(&tables_lock);
+    Constraint *joining = ensure_constraint(first, name), *root = ensure_constraint(second, name);
+    bool agree = !joining->class || !root->class || joining->class == root->class;
+    if (agree && joining != root) {
+        joining->parent = root;
+        if (!root->class) root->class = joining->class;
+    }
+    mutex_unlock(&tables_lock);
+    return agree;
+}
+
+Utf8 package_name_of(Utf8 class_name) {
+    const char *slash = memrchr(class_name.bytes, '/', class_name.length);
+    return (Utf8){class_name.bytes, slash ? (size_t)(slash - class_name.bytes) : 0};
+}
+
+Package *loader_find_package(const Loader *loader, Utf8 name) {
+    const Symbol *symbol = symbol_find(name.bytes, name.length);
+    return symbol ? name_table_find(&loader->packages, offsetof(Package, name), symbol) : NULL;
+}
+
+Package *module_claim_package(Module *module, const Symbol *name) {
+    Loader *loader = module->loader;
+    mutex_lock(&tables_lock);
+    Package *package = name_table_find(&loader->packages, offsetof(Package, name), name);
+    if (!package) {
+        package = METASPACE_NEW(loader, Package);
+        package->name = name;
+        package->module = module;
+        name_table_add(&loader->packages, offsetof(Package, name), loader, package);
+    }
+    mutex_unlock(&tables_lock);
+    return package;
+}
+
+Module *module_create(Loader *loader, const Symbol *name) {
+    Module *module = METASPACE_NEW(loader, Module);
+    module->name = name;
+    module->loader = loader;
+    module->is_open = !name;
+    return module;
+}
+
+bool module_reads(const Module *from, const Module *to) {
+    if (from == to || to == java_base || !from->name) return true;
+    return (!to->name && from->reads_unnamed) || low_list_contains(from->reads, to);
+}
+
+bool package_is_exported(const Package *package, const Module *to) {
+    if (package->module == to || package->module->is_open || package->exported_to_all) return true;
+    return (!to->name && package->exported_to_unnamed) || low_list_contains(package->exports, to);
+}

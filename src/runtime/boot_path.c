@@ -1,0 +1,136 @@
+// A class in a package of a named module is looked for in that module's patches and then in the image. Any other is
+// looked for on the appended path. Until the class library has defined java.base, every package is taken to be in it.
+#include "runtime/boot_path.h"
+
+#include "base/text.h"
+#include "base/vector.h"
+#include "os/sync.h"
+#include "runtime/loading.h"
+#include "runtime/safepoint.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// A directory or a jar.
+typedef struct PathEntry {
+    const Symbol *module; // null on the appended path
+    char *path;
+    bool is_opened;
+    void *jar;
+} PathEntry;
+
+static VECTOR(PathEntry) entries = {.category = MEMORY_RUNTIME};
+static Mutex entries_lock; // taken by safe threads only
+
+// The JDK's libzip.
+static struct {
+    void *(*open)(const char *path, char **message);
+    void *(*find)(void *jar, const char *name, int32_t *size, int32_t *name_length);
+    uint8_t (*read)(void *jar, void *entry, uint8_t *buffer, char *name);
+} zip;
+
+static void add_entries(const Symbol *module, const char *paths) {
+    while (*paths) {
+        size_t length = strcspn(paths, ":");
+        if (length)
+            VECTOR_PUSH(&entries, (PathEntry){.module = module,
+                                              .path = memory_format(MEMORY_RUNTIME, "%.*s", (int)length, paths)});
+        paths += length + (paths[length] == ':');
+    }
+}
+
+static const char *check_version(void) {
+    enum { MAJOR_VERSION_OFFSET = 6, RELEASE_TO_VERSION = VERSION_JAVA_1 - 1 };
+    ClassBytes object = boot_image_find(java_base->name, SYMBOL("java/lang/Object"));
+    if (object.length < MAJOR_VERSION_OFFSET + 2)
+        return memory_format(MEMORY_RUNTIME, "The class library in %s has no java.lang.Object",
+                             loading_options.java_home);
+    int version = read_u2(object.bytes + MAJOR_VERSION_OFFSET);
+    if (object.is_allocated) memory_free(MEMORY_CLASS_FILES, (void *)object.bytes);
+    if (version == VERSION_NEWEST) return NULL;
+    return memory_format(MEMORY_RUNTIME, "The class library in %s is that of JDK %d; Bromo needs JDK %d",
+                         loading_options.java_home, version - RELEASE_TO_VERSION, VERSION_NEWEST - RELEASE_TO_VERSION);
+}
+
+const char *boot_path_initialize(void) {
+    for (size_t i = 0; i < loading_options.patch_count; i++) {
+        const char *patch = loading_options.patches[i], *equals = strchr(patch, '=');
+        if (equals && equals - patch <= SYMBOL_MAXIMUM_LENGTH)
+            add_entries(symbol_intern(patch, (size_t)(equals - patch)), equals + 1);
+    }
+    if (loading_options.boot_class_path_append) add_entries(NULL, loading_options.boot_class_path_append);
+    java_base->location = "jrt:/java.base";
+    const char *problem = boot_image_open(loading_options.java_home);
+    return problem ? problem : check_version();
+}
+
+static void *open_jar(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
+    if (!zip.open) {
+        SCOPED_TEXT(library_path);
+        text_format(&library_path, "%s/lib/libzip.so", loading_options.java_home);
+        void *library = dlopen(library_path.bytes, RTLD_LAZY);
+        if (!library) FATAL("cannot read %s: %s", path, dlerror());
+        zip.open = dlsym(library, "ZIP_Open");
+        zip.find = dlsym(library, "ZIP_FindEntry");
+        zip.read = dlsym(library, "ZIP_ReadEntry");
+        CHECK(zip.open && zip.find && zip.read);
+    }
+    char *message = NULL;
+    return zip.open(path, &message);
+}
+
+static ClassBytes keep_if_read(uint8_t *bytes, size_t length, bool was_read) {
+    if (was_read) return (ClassBytes){bytes, length, true};
+    memory_free(MEMORY_CLASS_FILES, bytes);
+    return (ClassBytes){0};
+}
+
+static ClassBytes read_from_jar(void *jar, const Symbol *name) {
+    SCOPED_TEXT(path);
+    text_format(&path, "%s.class", name->text);
+    int32_t size, name_length;
+    void *entry = zip.find(jar, path.bytes, &size, &name_length);
+    if (!entry || size < 0) return (ClassBytes){0};
+    while (path.length < (size_t)name_length) text_append_char(&path, '/'); // reading copies the entry's name here
+    uint8_t *bytes = memory_try_allocate(MEMORY_CLASS_FILES, (size_t)size + 1);
+    return keep_if_read(bytes, (size_t)size, bytes && zip.read(jar, entry, bytes, path.bytes));
+}
+
+static ClassBytes read_from_directory(const char *directory, const Symbol *name) {
+    SCOPED_TEXT(path);
+    text_format(&path, "%s/%s.class", directory, name->text);
+    int file = open(path.bytes, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return (ClassBytes){0};
+    struct stat status = {0};
+    uint8_t *bytes =
+        fstat(file, &status) == 0 ? memory_try_allocate(MEMORY_CLASS_FILES, (size_t)status.st_size + 1) : NULL;
+    bool was_read = bytes && read(file, bytes, (size_t)status.st_size) == status.st_size;
+    close(file);
+    return keep_if_read(bytes, (size_t)status.st_size, was_read);
+}
+
+static ClassBytes read_from_entry(Thread *thread, PathEntry *entry, const Symbol *name) {
+    SAFE_REGION(thread);
+    mutex_lock(&entries_lock);
+    if (!entry->is_opened) entry->jar = open_jar(entry->path);
+    entry->is_opened = true;
+    mutex_unlock(&entries_lock);
+    return entry->jar ? read_from_jar(entry->jar, name) : read_from_directory(entry->path, name);
+}
+
+ClassBytes boot_path_find(Thread *thread, const Symbol *name, const char **source) {
+    const Package *package = loader_find_package(boot_loader, package_name_of(symbol_utf8(name)));
+    const Module *module = package ? package->module : java_base->object ? boot_loader->unnamed_module : java_base;
+    VECTOR_FOR_EACH (entry, &entries) {
+        if (entry->module != module->name) continue;
+        ClassBytes found = read_from_entry(thread, entry, name);
+        *source = entry->path;
+        if (found.bytes) return found;
+    }
+    *source = module->location;
+    return module->name ? boot_image_find(module->name, name) : (ClassBytes){0};
+}

@@ -1,0 +1,317 @@
+// Deriving a class from its bytes (JVMS 5.3.5), and making array classes.
+//
+// Parsing and the loading of supertypes hold no lock, so threads may race through them. Under the definition lock a
+// class is built, gets its mirror and joins the hierarchy, and only then becomes visible to other threads.
+#include "runtime/defining.h"
+
+#include "base/flags.h"
+#include "base/log.h"
+#include "classfile/descriptor.h"
+#include "model/class_builder.h"
+#include "model/hierarchy.h"
+#include "model/names.h"
+#include "runtime/access.h"
+#include "runtime/exceptions.h"
+#include "runtime/installation.h"
+#include "runtime/mirrors.h"
+
+// A class whose supertypes this thread is loading.
+typedef struct Derivation {
+    const Loader *loader;
+    const Symbol *name;
+    const struct Derivation *outer;
+} Derivation;
+
+// What came of building a class under the lock, where nothing may be thrown that runs Java code.
+typedef struct Outcome {
+    Class *class;
+    Class *rival;
+    const Method *overridden;
+} Outcome;
+
+SafeLock definition_lock;
+static _Thread_local const Derivation *derivations;
+
+static bool is_jdk_loader(const Loader *loader) {
+    return loader->role == LOADER_BOOT || loader->role == LOADER_PLATFORM;
+}
+
+static bool is_trusted(const Definition *definition) {
+    if (definition->loader == boot_loader) return !flags.BytecodeVerificationLocal;
+    bool is_from_image =
+        definition->loader->role != LOADER_CUSTOM && definition->source && strncmp(definition->source, "jrt:/", 5) == 0;
+    return is_from_image ? !flags.BytecodeVerificationLocal : !flags.BytecodeVerificationRemote;
+}
+
+static ClassFile *parse(Thread *thread, const Definition *definition) {
+    static const ExceptionClass errors[] = {
+        [PARSE_CLASS_FORMAT_ERROR] = CLASS_FORMAT_ERROR,
+        [PARSE_UNSUPPORTED_CLASS_VERSION_ERROR] = UNSUPPORTED_CLASS_VERSION_ERROR,
+        [PARSE_NO_CLASS_DEF_FOUND_ERROR] = NO_CLASS_DEF_FOUND_ERROR,
+    };
+    ParseOptions options = {definition->name ? definition->name->text : NULL, is_trusted(definition),
+                            loading_options.enable_preview};
+    ParseError error;
+    ClassFile *file = class_file_parse(definition->bytes, definition->length, &options, &error);
+    if (!file) throw_new(thread, errors[error.kind], "%s", error.message);
+    return file;
+}
+
+static const Symbol *checked_name(Thread *thread, const Definition *definition, const ClassFile *file) {
+    const Symbol *name = utf8_symbol(constant_text(file, file->this_class));
+    if (definition->name && definition->name != name) {
+        if (!definition->hidden) {
+            throw_new(thread, NO_CLASS_DEF_FOUND_ERROR, "%s (wrong name: %s)", definition->name->text, name->text);
+            return NULL;
+        }
+        name = definition->name;
+    }
+    if (name->text[0] == '[') {
+        throw_new(thread, CLASS_FORMAT_ERROR, "Bad class name in class file %s", name->text);
+        return NULL;
+    }
+    if (!is_jdk_loader(definition->loader) && symbol_starts_with(name, "java/")) {
+        throw_new(thread, SECURITY_EXCEPTION, "Prohibited package name: %s",
+                  external_name(utf8_symbol(package_name_of(symbol_utf8(name)))));
+        return NULL;
+    }
+    return name;
+}
+
+static Class *load_supertype(Thread *thread, Loader *loader, const Blueprint *blueprint, unsigned index) {
+    const Symbol *name = utf8_symbol(constant_text(blueprint->file, index));
+    Class *class = loader_find_class(loader, name);
+    if (class) return class;
+    for (const Derivation *each = derivations; each; each = each->outer) {
+        if (each->loader != loader || each->name != blueprint->name) continue;
+        throw_new(thread, CLASS_CIRCULARITY_ERROR, "%s", blueprint->name->text);
+        return NULL;
+    }
+    // No supertype can name a hidden class.
+    Derivation derivation = {loader, blueprint->flags & CLASS_HIDDEN ? NULL : blueprint->name, derivations};
+    derivations = &derivation;
+    class = thread_check_stack(thread) ? class_load(thread, loader, name) : NULL;
+    derivations = derivation.outer;
+    return class;
+}
+
+static const char *module_name(const Module *module) { return module->name ? module->name->text : "unnamed module"; }
+
+static bool check_permitted(Thread *thread, const Class *class, bool is_hidden, const Class *super) {
+    IndexList permitted =
+        attribute_index_list(super->file, class_file_attributes(super->file), ATTRIBUTE_PERMITTED_SUBCLASSES);
+    if (!permitted.data) return true;
+    if (class_module(class) != class_module(super)) {
+        throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR,
+                  "Failed same module check: subclass %s is in module '%s' with loader %s, and sealed class %s is in "
+                  "module '%s' with loader %s",
+                  class_external_name(class), module_name(class_module(class)), class->loader->description,
+                  class_external_name(super), module_name(class_module(super)), super->loader->description);
+    } else if (!(class->access & ACC_PUBLIC) && class->package != super->package) {
+        throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR,
+                  "Failed same package check: non-public subclass %s is in package '%s' with classloader %s, and "
+                  "sealed class %s is in package '%s' with classloader %s",
+                  class_external_name(class), class->package->name->text, class->loader->description,
+                  class_external_name(super), super->package->name->text, super->loader->description);
+    } else if (is_hidden || !class_is_listed(class, super->file, permitted)) {
+        throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR,
+                  "Failed listed permitted subclass check: class %s is not a permitted subclass of %s",
+                  class_external_name(class), class_external_name(super));
+    }
+    return !has_exception(thread);
+}
+
+static bool check_supertype(Thread *thread, const Class *class, bool is_hidden, const Class *super, bool as_interface) {
+    ExceptionClass incompatible = INCOMPATIBLE_CLASS_CHANGE_ERROR;
+    if (as_interface && !class_is_interface(super))
+        throw_new(thread, incompatible, "class %s can not implement %s, because it is not an interface (%s)",
+                  class_external_name(class), class_external_name(super), class_whereabouts(super, false));
+    else if (!as_interface && class_is_interface(super))
+        throw_new(thread, incompatible, "class %s has interface %s as super class", class_external_name(class),
+                  class_external_name(super));
+    else if (super->access & ACC_FINAL || class_is_array(super))
+        throw_new(thread, incompatible, "class %s cannot inherit from final class %s", class_external_name(class),
+                  class_external_name(super));
+    else
+        return check_permitted(thread, class, is_hidden, super) && supertype_check_access(thread, super, class);
+    return false;
+}
+
+static bool load_supertypes(Thread *thread, Loader *loader, Blueprint *blueprint) {
+    const ClassFile *file = blueprint->file;
+    // Enough of the class for the checks and their messages.
+    const Class outline = {
+        .name = blueprint->name, .access = file->access, .loader = loader, .package = blueprint->package};
+    IndexList interfaces = class_file_interfaces(file);
+    for (unsigned i = 0; i < interfaces.count; i++)
+        if (!(blueprint->interfaces[i] = load_supertype(thread, loader, blueprint, index_list_at(interfaces, i))))
+            return false;
+    if (!file->super_class) {
+        if (!known_classes[KNOWN_OBJECT]) return true;
+        throw_new(thread, CLASS_FORMAT_ERROR, "Invalid superclass index 0 in class file %s", blueprint->name->text);
+        return false;
+    }
+    if (!(blueprint->super = load_supertype(thread, loader, blueprint, file->super_class))) return false;
+    bool is_hidden = blueprint->flags & CLASS_HIDDEN;
+    if (!check_supertype(thread, &outline, is_hidden, blueprint->super, false)) return false;
+    for (unsigned i = 0; i < interfaces.count; i++)
+        if (!check_supertype(thread, &outline, is_hidden, blueprint->interfaces[i], true)) return false;
+    return true;
+}
+
+static bool check_room(Thread *thread) {
+    if (metaspace_has_room()) return true;
+    throw_out_of_memory(thread, "Metaspace");
+    return false;
+}
+
+static void add_to_loader(Class *class) {
+    class->next_of_loader = class->loader->newest_class;
+    class->loader->newest_class = class;
+}
+
+static Outcome build_and_publish(Thread *thread, const Definition *definition, const Blueprint *blueprint) {
+    SAFE_LOCK_SCOPE(thread, &definition_lock);
+    Loader *loader = definition->loader;
+    Outcome outcome = {.rival = definition->hidden ? NULL : loader_demanded_class(loader, blueprint->name)};
+    if (outcome.rival || !check_room(thread)) return outcome;
+    Class *class = class_build(blueprint, &outcome.overridden);
+    if (!class || !mirror_create(thread, class, definition->protection_domain, definition->class_data)) return outcome;
+    if (definition->hidden) class->nest_host = definition->nest_host ? definition->nest_host : class;
+    add_to_loader(class);
+    outcome.class = class;
+
+    hierarchy_lock();
+    hierarchy_add(class);
+    hierarchy_unlock();
+    invalidate_for_new_class(thread, class);
+
+    if (definition->hidden) return outcome;
+    if (loader == boot_loader) {
+        known_class_record(class, known_class_find(class->name));
+        if (!class->package->source) class->package->source = metaspace_duplicate_string(loader, definition->source);
+    }
+    outcome.rival = loader_record_class(loader, class);
+    return outcome;
+}
+
+void throw_rival_class(Thread *thread, Loader *loader, const char *sort, const Class *rival) {
+    const char *name = class_external_name(rival), *whereabouts = class_whereabouts(rival, true);
+    if (loader_find_class(loader, rival->name))
+        throw_new(thread, LINKAGE_ERROR, "loader %s attempted duplicate %s definition for %s. (%s)",
+                  loader->description, sort, name, whereabouts);
+    else
+        throw_new(thread, LINKAGE_ERROR,
+                  "loader constraint violation: loader %s wants to load %s %s. A different %s with the same name was "
+                  "previously loaded by %s. (%s)",
+                  loader->description, sort, name, class_sort(rival), rival->loader->description, whereabouts);
+}
+
+static Package *package_for(Loader *loader, const Symbol *class_name) {
+    Module *module = loader == boot_loader && !java_base->object ? java_base : loader->unnamed_module;
+    return module_claim_package(module, utf8_symbol(package_name_of(symbol_utf8(class_name))));
+}
+
+// *is_kept says whether a class now refers to the file.
+static Class *derive(Thread *thread, const Definition *definition, const ClassFile *file, bool may_race,
+                     bool *is_kept) {
+    Loader *loader = definition->loader;
+    const Symbol *name = checked_name(thread, definition, file);
+    if (!name) return NULL;
+    Class *few_interfaces[16];
+    Blueprint blueprint = {
+        .file = file,
+        .name = name,
+        .package = package_for(loader, name),
+        .interfaces = file->interface_count <= COUNT_OF(few_interfaces)
+                          ? few_interfaces
+                          : MEMORY_NEW_ARRAY(MEMORY_RUNTIME, Class *, file->interface_count),
+        .flags = (definition->hidden ? CLASS_HIDDEN : 0) | (is_trusted(definition) ? CLASS_TRUSTED : 0),
+        .is_privileged = definition->trusted || is_jdk_loader(loader),
+        .may_finalize = !loading_options.finalization_disabled,
+    };
+    Outcome outcome =
+        load_supertypes(thread, loader, &blueprint) ? build_and_publish(thread, definition, &blueprint) : (Outcome){0};
+    if (blueprint.interfaces != few_interfaces) memory_free(MEMORY_RUNTIME, blueprint.interfaces);
+    *is_kept = outcome.class;
+
+    if (outcome.rival) {
+        if (may_race && outcome.rival->loader == loader) return outcome.rival;
+        throw_rival_class(thread, loader, class_sort(&(Class){.access = file->access}), outcome.rival);
+    } else if (outcome.class) {
+        LOG(CLASS_LOAD, INFO, "%s source: %s", class_external_name(outcome.class),
+            definition->source ? definition->source : "__JVM_DefineClass__");
+        return outcome.class;
+    } else if (outcome.overridden) {
+        throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR, "class %s overrides final method %s.%s%s",
+                  external_name(name), class_external_name(outcome.overridden->holder), outcome.overridden->name->text,
+                  outcome.overridden->descriptor->text);
+    } else if (!has_exception(thread)) {
+        throw_new(thread, LINKAGE_ERROR, "class %s has too many supertypes", external_name(name));
+    }
+    return NULL;
+}
+
+static Class *define_from(Thread *thread, Definition definition, ClassBytes bytes, bool may_race) {
+    definition.bytes = bytes.bytes;
+    definition.length = bytes.length;
+    bool is_kept = false;
+    ClassFile *file = parse(thread, &definition);
+    Class *class = file ? derive(thread, &definition, file, may_race, &is_kept) : NULL;
+    if (file && !is_kept) class_file_free(file);
+    if (bytes.is_allocated && !is_kept) memory_free(MEMORY_CLASS_FILES, (void *)bytes.bytes);
+    return class;
+}
+
+Class *class_define(Thread *thread, const Definition *definition) {
+    ClassBytes copy = {memory_duplicate(MEMORY_CLASS_FILES, definition->bytes, definition->length), definition->length,
+                       true};
+    return define_from(thread, *definition, copy, false);
+}
+
+Class *boot_class_define(Thread *thread, const Symbol *name, ClassBytes bytes, const char *source) {
+    return define_from(thread, (Definition){.loader = boot_loader, .name = name, .source = source}, bytes, true);
+}
+
+// Array classes.
+
+// Null without an exception if it has too many supertypes.
+static Class *build_array_class(Thread *thread, Kind element, Class *component) {
+    SAFE_LOCK_SCOPE(thread, &definition_lock);
+    if (component && component->array_class) return component->array_class;
+    Class *array = check_room(thread) ? array_class_build(element, component) : NULL;
+    if (!array || !mirror_create(thread, array, NULL, NULL)) return NULL;
+    add_to_loader(array);
+    if (component) component->array_class = array;
+    return array;
+}
+
+Class *primitive_array_class_define(Thread *thread, Kind element) { return build_array_class(thread, element, NULL); }
+
+static bool ensure_array_of_supertype(Thread *thread, const Class *component, LowPointer super) {
+    return !super || super == to_low(component) || class_array_of(thread, from_low(super));
+}
+
+Class *class_array_of(Thread *thread, Class *component) {
+    Class *array = atomic_load_explicit(&component->array_class, memory_order_acquire);
+    if (LIKELY(array)) return array;
+    if (strspn(component->name->text, "[") >= MAXIMUM_ARRAY_DIMENSIONS) {
+        throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, NULL);
+        return NULL;
+    }
+    if (!thread_check_stack(thread)) return NULL;
+    for (unsigned depth = 0; depth < DISPLAY_SIZE; depth++)
+        if (!ensure_array_of_supertype(thread, component, component->display[depth])) return NULL;
+    FOR_EACH_SECONDARY(entry, component) {
+        if (!ensure_array_of_supertype(thread, component, entry->class)) return NULL;
+    }
+    array = build_array_class(thread, KIND_REFERENCE, component);
+    if (!array && !has_exception(thread))
+        throw_new(thread, LINKAGE_ERROR, "class %s[] has too many supertypes", class_type_name(component));
+    return array;
+}
+
+Class *class_array_of_mirror(Thread *thread, Object *component) {
+    Class *class = class_from_mirror(component);
+    return class ? class_array_of(thread, class) : known_array_classes[mirror_kind(component)];
+}

@@ -1,0 +1,17 @@
+// The VM's copy of the module graph, which the class library builds and access control reads. Each function takes a
+// java.lang.Module, and leaves an exception pending if it refuses.
+#pragma once
+
+#include "model/loader.h"
+#include "runtime/thread.h"
+
+// `packages` is a String[] of dotted names. `version` and `location` may be null.
+void module_define(Thread *thread, Handle module, bool is_open, Handle version, Handle location, Handle packages);
+void module_define_boot_unnamed(Thread *thread, Object *module);
+
+// A null `to` stands for every unnamed module.
+void module_add_reads(Thread *thread, Object *from, Object *to);
+
+typedef enum Audience { TO_ONE_MODULE, TO_UNNAMED_MODULES, TO_ALL_MODULES } Audience;
+// `package` is a dotted String. `to` is for TO_ONE_MODULE.
+void module_add_exports(Thread *thread, Object *from, Object *package, Audience audience, Object *to);
