@@ -6,7 +6,8 @@
 #include "os/mapping.h"
 #include "os/sync.h"
 
-#define CLASS_SPACE_SIZE (256 * MEGABYTE)
+#define CLASS_SPACE_START (64 * MEGABYTE) // here a class's index needs no base
+#define CLASS_SPACE_SIZE (192 * MEGABYTE)
 #define METASPACE_SIZE (640 * MEGABYTE)
 #define RESERVE_SIZE (32 * MEGABYTE)
 #define POPULATION_STEP (64 * KILOBYTE)
@@ -29,8 +30,8 @@ typedef struct MetaspaceChunk {
 static Space class_space, metaspace;
 static Mutex lock;
 
-static Space space_reserve(size_t size) {
-    uint8_t *start = os_reserve_low(size, ACCESS_READ_WRITE);
+static Space space_at(uint8_t *start, size_t size) {
+    if (!start) start = os_reserve_low(size, ACCESS_READ_WRITE);
     if (!start) memory_exhausted(MEMORY_METASPACE, size);
     return (Space){start, start, start + size};
 }
@@ -103,9 +104,11 @@ bool metaspace_has_room(void) {
 }
 
 void metaspace_initialize(void) {
-    class_space = space_reserve(CLASS_SPACE_SIZE);
-    metaspace = space_reserve(METASPACE_SIZE);
-    object_model.class_space_base = (uintptr_t)space_take(&class_space, CLASS_ALIGNMENT); // index 0 is no class
+    uint8_t *preferred = os_reserve_within(CLASS_SPACE_START, CLASS_SPACE_START + CLASS_SPACE_SIZE, CLASS_SPACE_SIZE,
+                                           OS_PAGE_SIZE, ACCESS_READ_WRITE);
+    class_space = space_at(preferred, CLASS_SPACE_SIZE);
+    metaspace = space_at(NULL, METASPACE_SIZE);
+    if (!preferred) object_model.class_space_base = (uintptr_t)space_take(&class_space, CLASS_ALIGNMENT); // index 0
     boot_loader = loader_create(LOADER_BOOT, NULL, "'bootstrap'");
     java_base = module_create(boot_loader, SYMBOL("java.base"));
 }
