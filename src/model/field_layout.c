@@ -20,7 +20,7 @@ static Group group_of(const Field *field) {
 }
 
 static uint32_t place(Layout *layout, unsigned shift) {
-    if (shift == WORD_SHIFT) return (layout->end += 1 << WORD_SHIFT) - (1 << WORD_SHIFT);
+    if (shift >= WORD_SHIFT) return (layout->end += 1 << WORD_SHIFT) - (1 << WORD_SHIFT);
     uint32_t offset = layout->gaps[shift];
     if (offset) {
         layout->gaps[shift] = 0;
