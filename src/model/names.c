@@ -126,7 +126,8 @@ const char *class_sort(const Class *class) {
 // The JDK's own modules go without their version.
 static bool shows_version(const Module *module) {
     if (!module->version) return false;
-    const char *location = module->location ? module->location : "";
+    const char *location = module->location;
+    if (!location) return true;
     LoaderRole role = module->loader->role;
     if (strncmp(location, "jrt:/java.", 10) == 0) return false;
     return strncmp(location, "jrt:/jdk.", 9) != 0 || (role != LOADER_BOOT && role != LOADER_PLATFORM);

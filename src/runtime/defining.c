@@ -6,6 +6,7 @@
 
 #include "base/flags.h"
 #include "base/log.h"
+#include "base/memory.h"
 #include "classfile/descriptor.h"
 #include "model/class_builder.h"
 #include "model/hierarchy.h"
