@@ -53,6 +53,7 @@ typedef struct Code {
     uint8_t *start; // the entry
     uint32_t size;
     uint32_t frame_size; // baseline and optimised; for on-stack replacement it includes the lower frame
+    uint32_t number;     // baseline and optimised: counts compilations
     CodeKind kind;
     _Atomic bool invalid;
     int32_t entry_bci; // NORMAL_ENTRY, or the loop header at which a lower frame jumps to `start`
@@ -80,6 +81,9 @@ Code *code_find(const void *pc); // in constant time, and safe in a signal handl
 void code_free(Code *code);      // no frame may use it, and no thread may be about to enter it
 
 const void *baseline_entry_at(const Code *code, unsigned bci); // null if it has no LowerEntry there
+
+// A line of -XX:+PrintCompilation, if that is on. code_publish prints one with no remark.
+void code_print_event(const Code *code, const char *remark);
 
 // Reserves the cache. Comes before any other call.
 void code_initialize(void);

@@ -21,14 +21,28 @@ typedef enum __attribute__((packed)) SiteKind {
     SITE_AFTER_CALL, // a return point; a deoptimised frame takes the result register and goes on after the instruction
 } SiteKind;
 
+// What a trap does besides deoptimising its frame.
+typedef enum __attribute__((packed)) Lesson {
+    LESSON_NONE,      // -XX:StressDeoptimize
+    LESSON_RECORD,    // counts its reason in the profile of the innermost frame
+    LESSON_RECOMPILE, // and invalidates the code
+} Lesson;
+
 typedef struct Site {
     uint32_t offset;
-    uint32_t stack_map; // index in OptimizedData.stack_maps
-    uint32_t state;     // offset in OptimizedData.states
-    uint32_t handler;   // offset of the code that takes an exception in the result register, or 0
-    uint16_t position;  // the innermost frame
+    uint32_t state; // offset in OptimizedData.states
+    union {
+        struct {                // return points
+            uint32_t stack_map; // index in OptimizedData.stack_maps
+            uint32_t handler;   // offset of the code that takes an exception in the result register, or 0
+        };
+        struct { // traps
+            TrapReason reason;
+            Lesson lesson;
+        };
+    };
+    uint16_t position; // the innermost frame
     SiteKind kind;
-    TrapReason reason; // traps only
 } Site;
 
 typedef struct OptimizedData {

@@ -124,29 +124,30 @@ typedef enum __attribute__((packed)) Operation {
 extern const uint8_t operation_flags[OPERATION_COUNT];
 const char *operation_name(Operation operation);
 
-// The outcomes of a comparison for which a relation holds. References have only IF_EQUAL and IF_NOT_EQUAL. Integers are
-// compared as unsigned with IF_UNSIGNED, which never goes with those two. The same bit makes a relation of floats or
-// doubles hold when one is NaN, so their != is IF_NOT_EQUAL | IF_UNORDERED.
+// The outcomes of a comparison for which a relation holds. References have only WHEN_EQUAL and WHEN_NOT_EQUAL. Integers
+// are compared as unsigned with WHEN_UNSIGNED, which never goes with those two. The same bit makes a relation of floats
+// or doubles hold when one is NaN, so their != is WHEN_NOT_EQUAL | WHEN_UNORDERED.
 typedef enum __attribute__((packed)) Relation {
-    IF_LESS = 1,
-    IF_EQUAL = 2,
-    IF_GREATER = 4,
-    IF_LESS_OR_EQUAL = IF_LESS | IF_EQUAL,
-    IF_NOT_EQUAL = IF_LESS | IF_GREATER,
-    IF_GREATER_OR_EQUAL = IF_GREATER | IF_EQUAL,
-    IF_ORDERED = IF_LESS | IF_EQUAL | IF_GREATER,
-    IF_UNSIGNED = 8,
-    IF_UNORDERED = 8,
-    IF_BELOW = IF_UNSIGNED | IF_LESS,
-    IF_BELOW_OR_EQUAL = IF_UNSIGNED | IF_LESS_OR_EQUAL,
+    WHEN_LESS = 1,
+    WHEN_EQUAL = 2,
+    WHEN_GREATER = 4,
+    WHEN_LESS_OR_EQUAL = WHEN_LESS | WHEN_EQUAL,
+    WHEN_NOT_EQUAL = WHEN_LESS | WHEN_GREATER,
+    WHEN_GREATER_OR_EQUAL = WHEN_GREATER | WHEN_EQUAL,
+    WHEN_ORDERED = WHEN_LESS | WHEN_EQUAL | WHEN_GREATER,
+    WHEN_UNSIGNED = 8,
+    WHEN_UNORDERED = 8,
+    WHEN_BELOW = WHEN_UNSIGNED | WHEN_LESS,
+    WHEN_BELOW_OR_EQUAL = WHEN_UNSIGNED | WHEN_LESS_OR_EQUAL,
 } Relation;
 
 static inline bool kind_is_floating(Kind kind) { return kind == KIND_FLOAT || kind == KIND_DOUBLE; }
 static inline Relation relation_negated(Relation relation, Kind operands) {
-    return relation ^ (kind_is_floating(operands) ? IF_ORDERED | IF_UNORDERED : IF_ORDERED);
+    return relation ^ (kind_is_floating(operands) ? WHEN_ORDERED | WHEN_UNORDERED : WHEN_ORDERED);
 }
 static inline Relation relation_swapped(Relation relation) {
-    return (relation & ~IF_NOT_EQUAL) | (relation & IF_LESS ? IF_GREATER : 0) | (relation & IF_GREATER ? IF_LESS : 0);
+    return (relation & ~WHEN_NOT_EQUAL) | (relation & WHEN_LESS ? WHEN_GREATER : 0) |
+           (relation & WHEN_GREATER ? WHEN_LESS : 0);
 }
 
 // What is known of a value wherever it is used.

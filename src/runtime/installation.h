@@ -30,6 +30,9 @@ Installation install_code(Thread *thread, const CompiledMethod *compiled);
 // For code that has proved slow but not wrong. Reaches no safepoint.
 void invalidate_code(Code *code);
 
+// As if an assumption of the code had broken. May reach a safepoint.
+void invalidate_activations(Thread *thread, Code *code);
+
 // After `class` has joined the hierarchy and before it can have an instance. May reach a safepoint.
 void invalidate_for_new_class(Thread *thread, Class *class);
 

@@ -55,6 +55,7 @@ void thread_discard(Thread *parent, Thread *child) {
     thread_list_lock(parent);
     heap_retire_mutator(&child->mutator);
     handles_free(child);
+    memory_free(MEMORY_RUNTIME, child->frame_image);
     *(child->previous ? &child->previous->next : &first_thread) = child->next;
     *(child->next ? &child->next->previous : &last_thread) = child->previous;
     child->next = spare_threads;

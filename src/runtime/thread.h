@@ -54,6 +54,7 @@ struct Thread {
     uint32_t lock_count;
     uint32_t runtime_call; // the stubs' scratch
     Object *lock_stack[LOCK_STACK_CAPACITY + 1];
+    int32_t stress_countdown; // -XX:StressDeoptimize: the chances that optimised code still lets pass
     Resumption resumption;
     Value arguments[MAXIMUM_ARGUMENT_SLOTS]; // by slot; live only from a call to the callee's prologue, so never a root
 
@@ -76,6 +77,7 @@ struct Thread {
     void (*body)(Thread *thread, void *argument);
     void *argument;
     Thread *next, *previous; // all threads, under the thread list's lock
+    void *frame_image;       // what the last deoptimisation built; MEMORY_RUNTIME
     HandleBlock first_handles;
 };
 

@@ -1,0 +1,46 @@
+// Where the values of a site's interpreter frames are, as records of numbers and values. Equal records are stored once,
+// so the sites of an inlined method share the frames of its callers.
+//
+//   site    frame, object count, and an object for each
+//   frame   depth of the operand stack, the locked object if the method is synchronized, the locals, the operand
+//           stack, and the caller's frame if there is a caller
+//   object  Class, array length, how often it is locked, field count, then for each field: offset, Kind and a value
+//
+// Records name each other by offset. The object records are those of the objects that the optimiser removed.
+#pragma once
+
+#include "base/hash_table.h"
+#include "base/vector.h"
+
+typedef enum __attribute__((packed)) StatePlace {
+    PLACE_CONSTANT, // the bits; for a reference a root slot, or 0 for null
+    PLACE_GENERAL,  // a register's number
+    PLACE_FLOATING,
+    PLACE_SLOT,   // counted in 8 bytes from sp
+    PLACE_OBJECT, // an index among the site's objects
+} StatePlace;
+
+typedef enum __attribute__((packed)) StateType { STATE_32_BITS, STATE_64_BITS, STATE_REFERENCE, STATE_TYPES } StateType;
+
+// All zero is the value of a dead slot.
+typedef struct StateValue {
+    StatePlace place;
+    StateType type;
+    uint64_t payload;
+} StateValue;
+
+// Make one with state_writer_make. Records are written one at a time.
+typedef struct StateWriter {
+    VECTOR(uint8_t) bytes;
+    uint32_t record_start;
+    HashTable records;
+} StateWriter;
+
+StateWriter state_writer_make(Arena *arena);
+void state_write_number(StateWriter *writer, uint64_t number);
+void state_write_value(StateWriter *writer, StateValue value);
+uint32_t state_end_record(StateWriter *writer); // its offset
+
+// These advance the cursor.
+uint64_t state_read_number(const uint8_t **cursor);
+StateValue state_read_value(const uint8_t **cursor);

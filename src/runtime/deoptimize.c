@@ -1,0 +1,283 @@
+// A deoptimisation has three steps. Reading takes every value out of the frame and puts each reference in a handle; it
+// reaches no safepoint, which is why a trap needs no stack map. Then the removed objects are made, which may collect.
+// Writing the interpreter's frames reaches no safepoint again, and neither does the stub that copies them.
+#include "runtime/deoptimize.h"
+
+#include "base/flags.h"
+#include "base/log.h"
+#include "base/symbol.h"
+#include "classfile/bytecodes.h"
+#include "code/deoptimization_state.h"
+#include "code/stubs.h"
+#include "model/method_body.h"
+#include "model/names.h"
+#include "runtime/allocation.h"
+#include "runtime/boxing.h"
+#include "runtime/calls.h"
+#include "runtime/exceptions.h"
+#include "runtime/handles.h"
+#include "runtime/installation.h"
+#include "runtime/monitor.h"
+
+enum { RESULT_REGISTER_NUMBER = 0, STRESS_PATCH_ODDS = 16 };
+
+// Once it is read, each StateValue is a constant, whose reference is a handle, or a removed object.
+typedef struct FrameState {
+    Method *method;
+    unsigned bci;
+    unsigned slot_count;
+    StateValue locked;
+    StateValue *slots;
+} FrameState;
+
+typedef struct FieldState {
+    uint32_t offset;
+    Kind kind;
+    StateValue value;
+} FieldState;
+
+typedef struct ObjectState {
+    Class *class;
+    int32_t length;
+    unsigned lock_count;
+    VECTOR(FieldState) fields;
+    Handle made;
+} ObjectState;
+
+typedef struct Deoptimization {
+    Thread *thread;
+    const Code *code;
+    uint8_t *sp;
+    const SavedRegisters *registers;
+    Arena arena;
+    VECTOR(FrameState) frames; // innermost first
+    VECTOR(ObjectState) objects;
+} Deoptimization;
+
+static StateValue capture(Thread *thread, StateType type, Value value) {
+    if (type == STATE_REFERENCE) value.bits = (uintptr_t)handle_new(thread, value.as_object);
+    return (StateValue){PLACE_CONSTANT, type, type == STATE_32_BITS ? (uint32_t)value.bits : value.bits};
+}
+
+static StateValue read_value(const Deoptimization *work, const uint8_t **cursor) {
+    StateValue value = state_read_value(cursor);
+    switch (value.place) {
+    case PLACE_GENERAL: return capture(work->thread, value.type, work->registers->general[value.payload]);
+    case PLACE_FLOATING: return capture(work->thread, value.type, work->registers->floating[value.payload]);
+    case PLACE_SLOT: return capture(work->thread, value.type, ((const Value *)work->sp)[value.payload]);
+    default: return value;
+    }
+}
+
+static const uint8_t *read_record(const Deoptimization *work, const uint8_t **cursor) {
+    return work->code->optimized->states + state_read_number(cursor);
+}
+
+static void read_frames(Deoptimization *work, const Position *position, const uint8_t *cursor) {
+    for (; position; position = position_caller(work->code, position)) {
+        FrameState frame = {.method = from_low(position->method), .bci = position->bci};
+        frame.slot_count = frame.method->max_locals + (unsigned)state_read_number(&cursor);
+        if (frame.method->access & ACC_SYNCHRONIZED) frame.locked = read_value(work, &cursor);
+        frame.slots = ARENA_NEW_ARRAY(&work->arena, StateValue, frame.slot_count);
+        for (unsigned slot = 0; slot < frame.slot_count; slot++) frame.slots[slot] = read_value(work, &cursor);
+        VECTOR_PUSH(&work->frames, frame);
+        if (position->caller != NO_POSITION) cursor = read_record(work, &cursor);
+    }
+}
+
+static void read_object(Deoptimization *work, const uint8_t *cursor) {
+    ObjectState object = {.class = from_low((LowPointer)state_read_number(&cursor)), .fields.arena = &work->arena};
+    object.length = (int32_t)state_read_number(&cursor);
+    object.lock_count = (unsigned)state_read_number(&cursor);
+    VECTOR_RESIZE(&object.fields, state_read_number(&cursor));
+    VECTOR_FOR_EACH (field, &object.fields) {
+        field->offset = (uint32_t)state_read_number(&cursor);
+        field->kind = (Kind)state_read_number(&cursor);
+        field->value = read_value(work, &cursor);
+    }
+    VECTOR_PUSH(&work->objects, object);
+}
+
+static void read_site(Deoptimization *work, const Site *site) {
+    const uint8_t *cursor = work->code->optimized->states + site->state;
+    read_frames(work, site_position(work->code, site), read_record(work, &cursor));
+    for (uint64_t count = state_read_number(&cursor); count > 0; count--) read_object(work, read_record(work, &cursor));
+}
+
+static Value value_of(const Deoptimization *work, StateValue value) {
+    if (value.place == PLACE_OBJECT) return value_object(handle_get(work->objects.items[value.payload].made));
+    if (value.type == STATE_REFERENCE) return value_object(handle_get((Handle)(uintptr_t)value.payload));
+    return (Value){.bits = value.payload};
+}
+
+// False, with OutOfMemoryError pending, if the heap is full.
+static bool make_objects(Deoptimization *work) {
+    Thread *thread = work->thread;
+    VECTOR_FOR_EACH (object, &work->objects) {
+        Class *class = object->class;
+        Object *made = class_is_array(class) ? new_array(thread, class, object->length) : new_instance(thread, class);
+        if (!made) return false;
+        object->made = handle_new(thread, made);
+    }
+    VECTOR_FOR_EACH (object, &work->objects) {
+        VECTOR_FOR_EACH (field, &object->fields) {
+            value_store(handle_get(object->made), field->offset, field->kind, value_of(work, field->value));
+        }
+        for (unsigned lock = 0; lock < object->lock_count; lock++) monitor_relock(thread, handle_get(object->made));
+    }
+    return true;
+}
+
+static void release_lock(const Deoptimization *work, StateValue value) {
+    Object *object =
+        value.place != PLACE_OBJECT && value.type == STATE_REFERENCE ? value_of(work, value).as_object : NULL;
+    if (object) monitor_exit(work->thread, object);
+}
+
+// A synchronized block is known by its handler, which stores the exception, loads the object and unlocks it.
+static void release_locks(const Deoptimization *work, const FrameState *state) {
+    MethodBody body = method_body(state->method);
+    for (unsigned index = 0; index < body.handler_count; index++) {
+        ExceptionHandler handler = body_handler(&body, index);
+        if (handler.catch_type || state->bci < handler.start || state->bci >= handler.end) continue;
+        unsigned load = handler.handler;
+        if (opcode_has(bytecode_opcode(body.code, load), OPCODE_STORES)) load += bytecode_length(body.code, load);
+        if (opcode_has(bytecode_opcode(body.code, load), OPCODE_LOADS) &&
+            body.code[load + bytecode_length(body.code, load)] == OP_MONITOREXIT)
+            release_lock(work, state->slots[bytecode_local(body.code, load)]);
+    }
+    release_lock(work, state->locked);
+}
+
+// Without its objects the frame cannot go on even in a handler, so its caller gets the error.
+static void abandon_frame(Deoptimization *work) {
+    Thread *thread = work->thread;
+    VECTOR_FOR_EACH (state, &work->frames) {
+        release_locks(work, state);
+    }
+    thread->anchor = (Anchor){work->sp + work->code->frame_size + sizeof(void *), NULL};
+    unwind_exception(thread);
+}
+
+static Kind result_kind_at(Method *method, unsigned bci) {
+    MethodBody body = method_body(method);
+    return stack_effect(&body, bci).result;
+}
+
+static void write_frame(const Deoptimization *work, const FrameState *state, bool is_in_call, LowerFrame *frame) {
+    Method *method = state->method;
+    frame->method = to_low(method);
+    frame->bci = state->bci;
+    frame->top = (uint32_t)(sizeof(LowerFrame) + sizeof(Value) * state->slot_count);
+    frame->locked = value_of(work, state->locked).as_object;
+    for (unsigned slot = 0; slot < state->slot_count; slot++) frame->slots[slot] = value_of(work, state->slots[slot]);
+    if (!is_in_call) return;
+    frame->advance = (uint16_t)bytecode_length(method->code, state->bci);
+    frame->result_bytes = (uint16_t)(sizeof(Value) * kind_slots(result_kind_at(method, state->bci)));
+}
+
+// The image ends where the optimised frame does, under its return address.
+static void write_frames(Deoptimization *work, const void *pc, StateValue result) {
+    Thread *thread = work->thread;
+    size_t size = 0;
+    VECTOR_FOR_EACH (state, &work->frames) {
+        size += state->method->frame_size + sizeof(void *);
+    }
+    memory_free(MEMORY_RUNTIME, thread->frame_image);
+    uint8_t *cursor = thread->frame_image = memory_allocate_zeroed(MEMORY_RUNTIME, size);
+    VECTOR_FOR_EACH (state, &work->frames) {
+        write_frame(work, state, state != work->frames.items || pc == stubs.interpreter_return, (LowerFrame *)cursor);
+        cursor += state->method->frame_size;
+        memcpy(cursor, &stubs.interpreter_return, sizeof(void *));
+        cursor += sizeof(void *);
+    }
+    size -= sizeof(void *);
+    thread->resumption =
+        (Resumption){work->sp + work->code->frame_size - size, pc, value_of(work, result), thread->frame_image, size};
+}
+
+// Replaces the frame at the anchor. The interpreter goes on at `pc`, with `result` in its result register.
+static void deoptimize(Thread *thread, Code *code, const Site *site, const void *pc, Kind result_kind, Value result) {
+    HANDLE_SCOPE(thread);
+    Deoptimization work = {thread, code, thread->anchor.sp, thread->anchor.registers, .arena.category = MEMORY_RUNTIME};
+    work.frames.arena = work.objects.arena = &work.arena;
+    StateValue kept_result = capture(thread, result_kind == KIND_REFERENCE ? STATE_REFERENCE : STATE_64_BITS, result);
+    read_site(&work, site);
+
+    if (flags.StressDeoptimize && thread_random(thread) % STRESS_PATCH_ODDS == 0) invalidate_activations(thread, code);
+    if (make_objects(&work))
+        write_frames(&work, pc, kept_result);
+    else
+        abandon_frame(&work);
+    arena_free(&work.arena);
+}
+
+static void log_deoptimization(const Code *code, const Position *position, const char *reason) {
+    const Method *method = from_low(position->method);
+    LOG(DEOPTIMIZATION, DEBUG, "%u %s::%s leaves %s::%s @ %u: %s", code->number,
+        class_external_name(code->method->holder), code->method->name->text, class_external_name(method->holder),
+        method->name->text, position->bci, reason);
+}
+
+// So that the next compilation does not count on the same thing.
+static void learn_from_trap(Code *code, const Site *site) {
+    if (site->lesson == LESSON_NONE) return;
+    const Position *position = site_position(code, site);
+    log_deoptimization(code, position, trap_reason_name(site->reason));
+    profile_record_trap(from_low(position->method), position->bci, site->reason);
+    if (site->lesson == LESSON_RECOMPILE) invalidate_code(code);
+}
+
+void deoptimize_top_frame(Thread *thread) {
+    const uint8_t **pc = (const uint8_t **)thread->anchor.sp - 1;
+    Code *code = code_find(*pc);
+    // Patched code runs nothing but a patch. The walker must find the site too.
+    if (code->optimized->patched) *pc -= DEOPTIMIZE_PATCH_SIZE;
+    const Site *site = site_find(code, *pc);
+    CHECK(site);
+    if (flags.StressDeoptimize)
+        thread->stress_countdown = (int32_t)(thread_random(thread) % (uint64_t)flags.StressDeoptimize * 2 % INT32_MAX);
+
+    const Position *position = site_position(code, site);
+    if (site->kind == SITE_TRAP)
+        learn_from_trap(code, site);
+    else
+        log_deoptimization(code, position, "return point");
+    if (site->kind == SITE_AFTER_CALL)
+        deoptimize(thread, code, site, stubs.interpreter_return,
+                   result_kind_at(from_low(position->method), position->bci),
+                   thread->anchor.registers->general[RESULT_REGISTER_NUMBER]);
+    else
+        deoptimize(thread, code, site, stubs.interpreter_resume, KIND_VOID, value_void());
+}
+
+static bool may_handle(const Position *position) {
+    Method *method = from_low(position->method);
+    if (method->access & ACC_SYNCHRONIZED) return true;
+    MethodBody body = method_body(method);
+    for (unsigned index = 0; index < body.handler_count; index++) {
+        ExceptionHandler handler = body_handler(&body, index);
+        if (handler.start <= position->bci && position->bci < handler.end) return true;
+    }
+    return false;
+}
+
+bool optimized_frame_takes_exception(Thread *thread, Code *code, uint8_t *sp, SavedRegisters *registers) {
+    const Site *site = site_find(code, ((const void **)sp)[-1]);
+    CHECK(site && site->kind != SITE_TRAP);
+    if (site->handler && !code->optimized->patched) {
+        thread->resumption =
+            (Resumption){.sp = sp, .pc = code->start + site->handler, .value = value_object(exception_take(thread))};
+        return true;
+    }
+    const Position *innermost = site_position(code, site), *catcher = innermost;
+    while (catcher && !may_handle(catcher)) catcher = position_caller(code, catcher);
+    if (!catcher) return false;
+
+    log_deoptimization(code, innermost, trap_reason_name(TRAP_EXCEPTION));
+    // Only a Java call can get a compiled handler, and the next compilation gives it one.
+    if (!registers) invalidate_code(code);
+    thread->anchor = (Anchor){sp, registers};
+    deoptimize(thread, code, site, stubs.interpreter_throw, KIND_REFERENCE, value_object(exception_take(thread)));
+    return true;
+}

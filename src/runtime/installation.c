@@ -1,0 +1,163 @@
+// Doomed code stays among the dependents of its classes until it is patched, so a second thread that breaks it also
+// waits for the safepoint.
+#include "runtime/installation.h"
+
+#include "base/log.h"
+#include "code/stubs.h"
+#include "heap/root_set.h"
+#include "model/hierarchy.h"
+#include "runtime/frame.h"
+#include "runtime/safepoint.h"
+
+#include <string.h>
+
+enum { SWEEP_THRESHOLD = 2 << 20 }; // bytes of invalid code that are worth a safepoint
+
+// Under the hierarchy lock.
+static Code *invalid_codes;
+static size_t unswept_bytes;
+static bool patch_is_due;
+
+static void retire(Code *code, const char *remark) {
+    if (code->invalid) return;
+    code->invalid = true;
+    profile_detach_code(code);
+    code->optimized->next_invalid = invalid_codes;
+    invalid_codes = code;
+    unswept_bytes += code->size;
+    code_print_event(code, remark);
+}
+
+static void doom(Code *code) {
+    retire(code, "made not entrant: broken assumption");
+    code->optimized->doomed = true;
+    patch_is_due |= !code->optimized->patched;
+}
+
+static void patch(Code *code) {
+    OptimizedData *data = code->optimized;
+    for (const Site *site = data->sites; site < data->sites + data->site_count; site++)
+        if (site->kind != SITE_TRAP) stubs.patch_return_point(code->start + site->offset);
+    data->patched = true;
+}
+
+static void release(Code *code) {
+    dependents_remove(code);
+    for (uint32_t index = 0; index < code->optimized->root_count; index++) root_free(code->optimized->roots[index]);
+    code_free(code);
+}
+
+// Patches the doomed code that is still in use, and frees the invalid code that is not.
+static void sweep(Thread *thread) {
+    world_stop(thread);
+    hierarchy_lock();
+    FOR_EACH_THREAD (each) {
+        for (Frame frame = frame_first(each); frame.code; frame_next(&frame))
+            if (frame.code->invalid && frame.code->kind == CODE_OPTIMIZED) frame.code->optimized->on_stack = true;
+    }
+    for (Code **link = &invalid_codes; *link;) {
+        Code *code = *link;
+        OptimizedData *data = code->optimized;
+        if (data->on_stack) {
+            if (data->doomed && !data->patched) patch(code);
+            data->on_stack = false;
+            link = &data->next_invalid;
+        } else {
+            *link = data->next_invalid;
+            release(code);
+        }
+    }
+    unswept_bytes = 0;
+    patch_is_due = false;
+    LOG(CODE_CACHE, INFO, "swept: %zu KB in use", code_cache_used() / KILOBYTE);
+    hierarchy_unlock();
+    world_resume(thread);
+}
+
+static void unlock_and_patch(Thread *thread) {
+    bool due = patch_is_due;
+    hierarchy_unlock();
+    if (due) sweep(thread);
+}
+
+void invalidate_code(Code *code) {
+    hierarchy_lock();
+    retire(code, "made not entrant: uncommon trap");
+    hierarchy_unlock();
+}
+
+void invalidate_activations(Thread *thread, Code *code) {
+    hierarchy_lock();
+    doom(code);
+    unlock_and_patch(thread);
+}
+
+void invalidate_for_new_class(Thread *thread, Class *class) {
+    hierarchy_lock();
+    dependents_check_new_class(class, doom);
+    unlock_and_patch(thread);
+}
+
+void invalidate_for_call_site(Thread *thread, Handle call_site) {
+    hierarchy_lock();
+    dependents_check_call_site(handle_get(call_site), doom);
+    unlock_and_patch(thread);
+}
+
+// X(member of OptimizedData, its number of elements), the most strictly aligned first.
+#define TABLES(X)                                   \
+    X(assumptions, compiled->data.assumption_count) \
+    X(roots, compiled->data.root_count)             \
+    X(sites, compiled->data.site_count)             \
+    X(positions, compiled->position_count)          \
+    X(stack_maps, compiled->stack_map_words)        \
+    X(relocations, compiled->data.relocation_count) \
+    X(states, compiled->state_bytes)
+
+static void *append(uint8_t **cursor, const void *bytes, size_t size) {
+    if (size) memcpy(*cursor, bytes, size);
+    *cursor += size;
+    return *cursor - size;
+}
+
+static Code *place(const CompiledMethod *compiled) {
+    const OptimizedData *source = &compiled->data;
+    size_t data_size = sizeof(OptimizedData);
+#define X(member, count) data_size += sizeof(*source->member) * (count);
+    TABLES(X)
+#undef X
+    void *data;
+    Code *code = code_allocate(CODE_OPTIMIZED, compiled->instructions, compiled->size, source->relocations,
+                               source->relocation_count, data_size, &data);
+    if (!code) return NULL;
+    uint8_t *cursor = data;
+    code->method = compiled->method;
+    code->entry_bci = compiled->entry_bci;
+    code->frame_size = compiled->frame_size;
+    code->optimized = append(&cursor, source, sizeof *source);
+#define X(member, count) code->optimized->member = append(&cursor, source->member, sizeof(*source->member) * (count));
+    TABLES(X)
+#undef X
+    return code;
+}
+
+static Installation try_to_install(const CompiledMethod *compiled) {
+    if (!assumptions_hold(compiled->data.assumptions, compiled->data.assumption_count)) return INSTALLATION_STALE;
+    Code *code = place(compiled);
+    if (!code) return INSTALLATION_NO_ROOM;
+    dependents_add(code);
+    code_publish(code);
+    profile_attach_code(code);
+    return INSTALLED;
+}
+
+Installation install_code(Thread *thread, const CompiledMethod *compiled) {
+    for (;;) {
+        hierarchy_lock();
+        Installation outcome = try_to_install(compiled);
+        bool sweep_is_due = unswept_bytes > (outcome == INSTALLATION_NO_ROOM ? 0 : SWEEP_THRESHOLD);
+        hierarchy_unlock();
+        if (sweep_is_due) sweep(thread);
+        if (!sweep_is_due || outcome != INSTALLATION_NO_ROOM) return outcome;
+    }
+}
