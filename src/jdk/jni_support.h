@@ -10,17 +10,21 @@
 #pragma once
 
 #include "model/class.h"
-#include "runtime/thread.h"
+#include "runtime/handles.h"
+#include "runtime/safepoint.h"
 
 #include <jni.h>
 
 extern const struct JNINativeInterface_ jni_functions;
 
-Thread *jni_enter(JNIEnv *env);
-void jni_leave(Thread **thread);
+static inline Thread *jni_enter(JNIEnv *env) {
+    Thread *thread = thread_from_environment(env);
+    thread_leave_safe(thread);
+    return thread;
+}
 
 // Declares `thread` and makes it running until the enclosing block is left.
-#define JNI_ENTER(env) Thread *thread __attribute__((cleanup(jni_leave))) = jni_enter(env)
+#define JNI_ENTER(env) Thread *thread __attribute__((cleanup(thread_enter_safe_at_exit))) = jni_enter(env)
 
 static inline Handle jni_handle(jobject reference) { return (Handle)reference; }
 static inline Object *jni_object(jobject reference) { return handle_get(jni_handle(reference)); }
@@ -28,7 +32,7 @@ static inline Object *jni_object(jobject reference) { return handle_get(jni_hand
 static inline Class *jni_class(jclass mirror) { return class_from_mirror(jni_object(mirror)); }
 
 // A new local reference; null for null.
-jobject jni_local(Thread *thread, Object *object);
+static inline jobject jni_local(Thread *thread, Object *object) { return (jobject)handle_new_or_null(thread, object); }
 static inline jclass jni_local_class(Thread *thread, const Class *class) {
     return class ? jni_local(thread, *class->mirror) : NULL;
 }

@@ -68,6 +68,7 @@
     X(CALL_SITE, "java/lang/invoke/CallSite")                                        \
     X(CONSTANT_CALL_SITE, "java/lang/invoke/ConstantCallSite")                       \
     X(BUFFER, "java/nio/Buffer")                                                     \
+    X(DIRECT_BUFFER, "sun/nio/ch/DirectBuffer") \
     X(DIRECT_BYTE_BUFFER, "java/nio/DirectByteBuffer")                               \
     X(THROWABLE, "java/lang/Throwable")
 
@@ -231,6 +232,7 @@
     X(CLASS_LOADER, FIND_NATIVE, "findNative",                                                      \
       "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J")            \
     X(NATIVE_LIBRARIES, GET_FROM_CLASS, "getFromClass", "()Ljava/lang/Class;")                      \
+    X(DIRECT_BYTE_BUFFER, NEW, "<init>", "(JJ)V") \
     X(SYSTEM, INIT_PHASE_1, "initPhase1", "()V")                                                    \
     X(SYSTEM, INIT_PHASE_2, "initPhase2", "(ZZ)I")                                                  \
     X(SYSTEM, INIT_PHASE_3, "initPhase3", "()V")                                                    \

@@ -1,0 +1,237 @@
+// Every JNI method has the same builtin, call_jni. What differs is its JniBinding, which is made once and lives as long
+// as the class; only the function in it changes.
+#include "runtime/natives.h"
+
+#include "base/hash_table.h"
+#include "base/symbol.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "base/vector.h"
+#include "classfile/descriptor.h"
+#include "code/stubs.h"
+#include "model/metaspace.h"
+#include "model/names.h"
+#include "runtime/exceptions.h"
+#include "runtime/handles.h"
+#include "runtime/java_call.h"
+#include "runtime/loading.h"
+#include "runtime/safepoint.h"
+#include "runtime/strings.h"
+
+#include <dlfcn.h>
+
+// The arguments of a C function are gathered in one array: the general registers, the floating ones, then the stack.
+enum {
+    FIRST_FLOATING = NATIVE_GENERAL_ARGUMENTS,
+    FIRST_ON_STACK = FIRST_FLOATING + NATIVE_FLOATING_ARGUMENTS,
+    IMPLICIT_ARGUMENTS = 2, // the JNIEnv, and the receiver or the class
+};
+
+typedef struct JniArgument {
+    uint16_t place; // in that array
+    uint8_t slot;
+    bool is_reference;
+} JniArgument;
+
+typedef struct JniBinding {
+    void *_Atomic function;
+    uint16_t stack_count;
+    uint8_t count;
+    bool is_simple; // no floating-point value, and nothing on the stack
+    JniArgument arguments[];
+} JniBinding;
+
+typedef struct KnownTable {
+    const BuiltinTable *table;
+    uint32_t name_hash;
+} KnownTable;
+
+static VECTOR(KnownTable) builtin_tables = {.category = MEMORY_RUNTIME};
+static void *boot_library;
+
+void natives_add_builtins(const BuiltinTable *tables, size_t count) {
+    for (const BuiltinTable *table = tables; table < tables + count; table++)
+        VECTOR_PUSH(&builtin_tables, (KnownTable){table, hash_bytes(table->class_name, strlen(table->class_name))});
+}
+
+void natives_set_boot_library(void *library) { boot_library = library; }
+
+Method *builtin_method(const Value *arguments) {
+    return from_low(((const LowerFrame *)((const char *)arguments - offsetof(LowerFrame, slots)))->method);
+}
+
+static bool is_floating(Kind kind) { return kind == KIND_FLOAT || kind == KIND_DOUBLE; }
+
+static JniBinding *binding_of(Method *method) {
+    void *known = __atomic_load_n(&method->native_binding, __ATOMIC_ACQUIRE);
+    if (known) return known;
+    JniBinding *binding =
+        metaspace_allocate(method->holder->loader, sizeof *binding + method->argument_slots * sizeof(JniArgument));
+    unsigned general = IMPLICIT_ARGUMENTS, floating = FIRST_FLOATING, slot = !(method->access & ACC_STATIC);
+    DescriptorType type;
+    for (const char *cursor = method->descriptor->text; descriptor_next_parameter(&cursor, &type);) {
+        unsigned *next = is_floating(type.kind) ? &floating : &general;
+        bool fits = *next < (is_floating(type.kind) ? FIRST_ON_STACK : FIRST_FLOATING);
+        unsigned place = fits ? (*next)++ : FIRST_ON_STACK + (unsigned)binding->stack_count++;
+        binding->arguments[binding->count++] = (JniArgument){(uint16_t)place, (uint8_t)slot, type.kind == KIND_REFERENCE};
+        slot += kind_slots(type.kind);
+    }
+    binding->is_simple = floating == FIRST_FLOATING && !binding->stack_count && !is_floating(type.kind);
+    bool won = __atomic_compare_exchange_n(&method->native_binding, &known, binding, false, __ATOMIC_ACQ_REL,
+                                           __ATOMIC_ACQUIRE);
+    return won ? binding : known;
+}
+
+void natives_bind_function(Method *method, void *function) { binding_of(method)->function = function; }
+
+// The escapes of the JNI specification. False for a name that would be mistaken for one.
+static bool append_mangled(Text *text, const char *name, size_t length) {
+    bool after_separator = true;
+    for (const uint8_t *cursor = (const uint8_t *)name, *end = cursor + length; cursor < end;) {
+        uint16_t unit = utf8_next(&cursor, end);
+        if (after_separator && unit >= '0' && unit <= '3') return false;
+        after_separator = unit == '/';
+        if ((unsigned)(unit | 0x20) - 'a' < 26 || (unsigned)unit - '0' < 10)
+            text_append_char(text, (char)unit);
+        else if (unit == '/' || unit == '_' || unit == ';' || unit == '[')
+            text_append(text, unit == '/' ? "_" : unit == '_' ? "_1" : unit == ';' ? "_2" : "_3");
+        else
+            text_format(text, "_0%04x", unit);
+    }
+    return true;
+}
+
+static void *find_function(Thread *thread, const Method *method, const char *name) {
+    const Loader *loader = method->holder->loader;
+    void *function = loader == boot_loader ? dlsym(boot_library, name) : NULL;
+    if (function) return function;
+    HANDLE_SCOPE(thread);
+    Method *find_native = known_method(thread, CALL_CLASS_LOADER_FIND_NATIVE);
+    if (!find_native) return NULL;
+    Handle entry_name = handle_new(thread, string_from_c(thread, name));
+    Object *java_name = *entry_name ? string_from_symbol(thread, method->name) : NULL;
+    if (!java_name) return NULL;
+    Value address = JAVA_CALL(thread, find_native, value_object(handle_get(loader->object)),
+                              value_object(class_mirror(method->holder)), value_object(*entry_name),
+                              value_object(java_name));
+    return has_exception(thread) ? NULL : (void *)address.bits;
+}
+
+// By its short name, and then by its long one.
+static __attribute__((noinline)) void *bind_by_name(Thread *thread, Method *method) {
+    SCOPED_TEXT(name);
+    void *function = NULL;
+    text_append(&name, "Java_");
+    bool has_name = append_mangled(&name, method->holder->name->text, method->holder->name->length);
+    text_append(&name, "_");
+    if (has_name && append_mangled(&name, method->name->text, method->name->length)) {
+        function = find_function(thread, method, name.bytes);
+        const char *parameters = method->descriptor->text + 1;
+        size_t length = (size_t)(descriptor_result(method->descriptor->text).text.bytes - 1 - parameters);
+        text_append(&name, "__");
+        if (!function && !has_exception(thread) && append_mangled(&name, parameters, length))
+            function = find_function(thread, method, name.bytes);
+    }
+    if (function)
+        natives_bind_function(method, function);
+    else if (!has_exception(thread))
+        throw_new(thread, UNSATISFIED_LINK_ERROR, "'%s'", method_external_name(method));
+    return function;
+}
+
+struct LocalFrame {
+    HandleScope scope;
+    struct LocalFrame *outer;
+};
+
+void local_frame_push(Thread *thread) {
+    struct LocalFrame *frame = memory_allocate(MEMORY_JNI, sizeof *frame);
+    *frame = (struct LocalFrame){handle_scope_open(thread), thread->native.local_frames};
+    thread->native.local_frames = frame;
+}
+
+void local_frame_pop(Thread *thread) {
+    struct LocalFrame *frame = thread->native.local_frames;
+    if (!frame) return;
+    handle_scope_close(&frame->scope);
+    thread->native.local_frames = frame->outer;
+    memory_free(MEMORY_JNI, frame);
+}
+
+// C leaves the bits above a narrow result undefined.
+static Value result_to_java(Kind kind, uint64_t bits) {
+    switch (kind) {
+    case KIND_BOOLEAN: return value_int((uint8_t)bits != 0);
+    case KIND_BYTE: return value_int((int8_t)bits);
+    case KIND_CHAR: return value_int((uint16_t)bits);
+    case KIND_SHORT: return value_int((int16_t)bits);
+    case KIND_INT:
+    case KIND_FLOAT: return value_int((int32_t)bits);
+    case KIND_REFERENCE: return value_object(handle_get((Handle)bits));
+    default: return (Value){.bits = bits};
+    }
+}
+
+static Value call_jni(Thread *thread, Value *slots) {
+    Method *method = builtin_method(slots);
+    const JniBinding *binding = __atomic_load_n(&method->native_binding, __ATOMIC_ACQUIRE);
+    void *function = LIKELY(binding) ? atomic_load_explicit(&binding->function, memory_order_relaxed) : NULL;
+    if (UNLIKELY(!function)) {
+        if (!(function = bind_by_name(thread, method))) return value_void();
+        binding = method->native_binding;
+    }
+
+    HANDLE_SCOPE(thread);
+    uint64_t words[FIRST_ON_STACK + MAXIMUM_ARGUMENT_SLOTS];
+    words[0] = (uintptr_t)thread_environment(thread);
+    // The class gets a handle of its own, because native code may delete it.
+    words[1] = (uintptr_t)(method->access & ACC_STATIC ? handle_new(thread, class_mirror(method->holder))
+                                                       : &slots[0].as_object);
+    for (const JniArgument *argument = binding->arguments; argument < binding->arguments + binding->count; argument++) {
+        Value *slot = &slots[argument->slot];
+        words[argument->place] = argument->is_reference && slot->bits ? (uintptr_t)slot : slot->bits;
+    }
+    struct LocalFrame *outer_frames = thread->native.local_frames;
+    thread->native.local_frames = NULL;
+
+    uint64_t bits;
+    thread_enter_safe(thread);
+    if (LIKELY(binding->is_simple)) {
+        _Static_assert(NATIVE_GENERAL_ARGUMENTS == 6, "the call passes every general register");
+        typedef uint64_t Simple(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+        bits = ((Simple *)function)(words[0], words[1], words[2], words[3], words[4], words[5]);
+    } else {
+        NativeResult result =
+            stubs.call_native(function, words, words + FIRST_FLOATING, words + FIRST_ON_STACK, binding->stack_count);
+        bits = is_floating(method->result_kind) ? value_double(result.floating).bits : result.general;
+    }
+    thread_leave_safe(thread);
+
+    Value result = has_exception(thread) ? value_void() : result_to_java(method->result_kind, bits);
+    while (UNLIKELY(thread->native.local_frames)) local_frame_pop(thread);
+    thread->native.local_frames = outer_frames;
+    return result;
+}
+
+static void install(Method *method, Builtin *builtin) {
+    method->builtin = builtin;
+    method->flags |= METHOD_BUILTIN;
+}
+
+static void install_table(Class *class, const BuiltinTable *table) {
+    for (const BuiltinRow *row = table->rows; row < table->rows + table->row_count; row++) {
+        const Symbol *name = symbol_find_string(row->name);
+        for (Method *method = class->methods; name && method < class->methods + class->method_count; method++)
+            if (method->name == name && (!row->descriptor || symbol_equals(method->descriptor, row->descriptor)))
+                install(method, row->function);
+    }
+}
+
+void natives_link_class(Class *class) {
+    for (Method *method = class->methods; method < class->methods + class->method_count; method++)
+        if (method->access & ACC_NATIVE) install(method, call_jni);
+    if (class->loader != boot_loader) return;
+    VECTOR_FOR_EACH(known, &builtin_tables)
+        if (known->name_hash == class->name->hash && symbol_equals(class->name, known->table->class_name))
+            install_table(class, known->table);
+}
