@@ -96,7 +96,6 @@ static void release_elements(JNIEnv *env, Kind kind, jarray reference, void *cop
     if (mode != JNI_COMMIT) memory_free(MEMORY_JNI, copy);
 }
 
-// The buffer need not be aligned.
 static void copy_region(JNIEnv *env, Kind kind, jarray reference, jsize start, jsize count, void *buffer, bool stores) {
     JNI_ENTER(env);
     const Object *array = jni_object(reference);
@@ -111,19 +110,19 @@ static void copy_region(JNIEnv *env, Kind kind, jarray reference, jsize start, j
     }
 }
 
-#define X(Name, type, member, kind)                                                                               \
-    jarray jni_New##Name##Array(JNIEnv *env, jsize length) { return new_primitives(env, kind, length); }          \
-    type *jni_Get##Name##ArrayElements(JNIEnv *env, jarray array, jboolean *is_copy) {                            \
-        return get_elements(env, kind, array, is_copy);                                                           \
-    }                                                                                                             \
-    void jni_Release##Name##ArrayElements(JNIEnv *env, jarray array, type *elements, jint mode) {                 \
-        release_elements(env, kind, array, elements, mode);                                                       \
-    }                                                                                                             \
-    void jni_Get##Name##ArrayRegion(JNIEnv *env, jarray array, jsize start, jsize count, type *buffer) {          \
-        copy_region(env, kind, array, start, count, buffer, false);                                               \
-    }                                                                                                             \
-    void jni_Set##Name##ArrayRegion(JNIEnv *env, jarray array, jsize start, jsize count, const type *buffer) {    \
-        copy_region(env, kind, array, start, count, (void *)buffer, true);                                        \
+#define X(Name, type, member, kind)                                                                            \
+    jarray jni_New##Name##Array(JNIEnv *env, jsize length) { return new_primitives(env, kind, length); }       \
+    type *jni_Get##Name##ArrayElements(JNIEnv *env, jarray array, jboolean *is_copy) {                         \
+        return get_elements(env, kind, array, is_copy);                                                        \
+    }                                                                                                          \
+    void jni_Release##Name##ArrayElements(JNIEnv *env, jarray array, type *elements, jint mode) {              \
+        release_elements(env, kind, array, elements, mode);                                                    \
+    }                                                                                                          \
+    void jni_Get##Name##ArrayRegion(JNIEnv *env, jarray array, jsize start, jsize count, type *buffer) {       \
+        copy_region(env, kind, array, start, count, buffer, false);                                            \
+    }                                                                                                          \
+    void jni_Set##Name##ArrayRegion(JNIEnv *env, jarray array, jsize start, jsize count, const type *buffer) { \
+        copy_region(env, kind, array, start, count, (void *)buffer, true);                                     \
     }
 JNI_PRIMITIVE_TYPES(X)
 #undef X
@@ -207,7 +206,8 @@ static bool check_substring(Thread *thread, jstring string, jsize start, jsize c
 
 void jni_GetStringRegion(JNIEnv *env, jstring string, jsize start, jsize count, jchar *units) {
     JNI_ENTER(env);
-    if (check_substring(thread, string, start, count) && count) string_copy_utf16(jni_object(string), start, count, units);
+    if (check_substring(thread, string, start, count) && count)
+        string_copy_utf16(jni_object(string), start, count, units);
 }
 
 void jni_GetStringUTFRegion(JNIEnv *env, jstring string, jsize start, jsize count, char *text) {

@@ -23,9 +23,8 @@ static const Symbol *class_name_symbol(Thread *thread, const char *name) {
 
 jclass jni_DefineClass(JNIEnv *env, const char *name, jobject loader, const jbyte *bytes, jsize length) {
     JNI_ENTER(env);
-    Definition definition = {.loader = loader_of(jni_object(loader)),
-                             .bytes = (const uint8_t *)bytes,
-                             .length = (size_t)MAXIMUM(length, 0)};
+    Definition definition = {
+        .loader = loader_of(jni_object(loader)), .bytes = (const uint8_t *)bytes, .length = (size_t)MAXIMUM(length, 0)};
     if (name && !(definition.name = class_name_symbol(thread, name))) return NULL;
     return jni_local_class(thread, class_define(thread, &definition));
 }

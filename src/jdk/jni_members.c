@@ -74,28 +74,28 @@ static jvalue call(JNIEnv *env, CallStyle style, jobject target, jmethodID id, A
 
 // Defines the three forms of a call. `finish` is the statement that returns `result`, and the rest are the parameters
 // before the method, one of which is `target`.
-#define DEFINE_CALL(name, type, finish, style, ...)                                     \
+#define DEFINE_CALL(name, type, finish, style, ...)                                       \
     type jni_##name##A(JNIEnv *env, __VA_ARGS__, jmethodID method, const jvalue *array) { \
-        jvalue result = call(env, style, target, method, (Arguments){.array = array});  \
-        finish;                                                                         \
-    }                                                                                   \
-    type jni_##name##V(JNIEnv *env, __VA_ARGS__, jmethodID method, va_list given) {     \
-        va_list list;                                                                   \
-        va_copy(list, given);                                                           \
-        jvalue result = call(env, style, target, method, (Arguments){.list = &list});   \
-        va_end(list);                                                                   \
-        finish;                                                                         \
-    }                                                                                   \
-    type jni_##name(JNIEnv *env, __VA_ARGS__, jmethodID method, ...) {                  \
-        va_list list;                                                                   \
-        va_start(list, method);                                                         \
-        jvalue result = call(env, style, target, method, (Arguments){.list = &list});   \
-        va_end(list);                                                                   \
-        finish;                                                                         \
+        jvalue result = call(env, style, target, method, (Arguments){.array = array});    \
+        finish;                                                                           \
+    }                                                                                     \
+    type jni_##name##V(JNIEnv *env, __VA_ARGS__, jmethodID method, va_list given) {       \
+        va_list list;                                                                     \
+        va_copy(list, given);                                                             \
+        jvalue result = call(env, style, target, method, (Arguments){.list = &list});     \
+        va_end(list);                                                                     \
+        finish;                                                                           \
+    }                                                                                     \
+    type jni_##name(JNIEnv *env, __VA_ARGS__, jmethodID method, ...) {                    \
+        va_list list;                                                                     \
+        va_start(list, method);                                                           \
+        jvalue result = call(env, style, target, method, (Arguments){.list = &list});     \
+        va_end(list);                                                                     \
+        finish;                                                                           \
     }
 
-#define DEFINE_CALLS(Name, type, finish)                                                                    \
-    DEFINE_CALL(Call##Name##Method, type, finish, VIRTUAL, jobject target)                                  \
+#define DEFINE_CALLS(Name, type, finish)                                                                     \
+    DEFINE_CALL(Call##Name##Method, type, finish, VIRTUAL, jobject target)                                   \
     DEFINE_CALL(CallNonvirtual##Name##Method, type, finish, NONVIRTUAL, jobject target, UNUSED jclass class) \
     DEFINE_CALL(CallStatic##Name##Method, type, finish, STATIC, jclass target)
 
@@ -119,17 +119,17 @@ static void set_field(JNIEnv *env, jobject object, jfieldID id, Kind kind, jvalu
     value_store(field_base(field, object), field->offset, kind, from_jvalue(kind, value));
 }
 
-#define DEFINE_FIELD_ACCESS(Name, type, member, kind)                               \
-    type jni_Get##Name##Field(JNIEnv *env, jobject object, jfieldID field) {        \
-        return get_field(env, object, field, kind).member;                          \
-    }                                                                               \
+#define DEFINE_FIELD_ACCESS(Name, type, member, kind)                                    \
+    type jni_Get##Name##Field(JNIEnv *env, jobject object, jfieldID field) {             \
+        return get_field(env, object, field, kind).member;                               \
+    }                                                                                    \
     void jni_Set##Name##Field(JNIEnv *env, jobject object, jfieldID field, type value) { \
-        set_field(env, object, field, kind, (jvalue){.member = value});             \
+        set_field(env, object, field, kind, (jvalue){.member = value});                  \
     }
 
-#define X(Name, type, member, kind)                 \
-    DEFINE_CALLS(Name, type, return result.member)  \
-    DEFINE_FIELD_ACCESS(Name, type, member, kind)   \
+#define X(Name, type, member, kind)                \
+    DEFINE_CALLS(Name, type, return result.member) \
+    DEFINE_FIELD_ACCESS(Name, type, member, kind)  \
     DEFINE_FIELD_ACCESS(Static##Name, type, member, kind)
 JNI_VALUE_TYPES(X)
 #undef X

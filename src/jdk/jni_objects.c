@@ -37,7 +37,7 @@ jint jni_GetJavaVM(UNUSED JNIEnv *env, JavaVM **vm) {
 void jni_FatalError(JNIEnv *env, const char *message) {
     JNI_ENTER(env);
     printf("FATAL ERROR in native method: %s\n", message);
-    FOR_EACH_ACTIVATION(each, thread)
+    FOR_EACH_ACTIVATION (each, thread)
         printf("\tat %s.%s\n", class_external_name(each.method->holder), each.method->name->text);
     fflush(stdout);
     signal(SIGABRT, SIG_DFL); // the fault is not the VM's, so there is no crash report
@@ -136,7 +136,9 @@ jobjectRefType jni_GetObjectRefType(JNIEnv *env, jobject reference) {
     if (!reference) return JNIInvalidRefType;
     if (handle_is_local(thread, jni_handle(reference))) return JNILocalRefType;
     const RootSet *set = root_set_of(reference);
-    return set == &global_references ? JNIGlobalRefType : set == &weak_references ? JNIWeakGlobalRefType : JNIInvalidRefType;
+    return set == &global_references ? JNIGlobalRefType
+           : set == &weak_references ? JNIWeakGlobalRefType
+                                     : JNIInvalidRefType;
 }
 
 // Objects.

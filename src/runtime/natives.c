@@ -73,7 +73,8 @@ static JniBinding *binding_of(Method *method) {
         unsigned *next = is_floating(type.kind) ? &floating : &general;
         bool fits = *next < (is_floating(type.kind) ? FIRST_ON_STACK : FIRST_FLOATING);
         unsigned place = fits ? (*next)++ : FIRST_ON_STACK + (unsigned)binding->stack_count++;
-        binding->arguments[binding->count++] = (JniArgument){(uint16_t)place, (uint8_t)slot, type.kind == KIND_REFERENCE};
+        binding->arguments[binding->count++] =
+            (JniArgument){(uint16_t)place, (uint8_t)slot, type.kind == KIND_REFERENCE};
         slot += kind_slots(type.kind);
     }
     binding->is_simple = floating == FIRST_FLOATING && !binding->stack_count && !is_floating(type.kind);
@@ -111,9 +112,9 @@ static void *find_function(Thread *thread, const Method *method, const char *nam
     Handle entry_name = handle_new(thread, string_from_c(thread, name));
     Object *java_name = *entry_name ? string_from_symbol(thread, method->name) : NULL;
     if (!java_name) return NULL;
-    Value address = JAVA_CALL(thread, find_native, value_object(handle_get(loader->object)),
-                              value_object(class_mirror(method->holder)), value_object(*entry_name),
-                              value_object(java_name));
+    Value address =
+        JAVA_CALL(thread, find_native, value_object(handle_get(loader->object)),
+                  value_object(class_mirror(method->holder)), value_object(*entry_name), value_object(java_name));
     return has_exception(thread) ? NULL : (void *)address.bits;
 }
 
@@ -231,7 +232,7 @@ void natives_link_class(Class *class) {
     for (Method *method = class->methods; method < class->methods + class->method_count; method++)
         if (method->access & ACC_NATIVE) install(method, call_jni);
     if (class->loader != boot_loader) return;
-    VECTOR_FOR_EACH(known, &builtin_tables)
+    VECTOR_FOR_EACH (known, &builtin_tables)
         if (known->name_hash == class->name->hash && symbol_equals(class->name, known->table->class_name))
             install_table(class, known->table);
 }
