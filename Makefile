@@ -12,7 +12,7 @@ NINJA := ninja -C $(BUILD) -j $(shell nproc)
 EXAMPLE ?= examples/Primes.java
 
 export BROMO_JDK
-.PHONY: all configure objects run unit clean
+.PHONY: all configure objects run test test-javac unit clean
 .NOTPARALLEL:
 
 all: configure
@@ -30,6 +30,16 @@ objects: configure
 
 run: all
 	$(BUILD)/jdk/bin/java $(EXAMPLE) $(ARGS)
+
+# `make test ARGS='NAME -m MODE'` runs one test in one mode; `tests/run --help` has the rest.
+test: SETUP := test
+test: configure
+	@$(NINJA) all unit_tests
+	@tests/run --jdk $(BUILD)/jdk $(ARGS)
+
+test-javac: SETUP := test
+test-javac: all
+	@tests/run --jdk $(BUILD)/jdk javac $(ARGS)
 
 # Builds and runs the C unit tests; `make unit ARGS=NAME` takes tests/unit/NAME.c alone.
 unit: SETUP := test

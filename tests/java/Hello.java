@@ -1,0 +1,4 @@
+/** The least a program can do. */
+public class Hello {
+    public static void main(String[] args) { System.out.println("Hello, world"); }
+}

@@ -1,0 +1,1 @@
+module greeter { requires java.logging; }

@@ -1,0 +1,293 @@
+"""Tests of the command line: ways to launch, flags and their reports, and bad input."""
+
+import re
+import shutil
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from .model import ROOT, Context, Test
+from .process import Failure
+from .programs import Program
+
+Scenario = Callable[[Context], None]
+
+_FIXTURES = ROOT / "tests/launch"
+_MEGABYTE = 1 << 20
+_NO_VM = "^Error: Could not create the Java Virtual Machine"
+_scenarios: list[Scenario] = []
+
+
+def scenario(function: Scenario) -> Scenario:
+    _scenarios.append(function)
+    return function
+
+
+def tests() -> Iterator[Test]:
+    for function in _scenarios:
+        yield Test("launch", function.__name__.replace("_", "-"), function)
+
+
+def _require(condition: bool, complaint: str) -> None:
+    if not condition:
+        raise Failure(complaint)
+
+
+def _classes(context: Context, name: str = "Probe") -> Path:
+    return Program(_FIXTURES / f"{name}.java").classes(context)
+
+
+def _probe(context: Context, *arguments: str) -> list[str]:
+    """The command line that runs tests/launch/Probe.java with these arguments."""
+    return ["-cp", str(_classes(context)), "Probe", *arguments]
+
+
+def _same(context: Context, *arguments: str, status: int = 0, variables: Mapping[str, str] | None = None) -> None:
+    """Both VMs must end with this status and say the same on both streams."""
+    expected = context.hotspot(*arguments, variables=variables).expect(status)
+    context.ours(*arguments, variables=variables).expect_same(expected, with_stderr=True)
+
+
+def _write_jar(context: Context, name: str, manifest: str, *, with_classes: bool = True) -> Path:
+    with zipfile.ZipFile(context.folder / name, "w", zipfile.ZIP_DEFLATED) as jar:
+        jar.writestr("META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\n{manifest}\n")
+        for file in _classes(context).glob("*.class") if with_classes else ():
+            jar.write(file, file.name)
+    return context.folder / name
+
+
+def _heap_megabytes(context: Context, *flags: str) -> tuple[int, int]:
+    """The committed size at the start, and the limit."""
+    outcome = context.ours(*flags, *_probe(context, "heap")).expect(stdout=r"\A\d+ \d+$")
+    total, limit = (int(word) // _MEGABYTE for word in outcome.stdout.split())
+    return total, limit
+
+
+# Ways to launch
+
+
+@scenario
+def version(context: Context) -> None:
+    context.ours("-version").expect(stderr=r'version "25(.|\n)*Bromo')
+    context.ours("--version").expect(stdout="Bromo")
+    context.ours("--version", tool="javac").expect(stdout="^javac 25")
+
+
+@scenario
+def own_home(context: Context) -> None:
+    context.ours(*_probe(context, "property", "java.home")).expect(stdout=f"^{re.escape(str(context.jdk))}$")
+    mapped = context.ours(*_probe(context, "mappings")).expect().stdout
+    files = set(re.findall(r"/.*(?:libjvm\.so|\.jsa)$", mapped, re.M))
+    _require(files == {f"{context.jdk}/lib/server/libjvm.so"}, f"the VM maps {files}")
+
+
+@scenario
+def arguments_and_properties(context: Context) -> None:
+    _same(context, *_probe(context, "echo", "", "two words", "naïve ☃ 😀", "-Xmx1"))
+    names = ["a", "empty", "bare", "b", "java.vm.specification.version", "java.class.version", "sun.java.command"]
+    _same(context, "-Da=1", "-Da=x=é", "-Dempty=", "-Dbare", *_probe(context, "property", *names))
+
+
+@scenario
+def options_from_the_environment(context: Context) -> None:
+    variables = {"JAVA_TOOL_OPTIONS": "-Da=tool -Db=tool '-Dd=two words'", "_JAVA_OPTIONS": "-Dc=last"}
+    _same(context, "-Db=line", "-Dc=line", *_probe(context, "property", "a", "b", "c", "d"), variables=variables)
+
+
+@scenario
+def assertions(context: Context) -> None:
+    for flags in ([], ["-ea"], ["-ea", "-da:Probe"], ["-ea:..."], ["-ea:other..."], ["-esa"]):
+        _same(context, *flags, *_probe(context, "assertions"))
+
+
+@scenario
+def jars(context: Context) -> None:
+    _write_jar(context, "app.jar", "Main-Class: Probe")
+    _write_jar(context, "thin.jar", "Main-Class: Probe\nClass-Path: app.jar", with_classes=False)
+    _same(context, "-jar", "app.jar", "echo", "from a jar")
+    _same(context, "-jar", "thin.jar", "loader")
+    _same(context, "-Xbootclasspath/a:app.jar", "Probe", "loader")
+    _same(context, f"-Xbootclasspath/a:{_classes(context)}", "Probe", "loader")
+
+
+@scenario
+def module_path(context: Context) -> None:
+    context.hotspot("-d", "modules/greeter", *_FIXTURES.glob("greeter/**/*.java"), tool="javac").expect()
+    _same(context, "-p", "modules", "-m", "greeter/greeter.Main")
+    _same(context, "-p", "modules", "--add-opens", "java.base/java.lang=greeter", "-m", "greeter/greeter.Main")
+    _same(context, "-p", "modules", "-m", "absent/greeter.Main", status=1)
+
+
+@scenario
+def source_launcher(context: Context) -> None:
+    _same(context, str(_FIXTURES / "Probe.java"), "echo", "from source")
+    _same(context, str(_FIXTURES / "Compact.java"))
+    (context.folder / "Broken.java").write_text("class Broken { int x = true; }\n")
+    _same(context, "Broken.java", status=1)
+
+
+@scenario
+def instance_main(context: Context) -> None:
+    _same(context, "-cp", str(_classes(context, "Compact")), "Compact")
+
+
+@scenario
+def example(context: Context) -> None:
+    context.ours(ROOT / "examples/Primes.java", "100000").expect(stdout="^round 5: 9,592 primes below 100,000")
+
+
+@scenario
+def other_tools(context: Context) -> None:
+    jar = _write_jar(context, "app.jar", "")
+    for tool, *arguments in (("javap", "-c", "-p", "-cp", str(jar), "Probe"), ("jar", "--list", "--file", str(jar))):
+        expected = context.hotspot(*arguments, tool=tool).expect()
+        context.ours(*arguments, tool=tool).expect_same(expected, with_stderr=True)
+
+
+# Flags and their reports
+
+
+@scenario
+def heap_sizes(context: Context) -> None:
+    for flag, megabytes in (("-Xmx256m", 256), ("-Xmx1G", 1024), ("-Xmx65536k", 64), ("-XX:MaxHeapSize=33554432", 32)):
+        context.ours(flag, *_probe(context, "heap")).expect(stdout=f" {megabytes * _MEGABYTE}$")
+    context.ours("-Xms96m", "-Xmx96m", *_probe(context, "heap")).expect(stdout=f"^{96 * _MEGABYTE} {96 * _MEGABYTE}$")
+    # Beyond the reach of 32-bit references.
+    context.ours("-Xmx40g", *_probe(context, "churn")).expect(stdout="^kept 400$")
+
+
+@scenario
+def heap_defaults(context: Context) -> None:
+    for flags in ([], ["-XX:MaxRAMPercentage=50"], ["-XX:MaxRAMPercentage=12.5"]):
+        wanted = int(context.hotspot(*flags, *_probe(context, "heap")).expect().stdout.split()[1]) // _MEGABYTE
+        total, limit = _heap_megabytes(context, *flags)
+        # HotSpot's serial collector, its choice on a small machine, leaves a survivor space out of its figure.
+        near = total <= limit and abs(limit - wanted) <= wanted * 0.05
+        _require(near, f"{flags} gives a heap of {total} to {limit} MB, where HotSpot's limit is {wanted} MB")
+
+
+@scenario
+def gc_log(context: Context) -> None:
+    outcome = context.ours("-Xmx32m", "-Xlog:gc", *_probe(context, "churn"))
+    head = r"^\[\d+\.\d{3}s\]\[info *\]\[gc *\] "
+    sizes = r" \d+M->\d+M\(\d+M\) \d+\.\d{3}ms$"
+    outcome.expect(stdout=rf"{head}Using Serial$")
+    outcome.expect(stdout=rf"{head}GC\(0\) Pause Young \(Allocation Failure\){sizes}")
+    outcome.expect(stdout=rf"{head}GC\(\d+\) Pause Full \(System\.gc\(\)\){sizes}\nkept 400$")
+    numbers = [int(number) for number in re.findall(r"GC\((\d+)\) Pause", outcome.stdout)]
+    outcome.require(sorted(numbers) == list(range(len(numbers))), f"collections are numbered {numbers}")
+    context.ours("-Xmx32m", "-verbose:gc", *_probe(context, "churn")).expect(stdout="Pause Young")
+    context.ours("-Xmx32m", *_probe(context, "churn")).expect(stdout=r"\Akept 400\n\Z", stderr=r"\A\Z")
+
+
+@scenario
+def collector_flags(context: Context) -> None:
+    context.ours("-XX:+UseSerialGC", *_probe(context, "echo", "ran")).expect(stdout=r"\A\[ran\]\n\Z", stderr=r"\A\Z")
+    for flag in ("-XX:+UseParallelGC", "-XX:+UseG1GC", "-XX:+UseZGC"):
+        outcome = context.ours(flag, "-Xlog:gc", *_probe(context, "churn")).expect(stdout="Using Serial$(.|\n)*^kept")
+        warnings = re.findall("^.*warning.*$", outcome.stdout + outcome.stderr, re.M | re.I)
+        outcome.require(len(warnings) == 1, f"{len(warnings)} warnings, not one")
+
+
+@scenario
+def print_compilation(context: Context) -> None:
+    def compilations(*flags: str) -> int:
+        outcome = context.ours("-Xbatch", "-XX:+PrintCompilation", *flags, *_probe(context, "spin"))
+        return len(re.findall(r"Probe(::|\.)step\b", outcome.expect(stdout="^spun 1930240$").stdout))
+
+    counts = compilations("-Xint"), compilations("-XX:TieredStopAtLevel=1"), compilations()
+    _require(0 == counts[0] < counts[1] < counts[2], f"compilations by highest tier: {counts}")
+
+
+@scenario
+def stack_size(context: Context) -> None:
+    def depth(*flags: str) -> int:
+        return int(context.ours(*flags, *_probe(context, "depth")).expect(stdout=r"\A\d+$").stdout)
+
+    for tier in ("-Xint", "-Xbatch"):
+        small, large = depth(tier, "-Xss512k"), depth(tier, "-Xss8m")
+        _require(small > 1000 and large > 8 * small, f"{tier} gives depths of {small} and {large}")
+
+
+@scenario
+def library_limits(context: Context) -> None:
+    _same(context, "-XX:AutoBoxCacheMax=1000", "-XX:MaxDirectMemorySize=1m", *_probe(context, "limits"))
+    _same(context, *_probe(context, "limits"))
+
+
+# Bad input
+
+
+@scenario
+def missing_main_class(context: Context) -> None:
+    _same(context, "Absent", status=1)
+    _same(context, "java.lang.Object", status=1)
+    shutil.copy(_classes(context) / "Probe.class", context.folder / "Renamed.class")
+    _same(context, "Renamed", status=1)
+
+
+@scenario
+def broken_jar(context: Context) -> None:
+    whole = _write_jar(context, "app.jar", "Main-Class: Probe").read_bytes()
+    (context.folder / "cut.jar").write_bytes(whole[: len(whole) // 2])
+    _write_jar(context, "headless.jar", "")
+    _write_jar(context, "hollow.jar", "Main-Class: Probe", with_classes=False)
+    for name in ("absent.jar", "cut.jar", "headless.jar", "hollow.jar"):
+        _same(context, "-jar", name, status=1)
+    _same(context, "-cp", "cut.jar", "Probe", status=1)
+
+
+@scenario
+def broken_class_file(context: Context) -> None:
+    whole, file = (_classes(context) / "Probe.class").read_bytes(), context.folder / "Probe.class"
+    cut = [whole[:length] for length in (0, 9, 100, len(whole) - 1)]
+    for damaged in (*cut, whole + b"\0", b"\xca\xfe\xd0\x0d" + whole[4:], whole[:6] + b"\0\x63" + whole[8:]):
+        file.write_bytes(damaged)
+        _same(context, "Probe", status=1)
+    file.write_bytes(whole[:4] + b"\xff\xff" + whole[6:])
+    _same(context, "Probe", "echo", status=1)
+    _same(context, "--enable-preview", "Probe", "echo")
+
+
+@scenario
+def malformed_flags(context: Context) -> None:
+    for flag, message in (
+        ("-Xmxlots", "^Invalid maximum heap size: -Xmxlots$"),
+        ("-Xmx99999999999999999999g", "^Invalid maximum heap size: -Xmx9+g$"),
+        ("-Xms-1", "^Invalid initial heap size: -Xms-1$"),
+        ("-Xss1q", "^Invalid thread stack size: -Xss1q$"),
+        ("-Xnonsense", "^Unrecognized option: -Xnonsense$"),
+        ("--nonsense", "^Unrecognized option: --nonsense$"),
+        ("-XX:+Nonsense", "^Unrecognized VM option 'Nonsense'$"),
+        ("-XX:MaxRAMPercentage=much", "^Improperly specified VM option 'MaxRAMPercentage=much'$"),
+        ("-XX:MaxRAMPercentage=101", "MaxRAMPercentage"),
+        ("-XX:+MaxHeapSize", "MaxHeapSize"),
+        ("-XX:PrintCompilation", "PrintCompilation"),
+    ):
+        context.ours(flag, "-version").expect(1, stderr=message).expect(1, stderr=_NO_VM)
+    context.ours("-XX:+IgnoreUnrecognizedVMOptions", "-XX:+Nonsense", "-version").expect()
+
+
+@scenario
+def impossible_sizes(context: Context) -> None:
+    for flags, message in (
+        (["-Xms64m", "-Xmx32m"], "Initial heap size set to a larger value than the maximum heap size"),
+        (["-Xmx1k"], "Too small maximum heap"),
+        (["-Xmx1000000g"], "reserve"),
+        (["-Xss1k"], "stack size specified is too small"),
+    ):
+        outcome = context.ours(*flags, "-version").expect(1)
+        outcome.require(message in outcome.stdout + outcome.stderr, f"no word of {message!r} in {outcome.stdout!r}")
+
+
+@scenario
+def jdk_of_another_version(context: Context) -> None:
+    other = context.folder / "jdk"
+    shutil.copytree(context.jdk, other, symlinks=True)
+    release = (other / "release").read_text()
+    (other / "release").unlink()
+    (other / "release").write_text(re.sub(r'(?m)^JAVA_VERSION=.*$', 'JAVA_VERSION="21.0.4"', release))
+    outcome = replace(context, jdk=other).ours("-version").expect(1)
+    said = outcome.stdout + outcome.stderr
+    outcome.require(re.search(r"\b21\b", said) and re.search(r"\b25\b", said), f"both versions are not named: {said!r}")

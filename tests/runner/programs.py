@@ -1,0 +1,83 @@
+"""The programs in tests/java. Each must give HotSpot's stdout and exit status, in every mode.
+
+Comments at the head of a program adjust that:
+
+    // flags: FLAGS         VM flags for both sides; each such line is a run of its own
+    // our-flags: FLAGS     VM flags that only Bromo is given
+    // javac: FLAGS         flags for the compiler
+    // compare: stderr      stderr must be HotSpot's too
+    // skip: MODES (why)    modes in which the program does not run
+"""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from .model import ROOT, Context, Test
+from .modes import MODES
+from .process import Failure, Outcome
+
+FOLDER = ROOT / "tests/java"
+
+# Concatenation is inline so that a program needs method handles only when it is about them or uses lambdas.
+# The oldest class files and the oddest constructs that tests need are generated, so every lint can stay on.
+_JAVAC_FLAGS = ("-g", "-proc:none", "-Xlint:all", "-Werror", "-XDstringConcat=inline")
+_DIRECTIVES = ("flags", "our-flags", "javac", "compare", "skip")
+
+
+class Program:
+    def __init__(self, source: Path) -> None:
+        self.source = source
+        self.text = source.read_text()
+        head = re.split(r"^(?!//)", self.text, maxsplit=1, flags=re.M)[0]
+        self.directives: list[tuple[str, str]] = re.findall(r"^// ([a-z-]+):(.*)$", head, re.M)
+
+    def lines(self, directive: str) -> list[list[str]]:
+        """The words of each line with this directive, without a closing remark in brackets."""
+        return [shlex.split(re.sub(r" \(.*", "", rest)) for name, rest in self.directives if name == directive]
+
+    def words(self, directive: str) -> list[str]:
+        return [word for line in self.lines(directive) for word in line]
+
+    def classes(self, context: Context) -> Path:
+        """The folder of the program's class files, compiled on HotSpot."""
+        flags = [*_JAVAC_FLAGS, *self.words("javac")]
+        support = [path.read_text() for path in sorted(FOLDER.glob("support/*.java")) if "support." in self.text]
+
+        def compile_into(folder: Path) -> None:
+            context.hotspot(*flags, "-sourcepath", FOLDER, "-d", folder, self.source, tool="javac").expect()
+
+        return context.cached(self.source.stem, [self.text, *support, *flags], compile_into)
+
+    def run(self, context: Context) -> None:
+        unknown = {name for name, _ in self.directives}.difference(_DIRECTIVES)
+        unknown |= set(self.words("skip")).difference(MODES) | set(self.words("compare")).difference(["stderr"])
+        if unknown:
+            raise Failure(f"unknown in the head of {self.source.name}: {', '.join(sorted(unknown))}")
+        classes = self.classes(context)
+        for flags in self.lines("flags") or [[]]:
+            arguments = [*flags, "-cp", str(classes), self.source.stem]
+            expected = self._expected(context, arguments)
+            outcome = context.ours(*self.words("our-flags"), *arguments)
+            outcome.expect_same(expected, with_stderr=bool(self.words("compare")))
+
+    def _expected(self, context: Context, arguments: list[str]) -> Outcome:
+        def record(folder: Path) -> None:
+            outcome = context.hotspot(*arguments)
+            # Otherwise a program that dies early on both sides would pass.
+            quiet = not outcome.status or self.words("compare")
+            outcome.require(quiet, f"{outcome.ending} on HotSpot; a program that means to fail must compare stderr")
+            outcome.require(outcome.stdout, "the program prints nothing on HotSpot")
+            (folder / "outcome.json").write_text(json.dumps(asdict(outcome)))
+
+        folder = context.cached(f"{self.source.stem}-expected", arguments, record)
+        return Outcome(**json.loads((folder / "outcome.json").read_text()))
+
+
+def tests() -> Iterator[Test]:
+    for source in sorted(FOLDER.glob("*.java")):
+        program = Program(source)
+        yield Test("java", source.stem, program.run, tuple(m for m in MODES if m not in program.words("skip")))
