@@ -9,6 +9,7 @@
 #include "runtime/java_thread.h"
 
 #include <execinfo.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -85,6 +86,10 @@ static _Noreturn void die(void) {
 static void handle_fault(int number, siginfo_t *information, void *context) {
     bool is_access = (number == SIGSEGV || number == SIGBUS) && information->si_code > 0;
     if (is_access && stubs.redirect_fault && stubs.redirect_fault(context, information->si_addr)) return;
+    if (is_access && number == SIGBUS && thread_current() && thread_current()->fault_recovery) {
+        pthread_sigmask(SIG_SETMASK, &((ucontext_t *)context)->uc_sigmask, NULL);
+        siglongjmp(*(sigjmp_buf *)thread_current()->fault_recovery, 1);
+    }
 
     static _Atomic int reporter;
     int first = 0;

@@ -1,15 +1,30 @@
 // The natives of the class library that the VM implements as builtins, and the Java methods that it replaces.
 #pragma once
 
+#include "runtime/exceptions.h"
 #include "runtime/natives.h"
 
 // Before any class is linked.
 void builtins_initialize(void);
 
 // The parts of builtins_initialize.
+void array_add_builtins(void);
 void unsafe_add_builtins(void);
 void invoke_add_builtins(void);
 void service_add_builtins(void);
 
+// Defines a builtin whose result is one expression of `thread` and `arguments`.
+#define BUILTIN(name, result) \
+    static Value name(UNUSED Thread *thread, UNUSED Value *arguments) { return result; }
+
 // The body of a native that has nothing to do here, such as `registerNatives`.
 Builtin builtin_do_nothing;
+
+// False, with NullPointerException pending, for null.
+static inline bool builtin_check_not_null(Thread *thread, const Object *object) {
+    if (UNLIKELY(!object)) throw_new(thread, NULL_POINTER_EXCEPTION, NULL);
+    return object;
+}
+
+// Throws the error of an entry point that this VM does not have.
+void throw_not_built(Thread *thread, const char *name);

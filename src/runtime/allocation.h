@@ -7,7 +7,8 @@ typedef struct Class Class;
 
 // A zeroed instance. It neither initialises the class nor checks that it is concrete, and runs no constructor.
 Object *new_instance(Thread *thread, Class *class);
-// As Unsafe.allocateInstance and JNI's AllocObject: refuses with InstantiationException, and initialises the class.
+// As Unsafe.allocateInstance and JNI's AllocObject: it initialises the class, and refuses one that can have no instance
+// or is null, as that of a primitive type is.
 Object *new_instance_checked(Thread *thread, Class *class);
 // `size` zeroed bytes under the header of `class`, for an object whose size its class does not fix: a mirror.
 Object *new_object_of_size(Thread *thread, Class *class, size_t size);

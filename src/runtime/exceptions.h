@@ -38,6 +38,7 @@
     X(NO_SUCH_METHOD_EXCEPTION, "java/lang/NoSuchMethodException")                       \
     X(NULL_POINTER_EXCEPTION, "java/lang/NullPointerException")                          \
     X(OUT_OF_MEMORY_ERROR, "java/lang/OutOfMemoryError")                                 \
+    X(RUNTIME_EXCEPTION, "java/lang/RuntimeException")                                   \
     X(SECURITY_EXCEPTION, "java/lang/SecurityException")                                 \
     X(STACK_OVERFLOW_ERROR, "java/lang/StackOverflowError")                              \
     X(STRING_INDEX_OUT_OF_BOUNDS_EXCEPTION, "java/lang/StringIndexOutOfBoundsException") \

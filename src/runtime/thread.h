@@ -67,6 +67,7 @@ struct Thread {
     uint32_t monitor_count;       // those that record it
     struct Monitor *monitor_cache[MONITOR_CACHE_SIZE];
     struct Monitor *blocked_on; // the monitor that it is entering or waiting on
+    void *fault_recovery;       // a sigjmp_buf, while C code touches memory that may give a bus error
     uint8_t *stack_start;       // the lowest usable address
     uint8_t *stack_end;
     uint64_t random;     // for identity hashes and the stress modes

@@ -1,0 +1,128 @@
+// The natives of java.lang.invoke.
+#include "base/symbol.h"
+#include "jdk/builtins.h"
+#include "runtime/boxing.h"
+#include "runtime/handles.h"
+#include "runtime/installation.h"
+#include "runtime/known_fields.h"
+#include "runtime/loading.h"
+#include "runtime/member_names.h"
+#include "runtime/reflection.h"
+
+enum { LOOKUP_UNCONDITIONAL = 0x20 }; // set in the public lookup, and in the trusted one
+
+static Value init(Thread *thread, Value *arguments) {
+    member_name_from_reflected(thread, &arguments[0].as_object, arguments[1].as_object);
+    return value_void();
+}
+
+static Value expand(Thread *thread, Value *arguments) {
+    member_name_expand(thread, &arguments[0].as_object);
+    return value_void();
+}
+
+// (member name, caller, lookup modes, speculative)
+static Value resolve(Thread *thread, Value *arguments) {
+    // The caller of an unconditional lookup is a stand-in, whose loader must not be bound by constraints.
+    bool has_caller = arguments[1].as_object && !(arguments[2].as_int & LOOKUP_UNCONDITIONAL);
+    Class *caller = has_caller ? class_from_mirror(arguments[1].as_object) : NULL;
+    bool resolved = member_name_resolve(thread, &arguments[0].as_object, caller, arguments[3].as_int);
+    return value_object(resolved ? arguments[0].as_object : NULL);
+}
+
+static const Field *resolved_field(Thread *thread, const Object *member_name) {
+    const Field *field = member_name_field(member_name);
+    if (!field) throw_new(thread, INTERNAL_ERROR, "not a resolved field");
+    return field;
+}
+
+static Value field_offset(Thread *thread, Value *arguments) {
+    const Field *field = resolved_field(thread, arguments[0].as_object);
+    return value_long(field ? field->offset : 0);
+}
+
+static Value static_field_base(Thread *thread, Value *arguments) {
+    const Field *field = resolved_field(thread, arguments[0].as_object);
+    return value_object(field ? class_mirror(field->holder) : NULL);
+}
+
+// For assertions: {a field's offset, its class}, or {a method's dispatch index or -1, the MemberName}.
+static Value member_vm_info(Thread *thread, Value *arguments) {
+    HANDLE_SCOPE(thread);
+    const Field *field = member_name_field(arguments[0].as_object);
+    const Method *method = member_name_method(arguments[0].as_object);
+    ReferenceKind kind = member_name_reference_kind(arguments[0].as_object);
+    bool dispatches = method && (kind == REF_INVOKE_VIRTUAL || kind == REF_INVOKE_INTERFACE);
+    int64_t index = field ? (int64_t)field->offset : dispatches ? method->dispatch_index : -1;
+    Handle box = handle_new(thread, box_value(thread, KIND_LONG, value_long(index)));
+    Object *info = *box ? new_known_array(thread, KNOWN_OBJECT, 2) : NULL;
+    if (!info) return value_void();
+    array_store(info, 0, *box);
+    array_store(info, 1, field ? class_mirror(field->holder) : arguments[0].as_object);
+    return value_object(info);
+}
+
+static Value set_call_site_target(Thread *thread, Value *arguments) {
+    reference_store_volatile(arguments[0].as_object, known_offsets[OFFSET_CALL_SITE_TARGET], arguments[1].as_object);
+    invalidate_for_call_site(thread, &arguments[0].as_object);
+    return value_void();
+}
+
+// A call site never comes here; reflection and JNI do.
+static Value refuse_reflective_call(Thread *thread, Value *arguments) {
+    const Method *method = builtin_method(arguments);
+    if (method->holder == known_classes[KNOWN_VAR_HANDLE])
+        throw_new(thread, UNSUPPORTED_OPERATION_EXCEPTION,
+                  "VarHandle access mode methods cannot be invoked reflectively");
+    else
+        throw_new(thread, UNSUPPORTED_OPERATION_EXCEPTION, "MethodHandle.%s cannot be invoked reflectively",
+                  method->name->text);
+    return value_void();
+}
+
+static const BuiltinRow natives_rows[] = {
+    {"registerNatives", NULL, builtin_do_nothing},
+    {"init", NULL, init},
+    {"expand", NULL, expand},
+    {"resolve", NULL, resolve},
+    {"objectFieldOffset", NULL, field_offset},
+    {"staticFieldOffset", NULL, field_offset},
+    {"staticFieldBase", NULL, static_field_base},
+    {"getMemberVMInfo", NULL, member_vm_info},
+    {"setCallSiteTargetNormal", NULL, set_call_site_target},
+    {"setCallSiteTargetVolatile", NULL, set_call_site_target},
+    {"getNamedCon", NULL, builtin_do_nothing}, // names no constant, which ends Java's list
+};
+
+#define POLYMORPHIC(name) \
+    { name, NULL, refuse_reflective_call }
+#define THREE_ORDERS(name) POLYMORPHIC(name), POLYMORPHIC(name "Acquire"), POLYMORPHIC(name "Release")
+static const BuiltinRow method_handle_rows[] = {POLYMORPHIC("invoke"), POLYMORPHIC("invokeExact")};
+static const BuiltinRow var_handle_rows[] = {
+    POLYMORPHIC("get"),
+    POLYMORPHIC("getVolatile"),
+    POLYMORPHIC("getAcquire"),
+    POLYMORPHIC("getOpaque"),
+    POLYMORPHIC("set"),
+    POLYMORPHIC("setVolatile"),
+    POLYMORPHIC("setRelease"),
+    POLYMORPHIC("setOpaque"),
+    POLYMORPHIC("compareAndSet"),
+    POLYMORPHIC("weakCompareAndSetPlain"),
+    THREE_ORDERS("weakCompareAndSet"),
+    THREE_ORDERS("compareAndExchange"),
+    THREE_ORDERS("getAndSet"),
+    THREE_ORDERS("getAndAdd"),
+    THREE_ORDERS("getAndBitwiseOr"),
+    THREE_ORDERS("getAndBitwiseAnd"),
+    THREE_ORDERS("getAndBitwiseXor"),
+};
+
+void invoke_add_builtins(void) {
+    static const BuiltinTable tables[] = {
+        BUILTIN_TABLE("java/lang/invoke/MethodHandleNatives", natives_rows),
+        BUILTIN_TABLE("java/lang/invoke/MethodHandle", method_handle_rows),
+        BUILTIN_TABLE("java/lang/invoke/VarHandle", var_handle_rows),
+    };
+    natives_add_builtins(tables, COUNT_OF(tables));
+}

@@ -1,0 +1,119 @@
+// The natives of the class library's smaller internal services: counters, shared arenas and the Vector API.
+#include "base/vector.h"
+#include "code/site.h"
+#include "jdk/builtins.h"
+#include "jdk/jni_support.h"
+#include "os/clock.h"
+#include "runtime/frame.h"
+#include "runtime/installation.h"
+#include "runtime/safepoint.h"
+#include "runtime/strings.h"
+
+#include <unistd.h>
+
+// jdk.internal.perf.Perf. A counter is private memory that lasts as long as the process.
+
+static Value new_counter(Thread *thread, const void *initial, size_t initial_size, size_t size) {
+    HANDLE_SCOPE(thread);
+    void *memory = memcpy(memory_allocate_zeroed(MEMORY_RUNTIME, size), initial, MINIMUM(initial_size, size));
+    thread_enter_safe(thread);
+    jobject buffer = jni_functions.NewDirectByteBuffer(thread_environment(thread), memory, (jlong)size);
+    thread_leave_safe(thread);
+    return value_object(jni_object(buffer));
+}
+
+// (name, variability, units, value)
+BUILTIN(perf_create_long, new_counter(thread, &arguments[4], sizeof(int64_t), sizeof(int64_t)))
+
+// (name, variability, units, bytes, greatest length); the string gets a terminator.
+static Value perf_create_byte_array(Thread *thread, Value *arguments) {
+    const Object *bytes = arguments[4].as_object;
+    if (!builtin_check_not_null(thread, bytes)) return value_void();
+    size_t size = (size_t)MAXIMUM(arguments[5].as_int, 0) + 1;
+    return new_counter(thread, array_data(bytes, KIND_BYTE), (size_t)array_length(bytes), size);
+}
+
+static Value perf_attach(Thread *thread, UNUSED Value *arguments) {
+    throw_not_built(thread, "Perf.attach");
+    return value_void();
+}
+
+BUILTIN(perf_counter, value_long(os_monotonic_nanoseconds()))
+BUILTIN(perf_frequency, value_long(NANOSECONDS_PER_SECOND))
+
+// Closing a shared arena. Java has marked it dead, and frees its memory when this returns. Every access checks the mark
+// inside a @Scoped method, so a thread that has since been seen outside all of those can no longer touch the memory.
+
+static bool is_in_scoped_method(const Thread *thread) {
+    FOR_EACH_ACTIVATION (each, thread)
+        if (each.method->flags & METHOD_SCOPED) return true;
+    return false;
+}
+
+// Optimised code may have moved the check out of a loop, though not past a call.
+static void forget_hoisted_checks(Thread *thread, const Thread *other) {
+    Code *code = frame_first(other).code;
+    if (!code || code->kind != CODE_OPTIMIZED || code->optimized->doomed) return;
+    for (uint32_t index = 0; index < code->optimized->assumption_count; index++) {
+        const Assumption *assumption = &code->optimized->assumptions[index];
+        if (assumption->kind != ASSUME_METHOD || !(assumption->method->flags & METHOD_SCOPED)) continue;
+        invalidate_activations(thread, code);
+        return;
+    }
+}
+
+static Value close_scope(Thread *thread, UNUSED Value *arguments) {
+    enum { PAUSE_MICROSECONDS = 50 };
+    VECTOR(Thread *) awaited = {.category = MEMORY_RUNTIME};
+    for (bool first_round = true; first_round || awaited.count; first_round = false) {
+        if (!first_round) {
+            SAFE_REGION(thread);
+            usleep(PAUSE_MICROSECONDS);
+        }
+        world_stop(thread);
+        __typeof__(awaited) still_awaited = {.category = MEMORY_RUNTIME};
+        FOR_EACH_THREAD (other) {
+            bool is_awaited = first_round;
+            VECTOR_FOR_EACH (each, &awaited) is_awaited |= *each == other;
+            if (!is_awaited || other == thread) continue;
+            if (is_in_scoped_method(other)) VECTOR_PUSH(&still_awaited, other);
+            forget_hoisted_checks(thread, other);
+        }
+        world_resume(thread);
+        VECTOR_FREE(&awaited);
+        awaited = still_awaited;
+    }
+    return value_void();
+}
+
+// The Vector API runs as plain Java, so no vector size or feature is on offer.
+
+BUILTIN(vector_lane_count, value_int(-1))
+BUILTIN(vector_features, value_object(string_from_c(thread, "")))
+
+static const BuiltinRow perf_rows[] = {
+    {"registerNatives", NULL, builtin_do_nothing},
+    {"createLong", NULL, perf_create_long},
+    {"createByteArray", NULL, perf_create_byte_array},
+    {"attach0", NULL, perf_attach},
+    {"highResCounter", NULL, perf_counter},
+    {"highResFrequency", NULL, perf_frequency},
+};
+static const BuiltinRow scope_rows[] = {
+    {"registerNatives", NULL, builtin_do_nothing},
+    {"closeScope0", NULL, close_scope},
+};
+static const BuiltinRow vector_rows[] = {
+    {"registerNatives", NULL, builtin_do_nothing},
+    {"getMaxLaneCount", NULL, vector_lane_count},
+    {"getCPUFeatures", NULL, vector_features},
+};
+
+void service_add_builtins(void) {
+    static const BuiltinTable tables[] = {
+        BUILTIN_TABLE("jdk/internal/perf/Perf", perf_rows),
+        BUILTIN_TABLE("jdk/internal/misc/ScopedMemoryAccess", scope_rows),
+        BUILTIN_TABLE("jdk/internal/vm/vector/VectorSupport", vector_rows),
+    };
+    natives_add_builtins(tables, COUNT_OF(tables));
+}

@@ -1,0 +1,128 @@
+#include "runtime/allocation.h"
+
+#include "classfile/class_file.h"
+#include "heap/barrier.h"
+#include "heap/copy.h"
+#include "heap/heap.h"
+#include "model/names.h"
+#include "runtime/calls.h"
+#include "runtime/exceptions.h"
+#include "runtime/handles.h"
+#include "runtime/java_call.h"
+#include "runtime/linking.h"
+#include "runtime/loading.h"
+
+Object *new_object_of_size(Thread *thread, Class *class, size_t size) {
+    Object *object = heap_allocate(&thread->mutator, size);
+    if (UNLIKELY(!object)) {
+        throw_out_of_memory(thread, "Java heap space");
+        return NULL;
+    }
+    atomic_store_explicit(&object->header, class->prototype_header, memory_order_relaxed);
+    return object;
+}
+
+Object *new_instance(Thread *thread, Class *class) { return new_object_of_size(thread, class, class->instance_size); }
+
+Object *new_instance_checked(Thread *thread, Class *class) {
+    if (!class) {
+        throw_new(thread, INSTANTIATION_EXCEPTION, NULL);
+    } else if (class_is_array(class) || class->access & (ACC_INTERFACE | ACC_ABSTRACT)) {
+        throw_new(thread, INSTANTIATION_EXCEPTION, "%s", class_external_name(class));
+    } else if (class->shape == SHAPE_MIRROR) {
+        throw_new(thread, ILLEGAL_ACCESS_EXCEPTION, "%s", class_external_name(class));
+    } else if (class_initialize(thread, class)) {
+        return new_instance(thread, class);
+    }
+    return NULL;
+}
+
+static bool check_not_negative(Thread *thread, int32_t length) {
+    if (UNLIKELY(length < 0)) throw_new(thread, NEGATIVE_ARRAY_SIZE_EXCEPTION, "%d", length);
+    return length >= 0;
+}
+
+Object *new_array(Thread *thread, Class *array_class, int32_t length) {
+    if (!check_not_negative(thread, length)) return NULL;
+    if (UNLIKELY(length > ARRAY_MAXIMUM_LENGTH)) {
+        throw_out_of_memory(thread, "Requested array size exceeds VM limit");
+        return NULL;
+    }
+    Object *array = new_object_of_size(thread, array_class, array_size(array_class->element_kind, (size_t)length));
+    if (array) FIELD(int32_t, array, ARRAY_LENGTH_OFFSET) = length;
+    return array;
+}
+
+Object *new_array_of(Thread *thread, Class *component, int32_t length) {
+    Class *array_class = class_array_of(thread, component);
+    return array_class ? new_array(thread, array_class, length) : NULL;
+}
+
+Object *new_primitive_array(Thread *thread, Kind element, int32_t length) {
+    return new_array(thread, known_array_classes[element], length);
+}
+
+Object *new_byte_array_from(Thread *thread, const void *bytes, size_t length) {
+    Object *array = new_primitive_array(thread, KIND_BYTE, (int32_t)MINIMUM(length, INT32_MAX));
+    if (array && length) memcpy(array_data(array, KIND_BYTE), bytes, length);
+    return array;
+}
+
+static Object *new_nested_arrays(Thread *thread, Class *array_class, int32_t dimensions, const Value *lengths) {
+    Object *outer = new_array(thread, array_class, lengths[0].as_int);
+    if (!outer || dimensions == 1) return outer;
+    HANDLE_SCOPE(thread);
+    Handle array = handle_new(thread, outer);
+    for (int32_t index = 0; index < lengths[0].as_int; index++) {
+        Object *inner = new_nested_arrays(thread, array_class->component, dimensions - 1, lengths + 1);
+        if (!inner) return NULL;
+        array_store(*array, (size_t)index, inner);
+    }
+    return *array;
+}
+
+Object *new_multi_array(Thread *thread, Class *array_class, int32_t dimensions, const Value *lengths) {
+    // A length after a zero makes nothing, but is still checked.
+    for (int32_t dimension = 0; dimension < dimensions; dimension++)
+        if (!check_not_negative(thread, lengths[dimension].as_int)) return NULL;
+    return new_nested_arrays(thread, array_class, dimensions, lengths);
+}
+
+Object *clone_object(Thread *thread, Handle original) {
+    Class *class = object_class(*original);
+    // A copy of a Reference would be unknown to the collector's lists.
+    bool allowed = class_is_array(class) || (class->flags & CLASS_CLONEABLE && class->shape == SHAPE_INSTANCE);
+    if (!allowed) {
+        throw_new(thread, CLONE_NOT_SUPPORTED_EXCEPTION, "%s", class_external_name(class));
+        return NULL;
+    }
+    size_t size = object_size_as(*original, class);
+    Object *copy = new_object_of_size(thread, class, size);
+    if (!copy) return NULL;
+    object_copy_fields(copy, *original, size);
+    if (LIKELY(!(class->flags & CLASS_FINALIZABLE))) return copy;
+
+    HANDLE_SCOPE(thread);
+    Handle finalizable = handle_new(thread, copy);
+    register_finalizer(thread, finalizable);
+    return has_exception(thread) ? NULL : *finalizable;
+}
+
+void register_finalizer(Thread *thread, Handle object) {
+    Method *method = known_method(thread, CALL_FINALIZER_REGISTER);
+    if (method) JAVA_CALL(thread, method, value_object(*object));
+}
+
+Object *runtime_new_instance(Thread *thread, Class *class) { return new_instance(thread, class); }
+
+Object *runtime_new_array(Thread *thread, Class *array_class, int32_t length) {
+    return new_array(thread, array_class, length);
+}
+
+Object *runtime_new_array_of(Thread *thread, Class *component, int32_t length) {
+    return new_array_of(thread, component, length);
+}
+
+Object *runtime_new_multi_array(Thread *thread, Class *array_class, int32_t dimensions, Value *lengths) {
+    return new_multi_array(thread, array_class, dimensions, lengths);
+}
