@@ -19,9 +19,10 @@ typedef const char *FLAG_STRING; // null when not given
     X(SIZE, NewSize, 0, ANY, "The least size of the young generation (`-Xmn`). 0 lets the VM choose.") \
     X(SIZE, MaxNewSize, 0, ANY, "The greatest size of the young generation (`-Xmn`). 0 derives it from `NewRatio`.") \
     X(INT, NewRatio, 2, RANGE(0, INT32_MAX), "The young generation takes at most one part of the heap to this many of the old.") \
-    X(INT, SurvivorRatio, 8, RANGE(1, INT32_MAX), "Eden is this many times as large as the space for survivors.") \
+    X(INT, SurvivorRatio, 4, RANGE(1, INT32_MAX), "Eden is this many times as large as the space for survivors.") \
     X(INT, MaxTenuringThreshold, 15, RANGE(0, 16), "An object is promoted after at most this many young collections.") \
     X(INT, GCTimeRatio, 24, RANGE(0, UINT32_MAX), "The heap grows until the program runs this many times as long as the collector.") \
+    X(INT, MaxGCPauseMillis, 50, RANGE(1, INT64_MAX), "Eden shrinks while young collections take longer than this.") \
     X(SIZE, MaxRAM, 0, ANY, "The memory from which heap sizes derive. 0 takes the machine's, or its container's limit.") \
     X(DOUBLE, MaxRAMPercentage, 25, RANGE(0, 100), "The default limit of the heap, as a share of `MaxRAM`.") \
     X(DOUBLE, MinRAMPercentage, 50, RANGE(0, 100), "Replaces `MaxRAMPercentage` when `MaxRAM` is small.") \

@@ -19,7 +19,6 @@ typedef struct RootSet {
 
     // Private.
     Mutex lock;
-    struct RootChunk *chunks;
     struct RootChunk *open_chunks; // those with a free slot
     struct RootSet *next;
     size_t cleared;

@@ -1,0 +1,24 @@
+// Hands eden out to threads. The collector decides how many regions that may be before it runs again.
+#pragma once
+
+#include "heap/mutator.h"
+
+// Memory that belongs to one thread and is not yet zeroed.
+typedef struct Claim {
+    uint8_t *start; // null if there was none
+    uint8_t *end;
+} Claim;
+
+// At least `size` bytes, and more if `wanted` is larger and they are at hand. Unless it may overdraw, it fails when eden is
+// used up; otherwise only when the heap has no room.
+Claim allocator_claim(size_t size, size_t wanted, bool may_overdraw);
+
+// The world is stopped for these.
+void allocator_close(void); // takes every thread's buffer away
+void allocator_open(size_t eden_regions, size_t bytes_in_use);
+
+size_t allocator_bytes_in_use(void);
+
+// The collector's side: stops the world, makes room and claims it.
+Claim collector_claim(size_t size, size_t wanted);
+void collector_stress(void);

@@ -1,0 +1,20 @@
+#include "heap/barrier.h"
+
+#include "heap/cards.h"
+#include <string.h>
+
+void barrier_after_copy(void *first_slot, size_t size) {
+    if (!size || state_at(first_slot) == REGION_YOUNG) return;
+    uint8_t *first = card_of(first_slot), *last = card_of((uint8_t *)first_slot + size - 1);
+    memset(first, CARD_DIRTY, (size_t)(last - first) + 1);
+}
+
+Object *reference_compare_and_exchange(Object *holder, size_t offset, Object *expected, Object *value) {
+    void *slot = (char *)holder + offset;
+    barrier_before_store(slot);
+    Object *witness = expected;
+    if (object_model.narrow_references) witness = narrow_decode(__sync_val_compare_and_swap((uint32_t *)slot, narrow_encode(expected), narrow_encode(value)));
+    else __atomic_compare_exchange_n((Object **)slot, &witness, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    if (witness == expected) barrier_after_store(slot);
+    return barrier_after_load(slot, witness);
+}

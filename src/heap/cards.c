@@ -1,0 +1,40 @@
+#include "heap/cards.h"
+
+#include "os/mapping.h"
+#include <string.h>
+
+_Static_assert(REGION_SIZE / OBJECT_ALIGNMENT <= UINT16_MAX + 1, "an object's start fits in its table");
+
+BarrierLayout barrier_layout;
+uint16_t *card_object_starts;
+
+// A larger table would crowd classes and code out of the low 2 GB.
+#define LARGEST_LOW_TABLE (256 * MEGABYTE)
+
+void cards_initialize(void) {
+    size_t count = regions.count * (REGION_SIZE / CARD_SIZE);
+    uint8_t *cards = count <= LARGEST_LOW_TABLE ? os_reserve_low(align_up(count, OS_PAGE_SIZE), ACCESS_READ_WRITE) : NULL;
+    if (!cards) cards = side_table_reserve(count);
+    barrier_layout.card_table_bias = (intptr_t)cards - (intptr_t)((uintptr_t)regions.base >> CARD_SHIFT);
+    card_object_starts = side_table_reserve(count * sizeof *card_object_starts);
+}
+
+void cards_clean(const void *start, size_t size) { memset(card_of(start), CARD_CLEAN, (size + CARD_SIZE - 1) >> CARD_SHIFT); }
+
+Object *cards_object_covering(const uint8_t *address) {
+    size_t index = region_index(address);
+    if (regions.table[index].span) return (Object *)region_start(index - regions.table[index].lead);
+    size_t words = card_object_starts[(size_t)(address - regions.base) >> CARD_SHIFT];
+    return (Object *)(region_start(index) + words * OBJECT_ALIGNMENT);
+}
+
+bool cards_take_dirty_run(uint8_t **start, uint8_t **end, uint8_t *limit) {
+    if (*start >= limit) return false;
+    uint8_t *card = card_of(*start), *last = card_of(limit - 1);
+    card = memchr(card, CARD_DIRTY, (size_t)(last - card) + 1);
+    if (!card) return false;
+    *start = card_start(card);
+    while (card <= last && *card == CARD_DIRTY) *card++ = CARD_CLEAN;
+    *end = MINIMUM(card_start(card), limit);
+    return true;
+}

@@ -1,0 +1,73 @@
+// Every move here starts at a multiple of the element size from the start of the range, and is at least as wide as an
+// element, so no element is ever split between two moves. The C library makes no such promise.
+#include "heap/copy.h"
+
+#include "heap/barrier.h"
+
+typedef uint8_t Bytes16 __attribute__((vector_size(16), aligned(1)));
+typedef uint8_t Bytes32 __attribute__((vector_size(32), aligned(1)));
+typedef uint64_t Bytes8 __attribute__((aligned(1)));
+typedef uint32_t Bytes4 __attribute__((aligned(1)));
+typedef uint16_t Bytes2 __attribute__((aligned(1)));
+
+#define AT(type, base, offset) (*(type *)((uint8_t *)(base) + (offset)))
+
+// For sizes from one to two units. Both loads come before both stores, so any overlap is safe.
+#define MOVE_BOTH_ENDS(type) \
+    ({ \
+        type first = AT(type, source, 0), last = AT(type, source, size - sizeof(type)); \
+        AT(type, target, 0) = first; \
+        AT(type, target, size - sizeof(type)) = last; \
+    })
+
+// The ends are loaded first and stored last. Between them the stores are aligned.
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+static void copy_long_range(void *target, const void *source, size_t size) {
+    enum { UNIT = sizeof(Bytes32) };
+    Bytes32 first = AT(Bytes32, source, 0), last = AT(Bytes32, source, size - UNIT);
+    if ((uintptr_t)target - (uintptr_t)source >= size) {
+        for (size_t offset = UNIT - (uintptr_t)target % UNIT; offset < size - UNIT; offset += UNIT) {
+            AT(Bytes32, target, offset) = AT(Bytes32, source, offset);
+            __asm__("" : "+r"(offset)); // keeps the compiler from calling memmove
+        }
+    } else {
+        for (size_t end = size - ((uintptr_t)target + size) % UNIT; end > UNIT; end -= UNIT) {
+            Bytes32 bytes = AT(Bytes32, source, end - UNIT);
+            AT(Bytes32, target, end - UNIT) = bytes;
+            __asm__("" : "+r"(end));
+        }
+    }
+    AT(Bytes32, target, 0) = first;
+    AT(Bytes32, target, size - UNIT) = last;
+}
+
+void copy_elements(void *target, const void *source, size_t size) {
+    if (size > 32) copy_long_range(target, source, size);
+    else if (size >= 16) MOVE_BOTH_ENDS(Bytes16);
+    else if (size >= 8) MOVE_BOTH_ENDS(Bytes8);
+    else if (size >= 4) MOVE_BOTH_ENDS(Bytes4);
+    else if (size >= 2) MOVE_BOTH_ENDS(Bytes2);
+    else if (size) AT(uint8_t, target, 0) = AT(uint8_t, source, 0);
+}
+
+void array_copy(Kind element, const Object *source, size_t source_index, Object *target, size_t target_index, size_t count) {
+    void *first = (uint8_t *)target + array_element_offset(element, target_index);
+    size_t size = count << object_model.element_shift[element];
+    if (element == KIND_REFERENCE) barrier_before_copy(first, size);
+    copy_elements(first, (const uint8_t *)source + array_element_offset(element, source_index), size);
+    if (element == KIND_REFERENCE) barrier_after_copy(first, size);
+}
+
+size_t array_copy_checked(const Object *source, size_t source_index, Object *target, size_t target_index, size_t count) {
+    const Class *component = object_class(target)->component;
+    for (size_t i = 0; i < count; i++) {
+        Object *element = array_load(source, source_index + i);
+        if (element && !class_is_subtype(object_class(element), component)) return i;
+        array_store(target, target_index + i, element);
+    }
+    return count;
+}
+
+void object_copy_fields(Object *target, const Object *source, size_t size) { copy_elements(target + 1, source + 1, size - sizeof(Object)); }

@@ -1,0 +1,111 @@
+#include "heap/regions.h"
+
+#include "base/flags.h"
+#include "heap/cards.h"
+#include "os/mapping.h"
+#include <string.h>
+
+Regions regions;
+
+void *side_table_reserve(size_t size) {
+    void *table = os_reserve(align_up(size, OS_PAGE_SIZE), OS_PAGE_SIZE, ACCESS_READ_WRITE);
+    if (!table) memory_exhausted(MEMORY_COLLECTOR, size);
+    return table;
+}
+
+static uint8_t *reserve_heap(size_t size) {
+    if (flags.UseCompressedOops) return os_reserve_within(2 * GIGABYTE, 32 * GIGABYTE, size, OS_HUGE_PAGE_SIZE, ACCESS_READ_WRITE);
+    // Below 1 TB the card table's bias still fits in 32 bits.
+    uint8_t *base = os_reserve_within(64 * GIGABYTE, 1024 * GIGABYTE, size, OS_HUGE_PAGE_SIZE, ACCESS_READ_WRITE);
+    return base ? base : os_reserve(size, OS_HUGE_PAGE_SIZE, ACCESS_READ_WRITE);
+}
+
+bool regions_initialize(size_t size) {
+    regions.base = reserve_heap(size);
+    if (!regions.base) return false;
+    regions.count = size >> REGION_SHIFT;
+    regions.states = side_table_reserve((uintptr_t)(regions.base + size) >> REGION_SHIFT);
+    regions.table = side_table_reserve(regions.count * sizeof(Region));
+
+    // A program that stays within the first megabytes pays only for the small pages that it touches.
+    size_t small_pages = flags.UseTransparentHugePages ? MINIMUM(size, OS_HUGE_PAGE_SIZE) : size;
+    regions.huge_pages_start = regions.base + small_pages;
+    if (small_pages < size) os_advise_huge_pages(regions.huge_pages_start, size - small_pages);
+    return true;
+}
+
+size_t regions_find_free(size_t span) {
+    const RegionState *states = &regions.states[(uintptr_t)regions.base >> REGION_SHIFT];
+    const RegionState *lowest = memchr(states + regions.lowest_free, REGION_FREE, regions.count - regions.lowest_free);
+    regions.lowest_free = lowest ? (size_t)(lowest - states) : regions.count;
+    if (span > regions.count - regions.in_use) return NO_REGION;
+    for (size_t index = regions.lowest_free, run = 0; index < regions.count; index++) {
+        run = states[index] == REGION_FREE ? run + 1 : 0;
+        if (run == span) return index + 1 - span;
+    }
+    return NO_REGION;
+}
+
+static void set_resident(size_t index, bool resident) {
+    if (regions.table[index].resident == resident) return;
+    regions.table[index].resident = resident;
+    ptrdiff_t change = resident ? 1 : -1;
+    regions.resident += (size_t)change;
+    memory_account(MEMORY_JAVA_HEAP, change * REGION_SIZE);
+}
+
+void region_occupy(size_t index, RegionState state, size_t used) {
+    ASSERT(region_state(index) == REGION_FREE);
+    region_set_state(index, state);
+    regions.table[index].used = (uint32_t)used;
+    regions.table[index].fresh = !regions.table[index].resident;
+    set_resident(index, true);
+    regions.in_use++;
+    regions.extent = MAXIMUM(regions.extent, index + 1);
+    // The barrier dirties the cards of young regions too, and nothing else cleans those.
+    if (state < REGION_SURVIVOR) cards_clean(region_start(index), REGION_SIZE);
+}
+
+void region_occupy_run(size_t first, RegionState state, size_t object_size) {
+    size_t span = regions_for(object_size);
+    for (size_t lead = 0; lead < span; lead++) {
+        region_occupy(first + lead, state, MINIMUM(object_size - lead * REGION_SIZE, REGION_SIZE));
+        regions.table[first + lead].lead = (uint32_t)lead;
+        regions.table[first + lead].span = (uint32_t)(span - lead);
+    }
+}
+
+size_t region_take(RegionState state) {
+    size_t index = regions_find_free(1);
+    if (index != NO_REGION) region_occupy(index, state, 0);
+    return index;
+}
+
+static size_t run_end(size_t index) { return index + MAXIMUM(regions.table[index].span, 1); }
+
+size_t region_bytes_used(size_t index) { return (size_t)(region_top(run_end(index) - 1) - region_start(index)); }
+
+void region_change(size_t index, RegionState state) {
+    for (size_t end = run_end(index); index < end; index++) region_set_state(index, state);
+}
+
+void region_free(size_t index) {
+    regions.lowest_free = MINIMUM(regions.lowest_free, index);
+    for (size_t end = run_end(index); index < end; index++) {
+        Region *region = &regions.table[index];
+        region->used = region->span = region->lead = 0;
+        region_set_state(index, REGION_FREE);
+        regions.in_use--;
+    }
+}
+
+static bool can_discard(size_t index) { return region_state(index) == REGION_FREE && regions.table[index].resident; }
+
+void regions_trim(size_t wanted) {
+    for (size_t end = regions.extent; end > 0 && regions.resident > wanted;) {
+        size_t first = end;
+        while (first > 0 && regions.resident > wanted && can_discard(first - 1)) set_resident(--first, false);
+        if (first < end) os_discard(region_start(first), (end - first) << REGION_SHIFT);
+        end = first < end ? first : end - 1;
+    }
+}

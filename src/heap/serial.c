@@ -1,0 +1,112 @@
+// The serial generational collector: the policy that decides which collection runs, on the thread that needs memory.
+#include "heap/serial.h"
+
+#include "base/flags.h"
+#include "base/log.h"
+#include "heap/allocator.h"
+#include "heap/compaction.h"
+#include "heap/marking.h"
+#include "heap/sizing.h"
+#include "heap/tracing.h"
+#include "heap/verification.h"
+#include "os/clock.h"
+#include <inttypes.h>
+
+typedef enum Collection {
+    COLLECT_YOUNG,
+    COLLECT_FULL,
+    COLLECT_ON_REQUEST,  // packs tightly, and gives all spare memory back
+    COLLECT_LAST_RESORT, // clears every soft reference, and moves humongous objects too
+} Collection;
+
+// Under stress, every few collections one is full.
+enum { STRESS_FULL_PERIOD = 16 };
+
+static _Atomic uint64_t collection_count;
+static _Atomic int64_t last_full_end;
+static _Atomic size_t capacity;
+static int64_t last_end;
+static size_t bytes_after_last;
+
+static void open_eden(void) {
+    bytes_after_last = 0;
+    REGION_FOR_EACH(index) bytes_after_last += region_bytes_used(index);
+    allocator_open(sizing_eden(), bytes_after_last);
+    capacity = sizing_capacity() * REGION_SIZE;
+}
+
+void serial_initialize(void) {
+    last_full_end = last_end = os_monotonic_nanoseconds();
+    open_eden();
+    LOG(GC, INFO, "Using Serial");
+}
+
+// False if a young collection found no room for all that lives.
+static bool collect(Collection collection, const char *cause) {
+    int64_t start = os_monotonic_nanoseconds();
+    allocator_close();
+    if (flags.VerifyHeap) verify_heap("before a collection");
+    int64_t processor_start = os_thread_cpu_nanoseconds();
+    size_t bytes_before = allocator_bytes_in_use(), regions_before = regions.in_use;
+    references_begin(collection == COLLECT_LAST_RESORT, heap_maximum() - bytes_after_last);
+
+    EvacuationResult result = {0};
+    if (collection == COLLECT_YOUNG) {
+        result = evacuate_young(sizing_evacuation_plan());
+    } else {
+        mark_heap();
+        evacuation_promote_into(compact_heap(collection == COLLECT_FULL ? COMPACT_SPARSE : collection == COLLECT_ON_REQUEST ? COMPACT_ORDINARY : COMPACT_ALL));
+    }
+    root_sets_finish_collection();
+
+    Timing timing = {os_thread_cpu_nanoseconds() - processor_start, start - last_end};
+    if (collection == COLLECT_YOUNG) sizing_after_young(timing, &result, bytes_before - bytes_after_last);
+    else sizing_after_full(timing, regions_before, collection == COLLECT_ON_REQUEST);
+    regions_trim(collection == COLLECT_ON_REQUEST ? sizing_capacity() : sizing_retention());
+    open_eden();
+    if (flags.StressCollect) poison_free_regions();
+    if (flags.VerifyHeap) verify_heap("after a collection");
+    references_announce();
+
+    last_end = os_monotonic_nanoseconds();
+    if (collection != COLLECT_YOUNG) last_full_end = last_end;
+    uint64_t number = collection_count++;
+    LOG(GC_HEAP, INFO, "GC(%" PRIu64 ") Promoted: %zuK Next eden: %zuK Tenuring threshold: %u Resident: %zuK", number,
+        result.promoted / KILOBYTE, sizing_eden() * REGION_SIZE / KILOBYTE, sizing_evacuation_plan().tenuring_threshold, regions.resident * REGION_SIZE / KILOBYTE);
+    LOG(GC, INFO, "GC(%" PRIu64 ") Pause %s (%s) %zuM->%zuM(%zuM) %.3fms", number, collection == COLLECT_YOUNG ? "Young" : "Full", cause,
+        bytes_before / MEGABYTE, bytes_after_last / MEGABYTE, heap_committed() / MEGABYTE, (double)(last_end - start) / NANOSECONDS_PER_MILLISECOND);
+    return !result.failed;
+}
+
+Claim collector_claim(size_t size, size_t wanted) {
+    const char *cause = "Allocation Failure";
+    heap_hooks.stop_world();
+    Claim claim = allocator_claim(size, wanted, false); // another thread may have collected meanwhile
+    if (!claim.start && !sizing_wants_full() && collect(COLLECT_YOUNG, cause)) claim = allocator_claim(size, wanted, true);
+    if (!claim.start && collect(COLLECT_FULL, cause)) claim = allocator_claim(size, wanted, true);
+    if (!claim.start && collect(COLLECT_LAST_RESORT, cause)) claim = allocator_claim(size, wanted, true);
+    heap_hooks.resume_world();
+    return claim;
+}
+
+void collector_stress(void) {
+    heap_hooks.stop_world();
+    bool is_full = sizing_wants_full() || collection_count % STRESS_FULL_PERIOD == STRESS_FULL_PERIOD - 1;
+    if (is_full || !collect(COLLECT_YOUNG, "Stress")) collect(collection_count / STRESS_FULL_PERIOD % 2 ? COLLECT_FULL : COLLECT_ON_REQUEST, "Stress");
+    heap_hooks.resume_world();
+}
+
+void heap_collect_explicitly(void) {
+    if (flags.DisableExplicitGC) return;
+    heap_hooks.stop_world();
+    collect(COLLECT_ON_REQUEST, "System.gc()");
+    heap_hooks.resume_world();
+}
+
+size_t heap_committed(void) {
+    size_t planned = capacity, in_use = __atomic_load_n(&regions.in_use, __ATOMIC_RELAXED) * REGION_SIZE;
+    return MAXIMUM(planned, in_use);
+}
+
+uint64_t heap_collection_count(void) { return collection_count; }
+int64_t heap_milliseconds_since_full_collection(void) { return (os_monotonic_nanoseconds() - last_full_end) / NANOSECONDS_PER_MILLISECOND; }
