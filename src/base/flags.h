@@ -73,11 +73,99 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, PrintFlagsFinal, false, ANY, "Print every flag with its value at start.") \
     X(BOOL, PrintWarnings, true, ANY, "Print the VM's warnings.") \
     X(BOOL, IgnoreUnrecognizedVMOptions, false, ANY, "Skip unknown options instead of refusing to start.")
+
+// X(type, name, value): tuning flags of HotSpot that scripts often pass. They are checked for form, and have no effect.
+#define INERT_FLAGS(X) \
+    X(BOOL, UnlockDiagnosticVMOptions, false) \
+    X(BOOL, UnlockExperimentalVMOptions, false) \
+    X(BOOL, TieredCompilation, true) \
+    X(BOOL, UseCompactObjectHeaders, true) \
+    X(BOOL, UseCompressedClassPointers, true) \
+    X(BOOL, AlwaysPreTouch, false) \
+    X(BOOL, UseLargePages, false) \
+    X(BOOL, UseNUMA, false) \
+    X(BOOL, UseTLAB, true) \
+    X(BOOL, ResizeTLAB, true) \
+    X(SIZE, TLABSize, 0) \
+    X(BOOL, UseStringDeduplication, false) \
+    X(BOOL, UseAdaptiveSizePolicy, true) \
+    X(BOOL, UseGCOverheadLimit, false) \
+    X(BOOL, ExplicitGCInvokesConcurrent, false) \
+    X(BOOL, ParallelRefProcEnabled, false) \
+    X(BOOL, ZGenerational, true) \
+    X(BOOL, ZUncommit, true) \
+    X(INT, ZUncommitDelay, 300) \
+    X(INT, ParallelGCThreads, 0) \
+    X(INT, ConcGCThreads, 0) \
+    X(SIZE, G1HeapRegionSize, 0) \
+    X(INT, G1ReservePercent, 10) \
+    X(INT, G1NewSizePercent, 5) \
+    X(INT, G1MaxNewSizePercent, 60) \
+    X(INT, G1HeapWastePercent, 5) \
+    X(INT, G1MixedGCCountTarget, 8) \
+    X(INT, G1MixedGCLiveThresholdPercent, 85) \
+    X(INT, G1RSetUpdatingPauseTimePercent, 10) \
+    X(INT, G1PeriodicGCInterval, 0) \
+    X(INT, InitiatingHeapOccupancyPercent, 45) \
+    X(INT, InitialTenuringThreshold, 7) \
+    X(INT, TargetSurvivorRatio, 50) \
+    X(INT, MinHeapFreeRatio, 40) \
+    X(INT, MaxHeapFreeRatio, 70) \
+    X(INT, AdaptiveSizePolicyWeight, 10) \
+    X(SIZE, SoftMaxHeapSize, 0) \
+    X(SIZE, PretenureSizeThreshold, 0) \
+    X(SIZE, MetaspaceSize, 0) \
+    X(INT, MinMetaspaceFreeRatio, 40) \
+    X(INT, MaxMetaspaceFreeRatio, 70) \
+    X(INT, StringTableSize, 65536) \
+    X(INT, CICompilerCount, 1) \
+    X(INT, CompileThreshold, 10000) \
+    X(STRING, CompileCommand, NULL) \
+    X(STRING, CompileCommandFile, NULL) \
+    X(INT, MaxInlineSize, 35) \
+    X(INT, FreqInlineSize, 325) \
+    X(INT, MaxInlineLevel, 15) \
+    X(INT, InlineSmallCode, 2500) \
+    X(SIZE, InitialCodeCacheSize, 0) \
+    X(BOOL, SegmentedCodeCache, false) \
+    X(BOOL, DoEscapeAnalysis, true) \
+    X(BOOL, OptimizeStringConcat, false) \
+    X(BOOL, UseSuperWord, false) \
+    X(BOOL, UseCountedLoopSafepoints, true) \
+    X(BOOL, DebugNonSafepoints, false) \
+    X(BOOL, PreserveFramePointer, false) \
+    X(BOOL, OmitStackTraceInFastThrow, false) \
+    X(BOOL, UsePerfData, false) \
+    X(BOOL, PerfDisableSharedMem, false) \
+    X(BOOL, DisableAttachMechanism, false) \
+    X(BOOL, EnableDynamicAgentLoading, false) \
+    X(BOOL, UseThreadPriorities, false) \
+    X(INT, ThreadPriorityPolicy, 0) \
+    X(INT, VMThreadStackSize, 1024) \
+    X(INT, CompilerThreadStackSize, 1024) \
+    X(BOOL, HeapDumpOnOutOfMemoryError, false) \
+    X(STRING, HeapDumpPath, NULL) \
+    X(STRING, ErrorFile, NULL) \
+    X(STRING, OnError, NULL) \
+    X(STRING, OnOutOfMemoryError, NULL) \
+    X(BOOL, CreateCoredumpOnCrash, true) \
+    X(STRING, NativeMemoryTracking, NULL) \
+    X(STRING, SharedArchiveFile, NULL) \
+    X(STRING, ArchiveClassesAtExit, NULL) \
+    X(BOOL, AutoCreateSharedArchive, false) \
+    X(STRING, AOTCache, NULL) \
+    X(STRING, AOTMode, NULL) \
+    X(BOOL, DisplayVMOutputToStderr, false) \
+    X(BOOL, VerifyBeforeGC, false) \
+    X(BOOL, VerifyAfterGC, false)
 // clang-format on
 
 typedef struct Flags {
 #define X(type, name, initial, range, description) FLAG_##type name;
     FLAGS(X)
+#undef X
+#define X(type, name, value) FLAG_##type name;
+    INERT_FLAGS(X)
 #undef X
 } Flags;
 extern Flags flags;
@@ -85,3 +173,37 @@ extern Flags flags;
 // Whether an option set the flag: FLAG_IS_GIVEN(MaxHeapSize).
 #define FLAG_IS_GIVEN(name) flag_is_given(&flags.name)
 bool flag_is_given(const void *value);
+
+typedef enum __attribute__((packed)) FlagType {
+    FLAG_TYPE_BOOL,
+    FLAG_TYPE_INT,
+    FLAG_TYPE_SIZE,
+    FLAG_TYPE_DOUBLE,
+    FLAG_TYPE_STRING
+} FlagType;
+
+// A row of either table. It holds no pointer, so the rows need no relocation when the VM is loaded.
+typedef struct Flag {
+    char name[44];
+    uint16_t offset; // in Flags
+    FlagType type;
+    bool has_effect;
+    int64_t minimum;
+    int64_t maximum;
+} Flag;
+
+const Flag *flag_at(size_t index);                         // null past the last
+const Flag *flag_find(const char *name, size_t length);    // null if there is none
+const Flag *flag_nearest(const char *name, size_t length); // null if none is close
+const void *flag_value(const Flag *flag);
+void flag_append_value(Text *text, const Flag *flag);
+
+// Sets a flag as an option would. `text` is "true" or "false" for a boolean, and must outlive a string flag.
+// An inert flag keeps its value, which is the one that describes this VM.
+typedef enum FlagError { FLAG_ACCEPTED, FLAG_MALFORMED, FLAG_OUT_OF_RANGE } FlagError;
+FlagError flag_set(const Flag *flag, const char *text);
+
+// A decimal or 0x number, with an optional K, M, G or T in either case. False if it is malformed or too large.
+bool parse_size(const char *text, uint64_t *size);
+
+void flags_print(void); // -XX:+PrintFlagsFinal

@@ -1,8 +1,10 @@
 #include "base/text.h"
 
 #include "base/memory.h"
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 // Makes room for `more` bytes and a NUL.
 static void reserve(Text *text, size_t more) {
@@ -38,6 +40,16 @@ void text_format_list(Text *text, const char *format, va_list arguments) {
 
 void text_format(Text *text, const char *format, ...) { TEXT_FORMAT_ARGUMENTS(text, format); }
 
+bool text_append_file(Text *text, const char *path) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return false;
+    char buffer[4096];
+    ssize_t count;
+    while ((count = read(file, buffer, sizeof buffer)) > 0) text_append_bytes(text, buffer, (size_t)count);
+    close(file);
+    return count == 0;
+}
+
 void text_replace(Text *text, size_t start, char from, char to) {
     for (size_t i = start; i < text->length; i++)
         if (text->bytes[i] == from) text->bytes[i] = to;
@@ -52,4 +64,12 @@ void text_truncate(Text *text, size_t length) {
 void text_free(Text *text) {
     memory_free(MEMORY_OTHER, text->bytes);
     *text = (Text){0};
+}
+
+bool list_contains(const char *list, const char *item) {
+    for (size_t length;; list += length + 1) {
+        length = strcspn(list, ",");
+        if (length == strlen(item) && memcmp(list, item, length) == 0) return true;
+        if (!list[length]) return false;
+    }
 }

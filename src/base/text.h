@@ -15,11 +15,14 @@ void text_append_bytes(Text *text, const void *bytes, size_t length);
 void text_append_char(Text *text, char character);
 void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2, 3); // appends
 void text_format_list(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+bool text_append_file(Text *text, const char *path);             // false if it cannot be read
 void text_replace(Text *text, size_t start, char from, char to); // each `from` at or after `start`
 void text_truncate(Text *text, size_t length);
 void text_free(Text *text); // leaves it empty
 
 static inline const char *text_string(const Text *text) { return text->bytes ? text->bytes : ""; }
+
+bool list_contains(const char *list, const char *item); // the items of the list are separated by commas
 
 // Declares an empty Text that is freed at the end of its scope.
 #define SCOPED_TEXT(name) __attribute__((cleanup(text_free))) Text name = {0}

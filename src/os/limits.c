@@ -4,7 +4,6 @@
 
 #include "base/flags.h"
 #include "os/mapping.h"
-#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -14,13 +13,7 @@
 static bool read_file(Text *contents, const char *directory, const char *name) {
     SCOPED_TEXT(path);
     text_format(&path, "%s/%s", directory, name);
-    int file = open(path.bytes, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return false;
-    char buffer[4096];
-    for (ssize_t count; (count = read(file, buffer, sizeof buffer)) > 0;)
-        text_append_bytes(contents, buffer, (size_t)count);
-    close(file);
-    return contents->length > 0;
+    return text_append_file(contents, path.bytes) && contents->length > 0;
 }
 
 // The positive number in the given field of a one-line file, or 0.
@@ -31,14 +24,6 @@ static uint64_t read_number(const char *directory, const char *name, int field) 
     while (field-- && rest) strsep(&rest, " ");
     long long number = rest ? strtoll(rest, NULL, 10) : 0;
     return number > 0 ? (uint64_t)number : 0;
-}
-
-static bool list_contains(const char *list, const char *item) {
-    for (size_t length;; list += length + 1) {
-        length = strcspn(list, ",");
-        if (length == strlen(item) && memcmp(list, item, length) == 0) return true;
-        if (!list[length]) return false;
-    }
 }
 
 typedef struct Group {

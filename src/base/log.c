@@ -1,0 +1,297 @@
+// The syntax is that of the java(1) manual: -Xlog:[selections][:[output][:[decorators][:output-options]]].
+// Files are not rotated, so output options are accepted and unused.
+#include "base/log.h"
+
+#include "base/flags.h"
+#include "base/vector.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+// X(NAME, name, abbreviation), in the order in which they are printed
+#define DECORATORS(X)                            \
+    X(TIME, "time", "t")                         \
+    X(UTC_TIME, "utctime", "utc")                \
+    X(UPTIME, "uptime", "u")                     \
+    X(TIME_MILLISECONDS, "timemillis", "tm")     \
+    X(UPTIME_MILLISECONDS, "uptimemillis", "um") \
+    X(TIME_NANOSECONDS, "timenanos", "tn")       \
+    X(UPTIME_NANOSECONDS, "uptimenanos", "un")   \
+    X(HOST_NAME, "hostname", "hn")               \
+    X(PROCESS, "pid", "p")                       \
+    X(THREAD, "tid", "ti")                       \
+    X(LEVEL, "level", "l")                       \
+    X(TAGS, "tags", "tg")
+
+typedef enum Decorator {
+#define X(name, text, abbreviation) DECORATOR_##name,
+    DECORATORS(X)
+#undef X
+        DECORATOR_COUNT
+} Decorator;
+enum { DEFAULT_DECORATORS = 1 << DECORATOR_UPTIME | 1 << DECORATOR_LEVEL | 1 << DECORATOR_TAGS };
+
+static const char level_names[][8] = {"off", "error", "warning", "info", "debug", "trace"};
+static const char topic_tags[][24] = {
+#define X(name, tags) tags,
+    LOG_TOPICS(X)
+#undef X
+};
+
+// The tags that a command line written for HotSpot may name. Those of no topic select nothing.
+static const char accepted_tags[] =
+    "add,age,alloc,annotation,aot,arguments,array,attach,barrier,blocks,bot,breakpoint,bytecode,cause,cds,census,"
+    "class,classhisto,cleanup,codecache,compaction,compilation,condy,constantpool,constraints,container,"
+    "continuations,coops,cpu,cset,data,datacreation,dcmd,decoder,defaultmethods,deoptimization,dependencies,"
+    "director,dump,dynamic,ergo,event,exceptions,exit,fastlock,finalizer,fingerprint,free,freelist,gc,handshake,"
+    "hashtables,heap,heapdump,humongous,ihop,iklass,indy,init,inlinecache,inlining,install,interpreter,itables,jfr,"
+    "jit,jmethod,jni,jvmci,jvmti,lambda,library,link,liveness,load,loader,logging,malloc,map,mark,marking,"
+    "membername,memops,metadata,metaspace,methodcomparator,methodhandles,methodtrace,mirror,mmu,module,"
+    "monitorinflation,monitormismatch,monitortable,native,nestmates,nmethod,nmt,normalize,numa,objecttagging,"
+    "obsolete,oldobject,oom,oopmap,oops,oopstorage,os,owner,page,pagesize,parser,patch,path,perf,periodic,phases,"
+    "plab,placeholders,preempt,preorder,preview,promotion,ptrqueue,purge,record,redefine,ref,refine,region,reloc,"
+    "remset,resolve,safepoint,sampling,scavenge,sealed,setting,smr,stackbarrier,stackmap,stacktrace,stackwalk,start,"
+    "startup,startuptime,state,stats,streaming,stringdedup,stringtable,stubs,subclass,survivor,suspend,sweep,"
+    "symboltable,system,table,task,thread,throttle,timer,tlab,tracking,training,trimnative,unload,unmap,unshareable,"
+    "update,valuebasedclasses,verification,verify,vmmutex,vmoperation,vmthread,vtables,vtablestubs,";
+
+typedef struct Output {
+    const char *name;
+    int file;
+    unsigned decorators;
+    LogLevel levels[LOG_TOPIC_COUNT];
+    _Atomic uint8_t widths[DECORATOR_COUNT]; // a column is as wide as its widest entry so far
+} Output;
+
+LogLevel log_levels[LOG_TOPIC_COUNT];
+static VECTOR(Output) outputs; // the first is standard output
+static int64_t start_time;
+
+static int64_t nanoseconds(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+static void write_all(int file, const Text *text) {
+    for (size_t done = 0; done < text->length;) {
+        ssize_t count = write(file, text->bytes + done, text->length - done);
+        if (count < 0 && errno != EINTR) return;
+        done += (size_t)MAXIMUM(count, 0);
+    }
+}
+
+static void append_date(Text *text, const char *format, const struct tm *fields) {
+    char buffer[64];
+    text_append_bytes(text, buffer, strftime(buffer, sizeof buffer, format, fields));
+}
+
+static void append_decoration(Text *line, Decorator decorator, const char *tags, LogLevel level) {
+    int64_t now = nanoseconds(CLOCK_MONOTONIC), wall_milliseconds = nanoseconds(CLOCK_REALTIME) / 1000000;
+    switch (decorator) {
+    case DECORATOR_TIME:
+    case DECORATOR_UTC_TIME: {
+        struct tm fields;
+        (decorator == DECORATOR_TIME ? localtime_r : gmtime_r)(&(time_t){wall_milliseconds / 1000}, &fields);
+        append_date(line, "%Y-%m-%dT%H:%M:%S", &fields);
+        text_format(line, ".%03d", (int)(wall_milliseconds % 1000));
+        append_date(line, "%z", &fields);
+        break;
+    }
+    case DECORATOR_UPTIME:
+        text_format(line, "%" PRId64 ".%03ds", (now - start_time) / 1000000000,
+                    (int)((now - start_time) / 1000000 % 1000));
+        break;
+    case DECORATOR_TIME_MILLISECONDS: text_format(line, "%" PRId64 "ms", wall_milliseconds); break;
+    case DECORATOR_UPTIME_MILLISECONDS: text_format(line, "%" PRId64 "ms", (now - start_time) / 1000000); break;
+    case DECORATOR_TIME_NANOSECONDS: text_format(line, "%" PRId64 "ns", now); break;
+    case DECORATOR_UPTIME_NANOSECONDS: text_format(line, "%" PRId64 "ns", now - start_time); break;
+    case DECORATOR_HOST_NAME: {
+        char name[HOST_NAME_MAX + 1] = "";
+        gethostname(name, sizeof name - 1);
+        text_append(line, name);
+        break;
+    }
+    case DECORATOR_PROCESS: text_format(line, "%d", getpid()); break;
+    case DECORATOR_THREAD: text_format(line, "%d", gettid()); break;
+    case DECORATOR_LEVEL: text_append(line, level_names[level]); break;
+    case DECORATOR_TAGS: text_append(line, tags); break;
+    case DECORATOR_COUNT: UNREACHABLE();
+    }
+}
+
+static void write_line(Output *output, const char *tags, LogLevel level, const Text *message) {
+    SCOPED_TEXT(line);
+    for (Decorator decorator = 0; decorator < DECORATOR_COUNT; decorator++) {
+        if (!(output->decorators >> decorator & 1)) continue;
+        text_append_char(&line, '[');
+        size_t start = line.length;
+        append_decoration(&line, decorator, tags, level);
+        int padding = output->widths[decorator] - (int)(line.length - start);
+        if (padding < 0) output->widths[decorator] = (uint8_t)(line.length - start);
+        text_format(&line, "%*s]", MAXIMUM(padding, 0), "");
+    }
+    text_format(&line, "%s%s\n", line.length ? " " : "", text_string(message));
+    write_all(output->file, &line);
+}
+
+void log_write(LogTopic topic, LogLevel level, const char *format, ...) {
+    SCOPED_TEXT(message);
+    TEXT_FORMAT_ARGUMENTS(&message, format);
+    VECTOR_FOR_EACH (output, &outputs) {
+        if (output->levels[topic] >= level) write_line(output, topic_tags[topic], level, &message);
+    }
+}
+
+void log_warning(const char *format, ...) {
+    if (!flags.PrintWarnings) return;
+    SCOPED_TEXT(line);
+    text_append(&line, "Bromo VM warning: ");
+    TEXT_FORMAT_ARGUMENTS(&line, format);
+    text_append_char(&line, '\n');
+    write_all(STDERR_FILENO, &line);
+}
+
+void log_print(const char *format, ...) {
+    SCOPED_TEXT(text);
+    TEXT_FORMAT_ARGUMENTS(&text, format);
+    write_all(STDOUT_FILENO, &text);
+}
+
+static PRINTF_LIKE(1, 2) bool reject(const char *format, ...) {
+    SCOPED_TEXT(message);
+    TEXT_FORMAT_ARGUMENTS(&message, format);
+    write_line(&outputs.items[0], "logging", LOG_ERROR, &message);
+    return false;
+}
+
+static void update_levels(void) {
+    memset(log_levels, LOG_OFF, sizeof log_levels);
+    VECTOR_FOR_EACH (output, &outputs) {
+        for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++)
+            log_levels[topic] = MAXIMUM(log_levels[topic], output->levels[topic]);
+    }
+}
+
+static Output *add_output(const char *name, int file) {
+    VECTOR_PUSH(
+        &outputs,
+        (Output){.name = memory_duplicate_string(MEMORY_OTHER, name), .file = file, .decorators = DEFAULT_DECORATORS});
+    return &VECTOR_LAST(&outputs);
+}
+
+void log_initialize(void) {
+    if (outputs.count) return;
+    start_time = nanoseconds(CLOCK_MONOTONIC);
+    memset(add_output("stdout", STDOUT_FILENO)->levels, LOG_WARNING, LOG_TOPIC_COUNT);
+    update_levels();
+}
+
+// In a file's name, %p is the process and %t the time.
+static int open_log_file(const char *pattern) {
+    SCOPED_TEXT(path);
+    for (; *pattern; pattern++) {
+        char field = *pattern == '%' && (pattern[1] == 'p' || pattern[1] == 't') ? *++pattern : '\0';
+        if (field == 'p')
+            text_format(&path, "%d", getpid());
+        else if (field == 't')
+            append_date(&path, "%Y-%m-%d_%H-%M-%S", localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+        else
+            text_append_char(&path, *pattern);
+    }
+    int file = open(text_string(&path), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    if (file < 0) reject("Error opening log file '%s': %s", text_string(&path), strerror(errno));
+    return file;
+}
+
+static Output *find_output(const char *name) {
+    if (!*name) return &outputs.items[0];
+    if (strncmp(name, "file=", 5) == 0) name += 5;
+    VECTOR_FOR_EACH (output, &outputs) {
+        if (strcmp(output->name, name) == 0) return output;
+    }
+    int file = strcmp(name, "stderr") == 0 ? STDERR_FILENO : open_log_file(name);
+    return file < 0 ? NULL : add_output(name, file);
+}
+
+static bool select_topics(Output *output, char *selection) {
+    char *tags = strsep(&selection, "=");
+    LogLevel level = selection ? LOG_OFF : LOG_INFO;
+    while (selection && strcasecmp(selection, level_names[level]) != 0)
+        if (++level == COUNT_OF(level_names)) return reject("Invalid level '%s' in log selection.", selection);
+
+    bool is_all = strcasecmp(tags, "all") == 0, is_wild = *tags && tags[strlen(tags) - 1] == '*';
+    if (is_wild) tags[strlen(tags) - 1] = '\0';
+    size_t tag_count = 0, matches[LOG_TOPIC_COUNT] = {0};
+    for (const char *tag; !is_all && (tag = strsep(&tags, "+")); tag_count++) {
+        bool is_known = *tag && list_contains(accepted_tags, tag);
+        for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++) {
+            if (!list_contains(topic_tags[topic], tag)) continue;
+            matches[topic]++;
+            is_known = true;
+        }
+        if (!is_known) return reject("Invalid tag '%s' in log selection.", tag);
+    }
+    for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++) {
+        size_t topic_tag_count = 1;
+        for (const char *letter = topic_tags[topic]; *letter; letter++) topic_tag_count += *letter == ',';
+        if (matches[topic] == tag_count && (is_all || is_wild || tag_count == topic_tag_count))
+            output->levels[topic] = level;
+    }
+    return true;
+}
+
+static bool choose_decorators(Output *output, char *list) {
+    static const char spellings[][24] = {
+#define X(name, text, abbreviation) text "," abbreviation,
+        DECORATORS(X)
+#undef X
+    };
+    output->decorators = 0;
+    if (strcmp(list, "none") == 0) return true;
+    for (const char *name; (name = strsep(&list, ","));) {
+        Decorator decorator = 0;
+        while (!list_contains(spellings[decorator], name))
+            if (++decorator == DECORATOR_COUNT) return reject("Invalid decorator '%s'.", name);
+        output->decorators |= 1u << decorator;
+    }
+    return true;
+}
+
+// Takes the text up to the next colon that is not in quotes, and drops the quotes.
+static char *next_part(char **rest) {
+    char *part = *rest, *end = part;
+    for (bool quoted = false; **rest && (quoted || **rest != ':'); ++*rest) {
+        if (**rest == '"')
+            quoted = !quoted;
+        else
+            *end++ = **rest;
+    }
+    *rest += **rest == ':';
+    *end = '\0';
+    return part;
+}
+
+bool log_configure(const char *specification) {
+    if (strcmp(specification, "async") == 0) return true;
+    if (strcmp(specification, "disable") == 0) {
+        VECTOR_FOR_EACH (output, &outputs) memset(output->levels, LOG_OFF, sizeof output->levels);
+        update_levels();
+        return true;
+    }
+    SCOPED_TEXT(copy);
+    text_append(&copy, specification);
+    char *rest = copy.bytes, *selections = next_part(&rest), all[] = "all";
+    Output *output = find_output(next_part(&rest));
+    if (!output) return false;
+    if (!*selections) selections = all;
+    for (char *selection; (selection = strsep(&selections, ","));)
+        if (!select_topics(output, selection)) return false;
+    update_levels();
+    char *decorators = next_part(&rest);
+    return !*decorators || choose_decorators(output, decorators);
+}
