@@ -2,7 +2,7 @@
 // the caller. A reference among the arguments is bare. runtime_tier_up belongs to the baseline layer.
 #pragma once
 
-#include "runtime/allocation.h"
+#include "runtime/thread.h"
 #include "runtime/unwind.h"
 
 // Stops for a safepoint if one is wanted, and lowers Thread.stack_limit again.
@@ -10,6 +10,11 @@ void runtime_poll(Thread *thread);
 
 uint64_t runtime_resolve(Thread *thread);
 void runtime_initialize(Thread *thread, Class *class);
+
+Object *runtime_new_instance(Thread *thread, Class *class);
+Object *runtime_new_array(Thread *thread, Class *array_class, int32_t length);
+Object *runtime_new_array_of(Thread *thread, Class *component, int32_t length);
+Object *runtime_new_multi_array(Thread *thread, Class *array_class, int32_t dimensions, Value *lengths);
 
 void runtime_lock(Thread *thread, Object *object);
 void runtime_unlock(Thread *thread, Object *object);
