@@ -7,6 +7,7 @@
 #include "heap/root_set.h"
 #include "model/members.h"
 #include "model/names.h"
+#include "runtime/allocation.h"
 #include "runtime/backtrace.h"
 #include "runtime/calls.h"
 #include "runtime/handles.h"
