@@ -17,7 +17,14 @@ enum { OLD_ARGUMENTS_STACK_SIZE_OFFSET = 24 };
 typedef enum VmState { VM_ABSENT, VM_BOOTING, VM_RUNNING, VM_DESTROYED } VmState;
 static _Atomic VmState vm_state;
 
-JNIEXPORT jboolean JNICALL JVM_IsSupportedJNIVersion(jint version);
+JNIEXPORT jboolean JNICALL JVM_IsSupportedJNIVersion(jint version) {
+    static const jint VERSIONS[] = {JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6,
+                                    JNI_VERSION_1_8, JNI_VERSION_9,   JNI_VERSION_10,  JNI_VERSION_19,
+                                    JNI_VERSION_20,  JNI_VERSION_21,  JNI_VERSION_24};
+    for (size_t index = 0; index < COUNT_OF(VERSIONS); index++)
+        if (VERSIONS[index] == version) return true;
+    return false;
+}
 
 static jint attach(void **env, const JavaVMAttachArgs *arguments, bool daemon) {
     if (vm_state != VM_RUNNING) return JNI_ERR;
