@@ -198,3 +198,5 @@ JNIEXPORT jobject JNICALL JVM_CreateThreadSnapshot(JNIEnv *env, jobject java_thr
     reference_store(jni_object(snapshot), known_offsets[OFFSET_THREAD_SNAPSHOT_STACK_TRACE], elements);
     return snapshot;
 }
+
+JNIEXPORT jboolean JNICALL JVM_IsContinuationsSupported(void) { return false; }
