@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/symbol.h"
 #include "base/vector.h"
+#include "heap/root_set.h"
 #include "model/names.h"
 #include "os/clock.h"
 #include "os/mapping.h"
@@ -152,6 +153,7 @@ Code *code_find(const void *pc) {
 void code_free(Code *code) {
     if (code_observer.freed) code_observer.freed(code);
     set_owner(code, NULL);
+    if (code->keeper) root_free(code->keeper);
     size_t size = align_up(code->size, GRANULE_SIZE);
     mutex_lock(&cache.lock);
     give_range((size_t)(code->start - cache.start), size);

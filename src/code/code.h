@@ -56,7 +56,8 @@ typedef struct Code {
     uint32_t number;     // baseline and optimised: counts compilations
     CodeKind kind;
     _Atomic bool invalid;
-    int32_t entry_bci; // NORMAL_ENTRY, or the loop header at which a lower frame jumps to `start`
+    Handle _Atomic keeper; // null, or a weak root for an object that every frozen frame of the code refers to
+    int32_t entry_bci;     // NORMAL_ENTRY, or the loop header at which a lower frame jumps to `start`
     union {
         Method *method;
         const char *name; // stubs, the interpreter, the builtin entry
@@ -84,6 +85,9 @@ const void *baseline_entry_at(const Code *code, unsigned bci); // null if it has
 
 // A line of -XX:+PrintCompilation, if that is on. code_publish prints one with no remark.
 void code_print_event(const Code *code, const char *remark);
+
+// Whether a frame in the heap may use it. The world is stopped.
+static inline bool code_is_frozen(const Code *code) { return handle_get(code->keeper) != NULL; }
 
 // Reserves the cache. Comes before any other call.
 void code_initialize(void);

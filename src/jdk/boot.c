@@ -58,7 +58,9 @@ static Thread *start_machine(void) {
     threads_initialize(&jni_functions);
     Thread *thread = thread_attach();
     builtins_initialize();
+    monitor_builtins_initialize();
     stack_builtins_initialize();
+    continuation_builtins_initialize();
     LoadingOptions options = {.java_home = vm_arguments.java_home,
                               .boot_class_path_append = vm_arguments.boot_class_path_append,
                               .patches = vm_arguments.module_patches.items,

@@ -21,16 +21,6 @@ static intptr_t refuse(const char *name) {
 
 NOT_BUILT(GetManagement)
 
-// Continuations.
-NOT_BUILT(RegisterContinuationMethods)
-NOT_BUILT(TakeVirtualThreadListToUnblock)
-NOT_BUILT(VirtualThreadDisableSuspend)
-NOT_BUILT(VirtualThreadEnd)
-NOT_BUILT(VirtualThreadMount)
-NOT_BUILT(VirtualThreadPinnedEvent)
-NOT_BUILT(VirtualThreadStart)
-NOT_BUILT(VirtualThreadUnmount)
-
 // The imports of libverify.
 NOT_BUILT(FindClassFromClass)
 NOT_BUILT(GetCPClassNameUTF)

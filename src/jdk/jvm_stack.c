@@ -6,6 +6,7 @@
 #include "jdk/jni_support.h"
 #include "runtime/allocation.h"
 #include "runtime/backtrace.h"
+#include "runtime/continuation.h"
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
 #include "runtime/java_call.h"
@@ -85,13 +86,31 @@ static void fill_frame_info(Thread *thread, jint mode, jobjectArray frames, jint
     if (!(mode & WALK_CLASSES_ONLY)) KNOWN_FIELD(int32_t, info, OFFSET_STACK_FRAME_INFO_BCI) = (int32_t)activation->bci;
 }
 
-// Gives the number filled, and leaves the cursor at the first frame that is left.
-static jint fill_frame_infos(Thread *thread, jint mode, Activation *cursor, jobjectArray frames, jint start, jint end) {
+// Where a walk has got to. The anchor that Java passes back is its address. The frames that it has yet to visit are
+// frozen, or older than the call that began the walk, so they stay as they are.
+typedef struct Walk {
+    Activation next;
+    Handle chunk; // next.chunk, across safepoints
+} Walk;
+
+static void walk_from(Walk *walk, Activation next) {
+    walk->next = next;
+    *walk->chunk = next.chunk;
+}
+
+static void walk_on(Walk *walk) {
+    walk->next.chunk = *walk->chunk;
+    activation_next(&walk->next);
+    *walk->chunk = walk->next.chunk;
+}
+
+// Gives the number filled, and leaves the walk at the first frame that is left.
+static jint fill_frame_infos(Thread *thread, jint mode, Walk *walk, jobjectArray frames, jint start, jint end) {
     jint index = start;
     end = MINIMUM(end, array_length(jni_object(frames)));
-    for (; cursor->method && index < end && !has_exception(thread); activation_next(cursor))
-        if (mode & WALK_SHOW_HIDDEN || !method_is_hidden_frame(cursor->method))
-            fill_frame_info(thread, mode, frames, index++, cursor);
+    for (; walk->next.method && index < end && !has_exception(thread); walk_on(walk))
+        if (mode & WALK_SHOW_HIDDEN || !method_is_hidden_frame(walk->next.method))
+            fill_frame_info(thread, mode, frames, index++, &walk->next);
     return index - start;
 }
 
@@ -100,10 +119,8 @@ static bool belongs_to_walker(const Method *method) {
            class_extends_known(method->holder, KNOWN_ABSTRACT_STACK_WALKER);
 }
 
-// The anchor that Java passes back is the cursor's address. The frames that it has yet to visit are older than this
-// call, so they stay as they are.
 JNIEXPORT jobject JNICALL JVM_CallStackWalk(JNIEnv *env, jobject walker, jint mode, jint skip, UNUSED jobject scope,
-                                            UNUSED jobject continuation, jint size, jint start, jobjectArray frames) {
+                                            jobject continuation, jint size, jint start, jobjectArray frames) {
     JNI_ENTER(env);
     if (mode & WALK_LIVE_FRAMES) {
         throw_new(thread, UNSUPPORTED_OPERATION_EXCEPTION, "JVM_CallStackWalk cannot show locals and operands");
@@ -111,13 +128,15 @@ JNIEXPORT jobject JNICALL JVM_CallStackWalk(JNIEnv *env, jobject walker, jint mo
     }
     Method *consumer = known_method(thread, CALL_ABSTRACT_STACK_WALKER_DO_STACK_WALK);
     if (!consumer) return NULL;
-    Activation cursor = activation_first(thread);
-    while (cursor.method && belongs_to_walker(cursor.method)) activation_next(&cursor);
-    for (jint skipped = 0; cursor.method && skipped < skip; skipped++) activation_next(&cursor);
-    jint count = fill_frame_infos(thread, mode, &cursor, frames, start, size);
+    Walk walk = {.chunk = handle_new(thread, NULL)};
+    walk_from(&walk, continuation ? activation_first_frozen(continuation_tail(jni_object(continuation)))
+                                  : activation_first(thread));
+    while (walk.next.method && belongs_to_walker(walk.next.method)) walk_on(&walk);
+    for (jint skipped = 0; walk.next.method && skipped < skip; skipped++) walk_on(&walk);
+    jint count = fill_frame_infos(thread, mode, &walk, frames, start, size);
     if (has_exception(thread)) return NULL;
     Value result =
-        JAVA_CALL(thread, consumer, value_object(jni_object(walker)), value_long((intptr_t)&cursor), value_void(),
+        JAVA_CALL(thread, consumer, value_object(jni_object(walker)), value_long((intptr_t)&walk), value_void(),
                   value_int(skip), value_int(count), value_int(start), value_int(start + count));
     return has_exception(thread) ? NULL : jni_local(thread, result.as_object);
 }
@@ -125,13 +144,13 @@ JNIEXPORT jobject JNICALL JVM_CallStackWalk(JNIEnv *env, jobject walker, jint mo
 JNIEXPORT jint JNICALL JVM_MoreStackWalk(JNIEnv *env, UNUSED jobject walker, jint mode, jlong anchor,
                                          UNUSED jint last_count, jint size, jint start, jobjectArray frames) {
     JNI_ENTER(env);
-    return fill_frame_infos(thread, mode, (Activation *)anchor, frames, start, size);
+    return fill_frame_infos(thread, mode, (Walk *)anchor, frames, start, size);
 }
 
-JNIEXPORT void JNICALL JVM_SetStackWalkContinuation(JNIEnv *env, UNUSED jobject walker, UNUSED jlong anchor,
-                                                    UNUSED jobjectArray frames, UNUSED jobject continuation) {
+JNIEXPORT void JNICALL JVM_SetStackWalkContinuation(JNIEnv *env, UNUSED jobject walker, jlong anchor,
+                                                    UNUSED jobjectArray frames, jobject continuation) {
     JNI_ENTER(env);
-    throw_new(thread, UNSUPPORTED_OPERATION_EXCEPTION, "JVM_SetStackWalkContinuation needs continuations");
+    walk_from((Walk *)anchor, activation_first_frozen(continuation_tail(jni_object(continuation))));
 }
 
 JNIEXPORT void JNICALL JVM_ExpandStackFrameInfo(JNIEnv *env, jobject info) {

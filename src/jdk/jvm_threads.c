@@ -1,17 +1,21 @@
 // The entry points behind java.lang.Thread and the monitor methods of java.lang.Object.
 #include "base/vector.h"
 #include "heap/barrier.h"
+#include "jdk/boot.h"
 #include "jdk/jni_support.h"
 #include "os/os_thread.h"
 #include "runtime/allocation.h"
 #include "runtime/backtrace.h"
+#include "runtime/continuation.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/java_thread.h"
 #include "runtime/loading.h"
 #include "runtime/monitor.h"
+#include "runtime/natives.h"
 #include "runtime/park.h"
 #include "runtime/safepoint.h"
+#include "runtime/virtual_thread.h"
 
 // The ordinals of ThreadSnapshot.BlockerLockType.
 enum { BLOCKER_PARKING, BLOCKER_ENTERING, BLOCKER_WAITING };
@@ -37,6 +41,29 @@ JNIEXPORT void JNICALL JVM_MonitorNotify(JNIEnv *env, jobject object) {
 JNIEXPORT void JNICALL JVM_MonitorNotifyAll(JNIEnv *env, jobject object) {
     JNI_ENTER(env);
     if (check_not_null(thread, object)) monitor_notify(thread, jni_object(object), true);
+}
+
+static Value object_wait(Thread *thread, Value *arguments) {
+    monitor_wait_or_unmount(thread, arguments[0].as_object, arguments[1].as_long);
+    return value_void();
+}
+
+static Value object_notify(Thread *thread, Value *arguments) {
+    monitor_notify(thread, arguments[0].as_object, false);
+    return value_void();
+}
+
+static Value object_notify_all(Thread *thread, Value *arguments) {
+    monitor_notify(thread, arguments[0].as_object, true);
+    return value_void();
+}
+
+// They must be bound before anything runs.
+void monitor_builtins_initialize(void) {
+    static const BuiltinRow rows[] = {
+        {"wait0", NULL, object_wait}, {"notify", NULL, object_notify}, {"notifyAll", NULL, object_notify_all}};
+    static const BuiltinTable table = BUILTIN_TABLE("java/lang/Object", rows);
+    natives_add_builtins(&table, 1);
 }
 
 JNIEXPORT jboolean JNICALL JVM_HoldsLock(JNIEnv *env, UNUSED jclass class, jobject object) {
@@ -83,7 +110,7 @@ JNIEXPORT jobject JNICALL JVM_CurrentCarrierThread(JNIEnv *env, UNUSED jclass cl
 
 JNIEXPORT void JNICALL JVM_SetCurrentThread(JNIEnv *env, UNUSED jobject carrier, jobject java_thread) {
     JNI_ENTER(env);
-    thread->current_thread = jni_object(java_thread);
+    virtual_thread_switch(thread, jni_object(java_thread));
 }
 
 JNIEXPORT jlong JNICALL JVM_GetNextThreadIdOffset(UNUSED JNIEnv *env, UNUSED jclass class) {
@@ -118,8 +145,7 @@ static Object *platform_threads(Thread *thread) {
         // Each of them may be binding or unbinding itself.
         Object *java_thread = __atomic_load_n(&each->carrier_thread, __ATOMIC_ACQUIRE);
         bool is_constructed = java_thread && reference_load(java_thread, known_offsets[OFFSET_THREAD_NAME]);
-        if (is_constructed && !class_extends_known(object_class(java_thread), KNOWN_BASE_VIRTUAL_THREAD))
-            VECTOR_PUSH(&found, handle_new(thread, java_thread));
+        if (is_constructed) VECTOR_PUSH(&found, handle_new(thread, java_thread));
     }
     thread_list_unlock();
     Object *array = new_array_of(thread, known_classes[KNOWN_THREAD], (int32_t)found.count);
@@ -133,10 +159,24 @@ JNIEXPORT jobjectArray JNICALL JVM_GetAllThreads(JNIEnv *env, UNUSED jclass clas
     return jni_local(thread, platform_threads(thread));
 }
 
-// The world is stopped. Null for a thread that is not alive.
+static bool is_virtual(const Object *java_thread) {
+    return class_extends_known(object_class(java_thread), KNOWN_VIRTUAL_THREAD);
+}
+
+// Null unless the virtual thread's frames are on a stack.
+static Thread *carrier_of(const Object *virtual_thread) {
+    Thread *carrier =
+        java_thread_vm_thread(reference_load(virtual_thread, known_offsets[OFFSET_VIRTUAL_THREAD_CARRIER]));
+    return carrier && carrier->continuation && carrier->current_thread == virtual_thread ? carrier : NULL;
+}
+
+// The world is stopped. Null for a thread that is not alive or not mounted.
 static StackSample *sample_of(const Object *java_thread) {
-    Thread *subject = java_thread_vm_thread(java_thread);
-    return subject ? stack_sample_take(subject) : NULL;
+    if (!java_thread) return NULL;
+    Thread *subject = is_virtual(java_thread) ? carrier_of(java_thread) : java_thread_vm_thread(java_thread);
+    if (!subject) return NULL;
+    return stack_sample_take(is_virtual(java_thread) ? activation_first(subject)
+                                                     : activation_first_of_carrier(subject));
 }
 
 JNIEXPORT jobject JNICALL JVM_GetStackTrace(JNIEnv *env, jobject java_thread) {
@@ -169,19 +209,36 @@ JNIEXPORT jobjectArray JNICALL JVM_DumpThreads(JNIEnv *env, UNUSED jclass class,
     return traces;
 }
 
-// The snapshot leaves out the monitors that the thread holds, because it wants the frame that took each of them.
-static void fill_snapshot(Object *snapshot, const Thread *subject) {
-    ThreadStatus status = java_thread_status(subject);
-    Object *blocker = subject->blocked_on
-                          ? monitor_object(subject->blocked_on)
-                          : reference_load(subject->carrier_thread, known_offsets[OFFSET_THREAD_PARK_BLOCKER]);
+// The world is stopped. Null for a thread that is not alive. The snapshot leaves out the monitors that the thread
+// holds, because it wants the frame that took each of them.
+static StackSample *fill_snapshot(Object *snapshot, Object *java_thread) {
+    Thread *subject = is_virtual(java_thread) ? carrier_of(java_thread) : java_thread_vm_thread(java_thread);
+    ThreadStatus status = is_virtual(java_thread) ? virtual_thread_status(java_thread) : THREAD_TERMINATED;
+    if (subject && (!is_virtual(java_thread) || status == THREAD_RUNNABLE)) status = java_thread_status(subject);
+    if (status == THREAD_NEW || status == THREAD_TERMINATED) return NULL;
+
+    StackSample *sample;
+    const struct Monitor *monitor;
+    if (subject) {
+        sample = sample_of(java_thread);
+        monitor = subject->blocked_on;
+        if (is_virtual(java_thread))
+            reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_CARRIER], subject->carrier_thread);
+    } else {
+        Object *continuation = reference_load(java_thread, known_offsets[OFFSET_VIRTUAL_THREAD_CONTINUATION]);
+        sample = stack_sample_take(activation_first_frozen(continuation_tail(continuation)));
+        monitor = blockage_monitor(KNOWN_FIELD(struct Blockage *, continuation, OFFSET_CONTINUATION_BLOCKAGE));
+    }
     reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_NAME],
-                    reference_load(subject->carrier_thread, known_offsets[OFFSET_THREAD_NAME]));
-    reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_BLOCKER], blocker);
+                    reference_load(java_thread, known_offsets[OFFSET_THREAD_NAME]));
+    reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_BLOCKER],
+                    monitor ? monitor_object(monitor)
+                            : reference_load(java_thread, known_offsets[OFFSET_THREAD_PARK_BLOCKER]));
     KNOWN_FIELD(int32_t, snapshot, OFFSET_THREAD_SNAPSHOT_THREAD_STATUS) = status;
-    KNOWN_FIELD(int32_t, snapshot, OFFSET_THREAD_SNAPSHOT_BLOCKER_TYPE) = !subject->blocked_on       ? BLOCKER_PARKING
+    KNOWN_FIELD(int32_t, snapshot, OFFSET_THREAD_SNAPSHOT_BLOCKER_TYPE) = !monitor                   ? BLOCKER_PARKING
                                                                           : status == THREAD_BLOCKED ? BLOCKER_ENTERING
                                                                                                      : BLOCKER_WAITING;
+    return sample;
 }
 
 JNIEXPORT jobject JNICALL JVM_CreateThreadSnapshot(JNIEnv *env, jobject java_thread) {
@@ -190,8 +247,7 @@ JNIEXPORT jobject JNICALL JVM_CreateThreadSnapshot(JNIEnv *env, jobject java_thr
     jobject snapshot = class ? jni_local(thread, new_instance(thread, class)) : NULL;
     if (!snapshot) return NULL;
     world_stop(thread);
-    StackSample *sample = sample_of(jni_object(java_thread));
-    if (sample) fill_snapshot(jni_object(snapshot), java_thread_vm_thread(jni_object(java_thread)));
+    StackSample *sample = fill_snapshot(jni_object(snapshot), jni_object(java_thread));
     world_resume(thread);
     Object *elements = sample ? stack_sample_to_elements(thread, sample) : NULL;
     if (!elements) return NULL;

@@ -35,6 +35,9 @@
     X(THREAD_GROUP, "java/lang/ThreadGroup")                                         \
     X(THREAD_SNAPSHOT, "jdk/internal/vm/ThreadSnapshot")                             \
     X(BASE_VIRTUAL_THREAD, "java/lang/BaseVirtualThread")                            \
+    X(VIRTUAL_THREAD, "java/lang/VirtualThread")                                     \
+    X(CONTINUATION, "jdk/internal/vm/Continuation")                                  \
+    X(STACK_CHUNK, "jdk/internal/vm/StackChunk")                                     \
     X(SHUTDOWN, "java/lang/Shutdown")                                                \
     X(SIGNAL, "jdk/internal/misc/Signal")                                            \
     X(UNSAFE_CONSTANTS, "jdk/internal/misc/UnsafeConstants")                         \
@@ -74,154 +77,170 @@
 
 // DECLARED(CLASS, NAME, Java name), for an instance or a static field, and HIDDEN(CLASS, NAME, descriptor), for an
 // instance field that the VM adds, both give OFFSET_CLASS_NAME. A class's rows are adjacent.
-#define KNOWN_FIELDS(DECLARED, HIDDEN)                                                   \
-    DECLARED(STRING, VALUE, "value")                                                     \
-    DECLARED(STRING, CODER, "coder")                                                     \
-    DECLARED(STRING, HASH, "hash")                                                       \
-    DECLARED(STRING, HASH_IS_ZERO, "hashIsZero")                                         \
-    DECLARED(CLASS, CLASS_LOADER, "classLoader")                                         \
-    DECLARED(CLASS, MODULE, "module")                                                    \
-    DECLARED(CLASS, COMPONENT_TYPE, "componentType")                                     \
-    DECLARED(CLASS, MODIFIERS, "modifiers")                                              \
-    DECLARED(CLASS, PRIMITIVE, "primitive")                                              \
-    DECLARED(CLASS, PROTECTION_DOMAIN, "protectionDomain")                               \
-    DECLARED(CLASS, CLASS_DATA, "classData")                                             \
-    DECLARED(CLASS, NAME, "name")                                                        \
-    HIDDEN(CLASS, VM_CLASS, "I") /* object_model.mirror_class_offset */                  \
-    HIDDEN(CLASS, VM_SIZE, "I")  /* object_model.mirror_size_offset */                   \
-    HIDDEN(CLASS, VM_KIND, "B")  /* the Kind of its values */                            \
-    DECLARED(SYSTEM, IN, "in")                                                           \
-    DECLARED(SYSTEM, OUT, "out")                                                         \
-    DECLARED(SYSTEM, ERR, "err")                                                         \
-    DECLARED(MODULE, NAME, "name")                                                       \
-    DECLARED(MODULE, LOADER, "loader")                                                   \
-    HIDDEN(MODULE, VM_MODULE, "I") /* LowPointer to its Module */                        \
-    DECLARED(CLASS_LOADER, PARENT, "parent")                                             \
-    DECLARED(CLASS_LOADER, NAME, "name")                                                 \
-    DECLARED(CLASS_LOADER, NAME_AND_ID, "nameAndId")                                     \
-    DECLARED(CLASS_LOADER, UNNAMED_MODULE, "unnamedModule")                              \
-    DECLARED(CLASS_LOADER, PARALLEL_LOCK_MAP, "parallelLockMap")                         \
-    HIDDEN(CLASS_LOADER, VM_LOADER, "I") /* LowPointer to its Loader */                  \
-    DECLARED(ASSERTION_STATUS_DIRECTIVES, CLASSES, "classes")                            \
-    DECLARED(ASSERTION_STATUS_DIRECTIVES, CLASS_ENABLED, "classEnabled")                 \
-    DECLARED(ASSERTION_STATUS_DIRECTIVES, PACKAGES, "packages")                          \
-    DECLARED(ASSERTION_STATUS_DIRECTIVES, PACKAGE_ENABLED, "packageEnabled")             \
-    DECLARED(ASSERTION_STATUS_DIRECTIVES, DEFAULT, "deflt")                              \
-    DECLARED(BOOLEAN, VALUE, "value")                                                    \
-    DECLARED(CHARACTER, VALUE, "value")                                                  \
-    DECLARED(FLOAT, VALUE, "value")                                                      \
-    DECLARED(DOUBLE, VALUE, "value")                                                     \
-    DECLARED(BYTE, VALUE, "value")                                                       \
-    DECLARED(SHORT, VALUE, "value")                                                      \
-    DECLARED(INTEGER, VALUE, "value")                                                    \
-    DECLARED(LONG, VALUE, "value")                                                       \
-    DECLARED(THREAD, EETOP, "eetop")                                                     \
-    DECLARED(THREAD, TID, "tid")                                                         \
-    DECLARED(THREAD, NAME, "name")                                                       \
-    DECLARED(THREAD, HOLDER, "holder")                                                   \
-    DECLARED(THREAD, INTERRUPTED, "interrupted")                                         \
-    DECLARED(THREAD, CONTEXT_CLASS_LOADER, "contextClassLoader")                         \
-    DECLARED(THREAD, PARK_BLOCKER, "parkBlocker")                                        \
-    DECLARED(THREAD, SCOPED_VALUE_BINDINGS, "scopedValueBindings")                       \
-    DECLARED(THREAD_HOLDER, GROUP, "group")                                              \
-    DECLARED(THREAD_HOLDER, STACK_SIZE, "stackSize")                                     \
-    DECLARED(THREAD_HOLDER, PRIORITY, "priority")                                        \
-    DECLARED(THREAD_HOLDER, DAEMON, "daemon")                                            \
-    DECLARED(THREAD_HOLDER, THREAD_STATUS, "threadStatus")                               \
-    DECLARED(THREAD_SNAPSHOT, NAME, "name")                                              \
-    DECLARED(THREAD_SNAPSHOT, THREAD_STATUS, "threadStatus")                             \
-    DECLARED(THREAD_SNAPSHOT, STACK_TRACE, "stackTrace")                                 \
-    DECLARED(THREAD_SNAPSHOT, BLOCKER_TYPE, "blockerTypeOrdinal")                        \
-    DECLARED(THREAD_SNAPSHOT, BLOCKER, "blockerObject")                                  \
-    DECLARED(THREAD_GROUP, PARENT, "parent")                                             \
-    DECLARED(THREAD_GROUP, NAME, "name")                                                 \
-    DECLARED(UNSAFE_CONSTANTS, ADDRESS_SIZE, "ADDRESS_SIZE0")                            \
-    DECLARED(UNSAFE_CONSTANTS, PAGE_SIZE, "PAGE_SIZE")                                   \
-    DECLARED(UNSAFE_CONSTANTS, IS_BIG_ENDIAN, "BIG_ENDIAN")                              \
-    DECLARED(UNSAFE_CONSTANTS, UNALIGNED_ACCESS, "UNALIGNED_ACCESS")                     \
-    DECLARED(UNSAFE_CONSTANTS, DATA_CACHE_LINE_FLUSH_SIZE, "DATA_CACHE_LINE_FLUSH_SIZE") \
-    DECLARED(THROWABLE, BACKTRACE, "backtrace")                                          \
-    DECLARED(THROWABLE, DEPTH, "depth")                                                  \
-    DECLARED(THROWABLE, DETAIL_MESSAGE, "detailMessage")                                 \
-    DECLARED(THROWABLE, CAUSE, "cause")                                                  \
-    DECLARED(THROWABLE, STACK_TRACE, "stackTrace")                                       \
-    DECLARED(THROWABLE, UNASSIGNED_STACK, "UNASSIGNED_STACK")                            \
-    DECLARED(STACK_TRACE_ELEMENT, DECLARING_CLASS_OBJECT, "declaringClassObject")        \
-    DECLARED(STACK_TRACE_ELEMENT, DECLARING_CLASS, "declaringClass")                     \
-    DECLARED(STACK_TRACE_ELEMENT, METHOD_NAME, "methodName")                             \
-    DECLARED(STACK_TRACE_ELEMENT, FILE_NAME, "fileName")                                 \
-    DECLARED(STACK_TRACE_ELEMENT, LINE_NUMBER, "lineNumber")                             \
-    DECLARED(STACK_TRACE_ELEMENT, CLASS_LOADER_NAME, "classLoaderName")                  \
-    DECLARED(STACK_TRACE_ELEMENT, MODULE_NAME, "moduleName")                             \
-    DECLARED(STACK_TRACE_ELEMENT, MODULE_VERSION, "moduleVersion")                       \
-    DECLARED(CLASS_FRAME_INFO, CLASS_OR_MEMBER_NAME, "classOrMemberName")                \
-    DECLARED(CLASS_FRAME_INFO, FLAGS, "flags")                                           \
-    DECLARED(STACK_FRAME_INFO, NAME, "name")                                             \
-    DECLARED(STACK_FRAME_INFO, TYPE, "type")                                             \
-    DECLARED(STACK_FRAME_INFO, BCI, "bci")                                               \
-    DECLARED(REFERENCE, REFERENT, "referent")                                            \
-    DECLARED(REFERENCE, QUEUE, "queue")                                                  \
-    DECLARED(REFERENCE, NEXT, "next")                                                    \
-    DECLARED(REFERENCE, DISCOVERED, "discovered")                                        \
-    DECLARED(SOFT_REFERENCE, TIMESTAMP, "timestamp")                                     \
-    DECLARED(SOFT_REFERENCE, CLOCK, "clock")                                             \
-    DECLARED(ACCESSIBLE_OBJECT, OVERRIDE, "override")                                    \
-    DECLARED(REFLECT_FIELD, CLAZZ, "clazz")                                              \
-    DECLARED(REFLECT_FIELD, SLOT, "slot")                                                \
-    DECLARED(REFLECT_FIELD, NAME, "name")                                                \
-    DECLARED(REFLECT_FIELD, TYPE, "type")                                                \
-    DECLARED(REFLECT_FIELD, MODIFIERS, "modifiers")                                      \
-    DECLARED(REFLECT_FIELD, TRUSTED_FINAL, "trustedFinal")                               \
-    DECLARED(REFLECT_FIELD, SIGNATURE, "signature")                                      \
-    DECLARED(REFLECT_FIELD, ANNOTATIONS, "annotations")                                  \
-    DECLARED(REFLECT_METHOD, CLAZZ, "clazz")                                             \
-    DECLARED(REFLECT_METHOD, SLOT, "slot")                                               \
-    DECLARED(REFLECT_METHOD, NAME, "name")                                               \
-    DECLARED(REFLECT_METHOD, RETURN_TYPE, "returnType")                                  \
-    DECLARED(REFLECT_METHOD, PARAMETER_TYPES, "parameterTypes")                          \
-    DECLARED(REFLECT_METHOD, EXCEPTION_TYPES, "exceptionTypes")                          \
-    DECLARED(REFLECT_METHOD, MODIFIERS, "modifiers")                                     \
-    DECLARED(REFLECT_METHOD, SIGNATURE, "signature")                                     \
-    DECLARED(REFLECT_METHOD, ANNOTATIONS, "annotations")                                 \
-    DECLARED(REFLECT_METHOD, PARAMETER_ANNOTATIONS, "parameterAnnotations")              \
-    DECLARED(REFLECT_METHOD, ANNOTATION_DEFAULT, "annotationDefault")                    \
-    DECLARED(REFLECT_CONSTRUCTOR, CLAZZ, "clazz")                                        \
-    DECLARED(REFLECT_CONSTRUCTOR, SLOT, "slot")                                          \
-    DECLARED(REFLECT_CONSTRUCTOR, PARAMETER_TYPES, "parameterTypes")                     \
-    DECLARED(REFLECT_CONSTRUCTOR, EXCEPTION_TYPES, "exceptionTypes")                     \
-    DECLARED(REFLECT_CONSTRUCTOR, MODIFIERS, "modifiers")                                \
-    DECLARED(REFLECT_CONSTRUCTOR, SIGNATURE, "signature")                                \
-    DECLARED(REFLECT_CONSTRUCTOR, ANNOTATIONS, "annotations")                            \
-    DECLARED(REFLECT_CONSTRUCTOR, PARAMETER_ANNOTATIONS, "parameterAnnotations")         \
-    DECLARED(REFLECT_PARAMETER, NAME, "name")                                            \
-    DECLARED(REFLECT_PARAMETER, MODIFIERS, "modifiers")                                  \
-    DECLARED(REFLECT_PARAMETER, EXECUTABLE, "executable")                                \
-    DECLARED(REFLECT_PARAMETER, INDEX, "index")                                          \
-    DECLARED(RECORD_COMPONENT, CLAZZ, "clazz")                                           \
-    DECLARED(RECORD_COMPONENT, NAME, "name")                                             \
-    DECLARED(RECORD_COMPONENT, TYPE, "type")                                             \
-    DECLARED(RECORD_COMPONENT, ACCESSOR, "accessor")                                     \
-    DECLARED(RECORD_COMPONENT, SIGNATURE, "signature")                                   \
-    DECLARED(RECORD_COMPONENT, ANNOTATIONS, "annotations")                               \
-    DECLARED(RECORD_COMPONENT, TYPE_ANNOTATIONS, "typeAnnotations")                      \
-    DECLARED(CONSTANT_POOL, CONSTANT_POOL_OOP, "constantPoolOop")                        \
-    DECLARED(METHOD_HANDLE, TYPE, "type")                                                \
-    DECLARED(METHOD_HANDLE, FORM, "form")                                                \
-    DECLARED(DIRECT_METHOD_HANDLE, MEMBER, "member")                                     \
-    DECLARED(METHOD_TYPE, RTYPE, "rtype")                                                \
-    DECLARED(METHOD_TYPE, PTYPES, "ptypes")                                              \
-    DECLARED(MEMBER_NAME, CLAZZ, "clazz")                                                \
-    DECLARED(MEMBER_NAME, NAME, "name")                                                  \
-    DECLARED(MEMBER_NAME, TYPE, "type")                                                  \
-    DECLARED(MEMBER_NAME, FLAGS, "flags")                                                \
-    DECLARED(MEMBER_NAME, METHOD, "method")                                              \
-    HIDDEN(MEMBER_NAME, VM_TARGET, "I") /* LowPointer to its Method or Field */          \
-    DECLARED(RESOLVED_METHOD_NAME, VMHOLDER, "vmholder")                                 \
-    HIDDEN(RESOLVED_METHOD_NAME, VM_TARGET, "I") /* LowPointer to its Method */          \
-    DECLARED(LAMBDA_FORM, VMENTRY, "vmentry")                                            \
-    DECLARED(CALL_SITE, TARGET, "target")                                                \
-    DECLARED(CONSTANT_CALL_SITE, IS_FROZEN, "isFrozen")                                  \
-    DECLARED(BUFFER, ADDRESS, "address")                                                 \
+#define KNOWN_FIELDS(DECLARED, HIDDEN)                                                     \
+    DECLARED(STRING, VALUE, "value")                                                       \
+    DECLARED(STRING, CODER, "coder")                                                       \
+    DECLARED(STRING, HASH, "hash")                                                         \
+    DECLARED(STRING, HASH_IS_ZERO, "hashIsZero")                                           \
+    DECLARED(CLASS, CLASS_LOADER, "classLoader")                                           \
+    DECLARED(CLASS, MODULE, "module")                                                      \
+    DECLARED(CLASS, COMPONENT_TYPE, "componentType")                                       \
+    DECLARED(CLASS, MODIFIERS, "modifiers")                                                \
+    DECLARED(CLASS, PRIMITIVE, "primitive")                                                \
+    DECLARED(CLASS, PROTECTION_DOMAIN, "protectionDomain")                                 \
+    DECLARED(CLASS, CLASS_DATA, "classData")                                               \
+    DECLARED(CLASS, NAME, "name")                                                          \
+    HIDDEN(CLASS, VM_CLASS, "I") /* object_model.mirror_class_offset */                    \
+    HIDDEN(CLASS, VM_SIZE, "I")  /* object_model.mirror_size_offset */                     \
+    HIDDEN(CLASS, VM_KIND, "B")  /* the Kind of its values */                              \
+    DECLARED(SYSTEM, IN, "in")                                                             \
+    DECLARED(SYSTEM, OUT, "out")                                                           \
+    DECLARED(SYSTEM, ERR, "err")                                                           \
+    DECLARED(MODULE, NAME, "name")                                                         \
+    DECLARED(MODULE, LOADER, "loader")                                                     \
+    HIDDEN(MODULE, VM_MODULE, "I") /* LowPointer to its Module */                          \
+    DECLARED(CLASS_LOADER, PARENT, "parent")                                               \
+    DECLARED(CLASS_LOADER, NAME, "name")                                                   \
+    DECLARED(CLASS_LOADER, NAME_AND_ID, "nameAndId")                                       \
+    DECLARED(CLASS_LOADER, UNNAMED_MODULE, "unnamedModule")                                \
+    DECLARED(CLASS_LOADER, PARALLEL_LOCK_MAP, "parallelLockMap")                           \
+    HIDDEN(CLASS_LOADER, VM_LOADER, "I") /* LowPointer to its Loader */                    \
+    DECLARED(ASSERTION_STATUS_DIRECTIVES, CLASSES, "classes")                              \
+    DECLARED(ASSERTION_STATUS_DIRECTIVES, CLASS_ENABLED, "classEnabled")                   \
+    DECLARED(ASSERTION_STATUS_DIRECTIVES, PACKAGES, "packages")                            \
+    DECLARED(ASSERTION_STATUS_DIRECTIVES, PACKAGE_ENABLED, "packageEnabled")               \
+    DECLARED(ASSERTION_STATUS_DIRECTIVES, DEFAULT, "deflt")                                \
+    DECLARED(BOOLEAN, VALUE, "value")                                                      \
+    DECLARED(CHARACTER, VALUE, "value")                                                    \
+    DECLARED(FLOAT, VALUE, "value")                                                        \
+    DECLARED(DOUBLE, VALUE, "value")                                                       \
+    DECLARED(BYTE, VALUE, "value")                                                         \
+    DECLARED(SHORT, VALUE, "value")                                                        \
+    DECLARED(INTEGER, VALUE, "value")                                                      \
+    DECLARED(LONG, VALUE, "value")                                                         \
+    DECLARED(THREAD, EETOP, "eetop")                                                       \
+    DECLARED(THREAD, TID, "tid")                                                           \
+    DECLARED(THREAD, NAME, "name")                                                         \
+    DECLARED(THREAD, HOLDER, "holder")                                                     \
+    DECLARED(THREAD, INTERRUPTED, "interrupted")                                           \
+    DECLARED(THREAD, CONTEXT_CLASS_LOADER, "contextClassLoader")                           \
+    DECLARED(THREAD, PARK_BLOCKER, "parkBlocker")                                          \
+    DECLARED(THREAD, SCOPED_VALUE_BINDINGS, "scopedValueBindings")                         \
+    DECLARED(THREAD_HOLDER, GROUP, "group")                                                \
+    DECLARED(THREAD_HOLDER, STACK_SIZE, "stackSize")                                       \
+    DECLARED(THREAD_HOLDER, PRIORITY, "priority")                                          \
+    DECLARED(THREAD_HOLDER, DAEMON, "daemon")                                              \
+    DECLARED(THREAD_HOLDER, THREAD_STATUS, "threadStatus")                                 \
+    DECLARED(THREAD_SNAPSHOT, NAME, "name")                                                \
+    DECLARED(THREAD_SNAPSHOT, THREAD_STATUS, "threadStatus")                               \
+    DECLARED(THREAD_SNAPSHOT, CARRIER, "carrierThread")                                    \
+    DECLARED(THREAD_SNAPSHOT, STACK_TRACE, "stackTrace")                                   \
+    DECLARED(THREAD_SNAPSHOT, BLOCKER_TYPE, "blockerTypeOrdinal")                          \
+    DECLARED(THREAD_SNAPSHOT, BLOCKER, "blockerObject")                                    \
+    DECLARED(VIRTUAL_THREAD, STATE, "state")                                               \
+    DECLARED(VIRTUAL_THREAD, NEXT, "next")                                                 \
+    DECLARED(VIRTUAL_THREAD, ON_WAITING_LIST, "onWaitingList")                             \
+    DECLARED(VIRTUAL_THREAD, NOTIFIED, "notified")                                         \
+    DECLARED(VIRTUAL_THREAD, TIMEOUT, "timeout")                                           \
+    DECLARED(VIRTUAL_THREAD, CONTINUATION, "cont")                                         \
+    DECLARED(VIRTUAL_THREAD, CARRIER, "carrierThread")                                     \
+    DECLARED(CONTINUATION, SCOPE, "scope")                                                 \
+    DECLARED(CONTINUATION, TAIL, "tail")                                                   \
+    HIDDEN(CONTINUATION, BLOCKAGE, "J") /* what it unmounted for, if that was a monitor */ \
+    DECLARED(STACK_CHUNK, PARENT, "parent")                                                \
+    DECLARED(STACK_CHUNK, SP, "sp")                                                        \
+    DECLARED(STACK_CHUNK, BOTTOM, "bottom")                                                \
+    HIDDEN(STACK_CHUNK, IMAGE, "[J")                                                       \
+    HIDDEN(STACK_CHUNK, OBJECTS, "[Ljava/lang/Object;")                                    \
+    DECLARED(THREAD_GROUP, PARENT, "parent")                                               \
+    DECLARED(THREAD_GROUP, NAME, "name")                                                   \
+    DECLARED(UNSAFE_CONSTANTS, ADDRESS_SIZE, "ADDRESS_SIZE0")                              \
+    DECLARED(UNSAFE_CONSTANTS, PAGE_SIZE, "PAGE_SIZE")                                     \
+    DECLARED(UNSAFE_CONSTANTS, IS_BIG_ENDIAN, "BIG_ENDIAN")                                \
+    DECLARED(UNSAFE_CONSTANTS, UNALIGNED_ACCESS, "UNALIGNED_ACCESS")                       \
+    DECLARED(UNSAFE_CONSTANTS, DATA_CACHE_LINE_FLUSH_SIZE, "DATA_CACHE_LINE_FLUSH_SIZE")   \
+    DECLARED(THROWABLE, BACKTRACE, "backtrace")                                            \
+    DECLARED(THROWABLE, DEPTH, "depth")                                                    \
+    DECLARED(THROWABLE, DETAIL_MESSAGE, "detailMessage")                                   \
+    DECLARED(THROWABLE, CAUSE, "cause")                                                    \
+    DECLARED(THROWABLE, STACK_TRACE, "stackTrace")                                         \
+    DECLARED(THROWABLE, UNASSIGNED_STACK, "UNASSIGNED_STACK")                              \
+    DECLARED(STACK_TRACE_ELEMENT, DECLARING_CLASS_OBJECT, "declaringClassObject")          \
+    DECLARED(STACK_TRACE_ELEMENT, DECLARING_CLASS, "declaringClass")                       \
+    DECLARED(STACK_TRACE_ELEMENT, METHOD_NAME, "methodName")                               \
+    DECLARED(STACK_TRACE_ELEMENT, FILE_NAME, "fileName")                                   \
+    DECLARED(STACK_TRACE_ELEMENT, LINE_NUMBER, "lineNumber")                               \
+    DECLARED(STACK_TRACE_ELEMENT, CLASS_LOADER_NAME, "classLoaderName")                    \
+    DECLARED(STACK_TRACE_ELEMENT, MODULE_NAME, "moduleName")                               \
+    DECLARED(STACK_TRACE_ELEMENT, MODULE_VERSION, "moduleVersion")                         \
+    DECLARED(CLASS_FRAME_INFO, CLASS_OR_MEMBER_NAME, "classOrMemberName")                  \
+    DECLARED(CLASS_FRAME_INFO, FLAGS, "flags")                                             \
+    DECLARED(STACK_FRAME_INFO, NAME, "name")                                               \
+    DECLARED(STACK_FRAME_INFO, TYPE, "type")                                               \
+    DECLARED(STACK_FRAME_INFO, BCI, "bci")                                                 \
+    DECLARED(REFERENCE, REFERENT, "referent")                                              \
+    DECLARED(REFERENCE, QUEUE, "queue")                                                    \
+    DECLARED(REFERENCE, NEXT, "next")                                                      \
+    DECLARED(REFERENCE, DISCOVERED, "discovered")                                          \
+    DECLARED(SOFT_REFERENCE, TIMESTAMP, "timestamp")                                       \
+    DECLARED(SOFT_REFERENCE, CLOCK, "clock")                                               \
+    DECLARED(ACCESSIBLE_OBJECT, OVERRIDE, "override")                                      \
+    DECLARED(REFLECT_FIELD, CLAZZ, "clazz")                                                \
+    DECLARED(REFLECT_FIELD, SLOT, "slot")                                                  \
+    DECLARED(REFLECT_FIELD, NAME, "name")                                                  \
+    DECLARED(REFLECT_FIELD, TYPE, "type")                                                  \
+    DECLARED(REFLECT_FIELD, MODIFIERS, "modifiers")                                        \
+    DECLARED(REFLECT_FIELD, TRUSTED_FINAL, "trustedFinal")                                 \
+    DECLARED(REFLECT_FIELD, SIGNATURE, "signature")                                        \
+    DECLARED(REFLECT_FIELD, ANNOTATIONS, "annotations")                                    \
+    DECLARED(REFLECT_METHOD, CLAZZ, "clazz")                                               \
+    DECLARED(REFLECT_METHOD, SLOT, "slot")                                                 \
+    DECLARED(REFLECT_METHOD, NAME, "name")                                                 \
+    DECLARED(REFLECT_METHOD, RETURN_TYPE, "returnType")                                    \
+    DECLARED(REFLECT_METHOD, PARAMETER_TYPES, "parameterTypes")                            \
+    DECLARED(REFLECT_METHOD, EXCEPTION_TYPES, "exceptionTypes")                            \
+    DECLARED(REFLECT_METHOD, MODIFIERS, "modifiers")                                       \
+    DECLARED(REFLECT_METHOD, SIGNATURE, "signature")                                       \
+    DECLARED(REFLECT_METHOD, ANNOTATIONS, "annotations")                                   \
+    DECLARED(REFLECT_METHOD, PARAMETER_ANNOTATIONS, "parameterAnnotations")                \
+    DECLARED(REFLECT_METHOD, ANNOTATION_DEFAULT, "annotationDefault")                      \
+    DECLARED(REFLECT_CONSTRUCTOR, CLAZZ, "clazz")                                          \
+    DECLARED(REFLECT_CONSTRUCTOR, SLOT, "slot")                                            \
+    DECLARED(REFLECT_CONSTRUCTOR, PARAMETER_TYPES, "parameterTypes")                       \
+    DECLARED(REFLECT_CONSTRUCTOR, EXCEPTION_TYPES, "exceptionTypes")                       \
+    DECLARED(REFLECT_CONSTRUCTOR, MODIFIERS, "modifiers")                                  \
+    DECLARED(REFLECT_CONSTRUCTOR, SIGNATURE, "signature")                                  \
+    DECLARED(REFLECT_CONSTRUCTOR, ANNOTATIONS, "annotations")                              \
+    DECLARED(REFLECT_CONSTRUCTOR, PARAMETER_ANNOTATIONS, "parameterAnnotations")           \
+    DECLARED(REFLECT_PARAMETER, NAME, "name")                                              \
+    DECLARED(REFLECT_PARAMETER, MODIFIERS, "modifiers")                                    \
+    DECLARED(REFLECT_PARAMETER, EXECUTABLE, "executable")                                  \
+    DECLARED(REFLECT_PARAMETER, INDEX, "index")                                            \
+    DECLARED(RECORD_COMPONENT, CLAZZ, "clazz")                                             \
+    DECLARED(RECORD_COMPONENT, NAME, "name")                                               \
+    DECLARED(RECORD_COMPONENT, TYPE, "type")                                               \
+    DECLARED(RECORD_COMPONENT, ACCESSOR, "accessor")                                       \
+    DECLARED(RECORD_COMPONENT, SIGNATURE, "signature")                                     \
+    DECLARED(RECORD_COMPONENT, ANNOTATIONS, "annotations")                                 \
+    DECLARED(RECORD_COMPONENT, TYPE_ANNOTATIONS, "typeAnnotations")                        \
+    DECLARED(CONSTANT_POOL, CONSTANT_POOL_OOP, "constantPoolOop")                          \
+    DECLARED(METHOD_HANDLE, TYPE, "type")                                                  \
+    DECLARED(METHOD_HANDLE, FORM, "form")                                                  \
+    DECLARED(DIRECT_METHOD_HANDLE, MEMBER, "member")                                       \
+    DECLARED(METHOD_TYPE, RTYPE, "rtype")                                                  \
+    DECLARED(METHOD_TYPE, PTYPES, "ptypes")                                                \
+    DECLARED(MEMBER_NAME, CLAZZ, "clazz")                                                  \
+    DECLARED(MEMBER_NAME, NAME, "name")                                                    \
+    DECLARED(MEMBER_NAME, TYPE, "type")                                                    \
+    DECLARED(MEMBER_NAME, FLAGS, "flags")                                                  \
+    DECLARED(MEMBER_NAME, METHOD, "method")                                                \
+    HIDDEN(MEMBER_NAME, VM_TARGET, "I") /* LowPointer to its Method or Field */            \
+    DECLARED(RESOLVED_METHOD_NAME, VMHOLDER, "vmholder")                                   \
+    HIDDEN(RESOLVED_METHOD_NAME, VM_TARGET, "I") /* LowPointer to its Method */            \
+    DECLARED(LAMBDA_FORM, VMENTRY, "vmentry")                                              \
+    DECLARED(CALL_SITE, TARGET, "target")                                                  \
+    DECLARED(CONSTANT_CALL_SITE, IS_FROZEN, "isFrozen")                                    \
+    DECLARED(BUFFER, ADDRESS, "address")                                                   \
     DECLARED(BUFFER, CAPACITY, "capacity")
 
 // X(CLASS, NAME, Java name, descriptor) gives CALL_CLASS_NAME. The class itself declares the method.
@@ -248,6 +267,7 @@
     X(SYSTEM, INIT_PHASE_1, "initPhase1", "()V")                                                                  \
     X(SYSTEM, INIT_PHASE_2, "initPhase2", "(ZZ)I")                                                                \
     X(SYSTEM, INIT_PHASE_3, "initPhase3", "()V")                                                                  \
+    X(CONTINUATION, ENTER, "enter", "(Ljdk/internal/vm/Continuation;Z)V")                                         \
     X(SHUTDOWN, SHUTDOWN, "shutdown", "()V")                                                                      \
     X(SIGNAL, DISPATCH, "dispatch", "(I)V")                                                                       \
     X(THREAD_GROUP, NEW_SYSTEM, "<init>", "()V")                                                                  \

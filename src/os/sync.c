@@ -33,8 +33,7 @@ enum { SPINS_BEFORE_SLEEP = 64 };
 
 bool mutex_try_lock(Mutex *mutex) {
     uint32_t expected = UNLOCKED;
-    return atomic_compare_exchange_strong_explicit(&mutex->state, &expected, LOCKED, memory_order_acquire,
-                                                   memory_order_relaxed);
+    return atomic_compare_exchange_strong(&mutex->state, &expected, LOCKED);
 }
 
 void mutex_lock(Mutex *mutex) {
@@ -47,8 +46,7 @@ void mutex_lock(Mutex *mutex) {
 }
 
 void mutex_unlock(Mutex *mutex) {
-    if (atomic_exchange_explicit(&mutex->state, UNLOCKED, memory_order_release) == CONTENDED)
-        futex_wake_one(&mutex->state);
+    if (atomic_exchange(&mutex->state, UNLOCKED) == CONTENDED) futex_wake_one(&mutex->state);
 }
 
 // A waiter reads the sequence while it holds the mutex, so it cannot sleep through a later signal.

@@ -13,7 +13,7 @@ bool futex_wait_realtime(_Atomic uint32_t *word, uint32_t expected, int64_t dead
 void futex_wake_one(_Atomic uint32_t *word);
 void futex_wake_all(_Atomic uint32_t *word);
 
-// Not recursive.
+// Not recursive. Trying and unlocking are sequentially consistent.
 typedef struct Mutex {
     _Atomic uint32_t state;
 } Mutex;

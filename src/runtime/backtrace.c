@@ -63,12 +63,16 @@ static void skip_own_methods(Activation *activation, const Class *class, const S
         activation_next(activation);
 }
 
-void backtrace_fill(Thread *thread, Handle throwable) {
+static Activation origin_of(const Thread *thread, const Object *throwable) {
     Activation origin = activation_first(thread);
-    skip_own_methods(&origin, object_class(*throwable), SYMBOL("fillInStackTrace"));
-    skip_own_methods(&origin, object_class(*throwable), SYMBOL("<init>"));
+    skip_own_methods(&origin, object_class(throwable), SYMBOL("fillInStackTrace"));
+    skip_own_methods(&origin, object_class(throwable), SYMBOL("<init>"));
+    return origin;
+}
+
+void backtrace_fill(Thread *thread, Handle throwable) {
     TraceEntry buffer[BUFFERED_ENTRIES];
-    uint32_t depth = collect(origin, buffer, BUFFERED_ENTRIES);
+    uint32_t depth = collect(origin_of(thread, *throwable), buffer, BUFFERED_ENTRIES);
 
     bool was_making_error = thread->making_error;
     thread->making_error = true;
@@ -81,7 +85,7 @@ void backtrace_fill(Thread *thread, Handle throwable) {
     if (depth <= BUFFERED_ENTRIES)
         memcpy(backtrace_entries(backtrace), buffer, depth * sizeof(TraceEntry));
     else
-        collect(origin, backtrace_entries(backtrace), depth);
+        collect(origin_of(thread, *throwable), backtrace_entries(backtrace), depth);
     reference_store(*throwable, known_offsets[OFFSET_THROWABLE_BACKTRACE], backtrace);
     KNOWN_FIELD(int32_t, *throwable, OFFSET_THROWABLE_DEPTH) = (int32_t)depth;
 }
@@ -155,8 +159,7 @@ void stack_trace_fill(Thread *thread, Handle elements, Handle backtrace) {
     }
 }
 
-StackSample *stack_sample_take(const Thread *stopped) {
-    Activation first = activation_first(stopped);
+StackSample *stack_sample_take(Activation first) {
     uint32_t count = collect(first, NULL, 0);
     StackSample *sample = memory_allocate(MEMORY_RUNTIME, sizeof *sample + count * sizeof(TraceEntry));
     sample->count = collect(first, sample->entries, count);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "runtime/thread.h"
+#include "runtime/frame.h"
 
 // Sets a Throwable's `backtrace` and `depth` from the thread's stack. Throws nothing: without room it sets neither.
 void backtrace_fill(Thread *thread, Handle throwable);
@@ -20,7 +20,7 @@ bool method_is_hidden_frame(const Method *method); // it honours -XX:+ShowHidden
 // The frames of a thread that is stopped, in the C heap. The second call frees them and gives a StackTraceElement[],
 // or null with an exception pending.
 typedef struct StackSample StackSample;
-StackSample *stack_sample_take(const Thread *stopped);
+StackSample *stack_sample_take(Activation first);
 Object *stack_sample_to_elements(Thread *thread, StackSample *sample);
 
 // Text for reports. These run no Java code and reach no safepoint.

@@ -7,6 +7,8 @@
 #include "code/stubs.h"
 #include "model/method_body.h"
 #include "model/well_known.h"
+#include "runtime/continuation.h"
+#include "runtime/stack_chunk.h"
 
 static void place(Frame *frame, uint8_t *sp, SavedRegisters *registers) {
     frame->sp = sp;
@@ -28,12 +30,14 @@ Frame frame_at_anchor(const Thread *thread) {
 
 void frame_to_caller(Frame *frame) { place(frame, frame->sp + frame_size(frame) + sizeof(void *), NULL); }
 
+static void leave_run(Frame *frame) {
+    Anchor anchor = frame->entry->outer_anchor;
+    frame->entry = frame->entry->outer;
+    place(frame, anchor.sp, anchor.registers);
+}
+
 static void leave_finished_runs(Frame *frame) {
-    while (!frame->code && frame->entry) {
-        Anchor anchor = frame->entry->outer_anchor;
-        frame->entry = frame->entry->outer;
-        place(frame, anchor.sp, anchor.registers);
-    }
+    while (!frame->code && frame->entry) leave_run(frame);
 }
 
 Frame frame_first(const Thread *thread) {
@@ -47,16 +51,12 @@ void frame_next(Frame *frame) {
     leave_finished_runs(frame);
 }
 
-static bool is_compiled(const Frame *frame) {
-    return frame->code->kind == CODE_BASELINE || frame->code->kind == CODE_OPTIMIZED;
-}
-
 Method *frame_method(const Frame *frame) {
-    return is_compiled(frame) ? frame->code->method : from_low(frame_as_lower(frame)->method);
+    return frame_is_compiled(frame) ? frame->code->method : from_low(frame_as_lower(frame)->method);
 }
 
 uint32_t frame_size(const Frame *frame) {
-    return is_compiled(frame) ? frame->code->frame_size : frame_method(frame)->frame_size;
+    return frame_is_compiled(frame) ? frame->code->frame_size : frame_method(frame)->frame_size;
 }
 
 static const LowerSite *baseline_site(const Frame *frame) {
@@ -91,8 +91,28 @@ static void take_position(Activation *activation, const Position *position) {
     activation->bci = position->bci;
 }
 
+static void enter_chunk(Activation *activation, Object *chunk) {
+    activation->chunk = chunk;
+    if (chunk) place(&activation->frame, chunk_first_frame(chunk), NULL);
+}
+
+// After the run of a continuation come its chunks, and only then the next run.
+static void find_frame(Activation *activation) {
+    Frame *frame = &activation->frame;
+    while (!frame->code) {
+        const ContinuationEntry *mounted = frame->entry ? frame->entry->continuation : NULL;
+        enter_chunk(activation, activation->chunk ? chunk_parent(activation->chunk)
+                                : mounted         ? continuation_tail(*mounted->continuation)
+                                                  : NULL);
+        if (activation->chunk || !frame->entry || (mounted && mounted->is_virtual_thread)) return;
+        leave_run(frame);
+    }
+}
+
 static void enter_frame(Activation *activation) {
     const Frame *frame = &activation->frame;
+    if (UNLIKELY(!frame->code)) find_frame(activation);
+    if (UNLIKELY(activation->chunk)) activation->chunk_offset = (size_t)(frame->sp - chunk_image(activation->chunk));
     activation->position = NULL;
     if (!frame->code) {
         activation->method = NULL;
@@ -105,7 +125,24 @@ static void enter_frame(Activation *activation) {
 }
 
 Activation activation_first(const Thread *thread) {
-    Activation activation = {.frame = frame_first(thread)};
+    Activation activation = {.frame = frame_at_anchor(thread)};
+    enter_frame(&activation);
+    return activation;
+}
+
+Activation activation_first_of_carrier(const Thread *thread) {
+    const ContinuationEntry *mounted = thread->continuation;
+    while (mounted && !mounted->is_virtual_thread) mounted = mounted->outer;
+    if (!mounted) return activation_first(thread);
+    Activation activation = {.frame.entry = mounted->run};
+    leave_run(&activation.frame);
+    enter_frame(&activation);
+    return activation;
+}
+
+Activation activation_first_frozen(Object *chunk) {
+    Activation activation = {0};
+    enter_chunk(&activation, chunk);
     enter_frame(&activation);
     return activation;
 }
@@ -113,12 +150,10 @@ Activation activation_first(const Thread *thread) {
 void activation_next(Activation *activation) {
     const Position *caller =
         activation->position ? position_caller(activation->frame.code, activation->position) : NULL;
-    if (caller) {
-        take_position(activation, caller);
-    } else {
-        frame_next(&activation->frame);
-        enter_frame(activation);
-    }
+    if (caller) return take_position(activation, caller);
+    if (UNLIKELY(activation->chunk)) activation->frame.sp = chunk_image(activation->chunk) + activation->chunk_offset;
+    frame_to_caller(&activation->frame);
+    enter_frame(activation);
 }
 
 bool method_is_skipped_as_caller(const Method *method) {
@@ -170,6 +205,19 @@ static void visit_lower_frame(const Frame *frame, SlotMap *map, SlotVisitor *vis
     if (method->access & ACC_SYNCHRONIZED) visit(&lower->locked, context);
 }
 
+static void visit_frame(const Frame *frame, SlotMap *map, SlotVisitor *visit, void *context) {
+    if (frame_is_lower(frame))
+        visit_lower_frame(frame, map, visit, context);
+    else
+        site_visit_references(frame->code, optimized_site(frame), frame->sp, frame->registers, visit, context);
+}
+
+void frame_visit_references(const Frame *frame, SlotVisitor *visit, void *context) {
+    SlotMap map = {.kinds.category = MEMORY_RUNTIME};
+    visit_frame(frame, &map, visit, context);
+    if (map.kinds.items) VECTOR_FREE(&map.kinds);
+}
+
 void thread_visit_roots(Thread *thread, SlotVisitor *visit, void *context) {
     visit(&thread->pending_exception, context);
     visit(&thread->current_thread, context);
@@ -179,11 +227,6 @@ void thread_visit_roots(Thread *thread, SlotVisitor *visit, void *context) {
     handles_visit(thread, visit, context);
 
     SlotMap map = {.kinds.category = MEMORY_RUNTIME};
-    for (Frame frame = frame_first(thread); frame.code; frame_next(&frame)) {
-        if (frame_is_lower(&frame))
-            visit_lower_frame(&frame, &map, visit, context);
-        else
-            site_visit_references(frame.code, optimized_site(&frame), frame.sp, frame.registers, visit, context);
-    }
+    for (Frame frame = frame_first(thread); frame.code; frame_next(&frame)) visit_frame(&frame, &map, visit, context);
     VECTOR_FREE(&map.kinds);
 }

@@ -10,7 +10,19 @@
 typedef struct JavaEntry {
     Anchor outer_anchor;
     struct JavaEntry *outer;
+    const struct ContinuationEntry *continuation; // if the run is the top of one
 } JavaEntry;
+
+static inline void java_entry_begin(Thread *thread, JavaEntry *entry) {
+    *entry = (JavaEntry){.outer_anchor = thread->anchor, .outer = thread->java_entry};
+    thread->java_entry = entry;
+    thread->anchor = (Anchor){0};
+}
+
+static inline void java_entry_end(Thread *thread, const JavaEntry *entry) {
+    thread->anchor = entry->outer_anchor;
+    thread->java_entry = entry->outer;
+}
 
 // A frame on the machine's stack.
 typedef struct Frame {
@@ -30,22 +42,33 @@ Frame frame_first(const Thread *thread);
 void frame_next(Frame *frame);
 
 static inline bool frame_is_lower(const Frame *frame) { return frame->code->kind != CODE_OPTIMIZED; }
+static inline bool frame_is_compiled(const Frame *frame) {
+    return frame->code->kind == CODE_BASELINE || frame->code->kind == CODE_OPTIMIZED;
+}
 static inline LowerFrame *frame_as_lower(const Frame *frame) { return (LowerFrame *)frame->sp; }
 Method *frame_method(const Frame *frame);          // the outermost, in optimised code
 unsigned frame_lower_bci(const Frame *frame);      // 0 in a builtin
 unsigned frame_baseline_depth(const Frame *frame); // slots of the operand stack in use
 uint32_t frame_size(const Frame *frame);           // without the return address
 
-// One call of one method, which may be inlined in its frame.
+void frame_visit_references(const Frame *frame, SlotVisitor *visit, void *context);
+
+// One call of one method, which may be inlined in its frame, and that frame may be frozen.
 typedef struct Activation {
     Method *method; // null at the end of the stack
     unsigned bci;
     Frame frame;
     const struct Position *position; // in optimised code: its place among the inlined methods
+    // A frozen frame's StackChunk, and where in its image the frame is. Whoever keeps an Activation across a safepoint
+    // must update the first.
+    Object *chunk;
+    size_t chunk_offset;
 } Activation;
 
-// The newest first. A builtin sees itself first.
+// The newest first. A builtin sees itself first. A virtual thread's activations end where its carrier's begin.
 Activation activation_first(const Thread *thread);
+Activation activation_first_of_carrier(const Thread *thread);
+Activation activation_first_frozen(Object *chunk); // it may be null
 void activation_next(Activation *activation);
 #define FOR_EACH_ACTIVATION(each, thread) \
     for (Activation each = activation_first(thread); each.method; activation_next(&each))

@@ -58,7 +58,7 @@ static void sweep(Thread *thread) {
     for (Code **link = &invalid_codes; *link;) {
         Code *code = *link;
         OptimizedData *data = code->optimized;
-        if (data->on_stack) {
+        if (data->on_stack || code_is_frozen(code)) {
             if (data->doomed && !data->patched) patch(code);
             data->on_stack = false;
             link = &data->next_invalid;

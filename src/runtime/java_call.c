@@ -11,12 +11,10 @@ Value java_call(Thread *thread, Method *method, const Value *arguments) {
     if (!thread_check_stack(thread)) return value_void();
     for (unsigned slot = 0; slot < method->argument_slots; slot++) thread->arguments[slot] = arguments[slot];
 
-    JavaEntry entry = {.outer_anchor = thread->anchor, .outer = thread->java_entry};
-    thread->java_entry = &entry;
-    thread->anchor = (Anchor){0};
+    JavaEntry entry;
+    java_entry_begin(thread, &entry);
     Value result = stubs.enter_java(thread, method);
-    thread->anchor = entry.outer_anchor;
-    thread->java_entry = entry.outer;
+    java_entry_end(thread, &entry);
     return result;
 }
 

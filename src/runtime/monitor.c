@@ -6,27 +6,42 @@
 #include "runtime/monitor.h"
 
 #include "base/hash_table.h"
+#include "heap/root_set.h"
 #include "os/clock.h"
 #include "runtime/calls.h"
+#include "runtime/continuation.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_thread.h"
 #include "runtime/park.h"
 #include "runtime/safepoint.h"
+#include "runtime/virtual_thread.h"
 
 // How often a thread looks at a held lock before it sleeps. The pauses between looks double.
 enum { SPIN_ROUNDS = 6 };
 
-// A thread in Object.wait. It lies on that thread's stack, and the monitor's owner guards it.
+// A place in a queue. A platform thread or a pinned one keeps it on its stack.
 typedef struct Waiter {
-    Thread *thread;
-    struct WaiterQueue *queue; // null once it has been woken
+    Thread *thread; // or else:
+    Blockage *blockage;
+    struct WaiterQueue *queue; // null if it is in none
     struct Waiter *next, *previous;
     _Atomic bool woken;
 } Waiter;
 
 typedef struct WaiterQueue {
-    Waiter *first, *last;
+    Waiter *_Atomic first;
+    Waiter *last;
 } WaiterQueue;
+
+// A virtual thread that has unmounted. Once its wait has timed out it is in both queues.
+struct Blockage {
+    struct Monitor *monitor;
+    Handle virtual_thread; // a root slot
+    Waiter entering;
+    Waiter waiting;
+    bool is_wait;
+    uint64_t recursions;
+};
 
 typedef struct Monitor {
     Object *object;
@@ -34,8 +49,13 @@ typedef struct Monitor {
     _Atomic uint32_t users; // threads that are blocked on it or waiting
     _Atomic uint64_t owner; // a Thread.lock_owner; 0 if it is free or on a lock stack
     uint64_t recursions;    // beyond the first
+    // The owner guards these two.
     WaiterQueue waiting;
     WaiterQueue notified; // each release wakes one, so none wakes only to find the monitor held by its notifier
+    // Virtual threads cannot sleep on the mutex. A release schedules the first of them, unless one is on its way.
+    Mutex entering_lock;
+    WaiterQueue entering;
+    Blockage *successor;
 } Monitor;
 
 static Mutex table_lock;                                // its holder reaches no safepoint
@@ -137,11 +157,15 @@ static bool is_locked(const Monitor *monitor) {
     return atomic_load_explicit(&monitor->mutex.state, memory_order_relaxed);
 }
 
-static __attribute__((noinline)) void acquire_contended(Thread *thread, Monitor *monitor) {
+static bool spin_for(Monitor *monitor) {
     for (unsigned round = 0; round < SPIN_ROUNDS; round++) {
+        if (!is_locked(monitor) && mutex_try_lock(&monitor->mutex)) return true;
         back_off(round);
-        if (!is_locked(monitor) && mutex_try_lock(&monitor->mutex)) return;
     }
+    return false;
+}
+
+static void block_for(Thread *thread, Monitor *monitor) {
     monitor->users++;
     thread->blocked_on = monitor;
     java_thread_set_status(thread, THREAD_BLOCKED);
@@ -153,34 +177,116 @@ static __attribute__((noinline)) void acquire_contended(Thread *thread, Monitor 
     monitor->users--;
 }
 
-static void acquire(Thread *thread, Monitor *monitor) {
-    if (!mutex_try_lock(&monitor->mutex)) acquire_contended(thread, monitor);
-    become_owner(thread, monitor);
-}
-
 static void enqueue(WaiterQueue *queue, Waiter *waiter) {
     waiter->queue = queue;
     waiter->next = NULL;
     waiter->previous = queue->last;
-    *(queue->last ? &queue->last->next : &queue->first) = waiter;
+    if (queue->last)
+        queue->last->next = waiter;
+    else
+        queue->first = waiter;
     queue->last = waiter;
 }
 
 static void dequeue(Waiter *waiter) {
-    *(waiter->previous ? &waiter->previous->next : &waiter->queue->first) = waiter->next;
+    if (waiter->previous)
+        waiter->previous->next = waiter->next;
+    else
+        waiter->queue->first = waiter->next;
     *(waiter->next ? &waiter->next->previous : &waiter->queue->last) = waiter->previous;
     waiter->queue = NULL;
+}
+
+static void join_entering(Blockage *blockage) {
+    Monitor *monitor = blockage->monitor;
+    mutex_lock(&monitor->entering_lock);
+    if (monitor->successor == blockage) monitor->successor = NULL;
+    if (!blockage->entering.queue) enqueue(&monitor->entering, &blockage->entering);
+    mutex_unlock(&monitor->entering_lock);
+}
+
+static void leave_entering(Blockage *blockage) {
+    Monitor *monitor = blockage->monitor;
+    mutex_lock(&monitor->entering_lock);
+    if (monitor->successor == blockage) monitor->successor = NULL;
+    if (blockage->entering.queue) dequeue(&blockage->entering);
+    mutex_unlock(&monitor->entering_lock);
+}
+
+static __attribute__((noinline)) void schedule_successor(Monitor *monitor) {
+    mutex_lock(&monitor->entering_lock);
+    Waiter *first = monitor->successor ? NULL : monitor->entering.first;
+    Object *chosen = first ? *first->blockage->virtual_thread : NULL;
+    if (first) {
+        dequeue(first);
+        monitor->successor = first->blockage;
+    }
+    mutex_unlock(&monitor->entering_lock);
+    if (chosen) virtual_thread_unblock(chosen);
 }
 
 // The caller owns the object, and the monitor no longer names an owner.
 static void release(Monitor *monitor) {
     Waiter *waiter = monitor->notified.first;
-    if (LIKELY(!waiter)) return mutex_unlock(&monitor->mutex);
-    Thread *successor = waiter->thread;
-    dequeue(waiter);
-    waiter->woken = true;
+    Thread *sleeper = NULL;
+    if (UNLIKELY(waiter)) {
+        sleeper = waiter->thread;
+        dequeue(waiter);
+        waiter->woken = true;
+    }
     mutex_unlock(&monitor->mutex);
-    thread_wake(successor);
+    if (UNLIKELY(sleeper)) thread_wake(sleeper);
+    if (UNLIKELY(monitor->entering.first)) schedule_successor(monitor);
+}
+
+// The caller is counted in `users` until free_blockage.
+static Blockage *new_blockage(Thread *thread, Monitor *monitor) {
+    Blockage *blockage = MEMORY_NEW(MEMORY_MONITORS, Blockage);
+    blockage->monitor = monitor;
+    blockage->virtual_thread = root_allocate(&vm_roots, thread->current_thread);
+    blockage->entering.blockage = blockage->waiting.blockage = blockage;
+    return blockage;
+}
+
+static void free_blockage(Blockage *blockage) {
+    blockage->monitor->users--;
+    root_free(blockage->virtual_thread);
+    memory_free(MEMORY_MONITORS, blockage);
+}
+
+// It joins the queue before its last try, and a release looks at the queue after unlocking, so one sees the other.
+static bool lock_or_queue(Thread *thread, Blockage *blockage) {
+    if (!spin_for(blockage->monitor)) {
+        join_entering(blockage);
+        if (!mutex_try_lock(&blockage->monitor->mutex)) {
+            virtual_thread_begin_blocking(thread);
+            return false;
+        }
+    }
+    leave_entering(blockage);
+    return true;
+}
+
+// Null if the thread cannot unmount. Otherwise it is counted in `users`.
+static Object *freeze_for(Thread *thread, Monitor *monitor) {
+    monitor->users++;
+    Object *frozen = virtual_thread_freeze(thread);
+    if (!frozen) monitor->users--;
+    return frozen;
+}
+
+static __attribute__((noinline)) void lock_contended(Thread *thread, Monitor *monitor, bool may_unmount) {
+    if (spin_for(monitor)) return;
+    Object *frozen = may_unmount && thread->continuation ? freeze_for(thread, monitor) : NULL;
+    if (!frozen) return block_for(thread, monitor);
+    Blockage *blockage = new_blockage(thread, monitor);
+    if (!lock_or_queue(thread, blockage)) virtual_thread_unmount(thread, frozen, blockage);
+    free_blockage(blockage);
+}
+
+static void acquire(Thread *thread, Monitor *monitor, bool may_unmount) {
+    if (!mutex_try_lock(&monitor->mutex)) lock_contended(thread, monitor, may_unmount);
+    become_owner(thread, monitor);
 }
 
 static void disown(Thread *thread, Monitor *monitor) {
@@ -203,7 +309,7 @@ static bool try_fast_lock(Thread *thread, Object *object) {
     return false;
 }
 
-void monitor_enter(Thread *thread, Object *object) {
+static inline void enter(Thread *thread, Object *object, bool may_unmount) {
     uint32_t entry = lock_stack_find(thread, object);
     if (entry) {
         if (entry == thread->lock_count && entry < LOCK_STACK_CAPACITY)
@@ -217,8 +323,10 @@ void monitor_enter(Thread *thread, Object *object) {
     if (is_owner(thread, monitor))
         monitor->recursions++;
     else
-        acquire(thread, monitor);
+        acquire(thread, monitor, may_unmount);
 }
+
+void monitor_enter(Thread *thread, Object *object) { enter(thread, object, false); }
 
 void monitor_relock(Thread *thread, Object *object) { monitor_enter(thread, object); }
 
@@ -248,7 +356,7 @@ static void throw_not_owner(Thread *thread) {
     throw_new(thread, ILLEGAL_MONITOR_STATE_EXCEPTION, "current thread is not owner");
 }
 
-void runtime_lock(Thread *thread, Object *object) { monitor_enter(thread, object); }
+void runtime_lock(Thread *thread, Object *object) { enter(thread, object, true); }
 
 void runtime_unlock(Thread *thread, Object *object) {
     if (UNLIKELY(!monitor_exit(thread, object))) throw_not_owner(thread);
@@ -267,7 +375,7 @@ static bool await_notification(Thread *thread, Monitor *monitor, int64_t millise
 
     while (!waiter.woken && !java_thread_is_interrupted(thread) && thread_await_wake(thread, deadline)) continue;
 
-    acquire(thread, monitor);
+    acquire(thread, monitor, false);
     monitor->recursions = recursions;
     monitor->users--;
     thread->blocked_on = NULL;
@@ -277,14 +385,51 @@ static bool await_notification(Thread *thread, Monitor *monitor, int64_t millise
     return notified;
 }
 
-void monitor_wait(Thread *thread, Object *object, int64_t milliseconds) {
+// A notification wins over an interrupt, or it would be lost.
+static void end_wait(Thread *thread, bool notified) {
+    if (!notified && java_thread_take_interrupt(thread)) throw_new(thread, INTERRUPTED_EXCEPTION, NULL);
+}
+
+static void unmount_to_wait(Thread *thread, Monitor *monitor, int64_t milliseconds) {
+    Object *frozen = freeze_for(thread, monitor);
+    if (!frozen) return;
+    Blockage *blockage = new_blockage(thread, monitor);
+    blockage->is_wait = true;
+    blockage->recursions = monitor->recursions;
+    enqueue(&monitor->waiting, &blockage->waiting);
+    virtual_thread_begin_waiting(thread, milliseconds);
+    disown(thread, monitor);
+    virtual_thread_unmount(thread, frozen, blockage);
+}
+
+static void wait_on(Thread *thread, Object *object, int64_t milliseconds, bool may_unmount) {
     if (milliseconds < 0) return throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, "timeout value is negative");
     Monitor *monitor = owned_monitor(thread, object);
     if (!monitor) return throw_not_owner(thread);
-    // A notification wins over an interrupt, or it would be lost.
-    if (!java_thread_is_interrupted(thread) && await_notification(thread, monitor, milliseconds)) return;
-    if (java_thread_take_interrupt(thread)) throw_new(thread, INTERRUPTED_EXCEPTION, NULL);
+    if (java_thread_is_interrupted(thread)) return end_wait(thread, false);
+    if (may_unmount) unmount_to_wait(thread, monitor, milliseconds);
+    end_wait(thread, await_notification(thread, monitor, milliseconds));
 }
+
+void monitor_wait(Thread *thread, Object *object, int64_t milliseconds) {
+    wait_on(thread, object, milliseconds, false);
+}
+void monitor_wait_or_unmount(Thread *thread, Object *object, int64_t milliseconds) {
+    wait_on(thread, object, milliseconds, true);
+}
+
+bool monitor_resume(Thread *thread, Blockage *blockage) {
+    if (!lock_or_queue(thread, blockage)) return false;
+    become_owner(thread, blockage->monitor);
+    blockage->monitor->recursions = blockage->recursions;
+    bool is_wait = blockage->is_wait, notified = !blockage->waiting.queue;
+    if (!notified) dequeue(&blockage->waiting);
+    free_blockage(blockage);
+    if (is_wait) end_wait(thread, notified);
+    return true;
+}
+
+const Monitor *blockage_monitor(const Blockage *blockage) { return blockage ? blockage->monitor : NULL; }
 
 void monitor_notify(Thread *thread, Object *object, bool all) {
     // Nobody waits on an object that has no monitor.
@@ -293,10 +438,19 @@ void monitor_notify(Thread *thread, Object *object, bool all) {
     if (!monitor) return throw_not_owner(thread);
     for (Waiter *waiter; (waiter = monitor->waiting.first) != NULL;) {
         dequeue(waiter);
-        enqueue(&monitor->notified, waiter);
-        java_thread_set_status(waiter->thread, THREAD_BLOCKED);
+        if (waiter->thread) {
+            enqueue(&monitor->notified, waiter);
+            java_thread_set_status(waiter->thread, THREAD_BLOCKED);
+        } else {
+            virtual_thread_notify(*waiter->blockage->virtual_thread);
+            join_entering(waiter->blockage);
+        }
         if (!all) break;
     }
+}
+
+void monitors_inflate_held(Thread *thread) {
+    while (thread->lock_count) claim(thread, thread->lock_stack[thread->lock_count]);
 }
 
 void monitors_release_all(Thread *thread) {
@@ -333,7 +487,6 @@ Object *monitor_object(const Monitor *monitor) { return monitor->object; }
 void monitors_visit_held(Thread *thread, SlotVisitor *visit, void *context) {
     for (uint32_t entry = thread->lock_count; entry; entry--)
         if (thread->lock_stack[entry] != thread->lock_stack[entry - 1]) visit(&thread->lock_stack[entry], context);
-    if (!thread->monitor_count) return;
     HASH_TABLE_FOR_EACH (entry, &table) {
         Monitor *monitor = entry->value;
         if (is_owner(thread, monitor)) visit(&monitor->object, context);

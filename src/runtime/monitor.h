@@ -16,7 +16,16 @@ void monitor_relock(Thread *thread, Object *object);
 void monitor_wait(Thread *thread, Object *object, int64_t milliseconds); // may throw InterruptedException
 void monitor_notify(Thread *thread, Object *object, bool all);
 
-void monitors_release_all(Thread *thread); // of a thread that ends
+// For the builtin of Object.wait. A virtual thread unmounts, as it does in runtime_lock, and then this never returns.
+void monitor_wait_or_unmount(Thread *thread, Object *object, int64_t milliseconds);
+// What a virtual thread that has unmounted for a monitor does on its next carrier. True, perhaps with
+// InterruptedException pending, if it has the monitor and can go on; the Blockage is then freed.
+typedef struct Blockage Blockage;
+bool monitor_resume(Thread *thread, Blockage *blockage);
+const struct Monitor *blockage_monitor(const Blockage *blockage); // null for null
+
+void monitors_inflate_held(Thread *thread); // empties the lock stack
+void monitors_release_all(Thread *thread);  // of a thread that ends
 
 // With the world stopped.
 void monitors_deflate(void); // frees those that nobody holds or waits for

@@ -41,7 +41,8 @@ static Thread *add_thread(void) {
     memset(thread, 0, sizeof *thread);
     thread->state = STATE_SAFE;
     thread->native.functions = native_functions;
-    thread->lock_owner = ++threads_made;
+    thread->lock_owner = (uintptr_t)thread | PLATFORM_LOCK_OWNER;
+    threads_made++;
     thread->random = (uint64_t)hash_combine((uint32_t)flags.StressSeed, threads_made) << 32 | threads_made;
     handles_initialize(thread);
 

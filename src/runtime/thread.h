@@ -8,6 +8,9 @@
 
 enum { LOCK_STACK_CAPACITY = 16, HANDLE_BLOCK_SLOTS = 126, MONITOR_CACHE_SIZE = 64 };
 
+// Thread.lock_owner is a virtual thread's identifier, or this bit and the address of the Thread.
+#define PLATFORM_LOCK_OWNER (UINT64_C(1) << 63)
+
 typedef struct HandleBlock {
     Object *slots[HANDLE_BLOCK_SLOTS];
     struct HandleBlock *next; // kept for reuse when it is not in use
@@ -62,9 +65,11 @@ struct Thread {
     _Atomic uint32_t signals; // a futex; see park.h
     HandleMark handles;
     NativeEnvironment native;
-    struct JavaEntry *java_entry; // the newest call from C into Java
-    uint64_t lock_owner;          // what its monitors record: it stands for the Java thread, not for this structure
-    uint32_t monitor_count;       // those that record it
+    struct JavaEntry *java_entry;   // the newest call from C into Java
+    uint64_t lock_owner;            // what its monitors record: it stands for the Java thread, not for this structure
+    uint32_t monitor_count;         // those that record it
+    uint32_t carrier_monitor_count; // monitor_count is meaningless, and kept here, while a virtual thread is mounted
+    struct ContinuationEntry *continuation; // the innermost that is mounted
     struct Monitor *monitor_cache[MONITOR_CACHE_SIZE];
     struct Monitor *blocked_on; // the monitor that it is entering or waiting on
     void *fault_recovery;       // a sigjmp_buf, while C code touches memory that may give a bus error

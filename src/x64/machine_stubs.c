@@ -47,13 +47,19 @@ void emit_load_arguments(Assembler *assembler, Operand first_slot) {
 
 static void adjust_stack(Assembler *assembler, int32_t bytes) { emit_address(assembler, BITS_64, RSP, at(RSP, bytes)); }
 
-static void generate_enter_java(StubBatch *batch) {
-    static const Register C_CALLEE_SAVED[] = {RBP, RBX, R12, R13, R14, R15};
-    Assembler *assembler = &batch->assembler;
-    stub_mark(batch, &stubs.enter_java);
+static const Register C_CALLEE_SAVED[] = {RBP, RBX, R12, R13, R14, R15};
+
+// What enter_java_return undoes.
+static void leave_c(Assembler *assembler) {
     for (size_t index = 0; index < COUNT_OF(C_CALLEE_SAVED); index++) emit_push(assembler, C_CALLEE_SAVED[index]);
     adjust_stack(assembler, -8);
     emit_move(assembler, BITS_64, THREAD_REGISTER, in_register(RDI));
+}
+
+static void generate_enter_java(StubBatch *batch) {
+    Assembler *assembler = &batch->assembler;
+    stub_mark(batch, &stubs.enter_java);
+    leave_c(assembler);
     emit_move(assembler, BITS_64, METHOD_REGISTER, in_register(RSI));
     emit_load_arguments(assembler, at_thread_argument(0));
     emit_call_selected(assembler);
@@ -177,6 +183,7 @@ static void generate_preserving_calls(StubBatch *batch, RuntimeStubs *shared) {
     emit_move(assembler, BITS_32, RAX, AT_THREAD(runtime_call));
     call_checked(assembler, at_indexed(R10, RAX, 3, 0), shared);
     emit_store(assembler, BITS_64, at_thread_argument(0), RAX);
+    stub_mark(batch, &stubs.restore_registers);
     for (int number = 0; number < NO_REGISTER; number++) {
         if (number != RSP && number != THREAD_REGISTER)
             emit_move(assembler, BITS_64, (Register)number, at_saved_general(number));
@@ -200,6 +207,18 @@ static void generate_resumption(StubBatch *batch, RuntimeStubs *shared) {
     stub_mark(batch, &stubs.deoptimize);
     enter_runtime_preserving(assembler);
     call_with_thread(assembler, deoptimize_top_frame);
+    emit_jump(assembler, ALWAYS, &shared->resume);
+
+    stub_mark(batch, &stubs.enter_frames);
+    leave_c(assembler);
+    emit_move(assembler, BITS_64, RAX, in_register(RSI));
+    emit_move(assembler, BITS_64, RSI, in_register(RSP));
+    emit_arithmetic(assembler, X64_SUB, BITS_64, RSP, in_register(RAX));
+    emit_call_indirect(assembler, in_register(RDX));
+    emit_jump(assembler, ALWAYS, &shared->resume);
+
+    stub_mark(batch, &stubs.resume);
+    emit_move(assembler, BITS_64, THREAD_REGISTER, in_register(RDI));
     emit_jump(assembler, ALWAYS, &shared->resume);
 
     stub_mark(batch, &machine_stubs.unwind);

@@ -1,0 +1,105 @@
+#include "runtime/virtual_thread.h"
+
+#include "heap/barrier.h"
+#include "heap/root_set.h"
+#include "model/well_known.h"
+#include "runtime/monitor.h"
+#include "runtime/safepoint.h"
+
+// Values of VirtualThread.state.
+enum {
+    VIRTUAL_NEW = 0,
+    VIRTUAL_RUNNING = 2,
+    VIRTUAL_PARKED = 4,
+    VIRTUAL_TIMED_PARKED = 7,
+    VIRTUAL_BLOCKING = 12,
+    VIRTUAL_BLOCKED = 13,
+    VIRTUAL_WAITING = 15,
+    VIRTUAL_WAIT = 16,
+    VIRTUAL_TIMED_WAITING = 17,
+    VIRTUAL_TIMED_WAIT = 18,
+    VIRTUAL_TERMINATED = 99,
+    VIRTUAL_SUSPENDED = 256, // a bit, set while another thread walks its frames
+};
+
+static Mutex unblocked_lock; // nobody reaches a safepoint with it, or takes it while safe
+static Handle unblocked;
+static _Atomic uint32_t unblockings; // a futex
+
+static _Atomic int32_t *state_of(Object *virtual_thread) {
+    return &KNOWN_FIELD(_Atomic int32_t, virtual_thread, OFFSET_VIRTUAL_THREAD_STATE);
+}
+
+void virtual_thread_switch(Thread *thread, Object *java_thread) {
+    // A lock stack stays with its carrier, but a monitor records its owner and can stay locked.
+    if (thread->lock_count) monitors_inflate_held(thread);
+    if (thread->current_thread == thread->carrier_thread) thread->carrier_monitor_count = thread->monitor_count;
+    if (java_thread == thread->carrier_thread) {
+        thread->lock_owner = (uintptr_t)thread | PLATFORM_LOCK_OWNER;
+        thread->monitor_count = thread->carrier_monitor_count;
+    } else {
+        thread->lock_owner = KNOWN_FIELD(uint64_t, java_thread, OFFSET_THREAD_TID);
+    }
+    thread->current_thread = java_thread;
+}
+
+bool virtual_thread_is_running(const Thread *thread) {
+    return thread->current_thread != thread->carrier_thread && *state_of(thread->current_thread) == VIRTUAL_RUNNING;
+}
+
+ThreadStatus virtual_thread_status(Object *virtual_thread) {
+    switch (*state_of(virtual_thread) & ~VIRTUAL_SUSPENDED) {
+    case VIRTUAL_NEW: return THREAD_NEW;
+    case VIRTUAL_PARKED: return THREAD_PARKED;
+    case VIRTUAL_TIMED_PARKED: return THREAD_PARKED_TIMED;
+    case VIRTUAL_BLOCKING:
+    case VIRTUAL_BLOCKED: return THREAD_BLOCKED;
+    case VIRTUAL_WAIT: return THREAD_WAITING;
+    case VIRTUAL_TIMED_WAIT: return THREAD_WAITING_TIMED;
+    case VIRTUAL_TERMINATED: return THREAD_TERMINATED;
+    default: return THREAD_RUNNABLE;
+    }
+}
+
+void virtual_thread_begin_blocking(Thread *thread) { *state_of(thread->current_thread) = VIRTUAL_BLOCKING; }
+
+void virtual_thread_begin_waiting(Thread *thread, int64_t milliseconds) {
+    KNOWN_FIELD(_Atomic bool, thread->current_thread, OFFSET_VIRTUAL_THREAD_NOTIFIED) = false;
+    KNOWN_FIELD(int64_t, thread->current_thread, OFFSET_VIRTUAL_THREAD_TIMEOUT) = milliseconds;
+    *state_of(thread->current_thread) = milliseconds ? VIRTUAL_TIMED_WAITING : VIRTUAL_WAITING;
+}
+
+// In any other state, Java looks at `notified` when it completes the transition.
+void virtual_thread_notify(Object *virtual_thread) {
+    KNOWN_FIELD(_Atomic bool, virtual_thread, OFFSET_VIRTUAL_THREAD_NOTIFIED) = true;
+    int32_t state = *state_of(virtual_thread);
+    if (state == VIRTUAL_WAIT || state == VIRTUAL_TIMED_WAIT)
+        atomic_compare_exchange_strong(state_of(virtual_thread), &state, VIRTUAL_BLOCKED);
+}
+
+void virtual_thread_unblock(Object *virtual_thread) {
+    if (atomic_exchange(&KNOWN_FIELD(_Atomic bool, virtual_thread, OFFSET_VIRTUAL_THREAD_ON_WAITING_LIST), true))
+        return;
+    mutex_lock(&unblocked_lock);
+    if (!unblocked) unblocked = root_allocate(&vm_roots, NULL);
+    bool is_first = !*unblocked;
+    reference_store(virtual_thread, known_offsets[OFFSET_VIRTUAL_THREAD_NEXT], *unblocked);
+    root_store(unblocked, virtual_thread);
+    mutex_unlock(&unblocked_lock);
+    if (!is_first) return;
+    unblockings++;
+    futex_wake_one(&unblockings);
+}
+
+Object *virtual_threads_take_unblocked(Thread *thread) {
+    for (;;) {
+        uint32_t seen = unblockings;
+        mutex_lock(&unblocked_lock);
+        Object *first = handle_get(unblocked);
+        if (first) root_store(unblocked, NULL);
+        mutex_unlock(&unblocked_lock);
+        if (first) return first;
+        SAFE_REGION(thread);
+        futex_wait(&unblockings, seen, NO_DEADLINE);
+    }
+}
