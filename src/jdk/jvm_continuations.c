@@ -32,7 +32,7 @@ static Value unpin(Thread *thread, UNUSED Value *arguments) {
 static Value is_pinned(Thread *thread, Value *arguments) {
     const ContinuationEntry *entry = thread->continuation;
     while (entry && entry->outer &&
-           reference_load(*entry->continuation, known_offsets[OFFSET_CONTINUATION_SCOPE]) != arguments[0].as_object)
+           known_load(*entry->continuation, OFFSET_CONTINUATION_SCOPE) != arguments[0].as_object)
         entry = entry->outer;
     return value_int(entry ? continuation_pinning(thread, entry) : NOT_PINNED);
 }

@@ -1,7 +1,6 @@
 // The entry points that look at the calling thread's stack: stack traces, callers and StackWalker.
 #include "base/symbol.h"
 #include "classfile/class_file.h"
-#include "heap/barrier.h"
 #include "jdk/boot.h"
 #include "jdk/jni_support.h"
 #include "runtime/allocation.h"
@@ -10,6 +9,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
 #include "runtime/java_call.h"
+#include "runtime/known_fields.h"
 #include "runtime/loading.h"
 #include "runtime/method_handles.h"
 #include "runtime/natives.h"
@@ -60,7 +60,7 @@ JNIEXPORT jobject JNICALL JVM_LatestUserDefinedLoader(JNIEnv *env) {
 }
 
 static Method *frame_info_method(const Object *info) {
-    Object *name = reference_load(info, known_offsets[OFFSET_CLASS_FRAME_INFO_CLASS_OR_MEMBER_NAME]);
+    Object *name = known_load(info, OFFSET_CLASS_FRAME_INFO_CLASS_OR_MEMBER_NAME);
     return from_low(KNOWN_FIELD(LowPointer, name, OFFSET_RESOLVED_METHOD_NAME_VM_TARGET));
 }
 
@@ -159,7 +159,7 @@ JNIEXPORT void JNICALL JVM_ExpandStackFrameInfo(JNIEnv *env, jobject info) {
     Object *name = string_intern_symbol(thread, method->name);
     if (!name) return;
     reference_store(jni_object(info), known_offsets[OFFSET_STACK_FRAME_INFO_NAME], name);
-    if (reference_load(jni_object(info), known_offsets[OFFSET_STACK_FRAME_INFO_TYPE])) return;
+    if (known_load(jni_object(info), OFFSET_STACK_FRAME_INFO_TYPE)) return;
     Object *type = string_from_symbol(thread, method->descriptor);
     reference_store(jni_object(info), known_offsets[OFFSET_STACK_FRAME_INFO_TYPE], type);
 }

@@ -1,6 +1,5 @@
 // The entry points behind java.lang.Thread and the monitor methods of java.lang.Object.
 #include "base/vector.h"
-#include "heap/barrier.h"
 #include "jdk/boot.h"
 #include "jdk/jni_support.h"
 #include "os/os_thread.h"
@@ -10,6 +9,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/java_thread.h"
+#include "runtime/known_fields.h"
 #include "runtime/loading.h"
 #include "runtime/monitor.h"
 #include "runtime/natives.h"
@@ -130,8 +130,7 @@ JNIEXPORT void JNICALL JVM_SetScopedValueCache(JNIEnv *env, UNUSED jclass class,
 // This VM never discards a thread's bindings, so it has no need to find them again in its frames.
 JNIEXPORT jobject JNICALL JVM_FindScopedValueBindings(JNIEnv *env, UNUSED jclass class) {
     JNI_ENTER(env);
-    return jni_local(thread,
-                     reference_load(thread->current_thread, known_offsets[OFFSET_THREAD_SCOPED_VALUE_BINDINGS]));
+    return jni_local(thread, known_load(thread->current_thread, OFFSET_THREAD_SCOPED_VALUE_BINDINGS));
 }
 
 JNIEXPORT void JNICALL JVM_EnsureMaterializedForStackWalk_func(UNUSED JNIEnv *env, UNUSED jclass class,
@@ -144,7 +143,7 @@ static Object *platform_threads(Thread *thread) {
     FOR_EACH_THREAD (each) {
         // Each of them may be binding or unbinding itself.
         Object *java_thread = __atomic_load_n(&each->carrier_thread, __ATOMIC_ACQUIRE);
-        bool is_constructed = java_thread && reference_load(java_thread, known_offsets[OFFSET_THREAD_NAME]);
+        bool is_constructed = java_thread && known_load(java_thread, OFFSET_THREAD_NAME);
         if (is_constructed) VECTOR_PUSH(&found, handle_new(thread, java_thread));
     }
     thread_list_unlock();
@@ -165,8 +164,7 @@ static bool is_virtual(const Object *java_thread) {
 
 // Null unless the virtual thread's frames are on a stack.
 static Thread *carrier_of(const Object *virtual_thread) {
-    Thread *carrier =
-        java_thread_vm_thread(reference_load(virtual_thread, known_offsets[OFFSET_VIRTUAL_THREAD_CARRIER]));
+    Thread *carrier = java_thread_vm_thread(known_load(virtual_thread, OFFSET_VIRTUAL_THREAD_CARRIER));
     return carrier && carrier->continuation && carrier->current_thread == virtual_thread ? carrier : NULL;
 }
 
@@ -225,15 +223,13 @@ static StackSample *fill_snapshot(Object *snapshot, Object *java_thread) {
         if (is_virtual(java_thread))
             reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_CARRIER], subject->carrier_thread);
     } else {
-        Object *continuation = reference_load(java_thread, known_offsets[OFFSET_VIRTUAL_THREAD_CONTINUATION]);
+        Object *continuation = known_load(java_thread, OFFSET_VIRTUAL_THREAD_CONTINUATION);
         sample = stack_sample_take(activation_first_frozen(continuation_tail(continuation)));
         monitor = blockage_monitor(KNOWN_FIELD(struct Blockage *, continuation, OFFSET_CONTINUATION_BLOCKAGE));
     }
-    reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_NAME],
-                    reference_load(java_thread, known_offsets[OFFSET_THREAD_NAME]));
+    reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_NAME], known_load(java_thread, OFFSET_THREAD_NAME));
     reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_BLOCKER],
-                    monitor ? monitor_object(monitor)
-                            : reference_load(java_thread, known_offsets[OFFSET_THREAD_PARK_BLOCKER]));
+                    monitor ? monitor_object(monitor) : known_load(java_thread, OFFSET_THREAD_PARK_BLOCKER));
     KNOWN_FIELD(int32_t, snapshot, OFFSET_THREAD_SNAPSHOT_THREAD_STATUS) = status;
     KNOWN_FIELD(int32_t, snapshot, OFFSET_THREAD_SNAPSHOT_BLOCKER_TYPE) = !monitor                   ? BLOCKER_PARKING
                                                                           : status == THREAD_BLOCKED ? BLOCKER_ENTERING
@@ -254,5 +250,3 @@ JNIEXPORT jobject JNICALL JVM_CreateThreadSnapshot(JNIEnv *env, jobject java_thr
     reference_store(jni_object(snapshot), known_offsets[OFFSET_THREAD_SNAPSHOT_STACK_TRACE], elements);
     return snapshot;
 }
-
-JNIEXPORT jboolean JNICALL JVM_IsContinuationsSupported(void) { return false; }

@@ -3,12 +3,12 @@
 #include "base/flags.h"
 #include "base/memory.h"
 #include "base/symbol.h"
-#include "heap/barrier.h"
 #include "model/method_body.h"
 #include "model/names.h"
 #include "runtime/allocation.h"
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
+#include "runtime/known_fields.h"
 #include "runtime/loading.h"
 #include "runtime/strings.h"
 
@@ -33,9 +33,6 @@ struct StackSample {
 
 static TraceEntry *backtrace_entries(const Object *backtrace) { return array_data(backtrace, KIND_INT); }
 static uint32_t backtrace_depth(const Object *backtrace) { return (uint32_t)array_length(backtrace) / INTS_PER_ENTRY; }
-static Object *known_reference(const Object *holder, KnownField field) {
-    return reference_load(holder, known_offsets[field]);
-}
 
 bool method_is_hidden_frame(const Method *method) {
     return (method->flags & METHOD_HIDDEN || method->holder->flags & CLASS_HIDDEN) && !flags.ShowHiddenFrames;
@@ -86,12 +83,12 @@ void backtrace_fill(Thread *thread, Handle throwable) {
         memcpy(backtrace_entries(backtrace), buffer, depth * sizeof(TraceEntry));
     else
         collect(origin_of(thread, *throwable), backtrace_entries(backtrace), depth);
-    reference_store(*throwable, known_offsets[OFFSET_THROWABLE_BACKTRACE], backtrace);
+    known_store(throwable, OFFSET_THROWABLE_BACKTRACE, backtrace);
     KNOWN_FIELD(int32_t, *throwable, OFFSET_THROWABLE_DEPTH) = (int32_t)depth;
 }
 
 bool backtrace_origin(Object *throwable, Method **method, unsigned *bci) {
-    Object *backtrace = known_reference(throwable, OFFSET_THROWABLE_BACKTRACE);
+    Object *backtrace = known_load(throwable, OFFSET_THROWABLE_BACKTRACE);
     if (!backtrace || !backtrace_depth(backtrace)) return false;
     TraceEntry first = backtrace_entries(backtrace)[0];
     *method = from_low(first.method);
@@ -114,13 +111,13 @@ static const Symbol *source_file(const Class *class) {
 
 static bool store_symbol(Thread *thread, Handle element, KnownField field, const Symbol *symbol) {
     Object *string = string_intern_symbol(thread, symbol);
-    reference_store(*element, known_offsets[field], string);
+    known_store(element, field, string);
     return !has_exception(thread);
 }
 
 // Class.getName gives the same string, and keeps it in the same field.
 static Object *class_name_string(Thread *thread, const Class *class) {
-    Object *name = known_reference(class_mirror(class), OFFSET_CLASS_NAME);
+    Object *name = known_load(class_mirror(class), OFFSET_CLASS_NAME);
     if (name) return name;
     const char *text = class_external_name(class);
     name = string_intern_utf8(thread, text, strlen(text));
@@ -132,13 +129,13 @@ void stack_trace_element_fill(Thread *thread, Handle element, Method *method, un
     const Class *class = method->holder;
     Object *name = class_name_string(thread, class);
     if (!name) return;
-    reference_store(*element, known_offsets[OFFSET_STACK_TRACE_ELEMENT_DECLARING_CLASS], name);
-    reference_store(*element, known_offsets[OFFSET_STACK_TRACE_ELEMENT_DECLARING_CLASS_OBJECT], class_mirror(class));
+    known_store(element, OFFSET_STACK_TRACE_ELEMENT_DECLARING_CLASS, name);
+    known_store(element, OFFSET_STACK_TRACE_ELEMENT_DECLARING_CLASS_OBJECT, class_mirror(class));
     KNOWN_FIELD(int32_t, *element, OFFSET_STACK_TRACE_ELEMENT_LINE_NUMBER) = line_number(method, bci);
     Object *loader = handle_get(class->loader->object);
     if (loader)
-        reference_store(*element, known_offsets[OFFSET_STACK_TRACE_ELEMENT_CLASS_LOADER_NAME],
-                        known_reference(loader, OFFSET_CLASS_LOADER_NAME));
+        known_store(element, OFFSET_STACK_TRACE_ELEMENT_CLASS_LOADER_NAME,
+                    known_load(loader, OFFSET_CLASS_LOADER_NAME));
     const Module *module = class_module(class);
     (void)(store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_METHOD_NAME, method->name) &&
            store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_FILE_NAME, source_file(class)) &&
@@ -191,15 +188,15 @@ void frame_describe(Text *text, const Method *method, unsigned bci) {
 
 void throwable_describe(Text *text, const Object *throwable) {
     for (unsigned count = 0; throwable && count < DESCRIBED_CAUSES; count++) {
-        char *message = string_to_c(known_reference(throwable, OFFSET_THROWABLE_DETAIL_MESSAGE));
+        char *message = string_to_c(known_load(throwable, OFFSET_THROWABLE_DETAIL_MESSAGE));
         text_format(text, "%s%s%s%s\n", count ? "Caused by: " : "", class_external_name(object_class(throwable)),
                     message ? ": " : "", message ? message : "");
         string_free_c(message);
-        const Object *backtrace = known_reference(throwable, OFFSET_THROWABLE_BACKTRACE);
+        const Object *backtrace = known_load(throwable, OFFSET_THROWABLE_BACKTRACE);
         for (uint32_t index = 0; backtrace && index < backtrace_depth(backtrace); index++)
             frame_describe(text, from_low(backtrace_entries(backtrace)[index].method),
                            backtrace_entries(backtrace)[index].bci);
-        const Object *cause = known_reference(throwable, OFFSET_THROWABLE_CAUSE);
+        const Object *cause = known_load(throwable, OFFSET_THROWABLE_CAUSE);
         throwable = cause == throwable ? NULL : cause;
     }
 }

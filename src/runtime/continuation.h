@@ -4,9 +4,9 @@
 // freezes the run and abandons it. Resuming thaws one chunk, and the next only when that one has returned or thrown.
 #pragma once
 
-#include "heap/barrier.h"
 #include "model/well_known.h"
 #include "runtime/frame.h"
+#include "runtime/known_fields.h"
 
 struct Blockage;
 
@@ -25,7 +25,7 @@ typedef struct ContinuationEntry {
 } ContinuationEntry;
 
 static inline Object *continuation_tail(const Object *continuation) {
-    return reference_load(continuation, known_offsets[OFFSET_CONTINUATION_TAIL]);
+    return known_load(continuation, OFFSET_CONTINUATION_TAIL);
 }
 
 // Starts or resumes it, and returns when it yields or ends. The caller is a builtin.

@@ -3,7 +3,6 @@
 #include "base/flags.h"
 #include "base/log.h"
 #include "base/symbol.h"
-#include "heap/barrier.h"
 #include "heap/root_set.h"
 #include "model/members.h"
 #include "model/names.h"
@@ -13,6 +12,7 @@
 #include "runtime/handles.h"
 #include "runtime/java_call.h"
 #include "runtime/java_thread.h"
+#include "runtime/known_fields.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
 #include "runtime/strings.h"
@@ -81,7 +81,7 @@ static void set_cause(Thread *thread, Class *class, Handle cause) {
     Method *init_cause = known_method(thread, CALL_THROWABLE_INIT_CAUSE);
     if (init_cause) JAVA_CALL(thread, init_cause, value_object(*throwable), value_object(*cause));
     if (exception_is(thread->pending_exception, ILLEGAL_STATE_EXCEPTION)) { // its constructor chose a null cause
-        reference_store(*throwable, known_offsets[OFFSET_THROWABLE_CAUSE], *cause);
+        known_store(throwable, OFFSET_THROWABLE_CAUSE, *cause);
         exception_take(thread);
     }
     if (!has_exception(thread)) throw_object(thread, *throwable);
@@ -135,7 +135,7 @@ static Object *new_error(Thread *thread, ExceptionClass class, const char *messa
     if (!*error) return NULL;
     Object *text = string_from_c(thread, message);
     if (has_exception(thread)) return NULL;
-    reference_store(*error, known_offsets[OFFSET_THROWABLE_DETAIL_MESSAGE], text);
+    known_store(error, OFFSET_THROWABLE_DETAIL_MESSAGE, text);
     backtrace_fill(thread, error);
     return *error;
 }

@@ -1,7 +1,6 @@
 #include "runtime/java_thread.h"
 
 #include "base/log.h"
-#include "heap/barrier.h"
 #include "heap/root_set.h"
 #include "model/names.h"
 #include "os/os_thread.h"
@@ -9,6 +8,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/java_call.h"
+#include "runtime/known_fields.h"
 #include "runtime/loading.h"
 #include "runtime/monitor.h"
 #include "runtime/safepoint.h"
@@ -25,7 +25,7 @@ Handle system_thread_group(void) { return system_group; }
 
 // Null on the VM's own threads, and while an attached thread's constructor runs.
 static Object *holder_of(const Thread *thread) {
-    return thread->carrier_thread ? reference_load(thread->carrier_thread, known_offsets[OFFSET_THREAD_HOLDER]) : NULL;
+    return thread->carrier_thread ? known_load(thread->carrier_thread, OFFSET_THREAD_HOLDER) : NULL;
 }
 
 Thread *java_thread_vm_thread(const Object *java_thread) {
@@ -55,7 +55,7 @@ bool java_thread_take_interrupt(Thread *thread) {
 }
 
 static Object *name_of(const Thread *thread) {
-    return thread->carrier_thread ? reference_load(thread->carrier_thread, known_offsets[OFFSET_THREAD_NAME]) : NULL;
+    return thread->carrier_thread ? known_load(thread->carrier_thread, OFFSET_THREAD_NAME) : NULL;
 }
 
 void java_thread_append_name(Text *text, const Thread *thread) {

@@ -3,9 +3,9 @@
 #include "base/vector.h"
 #include "code/site.h"
 #include "code/stubs.h"
-#include "heap/barrier.h"
 #include "heap/root_set.h"
 #include "runtime/allocation.h"
+#include "runtime/known_fields.h"
 #include "runtime/loading.h"
 
 // A chunk ends with the frame that reaches either limit. They bound what a thaw copies, and so the next freeze.
@@ -13,15 +13,14 @@ enum { CHUNK_FRAMES = 12, CHUNK_BYTES = 768, WORD_BITS = 64 };
 
 static RootSet code_keepers = {.name = "keepers of frozen code", .weak = true};
 
-static Object *field_of(const Object *chunk, KnownField field) { return reference_load(chunk, known_offsets[field]); }
 static size_t image_words(const Object *chunk) {
     return (size_t)KNOWN_FIELD(int32_t, chunk, OFFSET_STACK_CHUNK_BOTTOM);
 }
 static size_t sp_in_words(const Object *chunk) { return (size_t)KNOWN_FIELD(int32_t, chunk, OFFSET_STACK_CHUNK_SP); }
 static size_t map_words(size_t words) { return (words + WORD_BITS - 1) / WORD_BITS; }
 
-Object *chunk_parent(const Object *chunk) { return field_of(chunk, OFFSET_STACK_CHUNK_PARENT); }
-uint8_t *chunk_image(const Object *chunk) { return array_data(field_of(chunk, OFFSET_STACK_CHUNK_IMAGE), KIND_LONG); }
+Object *chunk_parent(const Object *chunk) { return known_load(chunk, OFFSET_STACK_CHUNK_PARENT); }
+uint8_t *chunk_image(const Object *chunk) { return array_data(known_load(chunk, OFFSET_STACK_CHUNK_IMAGE), KIND_LONG); }
 uint8_t *chunk_first_frame(const Object *chunk) { return chunk_image(chunk) + sp_in_words(chunk) * sizeof(Value); }
 size_t chunk_stack_size(const Object *chunk) { return align_up(image_words(chunk) * sizeof(Value), 16); }
 
@@ -34,7 +33,7 @@ size_t chunk_stack_size(const Object *chunk) { return align_up(image_words(chunk
 Anchor chunk_thaw(const Object *chunk, uint8_t *end) {
     size_t words = image_words(chunk), next = 0;
     const uint64_t *image = (const uint64_t *)chunk_image(chunk);
-    const Object *objects = field_of(chunk, OFFSET_STACK_CHUNK_OBJECTS);
+    const Object *objects = known_load(chunk, OFFSET_STACK_CHUNK_OBJECTS);
     Value *stack = (Value *)end - words;
     memcpy(stack, image, words * sizeof(Value));
     FOR_EACH_MAPPED_WORD(word, image + words, words) stack[word].as_object = array_load(objects, next++);
@@ -139,10 +138,10 @@ Object *chunks_freeze(Thread *thread, Frame *frame, Handle older) {
     Handle last = handle_new(thread, *newest);
     while (*last && frame->code) {
         Object *chunk = freeze_chunk(thread, frame);
-        reference_store(*last, known_offsets[OFFSET_STACK_CHUNK_PARENT], chunk);
+        known_store(last, OFFSET_STACK_CHUNK_PARENT, chunk);
         *last = chunk;
     }
     if (!*last) return NULL;
-    reference_store(*last, known_offsets[OFFSET_STACK_CHUNK_PARENT], *older);
+    known_store(last, OFFSET_STACK_CHUNK_PARENT, *older);
     return *newest;
 }
