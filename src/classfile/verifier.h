@@ -4,12 +4,12 @@
 
 #include "classfile/class_file.h"
 
-typedef enum Relation {
+typedef enum ClassRelation {
     RELATION_FAILED, // a class could not be loaded; the host keeps the error
     RELATION_UNRELATED,
     RELATION_SUBCLASS,
     RELATION_TARGET_IS_INTERFACE,
-} Relation;
+} ClassRelation;
 
 typedef struct MemberReference {
     Utf8 class_name, name, descriptor;
@@ -19,7 +19,7 @@ typedef struct MemberReference {
 typedef struct VerifierHost {
     Utf8 class_name; // of the class being verified. A hidden class's is not the one in its file.
     // Loads the class `target` and then, unless that is an interface or `source` is an array, `source`.
-    Relation (*relate)(struct VerifierHost *host, Utf8 source, Utf8 target);
+    ClassRelation (*relate)(struct VerifierHost *host, Utf8 source, Utf8 target);
     // Whether the reference names a superclass, and finds a protected member of another run-time package there.
     bool (*is_protected_elsewhere)(struct VerifierHost *host, const MemberReference *member);
 } VerifierHost;

@@ -3,10 +3,10 @@
 
 #include <limits.h>
 
-Relation relate_classes(Verifier *verifier, Type source, Type target) {
+ClassRelation relate_classes(Verifier *verifier, Type source, Type target) {
     if (type_equals(source, target) || type_equals(target, TYPE_NAMED("java/lang/Object"))) return RELATION_SUBCLASS;
     if (type_is_array(target)) return RELATION_UNRELATED;
-    Relation relation = verifier->host->relate(verifier->host, type_name(source), type_name(target));
+    ClassRelation relation = verifier->host->relate(verifier->host, type_name(source), type_name(target));
     VERIFY_AS(VERDICT_HOST_FAILED, relation != RELATION_FAILED, "A class could not be loaded");
     return relation;
 }
@@ -28,7 +28,7 @@ bool is_assignable_slowly(Verifier *verifier, Type source, Type target) {
         source = type_from_descriptor(from);
         target = type_from_descriptor(to);
     }
-    Relation relation = relate_classes(verifier, source, target);
+    ClassRelation relation = relate_classes(verifier, source, target);
     if (relation != RELATION_TARGET_IS_INTERFACE) return relation == RELATION_SUBCLASS;
     return !type_is_array(source) || type_equals(target, TYPE_NAMED("java/lang/Cloneable")) ||
            type_equals(target, TYPE_NAMED("java/io/Serializable"));
@@ -99,7 +99,8 @@ enum { ITEM_OBJECT = 7, ITEM_UNINITIALIZED = 8 };
 // The first frame type of each form.
 enum { SAME = 0, ONE_ITEM = 64, RESERVED = 128, ONE_ITEM_EXTENDED = 247, CHOP = 248, SAME_EXTENDED = 251, FULL = 255 };
 
-#define WELL_FORMED(condition, fault) VERIFY_AS(VERDICT_MALFORMED_TABLE, condition, "StackMapTable format error: " fault)
+#define WELL_FORMED(condition, fault) \
+    VERIFY_AS(VERDICT_MALFORMED_TABLE, condition, "StackMapTable format error: " fault)
 
 static unsigned take(TableReader *reader, unsigned size) {
     Verifier *verifier = reader->verifier;
@@ -120,7 +121,8 @@ static Type read_type(TableReader *reader) {
         return class_type(verifier, operand);
     }
     VERIFY_AS(VERDICT_FORMAT_ERROR,
-              operand < verifier->body.code_length && verifier->marks[operand] && verifier->body.code[operand] == OP_NEW,
+              operand < verifier->body.code_length && verifier->marks[operand] &&
+                  verifier->body.code[operand] == OP_NEW,
               "StackMapTable format error: bad offset for Uninitialized");
     return TYPE_UNINITIALIZED + operand;
 }
@@ -177,7 +179,8 @@ void read_stack_map_table(Verifier *verifier) {
     Attribute table = attribute_find(verifier->file, body_attributes(&verifier->body), ATTRIBUTE_STACK_MAP_TABLE);
     if (!table.length) return;
     TableReader reader = {verifier, table.data, table.data + table.length, verifier->frame};
-    reader.frame.locals = arena_duplicate(&verifier->arena, reader.frame.locals, reader.frame.local_count * sizeof(Type));
+    reader.frame.locals =
+        arena_duplicate(&verifier->arena, reader.frame.locals, reader.frame.local_count * sizeof(Type));
     unsigned count = take(&reader, 2);
     verifier->recorded = arena_allocate_uninitialized(&verifier->arena, count * sizeof(TypeFrame));
     for (unsigned i = 0, bci = 0; i < count; i++) {

@@ -115,8 +115,9 @@ static unsigned constant_operand(Verifier *verifier, unsigned tags) {
 static Type class_operand(Verifier *verifier) { return class_type(verifier, constant_operand(verifier, TAG(CLASS))); }
 
 static Type constant_type(Verifier *verifier, bool is_wide) {
-    unsigned tags = is_wide ? TAG(LONG) | TAG(DOUBLE)
-                            : TAG(INTEGER) | TAG(FLOAT) | TAG(STRING) | TAG(CLASS) | TAG(METHOD_HANDLE) | TAG(METHOD_TYPE);
+    unsigned tags = is_wide
+                        ? TAG(LONG) | TAG(DOUBLE)
+                        : TAG(INTEGER) | TAG(FLOAT) | TAG(STRING) | TAG(CLASS) | TAG(METHOD_HANDLE) | TAG(METHOD_TYPE);
     unsigned index = constant_operand(verifier, tags | TAG(DYNAMIC));
     switch (constant_tag(verifier->file, index)) {
     case CONSTANT_INTEGER: return TYPE_INT;
@@ -261,7 +262,7 @@ static void check_special_class(Verifier *verifier, Type class) {
     IndexList interfaces = class_file_interfaces(verifier->file);
     for (unsigned i = 0; i < interfaces.count; i++)
         if (type_equals(class, class_type(verifier, index_list_at(interfaces, i)))) return;
-    Relation relation = relate_classes(verifier, verifier->this_type, class);
+    ClassRelation relation = relate_classes(verifier, verifier->this_type, class);
     VERIFY(relation != RELATION_UNRELATED,
            "Bad invokespecial instruction: current class isn't assignable to reference class.");
     VERIFY(relation == RELATION_SUBCLASS,

@@ -91,7 +91,7 @@ _Noreturn void verifier_fail(Verifier *verifier, Verdict verdict, const char *fo
 static inline Type class_type(const Verifier *verifier, unsigned index) {
     return index == verifier->file->this_class ? verifier->this_type : type_named(constant_text(verifier->file, index));
 }
-Relation relate_classes(Verifier *verifier, Type source, Type target);
+ClassRelation relate_classes(Verifier *verifier, Type source, Type target);
 bool is_assignable_slowly(Verifier *verifier, Type source, Type target);
 static inline bool is_assignable(Verifier *verifier, Type source, Type target) {
     return source == target || is_assignable_slowly(verifier, source, target);

@@ -26,7 +26,7 @@ static Class *load(const Host *host, Utf8 name) {
     return class_load(host->thread, host->class->loader, utf8_symbol(name));
 }
 
-static Relation relate(VerifierHost *interface, Utf8 source_name, Utf8 target_name) {
+static ClassRelation relate(VerifierHost *interface, Utf8 source_name, Utf8 target_name) {
     const Host *host = (const Host *)interface;
     const Class *target = load(host, target_name);
     if (!target) return RELATION_FAILED;
@@ -88,13 +88,17 @@ static bool verify_by_inference(Thread *thread, Class *class) {
     unsigned result = verify(thread_environment(thread), mirror, message, sizeof message, class->file->major_version);
     thread_leave_safe(thread);
     if (result != ACCEPTED && !has_exception(thread))
-        throw_new(thread, result == REJECTED ? VERIFY_ERROR : result == MALFORMED ? CLASS_FORMAT_ERROR : OUT_OF_MEMORY_ERROR,
+        throw_new(thread,
+                  result == REJECTED    ? VERIFY_ERROR
+                  : result == MALFORMED ? CLASS_FORMAT_ERROR
+                                        : OUT_OF_MEMORY_ERROR,
                   "%s", message);
     return !has_exception(thread);
 }
 
 bool class_verify(Thread *thread, Class *class) {
-    if (!(class->loader == boot_loader ? flags.BytecodeVerificationLocal : flags.BytecodeVerificationRemote)) return true;
+    if (!(class->loader == boot_loader ? flags.BytecodeVerificationLocal : flags.BytecodeVerificationRemote))
+        return true;
     unsigned version = class->file->major_version;
     if (version < VERSION_JAVA_6) return verify_by_inference(thread, class);
     Host host = {{symbol_utf8(class->name), relate, is_protected_elsewhere}, thread, class};
