@@ -12,7 +12,7 @@ NINJA := ninja -C $(BUILD) -j $(shell nproc)
 EXAMPLE ?= examples/Primes.java
 
 export BROMO_JDK
-.PHONY: all configure objects run test test-javac unit clean
+.PHONY: all configure objects run test test-javac unit bench lint format clean
 .NOTPARALLEL:
 
 all: configure
@@ -46,6 +46,19 @@ unit: SETUP := test
 unit: configure
 	@$(NINJA) $(or $(ARGS:%=unit_%),unit_tests)
 	@ctest --test-dir $(BUILD) --output-on-failure $(if $(ARGS),-R '^($(subst $() ,|,$(ARGS)))$$')
+
+# `make bench ARGS='peak --runs 1'` measures one group; `bench/run --help` has the rest.
+bench: SETUP := bench
+bench: all
+	@bench/run $(BUILD)/jdk $(ARGS)
+
+# `make lint ARGS=tidy` runs one check.
+lint format: SETUP := lint
+lint: configure
+	@tools/lint $(BUILD) $(ARGS)
+
+format: configure
+	@tools/lint $(BUILD) fix
 
 clean:
 	rm -rf $(BUILD_release) $(BUILD_debug)

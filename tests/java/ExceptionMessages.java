@@ -24,7 +24,7 @@ public class ExceptionMessages {
             case 7 -> (Integer) text;
             case 8 -> (Runnable) plain;
             case 9 -> (Plain) text;
-            case 10 -> (String[]) ints;
+            case 10 -> (Plain[]) ints;
             case 11 -> (java.sql.Date) text;
             case 12 -> "abc".charAt(3 - zero);
             case 13 -> Objects.checkIndex(5 - zero, 5);

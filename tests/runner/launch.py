@@ -287,7 +287,7 @@ def jdk_of_another_version(context: Context) -> None:
     shutil.copytree(context.jdk, other, symlinks=True)
     release = (other / "release").read_text()
     (other / "release").unlink()
-    (other / "release").write_text(re.sub(r'(?m)^JAVA_VERSION=.*$', 'JAVA_VERSION="21.0.4"', release))
+    (other / "release").write_text(re.sub(r"(?m)^JAVA_VERSION=.*$", 'JAVA_VERSION="21.0.4"', release))
     outcome = replace(context, jdk=other).ours("-version").expect(1)
     said = outcome.stdout + outcome.stderr
     outcome.require(re.search(r"\b21\b", said) and re.search(r"\b25\b", said), f"both versions are not named: {said!r}")

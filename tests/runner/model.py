@@ -45,7 +45,9 @@ class Context:
     ) -> Outcome:
         """Runs a launcher of the reference JDK, which must end by itself."""
         flags = _REFERENCE_FLAGS if tool == "java" else _QUICK_START_FLAGS
-        outcome = execute([*_launch(self.reference, tool, flags), *arguments], self.folder, _REFERENCE_TIMEOUT, variables)
+        outcome = execute(
+            [*_launch(self.reference, tool, flags), *arguments], self.folder, _REFERENCE_TIMEOUT, variables
+        )
         outcome.require(outcome.status is not None and outcome.status >= 0, f"{outcome.ending} on HotSpot")
         return outcome
 

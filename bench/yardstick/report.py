@@ -1,0 +1,106 @@
+"""Turns samples into rows of ratios, and rows into a summary and a table. The records are also the JSON format."""
+
+import statistics
+from dataclasses import dataclass
+
+from .measure import Side
+from .process import USAGE, Sample
+from .suite import GROUPS, Workload
+
+Ratios = dict[str, float | None]  # by column; None where a side failed
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    measure: str
+    speedup: Ratios
+    cpu_ratio: Ratios
+    rss_ratio: Ratios
+    note: str
+    failures: dict[str, str]
+    medians: dict[str, Sample]
+    samples: dict[str, list[Sample]]
+
+
+@dataclass(frozen=True)
+class Summary:
+    geomean: float | None
+    cpu_geomean: float | None
+    rss_geomean: float | None
+    worst: float | None
+    worst_row: str
+
+
+def rows_of(workload: Workload, sides: dict[str, Side], note: str) -> list[Row]:
+    """One row for a workload's wall time, or one for each metric that it reports."""
+    columns = GROUPS[workload.group].columns
+    shown = {name for pair in columns.values() for name in pair}
+    failures = {name: side.failure for name, side in sides.items() if side.failure and name in shown}
+    medians = {name: side.medians() for name, side in sides.items() if not side.failure}
+    samples = {name: sides[name].samples for name in medians}
+
+    def ratios(measure: str) -> Ratios:
+        return {
+            column: medians[theirs][measure] / medians[ours][measure] if {theirs, ours} <= medians.keys() else None
+            for column, (theirs, ours) in columns.items()
+        }
+
+    def row(name: str, measure: str) -> Row:
+        return Row(name, measure, ratios(measure), ratios("cpu_ms"), ratios("rss_mb"), note, failures, medians, samples)
+
+    measures = [measure for measure in medians.get("default", {}) if measure not in USAGE] or ["wall_ms"]
+    return [row(workload.name if len(measures) == 1 else f"{workload.name}:{m}", m) for m in measures]
+
+
+def summarise(rows: list[Row], column: str) -> Summary:
+    """Geomeans and the worst row of a column. One failed row leaves the column without figures."""
+
+    def geomean(table: list[Ratios]) -> float | None:
+        values = [value for ratios in table if (value := ratios[column])]
+        return statistics.geometric_mean(values) if len(values) == len(table) else None
+
+    worst = min(rows, key=lambda row: row.speedup[column] or 0)
+    return Summary(
+        geomean([row.speedup for row in rows]),
+        geomean([row.cpu_ratio for row in rows]),
+        geomean([row.rss_ratio for row in rows]),
+        worst.speedup[column],
+        worst.name,
+    )
+
+
+def _figure(value: float | None) -> str:
+    return "FAIL" if value is None else f"{value:.{2 if value < 100 else 0}f}"
+
+
+def _ratio(value: float | str | None) -> str:
+    return "FAIL" if value is None else value if isinstance(value, str) else f"{value:.2f}x"
+
+
+def table(group: str, rows: list[Row], summaries: dict[str, Summary]) -> str:
+    whole_process = GROUPS[group].whole_process
+    sides = ["first", "repeat", "default", "best"] if whole_process else ["ours", "default"]
+    usages = ["cpu_ms", "rss_mb"] if whole_process else ["wall_ms", "cpu_ms", "rss_mb"]
+
+    def by_side(row: Row, usage: str) -> str:
+        return "/".join(f"{row.medians[side][usage]:.0f}" if side in row.medians else "-" for side in sides)
+
+    cells = [[group, "measure", *sides, *(f"x {column}" for column in summaries), *usages, ""]]
+    for row in rows:
+        figures = [_figure(row.medians.get(side, {}).get(row.measure)) for side in sides]
+        ratios = [_ratio(row.speedup[column]) for column in summaries]
+        cells.append([row.name, row.measure, *figures, *ratios, *(by_side(row, usage) for usage in usages), row.note])
+    for key in ("geomean", "worst", "worst_row", "cpu_geomean", "rss_geomean"):
+        ratios = [_ratio(getattr(summary, key)) for summary in summaries.values()]
+        cells.append([key.replace("_", " "), *[""] * (len(sides) + 1), *ratios, *[""] * (len(usages) + 1)])
+
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = [
+        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:-1], widths[1:]), line[-1]]).rstrip()
+        for line in cells
+    ]
+    lines.insert(len(rows) + 1, "-" * len(lines[0]))
+    lines.append(f"x = reference / ours; {', '.join(usages)} are {'/'.join(sides)}; default = the reference's defaults")
+    lines += [f"FAIL {row.name} [{side}]: {why}" for row in rows for side, why in row.failures.items()]
+    return "\n".join(lines)

@@ -1,0 +1,77 @@
+"""The groups of workloads, the suite that lists them, and the settings of one measurement."""
+
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+BENCH = Path(__file__).resolve().parents[1]
+JARS = Path("/usr/share/java")
+
+
+@dataclass(frozen=True)
+class Group:
+    runs: int
+    whole_process: bool  # timed from outside, with and without a cache; otherwise the program reports its own figures
+
+    @property
+    def columns(self) -> dict[str, tuple[str, str]]:
+        """For each speed-up, the reference's side and ours."""
+        if self.whole_process:
+            return {"first": ("default", "first"), "repeat": ("default", "repeat"), "repeat/best": ("best", "repeat")}
+        return {"ours": ("default", "ours")}
+
+
+GROUPS = {
+    "start": Group(runs=11, whole_process=True),
+    "tools": Group(runs=3, whole_process=True),
+    "peak": Group(runs=3, whole_process=False),
+    "calls": Group(runs=3, whole_process=False),
+    "gc": Group(runs=3, whole_process=False),
+}
+
+
+@dataclass(frozen=True)
+class Workload:
+    """One [group.name] table of suite.toml."""
+
+    group: str
+    name: str
+    main: str = ""
+    args: str = ""
+    vm: str = ""
+    launcher: str = "java"
+    inputs: str = ""
+    edit: str = ""
+    native: str = ""
+    loose: bool = False
+    jars: list[str] = field(default_factory=list)
+    packages: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> set[str]:
+        """The words that select it."""
+        return {self.group, self.name, f"{self.group}/{self.name}"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    jdk: Path
+    flags: list[str]
+    reference: Path
+    peer_flags: list[str]
+    suite: Path
+    work: Path
+    runs: int  # 0 takes each group's own
+    timeout: int
+
+
+def load(suite: Path) -> list[Workload]:
+    """Reads a suite, in the order of the groups. Raises ValueError if it is not one."""
+    try:
+        tables = tomllib.loads((suite / "suite.toml").read_text())
+        workloads = [Workload(group, name, **keys) for group in GROUPS for name, keys in tables.pop(group, {}).items()]
+    except (OSError, TypeError, tomllib.TOMLDecodeError) as error:
+        raise ValueError(f"bad suite: {error}") from None
+    if tables:
+        raise ValueError(f"bad suite: unknown group: {' '.join(tables)}")
+    return workloads
