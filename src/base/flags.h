@@ -28,7 +28,9 @@ typedef const char *FLAG_STRING; // null when not given
     X(DOUBLE, MinRAMPercentage, 50, RANGE(0, 100), "Replaces `MaxRAMPercentage` when `MaxRAM` is small.") \
     X(DOUBLE, InitialRAMPercentage, 0, RANGE(0, 100), "The default of `InitialHeapSize`, as a share of `MaxRAM`.") \
     X(INT, SoftRefLRUPolicyMSPerMB, 1000, ANY, "An unused soft reference is kept this many milliseconds for each free megabyte.") \
-    X(BOOL, UseCompressedOops, true, ANY, "Store references in 32 bits. It needs a heap of at most 30 GB.") \
+    X(BOOL, UseCompressedOops, true, ANY, "Store references in 32 bits. It needs a heap of at most 30 GB, or more with a larger alignment.") \
+    X(INT, ObjectAlignmentInBytes, 8, RANGE(8, 256), "Objects start at multiples of this power of two. With 16, 32-bit references reach 62 GB.") \
+    X(BOOL, CompactStrings, true, ANY, "Store a string in one byte for each character when it is all Latin-1.") \
     X(BOOL, UseTransparentHugePages, true, ANY, "Ask for huge pages once the heap is in real use.") \
     X(BOOL, UseSerialGC, true, ANY, "The generational collector with one worker.") \
     X(BOOL, UseParallelGC, false, ANY, "Warns, and runs the serial collector.") \

@@ -18,9 +18,13 @@ static inline void barrier_on_method_entry(UNUSED const void *code) {}
 static inline void barrier_on_return(UNUSED Mutator *mutator, UNUSED const void *frame) {} // the stack watermark
 
 // A slot without its barriers: for the collector and the accessors below.
-enum { NARROW_SHIFT = 3 };
-static inline uint32_t narrow_encode(const Object *object) { return (uint32_t)((uintptr_t)object >> NARROW_SHIFT); }
-static inline Object *narrow_decode(uint32_t narrow) { return (Object *)((uintptr_t)narrow << NARROW_SHIFT); }
+
+static inline uint32_t narrow_encode(const Object *object) {
+    return (uint32_t)((uintptr_t)object >> object_model.reference_shift);
+}
+static inline Object *narrow_decode(uint32_t narrow) {
+    return (Object *)((uintptr_t)narrow << object_model.reference_shift);
+}
 static inline size_t reference_size(void) { return object_model.narrow_references ? 4 : 8; }
 
 static inline Object *slot_load(const void *slot) {

@@ -3,7 +3,7 @@
 #include "os/mapping.h"
 #include <string.h>
 
-_Static_assert(REGION_SIZE / OBJECT_ALIGNMENT <= UINT16_MAX + 1, "an object's start fits in its table");
+_Static_assert(REGION_SIZE / WORD_SIZE <= UINT16_MAX + 1, "an object's start fits in its table");
 
 BarrierLayout barrier_layout;
 uint16_t *card_object_starts;
@@ -13,19 +13,22 @@ uint16_t *card_object_starts;
 
 void cards_initialize(void) {
     size_t count = regions.count * (REGION_SIZE / CARD_SIZE);
-    uint8_t *cards = count <= LARGEST_LOW_TABLE ? os_reserve_low(align_up(count, OS_PAGE_SIZE), ACCESS_READ_WRITE) : NULL;
+    uint8_t *cards =
+        count <= LARGEST_LOW_TABLE ? os_reserve_low(align_up(count, OS_PAGE_SIZE), ACCESS_READ_WRITE) : NULL;
     if (!cards) cards = side_table_reserve(count);
     barrier_layout.card_table_bias = (intptr_t)cards - (intptr_t)((uintptr_t)regions.base >> CARD_SHIFT);
     card_object_starts = side_table_reserve(count * sizeof *card_object_starts);
 }
 
-void cards_clean(const void *start, size_t size) { memset(card_of(start), CARD_CLEAN, (size + CARD_SIZE - 1) >> CARD_SHIFT); }
+void cards_clean(const void *start, size_t size) {
+    memset(card_of(start), CARD_CLEAN, (size + CARD_SIZE - 1) >> CARD_SHIFT);
+}
 
 Object *cards_object_covering(const uint8_t *address) {
     size_t index = region_index(address);
     if (regions.table[index].span) return (Object *)region_start(index - regions.table[index].lead);
     size_t words = card_object_starts[(size_t)(address - regions.base) >> CARD_SHIFT];
-    return (Object *)(region_start(index) + words * OBJECT_ALIGNMENT);
+    return (Object *)(region_start(index) + words * WORD_SIZE);
 }
 
 bool cards_take_dirty_run(uint8_t **start, uint8_t **end, uint8_t *limit) {

@@ -11,20 +11,24 @@ extern uint16_t *card_object_starts; // by card from the base of the heap: words
 
 void cards_initialize(void);
 
-static inline uint8_t *card_of(const void *address) { return (uint8_t *)(barrier_layout.card_table_bias + ((uintptr_t)address >> CARD_SHIFT)); }
-static inline uint8_t *card_start(const uint8_t *card) { return (uint8_t *)(((uintptr_t)card - barrier_layout.card_table_bias) << CARD_SHIFT); }
+static inline uint8_t *card_of(const void *address) {
+    return (uint8_t *)(barrier_layout.card_table_bias + ((uintptr_t)address >> CARD_SHIFT));
+}
+static inline uint8_t *card_start(const uint8_t *card) {
+    return (uint8_t *)(((uintptr_t)card - barrier_layout.card_table_bias) << CARD_SHIFT);
+}
 void cards_clean(const void *start, size_t size);
 
 // Every object that enters an ordinary old region is recorded.
 static inline void cards_record_object(const void *object, size_t size) {
     size_t offset = (size_t)((const uint8_t *)object - regions.base);
     for (size_t boundary = align_up(offset, CARD_SIZE); boundary < offset + size; boundary += CARD_SIZE)
-        card_object_starts[boundary >> CARD_SHIFT] = (uint16_t)(offset % REGION_SIZE / OBJECT_ALIGNMENT);
+        card_object_starts[boundary >> CARD_SHIFT] = (uint16_t)(offset % REGION_SIZE / WORD_SIZE);
 }
 
 // `address` is the start of a card, below the top of an old region.
 Object *cards_object_covering(const uint8_t *address);
 
-// Cleans the next run of dirty cards between *start, which begins a card, and `limit`. Sets [*start, *end) to the memory
-// that the run covers, or returns false if there is none.
+// Cleans the next run of dirty cards between *start, which begins a card, and `limit`. Sets [*start, *end) to the
+// memory that the run covers, or returns false if there is none.
 bool cards_take_dirty_run(uint8_t **start, uint8_t **end, uint8_t *limit);

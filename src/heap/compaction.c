@@ -1,12 +1,12 @@
-// A header has no room for a forwarding address, so the address is computed: a table gives the destination of each block
-// of the mark bitmap, and the marks before an object in its block give the rest. The objects that start in one block
-// therefore go to the same region. Since that needs no object, one pass both updates slots and moves.
+// A header has no room for a forwarding address, so the address is computed: a table gives the destination of each
+// block of the mark bitmap, and the marks before an object in its block give the rest. The objects that start in one
+// block therefore go to the same region. Since that needs no object, one pass both updates slots and moves.
 #include "heap/compaction.h"
 
+#include "base/memory.h"
 #include "heap/cards.h"
 #include "heap/marking.h"
 #include "heap/tracing.h"
-#include "base/memory.h"
 #include <string.h>
 
 enum { DENSE_REGION_BYTES = REGION_SIZE / 16 * 15, BLOCKS_PER_REGION = REGION_SIZE / MARK_BLOCK_SIZE };
@@ -31,28 +31,36 @@ SPECIALIZED size_t count_bits(uint64_t bits) {
 }
 
 SPECIALIZED size_t live_bytes_before(const void *object) {
-    return OBJECT_ALIGNMENT * count_bits(mark_bits[mark_block_of(object)] & ~(UINT64_MAX << mark_bit_of(object)));
+    return WORD_SIZE * count_bits(mark_bits[mark_block_of(object)] & ~(UINT64_MAX << mark_bit_of(object)));
 }
 
 SPECIALIZED bool moves(const Object *object) { return state_at(object) == REGION_OLD; }
-SPECIALIZED Object *destination_of(const Object *object) { return (Object *)(block_destinations[mark_block_of(object)] + live_bytes_before(object)); }
+SPECIALIZED Object *destination_of(const Object *object) {
+    return (Object *)(block_destinations[mark_block_of(object)] + live_bytes_before(object));
+}
 
 static size_t live_bytes_in(size_t region) {
     size_t words = 0;
-    for (size_t block = 0; block < BLOCKS_PER_REGION; block++) words += count_bits(mark_bits[region * BLOCKS_PER_REGION + block]);
-    return words * OBJECT_ALIGNMENT;
+    for (size_t block = 0; block < BLOCKS_PER_REGION; block++)
+        words += count_bits(mark_bits[region * BLOCKS_PER_REGION + block]);
+    return words * WORD_SIZE;
 }
 
 static void classify(size_t index) {
     const Region *region = &regions.table[index];
     size_t live = live_bytes_in(index);
-    bool stays = region->pins || (region->span ? mode != COMPACT_ALL : mode == COMPACT_SPARSE && live >= DENSE_REGION_BYTES);
-    if (live) region_change(index, stays ? REGION_OLD_FIXED : REGION_OLD);
-    else region_free(index);
+    bool stays =
+        region->pins || (region->span ? mode != COMPACT_ALL : mode == COMPACT_SPARSE && live >= DENSE_REGION_BYTES);
+    if (live)
+        region_change(index, stays ? REGION_OLD_FIXED : REGION_OLD);
+    else
+        region_free(index);
 }
 
 // Memory that the system has not given us yet is a target only when the holes must close.
-static bool can_receive(size_t region) { return region_state(region) != REGION_OLD_FIXED && (regions.table[region].resident || mode == COMPACT_ALL); }
+static bool can_receive(size_t region) {
+    return region_state(region) != REGION_OLD_FIXED && (regions.table[region].resident || mode == COMPACT_ALL);
+}
 
 // The source itself can receive, so no target lies above it.
 static size_t claim_targets(size_t span) {
@@ -69,7 +77,8 @@ static void plan_humongous(size_t source) {
 static void plan_ordinary(size_t source) {
     uint8_t *top = region_top(source);
     for (uint8_t *first = next_marked(region_start(source), top), *end; first < top; first = next_marked(end, top)) {
-        uint8_t *block_end = (uint8_t *)align_up((uintptr_t)first + 1, MARK_BLOCK_SIZE), *limit = MINIMUM(block_end, top);
+        uint8_t *block_end = (uint8_t *)align_up((uintptr_t)first + 1, MARK_BLOCK_SIZE),
+                *limit = MINIMUM(block_end, top);
         size_t group_size = 0;
         for (end = first; end < limit;) {
             size_t size = object_size((Object *)end);
@@ -78,7 +87,8 @@ static void plan_ordinary(size_t source) {
             if (end < limit) end = next_marked(end, limit);
         }
         if (target == NO_REGION || outcomes[target].size + group_size > REGION_SIZE) target = claim_targets(1);
-        block_destinations[mark_block_of(first)] = region_start(target) + outcomes[target].size - live_bytes_before(first);
+        block_destinations[mark_block_of(first)] =
+            region_start(target) + outcomes[target].size - live_bytes_before(first);
         outcomes[target].size += group_size;
     }
 }
@@ -96,7 +106,8 @@ SPECIALIZED void update_slot(uint8_t *slot, bool narrow) {
 static void fill(uint8_t *start, size_t size) {
     const Class *class = size < array_size(KIND_INT, 0) ? known_classes[KNOWN_OBJECT] : known_array_classes[KIND_INT];
     FIELD(uint64_t, start, 0) = class->prototype_header;
-    if (class_is_array(class)) FIELD(int32_t, start, ARRAY_LENGTH_OFFSET) = (int32_t)((size - array_base(KIND_INT)) / sizeof(int32_t));
+    if (class_is_array(class))
+        FIELD(int32_t, start, ARRAY_LENGTH_OFFSET) = (int32_t)((size - array_base(KIND_INT)) / sizeof(int32_t));
     cards_record_object(start, size);
 }
 
@@ -118,7 +129,7 @@ SPECIALIZED void relocate_as(size_t source, bool narrow) {
 }
 
 static void settle_regions(void) {
-    REGION_FOR_EACH(index) {
+    REGION_FOR_EACH (index) {
         if (region_state(index) == REGION_OLD) {
             region_free(index);
         } else {
@@ -127,8 +138,10 @@ static void settle_regions(void) {
         }
     }
     for (size_t index = 0; index < next_target; index++) {
-        if (outcomes[index].humongous) region_occupy_run(index, REGION_OLD, outcomes[index].size);
-        else if (outcomes[index].size) region_occupy(index, REGION_OLD, outcomes[index].size);
+        if (outcomes[index].humongous)
+            region_occupy_run(index, REGION_OLD, outcomes[index].size);
+        else if (outcomes[index].size)
+            region_occupy(index, REGION_OLD, outcomes[index].size);
     }
 }
 
@@ -139,19 +152,23 @@ size_t compact_heap(Compaction compaction) {
     target = NO_REGION;
     next_target = 0;
 
-    REGION_FOR_EACH(index) classify(index);
-    REGION_FOR_EACH(index) {
+    REGION_FOR_EACH (index) classify(index);
+    REGION_FOR_EACH (index) {
         if (region_state(index) != REGION_OLD) continue;
-        if (regions.table[index].span) plan_humongous(index);
-        else plan_ordinary(index);
+        if (regions.table[index].span)
+            plan_humongous(index);
+        else
+            plan_ordinary(index);
     }
 
     RootVisitor updater = {update_root};
     visit_strong_roots(&updater, false);
     root_sets_visit(&updater, true, false);
-    REGION_FOR_EACH(index) {
-        if (object_model.narrow_references) relocate_as(index, true);
-        else relocate_as(index, false);
+    REGION_FOR_EACH (index) {
+        if (object_model.narrow_references)
+            relocate_as(index, true);
+        else
+            relocate_as(index, false);
     }
 
     settle_regions();

@@ -2,7 +2,8 @@
 //
 // The work is a stack of slots that refer to objects being collected; each is pushed once. A copied object's header
 // holds the address of its copy. An object that cannot move (it is humongous, its region is pinned, or the heap is
-// full) gets the self-forwarded bit instead, and its region stays young, so no region ever needs its dead objects filled.
+// full) gets the self-forwarded bit instead, and its region stays young, so no region ever needs its dead objects
+// filled.
 #include "heap/evacuation.h"
 
 #include "base/flags.h"
@@ -29,7 +30,9 @@ static WorkStack work;
 static VECTOR(Object *) unmoved = {.category = MEMORY_COLLECTOR};
 static uint32_t unmoved_scanned;
 
-static size_t region_of(const Destination *destination) { return destination->end ? region_index(destination->end) : NO_REGION; }
+static size_t region_of(const Destination *destination) {
+    return destination->end ? region_index(destination->end) : NO_REGION;
+}
 
 static void aim_at(Destination *destination, size_t region) {
     destination->top = region == NO_REGION ? NULL : region_top(region);
@@ -53,14 +56,19 @@ static bool move_to_next_region(Destination *destination) {
 }
 
 SPECIALIZED Object *make_room(Destination *destination, size_t size) {
-    if (UNLIKELY((ptrdiff_t)size > destination->end - destination->top) && !move_to_next_region(destination)) return NULL;
+    if (UNLIKELY((ptrdiff_t)size > destination->end - destination->top) && !move_to_next_region(destination))
+        return NULL;
     destination->top += size;
     return (Object *)(destination->top - size);
 }
 
 static unsigned age_of(uint64_t header) { return header >> HEADER_AGE_SHIFT & HEADER_AGE_MASK; }
-static uint64_t aged(uint64_t header) { return age_of(header) < HEADER_AGE_MASK ? header + (1 << HEADER_AGE_SHIFT) : header; }
-static void set_header(Object *object, uint64_t header) { atomic_store_explicit(&object->header, header, memory_order_relaxed); }
+static uint64_t aged(uint64_t header) {
+    return age_of(header) < HEADER_AGE_MASK ? header + (1 << HEADER_AGE_SHIFT) : header;
+}
+static void set_header(Object *object, uint64_t header) {
+    atomic_store_explicit(&object->header, header, memory_order_relaxed);
+}
 
 // Null if the collection has not reached it.
 SPECIALIZED Object *forwardee(Object *object, uint64_t header) {
@@ -84,7 +92,8 @@ SPECIALIZED void push_if_collected(WorkStack *stack, uint8_t *slot, bool narrow)
 }
 
 static bool defers_referent(Object *reference, const Class *class) {
-    return state_at(slot_load(referent_slot(reference))) >= REGION_YOUNG && references_discover(reference, class->shape);
+    return state_at(slot_load(referent_slot(reference))) >= REGION_YOUNG &&
+           references_discover(reference, class->shape);
 }
 
 SPECIALIZED void push_slots(WorkStack *stack, Object *object, const Class *class, bool narrow) {
@@ -139,8 +148,10 @@ SPECIALIZED void drain_as(bool narrow) {
 }
 
 static void drain(void) {
-    if (object_model.narrow_references) drain_as(true);
-    else drain_as(false);
+    if (object_model.narrow_references)
+        drain_as(true);
+    else
+        drain_as(false);
 }
 
 // Pushes the slots of an object that lie in [start, end). A referent counts as an ordinary field.
@@ -150,20 +161,24 @@ SPECIALIZED void push_slots_within(Object *object, const Class *class, uint8_t *
         if (slot >= start && slot < end) push_if_collected(&work, slot, narrow);
     }
     SlotRun run = object_slot_run(object, class, narrow);
-    for (uint8_t *slot = MAXIMUM(run.start, start); slot < MINIMUM(run.end, end); slot += slot_width(narrow)) push_if_collected(&work, slot, narrow);
+    for (uint8_t *slot = MAXIMUM(run.start, start); slot < MINIMUM(run.end, end); slot += slot_width(narrow))
+        push_if_collected(&work, slot, narrow);
 }
 
 static void push_range(Object *object, uint8_t *start, uint8_t *end) {
     while ((uint8_t *)object < end) {
         const Class *class = object_class(object);
-        if (object_model.narrow_references) push_slots_within(object, class, start, end, true);
-        else push_slots_within(object, class, start, end, false);
+        if (object_model.narrow_references)
+            push_slots_within(object, class, start, end, true);
+        else
+            push_slots_within(object, class, start, end, false);
         object = (Object *)((uint8_t *)object + object_size_as(object, class));
     }
 }
 
 static void push_dirty_cards(size_t region) {
-    for (uint8_t *start = region_start(region), *end; cards_take_dirty_run(&start, &end, region_top(region)); start = end)
+    for (uint8_t *start = region_start(region), *end; cards_take_dirty_run(&start, &end, region_top(region));
+         start = end)
         push_range(cards_object_covering(start), start, end);
 }
 
@@ -199,7 +214,9 @@ static void finish_tracing(void) {
     while (unmoved_scanned < unmoved.count) trace_unmoved(unmoved.items[unmoved_scanned++]);
 }
 
-static Object *survivor(Object *object) { return state_at(object) < REGION_YOUNG ? object : forwardee(object, object_header(object)); }
+static Object *survivor(Object *object) {
+    return state_at(object) < REGION_YOUNG ? object : forwardee(object, object_header(object));
+}
 
 static Object *keep_alive(Object *object) {
     if (state_at(object) < REGION_YOUNG) return object;
@@ -212,7 +229,8 @@ static void evacuate_root(UNUSED RootVisitor *visitor, Handle slot) { *slot = ke
 
 // Staying young costs an array of primitives nothing, and lets a young collection free it.
 static bool humongous_stays_young(const Object *object) {
-    return object_class(object)->shape == SHAPE_PRIMITIVE_ARRAY && age_of(object_header(object)) < flags.MaxTenuringThreshold;
+    return object_class(object)->shape == SHAPE_PRIMITIVE_ARRAY &&
+           age_of(object_header(object)) < flags.MaxTenuringThreshold;
 }
 
 static void settle_region(size_t index) {
@@ -222,9 +240,12 @@ static void settle_region(size_t index) {
     case REGION_SURVIVOR: region_change(index, REGION_YOUNG); break;
     case REGION_YOUNG:
     case REGION_YOUNG_FIXED:
-        if (!region->retained) region_free(index);
-        else if (region->span && !humongous_stays_young((Object *)region_start(index))) region_change(index, REGION_OLD);
-        else region_change(index, REGION_YOUNG);
+        if (!region->retained)
+            region_free(index);
+        else if (region->span && !humongous_stays_young((Object *)region_start(index)))
+            region_change(index, REGION_OLD);
+        else
+            region_change(index, REGION_YOUNG);
         region->retained = false;
         break;
     default: break;
@@ -237,21 +258,22 @@ EvacuationResult evacuate_young(EvacuationPlan plan) {
     aim_at(&survivors, NO_REGION);
     survivors.regions_left = plan.survivor_regions;
     promoted.regions_left = SIZE_MAX;
-    REGION_FOR_EACH(index) {
-        if (region_state(index) == REGION_YOUNG && (regions.table[index].span || regions.table[index].pins)) region_change(index, REGION_YOUNG_FIXED);
+    REGION_FOR_EACH (index) {
+        if (region_state(index) == REGION_YOUNG && (regions.table[index].span || regions.table[index].pins))
+            region_change(index, REGION_YOUNG_FIXED);
     }
 
     trace_old_regions();
     finish_tracing();
     visit_strong_roots(&(RootVisitor){evacuate_root}, true);
-    const Tracer tracer = {survivor, keep_alive};
+    const Tracer tracer = {survivor, keep_alive, finish_tracing};
     references_process(&tracer);
     root_sets_clear_weak(&tracer, true);
 
     record_top(&survivors);
     record_top(&promoted);
-    VECTOR_FOR_EACH(object, &unmoved) set_header(*object, object_header(*object) & ~(uint64_t)HEADER_SELF_FORWARDED);
-    REGION_FOR_EACH(index) settle_region(index);
+    VECTOR_FOR_EACH (object, &unmoved) set_header(*object, object_header(*object) & ~(uint64_t)HEADER_SELF_FORWARDED);
+    REGION_FOR_EACH (index) settle_region(index);
     VECTOR_FREE(&unmoved);
     unmoved_scanned = 0;
     work_stack_free(&work);

@@ -15,7 +15,11 @@ static const char *choose_collector(void) {
     const struct {
         bool *flag;
         const char *name;
-    } others[] = {{&flags.UseParallelGC, "Parallel"}, {&flags.UseG1GC, "G1"}, {&flags.UseZGC, "Z"}, {&flags.UseShenandoahGC, "Shenandoah"}, {&flags.UseEpsilonGC, "Epsilon"}};
+    } others[] = {{&flags.UseParallelGC, "Parallel"},
+                  {&flags.UseG1GC, "G1"},
+                  {&flags.UseZGC, "Z"},
+                  {&flags.UseShenandoahGC, "Shenandoah"},
+                  {&flags.UseEpsilonGC, "Epsilon"}};
     bool is_chosen = FLAG_IS_GIVEN(UseSerialGC) && flags.UseSerialGC;
     const char *other = NULL;
     for (size_t i = 0; i < COUNT_OF(others); i++) {
@@ -32,7 +36,7 @@ static const char *choose_collector(void) {
 
 static void fill_object_model(void) {
     object_model.narrow_references = flags.UseCompressedOops;
-    object_model.reference_shift = flags.UseCompressedOops ? NARROW_SHIFT : 0;
+    object_model.reference_shift = (uint8_t)__builtin_ctzll((uint64_t)flags.ObjectAlignmentInBytes);
     object_model.element_shift[KIND_REFERENCE] = flags.UseCompressedOops ? 2 : 3;
 #define X(name, number, letter, java_name, shift, slots) object_model.element_shift[KIND_##name] = shift;
     PRIMITIVE_KINDS(X)
@@ -48,7 +52,9 @@ const char *heap_initialize(void) {
         flags.UseCompressedOops = false;
         is_reserved = regions_initialize(flags.MaxHeapSize);
     }
-    if (!is_reserved) return memory_format(MEMORY_OTHER, "Could not reserve enough space for %zu KB object heap", flags.MaxHeapSize / KILOBYTE);
+    if (!is_reserved)
+        return memory_format(MEMORY_OTHER, "Could not reserve enough space for %zu KB object heap",
+                             flags.MaxHeapSize / KILOBYTE);
     cards_initialize();
     fill_object_model();
     serial_initialize();

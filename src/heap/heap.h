@@ -21,6 +21,9 @@ typedef struct HeapHooks {
     void (*for_each_mutator)(void (*action)(Mutator *mutator));
     // Frames, handles and fields of every thread, the caller included. Each slot is visited exactly once.
     void (*visit_thread_roots)(RootVisitor *visitor);
+    // Optional, for class unloading. A full collection calls it each time that it runs out of objects to mark, until it
+    // returns false. It passes to `marker` the conditional roots that are found to be live; a slot may be passed twice.
+    bool (*trace_classes)(RootVisitor *marker, bool (*is_marked)(const Object *object), bool is_first_call);
 } HeapHooks;
 extern HeapHooks heap_hooks;
 
@@ -30,7 +33,7 @@ const char *heap_initialize(void);
 
 void *heap_allocate_slowly(Mutator *mutator, size_t size);
 
-// Zeroed memory for an object of `size` bytes, a multiple of OBJECT_ALIGNMENT. It may collect. Null when the heap is
+// Zeroed memory for an object of `size` bytes, a multiple of the alignment. It may collect. Null when the heap is
 // full even after soft references are cleared. The caller writes the header, and whatever else object_size reads,
 // before the next safepoint. EVERY new object is young, whatever its size, so stores into it need no barrier until
 // then.
@@ -45,6 +48,8 @@ void heap_retire_mutator(Mutator *mutator);
 uint64_t heap_allocated_by(const Mutator *mutator); // bytes since it was made
 
 void heap_collect_explicitly(void); // System.gc(); it honours DisableExplicitGC
+
+void heap_collect_for_metadata(bool clears_soft_references); // a full collection, to unload classes
 
 // A pinned object does not move. Pins nest. The caller also keeps the object reachable. Neither reaches a safepoint.
 void heap_pin(Object *object);

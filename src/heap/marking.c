@@ -13,8 +13,11 @@ enum { SLICE_TAG = 1 };
 
 uint64_t *mark_bits;
 static WorkStack work;
+static unsigned class_traces; // in this collection
 
-static size_t block_table_size(size_t region_count) { return align_up(region_count * (REGION_SIZE / MARK_BLOCK_SIZE) * sizeof(uint64_t), OS_PAGE_SIZE); }
+static size_t block_table_size(size_t region_count) {
+    return align_up(region_count * (REGION_SIZE / MARK_BLOCK_SIZE) * sizeof(uint64_t), OS_PAGE_SIZE);
+}
 
 void *block_table_prepare(void *table) {
     if (!table) table = side_table_reserve(block_table_size(regions.count));
@@ -30,7 +33,7 @@ void marks_clear(void) { block_table_clear(mark_bits); }
 
 SPECIALIZED void mark_all_words(const Object *object, size_t size) {
     uint64_t *block = &mark_bits[mark_block_of(object)], bits = UINT64_MAX << mark_bit_of(object);
-    size_t end = mark_bit_of(object) + size / OBJECT_ALIGNMENT;
+    size_t end = mark_bit_of(object) + size / WORD_SIZE;
     for (; end > 64; end -= 64, bits = UINT64_MAX) *block++ |= bits;
     *block |= bits & UINT64_MAX >> (64 - end);
 }
@@ -60,9 +63,13 @@ SPECIALIZED void scan_slice(WorkStack *stack, SlotRun run, bool narrow) {
 SPECIALIZED void scan(WorkStack *stack, Object *object, bool narrow) {
     const Class *class = object_class(object);
     size_t size = object_size_as(object, class);
+    if (UNLIKELY(class->flags & CLASS_MORTAL)) reach(stack, handle_get(class->mirror));
     if (LIKELY(size <= LARGEST_ORDINARY_OBJECT)) mark_all_words(object, size);
-    if (UNLIKELY(size > ARRAY_SLICE_SIZE) && class->shape == SHAPE_REFERENCE_ARRAY) push_slice(stack, object_slot_run(object, class, narrow));
-    else FOR_EACH_SLOT(slot, object, class, narrow, defers_referent(object, class), reach(stack, slot_read(slot, narrow)));
+    if (UNLIKELY(size > ARRAY_SLICE_SIZE) && class->shape == SHAPE_REFERENCE_ARRAY)
+        push_slice(stack, object_slot_run(object, class, narrow));
+    else
+        FOR_EACH_SLOT(slot, object, class, narrow, defers_referent(object, class),
+                      reach(stack, slot_read(slot, narrow)));
 }
 
 SPECIALIZED void drain_as(bool narrow) {
@@ -86,8 +93,10 @@ SPECIALIZED void drain_as(bool narrow) {
 }
 
 static void drain(void) {
-    if (object_model.narrow_references) drain_as(true);
-    else drain_as(false);
+    if (object_model.narrow_references)
+        drain_as(true);
+    else
+        drain_as(false);
 }
 
 static void mark_root(UNUSED RootVisitor *visitor, Handle slot) { reach(&work, *slot); }
@@ -95,15 +104,24 @@ static Object *survivor(Object *object) { return is_marked(object) ? object : NU
 
 static Object *keep_alive(Object *object) {
     reach(&work, object);
-    drain();
     return object;
+}
+
+static bool has_mark(const Object *object) { return is_marked(object); }
+
+static void finish_marking(void) {
+    do drain();
+    while (heap_hooks.trace_classes &&
+           heap_hooks.trace_classes(&(RootVisitor){mark_root}, has_mark, class_traces++ == 0));
+    drain();
 }
 
 void mark_heap(void) {
     marks_prepare();
     visit_strong_roots(&(RootVisitor){mark_root}, false);
-    drain();
-    const Tracer tracer = {survivor, keep_alive};
+    class_traces = 0;
+    finish_marking();
+    const Tracer tracer = {survivor, keep_alive, finish_marking};
     references_process(&tracer);
     root_sets_clear_weak(&tracer, false);
     work_stack_free(&work);

@@ -45,30 +45,38 @@ void references_begin(bool clears_all_soft, size_t free_bytes) {
 
 bool references_discover(Object *reference, Shape shape) {
     if (!discovering) return false;
-    if (shape == SHAPE_SOFT_REFERENCE && KNOWN_FIELD(int64_t, reference, OFFSET_SOFT_REFERENCE_TIMESTAMP) >= oldest_kept_timestamp) return false;
+    if (shape == SHAPE_SOFT_REFERENCE &&
+        KNOWN_FIELD(int64_t, reference, OFFSET_SOFT_REFERENCE_TIMESTAMP) >= oldest_kept_timestamp)
+        return false;
     if (shape == SHAPE_FINAL_REFERENCE && reference_load(reference, known_offsets[OFFSET_REFERENCE_NEXT])) return false;
-    ReferenceList *list = shape == SHAPE_FINAL_REFERENCE ? &finalizable : shape == SHAPE_PHANTOM_REFERENCE ? &phantoms : &clearable;
+    ReferenceList *list = shape == SHAPE_FINAL_REFERENCE     ? &finalizable
+                          : shape == SHAPE_PHANTOM_REFERENCE ? &phantoms
+                                                             : &clearable;
     VECTOR_PUSH(list, reference);
     return true;
 }
 
 static Object *referent_of(Object *reference) { return slot_load(referent_slot(reference)); }
-static void set_referent(Object *reference, Object *referent) { reference_store(reference, known_offsets[OFFSET_REFERENCE_REFERENT], referent); }
+static void set_referent(Object *reference, Object *referent) {
+    reference_store(reference, known_offsets[OFFSET_REFERENCE_REFERENT], referent);
+}
 void references_clear(Object *reference) { set_referent(reference, NULL); }
 
 // Updates the references whose referents live, and leaves the others in the list.
 static void drop_live(ReferenceList *list, const Tracer *tracer) {
     uint32_t count = 0;
-    VECTOR_FOR_EACH(reference, list) {
+    VECTOR_FOR_EACH (reference, list) {
         Object *referent = tracer->survivor(referent_of(*reference));
-        if (referent) set_referent(*reference, referent);
-        else list->items[count++] = *reference;
+        if (referent)
+            set_referent(*reference, referent);
+        else
+            list->items[count++] = *reference;
     }
     list->count = count;
 }
 
 static void make_pending(ReferenceList *list) {
-    VECTOR_FOR_EACH(reference, list) {
+    VECTOR_FOR_EACH (reference, list) {
         reference_store(*reference, known_offsets[OFFSET_REFERENCE_DISCOVERED], pending);
         pending = *reference;
     }
@@ -77,7 +85,7 @@ static void make_pending(ReferenceList *list) {
 
 static void clear_dead(ReferenceList *list, const Tracer *tracer) {
     drop_live(list, tracer);
-    VECTOR_FOR_EACH(reference, list) references_clear(*reference);
+    VECTOR_FOR_EACH (reference, list) references_clear(*reference);
     make_pending(list);
 }
 
@@ -87,10 +95,11 @@ void references_process(const Tracer *tracer) {
 
     // All are judged before any is revived, so that objects that reach each other are finalized together.
     drop_live(&finalizable, tracer);
-    VECTOR_FOR_EACH(reference, &finalizable) {
+    VECTOR_FOR_EACH (reference, &finalizable) {
         set_referent(*reference, tracer->keep_alive(referent_of(*reference)));
         reference_store(*reference, known_offsets[OFFSET_REFERENCE_NEXT], *reference);
     }
+    if (finalizable.count) tracer->finish();
     make_pending(&finalizable);
 
     clear_dead(&phantoms, tracer);

@@ -14,7 +14,9 @@ void *side_table_reserve(size_t size) {
 }
 
 static uint8_t *reserve_heap(size_t size) {
-    if (flags.UseCompressedOops) return os_reserve_within(2 * GIGABYTE, 32 * GIGABYTE, size, OS_HUGE_PAGE_SIZE, ACCESS_READ_WRITE);
+    if (flags.UseCompressedOops)
+        return os_reserve_within(NARROW_HEAP_START, narrow_heap_end((size_t)flags.ObjectAlignmentInBytes), size,
+                                 OS_HUGE_PAGE_SIZE, ACCESS_READ_WRITE);
     // Below 1 TB the card table's bias still fits in 32 bits.
     uint8_t *base = os_reserve_within(64 * GIGABYTE, 1024 * GIGABYTE, size, OS_HUGE_PAGE_SIZE, ACCESS_READ_WRITE);
     return base ? base : os_reserve(size, OS_HUGE_PAGE_SIZE, ACCESS_READ_WRITE);

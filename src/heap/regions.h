@@ -10,7 +10,8 @@
 
 enum { REGION_SHIFT = 18, REGION_SIZE = 1 << REGION_SHIFT, LARGEST_ORDINARY_OBJECT = REGION_SIZE / 2 };
 
-// Outside a collection a region is free, old or young. The order lets one comparison ask "young?" or "being collected?".
+// Outside a collection a region is free, old or young. The order lets one comparison ask "young?" or "being
+// collected?".
 typedef enum __attribute__((packed)) RegionState {
     REGION_FREE,
     REGION_OLD,
@@ -27,7 +28,7 @@ typedef struct Region {
     uint32_t lead; // humongous: the regions of the run before this one
     _Atomic uint32_t pins;
     bool resident; // it has been written since the system last zeroed it
-    bool fresh; // it was not resident when it was last put to use
+    bool fresh;    // it was not resident when it was last put to use
     bool retained; // a young collection left a live object here
 } Region;
 
@@ -46,21 +47,31 @@ extern Regions regions;
 
 #define NO_REGION SIZE_MAX
 
+// A narrow reference has no base, and the low 2 GB are for metadata and code.
+#define NARROW_HEAP_START (2 * GIGABYTE)
+static inline uintptr_t narrow_heap_end(size_t alignment) { return 4 * GIGABYTE * alignment; }
+
 bool regions_initialize(size_t size); // false if the address space cannot be had
 
 static inline size_t regions_for(size_t bytes) { return (bytes + REGION_SIZE - 1) >> REGION_SHIFT; }
-static inline size_t region_index(const void *address) { return (size_t)((const uint8_t *)address - regions.base) >> REGION_SHIFT; }
+static inline size_t region_index(const void *address) {
+    return (size_t)((const uint8_t *)address - regions.base) >> REGION_SHIFT;
+}
 static inline uint8_t *region_start(size_t index) { return regions.base + (index << REGION_SHIFT); }
 static inline uint8_t *region_top(size_t index) { return region_start(index) + regions.table[index].used; }
 static inline RegionState state_at(const void *address) { return regions.states[(uintptr_t)address >> REGION_SHIFT]; }
 static inline RegionState region_state(size_t index) { return state_at(region_start(index)); }
-static inline void region_set_state(size_t index, RegionState state) { regions.states[(uintptr_t)region_start(index) >> REGION_SHIFT] = state; }
+static inline void region_set_state(size_t index, RegionState state) {
+    regions.states[(uintptr_t)region_start(index) >> REGION_SHIFT] = state;
+}
 static inline bool is_young(const Object *object) { return state_at(object) >= REGION_SURVIVOR; }
 
 // Declares `index` as each region in use, counting a humongous run once. Its states and spans may change in the loop.
-#define REGION_FOR_EACH(index) \
-    for (size_t index = 0; index < regions.extent; index++) \
-        if (region_state(index) == REGION_FREE || regions.table[index].lead) continue; else
+#define REGION_FOR_EACH(index)                                               \
+    for (size_t index = 0; index < regions.extent; index++)                  \
+        if (region_state(index) == REGION_FREE || regions.table[index].lead) \
+            continue;                                                        \
+        else
 
 size_t regions_find_free(size_t span); // the first of the lowest free run that long, or NO_REGION
 // These put free regions to use.

@@ -42,7 +42,8 @@ static RootChunk *make_chunk(RootSet *set) {
 }
 
 static void remember(RootChunk *chunk) {
-    if (atomic_load_explicit(&chunk->remembered, memory_order_relaxed) || atomic_exchange(&chunk->remembered, true)) return;
+    if (atomic_load_explicit(&chunk->remembered, memory_order_relaxed) || atomic_exchange(&chunk->remembered, true))
+        return;
     chunk->next_remembered = atomic_exchange(&remembered_chunks, chunk); // only a collection follows the list
 }
 
@@ -52,7 +53,9 @@ void root_store(Handle slot, Object *object) {
 }
 
 Object *root_compare_and_exchange(Handle slot, Object *expected, Object *object) {
-    if (__atomic_compare_exchange_n(slot, &expected, object, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) && is_young(object)) remember(chunk_of(slot));
+    if (__atomic_compare_exchange_n(slot, &expected, object, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) &&
+        is_young(object))
+        remember(chunk_of(slot));
     return expected;
 }
 
@@ -102,20 +105,24 @@ static RootChunk *next_chunk(RootChunk *previous, bool young_only) {
     return next < space + chunk_count ? next : NULL;
 }
 
+static bool is_weak(const RootSet *set, bool young_only) { return set->weak || (set->conditional && !young_only); }
+
 void root_sets_visit(RootVisitor *visitor, bool weak, bool young_only) {
     for (RootChunk *chunk = NULL; (chunk = next_chunk(chunk, young_only));)
-        if (chunk->set->weak == weak)
+        if (is_weak(chunk->set, young_only) == weak)
             for (size_t i = 0; i < CHUNK_SLOTS; i++) visit_root(visitor, &chunk->slots[i]);
 }
 
 void root_sets_clear_weak(const Tracer *tracer, bool young_only) {
     for (RootChunk *chunk = NULL; (chunk = next_chunk(chunk, young_only));) {
         RootSet *set = chunk->set;
-        if (!set->weak) continue;
+        if (!is_weak(set, young_only)) continue;
         for (Handle slot = chunk->slots; slot < chunk->slots + CHUNK_SLOTS; slot++) {
             if (!*slot || (*slot = tracer->survivor(*slot)) || set->cleared++) continue;
-            set->next = sets_to_sweep;
-            sets_to_sweep = set;
+            RootSet **link = &sets_to_sweep;
+            while (set->conditional && *link) link = &(*link)->next;
+            set->next = *link;
+            *link = set;
         }
     }
 }

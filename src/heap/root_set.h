@@ -13,6 +13,9 @@ typedef struct RootSet {
     // The collector sets a weak slot to null when its object is gone for good, as for a phantom reference.
     // The slot stays allocated until its owner frees it.
     bool weak;
+    // Strong in a young collection and weak in a full one, which leaves it to HeapHooks.trace_classes. It is swept
+    // last.
+    bool conditional;
     // Optional. Called at the end of a collection that cleared slots of this set, while the world is still stopped. It
     // may free slots, and must not allocate in the heap.
     void (*sweep)(size_t cleared);

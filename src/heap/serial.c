@@ -30,7 +30,7 @@ static size_t bytes_after_last;
 
 static void open_eden(void) {
     bytes_after_last = 0;
-    REGION_FOR_EACH(index) bytes_after_last += region_bytes_used(index);
+    REGION_FOR_EACH (index) bytes_after_last += region_bytes_used(index);
     allocator_open(sizing_eden(), bytes_after_last);
     capacity = sizing_capacity() * REGION_SIZE;
 }
@@ -55,13 +55,17 @@ static bool collect(Collection collection, const char *cause) {
         result = evacuate_young(sizing_evacuation_plan());
     } else {
         mark_heap();
-        evacuation_promote_into(compact_heap(collection == COLLECT_FULL ? COMPACT_SPARSE : collection == COLLECT_ON_REQUEST ? COMPACT_ORDINARY : COMPACT_ALL));
+        evacuation_promote_into(compact_heap(collection == COLLECT_FULL         ? COMPACT_SPARSE
+                                             : collection == COLLECT_ON_REQUEST ? COMPACT_ORDINARY
+                                                                                : COMPACT_ALL));
     }
     root_sets_finish_collection();
 
     Timing timing = {os_thread_cpu_nanoseconds() - processor_start, start - last_end};
-    if (collection == COLLECT_YOUNG) sizing_after_young(timing, &result, bytes_before - bytes_after_last);
-    else sizing_after_full(timing, regions_before, collection == COLLECT_ON_REQUEST);
+    if (collection == COLLECT_YOUNG)
+        sizing_after_young(timing, &result, bytes_before - bytes_after_last);
+    else
+        sizing_after_full(timing, regions_before, collection == COLLECT_ON_REQUEST);
     regions_trim(collection == COLLECT_ON_REQUEST ? sizing_capacity() : sizing_retention());
     open_eden();
     if (flags.StressCollect) poison_free_regions();
@@ -72,9 +76,11 @@ static bool collect(Collection collection, const char *cause) {
     if (collection != COLLECT_YOUNG) last_full_end = last_end;
     uint64_t number = collection_count++;
     LOG(GC_HEAP, INFO, "GC(%" PRIu64 ") Promoted: %zuK Next eden: %zuK Tenuring threshold: %u Resident: %zuK", number,
-        result.promoted / KILOBYTE, sizing_eden() * REGION_SIZE / KILOBYTE, sizing_evacuation_plan().tenuring_threshold, regions.resident * REGION_SIZE / KILOBYTE);
-    LOG(GC, INFO, "GC(%" PRIu64 ") Pause %s (%s) %zuM->%zuM(%zuM) %.3fms", number, collection == COLLECT_YOUNG ? "Young" : "Full", cause,
-        bytes_before / MEGABYTE, bytes_after_last / MEGABYTE, heap_committed() / MEGABYTE, (double)(last_end - start) / NANOSECONDS_PER_MILLISECOND);
+        result.promoted / KILOBYTE, sizing_eden() * REGION_SIZE / KILOBYTE, sizing_evacuation_plan().tenuring_threshold,
+        regions.resident * REGION_SIZE / KILOBYTE);
+    LOG(GC, INFO, "GC(%" PRIu64 ") Pause %s (%s) %zuM->%zuM(%zuM) %.3fms", number,
+        collection == COLLECT_YOUNG ? "Young" : "Full", cause, bytes_before / MEGABYTE, bytes_after_last / MEGABYTE,
+        heap_committed() / MEGABYTE, (double)(last_end - start) / NANOSECONDS_PER_MILLISECOND);
     return !result.failed;
 }
 
@@ -82,7 +88,8 @@ Claim collector_claim(size_t size, size_t wanted) {
     const char *cause = "Allocation Failure";
     heap_hooks.stop_world();
     Claim claim = allocator_claim(size, wanted, false); // another thread may have collected meanwhile
-    if (!claim.start && !sizing_wants_full() && collect(COLLECT_YOUNG, cause)) claim = allocator_claim(size, wanted, true);
+    if (!claim.start && !sizing_wants_full() && collect(COLLECT_YOUNG, cause))
+        claim = allocator_claim(size, wanted, true);
     if (!claim.start && collect(COLLECT_FULL, cause)) claim = allocator_claim(size, wanted, true);
     if (!claim.start && collect(COLLECT_LAST_RESORT, cause)) claim = allocator_claim(size, wanted, true);
     heap_hooks.resume_world();
@@ -92,7 +99,8 @@ Claim collector_claim(size_t size, size_t wanted) {
 void collector_stress(void) {
     heap_hooks.stop_world();
     bool is_full = sizing_wants_full() || collection_count % STRESS_FULL_PERIOD == STRESS_FULL_PERIOD - 1;
-    if (is_full || !collect(COLLECT_YOUNG, "Stress")) collect(collection_count / STRESS_FULL_PERIOD % 2 ? COLLECT_FULL : COLLECT_ON_REQUEST, "Stress");
+    if (is_full || !collect(COLLECT_YOUNG, "Stress"))
+        collect(collection_count / STRESS_FULL_PERIOD % 2 ? COLLECT_FULL : COLLECT_ON_REQUEST, "Stress");
     heap_hooks.resume_world();
 }
 
@@ -103,10 +111,21 @@ void heap_collect_explicitly(void) {
     heap_hooks.resume_world();
 }
 
+void heap_collect_for_metadata(bool clears_soft_references) {
+    heap_hooks.stop_world();
+    if (clears_soft_references)
+        collect(COLLECT_LAST_RESORT, "Metadata GC Clear Soft References");
+    else
+        collect(COLLECT_FULL, "Metadata GC Threshold");
+    heap_hooks.resume_world();
+}
+
 size_t heap_committed(void) {
     size_t planned = capacity, in_use = __atomic_load_n(&regions.in_use, __ATOMIC_RELAXED) * REGION_SIZE;
     return MAXIMUM(planned, in_use);
 }
 
 uint64_t heap_collection_count(void) { return collection_count; }
-int64_t heap_milliseconds_since_full_collection(void) { return (os_monotonic_nanoseconds() - last_full_end) / NANOSECONDS_PER_MILLISECOND; }
+int64_t heap_milliseconds_since_full_collection(void) {
+    return (os_monotonic_nanoseconds() - last_full_end) / NANOSECONDS_PER_MILLISECOND;
+}

@@ -1,5 +1,6 @@
 // Memory is spent where it was measured to save time. Eden grows while young collections take more than their share of
-// the time, and the old generation gets more room when full collections do. Both are bounded by multiples of what is live.
+// the time, and the old generation gets more room when full collections do. Both are bounded by multiples of what is
+// live.
 #include "heap/sizing.h"
 
 #include "base/flags.h"
@@ -10,7 +11,7 @@
 #include "os/mapping.h"
 
 #define MEGABYTES(count) ((count) * (MEGABYTE / REGION_SIZE))
-#define LARGEST_NARROW_HEAP (30 * GIGABYTE)
+#define LARGEST_NARROW_HEAP (narrow_heap_end((size_t)flags.ObjectAlignmentInBytes) - NARROW_HEAP_START)
 #define SMALLEST_HEAP (2 * MEGABYTE)
 #define SMALL_MACHINE_HEAP (126 * MEGABYTE) // MinRAMPercentage applies while it gives less than this
 
@@ -33,13 +34,16 @@ static size_t survivor_bytes;
 static unsigned collections_until_probe;
 
 static size_t clamp(size_t value, size_t least, size_t greatest) { return MINIMUM(MAXIMUM(value, least), greatest); }
-static size_t percentage_of_memory(double percentage) { return (size_t)MINIMUM((double)flags.MaxRAM * percentage / 100, 0x1p62); }
+static size_t percentage_of_memory(double percentage) {
+    return (size_t)MINIMUM((double)flags.MaxRAM * percentage / 100, 0x1p62);
+}
 
 static size_t default_maximum(void) {
     bool is_derived = FLAG_IS_GIVEN(MaxRAM) || FLAG_IS_GIVEN(MaxRAMPercentage);
     size_t size = percentage_of_memory(flags.MinRAMPercentage);
     if (size >= SMALL_MACHINE_HEAP) size = MAXIMUM(percentage_of_memory(flags.MaxRAMPercentage), SMALL_MACHINE_HEAP);
-    if (flags.UseCompressedOops && (!is_derived || FLAG_IS_GIVEN(UseCompressedOops))) size = MINIMUM(size, LARGEST_NARROW_HEAP);
+    if (flags.UseCompressedOops && (!is_derived || FLAG_IS_GIVEN(UseCompressedOops)))
+        size = MINIMUM(size, LARGEST_NARROW_HEAP);
     return MAXIMUM(MAXIMUM(size, SMALLEST_HEAP), MAXIMUM(flags.InitialHeapSize, flags.MinHeapSize));
 }
 
@@ -48,14 +52,18 @@ static const char *choose_heap_sizes(void) {
         if (!flags.MaxRAM) flags.MaxRAM = os_available_memory();
         if (!flags.MaxHeapSize) flags.MaxHeapSize = default_maximum();
     }
-    if (flags.InitialHeapSize > flags.MaxHeapSize) return "Initial heap size set to a larger value than the maximum heap size";
+    if (flags.InitialHeapSize > flags.MaxHeapSize)
+        return "Initial heap size set to a larger value than the maximum heap size";
     if (flags.MinHeapSize > flags.MaxHeapSize) return "Incompatible minimum and maximum heap sizes specified";
     if (flags.MaxHeapSize < SMALLEST_HEAP) return "Too small maximum heap";
     if (flags.InitialHeapSize && flags.InitialHeapSize < MEGABYTE) return "Too small initial heap";
-    if (flags.InitialHeapSize && flags.InitialHeapSize < flags.MinHeapSize) return "Incompatible minimum and initial heap sizes specified";
+    if (flags.InitialHeapSize && flags.InitialHeapSize < flags.MinHeapSize)
+        return "Incompatible minimum and initial heap sizes specified";
 
     flags.MaxHeapSize = align_up(MINIMUM(flags.MaxHeapSize, (size_t)1 << 62), OS_HUGE_PAGE_SIZE);
-    if (!flags.InitialHeapSize) flags.InitialHeapSize = MAXIMUM(percentage_of_memory(flags.InitialRAMPercentage), MAXIMUM(flags.MinHeapSize, 8 * MEGABYTE));
+    if (!flags.InitialHeapSize)
+        flags.InitialHeapSize =
+            MAXIMUM(percentage_of_memory(flags.InitialRAMPercentage), MAXIMUM(flags.MinHeapSize, 8 * MEGABYTE));
     flags.InitialHeapSize = MINIMUM(align_up(flags.InitialHeapSize, OS_HUGE_PAGE_SIZE), flags.MaxHeapSize);
     if (flags.UseCompressedOops && flags.MaxHeapSize > LARGEST_NARROW_HEAP) {
         if (FLAG_IS_GIVEN(UseCompressedOops)) log_warning("Max heap size too large for Compressed Oops");
@@ -73,7 +81,8 @@ static size_t eden_within(size_t young_bytes) {
 
 // The last sixteenth is for eden and its survivors: with less, only full collections can make progress.
 static void set_full_threshold(size_t wanted) {
-    full_threshold = clamp(wanted, flags.InitialHeapSize / REGION_SIZE * 2 / 3, heap_regions() - MAXIMUM(heap_regions() / 16, 2));
+    full_threshold =
+        clamp(wanted, flags.InitialHeapSize / REGION_SIZE * 2 / 3, heap_regions() - MAXIMUM(heap_regions() / 16, 2));
 }
 
 const char *sizing_initialize(void) {
@@ -98,8 +107,10 @@ static void resize_eden(Timing timing) {
 
     size_t bound = (cost > 3 * cost_goal() ? LARGE_EDEN : CACHED_EDEN) + in_use_after_collection / 2;
     bound = MAXIMUM(bound, flags.InitialHeapSize / REGION_SIZE / 3);
-    if (pause > (double)flags.MaxGCPauseMillis || cost < cost_goal() / 4) eden -= eden / 8;
-    else if (cost > cost_goal() && 2 * pause < (double)flags.MaxGCPauseMillis) eden = MAXIMUM(eden, MINIMUM(2 * eden, bound));
+    if (pause > (double)flags.MaxGCPauseMillis || cost < cost_goal() / 4)
+        eden -= eden / 8;
+    else if (cost > cost_goal() && 2 * pause < (double)flags.MaxGCPauseMillis)
+        eden = MAXIMUM(eden, MINIMUM(2 * eden, bound));
     eden = clamp(eden, least_eden, greatest_eden);
 }
 
@@ -137,8 +148,10 @@ void sizing_after_young(Timing timing, const EvacuationResult *result, size_t ed
 void sizing_after_full(Timing timing, size_t regions_before, bool was_requested) {
     size_t live = regions.in_use, grown = regions_before - MINIMUM(regions_before, live_after_full);
     // At the rate at which the heap has just filled, this much room makes the next full collection meet the goal.
-    double wanted = (double)grown * (double)timing.collecting / cost_goal() / (double)(time_since_full + timing.running + 1);
-    size_t headroom = was_requested ? live / 2 : clamp((size_t)MINIMUM(wanted, 0x1p40), live / 3, live + 2 * LEAST_HEADROOM);
+    double wanted =
+        (double)grown * (double)timing.collecting / cost_goal() / (double)(time_since_full + timing.running + 1);
+    size_t headroom =
+        was_requested ? live / 2 : clamp((size_t)MINIMUM(wanted, 0x1p40), live / 3, live + 2 * LEAST_HEADROOM);
     set_full_threshold(live + MAXIMUM(headroom, LEAST_HEADROOM));
     if (was_requested) eden = MAXIMUM(least_eden, MINIMUM(eden, CACHED_EDEN));
     in_use_after_collection = live_after_full = live;

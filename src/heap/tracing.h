@@ -9,14 +9,22 @@
 #define SPECIALIZED static inline __attribute__((always_inline))
 
 SPECIALIZED size_t slot_width(bool narrow) { return narrow ? sizeof(uint32_t) : sizeof(Object *); }
-SPECIALIZED Object *slot_read(const void *slot, bool narrow) { return narrow ? narrow_decode(*(const uint32_t *)slot) : *(Object *const *)slot; }
+SPECIALIZED Object *slot_read(const void *slot, bool narrow) {
+    return narrow ? narrow_decode(*(const uint32_t *)slot) : *(Object *const *)slot;
+}
 SPECIALIZED void slot_write(void *slot, Object *value, bool narrow) {
-    if (narrow) *(uint32_t *)slot = narrow_encode(value);
-    else *(Object **)slot = value;
+    if (narrow)
+        *(uint32_t *)slot = narrow_encode(value);
+    else
+        *(Object **)slot = value;
 }
 
-static inline bool shape_is_reference(Shape shape) { return shape >= SHAPE_SOFT_REFERENCE && shape <= SHAPE_PHANTOM_REFERENCE; }
-static inline uint8_t *referent_slot(Object *reference) { return (uint8_t *)reference + known_offsets[OFFSET_REFERENCE_REFERENT]; }
+static inline bool shape_is_reference(Shape shape) {
+    return shape >= SHAPE_SOFT_REFERENCE && shape <= SHAPE_PHANTOM_REFERENCE;
+}
+static inline uint8_t *referent_slot(Object *reference) {
+    return (uint8_t *)reference + known_offsets[OFFSET_REFERENCE_REFERENT];
+}
 
 // The adjacent slots of an object: the elements of an array, the statics of a mirror, or the referent of a Reference.
 typedef struct SlotRun {
@@ -40,23 +48,23 @@ SPECIALIZED SlotRun object_slot_run(Object *object, const Class *class, bool nar
     return (SlotRun){start, start + count * slot_width(narrow)};
 }
 
-// Runs the statement with `slot` at each slot of an object. The referent of a Reference is left out if `skips_referent`,
-// which is evaluated only for those. Later slots come first, so a stack gives them back in order.
-#define FOR_EACH_SLOT(slot, object, class, narrow, skips_referent, ...) \
-    do { \
-        const uint32_t *first_offset = (class)->reference_offsets; \
-        Shape scanned_shape = (class)->shape; \
-        for (uint32_t remaining = (class)->reference_count; remaining--;) { \
-            uint8_t *slot = (uint8_t *)(object) + first_offset[remaining]; \
-            __VA_ARGS__; \
-        } \
+// Runs the statement with `slot` at each slot of an object. The referent of a Reference is left out if
+// `skips_referent`, which is evaluated only for those. Later slots come first, so a stack gives them back in order.
+#define FOR_EACH_SLOT(slot, object, class, narrow, skips_referent, ...)                       \
+    do {                                                                                      \
+        const uint32_t *first_offset = (class)->reference_offsets;                            \
+        Shape scanned_shape = (class)->shape;                                                 \
+        for (uint32_t remaining = (class)->reference_count; remaining--;) {                   \
+            uint8_t *slot = (uint8_t *)(object) + first_offset[remaining];                    \
+            __VA_ARGS__;                                                                      \
+        }                                                                                     \
         if (scanned_shape == SHAPE_INSTANCE || scanned_shape == SHAPE_PRIMITIVE_ARRAY) break; \
-        if (shape_is_reference(scanned_shape) && (skips_referent)) break; \
-        SlotRun scanned_run = object_slot_run(object, class, narrow); \
-        for (uint8_t *slot = scanned_run.end; slot != scanned_run.start;) { \
-            slot -= slot_width(narrow); \
-            __VA_ARGS__; \
-        } \
+        if (shape_is_reference(scanned_shape) && (skips_referent)) break;                     \
+        SlotRun scanned_run = object_slot_run(object, class, narrow);                         \
+        for (uint8_t *slot = scanned_run.end; slot != scanned_run.start;) {                   \
+            slot -= slot_width(narrow);                                                       \
+            __VA_ARGS__;                                                                      \
+        }                                                                                     \
     } while (0)
 
 // A stack of work. A hot loop keeps a copy in registers, so growing takes and returns it by value.
@@ -75,8 +83,9 @@ SPECIALIZED void work_push(WorkStack *stack, void *work) {
 
 // A collection, as reference processing and the weak roots see it.
 typedef struct Tracer {
-    Object *(*survivor)(Object *object); // where it is now, or null if nothing has reached it
-    Object *(*keep_alive)(Object *object); // reaches it and all that it reaches; returns where it is now
+    Object *(*survivor)(Object *object);   // where it is now, or null if nothing has reached it
+    Object *(*keep_alive)(Object *object); // reaches it, and returns where it is now
+    void (*finish)(void);                  // reaches all that those objects reach
 } Tracer;
 
 // root_set.c. With `young_only` they may skip slots that hold no young object.
@@ -85,7 +94,8 @@ void root_sets_clear_weak(const Tracer *tracer, bool young_only);
 void root_sets_finish_collection(void); // after objects have moved; calls the owners' sweeps
 bool root_is_remembered(Handle slot);   // a young collection would visit it
 
-// references.c. Between the first and the last of these, tracing offers each Reference whose referent it has not reached.
+// references.c. Between the first and the last of these, tracing offers each Reference whose referent it has not
+// reached.
 void references_begin(bool clears_all_soft, size_t free_bytes);
 bool references_discover(Object *reference, Shape shape); // false: trace the referent as an ordinary field
 void references_process(const Tracer *tracer);

@@ -13,15 +13,18 @@ static WorkStack work;
 
 // Null if the address holds a well-formed object.
 static const char *fault_of(const Object *object) {
-    if (!heap_contains(object) || (uintptr_t)object % OBJECT_ALIGNMENT) return "is no address of an object";
+    if (!heap_contains(object) || (uintptr_t)object % object_alignment()) return "is no address of an object";
     size_t index = region_index(object);
     if (region_state(index) == REGION_FREE) return "is in a free region";
-    if (regions.table[index].span && (const uint8_t *)object != region_start(index - regions.table[index].lead)) return "is inside a humongous object";
+    if (regions.table[index].span && (const uint8_t *)object != region_start(index - regions.table[index].lead))
+        return "is inside a humongous object";
     if ((const uint8_t *)object >= region_top(index)) return "is above the top of its region";
     uint64_t header = object_header(object);
     if ((header & HEADER_LOCK_MASK) == HEADER_FORWARDED || header & HEADER_SELF_FORWARDED) return "is forwarded";
-    if (!(header >> HEADER_CLASS_SHIFT) || (object_class(object)->prototype_header ^ header) >> HEADER_CLASS_SHIFT) return "has no class";
-    if (object_size(object) > (size_t)(region_start(index) + region_bytes_used(index) - (const uint8_t *)object)) return "ends above the top of its region";
+    if (!(header >> HEADER_CLASS_SHIFT) || (object_class(object)->prototype_header ^ header) >> HEADER_CLASS_SHIFT)
+        return "has no class";
+    if (object_size(object) > (size_t)(region_start(index) + region_bytes_used(index) - (const uint8_t *)object))
+        return "ends above the top of its region";
     return NULL;
 }
 
@@ -36,8 +39,11 @@ static Object *check_slot(const Object *holder, const uint8_t *slot) {
     Object *object = slot_load(slot);
     if (!object) return NULL;
     const char *fault = fault_of(object);
-    if (!fault && !is_young(holder) && is_young(object) && *card_of(slot) != CARD_DIRTY) fault = "is young, and the card is clean";
-    if (fault) FATAL("%s: offset %td of the %s at %p holds %p, which %s", moment, slot - (const uint8_t *)holder, object_class(holder)->name->text, (const void *)holder, (void *)object, fault);
+    if (!fault && !is_young(holder) && is_young(object) && *card_of(slot) != CARD_DIRTY)
+        fault = "is young, and the card is clean";
+    if (fault)
+        FATAL("%s: offset %td of the %s at %p holds %p, which %s", moment, slot - (const uint8_t *)holder,
+              object_class(holder)->name->text, (const void *)holder, (void *)object, fault);
     return object;
 }
 
@@ -65,8 +71,10 @@ static void check_old_region(size_t index) {
         if (fault) FATAL("%s: the old object at %p %s", moment, (void *)object, fault);
         const Class *class = object_class(object);
         end = start + object_size(object);
-        for (uint8_t *card = (uint8_t *)align_up((uintptr_t)start, CARD_SIZE); card < end; card += CARD_SIZE) CHECK(cards_object_covering(card) == object);
-        if (!is_marked(object)) FOR_EACH_SLOT(slot, object, class, object_model.narrow_references, false, check_slot(object, slot));
+        for (uint8_t *card = (uint8_t *)align_up((uintptr_t)start, CARD_SIZE); card < end; card += CARD_SIZE)
+            CHECK(cards_object_covering(card) == object);
+        if (!is_marked(object))
+            FOR_EACH_SLOT(slot, object, class, object_model.narrow_references, false, check_slot(object, slot));
     }
 }
 
@@ -74,7 +82,7 @@ void verify_heap(const char *when) {
     moment = when;
     check_reachable_objects();
     size_t in_use = 0;
-    REGION_FOR_EACH(index) {
+    REGION_FOR_EACH (index) {
         CHECK(region_state(index) == REGION_OLD || region_state(index) == REGION_YOUNG);
         if (region_state(index) == REGION_OLD) check_old_region(index);
         in_use += MAXIMUM(regions.table[index].span, 1);
@@ -89,7 +97,8 @@ void poison_free_regions(void) {
         if (region_state(index) != REGION_FREE || !regions.table[index].resident) continue;
         // Regions fill from the start, so the poison of an earlier time, where it is whole, goes on to the end.
         static const uint8_t poisoned[64] = {[0 ... 63] = POISON};
-        for (size_t offset = 0; offset < REGION_SIZE && memcmp(start + offset, poisoned, sizeof poisoned) != 0; offset += 4 * KILOBYTE)
+        for (size_t offset = 0; offset < REGION_SIZE && memcmp(start + offset, poisoned, sizeof poisoned) != 0;
+             offset += 4 * KILOBYTE)
             memset(start + offset, POISON, 4 * KILOBYTE);
     }
 }

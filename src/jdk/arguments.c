@@ -465,6 +465,10 @@ jint arguments_parse(const JavaVMInitArgs *arguments) {
                   SMALLEST_STACK_KILOBYTES);
         return JNI_ERR;
     }
+    if (flags.ObjectAlignmentInBytes & (flags.ObjectAlignmentInBytes - 1)) {
+        refuse("ObjectAlignmentInBytes (%" PRId64 ") must be power of 2", flags.ObjectAlignmentInBytes);
+        return JNI_EINVAL;
+    }
     if (flags.PrintGC || flags.PrintGCDetails) log_configure(flags.PrintGCDetails ? "gc*" : "gc");
     properties_finish();
     return JNI_OK;

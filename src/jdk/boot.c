@@ -23,6 +23,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void exit_if_failed(Thread *thread) {
     if (!has_exception(thread)) return;
@@ -30,6 +31,24 @@ static void exit_if_failed(Thread *thread) {
     throwable_describe(&reason, thread->pending_exception);
     text_truncate(&reason, reason.length - 1);
     arguments_exit_during_initialization(text_string(&reason));
+}
+
+// The VM is bound to the private details of one version of the class library. A home without a release file is trusted.
+static void check_library_version(void) {
+    static const char key[] = "\nJAVA_VERSION=\"";
+    SCOPED_TEXT(text);
+    SCOPED_TEXT(release);
+    text_format(&text, "%s/release", vm_arguments.java_home);
+    text_append_char(&release, '\n');
+    const char *version = text_append_file(&release, text.bytes) ? strstr(release.bytes, key) : NULL;
+    if (!version) return;
+    version += strlen(key);
+    const char *wanted = arguments_property("java.vm.specification.version");
+    if (atoi(version) == atoi(wanted)) return;
+    text_truncate(&text, 0);
+    text_format(&text, "Bromo needs the class library of JDK %s, but %s is JDK %.*s", wanted, vm_arguments.java_home,
+                (int)strcspn(version, "\"\n"), version);
+    arguments_exit_during_initialization(text.bytes);
 }
 
 static void open_java_library(void) {
@@ -43,6 +62,7 @@ static void open_java_library(void) {
 }
 
 static Thread *start_machine(void) {
+    check_library_version();
     const char *failure = heap_initialize();
     if (failure) arguments_exit_during_initialization(failure);
     arguments_report();
@@ -98,7 +118,8 @@ static void set_unsafe_constants(Thread *thread) {
 }
 
 static void start_class_library(Thread *thread) {
-    initialize(thread, KNOWN_STRING);
+    KNOWN_FIELD(bool, class_mirror(initialize(thread, KNOWN_STRING)), OFFSET_STRING_COMPACT_STRINGS) =
+        flags.CompactStrings;
     initialize(thread, KNOWN_SYSTEM);
     initialize(thread, KNOWN_CLASS);
     java_threads_initialize(thread);

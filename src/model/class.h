@@ -107,6 +107,7 @@ struct Class {
     _Atomic LowPointer failures;    // of resolution and initialisation; see runtime/failures.h
     _Atomic LowPointer late_writes; // see runtime/resolution.c
     uint32_t gaps[3];               // the offset of an unused, aligned run of 1, 2 and 4 bytes in an instance, or 0
+    uint32_t fields_end;            // where a subclass goes on: instance_size before it is aligned
 
     // The hierarchy, under the hierarchy lock.
     union {

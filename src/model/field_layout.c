@@ -61,12 +61,12 @@ static bool ends_with_reference(const Class *class) {
     if (!class->reference_count) return false;
     uint32_t end =
         class->reference_offsets[class->reference_count - 1] + (1u << object_model.element_shift[KIND_REFERENCE]);
-    return end == class->instance_size || (end == class->gaps[2] && end + 4 == class->instance_size);
+    return end == class->fields_end || (end == class->gaps[2] && end + 4 == class->fields_end);
 }
 
 void layout_instance_fields(Class *class, bool is_contended) {
     const Class *super = class->super;
-    Layout layout = {.end = super ? super->instance_size : sizeof(Object)};
+    Layout layout = {.end = super ? super->fields_end : sizeof(Object)};
     if (super) memcpy(layout.gaps, super->gaps, sizeof layout.gaps);
     if (is_contended) pad(&layout);
 
@@ -83,7 +83,8 @@ void layout_instance_fields(Class *class, bool is_contended) {
         place_references(&layout, class, GROUP_CONTENDED);
     }
     if (is_contended) pad(&layout);
-    class->instance_size = layout.end;
+    class->fields_end = layout.end;
+    class->instance_size = (uint32_t)align_up(layout.end, object_alignment());
     memcpy(class->gaps, layout.gaps, sizeof layout.gaps);
 }
 
@@ -119,5 +120,5 @@ void layout_static_fields(Class *class, uint32_t mirror_size) {
 uint32_t layout_mirror_size(const Class *class, uint32_t mirror_size) {
     for (const Field *field = class->fields; field < class->fields + class->field_count; field++)
         if (field->access & ACC_STATIC) mirror_size = MAXIMUM(mirror_size, field->offset + 1);
-    return (uint32_t)align_up(mirror_size, OBJECT_ALIGNMENT);
+    return (uint32_t)align_up(mirror_size, object_alignment());
 }

@@ -3,7 +3,7 @@
 //   63      42 41    11 10   7 6   3     2      1  0
 //   [ class   |  hash  | free | age | forwarded | lock ]     hash 0: none yet
 //
-// An array has its length at 8 and its elements from 12, or from 16 when they are 8 bytes wide. Objects are 8-aligned.
+// An array has its length at 8 and its elements from 12, or from 16 when they are 8 bytes wide.
 // Primitive fields may be read directly; every reference access goes through heap/barrier.h.
 #pragma once
 
@@ -28,7 +28,7 @@ enum {
     HEADER_HASH_MASK = 0x7fffffff,
     HEADER_CLASS_SHIFT = 42,
     CLASS_ALIGNMENT_SHIFT = 7,
-    OBJECT_ALIGNMENT = 8,
+    WORD_SIZE = 8,
     ARRAY_LENGTH_OFFSET = 8,
     ARRAY_MAXIMUM_LENGTH = INT32_MAX - 3,
 };
@@ -59,12 +59,14 @@ static inline Object *handle_get(Handle handle) { return handle ? *handle : NULL
 typedef struct ObjectModel {
     uintptr_t class_space_base; // in the low 2 GB; index 0 is never a class
     bool narrow_references;
-    uint8_t reference_shift;           // narrow: address = stored << reference_shift
+    uint8_t reference_shift;           // log2 of the alignment of objects; narrow: address = stored << this
     uint8_t element_shift[KIND_COUNT]; // log2 of the bytes of a field or an element
     uint32_t mirror_class_offset;      // hidden field of java.lang.Class: LowPointer to its Class, 0 for a primitive
     uint32_t mirror_size_offset;       // hidden field of java.lang.Class: its size in bytes, statics included
 } ObjectModel;
 extern ObjectModel object_model;
+
+static inline size_t object_alignment(void) { return (size_t)1 << object_model.reference_shift; }
 
 static inline uint64_t object_header(const Object *object) {
     return atomic_load_explicit(&object->header, memory_order_relaxed);
@@ -89,5 +91,5 @@ static inline size_t array_element_offset(Kind element, size_t index) {
     return array_base(element) + (index << object_model.element_shift[element]);
 }
 static inline size_t array_size(Kind element, size_t length) {
-    return align_up(array_element_offset(element, length), OBJECT_ALIGNMENT);
+    return align_up(array_element_offset(element, length), object_alignment());
 }

@@ -80,6 +80,7 @@
 #define KNOWN_FIELDS(DECLARED, HIDDEN)                                                     \
     DECLARED(STRING, VALUE, "value")                                                       \
     DECLARED(STRING, CODER, "coder")                                                       \
+    DECLARED(STRING, COMPACT_STRINGS, "COMPACT_STRINGS")                                   \
     DECLARED(STRING, HASH, "hash")                                                         \
     DECLARED(STRING, HASH_IS_ZERO, "hashIsZero")                                           \
     DECLARED(CLASS, CLASS_LOADER, "classLoader")                                           \

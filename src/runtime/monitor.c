@@ -105,7 +105,7 @@ static __attribute__((noinline)) Monitor *find_or_inflate(Thread *thread, Object
 }
 
 static inline Monitor *monitor_of(Thread *thread, Object *object) {
-    Monitor **cached = &thread->monitor_cache[(uintptr_t)object / (2 * OBJECT_ALIGNMENT) % MONITOR_CACHE_SIZE];
+    Monitor **cached = &thread->monitor_cache[(uintptr_t)object / (2 * WORD_SIZE) % MONITOR_CACHE_SIZE];
     if (UNLIKELY(!*cached || (*cached)->object != object)) *cached = find_or_inflate(thread, object);
     return *cached;
 }

@@ -2,6 +2,7 @@
 // none.
 #include "runtime/strings.h"
 
+#include "base/flags.h"
 #include "base/hash_table.h"
 #include "base/symbol.h"
 #include "base/utf8.h"
@@ -35,6 +36,7 @@ static Object *string_allocate(Thread *thread, size_t length, bool is_wide, void
 Object *string_from_utf8(Thread *thread, const char *bytes, size_t length) {
     bool is_latin1;
     size_t count = utf8_decoded_length(bytes, length, &is_latin1);
+    is_latin1 &= flags.CompactStrings;
     void *characters;
     Object *string = string_allocate(thread, count, !is_latin1, &characters);
     if (!string) return NULL;
@@ -56,7 +58,7 @@ Object *string_from_symbol(Thread *thread, const Symbol *symbol) {
 Object *string_from_utf16(Thread *thread, const uint16_t *units, size_t length) {
     uint16_t all_bits = 0;
     for (size_t index = 0; index < length; index++) all_bits |= units[index];
-    bool is_wide = all_bits > UINT8_MAX;
+    bool is_wide = all_bits > UINT8_MAX || !flags.CompactStrings;
     void *characters;
     Object *string = string_allocate(thread, length, is_wide, &characters);
     if (!string) return NULL;

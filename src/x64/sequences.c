@@ -216,10 +216,11 @@ void emit_new_array(Assembler *assembler, Register result, const Class *class, R
                     Label *slow) {
     Kind element = class->element_kind;
     emit_move(assembler, BITS_64, result, AT_THREAD(mutator.top));
-    int32_t rounded_base = (int32_t)array_base(element) + OBJECT_ALIGNMENT - 1;
+    int32_t rounded_base = (int32_t)array_base(element) + (int32_t)object_alignment() - 1;
     emit_address(assembler, BITS_64, temporary,
                  at_indexed(result, length, object_model.element_shift[element], rounded_base));
-    emit_arithmetic_immediate(assembler, X64_AND, BITS_64, in_register(temporary), immediate(-OBJECT_ALIGNMENT));
+    emit_arithmetic_immediate(assembler, X64_AND, BITS_64, in_register(temporary),
+                              immediate(-(int32_t)object_alignment()));
     claim_up_to(assembler, temporary, slow);
     write_header(assembler, result, class, temporary);
     emit_store(assembler, BITS_32, at(result, ARRAY_LENGTH_OFFSET), length);
