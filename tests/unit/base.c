@@ -74,7 +74,8 @@ static void map_agrees_with_an_array(UNUSED void **state) {
     for (uintptr_t step = 1; step < 100000; step++) {
         size_t key = (size_t)rand() % KEYS;
         if (rand() % 3) {
-            hash_table_put(&table, &model[key], (void *)(model[key] = step));
+            hash_table_put(&table, &model[key], (void *)step);
+            model[key] = step;
         } else {
             assert_int_equal((uintptr_t)hash_table_remove(&table, &model[key]), model[key]);
             model[key] = 0;
