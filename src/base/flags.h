@@ -44,6 +44,10 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, VerifyHeap, false, ANY, "Check every root, object and card before and after each collection.") \
     X(INT, StressCollect, 0, RANGE(0, INT32_MAX), "Collect at every Nth allocation, and overwrite the memory that is freed. 0 is off.") \
     X(BOOL, ExitOnOutOfMemoryError, false, ANY, "Exit with status 3 instead of throwing `OutOfMemoryError`.") \
+    X(BOOL, ClassUnloading, true, ANY, "Unload the classes of unreachable loaders, and unreachable hidden classes. `-Xnoclassgc` turns it off.") \
+    X(SIZE, MetaspaceSize, 16 * MEGABYTE, ANY, "Collect when the classes that can be unloaded take this much, and again whenever that doubles.") \
+    X(SIZE, MaxMetaspaceSize, SIZE_MAX, ANY, "The limit of class metadata. The boot loader may exceed it.") \
+    X(SIZE, CompressedClassSpaceSize, 192 * MEGABYTE, RANGE(1 << 20, 3LL << 30), "The limit of the part of that which objects' headers point to. At most 512 MB is used.") \
     X(SIZE, MaxDirectMemorySize, 0, ANY, "The limit of direct buffers. The default is the limit of the heap.") \
     X(INT, AutoBoxCacheMax, 128, RANGE(0, INT32_MAX), "The greatest value that `Integer.valueOf` caches.") \
     X(BOOL, UseContainerSupport, true, ANY, "Respect the memory and processor limits of the control group.") \
@@ -116,7 +120,6 @@ typedef const char *FLAG_STRING; // null when not given
     X(INT, AdaptiveSizePolicyWeight, 10) \
     X(SIZE, SoftMaxHeapSize, 0) \
     X(SIZE, PretenureSizeThreshold, 0) \
-    X(SIZE, MetaspaceSize, 0) \
     X(INT, MinMetaspaceFreeRatio, 40) \
     X(INT, MaxMetaspaceFreeRatio, 70) \
     X(INT, StringTableSize, 65536) \

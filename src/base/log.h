@@ -10,6 +10,7 @@
     X(GC_HEAP, "gc,heap")               \
     X(GC_PHASES, "gc,phases")           \
     X(CLASS_LOAD, "class,load")         \
+    X(CLASS_UNLOAD, "class,unload")     \
     X(CLASS_INIT, "class,init")         \
     X(MODULE_LOAD, "module,load")       \
     X(JNI_RESOLVE, "jni,resolve")       \

@@ -114,3 +114,31 @@ void dependents_check_call_site(const Object *call_site, void (*broken)(Code *co
         if (handle_get(assumption->call_site) == call_site && !assumption_holds(assumption)) broken(dependent->code);
     }
 }
+
+void dependents_free(Class *class) {
+    if (!class->dependents) return;
+    ASSERT(class->dependents->all.count == 0);
+    VECTOR_FREE(&class->dependents->all);
+    memory_free(MEMORY_CODE, class->dependents);
+}
+
+// Besides its context.
+static const Class *other_class_of(const Assumption *assumption) {
+    switch (assumption->kind) {
+    case ASSUME_UNIQUE_SUBTYPE: return assumption->subtype;
+    case ASSUME_UNIQUE_METHOD: return assumption->target->holder;
+    case ASSUME_METHOD:
+    case ASSUME_LINK: return assumption->method->holder;
+    default: return NULL;
+    }
+}
+
+bool code_all_mortal_classes(const Code *code, bool (*test)(const Class *class, void *context), void *context) {
+    for (uint32_t index = 0; code->kind == CODE_OPTIMIZED && index < code->optimized->assumption_count; index++) {
+        const Assumption *assumption = &code->optimized->assumptions[index];
+        const Class *first = assumption->context, *second = other_class_of(assumption);
+        if (first && first->flags & CLASS_MORTAL && !test(first, context)) return false;
+        if (second && second->flags & CLASS_MORTAL && !test(second, context)) return false;
+    }
+    return !(code->method->holder->flags & CLASS_MORTAL) || test(code->method->holder, context);
+}

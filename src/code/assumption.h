@@ -42,8 +42,13 @@ bool assumptions_hold(const Assumption *assumptions, size_t count);
 
 void dependents_add(Code *code);
 void dependents_remove(Code *code);
+void dependents_free(Class *class); // of a class that is unloaded, on which nothing depends any more
 
 // Each calls `broken` for the code whose assumptions the change breaks, perhaps more than once. It must not edit the
 // lists.
 void dependents_check_new_class(const Class *class, void (*broken)(Code *code));
 void dependents_check_call_site(const Object *call_site, void (*broken)(Code *code));
+
+// Asks `test` of each class that may be unloaded and that the code of a method needs, perhaps more than once, until one
+// fails. It needs no lock.
+bool code_all_mortal_classes(const Code *code, bool (*test)(const Class *class, void *context), void *context);

@@ -150,6 +150,14 @@ Code *code_find(const void *pc) {
     return offset < cache.size ? cache.owners[offset / GRANULE_SIZE] : NULL;
 }
 
+void code_for_each(void (*visit)(Code *code, void *context), void *context) {
+    for (size_t granule = 0; granule < cache.top / GRANULE_SIZE;) {
+        Code *code = cache.owners[granule];
+        granule += code ? align_up(code->size, GRANULE_SIZE) / GRANULE_SIZE : 1;
+        if (code) visit(code, context);
+    }
+}
+
 void code_free(Code *code) {
     if (code_observer.freed) code_observer.freed(code);
     set_owner(code, NULL);

@@ -92,6 +92,7 @@ static inline bool code_is_frozen(const Code *code) { return handle_get(code->ke
 // Reserves the cache. Comes before any other call.
 void code_initialize(void);
 size_t code_cache_used(void);
+void code_for_each(void (*visit)(Code *code, void *context), void *context); // while the world is stopped
 
 // Filled by the layer that names code for profilers and debuggers; either may be null.
 typedef struct CodeObserver {

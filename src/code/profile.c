@@ -13,14 +13,15 @@ typedef struct Trap {
     uint32_t count;
 } Trap;
 
+static bool has_type_profile(Opcode opcode) {
+    return opcode == OP_INVOKEVIRTUAL || opcode == OP_INVOKEINTERFACE || opcode == OP_CHECKCAST ||
+           opcode == OP_INSTANCEOF || opcode == OP_AASTORE;
+}
+
 static unsigned site_words(const uint8_t *code, unsigned bci) {
     Opcode opcode = code[bci];
+    if (has_type_profile(opcode)) return sizeof(TypeProfile) / sizeof(uint32_t);
     switch (opcode) {
-    case OP_INVOKEVIRTUAL:
-    case OP_INVOKEINTERFACE:
-    case OP_CHECKCAST:
-    case OP_INSTANCEOF:
-    case OP_AASTORE: return sizeof(TypeProfile) / sizeof(uint32_t);
     case OP_TABLESWITCH:
     case OP_LOOKUPSWITCH: return 1 + switch_at(code, bci).count;
     default:
@@ -48,7 +49,7 @@ Profile *profile_of(Method *method) {
     Profile *existing = method->profile;
     if (existing) return existing;
     uint32_t count, words = lay_out_sites(method, NULL, &count);
-    Profile *profile = metaspace_allocate(method->holder->loader,
+    Profile *profile = metaspace_allocate(method->holder->realm,
                                           sizeof(Profile) + words * sizeof(uint32_t) + count * sizeof(ProfileSite));
     profile->data = (uint32_t *)(profile + 1);
     ProfileSite *sites = (ProfileSite *)(profile->data + words);
@@ -94,6 +95,21 @@ BranchProfile *profile_branch(const Profile *profile, unsigned bci) { return (Br
 TypeProfile *profile_types(const Profile *profile, unsigned bci) { return (TypeProfile *)site_data(profile, bci); }
 uint32_t *profile_switch(const Profile *profile, unsigned bci) { return site_data(profile, bci); }
 
+static void forget_dead_types(TypeProfile *types) {
+    TypeProfile kept = {.others = types->others, .nulls = types->nulls};
+    for (unsigned row = 0, count = 0; row < PROFILED_TYPES; row++)
+        if (types->rows[row].class_index && class_from_index(types->rows[row].class_index)->realm->is_reached)
+            kept.rows[count++] = types->rows[row];
+    if (memcmp(types, &kept, sizeof kept) != 0) *types = kept;
+}
+
+void profile_forget_dead_classes(const Method *method) {
+    const Profile *profile = method->profile;
+    for (uint32_t index = 0; profile && index < profile->site_count; index++)
+        if (has_type_profile(method->code[profile->sites[index].bci]))
+            forget_dead_types((TypeProfile *)(profile->data + profile->sites[index].offset));
+}
+
 static Trap *find_trap(const Profile *profile, unsigned bci, TrapReason reason) {
     Trap *trap = profile ? profile->traps : NULL;
     while (trap && (trap->bci != bci || trap->reason != reason)) trap = trap->next;
@@ -107,7 +123,7 @@ void profile_record_trap(Method *method, unsigned bci, TrapReason reason) {
         trap->count += trap->count < INT32_MAX;
         return;
     }
-    trap = metaspace_allocate(method->holder->loader, sizeof *trap);
+    trap = metaspace_allocate(method->holder->realm, sizeof *trap);
     *trap = (Trap){profile->traps, (uint16_t)bci, reason, 1};
     while (!atomic_compare_exchange_weak(&profile->traps, &trap->next, trap)) continue;
 }
@@ -134,7 +150,7 @@ static void choose_entry(Method *method, const Profile *profile) {
 void profile_attach_code(Code *code) {
     Profile *profile = profile_of(code->method);
     if (code->entry_bci != NORMAL_ENTRY) {
-        LoopCode *node = metaspace_allocate(code->method->holder->loader, sizeof *node);
+        LoopCode *node = metaspace_allocate(code->method->holder->realm, sizeof *node);
         *node = (LoopCode){code, profile->loop_codes};
         profile->loop_codes = node;
         return;

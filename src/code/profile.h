@@ -90,6 +90,8 @@ TypeProfile *profile_types(const Profile *profile,
 uint32_t *profile_switch(const Profile *profile,
                          unsigned bci); // the default, then each case in the instruction's order
 
+void profile_forget_dead_classes(const Method *method); // those whose realms are not reached; the world is stopped
+
 void profile_record_trap(Method *method, unsigned bci, TrapReason reason);
 unsigned profile_trap_count(const Method *method, unsigned bci, TrapReason reason);
 const char *trap_reason_name(TrapReason reason);

@@ -64,6 +64,7 @@ typedef struct OptimizedData {
     bool doomed;        // an assumption broke, so no activation may go on
     bool patched;       // every return point now calls the deoptimiser
     bool on_stack;      // scratch of the sweep
+    bool discarded;     // scratch of unloading
     Code *next_invalid; // invalid code that is not freed yet
 } OptimizedData;
 

@@ -113,6 +113,11 @@ void root_sets_visit(RootVisitor *visitor, bool weak, bool young_only) {
             for (size_t i = 0; i < CHUNK_SLOTS; i++) visit_root(visitor, &chunk->slots[i]);
 }
 
+void root_set_visit(const RootSet *set, RootVisitor *visitor) {
+    for (RootChunk *chunk = NULL; (chunk = next_chunk(chunk, false));)
+        for (size_t i = 0; chunk->set == set && i < CHUNK_SLOTS; i++) visit_root(visitor, &chunk->slots[i]);
+}
+
 void root_sets_clear_weak(const Tracer *tracer, bool young_only) {
     for (RootChunk *chunk = NULL; (chunk = next_chunk(chunk, young_only));) {
         RootSet *set = chunk->set;

@@ -37,3 +37,7 @@ Object *root_load_weak(Handle slot);
 
 // The set of an allocated slot, or null for any other address.
 RootSet *root_set_of(const void *address);
+
+// For HeapHooks.trace_classes: visits every slot.
+struct RootVisitor;
+void root_set_visit(const RootSet *set, struct RootVisitor *visitor);

@@ -358,7 +358,7 @@ static bool refuse_agent(const Option *option, UNUSED const char *value) {
     APPLY("-Xshare:on", accept_silently)                            \
     APPLY("-Xshare:off", accept_silently)                           \
     APPLY("-Xcheck:jni", accept_with_warning)                       \
-    APPLY("-Xnoclassgc", accept_silently)                           \
+    MEANS("-Xnoclassgc", "-XX:-ClassUnloading")                     \
     APPLY("-Xdebug", accept_with_warning)                           \
     APPLY("exit", apply_hook)                                       \
     APPLY("abort", apply_hook)                                      \

@@ -1,4 +1,5 @@
 // The JVM_* functions that find and define classes, and those for assertions and for the JDK's own archive.
+#include "base/text.h"
 #include "heap/barrier.h"
 #include "jdk/arguments.h"
 #include "jdk/jni_support.h"
@@ -12,7 +13,7 @@
 #include "runtime/strings.h"
 
 // The flags of Lookup.defineHiddenClass.
-enum { DEFINE_NESTMATE = 1, DEFINE_HIDDEN = 2, DEFINE_WITH_VM_ANNOTATIONS = 8 };
+enum { DEFINE_NESTMATE = 1, DEFINE_HIDDEN = 2, DEFINE_STRONG = 4, DEFINE_WITH_VM_ANNOTATIONS = 8 };
 
 // Null if no class can have that name.
 static const Symbol *name_symbol(const char *name) {
@@ -86,12 +87,14 @@ JNIEXPORT jclass JNICALL JVM_LookupDefineClass(JNIEnv *env, jclass lookup, const
                              .protection_domain = jni_handle(protection_domain),
                              .source = "__JVM_LookupDefineClass__",
                              .hidden = options & DEFINE_HIDDEN,
+                             .weak = (options & (DEFINE_HIDDEN | DEFINE_STRONG)) == DEFINE_HIDDEN,
                              .trusted = options & DEFINE_WITH_VM_ANNOTATIONS,
                              .class_data = jni_handle(class_data)};
+    SCOPED_TEXT(source);
     if (options & DEFINE_NESTMATE) {
         if (!(definition.nest_host = class_nest_host(thread, host))) return NULL;
-        definition.source = external_name(definition.nest_host->name);
-        definition.source = symbol_intern_string(definition.source)->text; // loading outlasts the ring of names
+        text_append(&source, class_external_name(definition.nest_host));
+        definition.source = source.bytes;
     }
     Class *class = define(thread, definition, name, bytes, length);
     if (!class) return NULL;

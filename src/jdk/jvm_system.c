@@ -8,6 +8,7 @@
 #include "os/clock.h"
 #include "os/limits.h"
 #include "os/sync.h"
+#include "runtime/unloading.h"
 #include "runtime/exceptions.h"
 #include "runtime/safepoint.h"
 
@@ -135,7 +136,7 @@ JNIEXPORT jlong JNICALL JVM_GetNanoTimeAdjustment(UNUSED JNIEnv *env, UNUSED jcl
 
 JNIEXPORT void JNICALL JVM_GC(void) {
     RUNNING_REGION(thread_current());
-    heap_collect_explicitly();
+    unloading_collect(thread_current(), heap_collect_explicitly);
 }
 
 JNIEXPORT jlong JNICALL JVM_TotalMemory(void) { return (jlong)heap_committed(); }

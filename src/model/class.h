@@ -7,6 +7,7 @@
 
 typedef struct Loader Loader;
 typedef struct Package Package;
+typedef struct Realm Realm;
 typedef struct Thread Thread;
 
 typedef enum __attribute__((packed)) ClassState {
@@ -92,6 +93,7 @@ struct Class {
     const Symbol *name;    // internal form
     const ClassFile *file; // null for arrays
     Loader *loader;
+    Realm *realm;
     Package *package;
     Class *super;
     Class **interfaces; // the direct ones
@@ -103,7 +105,7 @@ struct Class {
     uint16_t access; // ACC_* of the class file. An array class is abstract, and final only if it has no subtype.
     const uint16_t *method_table; // see members.c; null if there are few methods
     Class *_Atomic nest_host;     // null until it is asked for
-    Class *next_of_loader;
+    Class *next_in_realm;
     _Atomic LowPointer failures;    // of resolution and initialisation; see runtime/failures.h
     _Atomic LowPointer late_writes; // see runtime/resolution.c
     uint32_t gaps[3];               // the offset of an unused, aligned run of 1, 2 and 4 bytes in an instance, or 0

@@ -98,21 +98,26 @@ static const Method *number_methods(const Blueprint *blueprint, Method *methods,
     return NULL;
 }
 
-static Class *allocate_class(const Class *super, uint32_t vtable_length, Package *package) {
-    Class *class = metaspace_allocate_class(vtable_length);
+static Class *allocate_class(const Class *super, uint32_t vtable_length, Package *package, Realm *realm) {
+    Class *class = metaspace_allocate_class(realm, vtable_length);
+    class->flags = realm->is_mortal ? CLASS_MORTAL : 0;
     class->prototype_header = (uint64_t)class_index(class) << HEADER_CLASS_SHIFT | HEADER_UNLOCKED;
     class->package = package;
-    class->loader = package->module->loader;
+    class->loader = realm->loader;
     class->super = (Class *)super;
-    class->vtable_length = vtable_length;
     if (super) memcpy(class->vtable, super->vtable, super->vtable_length * sizeof(LowPointer));
     return class;
+}
+
+static Class *discard(Class *class) {
+    metaspace_free_class(class);
+    return NULL;
 }
 
 static void read_fields(const Blueprint *blueprint, Class *class, KnownClass known) {
     const ClassFile *file = blueprint->file;
     class->field_count = (uint16_t)(file->field_count + known_hidden_fields(known, NULL));
-    class->fields = METASPACE_NEW_ARRAY(class->loader, Field, class->field_count);
+    class->fields = METASPACE_NEW_ARRAY(class->realm, Field, class->field_count);
     for (unsigned i = 0; i < file->field_count; i++) {
         Member member = class_file_field(file, i);
         Field *field = &class->fields[i];
@@ -233,29 +238,29 @@ static const Symbol *hidden_name(const Symbol *name, const Class *class) {
 
 Class *class_build(const Blueprint *blueprint, const Method **overridden) {
     const ClassFile *file = blueprint->file;
-    Loader *loader = blueprint->package->module->loader;
-    Method *methods = METASPACE_NEW_ARRAY(loader, Method, file->method_count);
+    Realm *realm = blueprint->realm;
+    Method *methods = METASPACE_NEW_ARRAY(realm, Method, file->method_count);
     for (unsigned i = 0; i < file->method_count; i++) read_method(blueprint, i, &methods[i]);
     uint32_t vtable_length = blueprint->super ? blueprint->super->vtable_length : 0;
     if ((*overridden = number_methods(blueprint, methods, &vtable_length))) return NULL;
 
-    Class *class = allocate_class(blueprint->super, vtable_length, blueprint->package);
+    Class *class = allocate_class(blueprint->super, vtable_length, blueprint->package, realm);
     class->file = file;
     class->access = file->access;
-    class->flags = blueprint->flags;
+    class->flags |= blueprint->flags;
     class->name = class->flags & CLASS_HIDDEN ? hidden_name(blueprint->name, class) : blueprint->name;
     class->interface_count = file->interface_count;
-    class->interfaces = METASPACE_NEW_ARRAY(loader, Class *, file->interface_count);
+    class->interfaces = METASPACE_NEW_ARRAY(realm, Class *, file->interface_count);
     for (unsigned i = 0; i < file->interface_count; i++) class->interfaces[i] = blueprint->interfaces[i];
-    if (!supertypes_of_class(class)) return NULL;
+    if (!supertypes_of_class(class)) return discard(class);
 
     class->methods = methods;
     class->method_count = file->method_count;
-    class->method_table = method_table_build(loader, methods, file->method_count);
+    class->method_table = method_table_build(realm, methods, file->method_count);
     for (unsigned i = 0; i < file->method_count; i++) methods[i].holder = class;
     VECTOR_FOR_EACH (override, &overrides) class->vtable[override->index] = to_low(override->method);
 
-    bool has_name_in_jdk = loader == boot_loader && !(class->flags & CLASS_HIDDEN);
+    bool has_name_in_jdk = class->loader == boot_loader && !(class->flags & CLASS_HIDDEN);
     KnownClass known = has_name_in_jdk ? known_class_find(class->name) : KNOWN_CLASS_COUNT;
     read_fields(blueprint, class, known);
     lay_out(blueprint, class, known);
@@ -284,15 +289,16 @@ Class *array_class_build(Kind element, Class *component) {
     interfaces[1] = known_classes[KNOWN_SERIALIZABLE];
 
     const Class *object = known_classes[KNOWN_OBJECT];
-    Class *array = allocate_class(object, object->vtable_length, component ? component->package : object->package);
+    const Class *home = component ? component : object;
+    Class *array = allocate_class(object, object->vtable_length, home->package, home->realm);
     array->name = array_name(element, component);
     array->shape = component ? SHAPE_REFERENCE_ARRAY : SHAPE_PRIMITIVE_ARRAY;
     array->element_kind = element;
     array->component = component;
     array->access = ACC_ABSTRACT | ((component ? component->access : UINT16_MAX) & (ACC_PUBLIC | ACC_FINAL));
-    array->flags = CLASS_CLONEABLE;
+    array->flags |= CLASS_CLONEABLE;
     array->state = CLASS_INITIALIZED;
     array->interfaces = interfaces;
     array->interface_count = COUNT_OF(interfaces);
-    return supertypes_of_array(array) ? array : NULL;
+    return supertypes_of_array(array) ? array : discard(array);
 }

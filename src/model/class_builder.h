@@ -9,6 +9,7 @@ typedef struct Blueprint {
     const ClassFile *file;
     const Symbol *name; // a hidden class gets a suffix
     Package *package;
+    Realm *realm;
     Class *super;
     Class **interfaces; // they are copied
     uint32_t flags;     // CLASS_HIDDEN and CLASS_TRUSTED

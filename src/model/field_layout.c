@@ -99,7 +99,7 @@ void layout_reference_offsets(Class *class, const Field *untraced) {
     for (unsigned i = 0; i < class->field_count; i++) class->reference_count += is_traced(&class->fields[i], untraced);
     if (count == class->reference_count) return;
 
-    uint32_t *offsets = METASPACE_NEW_ARRAY(class->loader, uint32_t, class->reference_count);
+    uint32_t *offsets = METASPACE_NEW_ARRAY(class->realm, uint32_t, class->reference_count);
     if (count) memcpy(offsets, class->reference_offsets, count * sizeof *offsets);
     for (const Field *field = class->fields; field < class->fields + class->field_count; field++) {
         if (!is_traced(field, untraced)) continue;

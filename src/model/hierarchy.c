@@ -25,9 +25,25 @@ void hierarchy_add(Class *class) {
     FOR_EACH_SECONDARY(entry, class) {
         Class *interface = from_low(entry->class);
         if (!class_is_interface(interface) || class_is_subtype(class->super, interface)) continue;
-        Implementor *implementor = METASPACE_NEW(class->loader, Implementor);
+        Implementor *implementor = METASPACE_NEW(class->realm, Implementor);
         *implementor = (Implementor){class, interface->implementors};
         interface->implementors = implementor;
+    }
+}
+
+void hierarchy_forget_dead(Class *class) {
+    if (class_is_interface(class)) {
+        for (Implementor **link = &class->implementors; *link;)
+            if ((*link)->class->realm->is_reached)
+                link = &(*link)->next;
+            else
+                *link = (*link)->next;
+    } else {
+        for (Class **link = &class->first_subclass; *link;)
+            if ((*link)->realm->is_reached)
+                link = &(*link)->next_sibling;
+            else
+                *link = (*link)->next_sibling;
     }
 }
 

@@ -25,3 +25,5 @@ bool hierarchy_has_subtypes(const Class *type);
 // Enters a class that is not an array. The caller holds the lock, and then has the code layer check again what is
 // assumed of the class's supertypes.
 void hierarchy_add(Class *class);
+// Drops, from below a live class, the classes whose realms are not reached.
+void hierarchy_forget_dead(Class *class);

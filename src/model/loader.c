@@ -2,6 +2,7 @@
 // recorded in one step.
 #include "model/loader.h"
 
+#include "base/memory.h"
 #include "classfile/descriptor.h"
 #include "model/well_known.h"
 #include "os/sync.h"
@@ -11,6 +12,7 @@ typedef struct Constraint {
     const Symbol *name;
     struct Constraint *parent;
     Class *class;
+    const Realm *realm; // its own
 } Constraint;
 
 Loader *boot_loader;
@@ -18,23 +20,22 @@ Module *java_base;
 
 static Mutex tables_lock;
 
-void low_list_add(_Atomic LowPointer *list, Loader *owner, const void *item) {
-    LowList *node = METASPACE_NEW(owner, LowList);
-    *node = (LowList){to_low(item), *list};
-    while (!atomic_compare_exchange_weak(list, &node->next, to_low(node))) continue;
+void module_list_add(ModuleList *_Atomic *list, const Module *module) {
+    ModuleList *node = MEMORY_NEW(MEMORY_METASPACE, ModuleList);
+    *node = (ModuleList){module, *list};
+    while (!atomic_compare_exchange_weak(list, &node->next, node)) continue;
 }
 
-bool low_list_contains(LowPointer list, const void *item) {
-    for (const LowList *node = from_low(list); node; node = from_low(node->next))
-        if (node->item == to_low(item)) return true;
-    return false;
+static bool module_list_contains(const ModuleList *list, const Module *module) {
+    while (list && list->module != module) list = list->next;
+    return list;
 }
 
 Loader *loader_create(LoaderRole role, Loader *parent, const char *description) {
-    Loader prototype = {.role = role, .parent = parent};
-    Loader *loader = METASPACE_NEW(&prototype, Loader); // it lies in its own arena
-    *loader = prototype;
-    loader->description = metaspace_duplicate_string(loader, description);
+    Realm *realm = realm_create(NULL, role == LOADER_CUSTOM);
+    Loader *loader = realm->loader = METASPACE_NEW(realm, Loader);
+    *loader = (Loader){.role = role, .parent = parent, .realm = realm};
+    loader->description = metaspace_duplicate_string(realm, description);
     loader->unnamed_module = module_create(loader, NULL);
     return loader;
 }
@@ -89,7 +90,7 @@ Class *loader_record_class(Loader *loader, Class *class) {
     if (!rival && !loader_find_class(loader, class->name)) {
         Constraint *constraint = find_constraint(loader, class->name);
         if (constraint) constraint->class = class;
-        name_table_add(&loader->classes, offsetof(Class, name), loader, class);
+        name_table_add(&loader->classes, offsetof(Class, name), loader->realm, class);
     }
     mutex_unlock(&tables_lock);
     return rival;
@@ -98,9 +99,9 @@ Class *loader_record_class(Loader *loader, Class *class) {
 static Constraint *ensure_constraint(Loader *loader, const Symbol *name) {
     Constraint *constraint = find_constraint(loader, name);
     if (constraint) return constraint;
-    constraint = METASPACE_NEW(loader, Constraint);
-    *constraint = (Constraint){.name = name, .class = loader_find_class(loader, name)};
-    name_table_add(&loader->constraints, offsetof(Constraint, name), loader, constraint);
+    constraint = METASPACE_NEW(loader->realm, Constraint);
+    *constraint = (Constraint){.name = name, .class = loader_find_class(loader, name), .realm = loader->realm};
+    name_table_add(&loader->constraints, offsetof(Constraint, name), loader->realm, constraint);
     return constraint;
 }
 
@@ -134,29 +135,77 @@ Package *module_claim_package(Module *module, const Symbol *name) {
     mutex_lock(&tables_lock);
     Package *package = name_table_find(&loader->packages, offsetof(Package, name), name);
     if (!package) {
-        package = METASPACE_NEW(loader, Package);
+        package = METASPACE_NEW(loader->realm, Package);
         package->name = name;
         package->module = module;
-        name_table_add(&loader->packages, offsetof(Package, name), loader, package);
+        name_table_add(&loader->packages, offsetof(Package, name), loader->realm, package);
     }
     mutex_unlock(&tables_lock);
     return package;
 }
 
 Module *module_create(Loader *loader, const Symbol *name) {
-    Module *module = METASPACE_NEW(loader, Module);
+    Module *module = METASPACE_NEW(loader->realm, Module);
     module->name = name;
     module->loader = loader;
     module->is_open = !name;
+    if (name) {
+        module->next = loader->modules;
+        loader->modules = module;
+    }
     return module;
 }
 
 bool module_reads(const Module *from, const Module *to) {
     if (from == to || to == java_base || !from->name) return true;
-    return (!to->name && from->reads_unnamed) || low_list_contains(from->reads, to);
+    return (!to->name && from->reads_unnamed) || module_list_contains(from->reads, to);
 }
 
 bool package_is_exported(const Package *package, const Module *to) {
     if (package->module == to || package->module->is_open || package->exported_to_all) return true;
-    return (!to->name && package->exported_to_unnamed) || low_list_contains(package->exports, to);
+    return (!to->name && package->exported_to_unnamed) || module_list_contains(package->exports, to);
 }
+
+// Unloading.
+
+// A null `everything` drops only the modules that are dead.
+static void prune_modules(ModuleList *_Atomic *list, const void *everything) {
+    for (ModuleList **link = (ModuleList **)list, *node; (node = *link);) {
+        if (!everything && node->module->loader->realm->is_reached) {
+            link = &node->next;
+            continue;
+        }
+        *link = node->next;
+        memory_free(MEMORY_METASPACE, node);
+    }
+}
+
+static void prune_exports(void *package, void *everything) {
+    prune_modules(&((Package *)package)->exports, everything);
+}
+
+static void prune_module_graph(Loader *loader, void *everything) {
+    if (!loader->modules) return;
+    for (Module *module = loader->modules; module; module = module->next) prune_modules(&module->reads, everything);
+    name_table_for_each(&loader->packages, prune_exports, everything);
+}
+
+// Leaves the constraint a live root, or the child of one. The first live node to find its root dead takes its place.
+static void repair_constraint(void *item, UNUSED void *context) {
+    Constraint *constraint = item, *root = constraint;
+    while (root->parent) root = root->parent;
+    if (!root->realm->is_reached) {
+        constraint->class = root->class;
+        root->parent = constraint;
+        root = constraint;
+    }
+    constraint->parent = root == constraint ? NULL : root;
+    if (root->class && !root->class->realm->is_reached) root->class = NULL;
+}
+
+void loader_forget_dead(Loader *loader) {
+    prune_module_graph(loader, NULL);
+    name_table_for_each(&loader->constraints, repair_constraint, NULL);
+}
+
+void loader_free_parts(Loader *loader) { prune_module_graph(loader, loader); }

@@ -14,13 +14,12 @@ typedef enum __attribute__((packed)) LoaderRole {
     LOADER_CUSTOM
 } LoaderRole;
 
-// A list in metaspace that only grows, and may be read while it does.
-typedef struct LowList {
-    LowPointer item;
-    LowPointer next;
-} LowList;
-void low_list_add(_Atomic LowPointer *list, Loader *owner, const void *item);
-bool low_list_contains(LowPointer list, const void *item);
+// It grows at the head while it is read, and loses the modules that are unloaded.
+typedef struct ModuleList {
+    const Module *module;
+    struct ModuleList *next;
+} ModuleList;
+void module_list_add(ModuleList *_Atomic *list, const Module *module);
 
 struct Loader {
     Handle object; // a root slot; a null handle for the boot loader
@@ -28,12 +27,11 @@ struct Loader {
     Loader *parent;          // null for the boot loader
     const char *description; // as messages name it
     LoaderRole role;
-    _Atomic LowPointer roots; // a LowList of the root slots of a custom loader
-    Class *newest_class;      // all that it has defined, through next_of_loader, under the definition lock
-    NameTable classes;        // those of which it is an initiating loader; no arrays
+    Realm *realm;
+    Module *modules;   // the named ones
+    NameTable classes; // those of which it is an initiating loader; no arrays
     NameTable packages;
     NameTable constraints;
-    MetaspaceArena arena;
 };
 
 struct Module {
@@ -41,8 +39,9 @@ struct Module {
     const Symbol *version; // may be null
     const char *location;  // may be null
     Loader *loader;
-    Handle object;            // a root slot
-    _Atomic LowPointer reads; // a LowList of modules
+    Handle object; // a root slot
+    ModuleList *_Atomic reads;
+    Module *next; // of its loader
     _Atomic bool reads_unnamed;
     bool is_open; // it exports everything
 };
@@ -52,7 +51,7 @@ struct Package {
     const Symbol *name; // internal form; empty for the unnamed package
     Module *module;
     const char *_Atomic source; // of the boot loader's first class in it
-    _Atomic LowPointer exports; // a LowList of modules
+    ModuleList *_Atomic exports;
     _Atomic bool exported_to_all;
     _Atomic bool exported_to_unnamed;
 };
@@ -61,6 +60,10 @@ extern Loader *boot_loader;
 extern Module *java_base; // it has no object until the class library defines it
 
 Loader *loader_create(LoaderRole role, Loader *parent, const char *description);
+// For unloading, with the world stopped: a live loader drops what it knows of the realms that are not reached, and then
+// a dead one frees what it has outside metaspace.
+void loader_forget_dead(Loader *loader);
+void loader_free_parts(Loader *loader);
 
 // The class of that name for which `loader` is a recorded initiating loader, or null. For an array name, the array
 // class if it has been made.
@@ -80,7 +83,7 @@ Package *loader_find_package(const Loader *loader, Utf8 name); // null if it has
 // The package of that name in the module's loader. A new one belongs to `module`.
 Package *module_claim_package(Module *module, const Symbol *name);
 
-Module *module_create(Loader *loader, const Symbol *name);
+Module *module_create(Loader *loader, const Symbol *name); // callers that give a name exclude each other
 static inline Module *class_module(const Class *class) { return class->package->module; }
 bool module_reads(const Module *from, const Module *to);
 bool package_is_exported(const Package *package, const Module *to);

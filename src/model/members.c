@@ -9,10 +9,10 @@ enum { MOST_METHODS_WITHOUT_TABLE = 4 };
 static uint32_t method_table_mask(unsigned count) { return UINT32_MAX >> (__builtin_clz(count - 1) - 1); }
 static uint32_t signature_hash(const Symbol *name, const Symbol *descriptor) { return name->hash + descriptor->hash; }
 
-const uint16_t *method_table_build(Loader *loader, const Method *methods, unsigned count) {
+const uint16_t *method_table_build(Realm *realm, const Method *methods, unsigned count) {
     if (count <= MOST_METHODS_WITHOUT_TABLE) return NULL;
     uint32_t mask = method_table_mask(count);
-    uint16_t *table = METASPACE_NEW_ARRAY(loader, uint16_t, mask + 1);
+    uint16_t *table = METASPACE_NEW_ARRAY(realm, uint16_t, mask + 1);
     for (unsigned i = 0; i < count; i++) {
         uint32_t slot = signature_hash(methods[i].name, methods[i].descriptor) & mask;
         while (table[slot]) slot = (slot + 1) & mask;

@@ -46,4 +46,4 @@ Selection select_maximally_specific(const Class *class, const Symbol *name, cons
 bool method_is_maximally_specific(const Class *class, const Method *method);
 
 // Makes the table by which class_declared_method finds one of `count` methods; null if a search does as well.
-const uint16_t *method_table_build(Loader *loader, const Method *methods, unsigned count);
+const uint16_t *method_table_build(Realm *realm, const Method *methods, unsigned count);

@@ -1,45 +1,59 @@
-// Two reservations, each handed out from its start. Classes lie densely in one, so that a header's index reaches them
-// all; arenas take chunks of the other. One mutex guards both, and every arena.
+// Two reservations. Classes lie densely in one, so that a header's index reaches them all; arenas take chunks of the
+// other. A block of a mortal realm is rounded up to one of four sizes in each doubling, and when it is freed it serves
+// the next request for that size. One mutex guards both spaces and every arena.
 #include "model/metaspace.h"
 
+#include "base/flags.h"
 #include "model/loader.h"
 #include "os/mapping.h"
 #include "os/sync.h"
 
 #define CLASS_SPACE_START (64 * MEGABYTE) // here a class's index needs no base
 #define CLASS_SPACE_SIZE (192 * MEGABYTE)
+#define LARGEST_CLASS_SPACE ((size_t)1 << (64 - HEADER_CLASS_SHIFT + CLASS_ALIGNMENT_SHIFT))
 #define METASPACE_SIZE (640 * MEGABYTE)
-#define RESERVE_SIZE (32 * MEGABYTE)
 #define POPULATION_STEP (64 * KILOBYTE)
 #define SMALLEST_CHUNK KILOBYTE
 #define LARGEST_CHUNK (32 * KILOBYTE)
+#define SMALLEST_DISCARDED_BLOCK (16 * KILOBYTE)
 
-enum { CLASS_ALIGNMENT = 1 << CLASS_ALIGNMENT_SHIFT, METADATA_ALIGNMENT = 8 };
+enum {
+    CLASS_ALIGNMENT = 1 << CLASS_ALIGNMENT_SHIFT,
+    METADATA_ALIGNMENT = 8,
+    SIZES_PER_DOUBLING = 4,
+    SIZE_COUNT = 32 * SIZES_PER_DOUBLING,
+    RESERVE_FRACTION = 16, // of a reservation, kept from new classes
+};
+
+// The start of a chunk of an arena, and of a free block.
+typedef struct Block {
+    LowPointer next;
+    uint32_t size;
+} Block;
 
 typedef struct Space {
+    uint8_t *start;
     uint8_t *top;
     uint8_t *populated;
     uint8_t *end;
+    size_t used;
+    LowPointer free_blocks[SIZE_COUNT];
 } Space;
 
-typedef struct MetaspaceChunk {
-    LowPointer next;
-    uint32_t size;
-} MetaspaceChunk;
+Realm *_Atomic first_realm;
 
 static Space class_space, metaspace;
+static size_t mortal_size;
 static Mutex lock;
 
-static Space space_at(uint8_t *start, size_t size) {
+static void space_initialize(Space *space, uint8_t *start, size_t size) {
     if (!start) start = os_reserve_low(size, ACCESS_READ_WRITE);
     if (!start) memory_exhausted(MEMORY_METASPACE, size);
-    return (Space){start, start, start + size};
+    *space = (Space){.start = start, .top = start, .populated = start, .end = start + size};
 }
 
-static size_t space_room(const Space *space) { return (size_t)(space->end - space->top); }
-
 static void *space_take(Space *space, size_t size) {
-    if (size > space_room(space)) memory_exhausted(MEMORY_METASPACE, size);
+    if (size > (size_t)(space->end - space->top)) memory_exhausted(MEMORY_METASPACE, size);
     uint8_t *block = space->top;
     space->top += size;
     if (space->top > space->populated) {
@@ -51,63 +65,169 @@ static void *space_take(Space *space, size_t size) {
     return block;
 }
 
-static uint8_t *add_chunk(MetaspaceArena *arena, size_t room) {
-    size_t size = sizeof(MetaspaceChunk) + room;
-    MetaspaceChunk *chunk = space_take(&metaspace, size);
-    *chunk = (MetaspaceChunk){to_low(arena->chunks), (uint32_t)size};
-    arena->chunks = chunk;
-    arena->size += size;
-    return (uint8_t *)(chunk + 1);
+static unsigned doubling_of(size_t size) { return 63 - (unsigned)__builtin_clzll(size); }
+static size_t size_step(size_t size) { return ((size_t)1 << doubling_of(size)) / SIZES_PER_DOUBLING; }
+
+static size_t block_size(const Realm *realm, size_t size) {
+    return realm->is_mortal ? align_up(size, MAXIMUM(size_step(size), CLASS_ALIGNMENT)) : size;
 }
 
-// Chunks grow with the arena, which bounds what a small loader wastes. A large block gets a chunk of its own, so that
-// the rest of the current one stays in use.
-static void *allocate_in_new_chunk(MetaspaceArena *arena, size_t size) {
-    size_t room = align_up(MINIMUM(SMALLEST_CHUNK + arena->size / 4, LARGEST_CHUNK), METADATA_ALIGNMENT);
-    if (size > room / 4) return add_chunk(arena, size);
-    uint8_t *block = add_chunk(arena, room);
-    arena->top = block + size;
-    arena->end = block + room;
-    return block;
+static LowPointer *free_list(Space *space, size_t size) {
+    return &space->free_blocks[doubling_of(size) * SIZES_PER_DOUBLING + size / size_step(size) % SIZES_PER_DOUBLING];
 }
 
-void *metaspace_allocate(Loader *loader, size_t size) {
-    MetaspaceArena *arena = &loader->arena;
+static void *allocate_block(Space *space, const Realm *realm, size_t size) {
+    space->used += size;
+    if (!realm->is_mortal) return space_take(space, size);
+    mortal_size += size;
+    LowPointer *list = free_list(space, size);
+    Block *block = from_low(*list);
+    if (!block) return space_take(space, size);
+    *list = block->next;
+    return memset(block, 0, size);
+}
+
+static void free_block(Space *space, void *start, size_t size) {
+    space->used -= size;
+    mortal_size -= size;
+    if (DEBUG_BUILD) memset(start, 0xdd, size);
+    if (size >= SMALLEST_DISCARDED_BLOCK) {
+        uintptr_t first_page = align_up((uintptr_t)start + sizeof(Block), OS_PAGE_SIZE);
+        os_discard((void *)first_page, align_down((uintptr_t)start + size, OS_PAGE_SIZE) - first_page);
+    }
+    LowPointer *list = free_list(space, size);
+    ((Block *)start)->next = *list;
+    *list = to_low(start);
+}
+
+static Block *add_chunk(Realm *realm, size_t least_size) {
+    size_t size = block_size(realm, least_size);
+    Block *chunk = allocate_block(&metaspace, realm, size);
+    *chunk = (Block){realm->chunks, (uint32_t)size};
+    realm->chunks = to_low(chunk);
+    realm->size += (uint32_t)size;
+    return chunk;
+}
+
+// Chunks grow with the arena, which bounds what a small realm wastes. Of a new chunk and the current one, that with
+// more room left stays in use.
+static void *allocate_in_new_chunk(Realm *realm, size_t size) {
+    size_t usual_size = align_up(MINIMUM(SMALLEST_CHUNK + realm->size / 4, LARGEST_CHUNK), METADATA_ALIGNMENT);
+    Block *chunk = add_chunk(realm, size > usual_size / 4 ? sizeof(Block) + size : usual_size);
+    uint8_t *top = (uint8_t *)(chunk + 1) + size, *end = (uint8_t *)chunk + chunk->size;
+    if (end - top > realm->end - realm->top) {
+        realm->top = top;
+        realm->end = end;
+    }
+    return chunk + 1;
+}
+
+void *metaspace_allocate(Realm *realm, size_t size) {
     size = align_up(size, METADATA_ALIGNMENT);
     mutex_lock(&lock);
-    void *block = arena->top;
-    if (LIKELY(size < (size_t)(arena->end - arena->top)))
-        arena->top += size;
+    void *block = realm->top;
+    if (LIKELY(size < (size_t)(realm->end - realm->top)))
+        realm->top += size;
     else
-        block = allocate_in_new_chunk(arena, size);
+        block = allocate_in_new_chunk(realm, size);
     mutex_unlock(&lock);
     return block;
 }
 
-char *metaspace_duplicate_string(Loader *loader, const char *string) {
-    return string ? strcpy(metaspace_allocate(loader, strlen(string) + 1), string) : NULL;
+char *metaspace_duplicate_string(Realm *realm, const char *string) {
+    return string ? strcpy(metaspace_allocate(realm, strlen(string) + 1), string) : NULL;
 }
 
-Class *metaspace_allocate_class(size_t vtable_length) {
-    size_t size = align_up(offsetof(Class, vtable) + vtable_length * sizeof(LowPointer), CLASS_ALIGNMENT);
+void low_list_add(_Atomic LowPointer *list, Realm *realm, const void *item) {
+    LowList *node = METASPACE_NEW(realm, LowList);
+    *node = (LowList){to_low(item), *list};
+    while (!atomic_compare_exchange_weak(list, &node->next, to_low(node))) continue;
+}
+
+static size_t class_size(const Realm *realm, uint32_t vtable_length) {
+    return block_size(realm, align_up(offsetof(Class, vtable) + vtable_length * sizeof(LowPointer), CLASS_ALIGNMENT));
+}
+
+Class *metaspace_allocate_class(Realm *realm, uint32_t vtable_length) {
     mutex_lock(&lock);
-    Class *class = space_take(&class_space, size);
+    Class *class = allocate_block(&class_space, realm, class_size(realm, vtable_length));
     mutex_unlock(&lock);
+    class->realm = realm;
+    class->vtable_length = vtable_length;
     return class;
 }
 
-bool metaspace_has_room(void) {
+void metaspace_free_class(Class *class) {
+    if (!class->realm->is_mortal) return;
     mutex_lock(&lock);
-    bool has_room = space_room(&metaspace) > RESERVE_SIZE && space_room(&class_space) > MEGABYTE;
+    free_block(&class_space, class, class_size(class->realm, class->vtable_length));
     mutex_unlock(&lock);
-    return has_room;
+}
+
+Realm *realm_create(Loader *loader, bool is_mortal) {
+    Realm prototype = {.loader = loader, .is_mortal = is_mortal, .is_pinned = is_mortal, .next = first_realm};
+    Realm *realm = METASPACE_NEW(&prototype, Realm); // it lies in its own arena
+    *realm = prototype;
+    while (!atomic_compare_exchange_weak(&first_realm, &realm->next, realm)) continue;
+    return realm;
+}
+
+void realm_free(Realm *realm) {
+    for (Class *class = realm->newest_class, *next; class; class = next) {
+        next = class->next_in_realm;
+        metaspace_free_class(class);
+    }
+    mutex_lock(&lock);
+    for (Block *chunk = from_low(realm->chunks), *next; chunk; chunk = next) {
+        next = from_low(chunk->next);
+        free_block(&metaspace, chunk, chunk->size);
+    }
+    mutex_unlock(&lock);
+}
+
+static SpaceUsage usage_of(const Space *space) {
+    mutex_lock(&lock);
+    SpaceUsage usage = {space->used, (size_t)(space->populated - space->start), (size_t)(space->end - space->start)};
+    mutex_unlock(&lock);
+    return usage;
+}
+
+SpaceUsage class_space_usage(void) { return usage_of(&class_space); }
+
+SpaceUsage metaspace_usage(void) {
+    SpaceUsage classes = usage_of(&class_space), rest = usage_of(&metaspace);
+    size_t files = memory_used(MEMORY_CLASS_FILES);
+    return (SpaceUsage){classes.used + rest.used + files, classes.committed + rest.committed + files,
+                        classes.reserved + rest.reserved + files};
+}
+
+size_t metaspace_mortal_size(void) { return __atomic_load_n(&mortal_size, __ATOMIC_RELAXED); }
+
+// Free blocks fit only requests of their size, so they count for half.
+static bool is_nearly_full(SpaceUsage usage) {
+    size_t limit = usage.reserved - usage.reserved / RESERVE_FRACTION;
+    return usage.committed > limit &&
+           (usage.used > limit / 2 || usage.committed > usage.reserved - usage.reserved / RESERVE_FRACTION / 2);
+}
+
+const char *metaspace_exhausted_area(bool may_exceed_flags) {
+    SpaceUsage classes = class_space_usage();
+    if (is_nearly_full(classes) || (!may_exceed_flags && classes.used > flags.CompressedClassSpaceSize))
+        return "Compressed class space";
+    bool is_over_flag = !may_exceed_flags && metaspace_usage().used > flags.MaxMetaspaceSize;
+    return is_over_flag || is_nearly_full(usage_of(&metaspace)) ? "Metaspace" : NULL;
 }
 
 void metaspace_initialize(void) {
-    uint8_t *preferred = os_reserve_within(CLASS_SPACE_START, CLASS_SPACE_START + CLASS_SPACE_SIZE, CLASS_SPACE_SIZE,
-                                           OS_PAGE_SIZE, ACCESS_READ_WRITE);
-    class_space = space_at(preferred, CLASS_SPACE_SIZE);
-    metaspace = space_at(NULL, METASPACE_SIZE);
+    size_t size = MINIMUM(align_up(flags.CompressedClassSpaceSize, MEGABYTE), LARGEST_CLASS_SPACE);
+    uint8_t *preferred = NULL;
+    if (size <= CLASS_SPACE_SIZE) {
+        size = CLASS_SPACE_SIZE;
+        preferred =
+            os_reserve_within(CLASS_SPACE_START, CLASS_SPACE_START + size, size, OS_PAGE_SIZE, ACCESS_READ_WRITE);
+    }
+    space_initialize(&class_space, preferred, size);
+    space_initialize(&metaspace, NULL, METASPACE_SIZE);
     if (!preferred) object_model.class_space_base = (uintptr_t)space_take(&class_space, CLASS_ALIGNMENT); // index 0
     boot_loader = loader_create(LOADER_BOOT, NULL, "'bootstrap'");
     java_base = module_create(boot_loader, SYMBOL("java.base"));

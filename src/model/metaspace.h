@@ -1,27 +1,64 @@
-// Memory for metadata, in the low 2 GB. Each loader has an arena, so that its memory can be given back at once.
-// Any thread may allocate, in any state: nothing here reaches a safepoint.
+// Memory for metadata, in the low 2 GB. Any thread may allocate, in any state: nothing here reaches a safepoint.
 #pragma once
 
 #include "model/class.h"
 
-typedef struct MetaspaceArena {
+// What is unloaded together: a loader with its classes, or a hidden class that is not strongly tied to its loader.
+// Those of the JDK's three loaders are never unloaded; the others are mortal.
+struct Realm {
+    Loader *loader;
+    Class *newest_class; // all of its classes, through next_in_realm; under the definition lock
+    Realm *next;         // all realms
+    bool is_mortal;
+
+    // See runtime/unloading.h.
+    bool is_pinned; // until it has a key
+    bool is_reached;
+    _Atomic LowPointer roots; // a LowList of root slots
+    Handle key;               // its ClassLoader, or the mirror of its hidden class
+
+    // Its arena.
     uint8_t *top;
     uint8_t *end;
-    struct MetaspaceChunk *chunks; // newest first
-    size_t size;                   // of all the chunks
-} MetaspaceArena;
+    LowPointer chunks;
+    uint32_t size;
+};
+
+extern Realm *_Atomic first_realm; // grows at the head, and shrinks only while the world is stopped
 
 // Also makes the boot loader.
 void metaspace_initialize(void);
 
-// Zeroed, 8-aligned and never null. It lives as long as the loader.
-void *metaspace_allocate(Loader *loader, size_t size);
-#define METASPACE_NEW(loader, type) ((type *)metaspace_allocate(loader, sizeof(type)))
-#define METASPACE_NEW_ARRAY(loader, type, count) ((type *)metaspace_allocate(loader, sizeof(type) * (count)))
-char *metaspace_duplicate_string(Loader *loader, const char *string); // null gives null
+Realm *realm_create(Loader *loader, bool is_mortal); // a mortal one starts pinned
+void realm_free(Realm *realm);                       // with its classes; it must be out of the list
 
-// A zeroed Class in class space.
-Class *metaspace_allocate_class(size_t vtable_length);
+// Zeroed, 8-aligned and never null. It lives as long as the realm.
+void *metaspace_allocate(Realm *realm, size_t size);
+#define METASPACE_NEW(realm, type) ((type *)metaspace_allocate(realm, sizeof(type)))
+#define METASPACE_NEW_ARRAY(realm, type, count) ((type *)metaspace_allocate(realm, sizeof(type) * (count)))
+char *metaspace_duplicate_string(Realm *realm, const char *string); // null gives null
 
-// Whether another class may be defined. What is left when this is false serves the classes that exist.
-bool metaspace_has_room(void);
+// A Class in class space, zeroed but for `realm` and `vtable_length`. One that does not join its realm's list is freed
+// by whoever made it.
+Class *metaspace_allocate_class(Realm *realm, uint32_t vtable_length);
+void metaspace_free_class(Class *class);
+
+// A list in metaspace that only grows, and may be read while it does.
+typedef struct LowList {
+    LowPointer item;
+    LowPointer next;
+} LowList;
+void low_list_add(_Atomic LowPointer *list, Realm *realm, const void *item);
+
+typedef struct SpaceUsage {
+    size_t used;
+    size_t committed;
+    size_t reserved;
+} SpaceUsage;
+SpaceUsage class_space_usage(void);
+SpaceUsage metaspace_usage(void);   // of all metadata: class space and copied class files included
+size_t metaspace_mortal_size(void); // the part of both spaces that unloading could free
+
+// The area that has no room for another class, as OutOfMemoryError names it, or null. With `may_exceed_flags` only the
+// reservations count. What is left then serves the classes that exist.
+const char *metaspace_exhausted_area(bool may_exceed_flags);

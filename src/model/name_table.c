@@ -32,12 +32,12 @@ static void insert(NameSlots *slots, size_t name_offset, void *item) {
     slots->count++;
 }
 
-void name_table_add(NameTable *table, size_t name_offset, Loader *owner, void *item) {
+void name_table_add(NameTable *table, size_t name_offset, Realm *realm, void *item) {
     NameSlots *slots = table->slots;
     if (!slots || slots->count >= slots->capacity / 2) {
         const NameSlots *old = slots;
         uint32_t capacity = old ? old->capacity * GROWTH : FIRST_CAPACITY;
-        slots = metaspace_allocate(owner, sizeof(NameSlots) + capacity * sizeof(LowPointer));
+        slots = metaspace_allocate(realm, sizeof(NameSlots) + capacity * sizeof(LowPointer));
         slots->capacity = capacity;
         for (uint32_t index = 0; old && index < old->capacity; index++)
             if (item_at(old, index)) insert(slots, name_offset, item_at(old, index));

@@ -9,6 +9,6 @@ typedef struct NameTable {
 } NameTable;
 
 void *name_table_find(const NameTable *table, size_t name_offset, const Symbol *name);
-// The item's name must not be there yet. The table grows in the arena of `owner`.
-void name_table_add(NameTable *table, size_t name_offset, Loader *owner, void *item);
+// The item's name must not be there yet. The table grows in the arena of `realm`.
+void name_table_add(NameTable *table, size_t name_offset, Realm *realm, void *item);
 void name_table_for_each(const NameTable *table, void (*visit)(void *item, void *context), void *context);

@@ -33,7 +33,7 @@ static bool is_free_of_collisions(uint32_t multiplier, uint32_t size) {
 }
 
 static void fill_table(Class *class, uint32_t multiplier, uint32_t size) {
-    Secondary *table = METASPACE_NEW_ARRAY(class->loader, Secondary, size);
+    Secondary *table = METASPACE_NEW_ARRAY(class->realm, Secondary, size);
     VECTOR_FOR_EACH (super, &gathered) table[slot_of(*super, multiplier, size)].class = to_low(*super);
     class->secondaries = to_low(table);
     class->secondary_multiplier = multiplier;

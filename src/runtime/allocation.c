@@ -11,9 +11,14 @@
 #include "runtime/java_call.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
+#include "runtime/unloading.h"
 
 Object *new_object_of_size(Thread *thread, Class *class, size_t size) {
     Object *object = heap_allocate(&thread->mutator, size);
+    if (UNLIKELY(!object) && unloading_was_deferred()) {
+        unloading_collect_fully(thread);
+        object = heap_allocate(&thread->mutator, size);
+    }
     if (UNLIKELY(!object)) {
         throw_out_of_memory(thread, "Java heap space");
         return NULL;

@@ -3,6 +3,7 @@
 #include "base/flags.h"
 #include "base/memory.h"
 #include "base/symbol.h"
+#include "base/vector.h"
 #include "model/method_body.h"
 #include "model/names.h"
 #include "runtime/allocation.h"
@@ -11,6 +12,7 @@
 #include "runtime/known_fields.h"
 #include "runtime/loading.h"
 #include "runtime/strings.h"
+#include "runtime/unloading.h"
 
 typedef struct TraceEntry {
     LowPointer method;
@@ -31,8 +33,13 @@ struct StackSample {
     TraceEntry entries[];
 };
 
-static TraceEntry *backtrace_entries(const Object *backtrace) { return array_data(backtrace, KIND_INT); }
-static uint32_t backtrace_depth(const Object *backtrace) { return (uint32_t)array_length(backtrace) / INTS_PER_ENTRY; }
+static const Object *entry_array(const Object *backtrace) {
+    return object_class(backtrace)->shape == SHAPE_REFERENCE_ARRAY ? array_load(backtrace, 0) : backtrace;
+}
+static TraceEntry *backtrace_entries(const Object *backtrace) { return array_data(entry_array(backtrace), KIND_INT); }
+static uint32_t backtrace_depth(const Object *backtrace) {
+    return (uint32_t)array_length(entry_array(backtrace)) / INTS_PER_ENTRY;
+}
 
 bool method_is_hidden_frame(const Method *method) {
     return (method->flags & METHOD_HIDDEN || method->holder->flags & CLASS_HIDDEN) && !flags.ShowHiddenFrames;
@@ -67,6 +74,28 @@ static Activation origin_of(const Thread *thread, const Object *throwable) {
     return origin;
 }
 
+// Gives the entries as they are if their classes cannot be unloaded, and otherwise an Object[] of them and of a mirror
+// from each realm. Meanwhile the classes' own frames keep them.
+static Object *with_keepers(Thread *thread, Object *entries) {
+    VECTOR(const Class *) keepers = {.category = MEMORY_RUNTIME};
+    const TraceEntry *entry = backtrace_entries(entries);
+    for (uint32_t left = backtrace_depth(entries); left; left--, entry++) {
+        const Class *class = ((const Method *)from_low(entry->method))->holder;
+        if (!(class->flags & CLASS_MORTAL)) continue;
+        uint32_t index = keepers.count;
+        while (index && keepers.items[index - 1]->realm != class->realm) index--;
+        if (!index) VECTOR_PUSH(&keepers, class);
+    }
+    if (!keepers.count) return entries;
+    HANDLE_SCOPE(thread);
+    Handle held = handle_new(thread, entries);
+    Object *backtrace = new_array(thread, known_array_classes[KIND_REFERENCE], (int32_t)keepers.count + 1);
+    for (uint32_t index = 0; backtrace && index <= keepers.count; index++)
+        array_store(backtrace, index, index ? class_mirror(keepers.items[index - 1]) : *held);
+    VECTOR_FREE(&keepers);
+    return backtrace;
+}
+
 void backtrace_fill(Thread *thread, Handle throwable) {
     TraceEntry buffer[BUFFERED_ENTRIES];
     uint32_t depth = collect(origin_of(thread, *throwable), buffer, BUFFERED_ENTRIES);
@@ -74,15 +103,18 @@ void backtrace_fill(Thread *thread, Handle throwable) {
     bool was_making_error = thread->making_error;
     thread->making_error = true;
     Object *backtrace = new_primitive_array(thread, KIND_INT, (int32_t)(depth * INTS_PER_ENTRY));
+    if (backtrace) {
+        if (depth <= BUFFERED_ENTRIES)
+            memcpy(backtrace_entries(backtrace), buffer, depth * sizeof(TraceEntry));
+        else
+            collect(origin_of(thread, *throwable), backtrace_entries(backtrace), depth);
+        backtrace = with_keepers(thread, backtrace);
+    }
     thread->making_error = was_making_error;
     if (!backtrace) {
         exception_take(thread);
         return;
     }
-    if (depth <= BUFFERED_ENTRIES)
-        memcpy(backtrace_entries(backtrace), buffer, depth * sizeof(TraceEntry));
-    else
-        collect(origin_of(thread, *throwable), backtrace_entries(backtrace), depth);
     known_store(throwable, OFFSET_THROWABLE_BACKTRACE, backtrace);
     KNOWN_FIELD(int32_t, *throwable, OFFSET_THROWABLE_DEPTH) = (int32_t)depth;
 }
@@ -160,6 +192,7 @@ StackSample *stack_sample_take(Activation first) {
     uint32_t count = collect(first, NULL, 0);
     StackSample *sample = memory_allocate(MEMORY_RUNTIME, sizeof *sample + count * sizeof(TraceEntry));
     sample->count = collect(first, sample->entries, count);
+    unloading_defer();
     return sample;
 }
 
@@ -173,6 +206,7 @@ Object *stack_sample_to_elements(Thread *thread, StackSample *sample) {
         array_store(*elements, index, *element);
         stack_trace_element_fill(thread, element, from_low(sample->entries[index].method), sample->entries[index].bci);
     }
+    unloading_allow();
     memory_free(MEMORY_RUNTIME, sample);
     return has_exception(thread) ? NULL : *elements;
 }

@@ -1,4 +1,5 @@
-// Stack traces. A backtrace is an int[] of methods and bytecode indices, newest first, without hidden frames.
+// Stack traces. A backtrace has an int[] of methods and bytecode indices, newest first, without hidden frames, and
+// keeps their classes loaded.
 #pragma once
 
 #include "base/text.h"

@@ -13,8 +13,10 @@
 #include "model/names.h"
 #include "runtime/access.h"
 #include "runtime/exceptions.h"
+#include "runtime/handles.h"
 #include "runtime/installation.h"
 #include "runtime/mirrors.h"
+#include "runtime/unloading.h"
 
 // A class whose supertypes this thread is loading.
 typedef struct Derivation {
@@ -160,27 +162,34 @@ static bool load_supertypes(Thread *thread, Loader *loader, Blueprint *blueprint
     return true;
 }
 
-static bool check_room(Thread *thread) {
-    if (metaspace_has_room()) return true;
-    throw_out_of_memory(thread, "Metaspace");
-    return false;
+// Gives a new class its mirror and its place in its realm. If that fails the class is gone.
+static bool settle_in(Thread *thread, Class *class, Handle protection_domain, Handle class_data) {
+    if (!mirror_create(thread, class, protection_domain, class_data)) {
+        metaspace_free_class(class);
+        return false;
+    }
+    class->next_in_realm = class->realm->newest_class;
+    class->realm->newest_class = class;
+    return true;
 }
 
-static void add_to_loader(Class *class) {
-    class->next_of_loader = class->loader->newest_class;
-    class->loader->newest_class = class;
+static void complete_hidden_class(Thread *thread, Class *class, Class *nest_host) {
+    class->nest_host = nest_host ? nest_host : class;
+    realm_depend_on(class->realm, class->nest_host);
+    handle_new(thread, class_mirror(class));
 }
 
-static Outcome build_and_publish(Thread *thread, const Definition *definition, const Blueprint *blueprint) {
+static Outcome build_and_publish(Thread *thread, const Definition *definition, Blueprint *blueprint) {
     SAFE_LOCK_SCOPE(thread, &definition_lock);
     Loader *loader = definition->loader;
     Outcome outcome = {.rival = definition->hidden ? NULL : loader_demanded_class(loader, blueprint->name)};
-    if (outcome.rival || !check_room(thread)) return outcome;
+    if (outcome.rival) return outcome;
+    blueprint->realm = definition->weak ? realm_create(loader, true) : loader->realm;
     Class *class = class_build(blueprint, &outcome.overridden);
-    if (!class || !mirror_create(thread, class, definition->protection_domain, definition->class_data)) return outcome;
-    if (definition->hidden) class->nest_host = definition->nest_host ? definition->nest_host : class;
-    add_to_loader(class);
-    outcome.class = class;
+    if (class && settle_in(thread, class, definition->protection_domain, definition->class_data)) outcome.class = class;
+    if (definition->weak) realm_set_key(blueprint->realm, outcome.class ? class->mirror : NULL);
+    if (!outcome.class) return outcome;
+    if (definition->hidden) complete_hidden_class(thread, class, definition->nest_host);
 
     hierarchy_lock();
     hierarchy_add(class);
@@ -190,7 +199,8 @@ static Outcome build_and_publish(Thread *thread, const Definition *definition, c
     if (definition->hidden) return outcome;
     if (loader == boot_loader) {
         known_class_record(class, known_class_find(class->name));
-        if (!class->package->source) class->package->source = metaspace_duplicate_string(loader, definition->source);
+        if (!class->package->source)
+            class->package->source = metaspace_duplicate_string(class->realm, definition->source);
     }
     outcome.rival = loader_record_class(loader, class);
     return outcome;
@@ -257,7 +267,7 @@ static Class *define_from(Thread *thread, Definition definition, ClassBytes byte
     definition.bytes = bytes.bytes;
     definition.length = bytes.length;
     bool is_kept = false;
-    ClassFile *file = parse(thread, &definition);
+    ClassFile *file = unloading_make_room(thread, definition.loader) ? parse(thread, &definition) : NULL;
     Class *class = file ? derive(thread, &definition, file, may_race, &is_kept) : NULL;
     if (file && !is_kept) class_file_free(file);
     if (bytes.is_allocated && !is_kept) memory_free(MEMORY_CLASS_FILES, (void *)bytes.bytes);
@@ -280,9 +290,8 @@ Class *boot_class_define(Thread *thread, const Symbol *name, ClassBytes bytes, c
 static Class *build_array_class(Thread *thread, Kind element, Class *component) {
     SAFE_LOCK_SCOPE(thread, &definition_lock);
     if (component && component->array_class) return component->array_class;
-    Class *array = check_room(thread) ? array_class_build(element, component) : NULL;
-    if (!array || !mirror_create(thread, array, NULL, NULL)) return NULL;
-    add_to_loader(array);
+    Class *array = array_class_build(element, component);
+    if (!array || !settle_in(thread, array, NULL, NULL)) return NULL;
     if (component) component->array_class = array;
     return array;
 }
@@ -301,6 +310,9 @@ Class *class_array_of(Thread *thread, Class *component) {
         return NULL;
     }
     if (!thread_check_stack(thread)) return NULL;
+    HANDLE_SCOPE(thread);
+    handle_new(thread, class_mirror(component));
+    if (!unloading_make_room(thread, boot_loader)) return NULL;
     for (unsigned depth = 0; depth < DISPLAY_SIZE; depth++)
         if (!ensure_array_of_supertype(thread, component, component->display[depth])) return NULL;
     FOR_EACH_SECONDARY(entry, component) {

@@ -5,6 +5,7 @@
 #include "runtime/handles.h"
 #include "runtime/loading.h"
 #include "runtime/strings.h"
+#include "runtime/unloading.h"
 
 typedef struct Failure {
     const void *key;
@@ -20,9 +21,9 @@ Object *failure_find(const Class *class, const void *key) {
 }
 
 void failure_record(Class *class, const void *key, Object *error) {
-    Failure *failure = METASPACE_NEW(class->loader, Failure);
-    *failure = (Failure){key, loader_add_root(class->loader, error)};
-    low_list_add(&class->failures, class->loader, failure);
+    Failure *failure = METASPACE_NEW(class->realm, Failure);
+    *failure = (Failure){key, realm_add_root(class->realm, error)};
+    low_list_add(&class->failures, class->realm, failure);
 }
 
 void failure_repeat(Thread *thread, Object *error) {

@@ -74,6 +74,21 @@ static void sweep(Thread *thread) {
     world_resume(thread);
 }
 
+void discard_idle_code(Code *const *codes, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        retire(codes[index], "made not entrant: class unloaded");
+        codes[index]->optimized->discarded = true;
+    }
+    for (Code **link = &invalid_codes, *code; (code = *link);) {
+        if (code->optimized->discarded) {
+            *link = code->optimized->next_invalid;
+            release(code);
+        } else {
+            link = &code->optimized->next_invalid;
+        }
+    }
+}
+
 static void unlock_and_patch(Thread *thread) {
     bool due = patch_is_due;
     hierarchy_unlock();

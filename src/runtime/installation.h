@@ -33,6 +33,9 @@ void invalidate_code(Code *code);
 // As if an assumption of the code had broken. May reach a safepoint.
 void invalidate_activations(Thread *thread, Code *code);
 
+// Frees optimised code, valid or not, that no frame uses. The world is stopped and the caller holds the hierarchy lock.
+void discard_idle_code(Code *const *codes, size_t count);
+
 // After `class` has joined the hierarchy and before it can have an instance. May reach a safepoint.
 void invalidate_for_new_class(Thread *thread, Class *class);
 

@@ -94,7 +94,7 @@ static void set_entry(Method *method) {
 }
 
 static Method *make_thrower(Class *class, const Method *like, Builtin *builtin) {
-    Method *method = METASPACE_NEW(class->loader, Method);
+    Method *method = METASPACE_NEW(class->realm, Method);
     *method = (Method){.holder = class,
                        .name = like->name,
                        .descriptor = like->descriptor,
@@ -131,7 +131,7 @@ static LowPointer interface_table(Class *class, const Class *interface) {
         if (method->dispatch_index >= 0) VECTOR_PUSH(&table, to_low(select_for_table(class, method, inherited)));
     size_t size = table.count * sizeof(LowPointer);
     if (!size || (inherited && memcmp(inherited, table.items, size) == 0)) return to_low(inherited);
-    return to_low(memcpy(metaspace_allocate(class->loader, size), table.items, size));
+    return to_low(memcpy(metaspace_allocate(class->realm, size), table.items, size));
 }
 
 static void fill_interface_tables(Class *class) {
@@ -143,7 +143,7 @@ static void fill_interface_tables(Class *class) {
         if (methods == entry->methods) continue;
         if (is_shared) {
             size_t size = class->secondary_mask + sizeof(Secondary);
-            void *copy = memcpy(metaspace_allocate(class->loader, size), from_low(class->secondaries), size);
+            void *copy = memcpy(metaspace_allocate(class->realm, size), from_low(class->secondaries), size);
             __atomic_store_n(&class->secondaries, to_low(copy), __ATOMIC_RELEASE);
             is_shared = false;
         }
@@ -210,7 +210,7 @@ static void prepare(Class *class) {
         set_entry(method);
     }
     if (class_is_concrete(class) && class->super) fill_interface_tables(class);
-    class->links = METASPACE_NEW_ARRAY(class->loader, Link, class->file->constant_count);
+    class->links = METASPACE_NEW_ARRAY(class->realm, Link, class->file->constant_count);
 }
 
 bool class_link(Thread *thread, Class *class) {

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "classfile/descriptor.h"
 #include "heap/barrier.h"
-#include "heap/root_set.h"
 #include "model/names.h"
 #include "runtime/boot_path.h"
 #include "runtime/defining.h"
@@ -15,18 +14,11 @@
 #include "runtime/mirrors.h"
 #include "runtime/monitor.h"
 #include "runtime/strings.h"
+#include "runtime/unloading.h"
 
 #include <stdio.h>
 
 LoadingOptions loading_options;
-
-static RootSet class_roots = {.name = "classes"};
-
-Handle loader_add_root(Loader *loader, Object *object) {
-    Handle slot = root_allocate(&class_roots, object);
-    if (loader->role == LOADER_CUSTOM) low_list_add(&loader->roots, loader, slot);
-    return slot;
-}
 
 static LoaderRole role_of(const Object *class_loader) {
     const Class *class = object_class(class_loader);
@@ -50,9 +42,10 @@ static void record_loader(Object *class_loader, Loader *parent) {
     Loader *loader = loader_create(role_of(class_loader), parent,
                                    description ? description : class_external_name(object_class(class_loader)));
     string_free_c(description);
-    loader->object = loader_add_root(loader, class_loader);
+    loader->object = realm_add_root(loader->realm, class_loader);
     loader->unnamed_module->object =
-        loader_add_root(loader, reference_load(class_loader, known_offsets[OFFSET_CLASS_LOADER_UNNAMED_MODULE]));
+        realm_add_root(loader->realm, reference_load(class_loader, known_offsets[OFFSET_CLASS_LOADER_UNNAMED_MODULE]));
+    realm_set_key(loader->realm, loader->object);
     __atomic_store_n(&KNOWN_FIELD(LowPointer, class_loader, OFFSET_CLASS_LOADER_VM_LOADER), to_low(loader),
                      __ATOMIC_RELEASE);
 }
@@ -98,7 +91,9 @@ static bool always_delegates_to_boot(const Loader *loader, const Symbol *name) {
 }
 
 static Class *record_initiation(Thread *thread, Loader *loader, Class *class) {
-    Class *rival = class ? loader_record_class(loader, class) : NULL;
+    if (!class || loader_find_class(loader, class->name) == class) return class;
+    Class *rival = loader_record_class(loader, class);
+    if (!rival) realm_depend_on(loader->realm, class);
     if (!rival) return class;
     throw_rival_class(thread, loader, class_sort(class), rival);
     return NULL;
@@ -181,6 +176,7 @@ static bool make_first_classes(Thread *thread) {
 bool loading_initialize(Thread *thread, const LoadingOptions *options) {
     loading_options = *options;
     well_known_initialize();
+    unloading_initialize();
     const char *problem = boot_path_initialize();
     if (!problem && !make_first_classes(thread)) problem = "The heap cannot hold the first classes";
     if (problem) printf("Error occurred during initialization of VM\n%s\n", problem);

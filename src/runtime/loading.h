@@ -21,8 +21,6 @@ bool loading_initialize(Thread *thread, const LoadingOptions *options);
 
 // The Loader of a java.lang.ClassLoader, made on first use; the boot loader for null. No safepoint.
 Loader *loader_of(Object *class_loader);
-// A strong root slot that lives as long as the loader. Any running thread may call it. No safepoint.
-Handle loader_add_root(Loader *loader, Object *object);
 
 // A class or an array class; NoClassDefFoundError if there is none.
 Class *class_load(Thread *thread, Loader *loader, const Symbol *name);
@@ -49,11 +47,13 @@ typedef struct Definition {
     const char *source; // for the log; may be null
     // Hidden classes only.
     bool hidden;
+    bool weak;        // it may be unloaded before its loader
     bool trusted;     // the VM's annotations count, whatever the loader
     Class *nest_host; // null for a nest of its own
     Handle class_data;
 } Definition;
 
+// A hidden class gets a handle in the current scope, since nothing else may keep it loaded.
 Class *class_define(Thread *thread, const Definition *definition);
 
 static inline Object *class_mirror(const Class *class) { return *class->mirror; }

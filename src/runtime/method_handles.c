@@ -21,6 +21,7 @@
 #include "runtime/reflection.h"
 #include "runtime/resolution.h"
 #include "runtime/strings.h"
+#include "runtime/unloading.h"
 
 Method *method_handle_entry(const Object *method_handle) {
     const Object *entry = known_load(known_load(method_handle, OFFSET_METHOD_HANDLE_FORM), OFFSET_LAMBDA_FORM_VMENTRY);
@@ -84,7 +85,7 @@ static Method *make_primitive(const Primitive *primitive, const Symbol *name, co
     DescriptorSummary summary = descriptor_summarize(descriptor->text);
     bool has_receiver = primitive->intrinsic == INTRINSIC_INVOKE_BASIC;
     uint8_t slots = (uint8_t)(summary.parameter_slots + has_receiver);
-    Method *method = metaspace_allocate(boot_loader, sizeof(Method));
+    Method *method = metaspace_allocate(boot_loader->realm, sizeof(Method));
     *method = (Method){
         .entry = *primitive->entry,
         .holder = known_classes[KNOWN_METHOD_HANDLE],
@@ -255,12 +256,13 @@ Object *link_dynamic_constant(Thread *thread, Class *caller, uint16_t index) {
 static bool link_to_invoker(Thread *thread, Class *caller, const Object *member_name, Handle appendix_box,
                             const char *descriptor, Link *link) {
     Method *invoker = member_name_method(member_name);
+    realm_depend_on(caller->realm, invoker->holder);
     if (!class_initialize(thread, invoker->holder)) return false;
     *link = (Link){.target = to_low(invoker), .dispatch = DISPATCH_DIRECT, .kind = descriptor_result(descriptor).kind};
     Object *appendix = array_load(*appendix_box, 0);
     if (!appendix) return true;
-    Adapter *adapter = metaspace_allocate(caller->loader, sizeof(Adapter));
-    *adapter = (Adapter){invoker, loader_add_root(caller->loader, appendix)};
+    Adapter *adapter = metaspace_allocate(caller->realm, sizeof(Adapter));
+    *adapter = (Adapter){invoker, realm_add_root(caller->realm, appendix)};
     link->target = to_low(adapter);
     link->dispatch = DISPATCH_ADAPTER;
     return true;

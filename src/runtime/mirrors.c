@@ -4,6 +4,7 @@
 #include "heap/barrier.h"
 #include "model/field_layout.h"
 #include "runtime/allocation.h"
+#include "runtime/unloading.h"
 
 enum { TYPE_WITHOUT_FILE = ACC_ABSTRACT | ACC_FINAL, VISIBILITY = ACC_PUBLIC | ACC_PROTECTED | ACC_PRIVATE };
 
@@ -54,7 +55,7 @@ bool mirror_create(Thread *thread, Class *class, Handle protection_domain, Handl
     if (class_is_array(class))
         set_reference(mirror, OFFSET_CLASS_COMPONENT_TYPE,
                       class->component ? class_mirror(class->component) : primitive_mirror(class->element_kind));
-    class->mirror = loader_add_root(class->loader, mirror);
+    class->mirror = realm_add_root(class->realm, mirror);
     return true;
 }
 
@@ -67,9 +68,9 @@ bool mirrors_initialize(Thread *thread) {
         if (!mirror) return false;
         KNOWN_FIELD(uint16_t, mirror, OFFSET_CLASS_MODIFIERS) = ACC_PUBLIC | TYPE_WITHOUT_FILE;
         KNOWN_FIELD(bool, mirror, OFFSET_CLASS_PRIMITIVE) = true;
-        primitive_mirrors[kind] = loader_add_root(boot_loader, mirror);
+        primitive_mirrors[kind] = realm_add_root(boot_loader->realm, mirror);
     }
-    for (Class *class = boot_loader->newest_class; class; class = class->next_of_loader)
+    for (Class *class = boot_loader->realm->newest_class; class; class = class->next_in_realm)
         if (!mirror_create(thread, class, NULL, NULL)) return false;
     return true;
 }
@@ -78,6 +79,6 @@ void mirrors_adopt_java_base(void) {
     Object *module = *java_base->object;
     for (Kind kind = 0; kind < KIND_COUNT; kind++)
         if (is_primitive_or_void(kind)) set_reference(primitive_mirror(kind), OFFSET_CLASS_MODULE, module);
-    for (Class *class = boot_loader->newest_class; class; class = class->next_of_loader)
+    for (Class *class = boot_loader->realm->newest_class; class; class = class->next_in_realm)
         if (class_module(class) == java_base) set_reference(class_mirror(class), OFFSET_CLASS_MODULE, module);
 }

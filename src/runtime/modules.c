@@ -7,6 +7,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/mirrors.h"
 #include "runtime/strings.h"
+#include "runtime/unloading.h"
 
 static Object *name_of(const Object *module) { return reference_load(module, known_offsets[OFFSET_MODULE_NAME]); }
 static Loader *loader_of_module(const Object *module) {
@@ -68,11 +69,11 @@ static void throw_refused_package(Thread *thread, const Loader *loader, const Sy
 static void complete(Module *module, Object *object, bool is_open, const Object *version, const Object *location,
                      const Object *packages) {
     char *location_text = string_to_c(location);
-    if (location_text) module->location = metaspace_duplicate_string(module->loader, location_text);
+    if (location_text) module->location = metaspace_duplicate_string(module->loader->realm, location_text);
     string_free_c(location_text);
     module->version = version ? string_to_symbol(version) : NULL;
     module->is_open = is_open;
-    Handle root = loader_add_root(module->loader, object);
+    Handle root = realm_add_root(module->loader->realm, object);
     KNOWN_FIELD(LowPointer, object, OFFSET_MODULE_VM_MODULE) = to_low(module);
     // The boot loader takes java.base's packages to be complete once it has an object.
     if (module != java_base) module->object = root;
@@ -107,7 +108,7 @@ void module_define(Thread *thread, Handle object, bool is_open, Handle version, 
 void module_define_boot_unnamed(Thread *thread, Object *object) {
     Module *module = module_of(thread, object, "module");
     if (module == boot_loader->unnamed_module)
-        module->object = loader_add_root(boot_loader, object);
+        module->object = realm_add_root(boot_loader->realm, object);
     else if (module)
         throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, "Not the boot loader's unnamed module");
 }
@@ -119,7 +120,7 @@ void module_add_reads(Thread *thread, Object *from, Object *to) {
     if (!target)
         reader->reads_unnamed = true;
     else if (reader->name && target != java_base)
-        low_list_add(&reader->reads, reader->loader, target);
+        module_list_add(&reader->reads, target);
 }
 
 void module_add_exports(Thread *thread, Object *from, Object *package_name, Audience audience, Object *to) {
@@ -136,5 +137,5 @@ void module_add_exports(Thread *thread, Object *from, Object *package_name, Audi
     else if (audience == TO_UNNAMED_MODULES)
         package->exported_to_unnamed = true;
     else
-        low_list_add(&package->exports, module->loader, target);
+        module_list_add(&package->exports, target);
 }

@@ -66,7 +66,7 @@ static JniBinding *binding_of(Method *method) {
     void *known = __atomic_load_n(&method->native_binding, __ATOMIC_ACQUIRE);
     if (known) return known;
     JniBinding *binding =
-        metaspace_allocate(method->holder->loader, sizeof *binding + method->argument_slots * sizeof(JniArgument));
+        metaspace_allocate(method->holder->realm, sizeof *binding + method->argument_slots * sizeof(JniArgument));
     unsigned general = IMPLICIT_ARGUMENTS, floating = FIRST_FLOATING, slot = !(method->access & ACC_STATIC);
     DescriptorType type;
     for (const char *cursor = method->descriptor->text; descriptor_next_parameter(&cursor, &type);) {

@@ -18,6 +18,7 @@
 #include "runtime/loading.h"
 #include "runtime/method_handles.h"
 #include "runtime/strings.h"
+#include "runtime/unloading.h"
 
 // The invokedynamic instructions of a method, by bci.
 typedef struct DynamicSites {
@@ -126,9 +127,9 @@ static Link link_constant(Thread *thread, Class *from, unsigned index) {
     Value value = compute_constant(thread, from, index, &result.kind);
     if (has_exception(thread)) return settle(thread, from, link, FAILED);
     if (result.kind == KIND_REFERENCE)
-        result.target = to_low(loader_add_root(from->loader, value.as_object));
+        result.target = to_low(realm_add_root(from->realm, value.as_object));
     else
-        result.target = to_low(memcpy(METASPACE_NEW(from->loader, Value), &value, sizeof value));
+        result.target = to_low(memcpy(METASPACE_NEW(from->realm, Value), &value, sizeof value));
     return settle(thread, from, link, result);
 }
 
@@ -188,7 +189,7 @@ static bool is_written_outside_constructors(Class *class, unsigned index) {
     if (class->flags & CLASS_TRUSTED) return false;
     BitSet written = {from_low(class->late_writes), class->file->constant_count};
     if (!written.words) {
-        written.words = METASPACE_NEW_ARRAY(class->loader, uint64_t, bit_set_word_count(written.size));
+        written.words = METASPACE_NEW_ARRAY(class->realm, uint64_t, bit_set_word_count(written.size));
         for (const Method *method = class->methods; method < class->methods + class->method_count; method++) {
             if (method_is_constructor(method)) continue;
             for (unsigned bci = 0; bci < method->code_length; bci += bytecode_length(method->code, bci))
@@ -335,7 +336,7 @@ static DynamicSites *find_dynamic_sites(Method *method) {
     size_t count = 0;
     for (unsigned bci = 0; bci < method->code_length; bci += bytecode_length(code, bci))
         count += code[bci] == OP_INVOKEDYNAMIC;
-    DynamicSites *found = metaspace_allocate(method->holder->loader, sizeof *found + count * sizeof found->sites[0]);
+    DynamicSites *found = metaspace_allocate(method->holder->realm, sizeof *found + count * sizeof found->sites[0]);
     for (unsigned bci = 0; found->count < count; bci += bytecode_length(code, bci))
         if (code[bci] == OP_INVOKEDYNAMIC) found->sites[found->count++].bci = bci;
     DynamicSites *earlier = NULL;

@@ -1,6 +1,7 @@
 #include "runtime/stack_chunk.h"
 
 #include "base/vector.h"
+#include "code/assumption.h"
 #include "code/site.h"
 #include "code/stubs.h"
 #include "heap/root_set.h"
@@ -40,23 +41,20 @@ Anchor chunk_thaw(const Object *chunk, uint8_t *end) {
     return (Anchor){(uint8_t *)(stack + sp_in_words(chunk)), sp_in_words(chunk) > 1 ? (SavedRegisters *)stack : NULL};
 }
 
-typedef VECTOR(Class *) ClassVector;
+typedef VECTOR(const Class *) ClassVector;
 
-static void add_if_mortal(ClassVector *classes, Class *class) {
-    if (!(class->flags & CLASS_MORTAL)) return;
+static bool add_class(const Class *class, void *context) {
+    ClassVector *classes = context;
     VECTOR_FOR_EACH (known, classes)
-        if (*known == class) return;
+        if ((*known)->realm == class->realm) return true;
     VECTOR_PUSH(classes, class);
+    return true;
 }
 
-// It holds the mirror of every class that could otherwise be unloaded under a frame of the code.
+// It holds a mirror from every realm that could otherwise be unloaded under a frame of the code.
 static Object *new_keeper(Thread *thread, const Code *code) {
     ClassVector classes = {.category = MEMORY_RUNTIME};
-    add_if_mortal(&classes, code->method->holder);
-    for (uint32_t index = 0; code->kind == CODE_OPTIMIZED && index < code->optimized->site_count; index++)
-        for (const Position *at = site_position(code, &code->optimized->sites[index]); at;
-             at = position_caller(code, at))
-            add_if_mortal(&classes, ((Method *)from_low(at->method))->holder);
+    code_all_mortal_classes(code, add_class, &classes);
     Object *keeper = new_array(thread, known_array_classes[KIND_REFERENCE], (int32_t)classes.count);
     for (uint32_t index = 0; keeper && index < classes.count; index++)
         array_store(keeper, index, class_mirror(classes.items[index]));

@@ -1,0 +1,213 @@
+// While the collector marks, the realms and the code that are not yet known to live wait in two lists, which are sifted
+// each time that its stack drains. What is left in them after the collection is dead.
+#include "runtime/unloading.h"
+
+#include "base/flags.h"
+#include "base/log.h"
+#include "base/vector.h"
+#include "classfile/type_flow.h"
+#include "model/hierarchy.h"
+#include "model/loader.h"
+#include "model/names.h"
+#include "os/clock.h"
+#include "runtime/exceptions.h"
+#include "runtime/frame.h"
+#include "runtime/installation.h"
+#include "runtime/safepoint.h"
+
+#define LONGEST_WAIT NANOSECONDS_PER_SECOND
+
+static void unload(size_t cleared);
+
+static RootSet lasting_roots = {.name = "classes"};
+static RootSet mortal_roots = {.name = "mortal classes", .conditional = true, .sweep = unload};
+RootSet code_roots = {.name = "code", .conditional = true};
+
+static VECTOR(Realm *) unreached_realms = {.category = MEMORY_RUNTIME};
+static VECTOR(Code *) unreached_code = {.category = MEMORY_RUNTIME};
+static _Atomic uint32_t deferrals, waiting_collections;
+static bool was_deferred;
+static _Atomic uint64_t unloaded_count;
+static _Atomic size_t next_collection; // by metaspace_mortal_size
+
+Handle realm_add_root(Realm *realm, Object *object) {
+    if (!realm->is_mortal) return root_allocate(&lasting_roots, object);
+    Handle slot = root_allocate(&mortal_roots, object);
+    low_list_add(&realm->roots, realm, slot);
+    return slot;
+}
+
+void realm_depend_on(Realm *realm, const Class *class) {
+    if (class->flags & CLASS_MORTAL && class->realm != realm) realm_add_root(realm, *class->mirror);
+}
+
+void realm_set_key(Realm *realm, Handle key) {
+    realm->key = key;
+    realm->is_pinned = false;
+}
+
+// Marking.
+
+static bool keep_class(const Class *class, void *mark) {
+    visit_root(mark, class->mirror);
+    return true;
+}
+
+static bool is_class_reached(const Class *class, UNUSED void *context) { return class->realm->is_reached; }
+
+static void keep_frame(RootVisitor *mark, const Code *code, const Method *method) {
+    if (code->kind == CODE_OPTIMIZED)
+        code_all_mortal_classes(code, keep_class, mark);
+    else if (method->holder->flags & CLASS_MORTAL)
+        keep_class(method->holder, mark);
+}
+
+static void list_if_optimized(Code *code, UNUSED void *context) {
+    if (code->kind == CODE_OPTIMIZED) VECTOR_PUSH(&unreached_code, code);
+}
+
+static void start_tracing(RootVisitor *mark) {
+    unreached_realms.count = unreached_code.count = 0;
+    was_deferred = deferrals;
+    if (was_deferred || !flags.ClassUnloading) {
+        root_set_visit(&mortal_roots, mark);
+        root_set_visit(&code_roots, mark);
+        return;
+    }
+    for (Realm *realm = first_realm; realm; realm = realm->next) {
+        realm->is_reached = !realm->is_mortal;
+        if (realm->is_mortal) VECTOR_PUSH(&unreached_realms, realm);
+    }
+    code_for_each(list_if_optimized, NULL);
+    FOR_EACH_THREAD (thread) {
+        for (Frame frame = frame_first(thread); frame.code; frame_next(&frame))
+            keep_frame(mark, frame.code, frame_method(&frame));
+    }
+}
+
+static bool trace_classes(RootVisitor *mark, bool (*is_marked)(const Object *object), bool first) {
+    if (first) {
+        start_tracing(mark);
+        return true;
+    }
+    uint32_t before = unreached_realms.count + unreached_code.count;
+    for (uint32_t i = unreached_realms.count; i--;) {
+        Realm *realm = unreached_realms.items[i];
+        if (!realm->is_pinned && !(handle_get(realm->key) && is_marked(*realm->key))) continue;
+        realm->is_reached = true;
+        for (const LowList *node = from_low(realm->roots); node; node = from_low(node->next))
+            visit_root(mark, from_low(node->item));
+        unreached_realms.items[i] = VECTOR_POP(&unreached_realms);
+    }
+    for (uint32_t i = unreached_code.count; i--;) {
+        const Code *code = unreached_code.items[i];
+        if (!code_all_mortal_classes(code, is_class_reached, NULL)) continue;
+        for (uint32_t root = 0; root < code->optimized->root_count; root++)
+            visit_root(mark, code->optimized->roots[root]);
+        unreached_code.items[i] = VECTOR_POP(&unreached_code);
+    }
+    return unreached_realms.count + unreached_code.count != before;
+}
+
+// Freeing.
+
+static void forget_dead_classes_in(Realm *realm) {
+    if (realm->loader->realm == realm) loader_forget_dead(realm->loader);
+    for (Class *class = realm->newest_class; class; class = class->next_in_realm) {
+        hierarchy_forget_dead(class);
+        for (unsigned i = 0; i < class->method_count; i++) profile_forget_dead_classes(&class->methods[i]);
+    }
+}
+
+static void free_parts_of(Class *class) {
+    dependents_free(class);
+    if (class_is_array(class)) return;
+    LOG(CLASS_UNLOAD, INFO, "unloading class %s 0x%016lx", class_external_name(class), (unsigned long)to_low(class));
+    unloaded_count++;
+    for (Method *method = class->methods; method < class->methods + class->method_count; method++) {
+        if (method->profile && method->profile->baseline) code_free(method->profile->baseline);
+        if (method->type_flow) type_flow_free(method->type_flow);
+    }
+    memory_free(MEMORY_CLASS_FILES, (void *)class->file->bytes);
+    class_file_free(class->file);
+}
+
+// The collector calls it last, if a key has died.
+static void unload(UNUSED size_t cleared) {
+    hierarchy_lock();
+    discard_idle_code(unreached_code.items, unreached_code.count);
+    for (Realm **link = (Realm **)&first_realm; *link;) {
+        if (!(*link)->is_reached) {
+            *link = (*link)->next;
+            continue;
+        }
+        forget_dead_classes_in(*link);
+        link = &(*link)->next;
+    }
+    VECTOR_FOR_EACH (each, &unreached_realms) {
+        Realm *realm = *each;
+        for (Class *class = realm->newest_class; class; class = class->next_in_realm) free_parts_of(class);
+        for (const LowList *node = from_low(realm->roots); node; node = from_low(node->next))
+            root_free(from_low(node->item));
+        if (realm->loader->realm == realm) loader_free_parts(realm->loader);
+    }
+    VECTOR_FOR_EACH (realm, &unreached_realms) realm_free(*realm);
+    hierarchy_unlock();
+    VECTOR_FREE(&unreached_realms);
+    VECTOR_FREE(&unreached_code);
+    next_collection = MAXIMUM(flags.MetaspaceSize, 2 * metaspace_mortal_size());
+}
+
+uint64_t unloaded_class_count(void) { return unloaded_count; }
+
+// When to collect.
+
+void unloading_defer(void) { deferrals++; }
+
+void unloading_allow(void) {
+    if (--deferrals == 0 && waiting_collections) futex_wake_all(&deferrals);
+}
+
+static void await_zero(Thread *thread, _Atomic uint32_t *count) {
+    if (!*count) return;
+    SAFE_REGION(thread);
+    int64_t deadline = os_monotonic_nanoseconds() + LONGEST_WAIT;
+    for (uint32_t seen; (seen = *count) && futex_wait(count, seen, deadline);) continue;
+}
+
+void unloading_yield(Thread *thread) { await_zero(thread, &waiting_collections); }
+
+void unloading_collect(Thread *thread, void (*collect)(void)) {
+    waiting_collections++;
+    if (metaspace_mortal_size()) await_zero(thread, &deferrals);
+    collect();
+    if (--waiting_collections == 0) futex_wake_all(&waiting_collections);
+}
+
+bool unloading_was_deferred(void) { return was_deferred; }
+
+static void collect_keeping_soft(void) { heap_collect_for_metadata(false); }
+static void collect_clearing_soft(void) { heap_collect_for_metadata(true); }
+
+void unloading_collect_fully(Thread *thread) { unloading_collect(thread, collect_clearing_soft); }
+
+// The boot loader may exceed the limits that flags set, so that a program can still handle the error.
+bool unloading_make_room(Thread *thread, const Loader *loader) {
+    bool is_boot = loader == boot_loader;
+    size_t size = metaspace_mortal_size();
+    if (UNLIKELY(size > next_collection) && flags.ClassUnloading) {
+        next_collection = 2 * size;
+        unloading_collect(thread, collect_keeping_soft);
+    }
+    if (LIKELY(!metaspace_exhausted_area(is_boot))) return true;
+    unloading_collect(thread, collect_keeping_soft);
+    if (metaspace_exhausted_area(is_boot)) unloading_collect_fully(thread);
+    const char *area = metaspace_exhausted_area(is_boot);
+    if (area) throw_out_of_memory(thread, area);
+    return !area;
+}
+
+void unloading_initialize(void) {
+    next_collection = flags.MetaspaceSize;
+    heap_hooks.trace_classes = trace_classes;
+}
