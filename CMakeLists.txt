@@ -49,7 +49,7 @@ add_custom_command(
 set(exports "${PROJECT_SOURCE_DIR}/tools/libjvm.map")
 add_library(jvm SHARED $<TARGET_OBJECTS:objects>)
 set_target_properties(jvm PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${home}/lib/server" LINK_DEPENDS "${exports}")
-target_link_options(jvm PRIVATE LINKER:-z,defs LINKER:-z,now LINKER:-Bsymbolic-functions "LINKER:--version-script=${exports}")
+target_link_options(jvm PRIVATE LINKER:--build-id LINKER:-z,defs LINKER:-z,now LINKER:-Bsymbolic-functions "LINKER:--version-script=${exports}")
 
 add_custom_command(
   OUTPUT exports.checked

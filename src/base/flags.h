@@ -66,6 +66,12 @@ typedef const char *FLAG_STRING; // null when not given
     X(DOUBLE, CompileThresholdScaling, 1, ANY, "Multiplies the counts at which a method changes tier.") \
     X(SIZE, ReservedCodeCacheSize, 240 * MEGABYTE, RANGE(0, 1 << 30), "The limit of generated code.") \
     X(INT, UseAVX, 2, RANGE(0, 3), "Generated code uses at most SSE4.2 (0), AVX (1) or AVX2.") \
+    X(BOOL, WarmCache, false, ANY, "Reuse what earlier runs have learned and compiled, and keep what this one does.") \
+    X(STRING, WarmCacheDirectory, NULL, ANY, "The folder of the warm-start cache. The default is `$XDG_CACHE_HOME/bromo`, or else `~/.cache/bromo`.") \
+    X(SIZE, WarmCacheLimit, GIGABYTE, ANY, "The limit of that folder. The least recently used applications go first.") \
+    X(BOOL, WarmCacheReadOnly, false, ANY, "Use the warm-start cache without adding to it.") \
+    X(BOOL, ClearWarmCache, false, ANY, "Empty the folder of the warm-start cache at start.") \
+    X(BOOL, TrainBaseLayer, false, ANY, "Add what this run learns to the base layer in the JDK home. The build uses it.") \
     X(BOOL, PrintCompilation, false, ANY, "Print a line for each compilation and invalidation.") \
     X(INT, StressDeoptimize, 0, RANGE(0, INT32_MAX), "Deoptimise at about one in N chances. 0 is off.") \
     X(INT, StressSeed, 0, RANGE(0, UINT32_MAX), "Seeds the random choices of the stress modes.") \

@@ -18,6 +18,7 @@
     X(SAFEPOINT, "safepoint")           \
     X(DEOPTIMIZATION, "deoptimization") \
     X(CODE_CACHE, "codecache")          \
+    X(CACHE, "cache")                   \
     X(OS_THREAD, "os,thread")           \
     X(STARTUP, "startuptime")
 

@@ -4,20 +4,21 @@
 #include "base/common.h"
 
 // X(NAME, what is printed)
-#define MEMORY_CATEGORIES(X)      \
-    X(OTHER, "Other")             \
-    X(JAVA_HEAP, "Java heap")     \
-    X(COLLECTOR, "Collector")     \
-    X(METASPACE, "Metaspace")     \
-    X(CLASS_FILES, "Class files") \
-    X(SYMBOLS, "Symbols")         \
-    X(CODE, "Code")               \
-    X(COMPILER, "Compiler")       \
-    X(PROFILES, "Profiles")       \
-    X(THREADS, "Threads")         \
-    X(MONITORS, "Monitors")       \
-    X(RUNTIME, "Runtime")         \
-    X(JNI, "JNI")                 \
+#define MEMORY_CATEGORIES(X)          \
+    X(OTHER, "Other")                 \
+    X(JAVA_HEAP, "Java heap")         \
+    X(COLLECTOR, "Collector")         \
+    X(METASPACE, "Metaspace")         \
+    X(CLASS_FILES, "Class files")     \
+    X(SYMBOLS, "Symbols")             \
+    X(CODE, "Code")                   \
+    X(COMPILER, "Compiler")           \
+    X(PROFILES, "Profiles")           \
+    X(WARM_CACHE, "Warm-start cache") \
+    X(THREADS, "Threads")             \
+    X(MONITORS, "Monitors")           \
+    X(RUNTIME, "Runtime")             \
+    X(JNI, "JNI")                     \
     X(UNSAFE, "Unsafe")
 
 typedef enum __attribute__((packed)) MemoryCategory {

@@ -4,6 +4,7 @@
 #include "base/flags.h"
 #include "base/log.h"
 #include "baseline/tiering.h"
+#include "cache/warm_start.h"
 #include "diag/code_names.h"
 #include "diag/crash_report.h"
 #include "heap/heap.h"
@@ -22,6 +23,7 @@
 #include "x64/machine_stubs.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,6 +63,13 @@ static void open_java_library(void) {
     arguments_exit_during_initialization(text_string(&text));
 }
 
+// The main class, module or jar, which begins the launcher's command. A program that embeds the VM has its own name.
+static const char *application_name(void) {
+    const char *command = arguments_property("sun.java.command");
+    return command ? memory_format(MEMORY_RUNTIME, "%.*s", (int)strcspn(command, " "), command)
+                   : program_invocation_name;
+}
+
 static Thread *start_machine(void) {
     check_library_version();
     const char *failure = heap_initialize();
@@ -88,6 +97,7 @@ static Thread *start_machine(void) {
                               .enable_preview = vm_arguments.enable_preview,
                               .finalization_disabled = vm_arguments.finalization_disabled};
     if (!loading_initialize(thread, &options)) exit(EXIT_FAILURE);
+    warm_start_initialize(vm_arguments.java_home, application_name());
     open_java_library();
     LOG(STARTUP, INFO, "Made the first classes");
     return thread;

@@ -1,5 +1,6 @@
 // JNI's invocation interface, and the ways in which the VM ends. A process has at most one VM, once.
 #include "base/flags.h"
+#include "cache/warm_start.h"
 #include "jdk/arguments.h"
 #include "jdk/boot.h"
 #include "jdk/jni_support.h"
@@ -86,6 +87,7 @@ static jint JNICALL destroy_java_vm(UNUSED JavaVM *vm) {
     if (shutdown) java_call(thread, shutdown, NULL);
     exception_take(thread);
     java_thread_end(thread);
+    warm_start_finish(thread);
     world_stop(thread);
     vm_state = VM_DESTROYED;
     current_vm_thread = NULL;
@@ -131,12 +133,13 @@ JNIEXPORT jint JNICALL JNI_GetCreatedJavaVMs(JavaVM **vms, jsize capacity, jsize
     return JNI_OK;
 }
 
-JNIEXPORT void JNICALL JVM_BeforeHalt(void) {} // nothing is kept that must be written out
+JNIEXPORT void JNICALL JVM_BeforeHalt(void) {}
 
 // The C library's exit handlers must not run under the feet of Java code.
 JNIEXPORT void JNICALL JVM_Halt(jint status) {
     Thread *thread = thread_current();
     thread_leave_safe(thread);
+    warm_start_finish(thread);
     world_stop(thread);
     vm_state = VM_DESTROYED;
     current_vm_thread = NULL;

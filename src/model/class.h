@@ -111,6 +111,8 @@ struct Class {
     uint32_t gaps[3];               // the offset of an unused, aligned run of 1, 2 and 4 bytes in an instance, or 0
     uint32_t fields_end;            // where a subclass goes on: instance_size before it is aligned
 
+    struct ClassIdentity *_Atomic identity; // see model/identity.h
+
     // The hierarchy, under the hierarchy lock.
     union {
         Class *first_subclass;

@@ -78,6 +78,10 @@ const char *boot_image_open(const char *java_home) {
     return NULL;
 }
 
+Digest boot_image_digest(void) {
+    return digest_of(image.locations, (size_t)((const uint8_t *)image.strings - image.locations));
+}
+
 static uint32_t hash_text(uint32_t hash, const char *text) {
     while (*text) hash = hash * HASH_MULTIPLIER ^ (uint8_t)*text++;
     return hash;

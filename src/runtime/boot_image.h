@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/symbol.h"
+#include "store/digest.h"
 
 typedef struct ClassBytes {
     const uint8_t *bytes; // null if there is no such class
@@ -11,4 +12,5 @@ typedef struct ClassBytes {
 
 // Null, or why it cannot be used.
 const char *boot_image_open(const char *java_home);
+Digest boot_image_digest(void); // of the place and size of every resource
 ClassBytes boot_image_find(const Symbol *module, const Symbol *class_name);

@@ -1,0 +1,40 @@
+#include "model/identity.h"
+
+#include "classfile/class_file.h"
+#include "model/loader.h"
+#include "model/metaspace.h"
+
+typedef struct ClassIdentity {
+    Digest bytes;
+    Digest whole;
+} ClassIdentity;
+
+static ClassIdentity compute(const Class *class) {
+    if (class_is_array(class))
+        return (ClassIdentity){.whole =
+                                   digest_add_word(class->component ? class_identity(class->component) : (Digest){0},
+                                                   class->element_kind)};
+    Digest bytes = digest_of(class->file->bytes, class->file->size);
+    Digest whole = digest_add_word(
+        bytes,
+        (uint64_t)(class->flags & (CLASS_HIDDEN | CLASS_TRUSTS_FINALS | CLASS_FINALIZABLE)) << 8 | class->loader->role);
+    if (class->super) whole = digest_join(whole, class_identity(class->super));
+    for (unsigned index = 0; index < class->interface_count; index++)
+        whole = digest_join(whole, class_identity(class->interfaces[index]));
+    return (ClassIdentity){bytes, whole};
+}
+
+// Racing threads store equal values.
+static const ClassIdentity *identity_of(const Class *class) {
+    ClassIdentity *identity = class->identity;
+    if (identity) return identity;
+    identity = metaspace_allocate(class->loader, sizeof *identity);
+    *identity = compute(class);
+    return ((Class *)class)->identity = identity;
+}
+
+Digest class_identity(const Class *class) { return identity_of(class)->whole; }
+Digest class_bytes_digest(const Class *class) { return identity_of(class)->bytes; }
+Digest method_identity(const Method *method) {
+    return digest_add_word(class_identity(method->holder), (uint64_t)(method - method->holder->methods));
+}

@@ -1,0 +1,38 @@
+// One file of the store: a header, the records, and a hash table of their places. A file is written once and then only
+// mapped. Nothing in it is trusted before its bounds and its checksum have been checked.
+#pragma once
+
+#include "base/hash_table.h"
+#include "base/text.h"
+#include "store/store.h"
+
+typedef struct Layer {
+    const uint8_t *bytes;
+    size_t size;
+    const struct IndexEntry *index;
+    uint32_t index_mask;
+    _Atomic uint64_t *used; // a bit for each entry of the index
+    _Atomic bool damaged;
+} Layer;
+
+// Null if the file is not a whole layer made for this environment. It does not keep the descriptor.
+Layer *layer_map(int file, Digest environment);
+Record layer_find(Layer *layer, Digest key); // `layer` may be null
+
+// A layer in the making. Records gather in memory and go to the file in large pieces, so a run with little to add opens
+// none. All zero is empty.
+typedef struct LayerWriter {
+    Text buffer;
+    size_t flushed;   // bytes in the file
+    HashTable places; // by the low word of the key
+} LayerWriter;
+
+static inline size_t layer_writer_size(const LayerWriter *writer) { return writer->flushed + writer->buffer.length; }
+void layer_add(LayerWriter *writer, Digest key, const void *bytes, size_t size);
+bool layer_wants_flush(const LayerWriter *writer);
+// These are false if the file cannot be written.
+bool layer_flush(LayerWriter *writer, int file);
+// Adds the records of `old`, which may be null, that are not replaced, not long unused and fit in `limit` bytes, and
+// completes the file.
+bool layer_finish(LayerWriter *writer, int file, const Layer *old, bool keep_unused, size_t limit, Digest environment);
+void layer_writer_free(LayerWriter *writer);
