@@ -42,7 +42,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, PrintGC, false, ANY, "The same as `-Xlog:gc`.") \
     X(BOOL, PrintGCDetails, false, ANY, "The same as `-Xlog:gc*`.") \
     X(BOOL, VerifyHeap, false, ANY, "Check every root, object and card before and after each collection.") \
-    X(INT, StressCollect, 0, RANGE(0, INT32_MAX), "Collect at every Nth allocation, and overwrite the memory that is freed. 0 is off.") \
+    X(INT, StressCollect, 0, RANGE(0, INT32_MAX), "Collect at every Nth allocation, lock of the VM or call from C into Java, and overwrite the memory that is freed. 0 is off.") \
     X(BOOL, ExitOnOutOfMemoryError, false, ANY, "Exit with status 3 instead of throwing `OutOfMemoryError`.") \
     X(BOOL, ClassUnloading, true, ANY, "Unload the classes of unreachable loaders, and unreachable hidden classes. `-Xnoclassgc` turns it off.") \
     X(SIZE, MetaspaceSize, 16 * MEGABYTE, ANY, "Collect when the classes that can be unloaded take this much, and again whenever that doubles.") \

@@ -1,5 +1,6 @@
 // A thread's buffer is zeroed one piece at a time, just ahead of its use, so that new objects are born in the cache.
-// Buffers start small and double, so that a thousand quiet threads do not use eden up. No safepoint happens under the lock.
+// Buffers start small and double, so that a thousand quiet threads do not use eden up. No safepoint happens under the
+// lock.
 #include "heap/allocator.h"
 
 #include "base/flags.h"
@@ -25,7 +26,8 @@ static _Atomic size_t bytes_in_use;
 
 // An object larger than eden does not make a collection of an empty eden worthwhile.
 static size_t find_regions(size_t span, bool may_overdraw) {
-    size_t first = span <= regions_left || may_overdraw || (eden_is_empty && regions_left) ? regions_find_free(span) : NO_REGION;
+    size_t first =
+        span <= regions_left || may_overdraw || (eden_is_empty && regions_left) ? regions_find_free(span) : NO_REGION;
     if (first == NO_REGION) return first;
     regions_left -= MINIMUM(span, regions_left);
     eden_is_empty = false;
@@ -53,11 +55,15 @@ static Claim claim_ordinary(size_t size, size_t wanted, bool may_overdraw) {
 
 Claim allocator_claim(size_t size, size_t wanted, bool may_overdraw) {
     mutex_lock(&lock);
-    Claim claim = size > LARGEST_ORDINARY_OBJECT ? claim_humongous(size, may_overdraw) : claim_ordinary(size, wanted, may_overdraw);
+    Claim claim = size > LARGEST_ORDINARY_OBJECT ? claim_humongous(size, may_overdraw)
+                                                 : claim_ordinary(size, wanted, may_overdraw);
     bytes_in_use += (size_t)(claim.end - claim.start);
     mutex_unlock(&lock);
-    uintptr_t first_page = align_up((uintptr_t)claim.start, OS_PAGE_SIZE), end_page = align_up((uintptr_t)claim.end, OS_PAGE_SIZE);
-    if (end_page - first_page > OS_PAGE_SIZE && size <= LARGEST_ORDINARY_OBJECT && claim.start < regions.huge_pages_start && regions.table[region_index(claim.start)].fresh) os_populate((void *)first_page, end_page - first_page);
+    uintptr_t first_page = align_up((uintptr_t)claim.start, OS_PAGE_SIZE),
+              end_page = align_up((uintptr_t)claim.end, OS_PAGE_SIZE);
+    if (end_page - first_page > OS_PAGE_SIZE && size <= LARGEST_ORDINARY_OBJECT &&
+        claim.start < regions.huge_pages_start && regions.table[region_index(claim.start)].fresh)
+        os_populate((void *)first_page, end_page - first_page);
     return claim;
 }
 
@@ -76,14 +82,11 @@ static void *allocate_outside_buffer(Mutator *mutator, size_t size) {
     return claim.start;
 }
 
-static void *allocate_under_stress(Mutator *mutator, size_t size) {
-    static _Atomic uint64_t allocations;
-    if (++allocations % (uint64_t)flags.StressCollect == 0) collector_stress();
-    return allocate_outside_buffer(mutator, size);
-}
-
 void *heap_allocate_slowly(Mutator *mutator, size_t size) {
-    if (UNLIKELY(flags.StressCollect)) return allocate_under_stress(mutator, size);
+    if (UNLIKELY(flags.StressCollect)) {
+        heap_stress();
+        return allocate_outside_buffer(mutator, size);
+    }
     size_t left = (size_t)(mutator->limit - mutator->top);
     if (size > left) {
         if (left > LARGEST_WASTE || size > LARGEST_ORDINARY_OBJECT / 4) return allocate_outside_buffer(mutator, size);
@@ -105,7 +108,9 @@ void *heap_allocate_slowly(Mutator *mutator, size_t size) {
     return object;
 }
 
-uint64_t heap_allocated_by(const Mutator *mutator) { return mutator->allocated - (size_t)(mutator->end - mutator->top); }
+uint64_t heap_allocated_by(const Mutator *mutator) {
+    return mutator->allocated - (size_t)(mutator->end - mutator->top);
+}
 
 void heap_retire_mutator(Mutator *mutator) {
     bytes_in_use -= (size_t)(mutator->limit - mutator->top);

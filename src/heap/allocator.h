@@ -9,8 +9,8 @@ typedef struct Claim {
     uint8_t *end;
 } Claim;
 
-// At least `size` bytes, and more if `wanted` is larger and they are at hand. Unless it may overdraw, it fails when eden is
-// used up; otherwise only when the heap has no room.
+// At least `size` bytes, and more if `wanted` is larger and they are at hand. Unless it may overdraw, it fails when
+// eden is used up; otherwise only when the heap has no room.
 Claim allocator_claim(size_t size, size_t wanted, bool may_overdraw);
 
 // The world is stopped for these.
@@ -21,4 +21,3 @@ size_t allocator_bytes_in_use(void);
 
 // The collector's side: stops the world, makes room and claims it.
 Claim collector_claim(size_t size, size_t wanted);
-void collector_stress(void);

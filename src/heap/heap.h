@@ -51,6 +51,9 @@ void heap_collect_explicitly(void); // System.gc(); it honours DisableExplicitGC
 
 void heap_collect_for_metadata(bool clears_soft_references); // a full collection, to unload classes
 
+// Under -XX:StressCollect, a place where another thread might have collected. It counts as an allocation.
+void heap_stress(void);
+
 // A pinned object does not move. Pins nest. The caller also keeps the object reachable. Neither reaches a safepoint.
 void heap_pin(Object *object);
 void heap_unpin(Object *object);

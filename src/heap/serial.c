@@ -96,12 +96,17 @@ Claim collector_claim(size_t size, size_t wanted) {
     return claim;
 }
 
-void collector_stress(void) {
+void heap_stress(void) {
+    static _Atomic uint64_t chances;
+    static _Thread_local bool is_stressing; // stopping the world takes a lock, which is itself such a place
+    if (is_stressing || ++chances % (uint64_t)flags.StressCollect) return;
+    is_stressing = true;
     heap_hooks.stop_world();
     bool is_full = sizing_wants_full() || collection_count % STRESS_FULL_PERIOD == STRESS_FULL_PERIOD - 1;
     if (is_full || !collect(COLLECT_YOUNG, "Stress"))
         collect(collection_count / STRESS_FULL_PERIOD % 2 ? COLLECT_FULL : COLLECT_ON_REQUEST, "Stress");
     heap_hooks.resume_world();
+    is_stressing = false;
 }
 
 void heap_collect_explicitly(void) {

@@ -1,5 +1,6 @@
 #include "runtime/java_call.h"
 
+#include "base/flags.h"
 #include "code/stubs.h"
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
@@ -10,6 +11,8 @@ Value java_call(Thread *thread, Method *method, const Value *arguments) {
     ASSERT(!thread_is_safe(thread) && !has_exception(thread) && method->entry);
     if (!thread_check_stack(thread)) return value_void();
     for (unsigned slot = 0; slot < method->argument_slots; slot++) thread->arguments[slot] = arguments[slot];
+
+    if (UNLIKELY(flags.StressCollect)) atomic_store(&thread->stack_limit, UINTPTR_MAX); // the callee polls
 
     JavaEntry entry;
     java_entry_begin(thread, &entry);

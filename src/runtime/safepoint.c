@@ -2,6 +2,7 @@
 // reports once, when it turns safe, and no thread can turn running while its bit is set.
 #include "runtime/safepoint.h"
 
+#include "base/flags.h"
 #include "base/log.h"
 #include "heap/heap.h"
 #include "os/clock.h"
@@ -43,6 +44,7 @@ void runtime_poll(Thread *thread) {
     atomic_store(&thread->stack_limit, thread->overflow_limit);
     atomic_thread_fence(memory_order_seq_cst);
     safepoint_poll(thread);
+    if (flags.StressCollect) heap_stress();
 }
 
 bool world_is_stopped_by(const Thread *thread) {
@@ -92,6 +94,7 @@ void world_resume(Thread *thread) {
 }
 
 void safe_lock_acquire(Thread *thread, SafeLock *lock) {
+    if (UNLIKELY(flags.StressCollect)) heap_stress();
     if (LIKELY(mutex_try_lock(&lock->mutex))) return;
     SAFE_REGION(thread);
     mutex_lock(&lock->mutex);
