@@ -71,6 +71,8 @@ LogLevel log_levels[LOG_TOPIC_COUNT];
 static VECTOR(Output) outputs; // the first is standard output
 static int64_t start_time;
 
+int64_t log_start_time(void) { return start_time; }
+
 static int64_t nanoseconds(clockid_t clock) {
     struct timespec time;
     clock_gettime(clock, &time);

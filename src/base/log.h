@@ -46,7 +46,8 @@ void log_write(LogTopic topic, LogLevel level, const char *format, ...) PRINTF_L
 #define LOG(topic, level, ...) \
     (log_enabled(LOG_##topic, LOG_##level) ? log_write(LOG_##topic, LOG_##level, __VA_ARGS__) : (void)0)
 
-void log_initialize(void); // starts the uptime clock; warnings and errors go to standard output
+void log_initialize(void);    // starts the uptime clock; warnings and errors go to standard output
+int64_t log_start_time(void); // on the monotonic clock
 // Applies what follows "-Xlog:". If it is malformed, logs why and returns false.
 bool log_configure(const char *specification);
 

@@ -4,9 +4,11 @@
 #include "baseline/tiering.h"
 
 #include "base/flags.h"
+#include "base/statistics.h"
 #include "baseline/compiler.h"
 #include "baseline/interpreter.h"
 #include "model/hierarchy.h"
+#include "os/clock.h"
 #include "runtime/frame.h"
 #include "x64/machine_stubs.h"
 
@@ -23,7 +25,9 @@ OptimizerHooks optimizer_hooks;
 TieringPolicy tiering_policy;
 
 static void compile_baseline(Method *method, Profile *profile) {
+    int64_t start = os_monotonic_nanoseconds();
     Code *code = baseline_compile(method, tiering_policy.optimizes ? profile : NULL);
+    statistics.compile_nanoseconds += os_monotonic_nanoseconds() - start;
     if (!code) {
         profile->baseline_refused = true;
         return;

@@ -4,6 +4,7 @@
 
 #include "base/flags.h"
 #include "base/log.h"
+#include "base/statistics.h"
 #include "base/symbol.h"
 #include "base/vector.h"
 #include "heap/root_set.h"
@@ -41,7 +42,10 @@ static struct {
 
 CodeObserver code_observer;
 
+static Usage measure_cache(void) { return (Usage){cache.used, cache.populated, cache.size}; }
+
 void code_initialize(void) {
+    statistics.measure[POOL_CODE] = measure_cache;
     size_t size = align_up(MAXIMUM(flags.ReservedCodeCacheSize, (size_t)MINIMUM_CACHE_SIZE), POPULATED_STEP);
     cache.start = os_reserve_low(size, ACCESS_READ_WRITE_EXECUTE);
     cache.owners = os_reserve(size / GRANULE_SIZE * sizeof(Code *), OS_PAGE_SIZE, ACCESS_READ_WRITE);

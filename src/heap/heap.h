@@ -53,6 +53,8 @@ void heap_collect_for_metadata(bool clears_soft_references); // a full collectio
 
 // Under -XX:StressCollect, a place where another thread might have collected. It counts as an allocation.
 void heap_stress(void);
+// Collects, and then visits every object with the world stopped. The visitor must not allocate in the heap.
+void heap_for_each_object(void (*visit)(Object *object, void *context), void *context);
 
 // A pinned object does not move. Pins nest. The caller also keeps the object reachable. Neither reaches a safepoint.
 void heap_pin(Object *object);

@@ -3,6 +3,7 @@
 
 #include "base/flags.h"
 #include "base/log.h"
+#include "base/statistics.h"
 #include "heap/allocator.h"
 #include "heap/compaction.h"
 #include "heap/marking.h"
@@ -28,9 +29,25 @@ static _Atomic size_t capacity;
 static int64_t last_end;
 static size_t bytes_after_last;
 
+// Every new object is in eden, so these two change only in a collection.
+static Usage survivor_usage, old_usage;
+
+static Usage measure_survivors(void) { return survivor_usage; }
+static Usage measure_old(void) { return old_usage; }
+static Usage measure_eden(void) {
+    return (Usage){.used = heap_used() - bytes_after_last,
+                   .committed = heap_committed() - survivor_usage.committed - old_usage.committed};
+}
+
 static void open_eden(void) {
-    bytes_after_last = 0;
-    REGION_FOR_EACH (index) bytes_after_last += region_bytes_used(index);
+    survivor_usage = (Usage){0};
+    old_usage = (Usage){.maximum = heap_maximum()};
+    REGION_FOR_EACH (index) {
+        Usage *usage = is_young((Object *)region_start(index)) ? &survivor_usage : &old_usage;
+        usage->used += region_bytes_used(index);
+        usage->committed += MAXIMUM(regions.table[index].span, 1) * (size_t)REGION_SIZE;
+    }
+    bytes_after_last = survivor_usage.used + old_usage.used;
     allocator_open(sizing_eden(), bytes_after_last);
     capacity = sizing_capacity() * REGION_SIZE;
 }
@@ -38,6 +55,9 @@ static void open_eden(void) {
 void serial_initialize(void) {
     last_full_end = last_end = os_monotonic_nanoseconds();
     open_eden();
+    statistics.measure[POOL_EDEN] = measure_eden;
+    statistics.measure[POOL_SURVIVOR] = measure_survivors;
+    statistics.measure[POOL_OLD] = measure_old;
     LOG(GC, INFO, "Using Serial");
 }
 
@@ -45,6 +65,7 @@ void serial_initialize(void) {
 static bool collect(Collection collection, const char *cause) {
     int64_t start = os_monotonic_nanoseconds();
     allocator_close();
+    statistics_begin_collection(collection == COLLECT_YOUNG ? COLLECTOR_YOUNG : COLLECTOR_FULL, cause, start);
     if (flags.VerifyHeap) verify_heap("before a collection");
     int64_t processor_start = os_thread_cpu_nanoseconds();
     size_t bytes_before = allocator_bytes_in_use(), regions_before = regions.in_use;
@@ -74,6 +95,7 @@ static bool collect(Collection collection, const char *cause) {
 
     last_end = os_monotonic_nanoseconds();
     if (collection != COLLECT_YOUNG) last_full_end = last_end;
+    statistics_end_collection(last_end);
     uint64_t number = collection_count++;
     LOG(GC_HEAP, INFO, "GC(%" PRIu64 ") Promoted: %zuK Next eden: %zuK Tenuring threshold: %u Resident: %zuK", number,
         result.promoted / KILOBYTE, sizing_eden() * REGION_SIZE / KILOBYTE, sizing_evacuation_plan().tenuring_threshold,
@@ -122,6 +144,17 @@ void heap_collect_for_metadata(bool clears_soft_references) {
         collect(COLLECT_LAST_RESORT, "Metadata GC Clear Soft References");
     else
         collect(COLLECT_FULL, "Metadata GC Threshold");
+    heap_hooks.resume_world();
+}
+
+// Only old regions can be walked, and a full collection leaves no others.
+void heap_for_each_object(void (*visit)(Object *object, void *context), void *context) {
+    heap_hooks.stop_world();
+    collect(COLLECT_FULL, "Heap Inspection Initiated GC");
+    REGION_FOR_EACH (index) {
+        for (uint8_t *at = region_start(index); at < region_top(index); at += object_size((Object *)at))
+            visit((Object *)at, context);
+    }
     heap_hooks.resume_world();
 }
 

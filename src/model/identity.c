@@ -28,7 +28,7 @@ static ClassIdentity compute(const Class *class) {
 static const ClassIdentity *identity_of(const Class *class) {
     ClassIdentity *identity = class->identity;
     if (identity) return identity;
-    identity = metaspace_allocate(class->loader, sizeof *identity);
+    identity = metaspace_allocate(class->realm, sizeof *identity);
     *identity = compute(class);
     return ((Class *)class)->identity = identity;
 }

@@ -185,33 +185,33 @@ void realm_free(Realm *realm) {
     mutex_unlock(&lock);
 }
 
-static SpaceUsage usage_of(const Space *space) {
+static Usage usage_of(const Space *space) {
     mutex_lock(&lock);
-    SpaceUsage usage = {space->used, (size_t)(space->populated - space->start), (size_t)(space->end - space->start)};
+    Usage usage = {space->used, (size_t)(space->populated - space->start), (size_t)(space->end - space->start)};
     mutex_unlock(&lock);
     return usage;
 }
 
-SpaceUsage class_space_usage(void) { return usage_of(&class_space); }
+Usage class_space_usage(void) { return usage_of(&class_space); }
 
-SpaceUsage metaspace_usage(void) {
-    SpaceUsage classes = usage_of(&class_space), rest = usage_of(&metaspace);
+Usage metaspace_usage(void) {
+    Usage classes = usage_of(&class_space), rest = usage_of(&metaspace);
     size_t files = memory_used(MEMORY_CLASS_FILES);
-    return (SpaceUsage){classes.used + rest.used + files, classes.committed + rest.committed + files,
-                        classes.reserved + rest.reserved + files};
+    return (Usage){classes.used + rest.used + files, classes.committed + rest.committed + files,
+                   classes.maximum + rest.maximum + files};
 }
 
 size_t metaspace_mortal_size(void) { return __atomic_load_n(&mortal_size, __ATOMIC_RELAXED); }
 
 // Free blocks fit only requests of their size, so they count for half.
-static bool is_nearly_full(SpaceUsage usage) {
-    size_t limit = usage.reserved - usage.reserved / RESERVE_FRACTION;
+static bool is_nearly_full(Usage usage) {
+    size_t limit = usage.maximum - usage.maximum / RESERVE_FRACTION;
     return usage.committed > limit &&
-           (usage.used > limit / 2 || usage.committed > usage.reserved - usage.reserved / RESERVE_FRACTION / 2);
+           (usage.used > limit / 2 || usage.committed > usage.maximum - usage.maximum / RESERVE_FRACTION / 2);
 }
 
 const char *metaspace_exhausted_area(bool may_exceed_flags) {
-    SpaceUsage classes = class_space_usage();
+    Usage classes = class_space_usage();
     if (is_nearly_full(classes) || (!may_exceed_flags && classes.used > flags.CompressedClassSpaceSize))
         return "Compressed class space";
     bool is_over_flag = !may_exceed_flags && metaspace_usage().used > flags.MaxMetaspaceSize;
@@ -219,6 +219,8 @@ const char *metaspace_exhausted_area(bool may_exceed_flags) {
 }
 
 void metaspace_initialize(void) {
+    statistics.measure[POOL_METASPACE] = metaspace_usage;
+    statistics.measure[POOL_CLASS_SPACE] = class_space_usage;
     size_t size = MINIMUM(align_up(flags.CompressedClassSpaceSize, MEGABYTE), LARGEST_CLASS_SPACE);
     uint8_t *preferred = NULL;
     if (size <= CLASS_SPACE_SIZE) {

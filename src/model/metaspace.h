@@ -1,6 +1,7 @@
 // Memory for metadata, in the low 2 GB. Any thread may allocate, in any state: nothing here reaches a safepoint.
 #pragma once
 
+#include "base/statistics.h"
 #include "model/class.h"
 
 // What is unloaded together: a loader with its classes, or a hidden class that is not strongly tied to its loader.
@@ -50,13 +51,8 @@ typedef struct LowList {
 } LowList;
 void low_list_add(_Atomic LowPointer *list, Realm *realm, const void *item);
 
-typedef struct SpaceUsage {
-    size_t used;
-    size_t committed;
-    size_t reserved;
-} SpaceUsage;
-SpaceUsage class_space_usage(void);
-SpaceUsage metaspace_usage(void);   // of all metadata: class space and copied class files included
+Usage class_space_usage(void);
+Usage metaspace_usage(void);        // of all metadata: class space and copied class files included
 size_t metaspace_mortal_size(void); // the part of both spaces that unloading could free
 
 // The area that has no room for another class, as OutOfMemoryError names it, or null. With `may_exceed_flags` only the

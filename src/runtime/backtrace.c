@@ -196,6 +196,11 @@ StackSample *stack_sample_take(Activation first) {
     return sample;
 }
 
+int32_t stack_sample_truncate(StackSample *sample, int32_t limit) {
+    sample->count = MINIMUM(sample->count, (uint32_t)limit);
+    return (int32_t)sample->count;
+}
+
 Object *stack_sample_to_elements(Thread *thread, StackSample *sample) {
     HANDLE_SCOPE(thread);
     Class *class = has_exception(thread) ? NULL : known_class_initialized(thread, KNOWN_STACK_TRACE_ELEMENT);

@@ -23,6 +23,7 @@ bool method_is_hidden_frame(const Method *method); // it honours -XX:+ShowHidden
 typedef struct StackSample StackSample;
 StackSample *stack_sample_take(Activation first);
 Object *stack_sample_to_elements(Thread *thread, StackSample *sample);
+int32_t stack_sample_truncate(StackSample *sample, int32_t limit); // returns its depth; a negative limit is none
 
 // Text for reports. These run no Java code and reach no safepoint.
 void frame_describe(Text *text, const Method *method, unsigned bci); // "\tat a.B.c(B.java:1)\n"

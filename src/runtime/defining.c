@@ -7,6 +7,7 @@
 #include "base/flags.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/statistics.h"
 #include "classfile/descriptor.h"
 #include "model/class_builder.h"
 #include "model/hierarchy.h"
@@ -250,6 +251,7 @@ static Class *derive(Thread *thread, const Definition *definition, const ClassFi
         if (may_race && outcome.rival->loader == loader) return outcome.rival;
         throw_rival_class(thread, loader, class_sort(&(Class){.access = file->access}), outcome.rival);
     } else if (outcome.class) {
+        statistics.classes_loaded++;
         LOG(CLASS_LOAD, INFO, "%s source: %s", class_external_name(outcome.class),
             definition->source ? definition->source : "__JVM_DefineClass__");
         return outcome.class;

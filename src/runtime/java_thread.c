@@ -1,8 +1,10 @@
 #include "runtime/java_thread.h"
 
 #include "base/log.h"
+#include "base/statistics.h"
 #include "heap/root_set.h"
 #include "model/names.h"
+#include "os/clock.h"
 #include "os/os_thread.h"
 #include "runtime/allocation.h"
 #include "runtime/exceptions.h"
@@ -32,9 +34,23 @@ Thread *java_thread_vm_thread(const Object *java_thread) {
     return java_thread ? KNOWN_FIELD(Thread * _Atomic, java_thread, OFFSET_THREAD_EETOP) : NULL;
 }
 
+static Stoppages *stoppages_in(Thread *thread, ThreadStatus status) {
+    if (status == THREAD_NEW || status == THREAD_RUNNABLE || status == THREAD_TERMINATED) return NULL;
+    return status == THREAD_BLOCKED ? &thread->blocked : &thread->waited;
+}
+
+static void count_stoppage(Thread *thread, Stoppages *ending, Stoppages *beginning) {
+    if (ending == beginning) return;
+    int64_t since = thread->stopped_since, now = statistics.times_contention ? os_monotonic_nanoseconds() : 0;
+    if (ending && since && now) ending->nanoseconds += now - since;
+    if (beginning) beginning->count++;
+    thread->stopped_since = beginning ? now : 0;
+}
+
 void java_thread_set_status(Thread *thread, ThreadStatus status) {
     Object *holder = holder_of(thread);
     if (!holder) return;
+    count_stoppage(thread, stoppages_in(thread, java_thread_status(thread)), stoppages_in(thread, status));
     atomic_store_explicit(&KNOWN_FIELD(_Atomic int32_t, holder, OFFSET_THREAD_HOLDER_THREAD_STATUS), status,
                           memory_order_release);
 }
@@ -73,9 +89,11 @@ void java_thread_name_os_thread(const Object *name) {
 static void bind(Thread *thread, Object *java_thread) {
     thread->current_thread = thread->carrier_thread = java_thread;
     KNOWN_FIELD(Thread * _Atomic, java_thread, OFFSET_THREAD_EETOP) = thread;
+    statistics_count_thread_start();
 }
 
 static void unbind(Thread *thread) {
+    statistics.threads_alive--;
     KNOWN_FIELD(Thread * _Atomic, thread->carrier_thread, OFFSET_THREAD_EETOP) = NULL;
     thread->current_thread = thread->carrier_thread = thread->scoped_value_cache = NULL;
 }

@@ -4,6 +4,7 @@
 #include "base/flags.h"
 #include "base/hash_table.h"
 #include "base/log.h"
+#include "base/statistics.h"
 #include "heap/heap.h"
 #include "os/os_thread.h"
 #include "runtime/calls.h"
@@ -55,6 +56,7 @@ static Thread *add_thread(void) {
 void thread_discard(Thread *parent, Thread *child) {
     thread_list_lock(parent);
     heap_retire_mutator(&child->mutator);
+    statistics.allocated_by_ended_threads += heap_allocated_by(&child->mutator);
     handles_free(child);
     memory_free(MEMORY_RUNTIME, child->frame_image);
     *(child->previous ? &child->previous->next : &first_thread) = child->next;
@@ -68,6 +70,7 @@ static void run_on_this_stack(Thread *thread) {
     StackBounds stack = os_thread_stack();
     current_vm_thread = thread;
     thread_leave_safe(thread);
+    thread->os_id = os_thread_id();
     thread->stack_start = stack.low;
     thread->stack_end = stack.high;
     thread->overflow_limit = (uintptr_t)stack.low + STACK_RESERVE;

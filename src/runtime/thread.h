@@ -42,6 +42,12 @@ typedef enum ThreadStatus {
     THREAD_TERMINATED = 0x2,
 } ThreadStatus;
 
+// How often, and for how long, a thread has been blocked or has waited.
+typedef struct Stoppages {
+    int64_t count;
+    int64_t nanoseconds; // only while Statistics.times_contention is set
+} Stoppages;
+
 struct Thread {
     _Atomic uintptr_t stack_limit; // overflow_limit, or UINTPTR_MAX to make the next poll call the runtime
     uintptr_t overflow_limit;      // below it, room remains for C code, a signal handler and a deoptimisation
@@ -84,6 +90,9 @@ struct Thread {
     void *argument;
     Thread *next, *previous; // all threads, under the thread list's lock
     void *frame_image;       // what the last deoptimisation built; MEMORY_RUNTIME
+    int os_id;               // 0 until it runs
+    Stoppages blocked, waited;
+    int64_t stopped_since; // 0 unless a stoppage is being timed
     HandleBlock first_handles;
 };
 

@@ -27,7 +27,6 @@ static VECTOR(Realm *) unreached_realms = {.category = MEMORY_RUNTIME};
 static VECTOR(Code *) unreached_code = {.category = MEMORY_RUNTIME};
 static _Atomic uint32_t deferrals, waiting_collections;
 static bool was_deferred;
-static _Atomic uint64_t unloaded_count;
 static _Atomic size_t next_collection; // by metaspace_mortal_size
 
 Handle realm_add_root(Realm *realm, Object *object) {
@@ -123,7 +122,7 @@ static void free_parts_of(Class *class) {
     dependents_free(class);
     if (class_is_array(class)) return;
     LOG(CLASS_UNLOAD, INFO, "unloading class %s 0x%016lx", class_external_name(class), (unsigned long)to_low(class));
-    unloaded_count++;
+    statistics.classes_unloaded++;
     for (Method *method = class->methods; method < class->methods + class->method_count; method++) {
         if (method->profile && method->profile->baseline) code_free(method->profile->baseline);
         if (method->type_flow) type_flow_free(method->type_flow);
@@ -157,8 +156,6 @@ static void unload(UNUSED size_t cleared) {
     VECTOR_FREE(&unreached_code);
     next_collection = MAXIMUM(flags.MetaspaceSize, 2 * metaspace_mortal_size());
 }
-
-uint64_t unloaded_class_count(void) { return unloaded_count; }
 
 // When to collect.
 

@@ -35,9 +35,7 @@ void unloading_yield(Thread *thread);
 // Runs `collect`, a full collection, once nothing defers unloading, or after a short wait.
 void unloading_collect(Thread *thread, void (*collect)(void));
 void unloading_collect_fully(Thread *thread); // soft references too
-bool unloading_was_deferred(void); // by the last full collection
+bool unloading_was_deferred(void);            // by the last full collection
 
 // Before a class is defined: collects if metadata has grown enough. False, with OutOfMemoryError, if there is no room.
 bool unloading_make_room(Thread *thread, const Loader *loader);
-
-uint64_t unloaded_class_count(void);

@@ -1,0 +1,367 @@
+// What ThreadMXBean says of platform threads. Their state is copied with the world stopped, and made into objects
+// later.
+#include "base/hash_table.h"
+#include "base/symbol.h"
+#include "base/vector.h"
+#include "heap/heap.h"
+#include "jdk/builtins.h"
+#include "jdk/management.h"
+#include "model/method_body.h"
+#include "os/clock.h"
+#include "runtime/allocation.h"
+#include "runtime/backtrace.h"
+#include "runtime/frame.h"
+#include "runtime/java_thread.h"
+#include "runtime/known_fields.h"
+#include "runtime/loading.h"
+#include "runtime/monitor.h"
+#include "runtime/reflection.h"
+#include "runtime/safepoint.h"
+
+#define THREAD_INFO "java/lang/management/ThreadInfo"
+
+enum { IN_NATIVE_CODE = 0x400000, UNKNOWN_DEPTH = -1 };
+
+// Null unless it has a constructed platform thread. The thread may be binding or unbinding itself.
+static Object *platform_thread_of(const Thread *thread) {
+    Object *java_thread = __atomic_load_n(&thread->carrier_thread, __ATOMIC_ACQUIRE);
+    bool is_constructed = java_thread && known_load(java_thread, OFFSET_THREAD_NAME);
+    return is_constructed && known_load(java_thread, OFFSET_THREAD_HOLDER) ? java_thread : NULL;
+}
+
+// The thread list is locked.
+static Thread *thread_with_id(Thread *thread, int64_t id) {
+    if (id == 0) return thread;
+    FOR_EACH_THREAD (each) {
+        const Object *java_thread = platform_thread_of(each);
+        if (java_thread && KNOWN_FIELD(int64_t, java_thread, OFFSET_THREAD_TID) == id) return each;
+    }
+    return NULL;
+}
+
+static int64_t *long_elements(jlongArray array) { return array_data(jni_object(array), KIND_LONG); }
+
+// Figures.
+
+typedef int64_t Figure(const Thread *subject);
+
+static int64_t user_time(const Thread *subject) { return os_cpu_nanoseconds_of(subject->os_id, false); }
+static int64_t whole_time(const Thread *subject) { return os_cpu_nanoseconds_of(subject->os_id, true); }
+static int64_t allocated(const Thread *subject) { return (int64_t)heap_allocated_by(&subject->mutator); }
+
+static jlong figure_of_one(JNIEnv *env, int64_t id, Figure *figure) {
+    JNI_ENTER(env);
+    if (id == 0) return figure(thread);
+    thread_list_lock(thread);
+    const Thread *subject = thread_with_id(thread, id);
+    int64_t value = subject ? figure(subject) : -1;
+    thread_list_unlock();
+    return value;
+}
+
+// Java makes both arrays the same length.
+static void figure_of_each(JNIEnv *env, jlongArray ids, jlongArray values, Figure *figure) {
+    JNI_ENTER(env);
+    thread_list_lock(thread);
+    for (int32_t index = 0; index < array_length(jni_object(ids)); index++) {
+        const Thread *subject = thread_with_id(thread, long_elements(ids)[index]);
+        long_elements(values)[index] = subject ? figure(subject) : -1;
+    }
+    thread_list_unlock();
+}
+
+jlong management_processor_time(JNIEnv *env, jlong id, jboolean with_system) {
+    return figure_of_one(env, id, with_system ? whole_time : user_time);
+}
+
+void management_processor_times(JNIEnv *env, jlongArray ids, jlongArray times, jboolean with_system) {
+    figure_of_each(env, ids, times, with_system ? whole_time : user_time);
+}
+
+jlong management_allocated(JNIEnv *env, jlong id) { return figure_of_one(env, id, allocated); }
+
+void management_allocated_each(JNIEnv *env, jlongArray ids, jlongArray sizes) {
+    figure_of_each(env, ids, sizes, allocated);
+}
+
+static int64_t sum_over_threads(Thread *thread, Figure *figure, const _Atomic uint64_t *of_ended_threads) {
+    thread_list_lock(thread);
+    int64_t sum = of_ended_threads ? (int64_t)*of_ended_threads : 0;
+    FOR_EACH_THREAD (each) sum += figure(each);
+    thread_list_unlock();
+    return sum;
+}
+
+jlong management_allocated_in_all(JNIEnv *env) {
+    JNI_ENTER(env);
+    return sum_over_threads(thread, allocated, &statistics.allocated_by_ended_threads);
+}
+
+static int64_t is_daemon(const Thread *subject) {
+    const Object *java_thread = platform_thread_of(subject);
+    return java_thread && KNOWN_FIELD(bool, known_load(java_thread, OFFSET_THREAD_HOLDER), OFFSET_THREAD_HOLDER_DAEMON);
+}
+
+int64_t management_daemon_count(Thread *thread) { return sum_over_threads(thread, is_daemon, NULL); }
+
+void management_reset_contention(Thread *thread, int64_t id, bool counts) {
+    thread_list_lock(thread);
+    const Thread *only = thread_with_id(thread, id);
+    FOR_EACH_THREAD (each) {
+        if (id && each != only) continue;
+        if (counts)
+            each->blocked.count = each->waited.count = 0;
+        else
+            each->blocked.nanoseconds = each->waited.nanoseconds = 0;
+    }
+    thread_list_unlock();
+}
+
+// Who holds what. The world is stopped.
+
+typedef struct OwnerSearch {
+    HashTable *owners;
+    Thread *thread;
+} OwnerSearch;
+
+static void record_owner(Object **slot, void *context) {
+    const OwnerSearch *search = context;
+    hash_table_put(search->owners, *slot, search->thread);
+}
+
+// From each locked object to its Thread.
+static HashTable monitor_owners(void) {
+    HashTable owners = {.category = MEMORY_THREADS};
+    FOR_EACH_THREAD (each) monitors_visit_held(each, record_owner, &(OwnerSearch){&owners, each});
+    return owners;
+}
+
+// Null unless the object is a lock of java.util.concurrent that some thread holds.
+static Object *synchronizer_owner(const Object *object) {
+    if (!object || !class_extends_known(object_class(object), KNOWN_OWNABLE_SYNCHRONIZER)) return NULL;
+    return known_load(object, OFFSET_OWNABLE_SYNCHRONIZER_OWNER);
+}
+
+static Object *awaited_object(const Thread *subject) {
+    if (subject->blocked_on) return monitor_object(subject->blocked_on);
+    ThreadStatus status = java_thread_status(subject);
+    bool is_parked = status == THREAD_PARKED || status == THREAD_PARKED_TIMED;
+    return is_parked ? known_load(subject->carrier_thread, OFFSET_THREAD_PARK_BLOCKER) : NULL;
+}
+
+// The java.lang.Thread that holds what the subject waits for, or null.
+static Object *awaited_thread(const Thread *subject, const HashTable *owners) {
+    if (!subject->blocked_on) return synchronizer_owner(awaited_object(subject));
+    const Thread *owner = hash_table_get(owners, awaited_object(subject));
+    return owner && owner != subject ? owner->current_thread : NULL;
+}
+
+static Thread *blocking_thread(const Thread *subject, const HashTable *owners, bool monitors_only) {
+    bool is_stuck = subject->blocked_on ? java_thread_status(subject) == THREAD_BLOCKED : !monitors_only;
+    return is_stuck ? java_thread_vm_thread(awaited_thread(subject, owners)) : NULL;
+}
+
+typedef VECTOR(Handle) HandleVector;
+
+// Frees the vector.
+static Handle array_of_handles(Thread *thread, KnownClass component, HandleVector *handles) {
+    Object *array = has_exception(thread) ? NULL : new_known_array(thread, component, (int32_t)handles->count);
+    for (uint32_t index = 0; array && index < handles->count; index++)
+        array_store(array, index, *handles->items[index]);
+    VECTOR_FREE(handles);
+    return handle_new_or_null(thread, array);
+}
+
+jobjectArray management_deadlocks(JNIEnv *env, jboolean monitors_only) {
+    JNI_ENTER(env);
+    HandleVector deadlocked = {.category = MEMORY_THREADS};
+    world_stop(thread);
+    HashTable owners = monitor_owners(), reached_from = {.category = MEMORY_THREADS};
+    // A thread waits for at most one other, so a walk finds a new cycle exactly when it meets its own trail.
+    FOR_EACH_THREAD (start) {
+        if (hash_table_get(&reached_from, start)) continue;
+        Thread *at = start;
+        for (; at && !hash_table_get(&reached_from, at); at = blocking_thread(at, &owners, monitors_only))
+            hash_table_put(&reached_from, at, start);
+        if (!at || hash_table_get(&reached_from, at) != start) continue;
+        Thread *member = at;
+        do VECTOR_PUSH(&deadlocked, handle_new(thread, member->carrier_thread));
+        while ((member = blocking_thread(member, &owners, monitors_only)) != at);
+    }
+    world_resume(thread);
+    hash_table_free(&owners);
+    hash_table_free(&reached_from);
+    return deadlocked.count ? (jobjectArray)array_of_handles(thread, KNOWN_THREAD, &deadlocked) : NULL;
+}
+
+// Snapshots.
+
+typedef struct Request {
+    int32_t depth; // -1 for all
+    bool monitors, synchronizers;
+} Request;
+
+typedef struct Snapshot {
+    Handle java_thread; // null if it is not alive
+    Handle awaited, awaited_thread;
+    int32_t status, depth;
+    Stoppages blocked, waited;
+    StackSample *stack;
+    HandleVector monitors, synchronizers;
+    VECTOR(int32_t) monitor_depths;
+} Snapshot;
+
+// Whether the activation has locked the object. A `synchronized` block shows in the handler that would unlock it, which
+// compilers write as: astore, aload of the object, monitorexit. Optimised frames do not say.
+static bool holds_lock(const Activation *activation, const Object *object) {
+    const Method *method = activation->method;
+    if (!frame_is_lower(&activation->frame)) return false;
+    const LowerFrame *frame = frame_as_lower(&activation->frame);
+    if (method->access & ACC_SYNCHRONIZED && frame->locked == object) return true;
+    if (method->flags & METHOD_BUILTIN) return false;
+    MethodBody body = method_body(method);
+    for (unsigned position = 0; position < body.handler_count; position++) {
+        ExceptionHandler row = body_handler(&body, position);
+        if (row.catch_type || activation->bci < row.start || activation->bci >= row.end) continue;
+        unsigned load = row.handler + bytecode_length(body.code, row.handler);
+        if (load >= body.code_length || !opcode_has(bytecode_opcode(body.code, load), OPCODE_LOADS)) continue;
+        if (body.code[load + bytecode_length(body.code, load)] != OP_MONITOREXIT) continue;
+        if (frame->slots[bytecode_local(body.code, load)].as_object == object) return true;
+    }
+    return false;
+}
+
+static int32_t depth_of_lock(const Thread *subject, const Object *object, int32_t limit) {
+    int32_t depth = 0;
+    FOR_EACH_ACTIVATION (each, subject) {
+        if (method_is_hidden_frame(each.method)) continue;
+        if (depth == limit) break;
+        if (holds_lock(&each, object)) return depth;
+        depth++;
+    }
+    return UNKNOWN_DEPTH;
+}
+
+static void record_monitor(Object **slot, void *context) {
+    Snapshot *snapshot = context;
+    const Thread *subject = java_thread_vm_thread(*snapshot->java_thread);
+    VECTOR_PUSH(&snapshot->monitors, handle_new(thread_current(), *slot));
+    VECTOR_PUSH(&snapshot->monitor_depths, depth_of_lock(subject, *slot, snapshot->depth));
+}
+
+static bool is_in_native_code(const Thread *subject) {
+    const Method *method = activation_first(subject).method;
+    return java_thread_status(subject) == THREAD_RUNNABLE && subject != thread_current() && method &&
+           method->access & ACC_NATIVE && method->native_binding;
+}
+
+static void take_snapshot(Thread *thread, Snapshot *snapshot, Thread *subject, Request request,
+                          const HashTable *owners) {
+    *snapshot = (Snapshot){
+        .java_thread = handle_new(thread, subject->carrier_thread),
+        .awaited = handle_new(thread, awaited_object(subject)),
+        .awaited_thread = handle_new(thread, awaited_thread(subject, owners)),
+        .status = (int32_t)java_thread_status(subject) | (is_in_native_code(subject) ? IN_NATIVE_CODE : 0),
+        .blocked = subject->blocked,
+        .waited = subject->waited,
+        .stack = stack_sample_take(activation_first(subject)),
+    };
+    if (subject->stopped_since)
+        (java_thread_status(subject) == THREAD_BLOCKED ? &snapshot->blocked : &snapshot->waited)->nanoseconds +=
+            os_monotonic_nanoseconds() - subject->stopped_since;
+    snapshot->depth = stack_sample_truncate(snapshot->stack, request.depth);
+    if (request.monitors) monitors_visit_held(subject, record_monitor, snapshot);
+}
+
+typedef VECTOR(Snapshot) SnapshotVector;
+
+static void record_synchronizer(Object *object, void *context) {
+    const Object *owner = synchronizer_owner(object);
+    if (!owner) return;
+    VECTOR_FOR_EACH (snapshot, (SnapshotVector *)context)
+        if (handle_get(snapshot->java_thread) == owner)
+            VECTOR_PUSH(&snapshot->synchronizers, handle_new(thread_current(), object));
+}
+
+// One for each id, or without ids one for each thread.
+static SnapshotVector take_snapshots(Thread *thread, jlongArray ids, Request request) {
+    SnapshotVector snapshots = {.category = MEMORY_THREADS};
+    VECTOR(Thread *) subjects = {.category = MEMORY_THREADS};
+    world_stop(thread);
+    for (int32_t index = 0; ids && index < array_length(jni_object(ids)); index++)
+        VECTOR_PUSH(&subjects, thread_with_id(thread, long_elements(ids)[index]));
+    FOR_EACH_THREAD (each)
+        if (!ids && platform_thread_of(each)) VECTOR_PUSH(&subjects, each);
+
+    HashTable owners = monitor_owners();
+    VECTOR_RESIZE(&snapshots, subjects.count);
+    for (uint32_t index = 0; index < subjects.count; index++)
+        if (subjects.items[index])
+            take_snapshot(thread, &snapshots.items[index], subjects.items[index], request, &owners);
+    if (request.synchronizers) heap_for_each_object(record_synchronizer, &snapshots);
+    world_resume(thread);
+    hash_table_free(&owners);
+    VECTOR_FREE(&subjects);
+    return snapshots;
+}
+
+static Value milliseconds_stopped(Stoppages stoppages) {
+    return value_long(statistics.times_contention ? stoppages.nanoseconds / NANOSECONDS_PER_MILLISECOND : -1);
+}
+
+// Frees what the snapshot holds, even if an exception is pending.
+static Object *thread_info(Thread *thread, Method *constructor, Snapshot *snapshot) {
+    if (!snapshot->java_thread) return NULL;
+    HANDLE_SCOPE(thread);
+    Handle stack = handle_new(thread, stack_sample_to_elements(thread, snapshot->stack));
+    Handle monitors = array_of_handles(thread, KNOWN_OBJECT, &snapshot->monitors);
+    Handle synchronizers = array_of_handles(thread, KNOWN_OBJECT, &snapshot->synchronizers);
+    uint32_t count = snapshot->monitor_depths.count;
+    Object *depths = has_exception(thread) ? NULL : new_primitive_array(thread, KIND_INT, (int32_t)count);
+    if (depths && count) memcpy(array_data(depths, KIND_INT), snapshot->monitor_depths.items, count * sizeof(int32_t));
+    VECTOR_FREE(&snapshot->monitor_depths);
+    if (!depths) return NULL;
+
+#define HANDLE(handle) {.bits = (uintptr_t)(handle)}
+    Value arguments[] = {[1] = HANDLE(snapshot->java_thread),
+                         value_int(snapshot->status),
+                         HANDLE(snapshot->awaited),
+                         HANDLE(snapshot->awaited_thread),
+                         [5] = value_long(snapshot->blocked.count),
+                         [7] = milliseconds_stopped(snapshot->blocked),
+                         [9] = value_long(snapshot->waited.count),
+                         [11] = milliseconds_stopped(snapshot->waited),
+                         [13] = HANDLE(stack),
+                         HANDLE(monitors),
+                         HANDLE(handle_new(thread, depths)),
+                         HANDLE(synchronizers)};
+#undef HANDLE
+    return management_construct(thread, constructor, arguments, 1 << 1 | 3 << 3 | 15 << 13);
+}
+
+// Fills `infos`, or a new array if that is null.
+static jobjectArray describe_threads(JNIEnv *env, jlongArray ids, Request request, jobjectArray infos) {
+    JNI_ENTER(env);
+    Method *constructor = management_method(thread, THREAD_INFO, "<init>",
+                                            "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ"
+                                            "[Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V");
+    if (!constructor) return NULL;
+    SnapshotVector snapshots = take_snapshots(thread, ids, request);
+    if (!infos) infos = jni_local(thread, new_array_of(thread, constructor->holder, (int32_t)snapshots.count));
+    for (uint32_t index = 0; index < snapshots.count; index++) {
+        Object *info = thread_info(thread, constructor, &snapshots.items[index]);
+        if (info) array_store(jni_object(infos), index, info);
+    }
+    VECTOR_FREE(&snapshots);
+    return infos;
+}
+
+jint management_thread_info(JNIEnv *env, jlongArray ids, jint depth, jobjectArray infos) {
+    describe_threads(env, ids, (Request){.depth = depth}, infos);
+    return 0;
+}
+
+jobjectArray management_dump_threads(JNIEnv *env, jlongArray ids, jboolean monitors, jboolean synchronizers,
+                                     jint depth) {
+    return describe_threads(env, ids, (Request){depth, monitors, synchronizers}, NULL);
+}
