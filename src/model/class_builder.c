@@ -62,6 +62,8 @@ static bool is_visible_in(const Method *method, const Package *package) {
 // Lists the entries that `method` takes over (JVMS 5.4.5), and gives it one of them if whatever overrides it overrides
 // that entry too and the reverse. Gives a final method that it overrides, or null.
 static const Method *find_overrides(const Blueprint *blueprint, Method *method) {
+    int32_t nearest = -1;
+    bool can_share = true;
     for (const Class *super = blueprint->super; super; super = super->super) {
         const Method *other = class_declared_method(super, method->name, method->descriptor);
         if (!other || !method_is_virtual(other)) continue;
@@ -71,9 +73,10 @@ static const Method *find_overrides(const Blueprint *blueprint, Method *method) 
         if (index < 0) continue;
         if (!is_visible && !is_visible_in(from_low(blueprint->super->vtable[index]), blueprint->package)) continue;
         VECTOR_PUSH(&overrides, (Override){method, index});
-        bool can_share = is_inherited_everywhere(method) || (is_visible && !is_inherited_everywhere(other));
-        if (method->dispatch_index < 0 && can_share) method->dispatch_index = index;
+        if (nearest < 0) nearest = index;
+        can_share &= is_inherited_everywhere(method) || (is_visible && !is_inherited_everywhere(other));
     }
+    if (can_share) method->dispatch_index = nearest;
     return NULL;
 }
 

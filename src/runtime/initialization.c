@@ -73,8 +73,7 @@ static bool initialize_superinterfaces(Thread *thread, const Class *class) {
 
 static bool initialize_supertypes(Thread *thread, const Class *class) {
     if (class_is_interface(class) || !class->super) return true;
-    return thread_check_stack(thread) && class_initialize(thread, class->super) &&
-           initialize_superinterfaces(thread, class);
+    return class_initialize(thread, class->super) && initialize_superinterfaces(thread, class);
 }
 
 static void copy_reference(Object *to, const Object *from, KnownField field) {
@@ -124,7 +123,7 @@ static bool run_initializer(Thread *thread, Class *class) {
 
 bool class_initialize_slowly(Thread *thread, Class *class) {
     if (__atomic_load_n(&class->initializing_thread, __ATOMIC_RELAXED) == thread) return true;
-    if (!class_link(thread, class)) return false;
+    if (!thread_check_stack(thread) || !class_link(thread, class)) return false;
     ClassState state = claim(thread, class);
     if (state == CLASS_FAILED) throw_unusable(thread, class);
     if (state != CLASS_LINKED) return state == CLASS_INITIALIZED;

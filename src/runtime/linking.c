@@ -13,6 +13,7 @@
 #include "runtime/access.h"
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
+#include "runtime/java_call.h"
 #include "runtime/natives.h"
 #include "runtime/resolution.h"
 
@@ -20,13 +21,20 @@ static Mutex lock;
 
 // Methods that stand for a failed selection.
 
-// What the calling instruction resolved to, if that can be told.
-static const Method *resolved_by_caller(Thread *thread, const Method *selected) {
+// The call that reached the running builtin; its method is null if no instruction made it.
+static Activation calling_instruction(Thread *thread) {
     Activation caller = activation_first(thread);
     activation_next(&caller);
-    if (!caller.method || caller.method->flags & METHOD_BUILTIN) return selected;
-    Opcode opcode = caller.method->code[caller.bci];
-    if (opcode != OP_INVOKEVIRTUAL && opcode != OP_INVOKEINTERFACE) return selected;
+    if (caller.method && caller.method->flags & METHOD_BUILTIN) caller.method = NULL;
+    return caller;
+}
+
+static Opcode opcode_of(Activation caller) { return caller.method ? caller.method->code[caller.bci] : OP_NOP; }
+
+// What the calling instruction resolved to, if that can be told.
+static const Method *resolved_by_caller(Thread *thread, const Method *selected) {
+    Activation caller = calling_instruction(thread);
+    if (opcode_of(caller) != OP_INVOKEVIRTUAL && opcode_of(caller) != OP_INVOKEINTERFACE) return selected;
     Link link = link_load(link_of_instruction(caller.method, caller.bci));
     const Method *resolved = link.dispatch == DISPATCH_ADAPTER ? NULL : from_low(link.target);
     return resolved && resolved->name == selected->name && resolved->descriptor == selected->descriptor ? resolved
@@ -50,8 +58,11 @@ static Value throw_abstract(Thread *thread, Value *arguments) {
     return value_void();
 }
 
+// An invokevirtual of a method that a class inherits from an interface comes here too, and may make the call.
 static Value throw_not_public(Thread *thread, Value *arguments) {
-    const Method *method = builtin_method(arguments);
+    Method *method = builtin_method(arguments);
+    if (opcode_of(calling_instruction(thread)) == OP_INVOKEVIRTUAL)
+        return java_call(thread, select_by_search(method->holder, method).method, arguments);
     throw_new(thread, ILLEGAL_ACCESS_ERROR, "'%s'",
               signature_external_name(object_class(arguments[0].as_object), method->name, method->descriptor));
     return value_void();

@@ -69,6 +69,7 @@ Method *resolve_method_in(Thread *thread, Class *from, Class *class, const Symbo
 Method *select_special(Thread *thread, Class *from, Class *class, Method *resolved) {
     if (method_is_constructor(resolved)) return resolved;
     // A call that names a superclass starts at the direct one.
+    const Class *named = class;
     if (from && from != class && !class_is_interface(class) && class_is_subtype(from, class)) class = from->super;
     Method *method = NULL;
     for (const Class *each = class; each && !method; each = each->super) {
@@ -87,7 +88,7 @@ Method *select_special(Thread *thread, Class *from, Class *class, Method *resolv
     }
     if (method && !(method->access & ACC_ABSTRACT)) return method;
     throw_new(thread, ABSTRACT_METHOD_ERROR, "'%s'",
-              signature_external_name(class, resolved->name, resolved->descriptor));
+              signature_external_name(named, resolved->name, resolved->descriptor));
     return NULL;
 }
 

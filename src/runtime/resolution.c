@@ -316,10 +316,10 @@ static Link link_call(Thread *thread, Class *from, unsigned index, Opcode opcode
     bool is_static = method->access & ACC_STATIC;
     if (is_static != (use == LINK_STATIC) || value.dispatch == DISPATCH_ADAPTER) {
         throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR, "%s method '%s'",
-                  use == LINK_STATIC           ? "Expected static"
-                  : opcode == OP_INVOKEVIRTUAL ? "Expecting non-static"
-                                               : "Expected instance not static",
-                  signature_external_name(referenced_class(thread, from, index), method->name, method->descriptor));
+                  use == LINK_STATIC             ? "Expected static"
+                  : opcode == OP_INVOKEINTERFACE ? "Expected instance not static"
+                                                 : "Expecting non-static",
+                  method_external_name(method));
         return FAILED;
     }
     if (is_static) return after_initializing(thread, link, value, method->holder, LINK_STATIC);
