@@ -9,7 +9,7 @@
 #include "heap/tracing.h"
 #include <string.h>
 
-enum { DENSE_REGION_BYTES = REGION_SIZE / 16 * 15, BLOCKS_PER_REGION = REGION_SIZE / MARK_BLOCK_SIZE };
+enum { PREFETCH_DISTANCE = 2048, DENSE_REGION_BYTES = REGION_SIZE / 16 * 15, BLOCKS_PER_REGION = REGION_SIZE / MARK_BLOCK_SIZE };
 
 // What a region will hold when the objects have moved.
 typedef struct Outcome {
@@ -23,12 +23,7 @@ static Outcome *outcomes;
 static size_t target;      // the region being filled, or NO_REGION
 static size_t next_target; // no region from here on has been planned for
 
-// Portable code for a population count is a call, unless the compiler may assume the instruction.
-SPECIALIZED size_t count_bits(uint64_t bits) {
-    bits -= bits >> 1 & UINT64_C(0x5555555555555555);
-    bits = (bits & UINT64_C(0x3333333333333333)) + (bits >> 2 & UINT64_C(0x3333333333333333));
-    return ((bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) * UINT64_C(0x0101010101010101) >> 56;
-}
+SPECIALIZED size_t count_bits(uint64_t bits) { return (size_t)__builtin_popcountll(bits); }
 
 SPECIALIZED size_t live_bytes_before(const void *object) {
     return WORD_SIZE * count_bits(mark_bits[mark_block_of(object)] & ~(UINT64_MAX << mark_bit_of(object)));
@@ -39,11 +34,12 @@ SPECIALIZED Object *destination_of(const Object *object) {
     return (Object *)(block_destinations[mark_block_of(object)] + live_bytes_before(object));
 }
 
+static size_t live_bytes_of(size_t block) { return WORD_SIZE * count_bits(mark_bits[block]); }
+
 static size_t live_bytes_in(size_t region) {
-    size_t words = 0;
-    for (size_t block = 0; block < BLOCKS_PER_REGION; block++)
-        words += count_bits(mark_bits[region * BLOCKS_PER_REGION + block]);
-    return words * WORD_SIZE;
+    size_t live = 0;
+    for (size_t block = 0; block < BLOCKS_PER_REGION; block++) live += live_bytes_of(region * BLOCKS_PER_REGION + block);
+    return live;
 }
 
 static void classify(size_t index) {
@@ -74,23 +70,40 @@ static void plan_humongous(size_t source) {
     block_destinations[source * BLOCKS_PER_REGION] = region_start(first);
 }
 
+static uint8_t *block_start(size_t block) { return regions.base + block * MARK_BLOCK_SIZE; }
+
+// The object that holds a marked word. One starts wherever a run of marks does.
+static uint8_t *object_holding(uint8_t *word) {
+    uint8_t *object = word;
+    while ((uintptr_t)object % REGION_SIZE && is_marked(object - WORD_SIZE)) object -= WORD_SIZE;
+    for (size_t size; object + (size = object_size((Object *)object)) <= word;) object += size;
+    return object;
+}
+
+static uint8_t *first_object_reaching(size_t block) { return object_holding(next_marked(block_start(block), block_start(block + 1))); }
+
+// The live words of `block` overflow the target. The object that holds the first of them starts a new target instead, with all
+// that start in the same block as it does. Returns that block.
+static size_t split_target(size_t block) {
+    block = mark_block_of(first_object_reaching(block));
+    uint8_t *first = first_object_reaching(block);
+    if (first < block_start(block)) first = next_marked(first + object_size((Object *)first), block_start(block + 1));
+    outcomes[target].size = (size_t)((uint8_t *)destination_of((Object *)first) - region_start(target));
+    target = claim_targets(1);
+    block_destinations[block] = region_start(target) - live_bytes_before(first);
+    return block;
+}
+
+// Reads the bitmap alone, except where a target fills up.
 static void plan_ordinary(size_t source) {
-    uint8_t *top = region_top(source);
-    for (uint8_t *first = next_marked(region_start(source), top), *end; first < top; first = next_marked(end, top)) {
-        uint8_t *block_end = (uint8_t *)align_up((uintptr_t)first + 1, MARK_BLOCK_SIZE),
-                *limit = MINIMUM(block_end, top);
-        size_t group_size = 0;
-        for (end = first; end < limit;) {
-            size_t size = object_size((Object *)end);
-            group_size += size;
-            end += size;
-            if (end < limit) end = next_marked(end, limit);
-        }
-        if (target == NO_REGION || outcomes[target].size + group_size > REGION_SIZE) target = claim_targets(1);
-        block_destinations[mark_block_of(first)] =
-            region_start(target) + outcomes[target].size - live_bytes_before(first);
-        outcomes[target].size += group_size;
+    if (target == NO_REGION) target = claim_targets(1);
+    uint8_t *top = region_start(target) + outcomes[target].size;
+    for (size_t block = source * BLOCKS_PER_REGION; block < (source + 1) * BLOCKS_PER_REGION; block++) {
+        block_destinations[block] = top;
+        if (top + live_bytes_of(block) > region_start(target + 1)) block = split_target(block);
+        top = block_destinations[block] + live_bytes_of(block);
     }
+    outcomes[target].size = (size_t)(top - region_start(target));
 }
 
 static void update_root(UNUSED RootVisitor *visitor, Handle slot) {
@@ -111,21 +124,38 @@ static void fill(uint8_t *start, size_t size) {
     cards_record_object(start, size);
 }
 
+// Neighbouring objects that go to the same place, and so move together.
+typedef struct Batch {
+    uint8_t *start;
+    uint8_t *end;
+    ptrdiff_t distance;
+} Batch;
+
+SPECIALIZED void move_batch(Batch batch) {
+    if (batch.distance) memmove(batch.start + batch.distance, batch.start, (size_t)(batch.end - batch.start));
+}
+
 SPECIALIZED void relocate_as(size_t source, bool narrow) {
     bool fixed = region_state(source) == REGION_OLD_FIXED, humongous = regions.table[source].span;
-    uint8_t *end = region_start(source), *top = region_top(source);
-    for (uint8_t *start; (start = next_marked(end, top)) < top;) {
+    uint8_t *top = region_top(source);
+    Batch batch = {region_start(source), region_start(source), 0};
+    for (uint8_t *start; (start = next_marked(batch.end, top)) < top;) {
+        __builtin_prefetch(start + PREFETCH_DISTANCE, 1);
         Object *object = (Object *)start;
         const Class *class = object_class(object);
         size_t size = object_size_as(object, class);
-        if (fixed && start > end) fill(end, (size_t)(start - end));
         FOR_EACH_SLOT(slot, object, class, narrow, false, update_slot(slot, narrow));
-        Object *destination = fixed ? object : destination_of(object);
-        if (destination != object) memmove(destination, object, size);
-        if (!humongous) cards_record_object(destination, size);
-        end = start + size;
+        ptrdiff_t distance = fixed ? 0 : (uint8_t *)destination_of(object) - start;
+        if (start != batch.end || distance != batch.distance) {
+            move_batch(batch);
+            if (fixed) fill(batch.end, (size_t)(start - batch.end));
+            batch = (Batch){start, start, distance};
+        }
+        if (!humongous) cards_record_object(start + distance, size);
+        batch.end += size;
     }
-    if (fixed && !humongous) regions.table[source].used = (uint32_t)(end - region_start(source));
+    move_batch(batch);
+    if (fixed && !humongous) regions.table[source].used = (uint32_t)(batch.end - region_start(source));
 }
 
 static void settle_regions(void) {

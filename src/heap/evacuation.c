@@ -88,6 +88,7 @@ SPECIALIZED void push_if_collected(WorkStack *stack, uint8_t *slot, bool narrow)
     Object *object = slot_read(slot, narrow);
     if (state_at(object) < REGION_YOUNG) return;
     __builtin_prefetch(object, 1);
+    __builtin_prefetch((uint8_t *)object + 64, 1);
     work_push(stack, slot);
 }
 
@@ -129,6 +130,7 @@ SPECIALIZED Object *evacuate(WorkStack *stack, Object *object, bool narrow) {
         result.promoted += size;
     }
     result.copied_by_age[age] += size;
+    __builtin_prefetch((uint8_t *)copy + 512, 1);
     copy_object(copy, object, size);
     set_header(copy, aged(header));
     set_header(object, (uintptr_t)copy + HEADER_FORWARDED);

@@ -30,7 +30,7 @@ bool regions_initialize(size_t size) {
     regions.table = side_table_reserve(regions.count * sizeof(Region));
 
     // A program that stays within the first megabytes pays only for the small pages that it touches.
-    size_t small_pages = flags.UseTransparentHugePages ? MINIMUM(size, OS_HUGE_PAGE_SIZE) : size;
+    size_t small_pages = flags.UseTransparentHugePages ? MINIMUM(size, 4 * OS_HUGE_PAGE_SIZE) : size;
     regions.huge_pages_start = regions.base + small_pages;
     if (small_pages < size) os_advise_huge_pages(regions.huge_pages_start, size - small_pages);
     return true;
