@@ -15,6 +15,10 @@
 // Small objects are copied in whole steps, so a copy may read and write a little past its end.
 enum { COPY_STEP = 32, LARGEST_STEPPED_COPY = 256 };
 
+// Slots wait in a queue on their way from the stack, so that cache misses overlap. A longer one would scatter the
+// copies.
+enum { QUEUE_SIZE = 4, CACHE_LINE_SIZE = 64, DESTINATION_PREFETCH_DISTANCE = 8 * CACHE_LINE_SIZE };
+
 typedef struct Destination {
     uint8_t *top;
     uint8_t *end;
@@ -88,7 +92,7 @@ SPECIALIZED void push_if_collected(WorkStack *stack, uint8_t *slot, bool narrow)
     Object *object = slot_read(slot, narrow);
     if (state_at(object) < REGION_YOUNG) return;
     __builtin_prefetch(object, 1);
-    __builtin_prefetch((uint8_t *)object + 64, 1);
+    __builtin_prefetch((uint8_t *)object + CACHE_LINE_SIZE, 1);
     work_push(stack, slot);
 }
 
@@ -130,7 +134,7 @@ SPECIALIZED Object *evacuate(WorkStack *stack, Object *object, bool narrow) {
         result.promoted += size;
     }
     result.copied_by_age[age] += size;
-    __builtin_prefetch((uint8_t *)copy + 512, 1);
+    __builtin_prefetch((uint8_t *)copy + DESTINATION_PREFETCH_DISTANCE, 1);
     copy_object(copy, object, size);
     set_header(copy, aged(header));
     set_header(object, (uintptr_t)copy + HEADER_FORWARDED);
@@ -140,8 +144,11 @@ SPECIALIZED Object *evacuate(WorkStack *stack, Object *object, bool narrow) {
 
 SPECIALIZED void drain_as(bool narrow) {
     WorkStack stack = work;
-    while (stack.top != stack.base) {
-        uint8_t *slot = *--stack.top;
+    uint8_t *queue[QUEUE_SIZE];
+    for (size_t entered = 0, left = 0;;) {
+        while (entered - left < QUEUE_SIZE && stack.top != stack.base) queue[entered++ % QUEUE_SIZE] = *--stack.top;
+        if (entered == left) break;
+        uint8_t *slot = queue[left++ % QUEUE_SIZE];
         Object *copy = evacuate(&stack, slot_read(slot, narrow), narrow);
         slot_write(slot, copy, narrow);
         if (is_young(copy)) *card_of(slot) = CARD_DIRTY;
