@@ -102,6 +102,7 @@ typedef struct ClassFile {
     uint16_t field_count;
     uint16_t method_count;
     uint16_t bootstrap_count;
+    bool trusted; // as it was parsed
     // Where each constant, field, method and bootstrap method starts, in that order. An entry takes two elements when
     // the file is larger than 64 KB.
     uint16_t offsets[];

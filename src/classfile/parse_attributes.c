@@ -9,6 +9,8 @@
 #define MARKER_ATTRIBUTES (BIT(SYNTHETIC) | BIT(DEPRECATED))
 #define REPEATABLE_ATTRIBUTES \
     (MARKER_ATTRIBUTES | BIT(LINE_NUMBER_TABLE) | BIT(LOCAL_VARIABLE_TABLE) | BIT(LOCAL_VARIABLE_TYPE_TABLE))
+// These are checked once the class's other attributes have passed, which decides the message when a length is wrong.
+#define LATE_ATTRIBUTES (BIT(INNER_CLASSES) | BIT(NEST_MEMBERS) | BIT(RECORD) | BIT(PERMITTED_SUBCLASSES))
 _Static_assert(ATTRIBUTE_UNKNOWN < 32, "sets of attributes are 32-bit masks");
 
 typedef enum Place { IN_CLASS, IN_FIELD, IN_METHOD, IN_CODE, IN_COMPONENT } Place;
@@ -69,6 +71,8 @@ static void parse_line_numbers(Parser *parser, const Owner *code, uint32_t lengt
         REQUIRE(read_u2(rows + 4 * i) < code->code_length, "Invalid pc in LineNumberTable");
 }
 
+enum { REPEATED_ROW = BIT(UNKNOWN) };
+
 // The tables that have had a row with the range, name and slot of `row`. The name, which is not 0, is part of the key.
 static uintptr_t *local_variable_tables(Parser *parser, const uint8_t *row) {
     uintptr_t key = (uintptr_t)read_u4(row) << 32 | (uintptr_t)read_u2(row + 8) << 16 | read_u2(row + 4);
@@ -98,9 +102,10 @@ static void parse_local_variables(Parser *parser, const Owner *code, AttributeNa
         REQUIRE(slot + slots <= code->max_locals, "Invalid index %u in %s", slot, title);
         if (parser->file->major_version < VERSION_JAVA_5) continue;
         uintptr_t *tables = local_variable_tables(parser, row);
-        REQUIRE(!(*tables >> table & 1), "Duplicated %s attribute entry for '%.*s'", title,
-                UTF8_ARGUMENTS(constant_utf8(parser->file, name)));
+        if (*tables >> table & 1) *tables |= REPEATED_ROW;
         *tables |= 1u << table;
+        REQUIRE(!(*tables & REPEATED_ROW && *tables & BIT(LOCAL_VARIABLE_TABLE)), "Duplicated %s attribute entry for '%.*s'",
+                title, UTF8_ARGUMENTS(constant_utf8(parser->file, name)));
     }
 }
 
@@ -301,7 +306,7 @@ static void parse_attributes(Parser *parser, Owner *owner) {
                     names_owner ? places[owner->place].owner : "");
         }
         owner->seen |= bit;
-        if (bit) parse_attribute(parser, owner, name, length);
+        if (bit & ~LATE_ATTRIBUTES) parse_attribute(parser, owner, name, length);
         parser->at = header + 6;
         parser_take(parser, length);
     }
@@ -321,5 +326,13 @@ void parse_method_attributes(Parser *parser, const Member *method, unsigned argu
 void parse_class_attributes(Parser *parser) {
     Owner owner = {.place = IN_CLASS};
     parse_attributes(parser, &owner);
-    REQUIRE(!parser->bootstraps_needed || owner.seen & BIT(BOOTSTRAP_METHODS), "Missing BootstrapMethods attribute");
+    const uint8_t *end = parser->at;
+    for (uint32_t late = owner.seen & LATE_ATTRIBUTES; late; late &= late - 1) {
+        AttributeName name = (AttributeName)__builtin_ctz(late);
+        Attribute attribute = attribute_find(parser->file, class_file_attributes(parser->file), name);
+        parser->at = attribute.data;
+        parse_attribute(parser, &owner, name, attribute.length);
+    }
+    parser->at = end;
+REQUIRE(!parser->bootstraps_needed || owner.seen & BIT(BOOTSTRAP_METHODS), "Missing BootstrapMethods attribute");
 }

@@ -189,7 +189,7 @@ static void check_texts(Parser *parser, unsigned index) {
     case CONSTANT_INVOKE_DYNAMIC: check_member_reference(parser, index, tag); break;
     case CONSTANT_METHOD_HANDLE: check_handle_name(parser, index); break;
     case CONSTANT_METHOD_TYPE:
-        check_descriptor(parser, UTF8(""), constant_first(parser->file, index), AS_METHOD_DESCRIPTOR);
+        check_descriptor(parser, UTF8("type"), constant_first(parser->file, index), AS_METHOD_DESCRIPTOR);
         break;
     default: break;
     }

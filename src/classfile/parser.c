@@ -259,7 +259,7 @@ ClassFile *class_file_parse(const uint8_t *bytes, size_t size, const ParseOption
                      .seen = {.arena = &parser.arena},
                      .arena = {.category = MEMORY_CLASS_FILES},
                      .error = error};
-    *parser.file = (ClassFile){.bytes = bytes, .size = (uint32_t)size};
+    *parser.file = (ClassFile){.bytes = bytes, .size = (uint32_t)size, .trusted = options->trusted};
     error->kind = PARSE_CLASS_FORMAT_ERROR;
     bool parsed = try_parse_class(&parser, options);
     arena_free(&parser.arena);

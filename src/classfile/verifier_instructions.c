@@ -28,7 +28,10 @@ static Type pop_slot(Verifier *verifier, Type expected) {
 }
 
 static Type pop(Verifier *verifier, Type expected) {
-    if (type_is_wide(expected)) pop_slot(verifier, type_second_half(expected));
+    if (type_is_wide(expected)) {
+VERIFY(verifier->frame.depth >= 2, "Operand stack underflow");
+pop_slot(verifier, type_second_half(expected));
+}
     return pop_slot(verifier, expected);
 }
 
@@ -71,8 +74,8 @@ static Type load_local(Verifier *verifier, Type expected) {
     unsigned local = bytecode_local(verifier->body.code, verifier->bci);
     const Type *locals = verifier->frame.locals;
     bool is_wide = type_is_wide(expected);
-    VERIFY(local + is_wide < verifier->body.max_locals, "%s",
-           is_wide ? "get long/double overflows locals" : "Illegal local variable number");
+    VERIFY(!is_wide || local + 1 < verifier->frame.local_count, "get long/double overflows locals");
+    VERIFY(local < verifier->body.max_locals, "Local variable table overflow");
     VERIFY(is_assignable(verifier, locals[local], expected) &&
                (!is_wide || locals[local + 1] == type_second_half(expected)),
            "Bad local variable type");

@@ -239,5 +239,6 @@ void builtins_initialize(void) {
     array_add_builtins();
     unsafe_add_builtins();
     invoke_add_builtins();
+    foreign_add_builtins();
     service_add_builtins();
 }

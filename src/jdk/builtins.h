@@ -11,6 +11,7 @@ void builtins_initialize(void);
 void array_add_builtins(void);
 void unsafe_add_builtins(void);
 void invoke_add_builtins(void);
+void foreign_add_builtins(void);
 void service_add_builtins(void);
 
 // Defines a builtin whose result is one expression of `thread` and `arguments`.

@@ -9,19 +9,9 @@
 #include "runtime/java_call.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
+#include "runtime/natives.h"
 
-static Value from_jvalue(Kind kind, jvalue value) {
-    switch (kind) {
-    case KIND_BOOLEAN: return value_int(value.z != 0);
-    case KIND_BYTE: return value_int(value.b);
-    case KIND_CHAR: return value_int(value.c);
-    case KIND_SHORT: return value_int(value.s);
-    case KIND_INT:
-    case KIND_FLOAT: return value_int(value.i);
-    case KIND_REFERENCE: return value_object(jni_object(value.l));
-    default: return value_long(value.j);
-    }
-}
+static Value from_jvalue(Kind kind, jvalue value) { return value_from_native(kind, (uint64_t)value.j); }
 
 // Every member of a jvalue starts at its low byte.
 static jvalue to_jvalue(Thread *thread, Kind kind, Value value) {

@@ -107,7 +107,7 @@ JNIEXPORT jboolean JNICALL JVM_IsPreviewEnabled(void) { return vm_arguments.enab
 
 JNIEXPORT jboolean JNICALL JVM_IsFinalizationEnabled(UNUSED JNIEnv *env) { return !vm_arguments.finalization_disabled; }
 
-JNIEXPORT jboolean JNICALL JVM_IsForeignLinkerSupported(void) { return false; }
+JNIEXPORT jboolean JNICALL JVM_IsForeignLinkerSupported(void) { return true; }
 
 JNIEXPORT jboolean JNICALL JVM_IsStaticallyLinked(void) { return false; }
 

@@ -16,6 +16,7 @@
 #include "runtime/java_call.h"
 #include "runtime/natives.h"
 #include "runtime/resolution.h"
+#include "runtime/verification.h"
 
 static Mutex lock;
 
@@ -230,6 +231,7 @@ bool class_link(Thread *thread, Class *class) {
     for (unsigned i = 0; i < class->interface_count; i++)
         if (!class_link(thread, class->interfaces[i])) return false;
 
+    if (!class->links && !class_verify(thread, class)) return false;
     mutex_lock(&lock);
     if (!class->links) prepare(class);
     mutex_unlock(&lock);

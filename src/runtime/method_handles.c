@@ -11,6 +11,7 @@
 #include "os/sync.h"
 #include "runtime/access.h"
 #include "runtime/boxing.h"
+#include "runtime/downcalls.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/java_call.h"
@@ -38,11 +39,6 @@ Method *signature_polymorphic_declaration(const Class *holder, const Symbol *nam
     for (Method *method = holder->methods; method < holder->methods + holder->method_count; method++)
         if (method->name == name && (method->access & REQUIRED) == REQUIRED) return method;
     return NULL;
-}
-
-static Value refuse_native_call(Thread *thread, UNUSED Value *arguments) {
-    throw_new(thread, UNSUPPORTED_OPERATION_EXCEPTION, "MethodHandle.linkToNative is not implemented in this VM");
-    return value_void();
 }
 
 typedef struct Primitive {
@@ -91,7 +87,7 @@ static Method *make_primitive(const Primitive *primitive, const Symbol *name, co
         .holder = known_classes[KNOWN_METHOD_HANDLE],
         .name = name,
         .descriptor = descriptor,
-        .builtin = primitive->intrinsic == INTRINSIC_LINK_TO_NATIVE ? refuse_native_call : NULL,
+        .builtin = primitive->intrinsic == INTRINSIC_LINK_TO_NATIVE ? downcall : NULL,
         .frame_size = lower_frame_size(slots, 0),
         .dispatch_index = -1,
         .max_locals = slots,

@@ -8,7 +8,6 @@
 #include "base/utf8.h"
 #include "base/vector.h"
 #include "classfile/descriptor.h"
-#include "code/stubs.h"
 #include "model/metaspace.h"
 #include "model/names.h"
 #include "runtime/exceptions.h"
@@ -20,25 +19,14 @@
 
 #include <dlfcn.h>
 
-// The arguments of a C function are gathered in one array: the general registers, the floating ones, then the stack.
-enum {
-    FIRST_FLOATING = NATIVE_GENERAL_ARGUMENTS,
-    FIRST_ON_STACK = FIRST_FLOATING + NATIVE_FLOATING_ARGUMENTS,
-    IMPLICIT_ARGUMENTS = 2, // the JNIEnv, and the receiver or the class
-};
-
-typedef struct JniArgument {
-    uint16_t place; // in that array
-    uint8_t slot;
-    bool is_reference;
-} JniArgument;
+enum { IMPLICIT_ARGUMENTS = 2 }; // the JNIEnv, and the receiver or the class
 
 typedef struct JniBinding {
     void *_Atomic function;
     uint16_t stack_count;
     uint8_t count;
     bool is_simple; // no floating-point value, and nothing on the stack
-    JniArgument arguments[];
+    NativeArgument arguments[];
 } JniBinding;
 
 typedef struct KnownTable {
@@ -66,18 +54,18 @@ static JniBinding *binding_of(Method *method) {
     void *known = __atomic_load_n(&method->native_binding, __ATOMIC_ACQUIRE);
     if (known) return known;
     JniBinding *binding =
-        metaspace_allocate(method->holder->realm, sizeof *binding + method->argument_slots * sizeof(JniArgument));
-    unsigned general = IMPLICIT_ARGUMENTS, floating = FIRST_FLOATING, slot = !(method->access & ACC_STATIC);
+        metaspace_allocate(method->holder->realm, sizeof *binding + method->argument_slots * sizeof(NativeArgument));
+    unsigned general = IMPLICIT_ARGUMENTS, floating = PLACE_FLOATING, slot = !(method->access & ACC_STATIC);
     DescriptorType type;
     for (const char *cursor = method->descriptor->text; descriptor_next_parameter(&cursor, &type);) {
         unsigned *next = is_floating(type.kind) ? &floating : &general;
-        bool fits = *next < (is_floating(type.kind) ? FIRST_ON_STACK : FIRST_FLOATING);
-        unsigned place = fits ? (*next)++ : FIRST_ON_STACK + (unsigned)binding->stack_count++;
+        bool fits = *next < (is_floating(type.kind) ? PLACE_STACK : PLACE_FLOATING);
+        unsigned place = fits ? (*next)++ : PLACE_STACK + (unsigned)binding->stack_count++;
         binding->arguments[binding->count++] =
-            (JniArgument){(uint16_t)place, (uint8_t)slot, type.kind == KIND_REFERENCE};
+            (NativeArgument){(uint16_t)place, (uint8_t)slot, type.kind == KIND_REFERENCE};
         slot += kind_slots(type.kind);
     }
-    binding->is_simple = floating == FIRST_FLOATING && !binding->stack_count && !is_floating(type.kind);
+    binding->is_simple = floating == PLACE_FLOATING && !binding->stack_count && !is_floating(type.kind);
     bool won = __atomic_compare_exchange_n(&method->native_binding, &known, binding, false, __ATOMIC_ACQ_REL,
                                            __ATOMIC_ACQUIRE);
     return won ? binding : known;
@@ -159,20 +147,6 @@ void local_frame_pop(Thread *thread) {
     memory_free(MEMORY_JNI, frame);
 }
 
-// C leaves the bits above a narrow result undefined.
-static Value result_to_java(Kind kind, uint64_t bits) {
-    switch (kind) {
-    case KIND_BOOLEAN: return value_int((uint8_t)bits != 0);
-    case KIND_BYTE: return value_int((int8_t)bits);
-    case KIND_CHAR: return value_int((uint16_t)bits);
-    case KIND_SHORT: return value_int((int16_t)bits);
-    case KIND_INT:
-    case KIND_FLOAT: return value_int((int32_t)bits);
-    case KIND_REFERENCE: return value_object(handle_get((Handle)bits));
-    default: return (Value){.bits = bits};
-    }
-}
-
 static Value call_jni(Thread *thread, Value *slots) {
     Method *method = builtin_method(slots);
     const JniBinding *binding = __atomic_load_n(&method->native_binding, __ATOMIC_ACQUIRE);
@@ -183,12 +157,12 @@ static Value call_jni(Thread *thread, Value *slots) {
     }
 
     HANDLE_SCOPE(thread);
-    uint64_t words[FIRST_ON_STACK + MAXIMUM_ARGUMENT_SLOTS];
+    uint64_t words[PLACE_STACK + MAXIMUM_ARGUMENT_SLOTS];
     words[0] = (uintptr_t)thread_environment(thread);
     // The class gets a handle of its own, because native code may delete it.
     words[1] = (uintptr_t)(method->access & ACC_STATIC ? handle_new(thread, class_mirror(method->holder))
                                                        : &slots[0].as_object);
-    for (const JniArgument *argument = binding->arguments; argument < binding->arguments + binding->count; argument++) {
+    for (const NativeArgument *argument = binding->arguments; argument < binding->arguments + binding->count; argument++) {
         Value *slot = &slots[argument->slot];
         words[argument->place] = argument->is_reference && slot->bits ? (uintptr_t)slot : slot->bits;
     }
@@ -203,12 +177,12 @@ static Value call_jni(Thread *thread, Value *slots) {
         bits = ((Simple *)function)(words[0], words[1], words[2], words[3], words[4], words[5]);
     } else {
         NativeResult result =
-            stubs.call_native(function, words, words + FIRST_FLOATING, words + FIRST_ON_STACK, binding->stack_count);
+            stubs.call_native(function, words, words + PLACE_FLOATING, words + PLACE_STACK, binding->stack_count);
         bits = is_floating(method->result_kind) ? value_double(result.floating).bits : result.general;
     }
     thread_leave_safe(thread);
 
-    Value result = has_exception(thread) ? value_void() : result_to_java(method->result_kind, bits);
+    Value result = has_exception(thread) ? value_void() : value_from_native(method->result_kind, bits);
     while (UNLIKELY(thread->native.local_frames)) local_frame_pop(thread);
     thread->native.local_frames = outer_frames;
     return result;

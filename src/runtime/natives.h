@@ -3,7 +3,7 @@
 // call.
 #pragma once
 
-#include "model/method.h"
+#include "code/stubs.h"
 
 typedef struct BuiltinRow {
     const char *name;
@@ -38,3 +38,27 @@ void natives_bind_function(Method *method, void *function);
 // PushLocalFrame and PopLocalFrame. A native method pops only its own frames, and its return pops those that are left.
 void local_frame_push(Thread *thread);
 void local_frame_pop(Thread *thread);
+
+// The arguments of a C function are gathered in one array of words, whose indices are called places: the general
+// registers, the floating ones, then the stack.
+enum { PLACE_FLOATING = NATIVE_GENERAL_ARGUMENTS, PLACE_STACK = PLACE_FLOATING + NATIVE_FLOATING_ARGUMENTS };
+
+typedef struct NativeArgument {
+    uint16_t place;
+    uint8_t slot;
+    bool is_reference;
+} NativeArgument;
+
+// C leaves the bits above a narrow value undefined. A reference is a handle.
+static inline Value value_from_native(Kind kind, uint64_t bits) {
+    switch (kind) {
+    case KIND_BOOLEAN: return value_int((uint8_t)bits != 0);
+    case KIND_BYTE: return value_int((int8_t)bits);
+    case KIND_CHAR: return value_int((uint16_t)bits);
+    case KIND_SHORT: return value_int((int16_t)bits);
+    case KIND_INT:
+    case KIND_FLOAT: return value_int((int32_t)bits);
+    case KIND_REFERENCE: return value_object(handle_get((Handle)bits));
+    default: return (Value){.bits = bits};
+    }
+}

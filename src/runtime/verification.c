@@ -2,8 +2,8 @@
 // libverify, which infers types and calls back through jdk/jvm_verifier.c.
 #include "runtime/verification.h"
 
-#include "base/flags.h"
 #include "base/symbol.h"
+#include "base/text.h"
 #include "classfile/bytecodes.h"
 #include "classfile/verifier.h"
 #include "model/members.h"
@@ -97,8 +97,7 @@ static bool verify_by_inference(Thread *thread, Class *class) {
 }
 
 bool class_verify(Thread *thread, Class *class) {
-    if (!(class->loader == boot_loader ? flags.BytecodeVerificationLocal : flags.BytecodeVerificationRemote))
-        return true;
+    if (class->file->trusted) return true;
     unsigned version = class->file->major_version;
     if (version < VERSION_JAVA_6) return verify_by_inference(thread, class);
     Host host = {{symbol_utf8(class->name), relate, is_protected_elsewhere}, thread, class};

@@ -3,5 +3,5 @@
 
 #include "model/class.h"
 
-// Verifies the class if the flags ask for that. It may load classes. On false an exception is pending.
+// Verifies the class unless it was trusted when it was defined. It may load classes. On false an exception is pending.
 bool class_verify(Thread *thread, Class *class);

@@ -70,7 +70,6 @@ static void generate_enter_java(StubBatch *batch) {
 }
 
 static void generate_call_native(StubBatch *batch) {
-    static const Register C_ARGUMENTS[NATIVE_GENERAL_ARGUMENTS] = {RDI, RSI, RDX, RCX, R8, R9};
     Assembler *assembler = &batch->assembler;
     Label next = {0}, copied = {0};
     stub_mark(batch, &stubs.call_native);

@@ -1,7 +1,10 @@
 // Generates the stubs that do not depend on the lower tiers' frame: entering Java, calling C, and dispatching calls.
 #pragma once
 
+#include "code/stubs.h"
 #include "x64/assembler.h"
+
+static const Register C_ARGUMENTS[NATIVE_GENERAL_ARGUMENTS] = {RDI, RSI, RDX, RCX, R8, R9};
 
 // Those that only generated code uses.
 typedef struct MachineStubs {
