@@ -104,8 +104,8 @@ static void parse_local_variables(Parser *parser, const Owner *code, AttributeNa
         uintptr_t *tables = local_variable_tables(parser, row);
         if (*tables >> table & 1) *tables |= REPEATED_ROW;
         *tables |= 1u << table;
-        REQUIRE(!(*tables & REPEATED_ROW && *tables & BIT(LOCAL_VARIABLE_TABLE)), "Duplicated %s attribute entry for '%.*s'",
-                title, UTF8_ARGUMENTS(constant_utf8(parser->file, name)));
+        REQUIRE(!(*tables & REPEATED_ROW && *tables & BIT(LOCAL_VARIABLE_TABLE)),
+                "Duplicated %s attribute entry for '%.*s'", title, UTF8_ARGUMENTS(constant_utf8(parser->file, name)));
     }
 }
 
@@ -334,5 +334,5 @@ void parse_class_attributes(Parser *parser) {
         parse_attribute(parser, &owner, name, attribute.length);
     }
     parser->at = end;
-REQUIRE(!parser->bootstraps_needed || owner.seen & BIT(BOOTSTRAP_METHODS), "Missing BootstrapMethods attribute");
+    REQUIRE(!parser->bootstraps_needed || owner.seen & BIT(BOOTSTRAP_METHODS), "Missing BootstrapMethods attribute");
 }

@@ -185,7 +185,7 @@ void read_stack_map_table(Verifier *verifier) {
     verifier->recorded = arena_allocate_uninitialized(&verifier->arena, count * sizeof(TypeFrame));
     for (unsigned i = 0, bci = 0; i < count; i++) {
         WELL_FORMED(reader.at < reader.end, "wrong attribute size");
-bci += read_frame(&reader) + (i > 0);
+        bci += read_frame(&reader) + (i > 0);
         VERIFY(bci < verifier->body.code_length && verifier->marks[bci], "StackMapTable error: bad offset");
         verifier->recorded[i] = reader.frame;
         verifier->marks[bci] = MARK_FIRST_FRAME + i;

@@ -29,9 +29,9 @@ static Type pop_slot(Verifier *verifier, Type expected) {
 
 static Type pop(Verifier *verifier, Type expected) {
     if (type_is_wide(expected)) {
-VERIFY(verifier->frame.depth >= 2, "Operand stack underflow");
-pop_slot(verifier, type_second_half(expected));
-}
+        VERIFY(verifier->frame.depth >= 2, "Operand stack underflow");
+        pop_slot(verifier, type_second_half(expected));
+    }
     return pop_slot(verifier, expected);
 }
 

@@ -8,9 +8,9 @@
 #include "os/clock.h"
 #include "os/limits.h"
 #include "os/sync.h"
-#include "runtime/unloading.h"
 #include "runtime/exceptions.h"
 #include "runtime/safepoint.h"
+#include "runtime/unloading.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -72,9 +72,9 @@
     X(CONSTANT_CALL_SITE, "java/lang/invoke/ConstantCallSite")                        \
     X(OWNABLE_SYNCHRONIZER, "java/util/concurrent/locks/AbstractOwnableSynchronizer") \
     X(BUFFER, "java/nio/Buffer")                                                      \
-    X(NATIVE_ENTRY_POINT, "jdk/internal/foreign/abi/NativeEntryPoint") \
-    X(VM_STORAGE, "jdk/internal/foreign/abi/VMStorage") \
-    X(CALL_REGS, "jdk/internal/foreign/abi/UpcallLinker$CallRegs") \
+    X(NATIVE_ENTRY_POINT, "jdk/internal/foreign/abi/NativeEntryPoint")                \
+    X(VM_STORAGE, "jdk/internal/foreign/abi/VMStorage")                               \
+    X(CALL_REGS, "jdk/internal/foreign/abi/UpcallLinker$CallRegs")                    \
     X(DIRECT_BUFFER, "sun/nio/ch/DirectBuffer")                                       \
     X(DIRECT_BYTE_BUFFER, "java/nio/DirectByteBuffer")                                \
     X(THROWABLE, "java/lang/Throwable")
@@ -246,11 +246,11 @@
     DECLARED(CALL_SITE, TARGET, "target")                                                  \
     DECLARED(CONSTANT_CALL_SITE, IS_FROZEN, "isFrozen")                                    \
     DECLARED(OWNABLE_SYNCHRONIZER, OWNER, "exclusiveOwnerThread")                          \
-    DECLARED(NATIVE_ENTRY_POINT, STUB, "downcallStubAddress") \
-    DECLARED(VM_STORAGE, TYPE, "type") \
-    DECLARED(VM_STORAGE, INDEX, "indexOrOffset") \
-    DECLARED(CALL_REGS, ARGUMENTS, "argRegs") \
-    DECLARED(CALL_REGS, RESULTS, "retRegs") \
+    DECLARED(NATIVE_ENTRY_POINT, STUB, "downcallStubAddress")                              \
+    DECLARED(VM_STORAGE, TYPE, "type")                                                     \
+    DECLARED(VM_STORAGE, INDEX, "indexOrOffset")                                           \
+    DECLARED(CALL_REGS, ARGUMENTS, "argRegs")                                              \
+    DECLARED(CALL_REGS, RESULTS, "retRegs")                                                \
     DECLARED(BUFFER, ADDRESS, "address")                                                   \
     DECLARED(BUFFER, CAPACITY, "capacity")
 

@@ -14,7 +14,7 @@ typedef struct FloatingPair {
 } FloatingPair;
 
 // The stub leaves every result register as the callee set it, so the C type of the call picks which two are read.
-#define CALL_RETURNING(type)                                                                                      \
+#define CALL_RETURNING(type)                                                                                          \
     ((type(*)(const void *, const uint64_t *, const uint64_t *, const uint64_t *, size_t))(void *)stubs.call_native)( \
         (const void *)places[PLACE_TARGET], places, places + PLACE_FLOATING, places + PLACE_STACK, call->stack_count)
 
@@ -34,7 +34,8 @@ Value downcall(Thread *thread, Value *slots) {
     const Object *entry_point = slots[builtin_method(slots)->argument_slots - 1].as_object;
     const Downcall *call = KNOWN_FIELD(const Downcall *, entry_point, OFFSET_NATIVE_ENTRY_POINT_STUB);
     uint64_t places[PLACE_COUNT];
-    for (const NativeArgument *argument = call->arguments; argument < call->arguments + call->argument_count; argument++) {
+    for (const NativeArgument *argument = call->arguments; argument < call->arguments + call->argument_count;
+         argument++) {
         const Value *slot = &slots[argument->slot];
         places[argument->place] = slot->bits + (argument->is_reference ? slot[1].bits : 0);
     }

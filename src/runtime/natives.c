@@ -162,7 +162,8 @@ static Value call_jni(Thread *thread, Value *slots) {
     // The class gets a handle of its own, because native code may delete it.
     words[1] = (uintptr_t)(method->access & ACC_STATIC ? handle_new(thread, class_mirror(method->holder))
                                                        : &slots[0].as_object);
-    for (const NativeArgument *argument = binding->arguments; argument < binding->arguments + binding->count; argument++) {
+    for (const NativeArgument *argument = binding->arguments; argument < binding->arguments + binding->count;
+         argument++) {
         Value *slot = &slots[argument->slot];
         words[argument->place] = argument->is_reference && slot->bits ? (uintptr_t)slot : slot->bits;
     }

@@ -15,7 +15,8 @@ const void *upcall_stub_generate(void (*handle)(void *context, IncomingCall *cal
     emit_push(assembler, RBP);
     emit_move(assembler, BITS_64, RBP, in_register(RSP));
     emit_address(assembler, BITS_64, RSP, at(RSP, -(int32_t)align_up(sizeof(IncomingCall), 16)));
-    for (int i = 0; i < NATIVE_GENERAL_ARGUMENTS; i++) emit_store(assembler, BITS_64, AT_CALL(registers, i), C_ARGUMENTS[i]);
+    for (int i = 0; i < NATIVE_GENERAL_ARGUMENTS; i++)
+        emit_store(assembler, BITS_64, AT_CALL(registers, i), C_ARGUMENTS[i]);
     for (int i = 0; i < NATIVE_FLOATING_ARGUMENTS; i++)
         emit_float_store(assembler, BITS_64, AT_CALL(registers, PLACE_FLOATING + i), (FloatRegister)i);
     emit_address(assembler, BITS_64, RAX, at(RBP, 16));

@@ -3,11 +3,23 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-typedef struct { long a, b; } Longs;
-typedef struct { double a, b; } Doubles;
-typedef struct { long a; double b; } LongDouble;
-typedef struct { double a; long b; } DoubleLong;
-typedef struct { long a, b, c; } Large;
+typedef struct {
+    long a, b;
+} Longs;
+typedef struct {
+    double a, b;
+} Doubles;
+typedef struct {
+    long a;
+    double b;
+} LongDouble;
+typedef struct {
+    double a;
+    long b;
+} DoubleLong;
+typedef struct {
+    long a, b, c;
+} Large;
 
 #define THROUGH(name, Type) \
     Type through_##name(Type (*function)(Type), Type value) { return function(value); }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define JNI(function, ...) (*env)->function(env __VA_OPT__(,) __VA_ARGS__)
+#define JNI(function, ...) (*env)->function(env __VA_OPT__(, ) __VA_ARGS__)
 #define NATIVE(type, name, ...) JNIEXPORT type JNICALL Java_Jni_##name(JNIEnv *env, jclass self, ##__VA_ARGS__)
 #define STRING "Ljava/lang/String;"
 
@@ -26,7 +26,9 @@ static jstring format(JNIEnv *env, const char *pattern, ...) {
     return JNI(NewStringUTF, text);
 }
 
-static const char *text_of(JNIEnv *env, jstring string) { return string ? JNI(GetStringUTFChars, string, NULL) : "null"; }
+static const char *text_of(JNIEnv *env, jstring string) {
+    return string ? JNI(GetStringUTFChars, string, NULL) : "null";
+}
 
 static void collect(JNIEnv *env) {
     jclass system = JNI(FindClass, "java/lang/System");
@@ -70,23 +72,28 @@ NATIVE(void, register, jint which) {
 
 NATIVE(jboolean, holdsLock) {
     jclass thread = JNI(FindClass, "java/lang/Thread");
-    return JNI(CallStaticBooleanMethod, thread, JNI(GetStaticMethodID, thread, "holdsLock", "(Ljava/lang/Object;)Z"), self);
+    return JNI(CallStaticBooleanMethod, thread, JNI(GetStaticMethodID, thread, "holdsLock", "(Ljava/lang/Object;)Z"),
+               self);
 }
 
 NATIVE(jobject, members) {
     jobject object = JNI(NewObject, derived, JNI(GetMethodID, derived, "<init>", "(ID)V"), 7, 0.25);
-#define ADD(Type, name, descriptor, value)                                 \
-    {                                                                      \
-        jfieldID field = JNI(GetFieldID, derived, name, descriptor);       \
-        JNI(Set##Type##Field, object, field, value);                       \
+#define ADD(Type, name, descriptor, value)                                              \
+    {                                                                                   \
+        jfieldID field = JNI(GetFieldID, derived, name, descriptor);                    \
+        JNI(Set##Type##Field, object, field, value);                                    \
         JNI(Set##Type##Field, object, field, JNI(Get##Type##Field, object, field) * 3); \
     }
-    ADD(Boolean, "z", "Z", 1) ADD(Byte, "b", "B", -5) ADD(Char, "c", "C", 20000) ADD(Short, "s", "S", -300)
-    ADD(Int, "i", "I", -70000) ADD(Long, "j", "J", 1L << 40) ADD(Float, "f", "F", 0.5f) ADD(Double, "d", "D", -0.125)
-    jfieldID total = JNI(GetStaticFieldID, derived, "total", "J"), label = JNI(GetStaticFieldID, derived, "label", STRING);
+    ADD(Boolean, "z", "Z", 1)
+    ADD(Byte, "b", "B", -5)
+    ADD(Char, "c", "C", 20000) ADD(Short, "s", "S", -300) ADD(Int, "i", "I", -70000) ADD(Long, "j", "J", 1L << 40)
+        ADD(Float, "f", "F", 0.5f) ADD(Double, "d", "D", -0.125)
+            jfieldID total = JNI(GetStaticFieldID, derived, "total", "J"),
+                     label = JNI(GetStaticFieldID, derived, "label", STRING);
     JNI(SetStaticLongField, derived, total, JNI(GetStaticLongField, derived, total) + 1);
     JNI(SetStaticObjectField, derived, label, JNI(NewStringUTF, "label"));
-    JNI(SetObjectField, object, JNI(GetFieldID, derived, "l", "Ljava/lang/Object;"), JNI(GetStaticObjectField, derived, label));
+    JNI(SetObjectField, object, JNI(GetFieldID, derived, "l", "Ljava/lang/Object;"),
+        JNI(GetStaticObjectField, derived, label));
     collect(env);
     return object;
 }
@@ -105,8 +112,10 @@ NATIVE(jstring, calls) {
     jobject blank = JNI(AllocObject, derived);
     jmethodID who = JNI(GetMethodID, base, "who", "()" STRING);
     jmethodID all = JNI(GetStaticMethodID, derived, "all", "(ZBCSIJFDLjava/lang/Object;)" STRING);
-    jobject box = JNI(CallStaticObjectMethod, number, JNI(GetStaticMethodID, number, "valueOf", "(D)Ljava/lang/Double;"), -300.5);
-    jvalue array[] = {{.z = 1}, {.b = -2}, {.c = 65535}, {.s = -4}, {.i = -5}, {.j = -6}, {.f = 7.5f}, {.d = 8.5}, {.l = box}};
+    jobject box =
+        JNI(CallStaticObjectMethod, number, JNI(GetStaticMethodID, number, "valueOf", "(D)Ljava/lang/Double;"), -300.5);
+    jvalue array[] = {{.z = 1},  {.b = -2},   {.c = 65535}, {.s = -4}, {.i = -5},
+                      {.j = -6}, {.f = 7.5f}, {.d = 8.5},   {.l = box}};
 #define UNBOX(Type, name, descriptor) JNI(Call##Type##Method, box, JNI(GetMethodID, number, name, descriptor))
     return format(env, "%s %s | %s | %s | %s | %d %d %ld %g %g %d", text_of(env, JNI(CallObjectMethod, blank, who)),
                   text_of(env, JNI(CallNonvirtualObjectMethod, blank, base, who)),
@@ -127,10 +136,11 @@ NATIVE(jstring, references, jobject object) {
     for (int i = 0; i < 1000; i++) JNI(DeleteLocalRef, JNI(NewByteArray, 100));
     JNI(PushLocalFrame, 4); // left for the return to pop
     collect(env);
-    jstring result = format(env, "%s %d %d %d, types %d %d %d %d %d, capacity %d", text_of(env, survivor),
-                            JNI(IsSameObject, global, kept), JNI(IsSameObject, lost, NULL), !JNI(NewLocalRef, lost),
-                            JNI(GetObjectRefType, object), JNI(GetObjectRefType, survivor), JNI(GetObjectRefType, global),
-                            JNI(GetObjectRefType, kept), JNI(GetObjectRefType, NULL), JNI(EnsureLocalCapacity, -1));
+    jstring result =
+        format(env, "%s %d %d %d, types %d %d %d %d %d, capacity %d", text_of(env, survivor),
+               JNI(IsSameObject, global, kept), JNI(IsSameObject, lost, NULL), !JNI(NewLocalRef, lost),
+               JNI(GetObjectRefType, object), JNI(GetObjectRefType, survivor), JNI(GetObjectRefType, global),
+               JNI(GetObjectRefType, kept), JNI(GetObjectRefType, NULL), JNI(EnsureLocalCapacity, -1));
     JNI(DeleteGlobalRef, global);
     JNI(DeleteWeakGlobalRef, kept);
     JNI(DeleteWeakGlobalRef, lost);
@@ -154,7 +164,8 @@ NATIVE(jstring, arrays, jintArray values) {
     jobjectArray texts = JNI(NewObjectArray, 2, JNI(FindClass, "java/lang/String"), JNI(NewStringUTF, "same"));
     JNI(SetObjectArrayElement, texts, 1, NULL);
     return format(env, "%g %s %s", JNI(GetDoubleArrayElements, doubles, NULL)[2],
-                  text_of(env, JNI(GetObjectArrayElement, texts, 0)), text_of(env, JNI(GetObjectArrayElement, texts, 1)));
+                  text_of(env, JNI(GetObjectArrayElement, texts, 0)),
+                  text_of(env, JNI(GetObjectArrayElement, texts, 1)));
 }
 
 NATIVE(jstring, strings, jstring text) {
@@ -213,8 +224,9 @@ NATIVE(jobject, catchFrom, jobject action) {
 NATIVE(jstring, classes, jbyteArray bytes, jobject loader) {
     jclass base = JNI(GetSuperclass, derived), runnable = JNI(FindClass, "java/lang/Runnable");
     jclass twin = JNI(DefineClass, NULL, loader, JNI(GetByteArrayElements, bytes, NULL), JNI(GetArrayLength, bytes));
-    return format(env, "%d %d %d %d %d %d %d %d", JNI(IsAssignableFrom, derived, base), JNI(IsAssignableFrom, derived, twin),
-                  !JNI(GetSuperclass, runnable), JNI(IsInstanceOf, NULL, base), JNI(IsInstanceOf, bytes, JNI(FindClass, "[B")),
+    return format(env, "%d %d %d %d %d %d %d %d", JNI(IsAssignableFrom, derived, base),
+                  JNI(IsAssignableFrom, derived, twin), !JNI(GetSuperclass, runnable), JNI(IsInstanceOf, NULL, base),
+                  JNI(IsInstanceOf, bytes, JNI(FindClass, "[B")),
                   JNI(IsSameObject, JNI(GetModule, base), JNI(GetModule, self)),
                   JNI(IsSameObject, JNI(GetModule, base), JNI(GetModule, twin)), JNI(IsVirtualThread, loader));
 }
