@@ -51,4 +51,4 @@ void vector_free(void *vector);
 
 // Declares `item` as a POINTER to each item in turn. The vector must not grow in the loop.
 #define VECTOR_FOR_EACH(item, vector) \
-    for (__typeof__((vector)->items) item = (vector)->items; item != (vector)->items + (vector)->count; item++)
+    for (__auto_type item = (vector)->items; item != (vector)->items + (vector)->count; item++)

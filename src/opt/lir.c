@@ -1,0 +1,72 @@
+#include "opt/lir.h"
+
+Lir lir_make(Graph *graph) {
+    Arena *arena = graph->arena;
+    Lir lir = {.graph = graph, .arena = arena, .states.arena = arena};
+    lir.blocks = ARENA_NEW_ARRAY(arena, LirBlock, graph->blocks.count);
+    lir.variables = ARENA_NEW_ARRAY(arena, Variable *, graph->node_count);
+    FOR_EACH_BLOCK(block, graph) { lir_block(&lir, block)->block = block; }
+    return lir;
+}
+
+Variable *lir_new_variable(Lir *lir, Kind kind) {
+    Variable *variable = ARENA_NEW(lir->arena, Variable);
+    variable->kind = kind;
+    variable->hint = variable->location = variable->home = IN_MEMORY;
+    return variable;
+}
+
+// An int is zero-extended wherever it is.
+const Node *node_same_bits(const Node *node) {
+    while (node->operation == IR_ZERO_EXTEND || node->operation == IR_CONVERT) {
+        const Node *input = node->inputs[0];
+        if (kind_is_floating(node->kind) || kind_is_floating(input->kind) || node_has(input, IS_CONSTANT)) break;
+        if (node->operation == IR_CONVERT && (input->type.minimum < 0 || input->type.maximum > INT32_MAX)) break;
+        node = input;
+    }
+    return node;
+}
+
+Variable *lir_variable(Lir *lir, const Node *node) {
+    node = node_same_bits(node);
+    Variable **variable = &lir->variables[node->id];
+    if (!*variable) {
+        *variable = lir_new_variable(lir, node->kind);
+        if (node_has(node, IS_CONSTANT)) (*variable)->constant = node;
+    }
+    return *variable;
+}
+
+static void collect_variables(Lir *lir, LirState *state, Node *value, uint32_t mark) {
+    if (!value || node_has(value, IS_CONSTANT) || value->mark == mark) return;
+    value->mark = mark;
+    if (value->operation != IR_VIRTUAL) {
+        VECTOR_PUSH(&state->variables, lir_variable(lir, value));
+        return;
+    }
+    for (uint32_t index = 0; index < value->input_count; index++)
+        collect_variables(lir, state, value->inputs[index], mark);
+}
+
+LirState *lir_state(Lir *lir, const FrameState *state) {
+    if (!state) return NULL;
+    void **known = hash_table_slot(&lir->states, state);
+    if (*known) return *known;
+    LirState *made = *known = ARENA_NEW(lir->arena, LirState);
+    made->variables.arena = lir->arena;
+    uint32_t mark = graph_new_mark(lir->graph);
+    for (uint32_t slot = 0; slot <= state->slot_count; slot++) collect_variables(lir, made, state->values[slot], mark);
+    made->caller = lir_state(lir, state->caller);
+    return made;
+}
+
+void lir_insert(LirBlock *block, Instruction *instruction, Instruction *before) {
+    instruction->next = before;
+    instruction->previous = before ? before->previous : block->last;
+    *(instruction->previous ? &instruction->previous->next : &block->first) = instruction;
+    *(before ? &before->previous : &block->last) = instruction;
+    if (instruction->result) {
+        instruction->result->block = block;
+        instruction->result->definition = instruction;
+    }
+}

@@ -1,0 +1,188 @@
+// An item of the two hash tables is an index plus one.
+#include "opt/site_builder.h"
+
+#include "classfile/class_file.h"
+
+SiteBuilder site_builder_make(Lir *lir) {
+    SiteBuilder builder = {.lir = lir, .states = state_writer_make(lir->arena)};
+    builder.sites.arena = builder.positions.arena = builder.stack_maps.arena = builder.objects.arena = lir->arena;
+    builder.position_indices.arena = builder.stack_map_indices.arena = lir->arena;
+    return builder;
+}
+
+uint32_t state_frames_size(const FrameState *state) {
+    uint32_t size = 0;
+    for (; state; state = state->caller) size += state->method->frame_size + (uint32_t)sizeof(void *);
+    return size;
+}
+
+static uint16_t position_of(SiteBuilder *builder, const FrameState *state) {
+    if (!state) return NO_POSITION;
+    Position position = {to_low(state->method), state->bci, position_of(builder, state->caller)};
+    void *key;
+    _Static_assert(sizeof key == sizeof position, "a position is its own key");
+    memcpy(&key, &position, sizeof key);
+    void **index = hash_table_slot(&builder->position_indices, key);
+    if (!*index) {
+        VECTOR_PUSH(&builder->positions, position);
+        *index = (void *)(uintptr_t)builder->positions.count;
+    }
+    return (uint16_t)((uintptr_t)*index - 1);
+}
+
+static uint64_t object_number(SiteBuilder *builder, Node *object) {
+    for (uint32_t index = 0; index < builder->objects.count; index++)
+        if (builder->objects.items[index] == object) return index;
+    VECTOR_PUSH(&builder->objects, object);
+    return builder->objects.count - 1;
+}
+
+static StateValue describe(SiteBuilder *builder, Node *node) {
+    if (!node) return (StateValue){0};
+    StateType type = node->kind == KIND_REFERENCE  ? STATE_REFERENCE
+                     : kind_slots(node->kind) == 2 ? STATE_64_BITS
+                                                   : STATE_32_BITS;
+    switch (node->operation) {
+    case IR_VIRTUAL: return (StateValue){PLACE_OBJECT, STATE_REFERENCE, object_number(builder, node)};
+    case IR_CONSTANT:
+        return (StateValue){PLACE_CONSTANT, type, type == STATE_32_BITS ? (uint32_t)node->bits : (uint64_t)node->bits};
+    case IR_OBJECT:
+        node->object->embedded = true;
+        return (StateValue){PLACE_CONSTANT, type, to_low(node->object->slot)};
+    default: break;
+    }
+    const Variable *variable = lir_variable(builder->lir, node);
+    if (variable->location != IN_MEMORY)
+        return (StateValue){variable->location < BANK_SIZE ? PLACE_GENERAL : PLACE_FLOATING, type,
+                            variable->location % BANK_SIZE};
+    CHECK(variable->needs_slot);
+    return (StateValue){PLACE_SLOT, type, variable->slot};
+}
+
+static void write_node(SiteBuilder *builder, Node *node) {
+    state_write_value(&builder->states, describe(builder, node));
+}
+
+static uint32_t write_frame(SiteBuilder *builder, const FrameState *state) {
+    StateWriter *writer = &builder->states;
+    uint32_t caller = state->caller ? write_frame(builder, state->caller) : 0;
+    state_write_number(writer, state->slot_count - state->method->max_locals);
+    if (state->method->access & ACC_SYNCHRONIZED) write_node(builder, state_locked(state));
+    for (uint32_t slot = 0; slot < state->slot_count; slot++) write_node(builder, state->values[slot]);
+    if (state->caller) state_write_number(writer, caller);
+    return state_end_record(writer);
+}
+
+static uint32_t write_object(SiteBuilder *builder, const Node *node) {
+    StateWriter *writer = &builder->states;
+    const VirtualObject *object = node->virtual;
+    state_write_number(writer, to_low(object->class));
+    state_write_number(writer, object->length);
+    state_write_number(writer, object->lock_count);
+    state_write_number(writer, node->input_count);
+    for (uint32_t index = 0; index < node->input_count; index++) {
+        state_write_number(writer, object->fields[index].offset);
+        state_write_number(writer, object->fields[index].kind);
+        write_node(builder, node->inputs[index]);
+    }
+    return state_end_record(writer);
+}
+
+static uint32_t write_state(SiteBuilder *builder, const RegisterFile *registers, const FrameState *state) {
+    FOR_EACH_REGISTER(number, registers->occupied) { registers->holders[number]->location = (uint8_t)number; }
+    builder->objects.count = 0;
+    uint32_t frame = write_frame(builder, state);
+    // Writing an object may find more.
+    VECTOR(uint32_t) records = {.arena = builder->lir->arena};
+    while (records.count < builder->objects.count)
+        VECTOR_PUSH(&records, write_object(builder, builder->objects.items[records.count]));
+    FOR_EACH_REGISTER(number, registers->occupied) { registers->holders[number]->location = IN_MEMORY; }
+
+    state_write_number(&builder->states, frame);
+    state_write_number(&builder->states, records.count);
+    VECTOR_FOR_EACH (record, &records) {
+        state_write_number(&builder->states, *record);
+    }
+    return state_end_record(&builder->states);
+}
+
+static Site *add_site(SiteBuilder *builder, uint32_t offset, const Instruction *instruction, const FrameState *state,
+                      SiteKind kind) {
+    CHECK(!builder->sites.count || VECTOR_LAST(&builder->sites).offset < offset);
+    VECTOR_PUSH(&builder->sites, (Site){.offset = offset,
+                                        .state = write_state(builder, instruction->registers, state),
+                                        .position = position_of(builder, state),
+                                        .kind = kind});
+    return &VECTOR_LAST(&builder->sites);
+}
+
+void site_builder_add_trap(SiteBuilder *builder, uint32_t offset, const Instruction *instruction, const Node *guard,
+                           Lesson lesson) {
+    CHECK(!guard->state->in_progress);
+    Site *site = add_site(builder, offset, instruction, guard->state, SITE_TRAP);
+    site->reason = guard->trap.reason;
+    site->lesson = lesson;
+}
+
+static void mark_slot(SiteBuilder *builder, uint32_t map, uint32_t slot) {
+    uint32_t word = map + 1 + slot / 32;
+    if (word >= builder->stack_maps.count) VECTOR_RESIZE(&builder->stack_maps, word + 1);
+    builder->stack_maps.items[word] |= UINT32_C(1) << slot % 32;
+}
+
+typedef struct NewStackMap {
+    const uint32_t *all, *words;
+    uint32_t size;
+} NewStackMap;
+
+static bool is_same_map(const void *item, const void *key) {
+    const NewStackMap *map = key;
+    return memcmp(map->all + (uintptr_t)item - 1, map->words, map->size) == 0;
+}
+
+// A variable that is in a register and in its slot is marked in both, or the collector would leave one stale.
+static uint32_t write_stack_map(SiteBuilder *builder, const LirBlock *block, const Instruction *instruction) {
+    uint32_t start = builder->stack_maps.count, register_marks = 0;
+    VECTOR_PUSH(&builder->stack_maps, 0);
+    for (uint32_t index = 0; index < instruction->spilled_reference_count; index++)
+        mark_slot(builder, start, instruction->spilled_references[index]->slot);
+    const RegisterFile *registers = instruction->registers;
+    FOR_EACH_REGISTER(number, registers->occupied) {
+        const Variable *variable = registers->holders[number];
+        if (variable->kind != KIND_REFERENCE) continue;
+        register_marks |= register_bit(number);
+        if (!variable->constant && (!(registers->dirty & register_bit(number)) || spill_is_stored_in(variable, block)))
+            mark_slot(builder, start, variable->slot);
+    }
+    uint32_t *words = builder->stack_maps.items + start, count = builder->stack_maps.count - start;
+    words[0] = register_marks | (count - 1) << STACK_MAP_COUNT_SHIFT;
+
+    NewStackMap map = {builder->stack_maps.items, words, count * (uint32_t)sizeof *words};
+    uint32_t hash = hash_bytes(words, map.size);
+    void *equal = hash_table_find(&builder->stack_map_indices, hash, is_same_map, &map);
+    if (equal) {
+        builder->stack_maps.count = start;
+        return (uint32_t)((uintptr_t)equal - 1);
+    }
+    hash_table_insert(&builder->stack_map_indices, hash, (void *)((uintptr_t)start + 1));
+    return start;
+}
+
+void site_builder_add_return_point(SiteBuilder *builder, uint32_t offset, const LirBlock *block,
+                                   const Instruction *instruction) {
+    const FrameState *state = instruction->node->state;
+    Site *site = add_site(builder, offset, instruction, state, state->in_progress ? SITE_AFTER_CALL : SITE_REEXECUTE);
+    site->stack_map = write_stack_map(builder, block, instruction);
+}
+
+bool site_builder_finish(const SiteBuilder *builder, CompiledMethod *compiled) {
+    compiled->data.sites = builder->sites.items;
+    compiled->data.site_count = builder->sites.count;
+    compiled->data.positions = builder->positions.items;
+    compiled->position_count = builder->positions.count;
+    compiled->data.stack_maps = builder->stack_maps.items;
+    compiled->stack_map_words = builder->stack_maps.count;
+    compiled->data.states = builder->states.bytes.items;
+    compiled->state_bytes = builder->states.bytes.count;
+    return builder->positions.count < NO_POSITION;
+}

@@ -1,0 +1,31 @@
+// Makes the sites of a method as its code is emitted, from the allocator's record of each instruction.
+#pragma once
+
+#include "code/deoptimization_state.h"
+#include "opt/lir.h"
+#include "runtime/installation.h"
+
+typedef struct SiteBuilder {
+    Lir *lir;
+    VECTOR(Site) sites;
+    VECTOR(Position) positions;
+    HashTable position_indices;
+    VECTOR(uint32_t) stack_maps;
+    HashTable stack_map_indices;
+    StateWriter states;
+    VECTOR(Node *) objects; // the virtual objects of the site in hand
+} SiteBuilder;
+
+SiteBuilder site_builder_make(Lir *lir);
+
+// Sites come in the order of their offsets. `guard` is the instruction's node or its null check.
+void site_builder_add_trap(SiteBuilder *builder, uint32_t offset, const Instruction *instruction, const Node *guard,
+                           Lesson lesson);
+void site_builder_add_return_point(SiteBuilder *builder, uint32_t offset, const LirBlock *block,
+                                   const Instruction *instruction);
+
+// Fills the tables of `compiled`. False if they outgrow their formats.
+bool site_builder_finish(const SiteBuilder *builder, CompiledMethod *compiled);
+
+// The stack that the state's interpreter frames take.
+uint32_t state_frames_size(const FrameState *state);
