@@ -4,6 +4,7 @@
 #include "base/flags.h"
 #include "base/log.h"
 #include "baseline/tiering.h"
+#include "cache/module_archive.h"
 #include "cache/warm_start.h"
 #include "diag/code_names.h"
 #include "diag/crash_report.h"
@@ -127,6 +128,15 @@ static void set_unsafe_constants(Thread *thread) {
     KNOWN_FIELD(bool, statics, OFFSET_UNSAFE_CONSTANTS_UNALIGNED_ACCESS) = true;
 }
 
+// On failure Java has said why.
+static void start_module_system(Thread *thread) {
+    VECTOR_FOR_EACH (property, &vm_arguments.properties) module_archive_note_property(property->name, property->value);
+    module_archive_restore(thread);
+    exit_if_failed(thread);
+    if (run_phase(thread, CALL_SYSTEM_INIT_PHASE_2).as_int != JNI_OK || !module_archive_complete(thread))
+        exit(EXIT_FAILURE);
+}
+
 static void start_class_library(Thread *thread) {
     KNOWN_FIELD(bool, class_mirror(initialize(thread, KNOWN_STRING)), OFFSET_STRING_COMPACT_STRINGS) =
         flags.CompactStrings;
@@ -149,7 +159,7 @@ static void start_class_library(Thread *thread) {
     initialize(thread, KNOWN_MEMBER_NAME);
     initialize(thread, KNOWN_METHOD_HANDLE_NATIVES);
 
-    if (run_phase(thread, CALL_SYSTEM_INIT_PHASE_2).as_int != JNI_OK) exit(EXIT_FAILURE); // Java has said why
+    start_module_system(thread);
     run_phase(thread, CALL_SYSTEM_INIT_PHASE_3);
 }
 

@@ -158,6 +158,9 @@ JNIEXPORT jlong JNICALL JVM_GetRandomSeedForDumping(void) { return 0; }
 JNIEXPORT jboolean JNICALL JVM_NeedsClassInitBarrierForCDS(UNUSED JNIEnv *env, UNUSED jclass class) {
     return JNI_FALSE;
 }
+// cache/module_archive.h has done the work of these two beforehand.
+JNIEXPORT void JNICALL JVM_DefineArchivedModules(UNUSED JNIEnv *env, UNUSED jobject platform,
+                                                 UNUSED jobject application) {}
 JNIEXPORT void JNICALL JVM_InitializeFromArchive(UNUSED JNIEnv *env, UNUSED jclass class) {}
 
 #define NEEDS_ARCHIVE(name)                                                      \
@@ -167,7 +170,6 @@ JNIEXPORT void JNICALL JVM_InitializeFromArchive(UNUSED JNIEnv *env, UNUSED jcla
                   #name " needs class data sharing, which Bromo does not have"); \
         return NULL;                                                             \
     }
-NEEDS_ARCHIVE(JVM_DefineArchivedModules)
 NEEDS_ARCHIVE(JVM_LogLambdaFormInvoker)
 NEEDS_ARCHIVE(JVM_DumpClassListToFile)
 NEEDS_ARCHIVE(JVM_DumpDynamicArchive)

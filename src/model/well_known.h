@@ -20,6 +20,11 @@
     X(CLASS_LOADER, "java/lang/ClassLoader")                                          \
     X(PLATFORM_CLASS_LOADER, "jdk/internal/loader/ClassLoaders$PlatformClassLoader")  \
     X(APP_CLASS_LOADER, "jdk/internal/loader/ClassLoaders$AppClassLoader")            \
+    X(BUILTIN_CLASS_LOADER, "jdk/internal/loader/BuiltinClassLoader")                 \
+    X(ARCHIVED_CLASS_LOADERS, "jdk/internal/loader/ArchivedClassLoaders")             \
+    X(ARCHIVED_BOOT_LAYER, "jdk/internal/module/ArchivedBootLayer")                   \
+    X(MODULE_BOOTSTRAP, "jdk/internal/module/ModuleBootstrap")                        \
+    X(MODULE_LAYER, "java/lang/ModuleLayer")                                          \
     X(ASSERTION_STATUS_DIRECTIVES, "java/lang/AssertionStatusDirectives")             \
     X(NATIVE_LIBRARIES, "jdk/internal/loader/NativeLibraries")                        \
     X(BOOLEAN, "java/lang/Boolean")                                                   \
@@ -101,6 +106,8 @@
     DECLARED(SYSTEM, IN, "in")                                                             \
     DECLARED(SYSTEM, OUT, "out")                                                           \
     DECLARED(SYSTEM, ERR, "err")                                                           \
+    DECLARED(SYSTEM, BOOT_LAYER, "bootLayer")                                              \
+    DECLARED(MODULE_LAYER, CONFIGURATION, "cf")                                            \
     DECLARED(MODULE, NAME, "name")                                                         \
     DECLARED(MODULE, LOADER, "loader")                                                     \
     HIDDEN(MODULE, VM_MODULE, "I") /* LowPointer to its Module */                          \
@@ -109,7 +116,14 @@
     DECLARED(CLASS_LOADER, NAME_AND_ID, "nameAndId")                                       \
     DECLARED(CLASS_LOADER, UNNAMED_MODULE, "unnamedModule")                                \
     DECLARED(CLASS_LOADER, PARALLEL_LOCK_MAP, "parallelLockMap")                           \
+    DECLARED(CLASS_LOADER, VALUE_MAP, "classLoaderValueMap")                               \
     HIDDEN(CLASS_LOADER, VM_LOADER, "I") /* LowPointer to its Loader */                    \
+    DECLARED(BUILTIN_CLASS_LOADER, CLASS_PATH, "ucp")                                      \
+    DECLARED(ARCHIVED_CLASS_LOADERS, INSTANCE, "archivedClassLoaders")                     \
+    DECLARED(ARCHIVED_CLASS_LOADERS, BOOT, "bootLoader")                                   \
+    DECLARED(ARCHIVED_CLASS_LOADERS, PLATFORM, "platformLoader")                           \
+    DECLARED(ARCHIVED_CLASS_LOADERS, APPLICATION, "appLoader")                             \
+    DECLARED(ARCHIVED_CLASS_LOADERS, PACKAGE_TO_MODULE, "packageToModule")                 \
     DECLARED(ASSERTION_STATUS_DIRECTIVES, CLASSES, "classes")                              \
     DECLARED(ASSERTION_STATUS_DIRECTIVES, CLASS_ENABLED, "classEnabled")                   \
     DECLARED(ASSERTION_STATUS_DIRECTIVES, PACKAGES, "packages")                            \
@@ -278,6 +292,13 @@
     X(SYSTEM, INIT_PHASE_1, "initPhase1", "()V")                                                                  \
     X(SYSTEM, INIT_PHASE_2, "initPhase2", "(ZZ)I")                                                                \
     X(SYSTEM, INIT_PHASE_3, "initPhase3", "()V")                                                                  \
+    X(SYSTEM, LOG_INIT_EXCEPTION, "logInitException", "(ZZLjava/lang/String;Ljava/lang/Throwable;)V")             \
+    X(ARCHIVED_BOOT_LAYER, ARCHIVE, "archive", "(Ljava/lang/ModuleLayer;)V")                                      \
+    X(MODULE_BOOTSTRAP, ADD_MODULES, "addModules", "()Ljava/util/Set;")                                           \
+    X(MODULE_BOOTSTRAP, CHECK_INCUBATING, "checkIncubatingStatus", "(Ljava/lang/module/Configuration;)V")         \
+    X(MODULE_BOOTSTRAP, ADD_READS, "addExtraReads", "(Ljava/lang/ModuleLayer;)V")                                 \
+    X(MODULE_BOOTSTRAP, ADD_EXPORTS, "addExtraExportsAndOpens", "(Ljava/lang/ModuleLayer;)V")                     \
+    X(MODULE_BOOTSTRAP, ADD_NATIVE_ACCESS, "addEnableNativeAccess", "(Ljava/lang/ModuleLayer;)V")                 \
     X(CONTINUATION, ENTER, "enter", "(Ljdk/internal/vm/Continuation;Z)V")                                         \
     X(SHUTDOWN, SHUTDOWN, "shutdown", "()V")                                                                      \
     X(SIGNAL, DISPATCH, "dispatch", "(I)V")                                                                       \

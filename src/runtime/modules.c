@@ -66,22 +66,28 @@ static void throw_refused_package(Thread *thread, const Loader *loader, const Sy
                   external_name(name), module->text);
 }
 
-static void complete(Module *module, Object *object, bool is_open, const Object *version, const Object *location,
-                     const Object *packages) {
-    char *location_text = string_to_c(location);
-    if (location_text) module->location = metaspace_duplicate_string(module->loader->realm, location_text);
-    string_free_c(location_text);
-    module->version = version ? string_to_symbol(version) : NULL;
-    module->is_open = is_open;
-    Handle root = realm_add_root(module->loader->realm, object);
+// Makes the Module, unless it is java.base, and claims its packages. `like` has its name and description.
+static Module *complete(Object *object, const Module *like, const Object *packages) {
+    Module *module = like->name == java_base->name ? java_base : module_create(loader_of_module(object), like->name);
+    Realm *realm = module->loader->realm;
+    if (like->location) module->location = metaspace_duplicate_string(realm, like->location);
+    module->version = like->version;
+    module->is_open = like->is_open;
     KNOWN_FIELD(LowPointer, object, OFFSET_MODULE_VM_MODULE) = to_low(module);
-    // The boot loader takes java.base's packages to be complete once it has an object.
+    // Another module is found through its packages. Those of java.base are taken to be complete once it has an object.
+    Handle root = realm_add_root(realm, object);
     if (module != java_base) module->object = root;
     for (int32_t i = 0; packages && i < array_length(packages); i++)
         module_claim_package(module, package_name_at(packages, i));
     __atomic_store_n(&module->object, root, __ATOMIC_RELEASE);
     if (module == java_base) mirrors_adopt_java_base();
     LOG(MODULE_LOAD, INFO, "%s location: %s", module->name->text, module->location ? module->location : "null");
+    return module;
+}
+
+Module *module_restore(Thread *thread, Handle object, const Module *like) {
+    SAFE_LOCK_SCOPE(thread, &definition_lock);
+    return complete(*object, like, NULL);
 }
 
 void module_define(Thread *thread, Handle object, bool is_open, Handle version, Handle location, Handle packages) {
@@ -96,12 +102,16 @@ void module_define(Thread *thread, Handle object, bool is_open, Handle version, 
         throw_new(thread, INTERNAL_ERROR, "Module java.base is already defined");
         return;
     }
+    char *location_text = string_to_c(handle_get(location));
+    Module like = {.name = name,
+                   .version = handle_get(version) ? string_to_symbol(*version) : NULL,
+                   .location = location_text,
+                   .is_open = is_open};
     safe_lock_acquire(thread, &definition_lock);
     int32_t refused = find_refused_package(loader, is_base ? java_base : NULL, handle_get(packages));
-    if (refused < 0)
-        complete(is_base ? java_base : module_create(loader, name), *object, is_open, handle_get(version),
-                 handle_get(location), handle_get(packages));
+    if (refused < 0) complete(*object, &like, handle_get(packages));
     safe_lock_release(&definition_lock);
+    string_free_c(location_text);
     if (refused >= 0) throw_refused_package(thread, loader, name, package_name_at(*packages, refused));
 }
 

@@ -7,6 +7,8 @@
 
 // `packages` is a String[] of dotted names. `version` and `location` may be null.
 void module_define(Thread *thread, Handle module, bool is_open, Handle version, Handle location, Handle packages);
+// A module of the archived boot layer, with the name and description of `like`. The caller gives it its packages.
+Module *module_restore(Thread *thread, Handle module, const Module *like);
 void module_define_boot_unnamed(Thread *thread, Object *module);
 
 // A null `to` stands for every unnamed module.

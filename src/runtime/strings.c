@@ -114,6 +114,15 @@ Object *string_intern_utf8(Thread *thread, const char *bytes, size_t length) {
     return string ? pool_find_or_add(string_view(string), string) : NULL;
 }
 
+Object *string_intern_latin1(Thread *thread, const uint8_t *characters, size_t length) {
+    void *data;
+    Object *string = string_allocate(thread, length, false, &data);
+    return string ? pool_find_or_add((StringView){memcpy(data, characters, length), (int32_t)length, false}, string)
+                  : NULL;
+}
+
+bool string_is_interned(const Object *string) { return pool_find_or_add(string_view(string), NULL) == string; }
+
 Object *string_intern_symbol(Thread *thread, const Symbol *symbol) {
     return symbol ? string_intern_utf8(thread, symbol->text, symbol->length) : NULL;
 }

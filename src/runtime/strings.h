@@ -16,6 +16,8 @@ Object *string_from_utf16(Thread *thread, const uint16_t *units, size_t length);
 // The pool holds its strings weakly.
 Object *string_intern(Thread *thread, Handle string);
 Object *string_intern_utf8(Thread *thread, const char *bytes, size_t length);
+Object *string_intern_latin1(Thread *thread, const uint8_t *characters, size_t length); // only with CompactStrings
+bool string_is_interned(const Object *string);
 Object *string_intern_symbol(Thread *thread, const Symbol *symbol); // null gives null
 
 // The characters of a string, valid until the next safepoint.
