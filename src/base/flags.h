@@ -65,6 +65,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(INT, TieredStopAtLevel, 4, RANGE(0, 4), "0 only interprets, 1 to 3 add baseline code, and 4 adds the optimiser.") \
     X(DOUBLE, CompileThresholdScaling, 1, ANY, "Multiplies the counts at which a method changes tier.") \
     X(SIZE, ReservedCodeCacheSize, 240 * MEGABYTE, RANGE(0, 1 << 30), "The limit of generated code.") \
+    X(BOOL, UseCodeCacheFlushing, true, ANY, "A full code cache evicts cold code. Without this, compilation stops for good.") \
     X(INT, UseAVX, 2, RANGE(0, 3), "Generated code uses at most SSE4.2 (0), AVX (1) or AVX2.") \
     X(BOOL, WarmCache, false, ANY, "Reuse what earlier runs have learned and compiled, and keep what this one does.") \
     X(STRING, WarmCacheDirectory, NULL, ANY, "The folder of the warm-start cache. The default is `$XDG_CACHE_HOME/bromo`, or else `~/.cache/bromo`.") \

@@ -10,6 +10,7 @@
 #include "model/hierarchy.h"
 #include "os/clock.h"
 #include "runtime/frame.h"
+#include "runtime/installation.h"
 #include "x64/machine_stubs.h"
 
 enum {
@@ -18,18 +19,22 @@ enum {
     DECISIONS_PER_WEIGHT = 8,  // how often baseline code asks on its way to that weight
     PROMPT_RECOMPILATIONS = 4, // after these, each waits twice as long as the last
     LONGEST_DELAY_SHIFT = 12,
+    NO_ROOM_DELAY = 4096,   // calls and loop trips until a method that found the cache full tries again
     LONG_CALL_TRIPS = 8192, // with fewer loop trips to a call, the next call comes soon enough
 };
 
 OptimizerHooks optimizer_hooks;
 TieringPolicy tiering_policy;
 
-static void compile_baseline(Method *method, Profile *profile) {
+static void compile_baseline(Thread *thread, Method *method, Profile *profile) {
     int64_t start = os_monotonic_nanoseconds();
     Code *code = baseline_compile(method, tiering_policy.optimizes ? profile : NULL);
     statistics.compile_nanoseconds += os_monotonic_nanoseconds() - start;
     if (!code) {
-        profile->baseline_refused = true;
+        if (code_cache_is_full())
+            make_room_for_code(thread);
+        else
+            profile->baseline_refused = true;
         return;
     }
     hierarchy_lock();
@@ -55,7 +60,7 @@ static uint64_t weight_wanted(const Profile *profile) {
 static void consider_optimizing(Thread *thread, const Frame *frame, Profile *profile, bool in_loop) {
     uint64_t period = MINIMUM(tiering_policy.optimizing_weight / DECISIONS_PER_WEIGHT, (uint64_t)INT32_MAX);
     profile_restart_countdowns(profile, (int32_t)(period / CALL_WEIGHT), (int32_t)period);
-    if (!optimizer_hooks.request || profile->optimizer_refused) return;
+    if (!optimizer_hooks.request || profile->optimizer_refused || compilation_has_ended()) return;
     if (profile_weight(profile) < profile->weight_when_detached + weight_wanted(profile)) return;
     unsigned bci = frame_lower_bci(frame);
     bool long_calls = profile_loop_trips(profile) / LONG_CALL_TRIPS >= profile_calls(profile);
@@ -72,10 +77,13 @@ static const void *tier_up(Thread *thread, bool in_loop) {
     Profile *profile = profile_of(method);
     bool interpreted = frame.code->kind == CODE_INTERPRETER;
     if (interpreted) {
-        if (!profile->baseline && !profile->baseline_refused) compile_baseline(method, profile);
+        if (!profile->baseline && !profile->baseline_refused && !compilation_has_ended())
+            compile_baseline(thread, method, profile);
         // Interpreted frames that remain move over soon. Not at once: a prologue that finds too little stack must get
         // past this check.
-        method->warmth = profile->baseline ? tiering_policy.baseline_warmth - 2 : INT32_MIN;
+        method->warmth = profile->baseline           ? tiering_policy.baseline_warmth - 2
+                         : profile->baseline_refused ? INT32_MIN
+                                                     : -NO_ROOM_DELAY;
         if (!profile->baseline) return NULL;
     } else {
         consider_optimizing(thread, &frame, profile, in_loop);

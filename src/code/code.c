@@ -36,6 +36,7 @@ static struct {
     size_t top;
     size_t populated;
     size_t used;
+    _Atomic bool is_full;
     VECTOR(FreeRange) free_ranges; // below `top`, by offset; no two touch
     _Atomic uint32_t compilations;
 } cache = {.free_ranges = {.category = MEMORY_CODE}};
@@ -55,6 +56,8 @@ void code_initialize(void) {
 }
 
 size_t code_cache_used(void) { return cache.used; }
+
+bool code_cache_is_full(void) { return cache.is_full; }
 
 static uint8_t *take_range(size_t size) {
     VECTOR_FOR_EACH (range, &cache.free_ranges) {
@@ -114,6 +117,7 @@ Code *code_allocate(CodeKind kind, const uint8_t *instructions, size_t size, con
     mutex_lock(&cache.lock);
     uint8_t *start = take_range(whole_size);
     if (start) cache.used += whole_size;
+    if (!start) cache.is_full = true;
     mutex_unlock(&cache.lock);
     if (!start) return NULL;
 
@@ -170,6 +174,7 @@ void code_free(Code *code) {
     mutex_lock(&cache.lock);
     give_range((size_t)(code->start - cache.start), size);
     cache.used -= size;
+    cache.is_full = false;
     mutex_unlock(&cache.lock);
     memory_free(MEMORY_CODE, code);
 }

@@ -56,8 +56,10 @@ typedef struct Code {
     uint32_t number;     // baseline and optimised: counts compilations
     CodeKind kind;
     _Atomic bool invalid;
-    Handle _Atomic keeper; // null, or a weak root for an object that every frozen frame of the code refers to
-    int32_t entry_bci;     // NORMAL_ENTRY, or the loop header at which a lower frame jumps to `start`
+    bool on_stack;             // scratch of a sweep
+    uint32_t weight_when_seen; // baseline: the low bits of its profile's weight at the last eviction
+    Handle _Atomic keeper;     // null, or a weak root for an object that every frozen frame of the code refers to
+    int32_t entry_bci;         // NORMAL_ENTRY, or the loop header at which a lower frame jumps to `start`
     union {
         Method *method;
         const char *name; // stubs, the interpreter, the builtin entry
@@ -92,6 +94,7 @@ static inline bool code_is_frozen(const Code *code) { return handle_get(code->ke
 // Reserves the cache. Comes before any other call.
 void code_initialize(void);
 size_t code_cache_used(void);
+bool code_cache_is_full(void); // an allocation has failed, and nothing has been freed since
 void code_for_each(void (*visit)(Code *code, void *context), void *context); // while the world is stopped
 
 // Filled by the layer that names code for profilers and debuggers; either may be null.

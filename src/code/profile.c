@@ -164,6 +164,12 @@ void profile_attach_code(Code *code) {
 
 void profile_detach_code(Code *code) {
     Profile *profile = code->method->profile;
+    if (code->kind == CODE_BASELINE) {
+        profile->baseline = NULL;
+        code->method->warmth = 0;
+        choose_entry(code->method, profile);
+        return;
+    }
     if (profile->optimized == code) {
         profile->optimized = NULL;
         choose_entry(code->method, profile);

@@ -20,7 +20,7 @@ static void visit_marked(uint32_t marks, Value *values, void (*visit)(Object **s
 
 void site_visit_references(const Code *code, const Site *site, uint8_t *sp, SavedRegisters *registers,
                            void (*visit)(Object **slot, void *context), void *context) {
-    if (site->kind == SITE_TRAP) return;
+    if (!site_is_return_point(site)) return;
     const uint32_t *map = code->optimized->stack_maps + site->stack_map;
     uint16_t register_marks = (uint16_t)map[0];
     if (register_marks) {

@@ -19,6 +19,7 @@ typedef enum __attribute__((packed)) SiteKind {
     SITE_TRAP,       // a failed check. It has no stack map: the deoptimiser reads the frame before anything can move.
     SITE_REEXECUTE,  // a return point; a deoptimised frame runs the instruction at its bci
     SITE_AFTER_CALL, // a return point; a deoptimised frame takes the result register and goes on after the instruction
+    SITE_RAW_ACCESS, // an access outside the heap, which a bus error skips; it has no state
 } SiteKind;
 
 // What a trap does besides deoptimising its frame.
@@ -36,7 +37,8 @@ typedef struct Site {
             uint32_t stack_map; // index in OptimizedData.stack_maps
             uint32_t handler;   // offset of the code that takes an exception in the result register, or 0
         };
-        struct { // traps
+        uint32_t access_end; // raw accesses: offset of the next instruction
+        struct {             // traps
             TrapReason reason;
             Lesson lesson;
         };
@@ -63,12 +65,15 @@ typedef struct OptimizedData {
     // Under the hierarchy lock.
     bool doomed;        // an assumption broke, so no activation may go on
     bool patched;       // every return point now calls the deoptimiser
-    bool on_stack;      // scratch of the sweep
     bool discarded;     // scratch of unloading
     Code *next_invalid; // invalid code that is not freed yet
 } OptimizedData;
 
 enum { STACK_MAP_COUNT_SHIFT = 16 };
+
+static inline bool site_is_return_point(const Site *site) {
+    return site->kind == SITE_REEXECUTE || site->kind == SITE_AFTER_CALL;
+}
 
 const Site *site_find(const Code *code, const void *pc); // null if there is none; safe in a signal handler
 

@@ -79,6 +79,7 @@ typedef struct Stubs {
     // For the signal handler: turns a null access in generated code into a throw or a deoptimisation. False if the
     // fault is something else.
     bool (*redirect_fault)(void *context, const void *address);
+    bool (*skip_raw_access)(void *context); // likewise, for a bus error at a SITE_RAW_ACCESS
     // Overwrites a return point of invalidated code with a call to `deoptimize`, which then sees a pc
     // DEOPTIMIZE_PATCH_SIZE further on.
     void (*patch_return_point)(uint8_t *return_point);

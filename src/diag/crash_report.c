@@ -86,6 +86,11 @@ static _Noreturn void die(void) {
 static void handle_fault(int number, siginfo_t *information, void *context) {
     bool is_access = (number == SIGSEGV || number == SIGBUS) && information->si_code > 0;
     if (is_access && stubs.redirect_fault && stubs.redirect_fault(context, information->si_addr)) return;
+    if (is_access && number == SIGBUS && stubs.skip_raw_access && stubs.skip_raw_access(context)) {
+        thread_current()->access_faulted = true;
+        thread_current()->stack_limit = UINTPTR_MAX;
+        return;
+    }
     if (is_access && number == SIGBUS && thread_current() && thread_current()->fault_recovery) {
         pthread_sigmask(SIG_SETMASK, &((ucontext_t *)context)->uc_sigmask, NULL);
         siglongjmp(*(sigjmp_buf *)thread_current()->fault_recovery, 1);

@@ -29,7 +29,7 @@ static Value surviving_faults(Thread *thread, Value *arguments, Builtin *body) {
     sigjmp_buf recovery;
     if (sigsetjmp(recovery, false)) {
         thread->fault_recovery = NULL;
-        throw_new(thread, INTERNAL_ERROR, "a fault occurred in an unsafe memory access operation");
+        throw_access_fault(thread);
         return value_void();
     }
     thread->fault_recovery = &recovery;

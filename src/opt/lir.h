@@ -99,9 +99,10 @@ typedef struct LirState {
 } LirState;
 
 enum InstructionFlag {
-    INSTRUCTION_CALLS = 1 << 0,     // clobbers every register
-    INSTRUCTION_SAFEPOINT = 1 << 1, // needs a stack map
-    INSTRUCTION_PURE = 1 << 2,      // a null check may wait until after it
+    INSTRUCTION_CALLS = 1 << 0,      // clobbers every register
+    INSTRUCTION_SAFEPOINT = 1 << 1,  // needs a stack map
+    INSTRUCTION_PURE = 1 << 2,       // a null check may wait until after it
+    INSTRUCTION_RAW_ACCESS = 1 << 3, // its address may be outside the heap
 };
 
 enum { MAXIMUM_TEMPORARIES = 2 };

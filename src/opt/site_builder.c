@@ -124,6 +124,10 @@ void site_builder_add_trap(SiteBuilder *builder, uint32_t offset, const Instruct
     site->lesson = lesson;
 }
 
+void site_builder_add_raw_access(SiteBuilder *builder, uint32_t start, uint32_t end) {
+    VECTOR_PUSH(&builder->sites, (Site){.offset = start + 1, .access_end = end, .kind = SITE_RAW_ACCESS});
+}
+
 static void mark_slot(SiteBuilder *builder, uint32_t map, uint32_t slot) {
     uint32_t word = map + 1 + slot / 32;
     if (word >= builder->stack_maps.count) VECTOR_RESIZE(&builder->stack_maps, word + 1);

@@ -24,6 +24,8 @@ void site_builder_add_trap(SiteBuilder *builder, uint32_t offset, const Instruct
 void site_builder_add_return_point(SiteBuilder *builder, uint32_t offset, const LirBlock *block,
                                    const Instruction *instruction);
 
+void site_builder_add_raw_access(SiteBuilder *builder, uint32_t start, uint32_t end);
+
 // Fills the tables of `compiled`. False if they outgrow their formats.
 bool site_builder_finish(const SiteBuilder *builder, CompiledMethod *compiled);
 

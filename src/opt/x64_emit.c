@@ -48,7 +48,8 @@ typedef struct Emitter {
     Label *labels; // by block
     const LirBlock *block;
     const MachineInstruction *instruction;
-    uint32_t free_offset; // the end of the patch of the last return point
+    uint32_t access_offset; // of the last instruction with an address
+    uint32_t free_offset;   // the end of the patch of the last return point
     VECTOR(Detour *) detours;
     VECTOR(Handler) handlers;
     VECTOR(uint64_t) pool;
@@ -116,6 +117,7 @@ static Operand operand_at(Emitter *emitter, unsigned index) {
         return at_location(emitter, use->variable, location_of(use->variable, use->location));
     }
     const Instruction *instruction = &emitter->instruction->base;
+    emitter->access_offset = emitter->assembler->size;
     if (instruction->null_check)
         site_builder_add_trap(&emitter->sites, emitter->assembler->size + 1, instruction, instruction->null_check,
                               LESSON_RECOMPILE);
@@ -635,6 +637,8 @@ static void emit_instruction(Emitter *emitter, const Instruction *base) {
     for (const Move *move = base->moves; move; move = move->next) emit_copy(emitter, copy_of_move(move), 0);
     emitter->instruction = (const MachineInstruction *)base;
     emit_operation(emitter, emitter->instruction);
+    if (base->flags & INSTRUCTION_RAW_ACCESS)
+        site_builder_add_raw_access(&emitter->sites, emitter->access_offset, emitter->assembler->size);
 }
 
 // A method that calls nothing lives on the room that its caller's check has left.

@@ -84,8 +84,14 @@ static bool is_private(const Selector *selector, const Node *node, Operation ope
            selector->facts[node->id].use_count == 1;
 }
 
+static bool is_raw_access(const Node *access) {
+    return (access->access.flags & ACCESS_UNSAFE) && access->access.kind != KIND_REFERENCE &&
+           !access->inputs[0]->type.non_null;
+}
+
+// A raw access stays an instruction of its own, which a bus error can skip.
 static bool is_private_load(const Selector *selector, const Node *node) {
-    return is_private(selector, node, IR_LOAD) &&
+    return is_private(selector, node, IR_LOAD) && !is_raw_access(node) &&
            selector->facts[node->id].epoch == selector->facts[selector->node->id].epoch;
 }
 
@@ -240,6 +246,7 @@ static Source access_address(Selector *selector, MachineInstruction *instruction
 
 static void push_access(Selector *selector, MachineInstruction *instruction, const Node *access, unsigned late) {
     push_source(instruction, access_address(selector, instruction, access, late));
+    if (is_raw_access(access)) instruction->base.flags |= INSTRUCTION_RAW_ACCESS;
 }
 
 static void push_node(Selector *selector, MachineInstruction *instruction, const Node *node, unsigned how) {
@@ -556,7 +563,7 @@ static bool make_null_check_implicit(Selector *selector) {
     Instruction *later = selector->following;
     for (unsigned step = 0; later && step < NULL_CHECK_SEARCH_LIMIT; step++, later = later->next) {
         const Source *address = accessed_address((const MachineInstruction *)later);
-        if (later->null_check) return false;
+        if (later->null_check || (later->flags & INSTRUCTION_RAW_ACCESS)) return false;
         if (address && address->base >= 0 &&
             later->uses[address->base].variable == selector->lir->variables[object->id]) {
             if (address->index != NO_USE || (uint32_t)address->value.value >= IMPLICIT_NULL_CHECK_LIMIT) return false;

@@ -264,7 +264,7 @@ static bool may_handle(const Position *position) {
 
 bool optimized_frame_takes_exception(Thread *thread, Code *code, uint8_t *sp, SavedRegisters *registers) {
     const Site *site = site_find(code, ((const void **)sp)[-1]);
-    CHECK(site && site->kind != SITE_TRAP);
+    CHECK(site && site_is_return_point(site));
     if (site->handler && !code->optimized->patched) {
         thread->resumption =
             (Resumption){.sp = sp, .pc = code->start + site->handler, .value = value_object(exception_take(thread))};

@@ -160,6 +160,11 @@ void throw_out_of_memory(Thread *thread, const char *message) {
     throw_error(thread, OUT_OF_MEMORY_ERROR, message, spare_out_of_memory);
 }
 
+void throw_access_fault(Thread *thread) {
+    thread->access_faulted = false;
+    throw_new(thread, INTERNAL_ERROR, "a fault occurred in an unsafe memory access operation");
+}
+
 void throw_stack_overflow(Thread *thread) { throw_error(thread, STACK_OVERFLOW_ERROR, NULL, spare_stack_overflow); }
 
 static Handle new_spare(Thread *thread, ExceptionClass which, const char *message) {

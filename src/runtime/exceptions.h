@@ -70,6 +70,8 @@ static inline void throw_object(Thread *thread, Object *throwable) { thread->pen
 void throw_out_of_memory(Thread *thread, const char *message); // a string literal, such as "Java heap space"
 void throw_stack_overflow(Thread *thread);
 
+void throw_access_fault(Thread *thread); // for a bus error in a mapped file
+
 // Clears the pending exception and gives it, or null.
 static inline Object *exception_take(Thread *thread) {
     Object *exception = thread->pending_exception;

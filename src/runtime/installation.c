@@ -2,13 +2,16 @@
 // waits for the safepoint.
 #include "runtime/installation.h"
 
+#include "base/flags.h"
 #include "base/log.h"
+#include "base/vector.h"
 #include "code/stubs.h"
 #include "heap/root_set.h"
 #include "model/hierarchy.h"
 #include "runtime/frame.h"
 #include "runtime/safepoint.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { SWEEP_THRESHOLD = 2 << 20 }; // bytes of invalid code that are worth a safepoint
@@ -17,6 +20,8 @@ enum { SWEEP_THRESHOLD = 2 << 20 }; // bytes of invalid code that are worth a sa
 static Code *invalid_codes;
 static size_t unswept_bytes;
 static bool patch_is_due;
+
+static _Atomic bool has_ended;
 
 static void retire(Code *code, const char *remark) {
     if (code->invalid) return;
@@ -37,7 +42,7 @@ static void doom(Code *code) {
 static void patch(Code *code) {
     OptimizedData *data = code->optimized;
     for (const Site *site = data->sites; site < data->sites + data->site_count; site++)
-        if (site->kind != SITE_TRAP) stubs.patch_return_point(code->start + site->offset);
+        if (site_is_return_point(site)) stubs.patch_return_point(code->start + site->offset);
     data->patched = true;
 }
 
@@ -47,32 +52,90 @@ static void release(Code *code) {
     code_free(code);
 }
 
+static void mark_code_on_stacks(bool on_stack) {
+    FOR_EACH_THREAD (each) {
+        for (Frame frame = frame_first(each); frame.code; frame_next(&frame)) frame.code->on_stack = on_stack;
+    }
+}
+
+static bool is_in_use(const Code *code) { return code->on_stack || code_is_frozen(code); }
+
+typedef struct Evictable {
+    Code *code;
+    bool is_idle;
+} Evictable;
+typedef VECTOR(Evictable) Evictables;
+
+// Baseline code is idle if it has not run since the last eviction, or has been superseded. Optimised code counts
+// nothing, so only its age speaks against it.
+static void note_evictable(Code *code, void *evictables) {
+    if ((code->kind != CODE_BASELINE && code->kind != CODE_OPTIMIZED) || code->invalid || is_in_use(code)) return;
+    const Profile *profile = code->method->profile;
+    uint32_t weight = (uint32_t)profile_weight(profile);
+    bool is_idle = code->kind == CODE_BASELINE && (profile->optimized || weight == code->weight_when_seen);
+    code->weight_when_seen = weight;
+    VECTOR_PUSH((Evictables *)evictables, (Evictable){code, is_idle});
+}
+
+static int compare_coldness(const void *first, const void *second) {
+    const Evictable *a = first, *b = second;
+    if (a->is_idle != b->is_idle) return b->is_idle - a->is_idle;
+    if (a->code->kind != b->code->kind) return a->code->kind == CODE_BASELINE ? -1 : 1;
+    return (a->code->number > b->code->number) - (a->code->number < b->code->number);
+}
+
+// Takes a third of the cache, so that evictions are rare.
+static void evict_cold_code(void) {
+    Evictables evictables = {.category = MEMORY_CODE};
+    code_for_each(note_evictable, &evictables);
+    if (evictables.count) qsort(evictables.items, evictables.count, sizeof(Evictable), compare_coldness);
+    size_t evicted = unswept_bytes, wanted = code_cache_used() / 3;
+    for (uint32_t index = 0; index < evictables.count && evicted < wanted; index++) {
+        Code *code = evictables.items[index].code;
+        evicted += code->size;
+        if (code->kind == CODE_OPTIMIZED) {
+            retire(code, "made not entrant: cache full");
+        } else {
+            profile_detach_code(code);
+            code_free(code);
+        }
+    }
+    VECTOR_FREE(&evictables);
+}
+
 // Patches the doomed code that is still in use, and frees the invalid code that is not.
 static void sweep(Thread *thread) {
     world_stop(thread);
     hierarchy_lock();
-    FOR_EACH_THREAD (each) {
-        for (Frame frame = frame_first(each); frame.code; frame_next(&frame))
-            if (frame.code->invalid && frame.code->kind == CODE_OPTIMIZED) frame.code->optimized->on_stack = true;
-    }
+    mark_code_on_stacks(true);
+    if (code_cache_is_full() && flags.UseCodeCacheFlushing) evict_cold_code();
     for (Code **link = &invalid_codes; *link;) {
         Code *code = *link;
         OptimizedData *data = code->optimized;
-        if (data->on_stack || code_is_frozen(code)) {
+        if (is_in_use(code)) {
             if (data->doomed && !data->patched) patch(code);
-            data->on_stack = false;
             link = &data->next_invalid;
         } else {
             *link = data->next_invalid;
             release(code);
         }
     }
+    mark_code_on_stacks(false);
     unswept_bytes = 0;
     patch_is_due = false;
     LOG(CODE_CACHE, INFO, "swept: %zu KB in use", code_cache_used() / KILOBYTE);
     hierarchy_unlock();
     world_resume(thread);
 }
+
+void make_room_for_code(Thread *thread) {
+    if (flags.UseCodeCacheFlushing)
+        sweep(thread);
+    else if (!atomic_exchange(&has_ended, true))
+        log_warning("CodeCache is full. Compiler has been disabled.");
+}
+
+bool compilation_has_ended(void) { return has_ended; }
 
 void discard_idle_code(Code *const *codes, size_t count) {
     for (size_t index = 0; index < count; index++) {
@@ -167,12 +230,16 @@ static Installation try_to_install(const CompiledMethod *compiled) {
 }
 
 Installation install_code(Thread *thread, const CompiledMethod *compiled) {
-    for (;;) {
+    for (bool made_room = false;; made_room = true) {
         hierarchy_lock();
         Installation outcome = try_to_install(compiled);
-        bool sweep_is_due = unswept_bytes > (outcome == INSTALLATION_NO_ROOM ? 0 : SWEEP_THRESHOLD);
+        bool sweep_is_due = unswept_bytes > SWEEP_THRESHOLD;
         hierarchy_unlock();
+        if (outcome == INSTALLATION_NO_ROOM && !made_room) {
+            make_room_for_code(thread);
+            continue;
+        }
         if (sweep_is_due) sweep(thread);
-        if (!sweep_is_due || outcome != INSTALLATION_NO_ROOM) return outcome;
+        return outcome;
     }
 }

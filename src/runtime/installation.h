@@ -27,6 +27,11 @@ typedef enum Installation { INSTALLED, INSTALLATION_STALE, INSTALLATION_NO_ROOM 
 // caller's. Stale means that an assumption broke during the compilation. May reach a safepoint.
 Installation install_code(Thread *thread, const CompiledMethod *compiled);
 
+// For a full code cache: evicts cold code of both compiled tiers, or under -XX:-UseCodeCacheFlushing ends compilation.
+// Reaches a safepoint.
+void make_room_for_code(Thread *thread);
+bool compilation_has_ended(void);
+
 // For code that has proved slow but not wrong. Reaches no safepoint.
 void invalidate_code(Code *code);
 

@@ -7,6 +7,7 @@
 #include "heap/heap.h"
 #include "os/clock.h"
 #include "runtime/calls.h"
+#include "runtime/exceptions.h"
 #include "runtime/frame.h"
 #include "runtime/monitor.h"
 
@@ -45,6 +46,7 @@ void runtime_poll(Thread *thread) {
     atomic_thread_fence(memory_order_seq_cst);
     safepoint_poll(thread);
     if (flags.StressCollect) heap_stress();
+    if (UNLIKELY(thread->access_faulted)) throw_access_fault(thread);
 }
 
 bool world_is_stopped_by(const Thread *thread) {

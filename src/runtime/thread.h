@@ -88,9 +88,10 @@ struct Thread {
     const char *name;    // of the VM's own threads
     void (*body)(Thread *thread, void *argument);
     void *argument;
-    Thread *next, *previous; // all threads, under the thread list's lock
-    void *frame_image;       // what the last deoptimisation built; MEMORY_RUNTIME
-    int os_id;               // 0 until it runs
+    Thread *next, *previous;      // all threads, under the thread list's lock
+    void *frame_image;            // what the last deoptimisation built; MEMORY_RUNTIME
+    volatile bool access_faulted; // optimised code has skipped a bus error, which the next poll throws
+    int os_id;                    // 0 until it runs
     Stoppages blocked, waited;
     int64_t stopped_since; // 0 unless a stoppage is being timed
     HandleBlock first_handles;

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <ucontext.h>
 
-#include "code/code.h"
+#include "code/site.h"
 #include "code/stubs.h"
 
 // Nothing is mapped below this, and no field lies further into an object.
@@ -24,6 +24,16 @@ bool redirect_null_fault(void *context, const void *address) {
     *(const uint8_t **)registers[REG_RSP] = pc + 1;
     registers[REG_RIP] =
         (greg_t)(code->kind == CODE_BASELINE ? stubs.runtime[RUNTIME_THROW_NULL_POINTER] : stubs.deoptimize);
+    return true;
+}
+
+bool skip_raw_access(void *context) {
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    const uint8_t *pc = (const uint8_t *)registers[REG_RIP];
+    const Code *code = code_find(pc);
+    const Site *site = code && code->kind == CODE_OPTIMIZED ? site_find(code, pc + 1) : NULL;
+    if (!site || site->kind != SITE_RAW_ACCESS) return false;
+    registers[REG_RIP] = (greg_t)(code->start + site->access_end);
     return true;
 }
 

@@ -394,5 +394,6 @@ void machine_initialize(void) {
     generate_profile_type(&batch);
     stub_batch_place(&batch, CODE_STUB, "stubs");
     stubs.redirect_fault = redirect_null_fault;
+    stubs.skip_raw_access = skip_raw_access;
     stubs.patch_return_point = patch_return_point;
 }

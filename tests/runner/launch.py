@@ -291,3 +291,16 @@ def jdk_of_another_version(context: Context) -> None:
     outcome = replace(context, jdk=other).ours("-version").expect(1)
     said = outcome.stdout + outcome.stderr
     outcome.require(re.search(r"\b21\b", said) and re.search(r"\b25\b", said), f"both versions are not named: {said!r}")
+
+
+@scenario
+def full_code_cache(context: Context) -> None:
+    """The source launcher compiles far more code than fits."""
+    source = str(ROOT / "tests/java/Hello.java")
+    small = ("-XX:ReservedCodeCacheSize=512k", "-XX:CompileThresholdScaling=0.05")
+    expected = context.hotspot(source).expect()
+    context.ours(*small, source).expect_same(expected, with_stderr=True)
+    _require("swept" in context.ours(*small, "-Xlog:codecache", source).expect().stdout, "nothing was evicted")
+    stopped = context.ours(*small, "-XX:-UseCodeCacheFlushing", source)
+    stopped.expect_same(expected, with_stderr=False)
+    _require(stopped.stderr.count("CodeCache is full. Compiler has been disabled.") == 1, "no single warning")
