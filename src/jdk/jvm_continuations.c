@@ -23,7 +23,7 @@ static Value pin(Thread *thread, UNUSED Value *arguments) {
 
 static Value unpin(Thread *thread, UNUSED Value *arguments) {
     if (thread->continuation && !thread->continuation->pins)
-        throw_new(thread, ILLEGAL_STATE_EXCEPTION, "not pinned");
+        throw_new(thread, ILLEGAL_STATE_EXCEPTION, "pin underflow");
     else if (thread->continuation)
         thread->continuation->pins--;
     return value_void();

@@ -169,18 +169,18 @@ static Thread *carrier_of(const Object *virtual_thread) {
 }
 
 // The world is stopped. Null for a thread that is not alive or not mounted.
-static StackSample *sample_of(const Object *java_thread) {
+static StackSample *sample_of(const Object *java_thread, bool show_hidden) {
     if (!java_thread) return NULL;
     Thread *subject = is_virtual(java_thread) ? carrier_of(java_thread) : java_thread_vm_thread(java_thread);
     if (!subject) return NULL;
     return stack_sample_take(is_virtual(java_thread) ? activation_first(subject)
-                                                     : activation_first_of_carrier(subject));
+                                                     : activation_first_of_carrier(subject), show_hidden);
 }
 
 JNIEXPORT jobject JNICALL JVM_GetStackTrace(JNIEnv *env, jobject java_thread) {
     JNI_ENTER(env);
     world_stop(thread);
-    StackSample *sample = sample_of(jni_object(java_thread));
+    StackSample *sample = sample_of(jni_object(java_thread), false);
     world_resume(thread);
     return sample ? jni_local(thread, stack_sample_to_elements(thread, sample)) : NULL;
 }
@@ -197,8 +197,8 @@ JNIEXPORT jobjectArray JNICALL JVM_DumpThreads(JNIEnv *env, UNUSED jclass class,
     StackSample **samples = MEMORY_NEW_ARRAY(MEMORY_THREADS, StackSample *, (size_t)count + 1);
     world_stop(thread);
     for (int32_t index = 0; index < count; index++)
-        samples[index] = sample_of(array_load(jni_object(java_threads), index));
-    world_resume(thread);
+        samples[index] = sample_of(array_load(jni_object(java_threads), index), true); // as on HotSpot
+world_resume(thread);
     for (int32_t index = 0; index < count; index++) {
         Object *elements = samples[index] ? stack_sample_to_elements(thread, samples[index]) : NULL;
         array_store(jni_object(traces), index, elements);
@@ -218,13 +218,13 @@ static StackSample *fill_snapshot(Object *snapshot, Object *java_thread) {
     StackSample *sample;
     const struct Monitor *monitor;
     if (subject) {
-        sample = sample_of(java_thread);
+        sample = sample_of(java_thread, false);
         monitor = subject->blocked_on;
         if (is_virtual(java_thread))
             reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_CARRIER], subject->carrier_thread);
     } else {
         Object *continuation = known_load(java_thread, OFFSET_VIRTUAL_THREAD_CONTINUATION);
-        sample = stack_sample_take(activation_first_frozen(continuation_tail(continuation)));
+        sample = stack_sample_take(activation_first_frozen(continuation_tail(continuation)), false);
         monitor = blockage_monitor(KNOWN_FIELD(struct Blockage *, continuation, OFFSET_CONTINUATION_BLOCKAGE));
     }
     reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_NAME], known_load(java_thread, OFFSET_THREAD_NAME));

@@ -264,7 +264,7 @@ static void take_snapshot(Thread *thread, Snapshot *snapshot, Thread *subject, R
         .status = (int32_t)java_thread_status(subject) | (is_in_native_code(subject) ? IN_NATIVE_CODE : 0),
         .blocked = subject->blocked,
         .waited = subject->waited,
-        .stack = stack_sample_take(activation_first(subject)),
+        .stack = stack_sample_take(activation_first(subject), false),
     };
     if (subject->stopped_since)
         (java_thread_status(subject) == THREAD_BLOCKED ? &snapshot->blocked : &snapshot->waited)->nanoseconds +=

@@ -46,12 +46,12 @@ bool method_is_hidden_frame(const Method *method) {
 }
 
 // Stores as many entries as fit, and counts them all.
-static uint32_t collect(Activation activation, TraceEntry *entries, uint32_t capacity) {
+static uint32_t collect(Activation activation, bool show_hidden, TraceEntry *entries, uint32_t capacity) {
     uint32_t limit = flags.MaxJavaStackTraceDepth ? (uint32_t)flags.MaxJavaStackTraceDepth : UINT32_MAX;
     uint32_t count = 0;
     bool hid = false;
     for (; activation.method && count < limit; activation_next(&activation)) {
-        if (method_is_hidden_frame(activation.method)) {
+        if (!show_hidden && method_is_hidden_frame(activation.method)) {
             hid = true;
             continue;
         }
@@ -98,7 +98,7 @@ static Object *with_keepers(Thread *thread, Object *entries) {
 
 void backtrace_fill(Thread *thread, Handle throwable) {
     TraceEntry buffer[BUFFERED_ENTRIES];
-    uint32_t depth = collect(origin_of(thread, *throwable), buffer, BUFFERED_ENTRIES);
+    uint32_t depth = collect(origin_of(thread, *throwable), false, buffer, BUFFERED_ENTRIES);
 
     bool was_making_error = thread->making_error;
     thread->making_error = true;
@@ -107,7 +107,7 @@ void backtrace_fill(Thread *thread, Handle throwable) {
         if (depth <= BUFFERED_ENTRIES)
             memcpy(backtrace_entries(backtrace), buffer, depth * sizeof(TraceEntry));
         else
-            collect(origin_of(thread, *throwable), backtrace_entries(backtrace), depth);
+            collect(origin_of(thread, *throwable), false, backtrace_entries(backtrace), depth);
         backtrace = with_keepers(thread, backtrace);
     }
     thread->making_error = was_making_error;
@@ -188,10 +188,10 @@ void stack_trace_fill(Thread *thread, Handle elements, Handle backtrace) {
     }
 }
 
-StackSample *stack_sample_take(Activation first) {
-    uint32_t count = collect(first, NULL, 0);
+StackSample *stack_sample_take(Activation first, bool show_hidden) {
+    uint32_t count = collect(first, show_hidden, NULL, 0);
     StackSample *sample = memory_allocate(MEMORY_RUNTIME, sizeof *sample + count * sizeof(TraceEntry));
-    sample->count = collect(first, sample->entries, count);
+    sample->count = collect(first, show_hidden, sample->entries, count);
     unloading_defer();
     return sample;
 }

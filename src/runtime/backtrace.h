@@ -21,7 +21,7 @@ bool method_is_hidden_frame(const Method *method); // it honours -XX:+ShowHidden
 // The frames of a thread that is stopped, in the C heap. The second call frees them and gives a StackTraceElement[],
 // or null with an exception pending.
 typedef struct StackSample StackSample;
-StackSample *stack_sample_take(Activation first);
+StackSample *stack_sample_take(Activation first, bool show_hidden);
 Object *stack_sample_to_elements(Thread *thread, StackSample *sample);
 int32_t stack_sample_truncate(StackSample *sample, int32_t limit); // returns its depth; a negative limit is none
 

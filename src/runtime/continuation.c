@@ -13,7 +13,7 @@ static void set_tail(Object *continuation, Object *chunk) {
     reference_store(continuation, known_offsets[OFFSET_CONTINUATION_TAIL], chunk);
 }
 
-static uint32_t lock_tally(const Thread *thread) { return thread->lock_count + thread->monitor_count; }
+
 
 // Called by stubs.enter_frames. Thread.resumption has what the previous chunk returned.
 static void thaw_tail(Thread *thread, uint8_t *end) {
@@ -56,8 +56,7 @@ void continuation_enter(Thread *thread, Handle continuation, bool is_virtual_thr
     ContinuationEntry entry = {.continuation = continuation,
                                .outer = thread->continuation,
                                .run = &run,
-                               .is_virtual_thread = is_virtual_thread,
-                               .locks_outside = lock_tally(thread)};
+                               .is_virtual_thread = is_virtual_thread};
     java_entry_begin(thread, &run);
     run.continuation = thread->continuation = &entry;
     if (is_started) {
@@ -75,7 +74,6 @@ Pinning continuation_pinning(const Thread *thread, const ContinuationEntry *entr
     const JavaEntry *run = thread->java_entry;
     for (const ContinuationEntry *each = thread->continuation; each != entry->outer; each = each->outer) {
         if (each->pins) return PINNED_CRITICAL_SECTION;
-        if (!each->is_virtual_thread && lock_tally(thread) != each->locks_outside) return PINNED_MONITOR;
         if (run != each->run) return PINNED_NATIVE;
         run = run->outer;
     }

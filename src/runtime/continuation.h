@@ -11,7 +11,7 @@
 struct Blockage;
 
 // Why a continuation cannot yield, as Continuation.pinnedReason numbers them.
-typedef enum Pinning { NOT_PINNED = 0, PINNED_CRITICAL_SECTION = 2, PINNED_NATIVE = 3, PINNED_MONITOR = 4 } Pinning;
+typedef enum Pinning { NOT_PINNED = 0, PINNED_CRITICAL_SECTION = 2, PINNED_NATIVE = 3 } Pinning;
 
 typedef struct ContinuationEntry {
     Handle continuation;
@@ -21,8 +21,7 @@ typedef struct ContinuationEntry {
     bool is_virtual_thread;
     bool yielded;
     uint32_t pins;
-    uint32_t locks_outside; // only a virtual thread may yield with more
-} ContinuationEntry;
+    } ContinuationEntry;
 
 static inline Object *continuation_tail(const Object *continuation) {
     return known_load(continuation, OFFSET_CONTINUATION_TAIL);
