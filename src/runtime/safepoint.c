@@ -1,5 +1,6 @@
-// The stopper sets STATE_STOP_REQUESTED in every other thread, and counts those that were running. Each of those
-// reports once, when it turns safe, and no thread can turn running while its bit is set.
+// A stopper sets must_stop in every other thread and then reads is_safe. A thread that turns running clears is_safe and
+// then reads must_stop. Both fence in between, so one sees the other. Turning safe needs no fence, which halves the
+// cost of a native call: at worst the thread misses the request and wakes nobody, so the stopper's sleeps are short.
 #include "runtime/safepoint.h"
 
 #include "base/flags.h"
@@ -13,31 +14,43 @@
 
 #include <errno.h>
 
-enum { ARRIVAL_SPINS = 400 };
+enum { ARRIVAL_SPINS = 400, ARRIVAL_SLEEP_NANOSECONDS = 1000000 };
 
-static _Atomic uint32_t awaited;     // a futex; it wraps below zero if threads report before they are counted
-static _Atomic uint32_t resumptions; // a futex
+static const Thread *_Atomic awaited; // the stopper sleeps until this one is safe
+static _Atomic uint32_t resumptions;  // a futex
 static const Thread *_Atomic stopper;
 // The stopper's.
 static unsigned stop_depth;
 static int64_t requested_at, reached_at;
 
-void safepoint_arrive(void) {
+void safepoint_arrive(Thread *thread) {
+    atomic_thread_fence(memory_order_seq_cst);
+    if (awaited != thread) return;
     int saved_errno = errno;
-    if (atomic_fetch_sub(&awaited, 1) == 1) futex_wake_one(&awaited);
+    futex_wake_one(&thread->is_safe);
     errno = saved_errno;
 }
 
 void safepoint_await_resumption(Thread *thread) {
     int saved_errno = errno;
-    for (;;) {
-        uint32_t seen = atomic_load(&resumptions);
-        uint32_t expected = STATE_SAFE;
-        if (atomic_compare_exchange_strong(&thread->state, &expected, STATE_RUNNING)) break;
-        CHECK(expected & STATE_SAFE);
-        futex_wait(&resumptions, seen, NO_DEADLINE);
-    }
+    do {
+        thread_enter_safe(thread);
+        for (uint32_t seen; seen = resumptions, safepoint_is_requested(thread);)
+            futex_wait(&resumptions, seen, NO_DEADLINE);
+    } while (!thread_try_leave_safe(thread));
     errno = saved_errno;
+}
+
+static void await_arrival(Thread *thread) {
+    for (unsigned spins = 0; !thread->is_safe; spins++) {
+        if (spins < ARRIVAL_SPINS) {
+            os_spin_pause();
+            continue;
+        }
+        awaited = thread;
+        futex_wait(&thread->is_safe, false, os_monotonic_nanoseconds() + ARRIVAL_SLEEP_NANOSECONDS);
+        awaited = NULL;
+    }
 }
 
 // The limit is lowered before the state is read, and a stopper writes them in the other order, so no request is lost.
@@ -61,19 +74,13 @@ void world_stop(Thread *thread) {
     thread_list_lock(thread);
     stopper = thread;
     if (log_enabled(LOG_SAFEPOINT, LOG_INFO)) requested_at = os_monotonic_nanoseconds();
-    uint32_t running = 0;
     FOR_EACH_THREAD (each) {
-        if (each == thread || atomic_fetch_or(&each->state, STATE_STOP_REQUESTED) & STATE_SAFE) continue;
-        atomic_store(&each->stack_limit, UINTPTR_MAX);
-        running++;
+        if (each == thread) continue;
+        each->must_stop = true;
+        if (!each->is_safe) each->stack_limit = UINTPTR_MAX;
     }
-    atomic_fetch_add(&awaited, running);
-    for (uint32_t left, spins = 0; (left = atomic_load(&awaited)) != 0; spins++) {
-        if (spins < ARRIVAL_SPINS)
-            os_spin_pause();
-        else
-            futex_wait(&awaited, left, NO_DEADLINE);
-    }
+    FOR_EACH_THREAD (each)
+        if (each != thread) await_arrival(each);
     if (log_enabled(LOG_SAFEPOINT, LOG_INFO)) reached_at = os_monotonic_nanoseconds();
 }
 
@@ -88,7 +95,7 @@ void world_resume(Thread *thread) {
     stopper = NULL;
     FOR_EACH_THREAD (each) {
         atomic_store_explicit(&each->stack_limit, each->overflow_limit, memory_order_relaxed);
-        atomic_fetch_and(&each->state, ~(uint32_t)STATE_STOP_REQUESTED);
+        atomic_store_explicit(&each->must_stop, false, memory_order_release);
     }
     atomic_fetch_add(&resumptions, 1);
     thread_list_unlock();

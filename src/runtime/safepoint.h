@@ -7,30 +7,35 @@
 #include "os/sync.h"
 #include "runtime/thread.h"
 
-enum { STATE_RUNNING = 0, STATE_SAFE = 1, STATE_STOP_REQUESTED = 2 }; // bits of Thread.state
-
-void safepoint_arrive(void);
+void safepoint_arrive(Thread *thread);
 void safepoint_await_resumption(Thread *thread);
 
-static inline void thread_enter_safe(Thread *thread) {
-    if (UNLIKELY(atomic_fetch_add(&thread->state, STATE_SAFE) != STATE_RUNNING)) safepoint_arrive();
-}
-
-// Blocks while the world is stopped. It keeps errno.
-static inline void thread_leave_safe(Thread *thread) {
-    uint32_t expected = STATE_SAFE;
-    if (UNLIKELY(!atomic_compare_exchange_strong(&thread->state, &expected, STATE_RUNNING)))
-        safepoint_await_resumption(thread);
-}
-
 static inline bool thread_is_safe(const Thread *thread) {
-    return atomic_load_explicit(&thread->state, memory_order_relaxed) & STATE_SAFE;
+    return atomic_load_explicit(&thread->is_safe, memory_order_relaxed);
 }
 
 // For long loops in C.
 static inline bool safepoint_is_requested(const Thread *thread) {
-    return UNLIKELY(atomic_load_explicit(&thread->state, memory_order_relaxed) & STATE_STOP_REQUESTED);
+    return UNLIKELY(atomic_load_explicit(&thread->must_stop, memory_order_acquire));
 }
+
+static inline void thread_enter_safe(Thread *thread) {
+    atomic_store_explicit(&thread->is_safe, true, memory_order_release);
+    if (safepoint_is_requested(thread)) safepoint_arrive(thread);
+}
+
+// If this fails, the thread only seems to be running, and must turn safe again.
+static inline bool thread_try_leave_safe(Thread *thread) {
+    atomic_store_explicit(&thread->is_safe, false, memory_order_relaxed);
+    atomic_thread_fence(memory_order_seq_cst);
+    return !safepoint_is_requested(thread);
+}
+
+// Blocks while the world is stopped. It keeps errno.
+static inline void thread_leave_safe(Thread *thread) {
+    if (!thread_try_leave_safe(thread)) safepoint_await_resumption(thread);
+}
+
 static inline void safepoint_poll(Thread *thread) {
     if (!safepoint_is_requested(thread)) return;
     thread_enter_safe(thread);

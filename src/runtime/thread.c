@@ -40,7 +40,7 @@ static Thread *add_thread(void) {
     else
         thread = memory_allocate(MEMORY_THREADS, sizeof *thread);
     memset(thread, 0, sizeof *thread);
-    thread->state = STATE_SAFE;
+    thread->is_safe = true;
     thread->native.functions = native_functions;
     thread->lock_owner = (uintptr_t)thread | PLATFORM_LOCK_OWNER;
     threads_made++;

@@ -67,7 +67,8 @@ struct Thread {
     Resumption resumption;
     Value arguments[MAXIMUM_ARGUMENT_SLOTS]; // by slot; live only from a call to the callee's prologue, so never a root
 
-    _Atomic uint32_t state;   // see safepoint.h
+    _Atomic uint32_t is_safe; // a futex that only this thread writes; see safepoint.h
+    _Atomic bool must_stop;
     _Atomic uint32_t signals; // a futex; see park.h
     HandleMark handles;
     NativeEnvironment native;
