@@ -23,6 +23,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(INT, MaxTenuringThreshold, 15, RANGE(0, 16), "An object is promoted after at most this many young collections.") \
     X(INT, GCTimeRatio, 24, RANGE(0, UINT32_MAX), "The heap grows until the program runs this many times as long as the collector.") \
     X(INT, MaxGCPauseMillis, 50, RANGE(1, INT64_MAX), "Eden shrinks while young collections take longer than this.") \
+    X(INT, HeapIdleDelay, 10000, RANGE(0, INT32_MAX), "After this many milliseconds without a collection, free memory goes back to the system.") \
     X(SIZE, MaxRAM, 0, ANY, "The memory from which heap sizes derive. 0 takes the machine's, or its container's limit.") \
     X(DOUBLE, MaxRAMPercentage, 25, RANGE(0, 100), "The default limit of the heap, as a share of `MaxRAM`.") \
     X(DOUBLE, MinRAMPercentage, 50, RANGE(0, 100), "Replaces `MaxRAMPercentage` when `MaxRAM` is small.") \

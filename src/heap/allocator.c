@@ -1,13 +1,12 @@
 // A thread's buffer is zeroed one piece at a time, just ahead of its use, so that new objects are born in the cache.
-// Buffers start small and double, so that a thousand quiet threads do not use eden up. No safepoint happens under the
-// lock.
+// Buffers start small and double, so that a thousand quiet threads do not use eden up.
 #include "heap/allocator.h"
 
 #include "base/flags.h"
 #include "heap/heap.h"
 #include "heap/regions.h"
 #include "os/mapping.h"
-#include "os/sync.h"
+
 #include <string.h>
 
 enum {
@@ -18,7 +17,6 @@ enum {
 };
 _Static_assert(FIRST_BUFFER_SIZE << MOST_DOUBLINGS <= LARGEST_ORDINARY_OBJECT, "a buffer lies in one region");
 
-static Mutex lock;
 static size_t current = NO_REGION;
 static size_t regions_left;
 static bool eden_is_empty = true;
@@ -54,11 +52,11 @@ static Claim claim_ordinary(size_t size, size_t wanted, bool may_overdraw) {
 }
 
 Claim allocator_claim(size_t size, size_t wanted, bool may_overdraw) {
-    mutex_lock(&lock);
+    mutex_lock(&regions.lock);
     Claim claim = size > LARGEST_ORDINARY_OBJECT ? claim_humongous(size, may_overdraw)
                                                  : claim_ordinary(size, wanted, may_overdraw);
     bytes_in_use += (size_t)(claim.end - claim.start);
-    mutex_unlock(&lock);
+    mutex_unlock(&regions.lock);
     uintptr_t first_page = align_up((uintptr_t)claim.start, OS_PAGE_SIZE),
               end_page = align_up((uintptr_t)claim.end, OS_PAGE_SIZE);
     if (end_page - first_page > OS_PAGE_SIZE && size <= LARGEST_ORDINARY_OBJECT &&

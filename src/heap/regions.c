@@ -101,6 +101,18 @@ void region_free(size_t index) {
     }
 }
 
+static bool is_untouched(size_t index) { return region_state(index) == REGION_FREE && !regions.table[index].resident; }
+
+size_t regions_make_resident(size_t wanted, size_t *first) {
+    if (regions.resident >= wanted) return 0;
+    size_t end = regions.lowest_free;
+    while (end < regions.count && !is_untouched(end)) end++;
+    for (*first = end; end < regions.count && is_untouched(end) && regions.resident < wanted; end++)
+        set_resident(end, true);
+    regions.extent = MAXIMUM(regions.extent, end);
+    return end - *first;
+}
+
 static bool can_discard(size_t index) { return region_state(index) == REGION_FREE && regions.table[index].resident; }
 
 void regions_trim(size_t wanted) {

@@ -3,10 +3,11 @@
 // An object lies within one region, unless it is humongous: then it has a run of regions to itself, and starts at the
 // first. An old region can be walked object by object up to its top; a young one cannot, as it has unused gaps.
 // Regions are taken lowest first, so eden reuses memory that is still in the cache and the high end stays untouched.
-// Whoever changes a region holds the allocator's lock or has stopped the world.
+// Whoever changes a region holds `regions.lock`. No safepoint happens under it.
 #pragma once
 
 #include "model/object.h"
+#include "os/sync.h"
 
 enum { REGION_SHIFT = 18, REGION_SIZE = 1 << REGION_SHIFT, LARGEST_ORDINARY_OBJECT = REGION_SIZE / 2 };
 
@@ -33,6 +34,7 @@ typedef struct Region {
 } Region;
 
 typedef struct Regions {
+    Mutex lock;
     uint8_t *base;
     RegionState *states; // by address >> REGION_SHIFT, so that null is in a free region
     Region *table;
@@ -85,6 +87,9 @@ void region_free(size_t index);
 
 // Gives the highest free regions back to the system, until at most `wanted` regions are resident.
 void regions_trim(size_t wanted);
+// Counts the lowest run of free regions that are not resident as resident, up to `wanted` in all. Returns how many,
+// from *first.
+size_t regions_make_resident(size_t wanted, size_t *first);
 
 // Zeroed address space for a table beside the heap. Only the pages that are written take memory.
 void *side_table_reserve(size_t size);

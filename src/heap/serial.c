@@ -7,6 +7,7 @@
 #include "heap/allocator.h"
 #include "heap/compaction.h"
 #include "heap/marking.h"
+#include "heap/pager.h"
 #include "heap/sizing.h"
 #include "heap/tracing.h"
 #include "heap/verification.h"
@@ -64,6 +65,7 @@ void serial_initialize(void) {
 // False if a young collection found no room for all that lives.
 static bool collect(Collection collection, const char *cause) {
     int64_t start = os_monotonic_nanoseconds();
+    mutex_lock(&regions.lock);
     allocator_close();
     statistics_begin_collection(collection == COLLECT_YOUNG ? COLLECTOR_YOUNG : COLLECTOR_FULL, cause, start);
     if (flags.VerifyHeap) verify_heap("before a collection");
@@ -89,6 +91,7 @@ static bool collect(Collection collection, const char *cause) {
         sizing_after_full(timing, regions_before, collection == COLLECT_ON_REQUEST);
     regions_trim(collection == COLLECT_ON_REQUEST ? sizing_capacity() : sizing_retention());
     open_eden();
+    pager_expect(collection == COLLECT_ON_REQUEST ? 0 : sizing_next_peak());
     if (flags.StressCollect) poison_free_regions();
     if (flags.VerifyHeap) verify_heap("after a collection");
     references_announce();
@@ -103,6 +106,7 @@ static bool collect(Collection collection, const char *cause) {
     LOG(GC, INFO, "GC(%" PRIu64 ") Pause %s (%s) %zuM->%zuM(%zuM) %.3fms", number,
         collection == COLLECT_YOUNG ? "Young" : "Full", cause, bytes_before / MEGABYTE, bytes_after_last / MEGABYTE,
         heap_committed() / MEGABYTE, (double)(last_end - start) / NANOSECONDS_PER_MILLISECOND);
+    mutex_unlock(&regions.lock);
     return !result.failed;
 }
 

@@ -92,7 +92,7 @@ const char *sizing_initialize(void) {
     greatest_eden = eden_within(flags.MaxNewSize);
     eden = least_eden = MINIMUM(flags.NewSize ? eden_within(flags.NewSize) : FIRST_EDEN, greatest_eden);
     tenuring_threshold = (unsigned)flags.MaxTenuringThreshold;
-    set_full_threshold(LEAST_HEADROOM);
+    set_full_threshold(2 * LEAST_HEADROOM);
     return NULL;
 }
 
@@ -171,10 +171,17 @@ size_t sizing_eden(void) {
     return clamp(affordable, 1, eden);
 }
 
+size_t sizing_next_peak(void) {
+    size_t allocated = sizing_eden(), copied = sizing_wants_full() ? 0 : (size_t)((double)allocated * survival);
+    return in_use_after_collection + allocated + copied;
+}
+
 size_t sizing_capacity(void) {
     size_t wanted = in_use_after_collection + eden + survivor_regions();
     size_t least = (live_after_full ? flags.MinHeapSize : flags.InitialHeapSize) / REGION_SIZE;
     return clamp(wanted, least, heap_regions());
 }
 
-size_t sizing_retention(void) { return MAXIMUM(sizing_capacity(), full_threshold + eden + 2 * survivor_regions()); }
+size_t sizing_retention(void) {
+    return MAXIMUM(sizing_capacity(), MAXIMUM(sizing_next_peak(), full_threshold + eden) + 2 * survivor_regions());
+}

@@ -16,6 +16,7 @@ void sizing_after_full(Timing timing, size_t regions_before, bool was_requested)
 
 bool sizing_wants_full(void); // for the next collection
 EvacuationPlan sizing_evacuation_plan(void);
-size_t sizing_eden(void);     // what may be allocated before the next collection
-size_t sizing_capacity(void); // what the heap needs until the next collection is over
+size_t sizing_eden(void);      // what may be allocated before the next collection
+size_t sizing_next_peak(void); // what the next collection is expected to have in use
+size_t sizing_capacity(void);  // what the heap needs until the next collection is over
 size_t sizing_retention(void); // what it expects to need again, and so keeps resident

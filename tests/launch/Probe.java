@@ -35,6 +35,27 @@ public class Probe {
         }
     }
 
+    static long residentMegabytes() throws Exception {
+        return Long.parseLong(Files.readString(Path.of("/proc/self/statm")).split(" ")[1]) >> 8;
+    }
+
+    static void idle() throws Exception {
+        for (int i = 0; i < 400_000; i++) latest = new long[64];
+        long busy = residentMegabytes();
+        for (int tries = 0; tries < 400 && residentMegabytes() > busy - 20; tries++) Thread.sleep(25);
+        System.out.println("gave back " + (residentMegabytes() <= busy - 20));
+    }
+
+    static void hoard() {
+        List<long[]> kept = new ArrayList<>();
+        try {
+            while (true) kept.add(new long[1000]);
+        } catch (OutOfMemoryError e) {
+            kept = null;
+            System.out.println("caught");
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         List<String> rest = List.of(args).subList(1, args.length);
         Runtime runtime = Runtime.getRuntime();
@@ -45,6 +66,8 @@ public class Probe {
         case "loader" -> System.out.println("boot loader " + (Probe.class.getClassLoader() == null));
         case "churn" -> churn();
         case "limits" -> limits();
+        case "idle" -> idle();
+        case "hoard" -> hoard();
         case "property" -> {
             for (String name : rest) System.out.println(System.getProperty(name));
         }

@@ -168,6 +168,56 @@ def heap_defaults(context: Context) -> None:
 
 
 @scenario
+def heap_of_a_given_machine(context: Context) -> None:
+    for memory, megabytes in (("64m", 32), ("400m", 126), ("4g", 1024), ("200g", 51200)):
+        context.ours(f"-XX:MaxRAM={memory}", *_probe(context, "heap")).expect(stdout=f" {megabytes * _MEGABYTE}$")
+    total, _ = _heap_megabytes(context, "-XX:MaxRAM=1g", "-XX:InitialRAMPercentage=12.5")
+    _require(total == 128, f"the heap starts at {total} MB")
+
+
+@scenario
+def width_of_references(context: Context) -> None:
+    for flags, is_narrow in (
+        (["-Xmx30g"], "true"),
+        (["-Xmx31g"], "false"),
+        (["-Xmx62g", "-XX:ObjectAlignmentInBytes=16"], "true"),
+    ):
+        outcome = context.ours(*flags, "-XX:+PrintFlagsFinal", *_probe(context, "churn"))
+        outcome.expect(stdout=f"bool UseCompressedOops += {is_narrow} (.|\n)*^kept 400$")
+    context.ours("-XX:ObjectAlignmentInBytes=24", "-version").expect(1, stderr="must be power of 2")
+
+
+@scenario
+def idle_heap_shrinks(context: Context) -> None:
+    context.ours("-Xmn80m", "-XX:HeapIdleDelay=300", *_probe(context, "idle")).expect(stdout="^gave back true$")
+
+
+@scenario
+def exit_on_out_of_memory(context: Context) -> None:
+    _same(context, "-Xmx16m", *_probe(context, "hoard"))
+    _same(context, "-Xmx16m", "-XX:+ExitOnOutOfMemoryError", *_probe(context, "hoard"), status=3)
+
+
+@scenario
+def flags_for_hotspot(context: Context) -> None:
+    flags = ("-Xshare:off", "-XX:-OmitStackTraceInFastThrow", "-XX:ParallelGCThreads=2", "-Xlog:cds=off")
+    _same(context, *flags, *_probe(context, "echo", "ran"))
+    for flag in ("-XX:+UseSerialGCC", "-XX:MaxHeapSiz=1", "-XX:UseSerialGC", "-XX:SurvivorRatio=-1", "-Xss100g"):
+        _same(context, flag, "-version", status=1)
+    context.ours("-Xlog:nonsense", "-version").expect(1, stdout="Invalid tag 'nonsense'", stderr="^Invalid -Xlog")
+
+
+@scenario
+def log_outputs(context: Context) -> None:
+    log = context.folder / "gc.log"
+    flags = (f"-Xlog:gc*,gc+heap=off:file={log}:tags", "-Xlog:gc:stderr:none", "-verbose:class")
+    outcome = context.ours(*flags, *_probe(context, "churn"))
+    outcome.expect(stdout=r"\[class,load *\] Probe source: ", stderr=r"\AUsing Serial\nGC\(0\) Pause")
+    tags = set(re.findall(r"^\[(\S+) *\] ", log.read_text(), re.M))
+    _require(tags == {"gc", "gc,init"}, f"the file has lines of {tags}")
+
+
+@scenario
 def gc_log(context: Context) -> None:
     outcome = context.ours("-Xmx32m", "-Xlog:gc", *_probe(context, "churn"))
     head = r"^\[\d+\.\d{3}s\]\[info *\]\[gc *\] "

@@ -1,0 +1,61 @@
+// Faulting a page in does not change it, so that is safe whatever the region is used for by then.
+#include "heap/pager.h"
+
+#include "base/flags.h"
+#include "base/log.h"
+#include "heap/regions.h"
+#include "os/clock.h"
+#include "os/limits.h"
+#include "os/mapping.h"
+#include "os/os_thread.h"
+
+enum { SMALL_HEAP_REGIONS = 24 * MEGABYTE / REGION_SIZE, STACK_SIZE = 64 * KILOBYTE };
+
+static Mutex lock;
+static ConditionVariable changed;
+static uint8_t *start, *end; // still to be faulted in
+static int64_t idle_at = NO_DEADLINE;
+
+static void give_back(void) {
+    mutex_lock(&regions.lock);
+    regions_trim(flags.MinHeapSize / REGION_SIZE);
+    LOG(GC_HEAP, INFO, "Idle: Resident: %zuK", regions.resident * REGION_SIZE / KILOBYTE);
+    mutex_unlock(&regions.lock);
+}
+
+// It works downward. Regions are taken upward, so it and their takers do not fault the same pages.
+static void *run(UNUSED void *argument) {
+    os_thread_set_name("Heap pager");
+    for (mutex_lock(&lock);; mutex_lock(&lock)) {
+        while (start == end && os_monotonic_nanoseconds() < idle_at) condition_wait_until(&changed, &lock, idle_at);
+        uint8_t *piece_end = end;
+        if (start < end)
+            end = MAXIMUM(start, (uint8_t *)align_down((uintptr_t)end - 1, OS_HUGE_PAGE_SIZE));
+        else
+            idle_at = NO_DEADLINE;
+        uint8_t *piece = end;
+        mutex_unlock(&lock);
+        if (piece < piece_end)
+            os_populate(piece, (size_t)(piece_end - piece));
+        else
+            give_back();
+    }
+    return NULL;
+}
+
+void pager_expect(size_t region_count) {
+    static bool is_started, has_own_processor;
+    if (!is_started) {
+        if (MAXIMUM(region_count, regions.resident) < SMALL_HEAP_REGIONS || os_thread_start(run, NULL, STACK_SIZE) != 0)
+            return;
+        is_started = true;
+        has_own_processor = os_processor_count() > 1;
+    }
+    size_t first = 0, count = has_own_processor ? regions_make_resident(region_count, &first) : 0;
+    mutex_lock(&lock);
+    start = region_start(first);
+    end = region_start(first + count);
+    if (count || idle_at == NO_DEADLINE) condition_signal(&changed);
+    idle_at = os_monotonic_nanoseconds() + flags.HeapIdleDelay * NANOSECONDS_PER_MILLISECOND;
+    mutex_unlock(&lock);
+}
