@@ -12,7 +12,7 @@ NINJA := ninja -C $(BUILD) -j $(shell nproc)
 EXAMPLE ?= examples/Primes.java
 
 export BROMO_JDK
-.PHONY: all configure objects run test test-javac unit bench lint format clean
+.PHONY: all configure objects run test test-javac test-ecosystem unit bench lint format clean
 .NOTPARALLEL:
 
 all: configure
@@ -40,6 +40,11 @@ test: configure
 test-javac: SETUP := test
 test-javac: all
 	@tests/run --jdk $(BUILD)/jdk javac $(ARGS)
+
+# Real software from Maven Central; `make test-ecosystem ARGS=Kafka` runs one item.
+test-ecosystem: SETUP := test maven
+test-ecosystem: all
+	@tests/run --jdk $(BUILD)/jdk --jobs 1 --verbose $(or $(ARGS),ecosystem)
 
 # Builds and runs the C unit tests; `make unit ARGS=NAME` takes tests/unit/NAME.c alone.
 unit: SETUP := test

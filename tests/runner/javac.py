@@ -5,13 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .model import Context, Test
-from .process import Failure
+from .process import Failure, expect_same_files
 
 _MODULES = ("java.compiler", "jdk.compiler")
-
-
-def _contents(folder: Path) -> dict[Path, bytes]:
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def _arguments(sources: Path, output: Path) -> list[str | Path]:
@@ -30,11 +26,8 @@ def _run(context: Context) -> None:
         context.hotspot(*_arguments(folder / "src", folder / "classes"), tool="javac").expect()
 
     prepared = context.cached("javac", map(str, _arguments(Path(), Path())), prepare)
-    outcome = context.ours(*_arguments(prepared / "src", context.folder / "classes"), tool="javac", patience=5).expect()
-    wanted, got = _contents(prepared / "classes"), _contents(context.folder / "classes")
-    outcome.require(wanted, "javac wrote nothing on HotSpot")
-    differing = sorted(str(path) for path in wanted | got if wanted.get(path) != got.get(path))
-    outcome.require(not differing, f"{len(differing)} of {len(wanted)} class files differ: {' '.join(differing[:5])}")
+    context.ours(*_arguments(prepared / "src", context.folder / "classes"), tool="javac", patience=5).expect()
+    expect_same_files(prepared / "classes", context.folder / "classes")
 
 
 def tests() -> Iterator[Test]:

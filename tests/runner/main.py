@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import javac, launch, native, programs, units
+from . import ecosystem, javac, launch, native, programs, units
 from .model import ROOT, Context, Test
 from .modes import MODES
 from .process import Failure, kill_running
@@ -34,7 +34,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     cache = os.environ.get("BROMO_TEST_CACHE") or ROOT / "build/tests"
     add = parser.add_argument
-    add("names", nargs="*", metavar="NAME", help="a test, a glob or a group (java, launch, native, tools, unit); default: all")
+    add("names", nargs="*", metavar="NAME", help="a test, a glob or a group; default: all but the group ecosystem")
     add("-m", "--mode", action="append", default=[], help="a mode, or several with commas; default: all")
     add("--jdk", type=Path, default=ROOT / "build/jdk", help="the JDK under test; default: build/jdk")
     add("--flags", type=shlex.split, default=[], help="more VM flags for it, as in --flags=-Xss1m")
@@ -54,7 +54,7 @@ def _matches(test: Test, pattern: str) -> bool:
 
 def _choose(names: list[str], modes: list[str]) -> list[tuple[Test, str]]:
     """The runs to make, mode by mode. A test asked for by name runs in the modes asked for, even one it skips."""
-    tests = [*javac.tests(), *units.tests(), *programs.tests(), *launch.tests(), *native.tests()]
+    tests = [*javac.tests(), *units.tests(), *programs.tests(), *launch.tests(), *native.tests(), *ecosystem.tests()]
     if unknown := [mode for mode in modes if mode not in MODES]:
         raise ValueError(f"no such mode: {', '.join(unknown)}; the modes are {', '.join(MODES)}")
     if unknown := [name for name in names if not any(_matches(test, name) for test in tests)]:
@@ -63,7 +63,7 @@ def _choose(names: list[str], modes: list[str]) -> list[tuple[Test, str]]:
         (test, mode)
         for mode in modes or MODES
         for test in tests
-        if any(_matches(test, name) for name in names or ["*"])
+        if any(_matches(test, name) for name in names) or not (names or test.on_request)
         if mode in test.modes or (modes and test.name in names)
     ]
 

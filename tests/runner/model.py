@@ -75,3 +75,4 @@ class Test:
     name: str
     run: Callable[[Context], None]
     modes: tuple[str, ...] = (DEFAULT,)
+    on_request: bool = False  # it runs only when it, or its group, is asked for

@@ -72,6 +72,17 @@ class Outcome:
         self.require(not complaints, "\n".join(complaints))
 
 
+def expect_same_files(reference: Path, ours: Path) -> None:
+    """Requires two folders to hold the same files, and some."""
+    wanted, got = (
+        {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+        for folder in (reference, ours)
+    )
+    differing = sorted(str(path) for path in wanted | got if wanted.get(path) != got.get(path))
+    if differing or not wanted:
+        raise Failure(f"{len(differing)} of {len(wanted)} files differ from {reference}:\n{_excerpt(differing)}")
+
+
 def _kill_group(leader: int) -> None:
     with contextlib.suppress(ProcessLookupError):
         os.killpg(leader, signal.SIGKILL)

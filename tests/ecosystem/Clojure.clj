@@ -1,0 +1,10 @@
+(defprotocol Heavy (weight [this]))
+(defrecord Crate [items] Heavy (weight [_] (transduce (map weight) + 1 items)))
+(extend-protocol Heavy Long (weight [n] n))
+(defn crate [depth] (if (zero? depth) 1 (->Crate (mapv crate (repeat 4 (dec depth))))))
+(println (weight (crate 8)))
+
+(def accounts (vec (repeatedly 5 #(ref 0))))
+(dorun (pmap (fn [n] (dosync (alter (accounts (mod n 5)) + n) (alter (accounts (mod n 3)) - n))) (range 5000)))
+(println (map deref accounts) (into (sorted-map) (frequencies (for [a (range 300) b (range a)] (mod (* a b) 7)))))
+(shutdown-agents)
