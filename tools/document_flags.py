@@ -57,8 +57,8 @@ def expand(file: str, table: str, macro: str) -> list[list[str]]:
 
 
 def default(value: str) -> str:
-    if size := re.fullmatch(r"(\d+) \* (K|M|G)\w+BYTE", value):
-        return size[1] + size[2].lower()
+    if size := re.fullmatch(r"(?:(\d+) \* )?(K|M|G)\w+BYTE", value):
+        return (size[1] or "1") + size[2].lower()
     return {"NULL": "none", "DEBUG_BUILD": "true in a debug build"}.get(value, value)
 
 

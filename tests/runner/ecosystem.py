@@ -5,10 +5,9 @@ import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import maven
 from .model import ROOT, Context, Test
-from .process import expect_same_files
-from .programs import Program
+from .process import execute, expect_same_files
+from .programs import DOWNLOAD_TIMEOUT, Program
 
 _FOLDER = ROOT / "tests/ecosystem"
 _PROJECT = _FOLDER / "project"
@@ -18,7 +17,8 @@ _PATIENCE = 10
 def _maven(context: Context) -> None:
     def build(folder: Path, java_home: Path, flags: tuple[str, ...] = ()) -> None:
         shutil.copytree(_PROJECT, folder, dirs_exist_ok=True)
-        log = maven.run(folder, "package", java_home=java_home, flags=flags)
+        variables = {"JAVA_HOME": str(java_home), "JAVA_TOOL_OPTIONS": " ".join(flags)}
+        log = execute(["mvn", "--batch-mode", "package"], folder, DOWNLOAD_TIMEOUT, variables).expect().stdout
         results = folder / "results"
         shutil.copytree(folder / "target/classes", results)
         shutil.copy(folder / "target/ledger-1.jar", results)

@@ -19,12 +19,12 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from . import maven
 from .model import ROOT, Context, Test
 from .modes import MODES
-from .process import Failure, Outcome
+from .process import Failure, Outcome, execute
 
 FOLDER = ROOT / "tests/java"
+DOWNLOAD_TIMEOUT = 1200
 
 # Concatenation is inline so that a program needs method handles only when it is about them or uses lambdas.
 _JAVAC_FLAGS = ("-g", "-proc:none", "-Xlint:all", "-Werror", "-XDstringConcat=inline")
@@ -49,7 +49,12 @@ class Program:
 
     def libraries(self, context: Context) -> list[str]:
         """The class path that the program needs beside its own classes."""
-        return [f"{maven.jars(context, self.source.stem, self.words('maven'))}/*"] if self.words("maven") else []
+        artifacts = self.words("maven")
+
+        def fetch(folder: Path) -> None:
+            execute([ROOT / "tools/fetch-jars", "jars", *artifacts], folder, DOWNLOAD_TIMEOUT).expect()
+
+        return [f"{context.cached(f'{self.source.stem}-jars', artifacts, fetch)}/jars/*"] if artifacts else []
 
     def classes(self, context: Context) -> Path:
         """The folder of the program's class files, compiled on HotSpot."""
