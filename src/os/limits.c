@@ -4,7 +4,6 @@
 
 #include "base/flags.h"
 #include "os/mapping.h"
-#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,37 +114,33 @@ static uint64_t processor_limit_of(const Group *group) {
 size_t cgroup_memory_limit(const char *root) { return tightest_limit(root, "memory", memory_limit_of); }
 unsigned cgroup_processor_limit(const char *root) { return (unsigned)tightest_limit(root, "cpu", processor_limit_of); }
 
-static size_t memory_limit;
-static unsigned processor_limit;
+// Each limit is read when it is first needed. Threads that race read the same files.
+enum { UNREAD = -1 };
 
-static void read_limits(void) {
-    if (!flags.UseContainerSupport) return;
-    memory_limit = cgroup_memory_limit("");
-    processor_limit = cgroup_processor_limit("");
+static size_t memory_limit(void) {
+    static _Atomic int64_t limit = UNREAD;
+    if (limit == UNREAD) limit = flags.UseContainerSupport ? (int64_t)cgroup_memory_limit("") : 0;
+    return (size_t)limit;
 }
 
-static void read_limits_once(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_limits);
+static unsigned processor_limit(void) {
+    static _Atomic int64_t limit = UNREAD;
+    if (limit == UNREAD) limit = flags.UseContainerSupport ? cgroup_processor_limit("") : 0;
+    return (unsigned)limit;
 }
 
 size_t os_available_memory(void) {
-    read_limits_once();
     size_t physical = (size_t)sysconf(_SC_PHYS_PAGES) * OS_PAGE_SIZE;
-    return memory_limit ? MINIMUM(memory_limit, physical) : physical;
+    return memory_limit() ? MINIMUM(memory_limit(), physical) : physical;
 }
 
 unsigned os_processor_count(void) {
     if (flags.ActiveProcessorCount > 0) return (unsigned)flags.ActiveProcessorCount;
-    read_limits_once();
     cpu_set_t allowed[8]; // room for 8192 processors
     long count = sched_getaffinity(0, sizeof allowed, allowed) == 0 ? CPU_COUNT_S(sizeof allowed, allowed)
                                                                     : sysconf(_SC_NPROCESSORS_ONLN);
-    if (processor_limit) count = MINIMUM(count, processor_limit);
+    if (processor_limit()) count = MINIMUM(count, processor_limit());
     return (unsigned)MAXIMUM(count, 1);
 }
 
-bool os_is_containerized(void) {
-    read_limits_once();
-    return memory_limit || processor_limit;
-}
+bool os_is_containerized(void) { return memory_limit() || processor_limit(); }
