@@ -112,6 +112,7 @@ typedef struct ParseOptions {
     const char *name; // the expected name for messages, or null. The caller compares it with the real one.
     bool trusted;     // skips the checks of names, descriptors, modifiers and duplicates; structure is always checked
     bool preview_enabled;
+    bool well_formed; // trusted, and as much a part of the JDK as its libraries: only its outline is read and checked
 } ParseOptions;
 
 typedef struct ParseError {

@@ -8,9 +8,7 @@ enum { MAXIMUM_ARRAY_DIMENSIONS = 255 };
 // The end of the field type, or of the `V`, that starts at `type`.
 static inline const char *descriptor_skip_type(const char *type) {
     while (*type == '[') type++;
-    if (*type == 'L')
-        while (*type != ';') type++;
-    return type + 1;
+    return (*type == 'L' ? (const char *)rawmemchr(type, ';') : type) + 1;
 }
 
 typedef struct DescriptorType {

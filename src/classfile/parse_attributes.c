@@ -294,6 +294,7 @@ static AttributeName name_of_attribute(Parser *parser, Place place, unsigned ind
 
 static void parse_attributes(Parser *parser, Owner *owner) {
     uint32_t known = places[owner->place].known;
+uint32_t checked = parser->well_formed ? BIT(BOOTSTRAP_METHODS) : ~LATE_ATTRIBUTES;
     if (owner->place == IN_FIELD && !(owner->member->access & ACC_STATIC)) known &= ~BIT(CONSTANT_VALUE);
     for (unsigned count = parser_u2(parser); count; count--) {
         const uint8_t *header = parser_take(parser, 6);
@@ -306,7 +307,7 @@ static void parse_attributes(Parser *parser, Owner *owner) {
                     names_owner ? places[owner->place].owner : "");
         }
         owner->seen |= bit;
-        if (bit & ~LATE_ATTRIBUTES) parse_attribute(parser, owner, name, length);
+        if (bit & checked) parse_attribute(parser, owner, name, length);
         parser->at = header + 6;
         parser_take(parser, length);
     }
@@ -326,6 +327,11 @@ void parse_method_attributes(Parser *parser, const Member *method, unsigned argu
 void parse_class_attributes(Parser *parser) {
     Owner owner = {.place = IN_CLASS};
     parse_attributes(parser, &owner);
+    if (parser->well_formed) {
+        // It has not been seen what is inside these.
+        parser->file->attributes_seen |= places[IN_CODE].known | (owner.seen & BIT(RECORD) ? places[IN_COMPONENT].known : 0);
+        return;
+    }
     const uint8_t *end = parser->at;
     for (uint32_t late = owner.seen & LATE_ATTRIBUTES; late; late &= late - 1) {
         AttributeName name = (AttributeName)__builtin_ctz(late);

@@ -26,10 +26,36 @@ static const struct {
     [CONSTANT_PACKAGE] = {2, VERSION_JAVA_9, 0, 0},
 };
 
+// The common case at start-up, where the position stays in a register. It stops before anything that needs a closer look.
+static void locate_quickly(Parser *parser) {
+    ClassFile *file = parser->file;
+    if (file->size > UINT16_MAX) return;
+    const uint8_t *bytes = file->bytes;
+    size_t offset = (size_t)(parser->at - bytes), size = file->size;
+    unsigned index = parser->entry_count, count = file->constant_count;
+    for (; index < count && offset + 3 <= size; index++) {
+        unsigned tag = bytes[offset];
+        size_t next = offset + 3;
+        if (tag == CONSTANT_UTF8)
+            next += read_u2(bytes + offset + 1);
+        else if (tag >= CONSTANT_CLASS && tag <= CONSTANT_NAME_AND_TYPE)
+            next += 2 * (tag >= CONSTANT_FIELD);
+        else
+            break;
+        if (next > size) break;
+        file->offsets[index] = (uint16_t)offset;
+        offset = next;
+    }
+    parser->entry_count = index;
+    parser->at = bytes + offset;
+}
+
 static void locate_constants(Parser *parser) {
     const ClassFile *file = parser->file;
     parser_record(parser, file->bytes);
-    while (parser->entry_count < file->constant_count) {
+    for (;;) {
+if (parser->trusted) locate_quickly(parser);
+if (parser->entry_count == file->constant_count) return;
         parser_record(parser, parser->at);
         unsigned tag = *parser_take(parser, 1);
         if (tag == CONSTANT_UTF8) {
@@ -201,6 +227,7 @@ void parse_constants(Parser *parser) {
     parser_reserve_entries(parser, count);
     parser->notes = ARENA_NEW_ARRAY(&parser->arena, ConstantNote, count);
     locate_constants(parser);
+    if (parser->well_formed) return;
     if (parser->module_tag) return; // the class's modifiers decide which error that is
     for (unsigned index = 1; index < count; index++) check_references(parser, index);
     if (parser->trusted) return;

@@ -23,7 +23,7 @@ typedef struct ConstantNote {
 typedef struct Parser {
     const uint8_t *at, *end;
     ClassFile *file; // moves as it grows
-    bool trusted;
+    bool trusted, well_formed;
     unsigned entry_count;       // in file->offsets
     unsigned bootstraps_needed; // by the constants
     unsigned module_tag;        // of a constant that only a module's descriptor may have, or 0

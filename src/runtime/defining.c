@@ -40,11 +40,13 @@ static bool is_jdk_loader(const Loader *loader) {
     return loader->role == LOADER_BOOT || loader->role == LOADER_PLATFORM;
 }
 
+static bool is_from_image(const Definition *definition) {
+    return definition->loader->role != LOADER_CUSTOM && definition->source && strncmp(definition->source, "jrt:/", 5) == 0;
+}
+
 static bool is_trusted(const Definition *definition) {
-    if (definition->loader == boot_loader) return !flags.BytecodeVerificationLocal;
-    bool is_from_image =
-        definition->loader->role != LOADER_CUSTOM && definition->source && strncmp(definition->source, "jrt:/", 5) == 0;
-    return is_from_image ? !flags.BytecodeVerificationLocal : !flags.BytecodeVerificationRemote;
+    bool is_local = definition->loader == boot_loader || is_from_image(definition);
+    return !(is_local ? flags.BytecodeVerificationLocal : flags.BytecodeVerificationRemote);
 }
 
 static ClassFile *parse(Thread *thread, const Definition *definition) {
@@ -54,7 +56,7 @@ static ClassFile *parse(Thread *thread, const Definition *definition) {
         [PARSE_NO_CLASS_DEF_FOUND_ERROR] = NO_CLASS_DEF_FOUND_ERROR,
     };
     ParseOptions options = {definition->name ? definition->name->text : NULL, is_trusted(definition),
-                            loading_options.enable_preview};
+                            loading_options.enable_preview, is_trusted(definition) && is_from_image(definition)};
     ParseError error;
     ClassFile *file = class_file_parse(definition->bytes, definition->length, &options, &error);
     if (!file) throw_new(thread, errors[error.kind], "%s", error.message);

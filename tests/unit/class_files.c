@@ -81,9 +81,10 @@ static void reads_in_place(UNUSED void **state) {
 
 static void refuses_every_truncation(UNUSED void **state) {
     write_class("()V", BYTES(OP_RETURN), BYTES(U2(0), U2(1), U2(0), U2(0)));
-    for (size_t size = 0; size < 2 * bytes.length; size++) {
+    for (size_t size = 0; size < 3 * bytes.length; size++) {
         ParseError error;
-        assert_null(class_file_parse(guarded_copy(size / 2), size / 2, &(ParseOptions){.trusted = size % 2}, &error));
+        ParseOptions options = {.trusted = size % 3 > 0, .well_formed = size % 3 > 1};
+assert_null(class_file_parse(guarded_copy(size / 3), size / 3, &options, &error));
         assert_int_equal(error.kind, PARSE_CLASS_FORMAT_ERROR);
         assert_string_equal(error.message, "Truncated class file");
     }
