@@ -58,8 +58,8 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, ShowCodeDetailsInExceptionMessages, true, ANY, "Say what was null in a `NullPointerException`.") \
     X(BOOL, ShowHiddenFrames, false, ANY, "Keep the frames of lambda forms and hidden classes in stack traces.") \
     X(BOOL, ReduceSignalUsage, false, ANY, "Leave the signals that end or dump the process alone (`-Xrs`).") \
-    X(BOOL, BytecodeVerificationRemote, true, ANY, "Check the classes of loaders other than the boot loader (`-Xverify`).") \
-    X(BOOL, BytecodeVerificationLocal, false, ANY, "Check the classes of the boot loader too (`-Xverify:all`).") \
+    X(BOOL, BytecodeVerificationRemote, true, ANY, "Check the classes that are neither the JDK's nor the boot loader's (`-Xverify`).") \
+    X(BOOL, BytecodeVerificationLocal, false, ANY, "Check the JDK's and the boot loader's classes too (`-Xverify:all`).") \
     X(BOOL, UseCompiler, true, ANY, "Compile warm methods. `-Xint` turns it off.") \
     X(BOOL, UseInterpreter, true, ANY, "Interpret a method before compiling it. `-Xcomp` turns it off.") \
     X(BOOL, BackgroundCompilation, true, ANY, "Go on running while the optimiser works. `-Xbatch` and `-Xcomp` turn it off.") \

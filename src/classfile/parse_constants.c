@@ -26,7 +26,8 @@ static const struct {
     [CONSTANT_PACKAGE] = {2, VERSION_JAVA_9, 0, 0},
 };
 
-// The common case at start-up, where the position stays in a register. It stops before anything that needs a closer look.
+// The common case at start-up, where the position stays in a register. It stops before anything that needs a closer
+// look.
 static void locate_quickly(Parser *parser) {
     ClassFile *file = parser->file;
     if (file->size > UINT16_MAX) return;
@@ -54,8 +55,8 @@ static void locate_constants(Parser *parser) {
     const ClassFile *file = parser->file;
     parser_record(parser, file->bytes);
     for (;;) {
-if (parser->trusted) locate_quickly(parser);
-if (parser->entry_count == file->constant_count) return;
+        if (parser->trusted) locate_quickly(parser);
+        if (parser->entry_count == file->constant_count) return;
         parser_record(parser, parser->at);
         unsigned tag = *parser_take(parser, 1);
         if (tag == CONSTANT_UTF8) {
@@ -179,7 +180,12 @@ static void check_member_reference(Parser *parser, unsigned index, ConstantTag t
     const ClassFile *file = parser->file;
     Utf8 name = constant_name(file, index), descriptor = constant_descriptor(file, index);
     bool is_field = tag == CONSTANT_FIELD || tag == CONSTANT_DYNAMIC;
-    if (is_field == is_for_method(descriptor)) fail_signature(parser, is_field ? "Field" : "Method", name, descriptor);
+    if (is_field == is_for_method(descriptor))
+        fail_signature(parser,
+                       tag == CONSTANT_DYNAMIC ? "CONSTANT_Dynamic"
+                       : is_field              ? "Field"
+                                               : "Method",
+                       name, descriptor);
     if (tag != CONSTANT_METHOD || !name.length || name.bytes[0] != '<') return;
     REQUIRE(utf8_same(name, UTF8("<init>")), "Bad method name at constant pool index %u",
             constant_first(file, constant_second(file, index)));

@@ -3,6 +3,7 @@
 #include "runtime/natives.h"
 
 #include "base/hash_table.h"
+#include "base/log.h"
 #include "base/symbol.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -71,7 +72,11 @@ static JniBinding *binding_of(Method *method) {
     return won ? binding : known;
 }
 
-void natives_bind_function(Method *method, void *function) { binding_of(method)->function = function; }
+void natives_bind_function(Method *method, void *function) {
+    if (function)
+        LOG(JNI_RESOLVE, DEBUG, "Binding native method %s.%s", class_external_name(method->holder), method->name->text);
+    binding_of(method)->function = function;
+}
 
 // The escapes of the JNI specification. False for a name that would be mistaken for one.
 static bool append_mangled(Text *text, const char *name, size_t length) {
