@@ -52,6 +52,7 @@ struct Package {
     Module *module;
     const char *_Atomic source; // of the boot loader's first class in it
     ModuleList *_Atomic exports;
+    _Atomic LowPointer shortcuts; // see runtime/shortcuts.h
     _Atomic bool exported_to_all;
     _Atomic bool exported_to_unnamed;
 };

@@ -21,6 +21,16 @@
     X(PLATFORM_CLASS_LOADER, "jdk/internal/loader/ClassLoaders$PlatformClassLoader")  \
     X(APP_CLASS_LOADER, "jdk/internal/loader/ClassLoaders$AppClassLoader")            \
     X(BUILTIN_CLASS_LOADER, "jdk/internal/loader/BuiltinClassLoader")                 \
+    X(URL_CLASS_PATH, "jdk/internal/loader/URLClassPath")                             \
+    X(JAR_LOADER, "jdk/internal/loader/URLClassPath$JarLoader")                       \
+    X(DIRECTORY_LOADER, "jdk/internal/loader/URLClassPath$FileLoader")                \
+    X(ARRAY_LIST, "java/util/ArrayList")                                              \
+    X(FILE, "java/io/File")                                                           \
+    X(FILE_DESCRIPTOR, "java/io/FileDescriptor")                                      \
+    X(RANDOM_ACCESS_FILE, "java/io/RandomAccessFile")                                 \
+    X(ZIP_FILE, "java/util/zip/ZipFile")                                              \
+    X(ZIP_RESOURCE, "java/util/zip/ZipFile$CleanableResource")                        \
+    X(ZIP_SOURCE, "java/util/zip/ZipFile$Source")                                     \
     X(ARCHIVED_CLASS_LOADERS, "jdk/internal/loader/ArchivedClassLoaders")             \
     X(ARCHIVED_BOOT_LAYER, "jdk/internal/module/ArchivedBootLayer")                   \
     X(MODULE_BOOTSTRAP, "jdk/internal/module/ModuleBootstrap")                        \
@@ -119,6 +129,22 @@
     DECLARED(CLASS_LOADER, VALUE_MAP, "classLoaderValueMap")                               \
     HIDDEN(CLASS_LOADER, VM_LOADER, "I") /* LowPointer to its Loader */                    \
     DECLARED(BUILTIN_CLASS_LOADER, CLASS_PATH, "ucp")                                      \
+    DECLARED(URL_CLASS_PATH, LOADERS, "loaders")                                           \
+    DECLARED(JAR_LOADER, JAR, "jar")                                                       \
+    DECLARED(DIRECTORY_LOADER, DIRECTORY, "dir")                                           \
+    DECLARED(ARRAY_LIST, ELEMENTS, "elementData")                                          \
+    DECLARED(FILE, PATH, "path")                                                           \
+    DECLARED(FILE_DESCRIPTOR, NUMBER, "fd")                                                \
+    DECLARED(RANDOM_ACCESS_FILE, DESCRIPTOR, "fd")                                         \
+    DECLARED(ZIP_FILE, RESOURCE, "res")                                                    \
+    DECLARED(ZIP_RESOURCE, SOURCE, "zsrc")                                                 \
+    DECLARED(ZIP_SOURCE, FILE, "zfile")                                                    \
+    DECLARED(ZIP_SOURCE, DIRECTORY, "cen")                                                 \
+    DECLARED(ZIP_SOURCE, START, "locpos")                                                  \
+    DECLARED(ZIP_SOURCE, SIGNATURES, "signatureMetaNames")                                 \
+    DECLARED(ZIP_SOURCE, VERSIONS, "metaVersions")                                         \
+    DECLARED(ZIP_SOURCE, ENTRIES, "entries")                                               \
+    DECLARED(ZIP_SOURCE, TABLE, "table")                                                   \
     DECLARED(ARCHIVED_CLASS_LOADERS, INSTANCE, "archivedClassLoaders")                     \
     DECLARED(ARCHIVED_CLASS_LOADERS, BOOT, "bootLoader")                                   \
     DECLARED(ARCHIVED_CLASS_LOADERS, PLATFORM, "platformLoader")                           \

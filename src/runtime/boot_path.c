@@ -100,10 +100,8 @@ static ClassBytes read_from_jar(void *jar, const Symbol *name) {
     return keep_if_read(bytes, (size_t)size, bytes && zip.read(jar, entry, bytes, path.bytes));
 }
 
-static ClassBytes read_from_directory(const char *directory, const Symbol *name) {
-    SCOPED_TEXT(path);
-    text_format(&path, "%s/%s.class", directory, name->text);
-    int file = open(path.bytes, O_RDONLY | O_CLOEXEC);
+ClassBytes class_bytes_from_file(const char *path) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) return (ClassBytes){0};
     struct stat status = {0};
     uint8_t *bytes =
@@ -111,6 +109,12 @@ static ClassBytes read_from_directory(const char *directory, const Symbol *name)
     bool was_read = bytes && read(file, bytes, (size_t)status.st_size) == status.st_size;
     close(file);
     return keep_if_read(bytes, (size_t)status.st_size, was_read);
+}
+
+static ClassBytes read_from_directory(const char *directory, const Symbol *name) {
+    SCOPED_TEXT(path);
+    text_format(&path, "%s/%s.class", directory, name->text);
+    return class_bytes_from_file(path.bytes);
 }
 
 static ClassBytes read_from_entry(Thread *thread, PathEntry *entry, const Symbol *name) {

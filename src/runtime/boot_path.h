@@ -9,3 +9,5 @@ const char *boot_path_initialize(void);
 
 // Sets *source to text that lasts. It may reach a safepoint.
 ClassBytes boot_path_find(Thread *thread, const Symbol *name, const char **source);
+
+ClassBytes class_bytes_from_file(const char *path);

@@ -226,6 +226,13 @@ static Package *package_for(Loader *loader, const Symbol *class_name) {
     return module_claim_package(module, utf8_symbol(package_name_of(symbol_utf8(class_name))));
 }
 
+// A shortcut takes none of a JDK loader's locks, so it may define a class that the loader has just found.
+static bool was_overtaken(const Definition *definition, const Class *rival) {
+    return definition->loader->role != LOADER_CUSTOM && definition->source && strchr(definition->source, ':') &&
+           rival->file->size == definition->length &&
+           memcmp(rival->file->bytes, definition->bytes, definition->length) == 0;
+}
+
 // *is_kept says whether a class now refers to the file.
 static Class *derive(Thread *thread, const Definition *definition, const ClassFile *file, bool may_race,
                      bool *is_kept) {
@@ -250,7 +257,8 @@ static Class *derive(Thread *thread, const Definition *definition, const ClassFi
     *is_kept = outcome.class;
 
     if (outcome.rival) {
-        if (may_race && outcome.rival->loader == loader) return outcome.rival;
+        if (outcome.rival->loader == loader && (may_race || was_overtaken(definition, outcome.rival)))
+            return outcome.rival;
         throw_rival_class(thread, loader, class_sort(&(Class){.access = file->access}), outcome.rival);
     } else if (outcome.class) {
         statistics.classes_loaded++;
@@ -284,8 +292,8 @@ Class *class_define(Thread *thread, const Definition *definition) {
     return define_from(thread, *definition, copy, false);
 }
 
-Class *boot_class_define(Thread *thread, const Symbol *name, ClassBytes bytes, const char *source) {
-    return define_from(thread, (Definition){.loader = boot_loader, .name = name, .source = source}, bytes, true);
+Class *found_class_define(Thread *thread, Definition definition, ClassBytes bytes) {
+    return define_from(thread, definition, bytes, true);
 }
 
 // Array classes.

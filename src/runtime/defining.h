@@ -8,8 +8,9 @@
 // Orders the making of classes and of modules. Its holder allocates, but runs no Java code.
 extern SafeLock definition_lock;
 
-// It takes over the bytes. If another thread defines the class first, that one is the result.
-Class *boot_class_define(Thread *thread, const Symbol *name, ClassBytes bytes, const char *source);
+// For a class that the VM has found itself. It takes over the bytes. If another thread defines the class first, that
+// one is the result.
+Class *found_class_define(Thread *thread, Definition definition, ClassBytes bytes);
 
 Class *primitive_array_class_define(Thread *thread, Kind element);
 

@@ -13,6 +13,7 @@
 #include "runtime/linking.h"
 #include "runtime/mirrors.h"
 #include "runtime/monitor.h"
+#include "runtime/shortcuts.h"
 #include "runtime/strings.h"
 #include "runtime/unloading.h"
 
@@ -80,7 +81,9 @@ static Class *load_array_class(Thread *thread, Loader *loader, const Symbol *nam
 static Class *load_from_boot_path(Thread *thread, const Symbol *name) {
     const char *source;
     ClassBytes bytes = boot_path_find(thread, name, &source);
-    return bytes.bytes ? boot_class_define(thread, name, bytes, source) : NULL;
+    return bytes.bytes
+               ? found_class_define(thread, (Definition){.loader = boot_loader, .name = name, .source = source}, bytes)
+               : NULL;
 }
 
 // The JDK's own loaders hand every package of a boot module straight to the boot loader, so they need not be asked.
@@ -129,7 +132,11 @@ Class *class_try_load(Thread *thread, Loader *loader, const Symbol *name) {
         class = class_try_load(thread, boot_loader, name);
         if (class || has_exception(thread)) return record_initiation(thread, loader, class);
     }
-    return ask_loader(thread, loader, name);
+    class = shortcut_load(thread, loader, name);
+    if (class || has_exception(thread)) return class;
+    class = ask_loader(thread, loader, name);
+    if (class) shortcut_learn(thread, loader, class);
+    return class;
 }
 
 Class *class_load(Thread *thread, Loader *loader, const Symbol *name) {

@@ -119,6 +119,64 @@ def module_path(context: Context) -> None:
     _same(context, "-p", "modules", "-m", "absent/greeter.Main", status=1)
 
 
+def _marked_classes(context: Context, mark: str, *names: str, flags: tuple[str, ...] = ()) -> Path:
+    """Compiles a folder of classes whose field MARK tells which copy they are."""
+    sources = context.folder / f"{mark}-sources"
+    sources.mkdir()
+    for package, _, name in (each.rpartition(".") for each in names):
+        text = f'package {package}; public class {name} {{ public static String MARK = "{mark}"; }}'
+        (sources / f"{name}.java").write_text(text)
+    context.hotspot(*flags, "-d", mark, *sources.iterdir(), tool="javac").expect()
+    return context.folder / mark
+
+
+def _pack(jar: Path, manifest: str, folders: Mapping[str, Path], method: int = zipfile.ZIP_DEFLATED) -> None:
+    with zipfile.ZipFile(jar, "w", method) as archive:
+        archive.writestr("META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\n{manifest}\n")
+        for prefix, folder in folders.items():
+            for file in folder.rglob("*.class"):
+                archive.write(file, f"{prefix}{file.relative_to(folder)}")
+
+
+@scenario
+def class_path_order(context: Context) -> None:
+    """Later classes of a package bypass the loader's own code, and must come from the same places."""
+    _marked_classes(context, "loose", "p.A", "p.B")
+    first = _marked_classes(context, "first", "p.B", "p.C", "p.D", "p.E", "p.F", "q.A", "q.B")
+    second = _marked_classes(context, "second", "p.A", "p.D", "p.G", "p.H", "p.I", "q.C")
+    versions = {"": first, "META-INF/versions/11/": _marked_classes(context, "versioned", "p.E", "p.H")}
+    _pack(context.folder / "first.jar", "Multi-Release: true\nClass-Path: second.jar\n\nName: q/\nSealed: true", versions)
+    _pack(context.folder / "second.jar", "", {"": second}, zipfile.ZIP_STORED)
+    names = [f"p.{letter}" for letter in "GCABDEFHIJ"] + ["q.A", "q.B", "q.C"]
+    for path in ("loose:first.jar", "first.jar:loose", "second.jar:loose:first.jar"):
+        arguments = ["-cp", f"{_classes(context, 'Origins')}:{path}", "Origins", *names]
+        expected = context.hotspot(*arguments).expect(stdout="^p.H ")
+        context.ours("-XX:+WarmCache", *arguments).expect_same(expected, with_stderr=True)
+
+
+@scenario
+def patched_module(context: Context) -> None:
+    flags = ("--patch-module", "java.sql=patch-sources")
+    patch = _marked_classes(context, "patch", "java.sql.First", "java.sql.Second", flags=flags)
+    flags = ("--patch-module", "java.base=base-sources")
+    _pack(context.folder / "base.jar", "", {"": _marked_classes(context, "base", "java.util.Third", flags=flags)})
+    patches = (f"--patch-module=java.sql={patch}", "--patch-module=java.base=base.jar")
+    names = ("java.sql.First", "java.sql.Second", "java.util.Third")
+    _same(context, *patches, "-cp", str(_classes(context, "Origins")), "Origins", *names)
+
+
+@scenario
+def archived_boot_layer(context: Context) -> None:
+    """A graph made under one set of options must not leak into a run with another."""
+    opening = ("--add-opens=java.base/java.lang=ALL-UNNAMED", "--add-reads=java.sql=ALL-UNNAMED")
+    incubating = ("--add-modules=jdk.incubator.vector", "--enable-native-access=ALL-UNNAMED")
+    for options in (opening, (), opening, ("--add-exports=absent/p=java.sql",), incubating, incubating):
+        arguments = [*options, "-cp", str(_classes(context, "Origins")), "Origins"]
+        expected = context.hotspot("-Xshare:off", *arguments).expect()
+        context.ours("-XX:+WarmCache", *arguments).expect_same(expected, with_stderr=True)
+    context.ours("-XX:+WarmCache", "-Xlog:cache", *arguments).expect(stdout=r"module graphs +1 reused")
+
+
 @scenario
 def source_launcher(context: Context) -> None:
     _same(context, str(_FIXTURES / "Probe.java"), "echo", "from source")
