@@ -241,4 +241,5 @@ void builtins_initialize(void) {
     invoke_add_builtins();
     foreign_add_builtins();
     service_add_builtins();
+    kernel_add_builtins();
 }

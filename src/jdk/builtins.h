@@ -13,6 +13,7 @@ void unsafe_add_builtins(void);
 void invoke_add_builtins(void);
 void foreign_add_builtins(void);
 void service_add_builtins(void);
+void kernel_add_builtins(void); // after cpu_initialize
 
 // Defines a builtin whose result is one expression of `thread` and `arguments`.
 #define BUILTIN(name, result) \

@@ -22,5 +22,7 @@ void cpu_initialize(void) {
         .bmi1 = avx && CPU_FEATURE_ACTIVE(BMI1),
         .bmi2 = avx && CPU_FEATURE_ACTIVE(BMI2),
         .lzcnt = avx && CPU_FEATURE_ACTIVE(LZCNT),
+        .aes = CPU_FEATURE_ACTIVE(AES) && CPU_FEATURE_ACTIVE(PCLMULQDQ),
+        .sha = CPU_FEATURE_ACTIVE(SHA),
     };
 }

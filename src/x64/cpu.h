@@ -10,6 +10,8 @@ typedef struct CpuFeatures {
     bool bmi1; // tzcnt, andn
     bool bmi2; // shlx, sarx, shrx, rorx
     bool lzcnt;
+    bool aes; // with carry-less multiplication
+    bool sha;
 } CpuFeatures;
 extern CpuFeatures cpu_features;
 

@@ -1,0 +1,107 @@
+import static support.Show.show;
+
+import java.math.BigInteger;
+import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.Random;
+import java.util.zip.CRC32;
+import java.util.zip.CRC32C;
+import java.util.zip.Checksum;
+import javax.crypto.Cipher;
+import javax.crypto.spec.GCMParameterSpec;
+import javax.crypto.spec.IvParameterSpec;
+import javax.crypto.spec.SecretKeySpec;
+
+/** The checksums, digests, ciphers and big-number products that the VM replaces, at every awkward length. */
+public class LibraryKernels {
+    static final Random random = new Random(7);
+
+    static byte[] bytes(int length) {
+        byte[] bytes = new byte[length];
+        random.nextBytes(bytes);
+        return bytes;
+    }
+
+    static long checksums(Checksum checksum) {
+        long sum = 0;
+        byte[] data = bytes(300);
+        for (int length = 0; length < 290; length++) {
+            checksum.update(data, length % 7, length);
+            checksum.update(length);
+            sum = sum * 31 + checksum.getValue();
+        }
+        checksum.update(new byte[(1 << 20) + 77]);
+        return sum ^ checksum.getValue();
+    }
+
+    static int base64(Base64.Encoder encoder, Base64.Decoder decoder) {
+        int sum = 0;
+        for (int length = 0; length < 130; length++) {
+            byte[] text = encoder.encode(bytes(length));
+            sum = sum * 31 + Arrays.hashCode(text) + Arrays.hashCode(decoder.decode(text));
+            if (length == 0) continue;
+            text[random.nextInt(text.length)] = (byte)random.nextInt();
+            try {
+                sum += Arrays.hashCode(decoder.decode(text));
+            } catch (IllegalArgumentException e) {
+                sum += e.getMessage().hashCode();
+            }
+        }
+        return sum;
+    }
+
+    static int digests(String algorithm) throws GeneralSecurityException {
+        MessageDigest digest = MessageDigest.getInstance(algorithm);
+        int sum = 0;
+        for (int length = 0; length < 200; length += 5) {
+            digest.update(bytes(length + 3), 3, length);
+            sum = sum * 31 + Arrays.hashCode(digest.digest());
+        }
+        return sum;
+    }
+
+    static int cipher(String transformation, int keySize) throws GeneralSecurityException {
+        Cipher cipher = Cipher.getInstance(transformation);
+        var key = new SecretKeySpec(bytes(keySize), transformation.split("/")[0]);
+        int sum = 0;
+        for (int length = 0; length < 700; length += 37) {
+            byte[] start = bytes(cipher.getBlockSize()), plain = bytes(length);
+            Arrays.fill(start, 1 + length % 7, start.length, (byte)-1); // so that the counter carries
+            var parameters = transformation.contains("GCM") ? new GCMParameterSpec(128, start) : new IvParameterSpec(start);
+            cipher.init(Cipher.ENCRYPT_MODE, key, parameters);
+            byte[] sealed = new byte[cipher.getOutputSize(length)];
+            int written = cipher.update(plain, 0, length / 3, sealed);
+            cipher.doFinal(plain, length / 3, length - length / 3, sealed, written);
+            cipher.init(Cipher.DECRYPT_MODE, key, parameters);
+            sum = sum * 31 + Arrays.hashCode(sealed) + Arrays.hashCode(cipher.doFinal(sealed));
+        }
+        return sum;
+    }
+
+    static BigInteger number(int bits) {
+        return bits % 3 == 0 ? BigInteger.ONE.shiftLeft(bits).subtract(BigInteger.ONE) : new BigInteger(bits, random);
+    }
+
+    static int numbers() {
+        int sum = number(40_000).multiply(number(100)).hashCode();
+        for (int bits = 32; bits < 2400; bits += 64 + bits % 61) {
+            BigInteger a = number(bits), b = number(33 + random.nextInt(2000));
+            sum = sum * 31 + a.multiply(b).hashCode() + a.multiply(a).hashCode() + a.pow(3).hashCode();
+            sum += b.modPow(number(70), a.setBit(0)).hashCode();
+        }
+        return sum;
+    }
+
+    public static void main(String[] arguments) throws GeneralSecurityException {
+        show("checksums", checksums(new CRC32()), checksums(new CRC32C()));
+        show("base64", base64(Base64.getEncoder(), Base64.getDecoder()), base64(Base64.getUrlEncoder(), Base64.getUrlDecoder()),
+             base64(Base64.getMimeEncoder(), Base64.getMimeDecoder()));
+        show("digests", digests("SHA-1"), digests("SHA-224"), digests("SHA-256"));
+        for (String mode : new String[] {"CBC/PKCS5Padding", "CTR/NoPadding", "GCM/NoPadding"})
+            show(mode, cipher("AES/" + mode, 16), cipher("AES/" + mode, 24), cipher("AES/" + mode, 32));
+        show("another cipher's counter mode", cipher("DESede/CTR/NoPadding", 24));
+        show("numbers", numbers());
+    }
+}
