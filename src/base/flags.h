@@ -82,6 +82,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(INT, OptimizeLimit, -1, RANGE(-1, INT32_MAX), "Stop optimising after this many compilations. -1 is no limit.") \
     X(STRING, DisablePasses, NULL, ANY, "Skip these passes of the optimiser, separated by commas.") \
     X(STRING, PrintIR, NULL, ANY, "Print the graph, after each pass, of the methods that match this pattern.") \
+    X(BOOL, CITime, false, ANY, "At exit, print the time that each pass of the optimiser took.") \
     X(BOOL, PerfMap, false, ANY, "Name generated code for `perf`, in `/tmp/perf-PID.map`.") \
     X(BOOL, GdbNames, false, ANY, "Name generated code for `gdb`.") \
     X(BOOL, PrintFlagsFinal, false, ANY, "Print every flag with its value at start.") \

@@ -16,6 +16,7 @@
     X(JNI_RESOLVE, "jni,resolve")       \
     X(EXCEPTIONS, "exceptions")         \
     X(SAFEPOINT, "safepoint")           \
+    X(JIT, "jit,compilation")           \
     X(DEOPTIMIZATION, "deoptimization") \
     X(CODE_CACHE, "codecache")          \
     X(CACHE, "cache")                   \

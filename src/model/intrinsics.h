@@ -68,7 +68,6 @@
     X(ARRAY_NEW_ARRAY, "java/lang/reflect/Array", "newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;") \
     X(ARRAY_GET_LENGTH, "java/lang/reflect/Array", "getLength", "(Ljava/lang/Object;)I") \
     X(REFLECTION_GET_CALLER_CLASS, "jdk/internal/reflect/Reflection", "getCallerClass", "()Ljava/lang/Class;") \
-    X(REFERENCE_GET, "java/lang/ref/Reference", "get", "()Ljava/lang/Object;") \
     X(REFERENCE_REFERS_TO, "java/lang/ref/Reference", "refersTo0", "(Ljava/lang/Object;)Z") \
     X(PHANTOM_REFERENCE_REFERS_TO, "java/lang/ref/PhantomReference", "refersTo0", "(Ljava/lang/Object;)Z") \
     X(REACHABILITY_FENCE, "java/lang/ref/Reference", "reachabilityFence", "(Ljava/lang/Object;)V") \

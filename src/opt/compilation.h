@@ -1,0 +1,35 @@
+// One run of the optimiser. Its thread is safe throughout, except inside the functions of opt/vm.h.
+#pragma once
+
+#include "base/hash_table.h"
+#include "code/assumption.h"
+#include "opt/graph.h"
+
+typedef struct Compilation {
+    Thread *thread;
+    Arena arena;
+    Graph graph;
+    const char *refusal; // why the method cannot be compiled
+    Text *trace;         // null unless the method is being printed
+
+    VECTOR(Assumption) assumptions; // every answer that the VM gave
+    VECTOR(Node *) objects;         // the OBJECT nodes, each with a root slot
+    HashTable known_classes;        // those with an ASSUME_CLASS
+    HashTable declared_types;       // from a Field or a Method to the Type of its value
+    HashTable block_maps;           // by Method
+    HashTable field_aliases;
+
+    unsigned inlined_bytes;
+    float allocation_frequency; // of the hottest allocation so far
+} Compilation;
+
+typedef enum Outcome {
+    OUTCOME_INSTALLED,
+    OUTCOME_RETRY, // the world changed meanwhile, or the code cache is full
+    OUTCOME_REFUSED,
+} Outcome;
+
+// The thread is running at the call and at the return.
+Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci);
+void print_pass_times(void);
+bool method_matches(const Method *method, const char *pattern); // a shell pattern, for java.lang.String::hashCode

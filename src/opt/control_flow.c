@@ -1,0 +1,141 @@
+// What follows from the edges of a graph: reachability, order, dominators, loops and frequencies.
+#include "opt/graph.h"
+
+#define MOST_LOOP_TRIPS 10000.0f
+#define MOST_FREQUENCY 1e12f
+
+typedef struct Walk {
+    uint32_t mark;
+    Block **first; // the reverse postorder grows downward
+} Walk;
+
+// The likelier of two successors is visited last, which puts it first.
+static void visit(Walk *walk, Block *block) {
+    block->mark = walk->mark;
+    BlockList next = block->successors;
+    bool second_is_likelier = next.count == 2 && next.items[1]->probability > next.items[0]->probability;
+    for (unsigned i = 0; i < next.count; i++) {
+        Block *successor = next.items[second_is_likelier ? i : next.count - 1 - i];
+        if (successor->mark != walk->mark) visit(walk, successor);
+    }
+    *--walk->first = block;
+}
+
+static void absorb_successors(Block *block) {
+    while (block->last->operation == IR_JUMP && block->successors.items[0]->predecessors.count == 1) {
+        Block *next = block->successors.items[0];
+        node_remove(block->last);
+        FOR_EACH_NODE(node, next) {
+            if (node->operation == IR_PHI)
+                node->replacement = node->inputs[0];
+            else
+                block_append(block, node);
+        }
+        block->successors = next->successors;
+        FOR_EACH_IN(successor, next->successors)
+        successor->predecessors.items[block_predecessor_index(successor, next)] = block;
+        next->mark = 0;
+    }
+}
+
+static BlockList reachable_blocks(Graph *graph) {
+    Block **end = ARENA_NEW_ARRAY(graph->arena, Block *, graph->block_count) + graph->block_count;
+    Walk walk = {graph_new_mark(graph), end};
+    visit(&walk, graph->entry);
+    BlockList visited = {walk.first, (uint32_t)(end - walk.first), 0}, kept = {walk.first, 0, 0};
+    FOR_EACH_IN(block, visited)
+    for (unsigned i = block->predecessors.count; i--;)
+        if (block->predecessors.items[i]->mark != walk.mark) block_remove_predecessor(block, i);
+    FOR_EACH_IN(block, visited) {
+        if (block->mark != walk.mark) continue;
+        absorb_successors(block);
+        block->index = kept.count;
+        block->loop = NULL;
+        kept.items[kept.count++] = block;
+    }
+    return kept;
+}
+
+static bool has_back_edge(const Block *block) {
+    return block->predecessors.count == 2 && block->predecessors.items[1]->index >= block->index;
+}
+
+static void find_dominator(Block *block) {
+    if (!block->predecessors.count) return;
+    Block *dominator = block->predecessors.items[0];
+    if (!has_back_edge(block)) FOR_EACH_IN(predecessor, block->predecessors)
+    dominator = common_dominator(dominator, predecessor);
+    block_set_dominator(block, dominator);
+}
+
+// Walks back from the latch. Inner loops have been found already, and are stepped over.
+static void collect_loop(Loop *loop, Block *block) {
+    if (block->loop) {
+        Loop *inner = block->loop;
+        while (inner->parent) inner = inner->parent;
+        if (inner == loop) return;
+        inner->parent = loop;
+        loop->has_inner_loop = true;
+        collect_loop(loop, loop_preheader(inner));
+    } else {
+        block->loop = loop;
+        FOR_EACH_IN(predecessor, block->predecessors) collect_loop(loop, predecessor);
+    }
+}
+
+// Places the blocks of `loop`, or those of no loop, and each inner loop whole where its header comes.
+static void place_blocks(Graph *graph, Loop *loop, BlockList order, unsigned from) {
+    unsigned start = graph->blocks.count, end = loop ? loop->block_count : order.count;
+    if (loop) {
+        loop->depth = loop->parent ? loop->parent->depth + 1 : 1;
+        VECTOR_PUSH(&graph->loops, loop);
+    }
+    for (unsigned i = from; i < end; i++) {
+        Block *block = order.items[i];
+        if (block->loop == loop)
+            VECTOR_PUSH(&graph->blocks, block);
+        else if (block_is_loop_header(block) && block->loop->parent == loop)
+            place_blocks(graph, block->loop, order, i);
+    }
+    if (loop) loop->block_count = graph->blocks.count - start;
+}
+
+static void spread_frequency(BlockList blocks) {
+    blocks.items[0]->frequency = 1;
+    for (unsigned i = 1; i < blocks.count; i++) {
+        Block *block = blocks.items[i], *first = block->predecessors.items[0];
+        float frequency = 0;
+        if (block_is_loop_header(block))
+            frequency = first->frequency * block->loop->trips;
+        else if (first->successors.count > 1)
+            frequency = first->frequency * block->probability;
+        else
+            FOR_EACH_IN(predecessor, block->predecessors) frequency += predecessor->frequency;
+        block->frequency = MINIMUM(frequency, MOST_FREQUENCY);
+    }
+}
+
+void graph_analyze(Graph *graph) {
+    BlockList order = reachable_blocks(graph);
+    FOR_EACH_IN(block, order) find_dominator(block);
+    for (unsigned i = order.count; i--;) {
+        Block *header = order.items[i];
+        if (!has_back_edge(header)) continue;
+        header->loop = ARENA_NEW(graph->arena, Loop);
+        header->loop->header = header;
+        collect_loop(header->loop, loop_latch(header->loop));
+    }
+    // Until a loop is placed, its block_count is where its blocks end in `order`.
+    FOR_EACH_IN(block, order)
+    for (Loop *loop = block->loop; loop; loop = loop->parent) loop->block_count = block->index + 1;
+    graph->blocks.count = graph->loops.count = 0;
+    place_blocks(graph, NULL, order, 0);
+    for (unsigned i = 0; i < graph->blocks.count; i++) graph->blocks.items[i]->index = i;
+
+    for (unsigned i = graph->loops.count; i--;) {
+        Loop *loop = graph->loops.items[i];
+        spread_frequency(loop_blocks(graph, loop));
+        loop->trips = 1 / MAXIMUM(1 - loop_latch(loop)->frequency, 1 / MOST_LOOP_TRIPS);
+    }
+    spread_frequency((BlockList){graph->blocks.items, graph->blocks.count, 0});
+}

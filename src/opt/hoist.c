@@ -1,0 +1,251 @@
+// Moves invariant work out of loops, and replaces the range checks on a counter by two checks before the loop.
+//
+// A check before a loop may fail where the loop's own would never have run. It then deoptimises at the loop's header,
+// and the next compilation is more careful: first it moves only the checks that every trip makes, and then none.
+#include "classfile/class_file.h"
+#include "opt/loops.h"
+#include "opt/memory.h"
+#include "opt/passes.h"
+#include "opt/vm.h"
+
+#define FREQUENT_SHARE 0.25f // of the loop's trips
+#define LEAST_PREDICATED_TRIPS 1.5f
+enum { MOST_BOUNDS = 4, MOST_LINEAR_DEPTH = 4, MOST_SCALE = 1 << 16 };
+
+typedef struct Hoister {
+    Emitter *emitter; // at the end of the preheader
+    Loop *loop;
+    FrameState *state; // null if no check may move
+    unsigned failures;
+    Bound bounds[MOST_BOUNDS];
+    unsigned bound_count;
+} Hoister;
+
+Node *checkpoint_before(const Node *node) {
+    Node *each = node->previous;
+    while (each && each->operation != IR_CHECKPOINT) each = node_has_effect(each) ? NULL : each->previous;
+    return each;
+}
+
+static bool holds(Hoister *hoister, Test test) { return decide(hoister->emitter, &test) == ALWAYS; }
+
+static bool is_not_null(Hoister *hoister, Node *object) { return type_here(hoister->emitter, object).non_null; }
+
+// Unless the loop tests an object's class, the verifier has shown it to have the class that the loop's accesses need.
+static bool has_class_test(const Hoister *hoister, const Node *object) {
+    for (const Fact *fact = object->facts; fact; fact = fact->next)
+        if (fact->from_class_test && loop_contains(hoister->loop, fact->block)) return true;
+    return false;
+}
+
+static bool is_array(Hoister *hoister, Node *object) {
+    return is_not_null(hoister, object) &&
+           (type_is_array(type_here(hoister->emitter, object)) || !has_class_test(hoister, object));
+}
+
+static bool can_load_element(Hoister *hoister, Node *load) {
+    Node *array = load->inputs[0], *index = load->inputs[1];
+    if (!is_array(hoister, array)) return false;
+    Type type = type_here(hoister->emitter, array);
+    if (type_is_array(type) && array_alias(type.class->element_kind) != load->access.alias) return false;
+    int32_t folded_index = (load->access.offset - (int32_t)array_base(load->access.kind)) >> load->access.shift;
+    index = emit_with_constant(hoister->emitter, IR_ADD, index, folded_index);
+    return holds(hoister, (Test){WHEN_BELOW, index, EMIT(hoister->emitter, IR_LENGTH, KIND_INT, array)});
+}
+
+static bool can_load(Hoister *hoister, Node *load) {
+    Access access = load->access;
+    Node *base = load->inputs[0];
+    if (access.flags & (ACCESS_ORDERED | ACCESS_UNSAFE) || hoister->loop->written_aliases & alias_bit(access.alias))
+        return false;
+    if (is_array_alias(access.alias)) return can_load_element(hoister, load);
+    if (!access.field) return base->operation == IR_CLASS_OF && access.offset < (int32_t)sizeof(Class);
+    if (access.field->access & ACC_STATIC) return base->operation == IR_OBJECT;
+    Verdict fits = type_is_instance(type_here(hoister->emitter, base), access.field->holder);
+    return is_not_null(hoister, base) && (fits == ALWAYS || (fits == SOMETIMES && !has_class_test(hoister, base)));
+}
+
+static bool is_safe_before_loop(Hoister *hoister, Node *node) {
+    switch (node->operation) {
+    case IR_LOAD: return can_load(hoister, node);
+    case IR_LENGTH: return is_array(hoister, node->inputs[0]);
+    case IR_CLASS_OF: return is_not_null(hoister, node->inputs[0]);
+    case IR_MIRROR_OF: return node->inputs[0]->operation == IR_CLASS_OF;
+    case IR_IS_SUBTYPE:
+        return node->inputs[0]->operation == IR_CLASS_OF && type_here(hoister->emitter, node->inputs[1]).minimum > 0;
+    case IR_DIVIDE:
+    case IR_REMAINDER:
+        return kind_is_floating(node->kind) ||
+               holds(hoister,
+                     (Test){WHEN_NOT_EQUAL, node->inputs[1], constant_of(hoister->emitter->graph, node->kind, 0)});
+    default: return node_has(node, IS_PURE);
+    }
+}
+
+static void hoist_value(Hoister *hoister, Node *node) {
+    Node *copy = node_copy(hoister->emitter->graph, node);
+    if (node->operation != IR_LOAD) // what the loop's tests have shown no longer holds
+        copy->type = type_of_kind(node->kind);
+    else if (node->access.field)
+        copy->type = vm_field_type(hoister->emitter->compilation, node->access.field);
+    else
+        copy->type = type_of_kind(node->access.kind);
+    node_replace(node, emit_node(hoister->emitter, copy));
+}
+
+// Checks that fail for certain are left where they are.
+static bool add_predicates(Hoister *hoister, Test *tests, unsigned count) {
+    for (unsigned i = 0; i < count; i++)
+        if (decide(hoister->emitter, &tests[i]) == NEVER) return false;
+    for (unsigned i = 0; i < count; i++) {
+        if (decide(hoister->emitter, &tests[i]) == NEVER) return false;
+        emit_guard(hoister->emitter, tests[i], TRAP_LOOP_PREDICATE, hoister->state);
+    }
+    return true;
+}
+
+// The index as a multiple of the counter plus invariants, if it is one.
+static bool scale_of(const Hoister *hoister, const Node *index, const Node *counter, unsigned depth, int64_t *scale) {
+    *scale = index == counter;
+    if (index == counter || is_invariant(hoister->loop, index)) return true;
+    int64_t left, right;
+    if (!depth || !node_has(index, IS_PURE) || index->input_count != 2 ||
+        !scale_of(hoister, index->inputs[0], counter, depth - 1, &left))
+        return false;
+    const Node *second = index->inputs[1];
+    if ((index->operation == IR_ADD || index->operation == IR_SUBTRACT) &&
+        scale_of(hoister, second, counter, depth - 1, &right))
+        *scale = index->operation == IR_ADD ? left + right : left - right;
+    else if (has_constant_operand(index, IR_MULTIPLY) && index->inputs[0] == counter)
+        *scale = second->bits;
+    else if (has_constant_operand(index, IR_SHIFT_LEFT) && index->inputs[0] == counter)
+        *scale = INT64_C(1) << second->bits;
+    else
+        return false;
+    return *scale >= -MOST_SCALE && *scale <= MOST_SCALE;
+}
+
+static Node *widened(Hoister *hoister, Node *value) { return EMIT(hoister->emitter, IR_CONVERT, KIND_LONG, value); }
+
+// In longs, where it cannot wrap. The index in ints is the same modulo 2^32.
+static Node *index_at(Hoister *hoister, Node *index, const Node *counter, Node *value) {
+    if (index == counter) return value;
+    if (is_invariant(hoister->loop, index)) return widened(hoister, index);
+    Node *right =
+        index->operation == IR_SHIFT_LEFT ? index->inputs[1] : index_at(hoister, index->inputs[1], counter, value);
+    return EMIT(hoister->emitter, index->operation, KIND_LONG, index_at(hoister, index->inputs[0], counter, value),
+                right);
+}
+
+// The last value of the counter that passes its bound, as a long.
+static Node *last_count(Hoister *hoister, const Bound *bound, Node *first) {
+    Emitter *emitter = hoister->emitter;
+    int64_t stride = bound->step > 0 ? bound->step : -bound->step;
+    Node *last = emit_with_constant(emitter, IR_ADD, widened(hoister, bound->limit),
+                                    bound->inclusive  ? 0
+                                    : bound->step > 0 ? -1
+                                                      : 1);
+    if (stride == 1) return last;
+    Node *distance = bound->step > 0 ? EMIT(emitter, IR_SUBTRACT, KIND_LONG, last, first)
+                                     : EMIT(emitter, IR_SUBTRACT, KIND_LONG, first, last);
+    // A negative distance means no trips, and the step is added so that it still rounds down.
+    Node *trips = emit_with_constant(emitter, IR_DIVIDE, emit_with_constant(emitter, IR_ADD, distance, stride), stride);
+    return EMIT(emitter, IR_ADD, KIND_LONG, first,
+                emit_with_constant(emitter, IR_MULTIPLY, emit_with_constant(emitter, IR_ADD, trips, -1), bound->step));
+}
+
+// Whether the guard compares a linear function of the counter with an invariant, and is now implied by predicates.
+static bool predicate(Hoister *hoister, const Node *guard, const Bound *bound) {
+    Emitter *emitter = hoister->emitter;
+    Graph *graph = emitter->graph;
+    Node *index = guard->inputs[0], *length = guard->inputs[1];
+    int64_t scale;
+    if (guard->relation != WHEN_BELOW || !is_invariant(hoister->loop, length) ||
+        !block_dominates(bound->block, guard->block) ||
+        !scale_of(hoister, index, bound->counter, MOST_LINEAR_DEPTH, &scale) || !scale)
+        return false;
+    Node *start = node_resolved(bound->counter->inputs[0]), *first = widened(hoister, start),
+         *last = last_count(hoister, bound, first);
+    bool rises = (scale > 0) == (bound->step > 0);
+    Node *lowest = index_at(hoister, index, bound->counter, rises ? first : last);
+    Node *highest = index_at(hoister, index, bound->counter, rises ? last : first);
+    Test tests[] = {
+        {WHEN_GREATER_OR_EQUAL, length, constant_int(graph, 0)},
+        {WHEN_GREATER_OR_EQUAL, lowest, constant_long(graph, 0)},
+        {WHEN_LESS, highest, widened(hoister, length)},
+        // The step after the last does not wrap.
+        bound->step > 0 ? (Test){WHEN_LESS_OR_EQUAL, last, constant_long(graph, (int64_t)INT32_MAX - bound->step)}
+                        : (Test){WHEN_GREATER_OR_EQUAL, last, constant_long(graph, (int64_t)INT32_MIN - bound->step)},
+    };
+    if (has_constant_operand(highest, IR_ADD) && highest->inputs[1]->bits == -1) // the common case then stays in ints
+        tests[2] = (Test){WHEN_LESS_OR_EQUAL, highest->inputs[0], tests[2].right};
+    return add_predicates(hoister, tests, COUNT_OF(tests));
+}
+
+static bool may_move_check(const Hoister *hoister, const Node *guard) {
+    if (!hoister->state) return false;
+    if (block_dominates(guard->block, loop_latch(hoister->loop))) return true;
+    return !hoister->failures && guard->trap.reason != TRAP_UNREACHED &&
+           guard->block->frequency >= FREQUENT_SHARE * hoister->loop->header->frequency;
+}
+
+static void note_bound(Hoister *hoister, Test test, Block *block) {
+    if (hoister->bound_count < MOST_BOUNDS)
+        hoister->bound_count += bound_from_test(hoister->loop, test, block, &hoister->bounds[hoister->bound_count]);
+}
+
+static void hoist_guard(Hoister *hoister, Node *guard, bool invariant) {
+    Test test = test_of(guard);
+    bool is_implied = invariant && holds(hoister, test);
+    if (!is_implied && may_move_check(hoister, guard)) {
+        if (invariant) is_implied = add_predicates(hoister, &test, 1);
+        for (unsigned i = 0; i < hoister->bound_count && !is_implied; i++)
+            is_implied = predicate(hoister, guard, &hoister->bounds[i]);
+    }
+    if (is_implied)
+        node_remove(guard);
+    else
+        note_bound(hoister, test, guard->block);
+}
+
+static void hoist_from_block(Hoister *hoister, Block *block) {
+    Loop *loop = hoister->loop;
+    Test test;
+    if (edge_test(block, &test)) note_bound(hoister, test, block);
+    bool is_worthwhile = block->frequency >= loop_preheader(loop)->frequency / 2;
+    FOR_EACH_NODE(node, block) {
+        node_resolve_inputs(node);
+        bool invariant = true;
+        for (unsigned i = 0; i < node->input_count; i++) invariant &= is_invariant(loop, node->inputs[i]);
+        if (node->operation == IR_GUARD)
+            hoist_guard(hoister, node, invariant);
+        else if (invariant && is_worthwhile && is_safe_before_loop(hoister, node))
+            hoist_value(hoister, node);
+    }
+}
+
+static void hoist_from_loop(Emitter *emitter, Loop *loop) {
+    Hoister hoister = {.emitter = emitter, .loop = loop};
+    emitter->block = loop_preheader(loop);
+    const Node *checkpoint = checkpoint_before(emitter->block->last);
+    if (checkpoint && loop->trips >= LEAST_PREDICATED_TRIPS) {
+        hoister.failures = vm_trap_count(checkpoint->state->method, checkpoint->state->bci, TRAP_LOOP_PREDICATE);
+        if (hoister.failures < 2) hoister.state = checkpoint->state;
+    }
+    BlockList blocks = loop_blocks(emitter->graph, loop);
+    FOR_EACH_IN(block, blocks) if (block->loop == loop) hoist_from_block(&hoister, block);
+}
+
+// It needs the facts and the values of a fresh emission, on loops which that emission has left as they were.
+bool pass_hoist(Compilation *compilation) {
+    Graph *graph = &compilation->graph;
+    if (!graph->loops.count) return false;
+    Emitter emitter;
+    for (;; graph_tidy(graph)) {
+        emitter_start(&emitter, compilation);
+        emitter_rewrite(&emitter, NULL);
+        if (!emitter.removed_edges) break;
+    }
+    for (unsigned i = graph->loops.count; i--;) hoist_from_loop(&emitter, graph->loops.items[i]);
+    return true;
+}

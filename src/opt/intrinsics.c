@@ -1,0 +1,255 @@
+// Methods that become a few nodes. The receiver is not null. A guard here runs the whole call again in the interpreter.
+#include "opt/parser.h"
+
+#include "model/intrinsics.h"
+#include "opt/backend.h"
+#include "runtime/frame.h"
+
+// Those that are one operation on their arguments.
+static const Operation OPERATION_OF[INTRINSIC_COUNT] = {
+    [INTRINSIC_FLOAT_TO_RAW_BITS] = IR_REINTERPRET,
+    [INTRINSIC_FLOAT_FROM_BITS] = IR_REINTERPRET,
+    [INTRINSIC_DOUBLE_TO_RAW_BITS] = IR_REINTERPRET,
+    [INTRINSIC_DOUBLE_FROM_BITS] = IR_REINTERPRET,
+    [INTRINSIC_MATH_SQRT] = IR_SQUARE_ROOT,
+    [INTRINSIC_STRICT_MATH_SQRT] = IR_SQUARE_ROOT,
+    [INTRINSIC_MATH_FLOOR] = IR_FLOOR,
+    [INTRINSIC_MATH_CEIL] = IR_CEILING,
+    [INTRINSIC_MATH_RINT] = IR_ROUND_TO_EVEN,
+    [INTRINSIC_MATH_FMA_FLOAT] = IR_FUSED_MULTIPLY_ADD,
+    [INTRINSIC_MATH_FMA_DOUBLE] = IR_FUSED_MULTIPLY_ADD,
+    [INTRINSIC_MATH_ABS_FLOAT] = IR_ABSOLUTE,
+    [INTRINSIC_MATH_ABS_DOUBLE] = IR_ABSOLUTE,
+    [INTRINSIC_MATH_MIN_INT] = IR_MINIMUM,
+    [INTRINSIC_MATH_MAX_INT] = IR_MAXIMUM,
+    [INTRINSIC_MATH_MIN_LONG] = IR_MINIMUM,
+    [INTRINSIC_MATH_MAX_LONG] = IR_MAXIMUM,
+    [INTRINSIC_MATH_MULTIPLY_HIGH] = IR_MULTIPLY_HIGH,
+    [INTRINSIC_MATH_UNSIGNED_MULTIPLY_HIGH] = IR_MULTIPLY_HIGH_UNSIGNED,
+    [INTRINSIC_INTEGER_LEADING_ZEROS] = IR_LEADING_ZEROS,
+    [INTRINSIC_INTEGER_TRAILING_ZEROS] = IR_TRAILING_ZEROS,
+    [INTRINSIC_INTEGER_BIT_COUNT] = IR_BIT_COUNT,
+    [INTRINSIC_INTEGER_REVERSE_BYTES] = IR_REVERSE_BYTES,
+    [INTRINSIC_INTEGER_ROTATE_RIGHT] = IR_ROTATE_RIGHT,
+    [INTRINSIC_LONG_LEADING_ZEROS] = IR_LEADING_ZEROS,
+    [INTRINSIC_LONG_TRAILING_ZEROS] = IR_TRAILING_ZEROS,
+    [INTRINSIC_LONG_BIT_COUNT] = IR_BIT_COUNT,
+    [INTRINSIC_LONG_REVERSE_BYTES] = IR_REVERSE_BYTES,
+    [INTRINSIC_LONG_ROTATE_RIGHT] = IR_ROTATE_RIGHT,
+    [INTRINSIC_THREAD_ON_SPIN_WAIT] = IR_SPIN_WAIT,
+};
+
+static Node *integer(Parser *parser, int32_t value) { return constant_int(parser->graph, value); }
+
+// Goes on where the test holds, and makes the call where it does not.
+static void call_unless(Parser *parser, Call *call, Test test) {
+    Block *fast = emit_fork(parser->emitter, test_negated(test), 0.01f);
+    if (!is_unreachable(parser->emitter)) call_out_of_line(parser, call);
+    parser->emitter->block = fast;
+}
+
+static bool expand_object_constructor(Parser *parser, Call *call) {
+    Node *object = call->arguments[0];
+    Type type = type_here(parser->emitter, object);
+    bool is_plain = type.exact ? !(type.class->flags & CLASS_FINALIZABLE)
+                               : type.class && vm_assume_not_finalizable(parser->compilation, type.class);
+    if (!is_plain) {
+        Node *class_flags = emit_metadata_read(parser->emitter, emit_class_of(parser, object), offsetof(Class, flags));
+        call_unless(parser, call,
+                    test_negated(is_not_zero(
+                        parser, emit_with_constant(parser->emitter, IR_AND, class_flags, CLASS_FINALIZABLE))));
+    }
+    return yield(parser, call, NULL);
+}
+
+static bool expand_identity_hash(Parser *parser, Call *call) {
+    Emitter *emitter = parser->emitter;
+    Node *object = call->arguments[0];
+    call_unless(parser, call, is_not_null(parser, object));
+    Node *header =
+        emit_read(emitter, (Access){.kind = KIND_LONG, .flags = ACCESS_ORDERED, .alias = ALIAS_UNKNOWN}, object, NULL);
+    Node *bits = emit_with_constant(emitter, IR_SHIFT_RIGHT_UNSIGNED, header, HEADER_HASH_SHIFT);
+    Node *hash = emit_with_constant(emitter, IR_AND, EMIT(emitter, IR_CONVERT, KIND_INT, bits), HEADER_HASH_MASK);
+    call_unless(parser, call, is_not_zero(parser, hash));
+    return yield(parser, call, hash);
+}
+
+static bool expand_thread_field(Parser *parser, Call *call, size_t offset, bool non_null) {
+    Node *node = node_new(parser->graph, IR_THREAD_FIELD, KIND_REFERENCE, 0, NULL);
+    node->offset = (uint32_t)offset;
+    node->type = vm_result_type(parser->compilation, call->target);
+    node->type.non_null = non_null;
+    return yield(parser, call, emit_node(parser->emitter, node));
+}
+
+// The address of the mirror's class. For null or a primitive type, it makes the call.
+static Node *class_of_mirror(Parser *parser, Call *call, Node *mirror) {
+    call_unless(parser, call, is_not_null(parser, mirror));
+    Node *class = mirror->operation == IR_OBJECT && !mirror->object->mirrored
+                      ? integer(parser, 0)
+                      : emit_metadata_read(parser->emitter, mirror, object_model.mirror_class_offset);
+    call_unless(parser, call, is_not_zero(parser, class));
+    return class;
+}
+
+static Class *constant_class_of(Node *mirror) {
+    return mirror->operation == IR_OBJECT ? mirror->object->mirrored : NULL;
+}
+
+static bool expand_cast(Parser *parser, Call *call) {
+    Class *class = constant_class_of(call->arguments[0]);
+    Node *object = call->arguments[1];
+    if (!class || has_trapped(parser, TRAP_CLASS_CHECK)) return false;
+    check_cast(parser, object, constant_class(parser->graph, class), false);
+    return yield(parser, call, object);
+}
+
+static bool expand_superclass(Parser *parser, Call *call) {
+    Class *class = constant_class_of(call->arguments[0]);
+    if (!class) return false;
+    bool has_none = !class->super || class_is_interface(class);
+    return yield(parser, call, has_none ? constant_null(parser->graph) : vm_mirror(parser->compilation, class->super));
+}
+
+static bool expand_new_array(Parser *parser, Call *call) {
+    Node *mirror = call->arguments[0], *class;
+    if (mirror->operation == IR_OBJECT) {
+        Kind kind = vm_mirrored_kind(parser->compilation, mirror);
+        Class *array = kind == KIND_VOID        ? NULL
+                       : kind == KIND_REFERENCE ? vm_array_class(parser->compilation, mirror->object->mirrored)
+                                                : vm_primitive_array_class(parser->compilation, kind);
+        if (!array) return false;
+        class = constant_class(parser->graph, array);
+    } else {
+        Access access = {
+            .offset = offsetof(Class, array_class), .kind = KIND_INT, .flags = ACCESS_ORDERED, .alias = ALIAS_UNKNOWN};
+        class = emit_read(parser->emitter, access, class_of_mirror(parser, call, mirror), NULL);
+        call_unless(parser, call, is_not_zero(parser, class));
+    }
+    call_unless(parser, call, (Test){WHEN_GREATER_OR_EQUAL, call->arguments[1], integer(parser, 0)});
+    Node *array = emit_allocation(parser, class, call->arguments[1]);
+    if (!array->type.class)
+        array->type = type_non_null(type_of_class(vm_primitive_array_class(parser->compilation, KIND_REFERENCE)));
+    return yield(parser, call, array);
+}
+
+static bool expand_allocate_instance(Parser *parser, Call *call) {
+    Class *class = constant_class_of(call->arguments[1]);
+    if (!class || class->access & (ACC_ABSTRACT | ACC_INTERFACE) || class->shape == SHAPE_MIRROR ||
+        !vm_is_initialized(parser->compilation, class))
+        return false;
+    return yield(parser, call, emit_allocation(parser, constant_class(parser->graph, class), NULL));
+}
+
+static bool expand_caller_class(Parser *parser, Call *call) {
+    if (!(parser->method->flags & METHOD_CALLER_SENSITIVE)) return false;
+    const Parser *caller = parser->caller;
+    while (caller && method_is_skipped_as_caller(caller->method)) caller = caller->caller;
+    return caller && yield(parser, call, vm_mirror(parser->compilation, caller->method->holder));
+}
+
+static bool expand_refers_to(Parser *parser, Call *call) {
+    const Field *field =
+        field_at(vm_known_class(parser->compilation, KNOWN_REFERENCE), known_offsets[OFFSET_REFERENCE_REFERENT], false);
+    Node *referent = emit_read(parser->emitter, field_access(parser->compilation, field), call->arguments[0], NULL);
+    return yield(parser, call, emit_truth(parser->emitter, (Test){WHEN_EQUAL, referent, call->arguments[1]}));
+}
+
+static bool expand_keep_alive(Parser *parser, Call *call, bool must_exist) {
+    Node *node = node_new(parser->graph, IR_KEEP_ALIVE, KIND_VOID, 1, call->arguments);
+    node->bits = must_exist;
+    if (!node_has(call->arguments[0], IS_CONSTANT)) emit_node(parser->emitter, node);
+    return yield(parser, call, NULL);
+}
+
+// The counts belong to one method handle, and the interpreter counts the outcome that fails the guard.
+static bool expand_profile_boolean(Parser *parser, Call *call) {
+    Node *result = call->arguments[0], *counts = call->arguments[1];
+    if (counts->operation != IR_OBJECT || counts->object->length != 2) return false;
+    bool was_false = vm_peek_int(parser->compilation, counts, 0),
+         was_true = vm_peek_int(parser->compilation, counts, 1);
+    if (was_false == was_true || is_constant(result)) return yield(parser, call, result);
+    guard(parser, was_true ? is_not_zero(parser, result) : test_negated(is_not_zero(parser, result)), TRAP_UNREACHED);
+    return yield(parser, call, integer(parser, was_true));
+}
+
+static bool expand_check_index(Parser *parser, Call *call) {
+    if (has_trapped(parser, TRAP_RANGE_CHECK)) return false;
+    guard(parser, (Test){WHEN_GREATER_OR_EQUAL, call->arguments[1], integer(parser, 0)}, TRAP_RANGE_CHECK);
+    guard(parser, (Test){WHEN_BELOW, call->arguments[0], call->arguments[1]}, TRAP_RANGE_CHECK);
+    return yield(parser, call, call->arguments[0]);
+}
+
+static bool expand_fence(Parser *parser, Call *call, Fence fence) {
+    emit_fence(parser->emitter, fence);
+    return yield(parser, call, NULL);
+}
+
+bool expand_intrinsic(Parser *parser, Call *call) {
+    Emitter *emitter = parser->emitter;
+    Intrinsic intrinsic = call->target->intrinsic;
+    Node **arguments = call->arguments, *value;
+    Operation operation = OPERATION_OF[intrinsic];
+    if (operation) {
+        if (!(operation_flags[operation] & IS_HIGH_LEVEL) && !machine_supports(operation)) return false;
+        value = emit_node(emitter, node_new(parser->graph, operation, call->result, call->count, arguments));
+        return yield(parser, call, call->result == KIND_VOID ? NULL : value);
+    }
+    switch (intrinsic) {
+    case INTRINSIC_MATH_ABS_INT:
+    case INTRINSIC_MATH_ABS_LONG:
+        value = arguments[0];
+        return yield(parser, call,
+                     EMIT(emitter, IR_MAXIMUM, value->kind, value, EMIT(emitter, IR_NEGATE, value->kind, value)));
+    case INTRINSIC_INTEGER_ROTATE_LEFT:
+    case INTRINSIC_LONG_ROTATE_LEFT:
+        value = EMIT(emitter, IR_NEGATE, KIND_INT, arguments[1]);
+        return yield(parser, call, EMIT(emitter, IR_ROTATE_RIGHT, call->result, arguments[0], value));
+    case INTRINSIC_IS_COMPILE_CONSTANT:
+        return yield(parser, call, integer(parser, node_has(arguments[0], IS_CONSTANT)));
+    case INTRINSIC_PROFILE_BOOLEAN: return expand_profile_boolean(parser, call);
+    case INTRINSIC_OBJECT_INIT: return expand_object_constructor(parser, call);
+    case INTRINSIC_OBJECT_GET_CLASS:
+        return yield(parser, call, EMIT(emitter, IR_MIRROR_OF, KIND_REFERENCE, emit_class_of(parser, arguments[0])));
+    case INTRINSIC_OBJECT_HASH_CODE:
+    case INTRINSIC_SYSTEM_IDENTITY_HASH_CODE: return expand_identity_hash(parser, call);
+    case INTRINSIC_THREAD_CURRENT_THREAD:
+        return expand_thread_field(parser, call, offsetof(Thread, current_thread), true);
+    case INTRINSIC_THREAD_CURRENT_CARRIER_THREAD:
+        return expand_thread_field(parser, call, offsetof(Thread, carrier_thread), true);
+    case INTRINSIC_THREAD_SCOPED_VALUE_CACHE:
+        return expand_thread_field(parser, call, offsetof(Thread, scoped_value_cache), false);
+    case INTRINSIC_THREAD_ENSURE_MATERIALIZED: return expand_keep_alive(parser, call, true);
+    case INTRINSIC_REACHABILITY_FENCE: return expand_keep_alive(parser, call, false);
+    case INTRINSIC_CLASS_IS_INSTANCE:
+        test_instance(parser, arguments[1], class_of_mirror(parser, call, arguments[0]), false, &call->results);
+        return true;
+    case INTRINSIC_CLASS_IS_ASSIGNABLE_FROM:
+        if (arguments[0] == arguments[1]) return yield(parser, call, integer(parser, 1));
+        value = class_of_mirror(parser, call, arguments[0]);
+        return yield(parser, call,
+                     EMIT(emitter, IR_IS_SUBTYPE, KIND_INT, class_of_mirror(parser, call, arguments[1]), value));
+    case INTRINSIC_CLASS_CAST: return expand_cast(parser, call);
+    case INTRINSIC_CLASS_GET_SUPERCLASS: return expand_superclass(parser, call);
+    case INTRINSIC_CLASS_IS_HIDDEN:
+        value = emit_metadata_read(emitter, class_of_mirror(parser, call, arguments[0]), offsetof(Class, flags));
+        return yield(
+            parser, call,
+            emit_truth(emitter, is_not_zero(parser, emit_with_constant(emitter, IR_AND, value, CLASS_HIDDEN))));
+    case INTRINSIC_ARRAY_NEW_ARRAY: return expand_new_array(parser, call);
+    case INTRINSIC_ARRAY_GET_LENGTH:
+        if (!type_is_array(type_here(emitter, arguments[0]))) return false;
+        call_unless(parser, call, is_not_null(parser, arguments[0]));
+        return yield(parser, call, emit_length(parser, arguments[0]));
+    case INTRINSIC_REFLECTION_GET_CALLER_CLASS: return expand_caller_class(parser, call);
+    case INTRINSIC_REFERENCE_REFERS_TO:
+    case INTRINSIC_PHANTOM_REFERENCE_REFERS_TO: return expand_refers_to(parser, call);
+    case INTRINSIC_CHECK_INDEX: return expand_check_index(parser, call);
+    case INTRINSIC_UNSAFE_ALLOCATE_INSTANCE: return expand_allocate_instance(parser, call);
+    case INTRINSIC_UNSAFE_FULL_FENCE: return expand_fence(parser, call, FENCE_FULL);
+    case INTRINSIC_UNSAFE_LOAD_FENCE: return expand_fence(parser, call, FENCE_ACQUIRE);
+    case INTRINSIC_UNSAFE_STORE_FENCE:
+    case INTRINSIC_UNSAFE_STORE_STORE_FENCE: return expand_fence(parser, call, FENCE_RELEASE);
+    default: return expand_unsafe_access(parser, call) || expand_array_intrinsic(parser, call);
+    }
+}

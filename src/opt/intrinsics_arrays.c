@@ -1,0 +1,125 @@
+// Methods that loop over arrays, and become calls of the functions in leaves.c.
+#include "opt/parser.h"
+
+#include "model/intrinsics.h"
+#include "opt/leaves.h"
+
+#define ARRAY_ALIASES (alias_bit(ALIAS_FIRST_FIELD) - alias_bit(ALIAS_FIRST_ARRAY))
+
+static void require(Parser *parser, Test test) { guard(parser, test, TRAP_INTRINSIC); }
+
+// `count` is not negative.
+static void require_range(Parser *parser, Node *array, Node *start, Node *count) {
+    require(parser, is_not_null(parser, array));
+    require(parser, (Test){WHEN_GREATER_OR_EQUAL, start, constant_int(parser->graph, 0)});
+    Node *room = EMIT(parser->emitter, IR_SUBTRACT, KIND_INT, emit_length(parser, array), start);
+    require(parser, (Test){WHEN_LESS_OR_EQUAL, count, room});
+}
+
+static void emit_copy(Parser *parser, Kind element, Node *source, Node *source_index, Node *target, Node *target_index,
+                      Node *count) {
+    emit_leaf_call(parser->emitter, leaf_copier(element), KIND_VOID, alias_bit(array_alias(element)),
+                   NODE_LIST(source, source_index, target, target_index, count));
+}
+
+// The kind of the elements, if the types show that any element of the source fits the target.
+static Kind common_element(Parser *parser, Node *source, Node *target) {
+    Type from = type_here(parser->emitter, source), to = type_here(parser->emitter, target);
+    if (type_is_array(from) && from.class->element_kind != KIND_REFERENCE) return from.class->element_kind;
+    if (type_is_array(to) && to.class->element_kind != KIND_REFERENCE) return to.class->element_kind;
+    bool fits = type_is_array(from) &&
+                (source == target || (to.exact && type_is_array(to) && class_is_subtype(from.class, to.class)));
+    return fits ? KIND_REFERENCE : KIND_NONE;
+}
+
+static bool expand_array_copy(Parser *parser, Call *call) {
+    Node **arguments = call->arguments, *source = arguments[0], *target = arguments[2], *count = arguments[4];
+    Kind element = has_trapped(parser, TRAP_INTRINSIC) ? KIND_NONE : common_element(parser, source, target);
+    if (!element) {
+        Node *copied = emit_leaf_call(parser->emitter, leaf_try_copy, KIND_INT, ARRAY_ALIASES, call->count, arguments);
+        Test failed = test_negated(is_not_zero(parser, copied));
+        if (has_trapped(parser, TRAP_INTRINSIC)) {
+            Block *done = emit_fork(parser->emitter, failed, 0.01f);
+            call_out_of_line(parser, call);
+            parser->emitter->block = done;
+        } else {
+            require(parser, test_negated(failed));
+        }
+        return yield(parser, call, NULL);
+    }
+    require(parser, (Test){WHEN_GREATER_OR_EQUAL, count, constant_int(parser->graph, 0)});
+    for (unsigned i = 0; i <= 2; i += 2) {
+        require(parser, is_not_null(parser, arguments[i]));
+        if (element != KIND_REFERENCE)
+            require(parser, has_class(parser, arguments[i], vm_primitive_array_class(parser->compilation, element)));
+        require_range(parser, arguments[i], arguments[i + 1], count);
+    }
+    emit_copy(parser, element, source, arguments[1], target, arguments[3], count);
+    return yield(parser, call, NULL);
+}
+
+static bool expand_clone(Parser *parser, Call *call) {
+    Node *array = call->arguments[0], *zero = constant_int(parser->graph, 0);
+    Type type = type_here(parser->emitter, array);
+    if (!type_is_array(type)) return false;
+    Node *length = emit_length(parser, array), *copy = emit_allocation(parser, emit_class_of(parser, array), length);
+    copy->type = type_intersection(KIND_REFERENCE, copy->type, type);
+    emit_copy(parser, type.class->element_kind, array, zero, copy, zero, length);
+    return yield(parser, call, copy);
+}
+
+// Their callers have checked the index, which is of a char in an array of bytes.
+static bool expand_utf16_access(Parser *parser, Call *call) {
+    Access access = element_access(KIND_CHAR);
+    access.alias = array_alias(KIND_BYTE);
+    access.flags = ACCESS_UNSAFE;
+    if (call->result != KIND_VOID)
+        return yield(parser, call, emit_read(parser->emitter, access, call->arguments[0], call->arguments[1]));
+    emit_write(parser->emitter, access, call->arguments[0], call->arguments[1], call->arguments[2]);
+    return yield(parser, call, NULL);
+}
+
+static bool expand_as_leaf(Parser *parser, Call *call, const void *function, uint64_t written_aliases) {
+    Node *result =
+        emit_leaf_call(parser->emitter, function, call->result, written_aliases, call->count, call->arguments);
+    if (call->result == KIND_VOID) return yield(parser, call, NULL);
+    result->type = type_of_kind(call->target->result_kind);
+    return yield(parser, call, result);
+}
+
+bool expand_array_intrinsic(Parser *parser, Call *call) {
+    Emitter *emitter = parser->emitter;
+    Node **arguments = call->arguments;
+    switch (call->target->intrinsic) {
+    case INTRINSIC_SYSTEM_ARRAYCOPY: return expand_array_copy(parser, call);
+    case INTRINSIC_OBJECT_CLONE: return expand_clone(parser, call);
+    case INTRINSIC_UTF16_GET_CHAR:
+    case INTRINSIC_UTF16_PUT_CHAR: return expand_utf16_access(parser, call);
+    case INTRINSIC_VECTORIZED_MISMATCH: return expand_as_leaf(parser, call, leaf_mismatch, 0);
+    case INTRINSIC_VECTORIZED_HASH_CODE: return expand_as_leaf(parser, call, leaf_hash_code, 0);
+    default: break;
+    }
+    if (has_trapped(parser, TRAP_INTRINSIC)) return false;
+    switch (call->target->intrinsic) {
+    case INTRINSIC_LATIN1_EQUALS: {
+        require(parser, is_not_null(parser, arguments[0]));
+        require(parser, is_not_null(parser, arguments[1]));
+        Block *same_length = emit_fork(
+            emitter, (Test){WHEN_NOT_EQUAL, emit_length(parser, arguments[0]), emit_length(parser, arguments[1])},
+            0.5f);
+        yield(parser, call, constant_int(parser->graph, 0));
+        emitter->block = same_length;
+        return expand_as_leaf(parser, call, leaf_bytes_equal, 0);
+    }
+    case INTRINSIC_LATIN1_INDEX_OF_CHAR:
+        require(parser, is_not_null(parser, arguments[0]));
+        require(parser, (Test){WHEN_GREATER_OR_EQUAL, arguments[2], constant_int(parser->graph, 0)});
+        require(parser, (Test){WHEN_LESS_OR_EQUAL, arguments[3], emit_length(parser, arguments[0])});
+        return expand_as_leaf(parser, call, leaf_index_of_byte, 0);
+    case INTRINSIC_COUNT_POSITIVES:
+        require(parser, (Test){WHEN_GREATER_OR_EQUAL, arguments[2], constant_int(parser->graph, 0)});
+        require_range(parser, arguments[0], arguments[1], arguments[2]);
+        return expand_as_leaf(parser, call, leaf_count_positives, 0);
+    default: return false;
+    }
+}

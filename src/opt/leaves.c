@@ -1,0 +1,115 @@
+#include "opt/leaves.h"
+
+#include "heap/copy.h"
+
+#include <math.h>
+#include <string.h>
+
+#define DEFINE_COPIER(name, kind)                                                                      \
+    static void name(const Object *source, int32_t source_index, Object *target, int32_t target_index, \
+                     int32_t count) {                                                                  \
+        array_copy(kind, source, (size_t)source_index, target, (size_t)target_index, (size_t)count);   \
+    }
+DEFINE_COPIER(copy_shorts, KIND_SHORT)
+DEFINE_COPIER(copy_ints, KIND_INT)
+DEFINE_COPIER(copy_longs, KIND_LONG)
+DEFINE_COPIER(copy_references, KIND_REFERENCE)
+
+static uint8_t *bytes_of(const Object *array) { return (uint8_t *)array + ARRAY_LENGTH_OFFSET + sizeof(int32_t); }
+
+static void copy_bytes(const Object *source, int32_t source_index, Object *target, int32_t target_index,
+                       int32_t count) {
+    memmove(bytes_of(target) + target_index, bytes_of(source) + source_index, (size_t)count);
+}
+
+const void *leaf_copier(Kind element) {
+    static const void *const BY_SHIFT[] = {copy_bytes, copy_shorts, copy_ints, copy_longs};
+    return element == KIND_REFERENCE ? copy_references : BY_SHIFT[object_model.element_shift[element]];
+}
+
+int32_t leaf_try_copy(const Object *source, int32_t source_index, Object *target, int32_t target_index, int32_t count) {
+    if (!source || !target || (source_index | target_index | count) < 0) return false;
+    const Class *from = object_class(source), *to = object_class(target);
+    if (!class_is_array(from) || !class_is_array(to) || from->element_kind != to->element_kind) return false;
+    if (count > array_length(source) - source_index || count > array_length(target) - target_index) return false;
+    if (from != to && !class_is_subtype(from, to))
+        return array_copy_checked(source, (size_t)source_index, target, (size_t)target_index, (size_t)count) ==
+               (size_t)count;
+    array_copy(from->element_kind, source, (size_t)source_index, target, (size_t)target_index, (size_t)count);
+    return true;
+}
+
+static uint64_t word_at(const uint8_t *address) {
+    uint64_t word;
+    memcpy(&word, address, sizeof word);
+    return word;
+}
+
+// The last word ends with the elements, and in a short array it starts in the length, which is equal too. Only the
+// header, before that, may differ.
+int32_t leaf_bytes_equal(const Object *first, const Object *second) {
+    enum { LONG_ARRAY = 48 };
+    const uint8_t *a = bytes_of(first), *b = bytes_of(second);
+    int32_t length = array_length(first);
+    if (length > LONG_ARRAY) return !memcmp(a, b, (size_t)length);
+    for (int32_t i = 0; i + 8 < length; i += 8)
+        if (word_at(a + i) != word_at(b + i)) return false;
+    uint64_t difference = word_at(a + length - 8) ^ word_at(b + length - 8);
+    return !(length < 4 ? difference >> 32 : difference);
+}
+
+int32_t leaf_index_of_byte(const Object *array, int32_t byte, int32_t from, int32_t end) {
+    const uint8_t *found = from < end ? memchr(bytes_of(array) + from, byte, (size_t)(end - from)) : NULL;
+    return found ? (int32_t)(found - bytes_of(array)) : -1;
+}
+
+int32_t leaf_count_positives(const Object *array, int32_t from, int32_t count) {
+    const uint8_t *bytes = bytes_of(array) + from;
+    int32_t i = 0;
+    while (count - i >= 8 && !(word_at(bytes + i) & UINT64_C(0x8080808080808080))) i += 8;
+    while (i < count && bytes[i] < 0x80) i++;
+    return i;
+}
+
+// With no mismatch it gives the complement of the count of elements that it left unchecked, which is none.
+int32_t leaf_mismatch(const Object *first, int64_t first_offset, const Object *second, int64_t second_offset,
+                      int32_t count, int32_t shift) {
+    const uint8_t *a = (const uint8_t *)((uintptr_t)first + (uintptr_t)first_offset);
+    const uint8_t *b = (const uint8_t *)((uintptr_t)second + (uintptr_t)second_offset);
+    size_t size = (size_t)count << shift, i = 0;
+    while (i + 8 <= size && word_at(a + i) == word_at(b + i)) i += 8;
+    while (i < size && a[i] == b[i]) i++;
+    return i < size ? (int32_t)(i >> shift) : ~0;
+}
+
+// Four elements at a time, so that the products do not wait for each other.
+#define HASH_ELEMENTS(type)                                                                             \
+    {                                                                                                   \
+        const type *element = (const type *)bytes_of(array) + from, *end = element + MAXIMUM(count, 0); \
+        for (; end - element >= 4; element += 4)                                                        \
+            hash = hash * (31u * 31 * 31 * 31) +                                                        \
+                   ((uint32_t)element[0] * (31u * 31 * 31) + (uint32_t)element[1] * (31u * 31) +        \
+                    (uint32_t)element[2] * 31u + (uint32_t)element[3]);                                 \
+        while (element < end) hash = hash * 31 + (uint32_t)*element++;                                  \
+        return (int32_t)hash;                                                                           \
+    }
+
+// The library numbers its basic types as Kind does, and says boolean for unsigned bytes.
+int32_t leaf_hash_code(const Object *array, int32_t from, int32_t count, int32_t initial, int32_t kind) {
+    uint32_t hash = (uint32_t)initial;
+    switch (kind) {
+    case KIND_BOOLEAN: HASH_ELEMENTS(uint8_t)
+    case KIND_BYTE: HASH_ELEMENTS(int8_t)
+    case KIND_CHAR: HASH_ELEMENTS(uint16_t)
+    case KIND_SHORT: HASH_ELEMENTS(int16_t)
+    default: HASH_ELEMENTS(int32_t)
+    }
+}
+
+uint32_t leaf_float_remainder(uint32_t dividend, uint32_t divisor) {
+    return (uint32_t)value_float(fmodf((Value){.bits = dividend}.as_float, (Value){.bits = divisor}.as_float)).bits;
+}
+
+uint64_t leaf_double_remainder(uint64_t dividend, uint64_t divisor) {
+    return value_double(fmod((Value){.bits = dividend}.as_double, (Value){.bits = divisor}.as_double)).bits;
+}

@@ -1,0 +1,22 @@
+// C functions that optimised code calls directly. None reaches a safepoint or throws, and the caller has checked every
+// range unless a comment says otherwise.
+#pragma once
+
+#include "model/object.h"
+
+// Gives a function of source, source index, target, target index and count.
+const void *leaf_copier(Kind element);
+// System.arraycopy with all its checks. It gives 0 where that throws, and may then be run again.
+int32_t leaf_try_copy(const Object *source, int32_t source_index, Object *target, int32_t target_index, int32_t count);
+
+// These take the arguments of the methods that they stand for.
+int32_t leaf_bytes_equal(const Object *first, const Object *second); // of equal length
+int32_t leaf_index_of_byte(const Object *array, int32_t byte, int32_t from, int32_t end);
+int32_t leaf_count_positives(const Object *array, int32_t from, int32_t count);
+int32_t leaf_mismatch(const Object *first, int64_t first_offset, const Object *second, int64_t second_offset,
+                      int32_t count, int32_t shift);
+int32_t leaf_hash_code(const Object *array, int32_t from, int32_t count, int32_t initial, int32_t kind);
+
+// On the bits of their operands.
+uint32_t leaf_float_remainder(uint32_t dividend, uint32_t divisor);
+uint64_t leaf_double_remainder(uint64_t dividend, uint64_t divisor);

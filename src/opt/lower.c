@@ -1,0 +1,158 @@
+// Replaces the high-level operations, chooses the forms that are cheapest on a machine, and drops needless polls.
+#include "opt/leaves.h"
+#include "opt/loops.h"
+#include "opt/memory.h"
+#include "opt/passes.h"
+
+static Node *lower_subtype_test(Emitter *emitter, Node *class, Node *super) {
+    Graph *graph = emitter->graph;
+    Node *found;
+    if (super->operation != IR_CLASS) {
+        Access access = {.offset = offsetof(Class, display_offset), .kind = KIND_BYTE, .flags = ACCESS_IMMUTABLE};
+        Node *offset = emit_with_constant(emitter, IR_AND, emit_read(emitter, access, super, NULL), UINT8_MAX);
+        Node *entry = emit_secondary_entry(emitter, class, emit_metadata_read(emitter, super, offsetof(Class, hash)));
+        _Static_assert(offsetof(Secondary, class) == 0, "either address holds a class");
+        found = emit_metadata_read(emitter,
+                                   emit_select(emitter, (Test){WHEN_EQUAL, offset, constant_int(graph, 0)}, entry,
+                                               EMIT(emitter, IR_ADD, KIND_INT, class, offset)),
+                                   0);
+    } else if (super->class->display_offset) {
+        found = emit_metadata_read(emitter, class, super->class->display_offset);
+    } else {
+        Node *entry = emit_secondary_entry(emitter, class, constant_int(graph, (int32_t)super->class->hash));
+        found = emit_metadata_read(emitter, entry, offsetof(Secondary, class));
+    }
+    return emit_truth(emitter, (Test){WHEN_EQUAL, found, super});
+}
+
+static Node *lower_comparison(Emitter *emitter, const Node *node) {
+    Node *left = node->inputs[0], *right = node->inputs[1];
+    Relation unordered = kind_is_floating(left->kind) ? WHEN_UNORDERED : 0;
+    Node *greater = emit_truth(emitter, (Test){WHEN_GREATER | (node->bits > 0 ? unordered : 0), left, right});
+    Node *less = emit_truth(emitter, (Test){WHEN_LESS | (node->bits < 0 ? unordered : 0), left, right});
+    return EMIT(emitter, IR_SUBTRACT, KIND_INT, greater, less);
+}
+
+// Granlund and Montgomery: with l = ceil(log2 d) and m = floor(2^(w - 1 + l) / d) + 1, the quotient is the product
+// shifted down by w - 1 + l, plus one for a negative dividend. The divisor is at least 2.
+static Node *divide_by_constant(Emitter *emitter, Node *dividend, int64_t divisor) {
+    Kind kind = dividend->kind;
+    unsigned width = kind_bits(kind), log = 64 - (unsigned)__builtin_clzll((uint64_t)divisor - 1);
+    Node *sign = emit_with_constant(emitter, IR_SHIFT_RIGHT, dividend, width - 1), *quotient;
+    if (!(divisor & (divisor - 1))) {
+        Node *bias = emit_with_constant(emitter, IR_SHIFT_RIGHT_UNSIGNED, sign, width - log);
+        return emit_with_constant(emitter, IR_SHIFT_RIGHT, EMIT(emitter, IR_ADD, kind, dividend, bias), log);
+    }
+    int64_t multiplier = (int64_t)(((unsigned __int128)1 << (width - 1 + log)) / (uint64_t)divisor + 1);
+    if (kind == KIND_INT) {
+        Operation widening = type_here(emitter, dividend).minimum >= 0 ? IR_ZERO_EXTEND : IR_CONVERT;
+        Node *product =
+            emit_with_constant(emitter, IR_MULTIPLY, EMIT(emitter, widening, KIND_LONG, dividend), multiplier);
+        quotient = EMIT(emitter, IR_CONVERT, KIND_INT, emit_with_constant(emitter, IR_SHIFT_RIGHT, product, 31 + log));
+    } else { // the multiplier has wrapped by 2^64, which adding the dividend makes up for
+        Node *high =
+            EMIT(emitter, IR_ADD, kind, emit_with_constant(emitter, IR_MULTIPLY_HIGH, dividend, multiplier), dividend);
+        quotient = emit_with_constant(emitter, IR_SHIFT_RIGHT, high, log - 1);
+    }
+    return EMIT(emitter, IR_SUBTRACT, kind, quotient, sign);
+}
+
+static Node *lower_division(Emitter *emitter, Node *node) {
+    Node *dividend = node->inputs[0], *divisor = node->inputs[1];
+    Kind kind = node->kind;
+    if (kind_is_floating(kind)) {
+        if (node->operation == IR_DIVIDE) return node;
+        Kind bits = kind == KIND_FLOAT ? KIND_INT : KIND_LONG;
+        const void *function = kind == KIND_FLOAT ? (const void *)leaf_float_remainder : leaf_double_remainder;
+        return EMIT(emitter, IR_REINTERPRET, kind,
+                    emit_leaf_call(emitter, function, bits, 0,
+                                   NODE_LIST(EMIT(emitter, IR_REINTERPRET, bits, dividend),
+                                             EMIT(emitter, IR_REINTERPRET, bits, divisor))));
+    }
+    if (!is_constant(divisor) || divisor->bits == type_of_kind(kind).minimum) return node;
+    int64_t magnitude = divisor->bits < 0 ? -divisor->bits : divisor->bits;
+    if (magnitude < 2) return node;
+    if (node->operation == IR_REMAINDER && !(magnitude & (magnitude - 1)) && type_here(emitter, dividend).minimum >= 0)
+        return emit_with_constant(emitter, IR_AND, dividend, magnitude - 1);
+    Node *quotient = divide_by_constant(emitter, dividend, magnitude);
+    if (node->operation == IR_DIVIDE) return divisor->bits < 0 ? EMIT(emitter, IR_NEGATE, kind, quotient) : quotient;
+    return EMIT(emitter, IR_SUBTRACT, kind, dividend, emit_with_constant(emitter, IR_MULTIPLY, quotient, magnitude));
+}
+
+// Moves what it can of the index into the offset and the shift.
+static void lower_address(Emitter *emitter, Node *node) {
+    enum { MOST_FOLDED = 1 << 20, MOST_SHIFT = 3 };
+    Access *access = &node->access;
+    Node *index = node->inputs[1];
+    for (;;) {
+        bool is_long = index->kind == KIND_LONG;
+        if (!node_has(index, IS_PURE) || (!is_long && type_here(emitter, index->inputs[0]).minimum < 0)) break;
+        Node *inner = index->inputs[0];
+        if (has_constant_operand(index, IR_ADD) &&
+            range_within(index->inputs[1]->type, type_range(-MOST_FOLDED, MOST_FOLDED)) &&
+            range_contains(type_range(-MOST_FOLDED, MOST_FOLDED), access->offset))
+            access->offset += (int32_t)index->inputs[1]->bits * (1 << access->shift);
+        else if (is_long && has_constant_operand(index, IR_SHIFT_LEFT) &&
+                 access->shift + index->inputs[1]->bits <= MOST_SHIFT)
+            access->shift += (uint8_t)index->inputs[1]->bits;
+        else if (!(index->operation == IR_ZERO_EXTEND && type_here(emitter, inner).minimum >= 0))
+            break;
+        index = inner;
+    }
+    node->inputs[1] = index;
+}
+
+static Node *lower_node(Emitter *emitter, Node *node) {
+    Node *first = node->input_count ? node->inputs[0] : NULL;
+    switch (node->operation) {
+    case IR_CHECKPOINT: return NULL;
+    case IR_IS_SUBTYPE: return lower_subtype_test(emitter, first, node->inputs[1]);
+    case IR_COMPARE: return lower_comparison(emitter, node);
+    case IR_MINIMUM:
+    case IR_MAXIMUM: {
+        Node *second = node->inputs[1];
+        return emit_select(emitter, (Test){node->operation == IR_MINIMUM ? WHEN_LESS : WHEN_GREATER, first, second},
+                           first, second);
+    }
+    case IR_LENGTH: {
+        Access access = {.offset = ARRAY_LENGTH_OFFSET, .kind = KIND_INT, .flags = ACCESS_IMMUTABLE};
+        Node *load = access_new(emitter->graph, IR_LOAD, access, first, NULL, NULL);
+        load->type = node->type;
+        return emit_node(emitter, load);
+    }
+    case IR_DIVIDE:
+    case IR_REMAINDER: return lower_division(emitter, node);
+    case IR_CONVERT:
+        if (node->kind == KIND_LONG && first->kind == KIND_INT && type_here(emitter, first).minimum >= 0)
+            node->operation = IR_ZERO_EXTEND;
+        return node;
+    default:
+        if (is_access(node)) lower_address(emitter, node);
+        return node;
+    }
+}
+
+// A loop needs no poll if it is short for certain, or if each trip passes the one in a callee's prologue.
+static bool needs_poll(const Loop *loop) {
+    for (const Block *block = loop_latch(loop); loop_contains(loop, block); block = block->dominator)
+        FOR_EACH_NODE(node, block)
+        if (node->operation == IR_CALL && node->inputs[0]->operation == IR_METHOD &&
+            !(node->inputs[0]->method->flags & METHOD_BUILTIN)) return false;
+    Bound bound;
+    if (loop->has_inner_loop || !find_bound(loop, &bound)) return true;
+    int64_t reach =
+        bound.step > 0 ? bound.limit->type.maximum - !bound.inclusive : bound.limit->type.minimum + !bound.inclusive;
+    return !range_contains(type_of_kind(KIND_INT), reach + bound.step); // a counter that wraps may never stop
+}
+
+bool pass_lower(Compilation *compilation) {
+    VECTOR_FOR_EACH (loop, &compilation->graph.loops) {
+        Node *poll = loop_latch(*loop)->last->previous;
+        if (poll && poll->operation == IR_POLL && !needs_poll(*loop)) node_remove(poll);
+    }
+    Emitter emitter;
+    emitter_start(&emitter, compilation);
+    emitter.lowered = true;
+    emitter_rewrite(&emitter, lower_node);
+    return true;
+}

@@ -1,0 +1,175 @@
+// Branches and switches. A way that the profile has never seen taken deoptimises.
+#include "opt/parser.h"
+
+enum {
+    LEAST_RUNS_TO_PRUNE = 40,
+    LEAST_TABLE_CASES = 4,
+    MOST_TABLE_ENTRIES_PER_CASE = 12,
+};
+#define DOMINANT_CASE_SHARE 0.4f
+
+static const Relation BRANCH_RELATIONS[] = {WHEN_EQUAL,   WHEN_NOT_EQUAL,    WHEN_LESS, WHEN_GREATER_OR_EQUAL,
+                                            WHEN_GREATER, WHEN_LESS_OR_EQUAL};
+
+bool branch_test(Parser *parser, unsigned bci, Node *top, Test *test) {
+    Opcode opcode = parser->code[bci];
+    bool tests_int = opcode >= OP_IFEQ && opcode <= OP_IFLE;
+    if (!tests_int && opcode != OP_IFNULL && opcode != OP_IFNONNULL) return false;
+    *test = (Test){BRANCH_RELATIONS[opcode - (tests_int ? OP_IFEQ : OP_IFNULL)], top,
+                   constant_of(parser->graph, top->kind, 0)};
+    return true;
+}
+
+static float share(float part, float whole) {
+    return whole > 0 ? MINIMUM(MAXIMUM(part / whole, UNLIKELY_PROBABILITY), LIKELY_PROBABILITY) : 0.5f;
+}
+
+static bool may_prune(const Parser *parser, float runs) {
+    return runs >= LEAST_RUNS_TO_PRUNE && !has_trapped(parser, TRAP_UNREACHED);
+}
+
+void parse_branch(Parser *parser) {
+    unsigned bci = parser->bci, target = branch_target(parser->code, bci),
+             next = bci + bytecode_length(parser->code, bci);
+    Node *top = pop(parser);
+    Test test;
+    if (!branch_test(parser, bci, top, &test))
+        test =
+            (Test){BRANCH_RELATIONS[(parser->code[bci] - OP_IF_ICMPEQ) % COUNT_OF(BRANCH_RELATIONS)], pop(parser), top};
+    BranchProfile counts = vm_branch_profile(parser->method, bci);
+    float runs = (float)counts.taken + (float)counts.not_taken;
+    // A branch that is decided for every way to it goes where it must, whatever other callers of the method did.
+    bool is_open = parser->is_threading || decide(parser->emitter, &test) == SOMETIMES;
+    if (is_open && (!counts.taken || !counts.not_taken) && may_prune(parser, runs)) {
+        guard(parser, counts.taken ? test : test_negated(test), TRAP_UNREACHED);
+        return go_to(parser, counts.taken ? target : next);
+    }
+    Block *not_taken = emit_fork(parser->emitter, test, share((float)counts.taken, runs));
+    go_to(parser, target);
+    parser->emitter->block = not_taken;
+    go_to(parser, next);
+}
+
+enum { PRUNED = -1 };
+
+typedef struct Case {
+    int32_t key;
+    int32_t target; // a bci, or PRUNED
+    float runs;
+} Case;
+
+typedef struct Dispatcher {
+    Parser *parser;
+    Node *key;
+    Case otherwise;
+    Join pruned;
+} Dispatcher;
+
+static void take(Dispatcher *dispatcher, int32_t target) {
+    if (target == PRUNED)
+        join_add(dispatcher->parser, &dispatcher->pruned, NULL);
+    else
+        go_to(dispatcher->parser, (unsigned)target);
+}
+
+static float runs_of(const Case *cases, unsigned count) {
+    float runs = 0;
+    for (unsigned i = 0; i < count; i++) runs += cases[i].runs;
+    return runs;
+}
+
+static void test_case(Dispatcher *dispatcher, Case tested, float all_runs) {
+    Parser *parser = dispatcher->parser;
+    Test test = {WHEN_EQUAL, dispatcher->key, constant_int(parser->graph, tested.key)};
+    Block *rest = emit_fork(parser->emitter, test, share(tested.runs, all_runs));
+    take(dispatcher, tested.target);
+    parser->emitter->block = rest;
+}
+
+static void dispatch_by_table(Dispatcher *dispatcher, const Case *cases, unsigned count, float other_runs) {
+    Parser *parser = dispatcher->parser;
+    Emitter *emitter = parser->emitter;
+    unsigned size = (unsigned)cases[count - 1].key - (unsigned)cases[0].key + 1;
+    float runs = runs_of(cases, count);
+    Node *index = emit_with_constant(emitter, IR_SUBTRACT, dispatcher->key, cases[0].key);
+    Block *outside = emit_fork(emitter, (Test){WHEN_BELOW, index, constant_int(parser->graph, (int32_t)size)},
+                               share(runs, runs + other_runs));
+    uint16_t *table = ARENA_NEW_ARRAY(parser->graph->arena, uint16_t, size);
+    Case *targets = ARENA_NEW_ARRAY(parser->graph->arena, Case, count + 1);
+    unsigned target_count = 0;
+    for (unsigned i = 0, next_case = 0; i < size; i++) {
+        bool is_case = (unsigned)cases[next_case].key - (unsigned)cases[0].key == i;
+        Case entry = is_case ? cases[next_case++] : (Case){.target = dispatcher->otherwise.target};
+        unsigned position = 0;
+        while (position < target_count && targets[position].target != entry.target) position++;
+        target_count += position == target_count;
+        targets[position].target = entry.target;
+        targets[position].runs += entry.runs;
+        table[i] = (uint16_t)position;
+    }
+    if (target_count == 1) {
+        take(dispatcher, targets[0].target);
+    } else {
+        Node *node = node_new(parser->graph, IR_SWITCH, KIND_VOID, 1, &index);
+        node->table.successors = table;
+        node->table.count = size;
+        Block *from = emitter->block;
+        block_append(from, node);
+        for (unsigned i = 0; i < target_count; i++) {
+            emitter_add_successor(emitter, from, share(targets[i].runs, runs));
+            take(dispatcher, targets[i].target);
+        }
+    }
+    emitter->block = outside;
+    take(dispatcher, dispatcher->otherwise.target);
+}
+
+// The cases are in order of key. `other_runs` is this part's share of the default.
+static void dispatch(Dispatcher *dispatcher, Case *cases, unsigned count, float other_runs) {
+    Parser *parser = dispatcher->parser;
+    if (!count) return take(dispatcher, dispatcher->otherwise.target);
+    float runs = runs_of(cases, count) + other_runs;
+    unsigned hottest = 0;
+    for (unsigned i = 1; i < count; i++)
+        if (cases[i].runs > cases[hottest].runs) hottest = i;
+    if (count < LEAST_TABLE_CASES || cases[hottest].runs > DOMINANT_CASE_SHARE * runs) {
+        test_case(dispatcher, cases[hottest], runs);
+        memmove(cases + hottest, cases + hottest + 1, (count - hottest - 1) * sizeof *cases);
+        return dispatch(dispatcher, cases, count - 1, other_runs);
+    }
+    if ((int64_t)cases[count - 1].key - cases[0].key < (int64_t)count * MOST_TABLE_ENTRIES_PER_CASE)
+        return dispatch_by_table(dispatcher, cases, count, other_runs);
+    unsigned half = count / 2;
+    Test is_low = {WHEN_LESS, dispatcher->key, constant_int(parser->graph, cases[half].key)};
+    Block *high = emit_fork(parser->emitter, is_low, share(runs_of(cases, half) + other_runs / 2, runs));
+    dispatch(dispatcher, cases, half, other_runs / 2);
+    parser->emitter->block = high;
+    dispatch(dispatcher, cases + half, count - half, other_runs / 2);
+}
+
+void parse_switch(Parser *parser) {
+    Switch table = switch_at(parser->code, parser->bci);
+    Dispatcher dispatcher = {.parser = parser, .key = pop(parser)};
+    uint32_t *counts = ARENA_NEW_ARRAY(parser->graph->arena, uint32_t, table.count + 1);
+    vm_switch_profile(parser->method, parser->bci, counts, table.count + 1);
+    float runs = 0;
+    for (unsigned i = 0; i <= table.count; i++) runs += (float)counts[i];
+    Type range = type_here(parser->emitter, dispatcher.key);
+    bool prunes = range.minimum < range.maximum && may_prune(parser, runs);
+    float floor = runs ? 0 : 1; // without a profile, all ways are alike
+    dispatcher.otherwise =
+        (Case){0, prunes && !counts[0] ? PRUNED : (int32_t)table.default_target, (float)counts[0] + floor};
+    Case *cases = ARENA_NEW_ARRAY(parser->graph->arena, Case, table.count);
+    unsigned count = 0;
+    for (unsigned i = 0; i < table.count; i++) {
+        Case each = {switch_key(&table, i), (int32_t)switch_target(&table, i), (float)counts[i + 1] + floor};
+        if (prunes && !counts[i + 1] && each.target != dispatcher.otherwise.target) each.target = PRUNED;
+        if (each.target == dispatcher.otherwise.target)
+            dispatcher.otherwise.runs += each.runs;
+        else if (range_contains(range, each.key))
+            cases[count++] = each;
+    }
+    dispatch(&dispatcher, cases, count, dispatcher.otherwise.runs);
+    join_merge(parser, &dispatcher.pruned, KIND_VOID);
+    deoptimize(parser, TRAP_UNREACHED);
+}

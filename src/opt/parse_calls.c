@@ -1,0 +1,237 @@
+// Calls: finding the method that will run, by types, by the class hierarchy or by the profile.
+#include "opt/parser.h"
+
+#include "classfile/descriptor.h"
+#include "model/intrinsics.h"
+#include "model/members.h"
+#include "runtime/method_handles.h"
+
+// A receiver class that is not the only one earns a test of its own with this share of the calls that are left.
+#define LEAST_TESTED_SHARE 0.3f
+
+static void emit_call(Parser *parser, Call *call, Node *method) {
+    offer_checkpoint(parser);
+    Node *node = node_new(parser->graph, IR_CALL, call->result, call->count + 1, NULL);
+    node->inputs[0] = method;
+    memcpy(node->inputs + 1, call->arguments, call->count * sizeof(Node *));
+    node->state = state_in_progress(parser);
+    if (call->result != KIND_VOID) node->type = vm_result_type(parser->compilation, call->target);
+    emit_call_node(parser, node);
+    yield(parser, call, call->result == KIND_VOID ? NULL : node);
+}
+
+void call_out_of_line(Parser *parser, Call *call) {
+    emit_call(parser, call, constant_method(parser->graph, call->target));
+}
+
+// The callee was verified against its descriptor, which may say more than is known here.
+static void learn_argument_types(Parser *parser, const Call *call) {
+    const Method *callee = call->target;
+    Node **argument = call->arguments;
+    if (!(callee->access & ACC_STATIC)) learn_type(parser->emitter, *argument++, type_of_class(callee->holder));
+    DescriptorType type;
+    for (const char *cursor = callee->descriptor->text; descriptor_next_parameter(&cursor, &type); argument++)
+        if (type.kind == KIND_REFERENCE && !type_here(parser->emitter, *argument).class)
+            learn_type(parser->emitter, *argument,
+                       vm_declared_type(parser->compilation, callee->holder, type.text.bytes));
+}
+
+static void call_bound(Parser *parser, Call *call);
+static void call_virtual(Parser *parser, Call *call, Class *named, bool has_profile);
+
+// With a constant handle or member, the primitives of method handles are ordinary calls.
+static bool call_through_handle(Parser *parser, Call *call) {
+    Intrinsic intrinsic = call->target->intrinsic;
+    if (intrinsic == INTRINSIC_INVOKE_BASIC) {
+        Method *entry = vm_method_handle_entry(parser->compilation, call->arguments[0]);
+        if (!entry) return false;
+        call->target = entry;
+        call_bound(parser, call);
+        return true;
+    }
+    if (intrinsic < INTRINSIC_LINK_TO_STATIC || intrinsic > INTRINSIC_LINK_TO_INTERFACE) return false;
+    Method *member = vm_member_method(parser->compilation, call->arguments[call->count - 1]);
+    if (!member || kind_on_stack(member->result_kind) != call->result) return false;
+    call->target = member;
+    call->count--;
+    if (intrinsic != INTRINSIC_LINK_TO_STATIC) check_not_null(parser, call->arguments[0]);
+    if (intrinsic >= INTRINSIC_LINK_TO_VIRTUAL && member_dispatch(member) != DISPATCH_DIRECT)
+        call_virtual(parser, call, member->holder, false);
+    else
+        call_bound(parser, call);
+    return true;
+}
+
+// The receiver, if there is one, is not null.
+static void call_bound(Parser *parser, Call *call) {
+    if (is_unreachable(parser->emitter)) return;
+    if (call->target->intrinsic && (call_through_handle(parser, call) || expand_intrinsic(parser, call))) return;
+    const BlockMap *map = plan_inlining(parser, call, parser->emitter->block->frequency);
+    if (!map) return call_out_of_line(parser, call);
+    vm_note_inlined(parser->compilation, call->target);
+    parser->compilation->inlined_bytes += call->target->code_length;
+    learn_argument_types(parser, call);
+    parse_callee(parser, call->target, map, call->arguments, call->count, &call->results);
+}
+
+static void call_selected(Parser *parser, Call *call, Method *selected) {
+    Call bound = *call;
+    bound.target = selected;
+    call_bound(parser, &bound);
+    call->results = bound.results;
+}
+
+static void call_through_table(Parser *parser, Call *call) {
+    Emitter *emitter = parser->emitter;
+    Method *method = call->target;
+    Node *receiver = call->arguments[0], *table = emit_class_of(parser, receiver);
+    size_t offset = offsetof(Class, vtable);
+    if (class_is_interface(method->holder)) {
+        Node *interface = constant_class(parser->graph, method->holder);
+        Node *entry = emit_secondary_entry(emitter, table, constant_int(parser->graph, (int32_t)method->holder->hash));
+        if (type_is_instance(type_here(emitter, receiver), method->holder) != ALWAYS)
+            check(parser, (Test){WHEN_EQUAL, emit_metadata_read(emitter, entry, offsetof(Secondary, class)), interface},
+                  TRAP_CLASS_CHECK, RUNTIME_THROW_NOT_IMPLEMENTING, NODE_LIST(receiver, interface));
+        table = emit_metadata_read(emitter, entry, offsetof(Secondary, methods));
+        offset = 0;
+    }
+    emit_call(parser, call,
+              emit_metadata_read(emitter, table, offset + sizeof(LowPointer) * (size_t)method->dispatch_index));
+}
+
+typedef struct Receiver {
+    Class *class;
+    Method *selected;
+    float calls;
+} Receiver;
+
+static bool is_worth_a_test(Parser *parser, const Call *call, Method *selected, float share) {
+    Call bound = *call;
+    bound.target = selected;
+    return selected->intrinsic || plan_inlining(parser, &bound, parser->emitter->block->frequency * share);
+}
+
+// Tests for every receiver that selects the same method as the first, and removes them. Gives how many are left.
+static unsigned call_for_receivers(Parser *parser, Call *call, Receiver *receivers, unsigned count, float *calls,
+                                   bool is_complete) {
+    Emitter *emitter = parser->emitter;
+    Method *selected = receivers[0].selected;
+    Join matched = {0};
+    unsigned left = 0;
+    for (unsigned i = 0; i < count; i++) {
+        Receiver receiver = receivers[i];
+        if (receiver.selected != selected) {
+            receivers[left++] = receiver;
+            continue;
+        }
+        Test test = has_class(parser, call->arguments[0], receiver.class);
+        if (is_complete && !left && i == count - 1) {
+            guard(parser, test, TRAP_TYPE_SPECULATION);
+            join_add(parser, &matched, NULL);
+        } else {
+            Block *rest = emit_fork(emitter, test, MINIMUM(receiver.calls / *calls, LIKELY_PROBABILITY));
+            join_add(parser, &matched, NULL);
+            emitter->block = rest;
+        }
+        *calls = MAXIMUM(*calls - receiver.calls, 1);
+    }
+    Block *rest = emitter->block;
+    join_merge(parser, &matched, KIND_VOID);
+    if (emitter->block != rest) call_selected(parser, call, selected);
+    emitter->block = rest;
+    return left;
+}
+
+static void call_by_profile(Parser *parser, Call *call) {
+    ObservedTypes types = vm_type_profile(parser->compilation, parser->method, parser->bci);
+    Type known = type_here(parser->emitter, call->arguments[0]);
+    Receiver receivers[PROFILED_TYPES];
+    unsigned count = 0;
+    float calls = (float)types.others;
+    bool is_complete = !types.others && !has_trapped(parser, TRAP_TYPE_SPECULATION);
+    for (const ObservedType *row = types.rows; row < types.rows + types.count; row++) {
+        if (known.class && !class_is_subtype(row->class, known.class)) continue;
+        Method *selected = vm_select(parser->compilation, row->class, call->target);
+        if (selected) receivers[count++] = (Receiver){row->class, selected, (float)row->count};
+        is_complete &= selected != NULL;
+        calls += (float)row->count;
+    }
+    while (count && !is_unreachable(parser->emitter)) {
+        float share = 0;
+        for (unsigned i = 0; i < count; i++)
+            if (receivers[i].selected == receivers[0].selected) share += receivers[i].calls / calls;
+        // The last two classes of a complete profile cost no more to test than a table does to read.
+        bool is_tested = (is_complete && count <= 2) ||
+                         (share >= LEAST_TESTED_SHARE && is_worth_a_test(parser, call, receivers[0].selected, share));
+        if (!is_tested) return;
+        count = call_for_receivers(parser, call, receivers, count, &calls, is_complete);
+    }
+}
+
+// Every receiver is known to be an instance of `named`, unless that is an interface.
+static void call_virtual(Parser *parser, Call *call, Class *named, bool has_profile) {
+    Compilation *compilation = parser->compilation;
+    Method *method = call->target;
+    Node *receiver = call->arguments[0];
+    Type type = type_here(parser->emitter, receiver);
+    Method *selected = NULL;
+    if (type.exact) {
+        selected = vm_select(compilation, type.class, method);
+    } else {
+        bool is_proven = type.class && class_is_subtype(type.class, named);
+        Class *bound = is_proven ? type.class : named;
+        if (class_is_array(bound))
+            selected = vm_select(compilation, bound, method);
+        else if ((is_proven || !class_is_interface(bound)) && bound->super)
+            selected = vm_assume_unique_method(compilation, bound, method);
+    }
+    if (selected) return call_selected(parser, call, selected);
+    if (has_profile) call_by_profile(parser, call);
+    if (is_unreachable(parser->emitter)) return;
+    if (class_is_interface(named) && !has_trapped(parser, TRAP_CLASS_CHECK) &&
+        !has_trapped(parser, TRAP_TYPE_SPECULATION)) {
+        Class *only = vm_assume_unique_subtype(compilation, named);
+        if (only && (selected = vm_select(compilation, only, method))) {
+            guard(parser, has_class(parser, receiver, only), TRAP_CLASS_CHECK);
+            return call_selected(parser, call, selected);
+        }
+    }
+    call_through_table(parser, call);
+}
+
+// The class that the instruction names, if that says more than the holder of the method that it resolved to.
+static Class *named_class(Parser *parser, const Method *method) {
+    const Class *from = parser->method->holder;
+    unsigned constant = constant_first(from->file, bytecode_constant(parser->code, parser->bci));
+    Class *named = vm_resolved_class(parser->compilation, from, constant);
+    bool says_more = named && class_is_subtype(named, method->holder) &&
+                     (!class_is_interface(named) || class_is_interface(method->holder));
+    return says_more ? named : method->holder;
+}
+
+void parse_invoke(Parser *parser) {
+    static const LinkUse USES[] = {LINK_VIRTUAL, LINK_SPECIAL, LINK_STATIC, LINK_VIRTUAL, LINK_DYNAMIC};
+    LinkUse use = USES[parser->code[parser->bci] - OP_INVOKEVIRTUAL];
+    Resolution resolution;
+    if (!resolve(parser, use, &resolution)) return;
+    Dispatch dispatch = use & (LINK_SPECIAL | LINK_STATIC) ? DISPATCH_DIRECT : resolution.link.dispatch;
+    StackEffect effect = stack_effect(&parser->map->flow->body, parser->bci);
+    Call call = {
+        resolution.target, ARENA_NEW_ARRAY(parser->graph->arena, Node *, effect.pops + 1u), 0, effect.result, {0}};
+    parser->top -= effect.pops;
+    for (Node **slot = parser->slots + parser->top; slot < parser->slots + parser->top_before; slot++)
+        if (*slot) call.arguments[call.count++] = *slot;
+
+    if (use & (LINK_VIRTUAL | LINK_SPECIAL)) check_not_null(parser, call.arguments[0]);
+    if (use == LINK_STATIC) check_initialized(parser, call.target->holder);
+    if (dispatch == DISPATCH_ADAPTER) {
+        const Adapter *adapter = resolution.target;
+        call.target = adapter->invoker;
+        call.arguments[call.count++] = vm_constant_in(parser->compilation, adapter->appendix);
+    }
+    if (dispatch == DISPATCH_VIRTUAL || dispatch == DISPATCH_INTERFACE)
+        call_virtual(parser, &call, named_class(parser, call.target), true);
+    else
+        call_bound(parser, &call);
+    push_joined(parser, &call.results, call.result);
+}

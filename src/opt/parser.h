@@ -1,0 +1,144 @@
+// From bytecode to a graph, by running it on nodes. There is one Parser for each inlined frame. A callee is parsed
+// where it is called, so it sees all that the emitter knows of its arguments and of memory.
+//
+// A speculation is made only where the profile has no trap for it, and so is never repeated once it has failed.
+#pragma once
+
+#include "opt/block_map.h"
+#include "opt/memory.h"
+#include "opt/vm.h"
+
+// Control that waits to be merged: a block without a terminator, and the values that it brings.
+typedef struct Arm {
+    struct Arm *next;
+    Block *block;
+    Node *values[];
+} Arm;
+
+// Arms with one value each, which is null if there is nothing to bring.
+typedef struct Join {
+    Arm *arms;
+} Join;
+
+typedef struct Parser {
+    Emitter *emitter;
+    Compilation *compilation;
+    Graph *graph;
+    struct Parser *caller;
+    FrameState *caller_state;
+    unsigned depth; // of inlining, without the frames that had to be inlined
+    unsigned frame_count;
+    Method *method;
+    const uint8_t *code;
+    const BlockMap *map;
+    struct RegionState *regions;
+
+    const Region *region;
+    unsigned bci;
+    Node **slots;        // the locals, then the stack; null as in a FrameState
+    unsigned top;        // slots in use
+    unsigned top_before; // the instruction. It pushes nothing until it can no longer deoptimise.
+    Node *locked;
+    FrameState *state_before; // made on demand
+    bool is_threading;        // the instruction is parsed for just one of the arms that reach it
+
+    Join returns;
+    Join unwinds; // with the exception
+} Parser;
+
+#define UNLIKELY_PROBABILITY 0.0001f
+#define LIKELY_PROBABILITY (1 - UNLIKELY_PROBABILITY)
+
+// parser.c. On failure the compilation has a refusal.
+void parse_graph(Compilation *compilation);
+// Adds the callee's results to `results`. Its exceptions go to the caller's handlers.
+void parse_callee(Parser *caller, Method *callee, const BlockMap *map, Node *const *arguments, unsigned count,
+                  Join *results);
+
+static inline void push(Parser *parser, Node *value) {
+    parser->slots[parser->top++] = value;
+    if (kind_slots(value->kind) == 2) parser->slots[parser->top++] = NULL;
+}
+static inline Node *pop(Parser *parser) {
+    Node *value = parser->slots[--parser->top];
+    return value ? value : parser->slots[--parser->top];
+}
+
+FrameState *state_before(Parser *parser);
+FrameState *state_in_progress(Parser *parser);
+
+void join_add(Parser *parser, Join *join, Node *value);  // and goes on in an unreachable block
+Node *join_merge(Parser *parser, Join *join, Kind kind); // goes on after it
+void push_joined(Parser *parser, Join *join, Kind kind); // ends an instruction; the kind may be void
+void go_to(Parser *parser, unsigned bci);                // with the current frame
+void parse_return(Parser *parser, Node *value);
+void parse_at(Parser *parser, unsigned bci); // one instruction
+
+// parse_instructions.c
+void parse_instruction(Parser *parser);
+Node *emit_allocation(Parser *parser, Node *class, Node *length); // without a length, an instance
+
+// parse_branches.c
+bool branch_test(Parser *parser, unsigned bci, Node *top, Test *test); // for the branches that test one value
+void parse_branch(Parser *parser);
+void parse_switch(Parser *parser);
+
+// parse_checks.c
+bool has_trapped(const Parser *parser, TrapReason reason);
+void guard(Parser *parser, Test test, TrapReason reason);
+void deoptimize(Parser *parser, TrapReason reason);
+bool resolve(Parser *parser, LinkUse use, Resolution *resolution); // deoptimises if it is false
+// Throws by `thrower`, from its arguments, unless the test holds.
+void check(Parser *parser, Test test, TrapReason reason, RuntimeCall thrower, unsigned count, Node *const *arguments);
+void check_not_null(Parser *parser, Node *object);
+void check_initialized(Parser *parser, Class *class);
+void check_cast(Parser *parser, Node *object, Node *class, bool has_profile);
+void check_array_store(Parser *parser, Node *array, Node *value);
+void test_instance(Parser *parser, Node *object, Node *class, bool has_profile, Join *results);
+void throw_here(Parser *parser, Node *exception);
+Node *emit_call_node(Parser *parser, Node *call); // with an edge to the handlers if it has thrown before
+Node *emit_runtime_call(Parser *parser, RuntimeCall call, Kind result, unsigned count, Node *const *arguments);
+void offer_checkpoint(Parser *parser); // before an object may escape
+
+static inline Test is_not_null(Parser *parser, Node *object) {
+    return (Test){WHEN_NOT_EQUAL, object, constant_null(parser->graph)};
+}
+static inline Test is_not_zero(Parser *parser, Node *value) {
+    return (Test){WHEN_NOT_EQUAL, value, constant_of(parser->graph, value->kind, 0)};
+}
+static inline Node *emit_class_of(Parser *parser, Node *object) {
+    return EMIT(parser->emitter, IR_CLASS_OF, KIND_INT, object);
+}
+static inline Node *emit_length(Parser *parser, Node *array) {
+    return EMIT(parser->emitter, IR_LENGTH, KIND_INT, array);
+}
+static inline Test has_class(Parser *parser, Node *object, Class *class) {
+    return (Test){WHEN_EQUAL, emit_class_of(parser, object), constant_class(parser->graph, class)};
+}
+static inline Test is_subtype(Parser *parser, Node *class, Node *super) {
+    return is_not_zero(parser, EMIT(parser->emitter, IR_IS_SUBTYPE, KIND_INT, class, super));
+}
+
+// parse_calls.c
+typedef struct Call {
+    Method *target;
+    Node **arguments;
+    unsigned count;
+    Kind result; // on the stack
+    Join results;
+} Call;
+
+void parse_invoke(Parser *parser);
+void call_out_of_line(Parser *parser, Call *call); // the target, whatever it is
+
+// inlining.c. Null if the callee should not be inlined at a site of this frequency.
+const BlockMap *plan_inlining(Parser *parser, const Call *call, float frequency);
+
+// intrinsics.c. False, with nothing emitted that matters, if the call must be made in the ordinary way.
+bool expand_intrinsic(Parser *parser, Call *call);
+bool expand_unsafe_access(Parser *parser, Call *call);   // intrinsics_unsafe.c
+bool expand_array_intrinsic(Parser *parser, Call *call); // intrinsics_arrays.c
+static inline bool yield(Parser *parser, Call *call, Node *result) {
+    join_add(parser, &call->results, result);
+    return true;
+}

@@ -1,0 +1,14 @@
+// The passes. Each finds a tidy graph, and says whether it may have changed it; see pipeline.c for their order.
+#pragma once
+
+#include "opt/emitter.h"
+
+bool pass_simplify(Compilation *compilation);
+bool pass_escape(Compilation *compilation);
+bool pass_selects(Compilation *compilation);
+bool pass_hoist(Compilation *compilation);
+bool pass_lower(Compilation *compilation);
+bool pass_barriers(Compilation *compilation);
+
+// The checkpoint whose state is still good where the node stands, or null.
+Node *checkpoint_before(const Node *node);

@@ -1,0 +1,166 @@
+// One compilation from start to end: the table of passes, and installation.
+#include "base/flags.h"
+#include "base/log.h"
+#include "base/statistics.h"
+#include "base/symbol.h"
+#include "heap/root_set.h"
+#include "model/names.h"
+#include "opt/backend.h"
+#include "opt/parser.h"
+#include "opt/passes.h"
+#include "os/clock.h"
+#include "runtime/safepoint.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+static bool pass_parse(Compilation *compilation) {
+    parse_graph(compilation);
+    return true;
+}
+
+typedef struct Pass {
+    const char *name;
+    bool (*run)(Compilation *compilation);
+    enum { OPTIONAL, REQUIRED } need;
+} Pass;
+
+static const Pass PASSES[] = {
+    {"parse", pass_parse, REQUIRED},
+    {"simplify", pass_simplify, OPTIONAL}, // now that it is known what each loop writes
+    {"escape", pass_escape, OPTIONAL},
+    {"selects", pass_selects, OPTIONAL}, // after `escape`, which cannot see through a select
+    {"hoist", pass_hoist, OPTIONAL},
+    {"lower", pass_lower, REQUIRED},
+    {"barriers", pass_barriers, OPTIONAL}, // last, since nothing may move afterwards
+};
+
+enum { BACK_END = COUNT_OF(PASSES), INSTALLATION, PHASE_COUNT };
+
+// Only the compiler's thread writes these.
+static struct {
+    int64_t nanoseconds[PHASE_COUNT];
+    uint64_t compilations;
+    uint64_t bytecode_bytes;
+    uint64_t code_bytes;
+} totals;
+
+static void charge(unsigned phase, int64_t *start) {
+    if (!flags.CITime) return;
+    int64_t now = os_thread_cpu_nanoseconds();
+    totals.nanoseconds[phase] += now - *start;
+    *start = now;
+}
+
+void print_pass_times(void) {
+    for (unsigned i = 0; i < PHASE_COUNT; i++)
+        log_print("%-10s %9.1f ms\n",
+                  i < BACK_END    ? PASSES[i].name
+                  : i == BACK_END ? "back end"
+                                  : "install",
+                  (double)totals.nanoseconds[i] / NANOSECONDS_PER_MILLISECOND);
+    log_print("%lu compilations of %lu bytes of bytecode gave %lu bytes of code\n", totals.compilations,
+              totals.bytecode_bytes, totals.code_bytes);
+}
+
+static bool is_disabled(const Pass *pass) {
+    size_t length = strlen(pass->name);
+    for (const char *name = flags.DisablePasses; name && pass->need == OPTIONAL; name = strchr(name, ',')) {
+        name += *name == ',';
+        if (!strncmp(name, pass->name, length) && (name[length] == ',' || !name[length])) return true;
+    }
+    return false;
+}
+
+static void flush_trace(Compilation *compilation) {
+    log_print("%s", text_string(compilation->trace));
+    text_truncate(compilation->trace, 0);
+}
+
+static void run_passes(Compilation *compilation, int64_t *clock) {
+    Graph *graph = &compilation->graph;
+    for (const Pass *pass = PASSES; pass < PASSES + COUNT_OF(PASSES); pass++) {
+        bool changed = !is_disabled(pass) && pass->run(compilation);
+        if (compilation->refusal) return;
+        if (changed) graph_tidy(graph);
+        charge((unsigned)(pass - PASSES), clock);
+        if (changed && compilation->trace) {
+            text_format(compilation->trace, "--- after %s\n", pass->name);
+            graph_print(compilation->trace, graph);
+            flush_trace(compilation);
+        }
+        if (changed && flags.VerifyIR) graph_verify(graph, pass->name);
+    }
+}
+
+// Installed code keeps the assumptions that can break, and those that name a class that can be unloaded.
+static bool is_kept(const Assumption *assumption) {
+    switch (assumption->kind) {
+    case ASSUME_CLASS:
+    case ASSUME_INITIALIZED: return assumption->context->flags & CLASS_MORTAL;
+    case ASSUME_METHOD:
+    case ASSUME_LINK: return assumption->method->holder->flags & CLASS_MORTAL;
+    case ASSUME_CONSTANT: return false;
+    default: return true;
+    }
+}
+
+static bool install(Compilation *compilation, CompiledMethod *compiled) {
+    VECTOR(Assumption) assumptions = {.arena = &compilation->arena};
+    VECTOR(Handle) roots = {.arena = &compilation->arena};
+    VECTOR_FOR_EACH (assumption, &compilation->assumptions)
+        if (is_kept(assumption)) VECTOR_PUSH(&assumptions, *assumption);
+    VECTOR_FOR_EACH (node, &compilation->objects)
+        if ((*node)->object->embedded) VECTOR_PUSH(&roots, (*node)->object->slot);
+    compiled->data.assumptions = assumptions.items;
+    compiled->data.assumption_count = assumptions.count;
+    compiled->data.roots = roots.items;
+    compiled->data.root_count = roots.count;
+    return install_code(compilation->thread, compiled) == INSTALLED;
+}
+
+static void generate(Compilation *compilation, CompiledMethod *compiled, int64_t *clock) {
+    SAFE_REGION(compilation->thread);
+    run_passes(compilation, clock);
+    if (!compilation->refusal && !backend_generate(&compilation->graph, compiled)) compilation->refusal = "too large";
+    charge(BACK_END, clock);
+}
+
+Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci) {
+    int64_t start = os_monotonic_nanoseconds(), clock = flags.CITime ? os_thread_cpu_nanoseconds() : 0;
+    Compilation compilation = {.thread = thread, .arena.category = MEMORY_COMPILER};
+    Arena *arena = &compilation.arena;
+    compilation.assumptions.arena = compilation.objects.arena = compilation.known_classes.arena = arena;
+    compilation.declared_types.arena = compilation.block_maps.arena = compilation.field_aliases.arena = arena;
+    graph_initialize(&compilation.graph, arena, method, entry_bci);
+    SCOPED_TEXT(trace);
+    if (flags.PrintIR && method_matches(method, flags.PrintIR)) {
+        compilation.trace = &trace;
+        text_format(&trace, "=== %s at %d\n", method_external_name(method), entry_bci);
+    }
+
+    CompiledMethod compiled = {0};
+    generate(&compilation, &compiled, &clock);
+    bool installed = !compilation.refusal && install(&compilation, &compiled);
+    if (compilation.refusal) LOG(JIT, INFO, "Refused %s: %s", method_external_name(method), compilation.refusal);
+    VECTOR_FOR_EACH (node, &compilation.objects)
+        if (!installed || !(*node)->object->embedded) root_free((*node)->object->slot);
+    arena_free(arena);
+
+    charge(INSTALLATION, &clock);
+    totals.compilations++;
+    totals.bytecode_bytes += method->code_length + compilation.inlined_bytes;
+    totals.code_bytes += compiled.size;
+    int64_t elapsed = os_monotonic_nanoseconds() - start;
+    statistics.compile_nanoseconds += elapsed;
+    LOG(JIT, DEBUG, "%lu: %s at %d: %u bytes inlined, %u nodes, %u bytes of code, %.2f ms", totals.compilations,
+        method_external_name(method), entry_bci, compilation.inlined_bytes, compilation.graph.node_count, compiled.size,
+        (double)elapsed / NANOSECONDS_PER_MILLISECOND);
+    return installed ? OUTCOME_INSTALLED : compilation.refusal ? OUTCOME_REFUSED : OUTCOME_RETRY;
+}
+
+bool method_matches(const Method *method, const char *pattern) {
+    SCOPED_TEXT(name);
+    text_format(&name, "%s::%s", class_external_name(method->holder), method->name->text);
+    return !fnmatch(pattern, name.bytes, FNM_NOESCAPE);
+}
