@@ -262,7 +262,7 @@ static Node *fold_load(Emitter *emitter, Node *load) {
 
 Node *memory_fold(Emitter *emitter, Node *node) {
     fold_constant_index(emitter, node);
-    if (node->access.alias == ALIAS_UNKNOWN) identify_location(emitter, node);
+    if (node->access.alias == ALIAS_UNKNOWN && node->access.flags & ACCESS_UNSAFE) identify_location(emitter, node);
     if (node->operation == IR_LOAD) return fold_load(emitter, node);
     if (node->operation != IR_STORE) return NULL;
     Node *value = node->inputs[2];
