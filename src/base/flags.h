@@ -56,6 +56,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(INT, ThreadStackSize, 1024, RANGE(0, 1048576), "The stack of a Java thread in kilobytes (`-Xss`).") \
     X(INT, MaxJavaStackTraceDepth, 1024, RANGE(0, 1073741823), "The most frames in a stack trace. 0 keeps all.") \
     X(BOOL, ShowCodeDetailsInExceptionMessages, true, ANY, "Say what was null in a `NullPointerException`.") \
+    X(BOOL, LinkStandardSites, true, ANY, "Link lambdas, string concatenation, record methods and type switches in the VM. Turn it off to run their bootstrap methods, or to use the properties that tune those.") \
     X(BOOL, ShowHiddenFrames, false, ANY, "Keep the frames of lambda forms and hidden classes in stack traces.") \
     X(BOOL, ReduceSignalUsage, false, ANY, "Leave the signals that end or dump the process alone (`-Xrs`).") \
     X(BOOL, BytecodeVerificationRemote, true, ANY, "Check the classes that are neither the JDK's nor the boot loader's (`-Xverify`).") \

@@ -47,3 +47,17 @@ static inline Kind kind_from_letter(char first) {
     default: return KIND_NONE;
     }
 }
+
+// These two take a primitive kind or void.
+static inline char kind_letter(Kind kind) {
+#define X(name, number, letter, java_name, shift, slots) [KIND_##name] = letter,
+    static const char letters[KIND_COUNT] = {[KIND_VOID] = 'V', PRIMITIVE_KINDS(X)};
+#undef X
+    return letters[kind];
+}
+static inline const char *kind_name(Kind kind) {
+#define X(name, number, letter, java_name, shift, slots) [KIND_##name] = java_name,
+    static const char names[KIND_COUNT][8] = {[KIND_VOID] = "void", PRIMITIVE_KINDS(X)};
+#undef X
+    return names[kind];
+}

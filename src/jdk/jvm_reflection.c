@@ -38,14 +38,9 @@ static bool set_element(Thread *thread, jobjectArray array, size_t index, Object
 // The class.
 
 JNIEXPORT jstring JNICALL JVM_InitClassName(JNIEnv *env, jclass mirror) {
-    static const char *const primitive_names[KIND_COUNT] = {
-#define X(name, number, letter, java_name, shift, slots) [KIND_##name] = java_name,
-        PRIMITIVE_KINDS(X)
-#undef X
-            [KIND_VOID] = "void"};
     JNI_ENTER(env);
     const Class *class = jni_class(mirror);
-    const char *text = class ? class_external_name(class) : primitive_names[mirror_kind(jni_object(mirror))];
+    const char *text = class ? class_external_name(class) : kind_name(mirror_kind(jni_object(mirror)));
     Object *name = string_intern_utf8(thread, text, strlen(text));
     known_store(jni_handle(mirror), OFFSET_CLASS_NAME, name);
     return jni_local(thread, name);

@@ -273,16 +273,11 @@ Class *class_build(const Blueprint *blueprint, const Method **overridden) {
 }
 
 static const Symbol *array_name(Kind element, const Class *component) {
-    static const char letters[KIND_COUNT] = {
-#define X(name, number, letter, java_name, shift, slots) [KIND_##name] = (letter),
-        PRIMITIVE_KINDS(X)
-#undef X
-    };
     SCOPED_TEXT(text);
     if (component)
         text_format(&text, class_is_array(component) ? "[%s" : "[L%s;", component->name->text);
     else
-        text_format(&text, "[%c", letters[element]);
+        text_format(&text, "[%c", kind_letter(element));
     return symbol_intern(text.bytes, MINIMUM(text.length, SYMBOL_MAXIMUM_LENGTH));
 }
 

@@ -51,18 +51,13 @@ static void append_class(Text *text, const Class *class) {
 }
 
 static void append_type(Text *text, const char *descriptor) {
-    static const char primitives[KIND_COUNT][8] = {[KIND_VOID] = "void",
-#define X(name, number, letter, java_name, shift, slots) [KIND_##name] = java_name,
-                                                   PRIMITIVE_KINDS(X)
-#undef X
-    };
     size_t dimensions = 0;
     while (descriptor[dimensions] == '[') dimensions++;
     DescriptorType element = descriptor_type(descriptor + dimensions);
     if (element.kind == KIND_REFERENCE)
         append_dotted(text, descriptor_class_name(element.text));
     else
-        text_append(text, primitives[element.kind]);
+        text_append(text, kind_name(element.kind));
     while (dimensions--) text_append(text, "[]");
 }
 

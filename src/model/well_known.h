@@ -86,6 +86,9 @@
     X(CALL_SITE, "java/lang/invoke/CallSite")                                         \
     X(CONSTANT_CALL_SITE, "java/lang/invoke/ConstantCallSite")                        \
     X(OWNABLE_SYNCHRONIZER, "java/util/concurrent/locks/AbstractOwnableSynchronizer") \
+    X(OBJECTS, "java/util/Objects")                                                   \
+    X(STRING_CONCAT_HELPER, "java/lang/StringConcatHelper")                           \
+    X(STRING_CONCAT_BASE, "java/lang/StringConcatHelper$StringConcatBase")            \
     X(BUFFER, "java/nio/Buffer")                                                      \
     X(NATIVE_ENTRY_POINT, "jdk/internal/foreign/abi/NativeEntryPoint")                \
     X(VM_STORAGE, "jdk/internal/foreign/abi/VMStorage")                               \
@@ -295,49 +298,53 @@
     DECLARED(BUFFER, CAPACITY, "capacity")
 
 // X(CLASS, NAME, Java name, descriptor) gives CALL_CLASS_NAME. The class itself declares the method.
-#define KNOWN_METHODS(X)                                                                                          \
-    X(CLASS_LOADER, LOAD_CLASS, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")                             \
-    X(CLASS_LOADER, GET_SYSTEM_CLASS_LOADER, "getSystemClassLoader", "()Ljava/lang/ClassLoader;")                 \
-    X(CLASS_LOADER, FIND_NATIVE, "findNative",                                                                    \
-      "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J")                          \
-    X(NATIVE_LIBRARIES, GET_FROM_CLASS, "getFromClass", "()Ljava/lang/Class;")                                    \
-    X(DIRECT_BYTE_BUFFER, NEW, "<init>", "(JJ)V")                                                                 \
-    X(METHOD_HANDLE_NATIVES, LINK_CALL_SITE, "linkCallSite",                                                      \
-      "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"                                                   \
-      "Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;")                    \
-    X(METHOD_HANDLE_NATIVES, LINK_DYNAMIC_CONSTANT, "linkDynamicConstant",                                        \
-      "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/"   \
-      "Object;")                                                                                                  \
-    X(METHOD_HANDLE_NATIVES, LINK_METHOD, "linkMethod",                                                           \
-      "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;"                                  \
-      "[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;")                                                        \
-    X(METHOD_HANDLE_NATIVES, LINK_METHOD_HANDLE_CONSTANT, "linkMethodHandleConstant",                             \
-      "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;") \
-    X(METHOD_HANDLE_NATIVES, FIND_METHOD_HANDLE_TYPE, "findMethodHandleType",                                     \
-      "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;")                                       \
-    X(SYSTEM, INIT_PHASE_1, "initPhase1", "()V")                                                                  \
-    X(SYSTEM, INIT_PHASE_2, "initPhase2", "(ZZ)I")                                                                \
-    X(SYSTEM, INIT_PHASE_3, "initPhase3", "()V")                                                                  \
-    X(SYSTEM, LOG_INIT_EXCEPTION, "logInitException", "(ZZLjava/lang/String;Ljava/lang/Throwable;)V")             \
-    X(ARCHIVED_BOOT_LAYER, ARCHIVE, "archive", "(Ljava/lang/ModuleLayer;)V")                                      \
-    X(MODULE_BOOTSTRAP, ADD_MODULES, "addModules", "()Ljava/util/Set;")                                           \
-    X(MODULE_BOOTSTRAP, CHECK_INCUBATING, "checkIncubatingStatus", "(Ljava/lang/module/Configuration;)V")         \
-    X(MODULE_BOOTSTRAP, ADD_READS, "addExtraReads", "(Ljava/lang/ModuleLayer;)V")                                 \
-    X(MODULE_BOOTSTRAP, ADD_EXPORTS, "addExtraExportsAndOpens", "(Ljava/lang/ModuleLayer;)V")                     \
-    X(MODULE_BOOTSTRAP, ADD_NATIVE_ACCESS, "addEnableNativeAccess", "(Ljava/lang/ModuleLayer;)V")                 \
-    X(CONTINUATION, ENTER, "enter", "(Ljdk/internal/vm/Continuation;Z)V")                                         \
-    X(SHUTDOWN, SHUTDOWN, "shutdown", "()V")                                                                      \
-    X(SIGNAL, DISPATCH, "dispatch", "(I)V")                                                                       \
-    X(THREAD_GROUP, NEW_SYSTEM, "<init>", "()V")                                                                  \
-    X(THREAD_GROUP, NEW, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")                                \
-    X(THREAD, NEW_NAMED, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")                                \
-    X(THREAD, NEW_UNNAMED, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V")                            \
-    X(THREAD, RUN, "run", "()V")                                                                                  \
-    X(THREAD, EXIT, "exit", "()V")                                                                                \
-    X(THREAD, DISPATCH_UNCAUGHT_EXCEPTION, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V")               \
-    X(THROWABLE, INIT_CAUSE, "initCause", "(Ljava/lang/Throwable;)Ljava/lang/Throwable;")                         \
-    X(THROWABLE, PRINT_STACK_TRACE, "printStackTrace", "()V")                                                     \
-    X(ABSTRACT_STACK_WALKER, DO_STACK_WALK, "doStackWalk", "(JIIII)Ljava/lang/Object;")                           \
+#define KNOWN_METHODS(X)                                                                                               \
+    X(CLASS_LOADER, LOAD_CLASS, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")                                  \
+    X(CLASS_LOADER, GET_SYSTEM_CLASS_LOADER, "getSystemClassLoader", "()Ljava/lang/ClassLoader;")                      \
+    X(CLASS_LOADER, FIND_NATIVE, "findNative",                                                                         \
+      "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J")                               \
+    X(NATIVE_LIBRARIES, GET_FROM_CLASS, "getFromClass", "()Ljava/lang/Class;")                                         \
+    X(DIRECT_BYTE_BUFFER, NEW, "<init>", "(JJ)V")                                                                      \
+    X(METHOD_HANDLE_NATIVES, LINK_CALL_SITE, "linkCallSite",                                                           \
+      "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"                                                        \
+      "Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;")                         \
+    X(METHOD_HANDLE_NATIVES, LINK_DYNAMIC_CONSTANT, "linkDynamicConstant",                                             \
+      "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/"        \
+      "Object;")                                                                                                       \
+    X(METHOD_HANDLE_NATIVES, LINK_METHOD, "linkMethod",                                                                \
+      "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;"                                       \
+      "[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;")                                                             \
+    X(METHOD_HANDLE_NATIVES, LINK_METHOD_HANDLE_CONSTANT, "linkMethodHandleConstant",                                  \
+      "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;")      \
+    X(METHOD_HANDLE_NATIVES, FIND_METHOD_HANDLE_TYPE, "findMethodHandleType",                                          \
+      "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;")                                            \
+    X(OBJECTS, REQUIRE_NON_NULL, "requireNonNull", "(Ljava/lang/Object;)Ljava/lang/Object;")                           \
+    X(CLASS, GET_SIMPLE_NAME, "getSimpleName", "()Ljava/lang/String;")                                                 \
+    X(STRING_CONCAT_HELPER, SIMPLE_CONCAT, "simpleConcat", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/String;") \
+    X(STRING_CONCAT_BASE, NEW, "<init>", "([Ljava/lang/String;)V")                                                     \
+    X(SYSTEM, INIT_PHASE_1, "initPhase1", "()V")                                                                       \
+    X(SYSTEM, INIT_PHASE_2, "initPhase2", "(ZZ)I")                                                                     \
+    X(SYSTEM, INIT_PHASE_3, "initPhase3", "()V")                                                                       \
+    X(SYSTEM, LOG_INIT_EXCEPTION, "logInitException", "(ZZLjava/lang/String;Ljava/lang/Throwable;)V")                  \
+    X(ARCHIVED_BOOT_LAYER, ARCHIVE, "archive", "(Ljava/lang/ModuleLayer;)V")                                           \
+    X(MODULE_BOOTSTRAP, ADD_MODULES, "addModules", "()Ljava/util/Set;")                                                \
+    X(MODULE_BOOTSTRAP, CHECK_INCUBATING, "checkIncubatingStatus", "(Ljava/lang/module/Configuration;)V")              \
+    X(MODULE_BOOTSTRAP, ADD_READS, "addExtraReads", "(Ljava/lang/ModuleLayer;)V")                                      \
+    X(MODULE_BOOTSTRAP, ADD_EXPORTS, "addExtraExportsAndOpens", "(Ljava/lang/ModuleLayer;)V")                          \
+    X(MODULE_BOOTSTRAP, ADD_NATIVE_ACCESS, "addEnableNativeAccess", "(Ljava/lang/ModuleLayer;)V")                      \
+    X(CONTINUATION, ENTER, "enter", "(Ljdk/internal/vm/Continuation;Z)V")                                              \
+    X(SHUTDOWN, SHUTDOWN, "shutdown", "()V")                                                                           \
+    X(SIGNAL, DISPATCH, "dispatch", "(I)V")                                                                            \
+    X(THREAD_GROUP, NEW_SYSTEM, "<init>", "()V")                                                                       \
+    X(THREAD_GROUP, NEW, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")                                     \
+    X(THREAD, NEW_NAMED, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")                                     \
+    X(THREAD, NEW_UNNAMED, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V")                                 \
+    X(THREAD, RUN, "run", "()V")                                                                                       \
+    X(THREAD, EXIT, "exit", "()V")                                                                                     \
+    X(THREAD, DISPATCH_UNCAUGHT_EXCEPTION, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V")                    \
+    X(THROWABLE, INIT_CAUSE, "initCause", "(Ljava/lang/Throwable;)Ljava/lang/Throwable;")                              \
+    X(THROWABLE, PRINT_STACK_TRACE, "printStackTrace", "()V")                                                          \
+    X(ABSTRACT_STACK_WALKER, DO_STACK_WALK, "doStackWalk", "(JIIII)Ljava/lang/Object;")                                \
     X(FINALIZER, REGISTER, "register", "(Ljava/lang/Object;)V")
 
 typedef enum KnownClass {

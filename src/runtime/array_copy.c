@@ -8,13 +8,7 @@
 enum { ELEMENTS_BETWEEN_POLLS = 1 << 18 };
 
 static const char *element_name(const Class *array_class) {
-    switch (array_class->element_kind) {
-#define X(name, number, letter, java_name, shift, slots) \
-    case KIND_##name: return java_name;
-        PRIMITIVE_KINDS(X)
-#undef X
-    default: return "object array";
-    }
+    return array_class->element_kind == KIND_REFERENCE ? "object array" : kind_name(array_class->element_kind);
 }
 
 static bool check_types(Thread *thread, const Class *source, const Class *target) {

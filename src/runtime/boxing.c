@@ -69,12 +69,16 @@ Object *box_value(Thread *thread, Kind kind, Value value) {
     return box;
 }
 
-Kind unbox_value(const Object *box, Value *value) {
-    if (!box) return KIND_NONE;
-    for (Kind kind = KIND_BOOLEAN; kind <= KIND_LONG; kind++) {
-        if (object_class(box) != known_classes[wrappers[kind].class]) continue;
-        *value = value_load(box, known_offsets[wrappers[kind].value], kind);
-        return kind;
-    }
+KnownClass wrapper_class(Kind kind) { return wrappers[kind].class; }
+
+Kind wrapped_kind(const Class *class) {
+    for (Kind kind = KIND_BOOLEAN; kind <= KIND_LONG; kind++)
+        if (class == known_classes[wrappers[kind].class]) return kind;
     return KIND_NONE;
+}
+
+Kind unbox_value(const Object *box, Value *value) {
+    Kind kind = box ? wrapped_kind(object_class(box)) : KIND_NONE;
+    if (kind) *value = value_load(box, known_offsets[wrappers[kind].value], kind);
+    return kind;
 }

@@ -45,6 +45,7 @@ static bool is_from_image(const Definition *definition) {
 }
 
 static bool is_trusted(const Definition *definition) {
+    if (definition->is_vm_made) return true;
     bool is_local = definition->loader == boot_loader || is_from_image(definition);
     return !(is_local ? flags.BytecodeVerificationLocal : flags.BytecodeVerificationRemote);
 }

@@ -49,6 +49,7 @@ typedef struct Definition {
     bool hidden;
     bool weak;        // it may be unloaded before its loader
     bool trusted;     // the VM's annotations count, whatever the loader
+    bool is_vm_made;  // it is neither checked nor verified
     Class *nest_host; // null for a nest of its own
     Handle class_data;
 } Definition;

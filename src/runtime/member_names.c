@@ -46,18 +46,17 @@ static void fill_with_field(Handle member_name, const Field *field, bool is_sett
     fill(member_name, field->holder, field, flags, kind);
 }
 
-// `named` is the class through which the method was found.
+const Class *member_declaring_class(const Class *named, const Method *method) {
+    return class_is_interface(method->holder) && !class_is_interface(named) ? named : method->holder;
+}
+
 static void fill_with_method(Handle member_name, const Class *named, const Method *method, bool is_special) {
-    const Class *class = method->holder;
-    ReferenceKind kind = REF_INVOKE_VIRTUAL;
-    if (method->access & ACC_STATIC)
-        kind = REF_INVOKE_STATIC;
-    else if (is_special || method_is_bound(method))
-        kind = REF_INVOKE_SPECIAL;
-    else if (class->access & named->access & ACC_INTERFACE)
-        kind = REF_INVOKE_INTERFACE;
-    else if (class->access & ACC_INTERFACE)
-        class = named; // Java does not allow a virtual call on an interface
+    bool is_direct = is_special || method_is_bound(method);
+    const Class *class = is_direct ? method->holder : member_declaring_class(named, method);
+    ReferenceKind kind = method->access & ACC_STATIC ? REF_INVOKE_STATIC
+                         : is_direct                 ? REF_INVOKE_SPECIAL
+                         : class_is_interface(class) ? REF_INVOKE_INTERFACE
+                                                     : REF_INVOKE_VIRTUAL;
 
     int32_t flags = method->access & METHOD_MODIFIERS;
     flags |= method_is_constructor(method) ? MEMBER_IS_CONSTRUCTOR : MEMBER_IS_METHOD;
@@ -107,14 +106,9 @@ Method *member_resolve_method(Thread *thread, const MemberQuery *query) {
 }
 
 static void append_descriptor(Text *text, const Object *mirror) {
-    static const char letters[KIND_COUNT] = {
-#define X(name, number, letter, java_name, shift, slots) [KIND_##name] = letter,
-        PRIMITIVE_KINDS(X)
-#undef X
-            [KIND_VOID] = 'V'};
     const Class *class = class_from_mirror(mirror);
     if (!class) {
-        text_append_char(text, letters[mirror_kind(mirror)]);
+        text_append_char(text, kind_letter(mirror_kind(mirror)));
         return;
     }
     if (!class_is_array(class)) text_append_char(text, 'L');

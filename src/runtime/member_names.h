@@ -16,6 +16,10 @@ typedef struct MemberQuery {
 // none.
 Method *member_resolve_method(Thread *thread, const MemberQuery *query);
 
+// What Java takes for the declaring class of a method that was found through `named`. It allows no virtual call on an
+// interface, so a class stands in for one whose method it inherits.
+const Class *member_declaring_class(const Class *named, const Method *method);
+
 // MethodHandleNatives.resolve. On false an exception is pending, unless the resolution is speculative.
 bool member_name_resolve(Thread *thread, Handle member_name, Class *caller, bool speculative);
 // MethodHandleNatives.init, from a Method, a Constructor or a Field. A signature-polymorphic method changes nothing.

@@ -10,6 +10,7 @@
 #include "model/names.h"
 #include "os/sync.h"
 #include "runtime/access.h"
+#include "runtime/bootstraps.h"
 #include "runtime/boxing.h"
 #include "runtime/downcalls.h"
 #include "runtime/exceptions.h"
@@ -248,29 +249,33 @@ Object *link_dynamic_constant(Thread *thread, Class *caller, uint16_t index) {
 
 // Call sites.
 
-// From what Java has answered: a MemberName, and the appendix in an array of one.
-static bool link_to_invoker(Thread *thread, Class *caller, const Object *member_name, Handle appendix_box,
-                            const char *descriptor, Link *link) {
-    Method *invoker = member_name_method(member_name);
+Link link_to_invoker(Class *caller, Method *invoker, Object *appendix, Kind result) {
     realm_depend_on(caller->realm, invoker->holder);
-    if (!class_initialize(thread, invoker->holder)) return false;
-    *link = (Link){.target = to_low(invoker), .dispatch = DISPATCH_DIRECT, .kind = descriptor_result(descriptor).kind};
-    Object *appendix = array_load(*appendix_box, 0);
-    if (!appendix) return true;
+    if (!appendix) return (Link){.target = to_low(invoker), .dispatch = DISPATCH_DIRECT, .kind = result};
     Adapter *adapter = metaspace_allocate(caller->realm, sizeof(Adapter));
     *adapter = (Adapter){invoker, realm_add_root(caller->realm, appendix)};
-    link->target = to_low(adapter);
-    link->dispatch = DISPATCH_ADAPTER;
+    return (Link){.target = to_low(adapter), .dispatch = DISPATCH_ADAPTER, .kind = result};
+}
+
+// From what Java has answered: a MemberName, and the appendix in an array of one.
+static bool link_to_answer(Thread *thread, Class *caller, const Object *member_name, Handle appendix_box,
+                           const char *descriptor, Link *link) {
+    Method *invoker = member_name_method(member_name);
+    handle_new(thread, class_mirror(invoker->holder));
+    if (!class_initialize(thread, invoker->holder)) return false;
+    *link = link_to_invoker(caller, invoker, array_load(*appendix_box, 0), descriptor_result(descriptor).kind);
     return true;
 }
 
 bool link_call_site(Thread *thread, Class *caller, uint16_t index, Link *link) {
+    if (link_standard_site(thread, caller, index, link)) return true;
+    if (has_exception(thread)) return false;
     HANDLE_SCOPE(thread);
     Handle appendix = handle_new(thread, new_known_array(thread, KNOWN_OBJECT, 1));
     if (!*appendix) return false;
     Object *invoker = call_bootstrap(thread, caller, index, CALL_METHOD_HANDLE_NATIVES_LINK_CALL_SITE, appendix);
     return invoker &&
-           link_to_invoker(thread, caller, invoker, appendix, constant_descriptor(caller->file, index).bytes, link);
+           link_to_answer(thread, caller, invoker, appendix, constant_descriptor(caller->file, index).bytes, link);
 }
 
 bool link_polymorphic_call(Thread *thread, Class *caller, Class *holder, const Symbol *name, const Symbol *descriptor,
@@ -291,5 +296,5 @@ bool link_polymorphic_call(Thread *thread, Class *caller, Class *holder, const S
                               value_object(class_mirror(holder)), value_object(*parts.name), value_object(*parts.type),
                               value_object(*appendix));
     return !has_exception(thread) &&
-           link_to_invoker(thread, caller, invoker.as_object, appendix, descriptor->text, link);
+           link_to_answer(thread, caller, invoker.as_object, appendix, descriptor->text, link);
 }

@@ -21,6 +21,8 @@ bool link_call_site(Thread *thread, Class *caller, uint16_t index, Link *link);
 // gives its VM-made Method, whose `access` says whether it is static.
 bool link_polymorphic_call(Thread *thread, Class *caller, Class *holder, const Symbol *name, const Symbol *descriptor,
                            Link *link);
+// Such a link for a static method, and an appendix that may be null. No safepoint.
+Link link_to_invoker(Class *caller, Method *invoker, Object *appendix, Kind result);
 
 // JVMS 2.9.3: the one method of that name that `holder` declares if it is signature polymorphic, or null.
 Method *signature_polymorphic_declaration(const Class *holder, const Symbol *name);
