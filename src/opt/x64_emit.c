@@ -641,18 +641,19 @@ static void emit_instruction(Emitter *emitter, const Instruction *base) {
         site_builder_add_raw_access(&emitter->sites, emitter->access_offset, emitter->assembler->size);
 }
 
-// A method that calls nothing lives on the room that its caller's check has left.
+// Even a method that calls nothing checks the stack, since a loop that calls it may have no other poll.
+
 static void emit_entry(Emitter *emitter) {
     const Lir *lir = emitter->lir;
     uint32_t deoptimized_size = 0;
-    bool calls = false, needs_alignment = false;
+    bool needs_alignment = false;
     FOR_EACH_LIR_BLOCK(block, lir) {
         for (const Instruction *instruction = block->first; instruction; instruction = instruction->next) {
             if (instruction->states[0])
                 deoptimized_size = MAXIMUM(deoptimized_size, state_frames_size(instruction->node->state));
             if (instruction->states[1])
                 deoptimized_size = MAXIMUM(deoptimized_size, state_frames_size(instruction->null_check->state));
-            calls |= instruction->flags & INSTRUCTION_CALLS;
+
             needs_alignment |= instruction->node->operation == IR_CALL_LEAF;
         }
     }
@@ -663,11 +664,7 @@ static void emit_entry(Emitter *emitter) {
     }
     if (spill_size || deoptimized_size || needs_alignment)
         emitter->frame_size = (uint32_t)align_up(spill_size + 8, 16) - 8;
-    uint32_t needed = MAXIMUM(emitter->frame_size, deoptimized_size);
-    if (calls || needed > SMALL_FRAME_SIZE / 4)
-        emit_prologue(emitter->assembler, emitter->frame_size, needed);
-    else
-        grow_frame(emitter, X64_SUB, emitter->frame_size);
+    emit_prologue(emitter->assembler, emitter->frame_size, MAXIMUM(emitter->frame_size, deoptimized_size));
 }
 
 static void emit_pool(Emitter *emitter) {
