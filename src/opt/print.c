@@ -14,16 +14,6 @@ const char *operation_name(Operation operation) {
     return NAMES[operation];
 }
 
-static const char *kind_name(Kind kind) {
-    switch (kind) {
-#define X(name, number, letter, java_name, shift, slots) \
-    case KIND_##name: return java_name;
-        PRIMITIVE_KINDS(X)
-#undef X
-    default: return "reference";
-    }
-}
-
 static void print_method(Text *text, const Method *method) {
     text_format(text, "%s.%s", method->holder->name->text, method->name->text);
 }
