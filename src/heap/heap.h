@@ -15,7 +15,9 @@ static inline void visit_root(RootVisitor *visitor, Handle slot) {
 // Filled by the runtime before the first allocation. A collection runs on the thread that needs it.
 typedef struct HeapHooks {
     // Returns when every other thread is safe. The caller may itself be stopped first, for another's turn.
-    void (*stop_world)(void);
+    // `is_needless` may be null. It is asked when the caller's turn comes, and if it says so nothing stops and the
+    // result is false.
+    bool (*stop_world)(bool (*is_needless)(void *context), void *context);
     void (*resume_world)(void);
     // The rest are called between those two.
     void (*for_each_mutator)(void (*action)(Mutator *mutator));

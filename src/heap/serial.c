@@ -110,16 +110,29 @@ static bool collect(Collection collection, const char *cause) {
     return !result.failed;
 }
 
+typedef struct Request {
+    size_t size;
+    size_t wanted;
+    Claim claim;
+} Request;
+
+static bool grant(Request *request, bool may_overdraw) {
+    request->claim = allocator_claim(request->size, request->wanted, may_overdraw);
+    return request->claim.start;
+}
+
+// Another thread may have collected while this one waited for its turn.
+static bool grant_without_collecting(void *request) { return grant(request, false); }
+
 Claim collector_claim(size_t size, size_t wanted) {
+    Request request = {.size = size, .wanted = wanted};
+    if (!heap_hooks.stop_world(grant_without_collecting, &request)) return request.claim;
     const char *cause = "Allocation Failure";
-    heap_hooks.stop_world();
-    Claim claim = allocator_claim(size, wanted, false); // another thread may have collected meanwhile
-    if (!claim.start && !sizing_wants_full() && collect(COLLECT_YOUNG, cause))
-        claim = allocator_claim(size, wanted, true);
-    if (!claim.start && collect(COLLECT_FULL, cause)) claim = allocator_claim(size, wanted, true);
-    if (!claim.start && collect(COLLECT_LAST_RESORT, cause)) claim = allocator_claim(size, wanted, true);
+    if (!sizing_wants_full() && collect(COLLECT_YOUNG, cause)) grant(&request, true);
+    if (!request.claim.start && collect(COLLECT_FULL, cause)) grant(&request, true);
+    if (!request.claim.start && collect(COLLECT_LAST_RESORT, cause)) grant(&request, true);
     heap_hooks.resume_world();
-    return claim;
+    return request.claim;
 }
 
 void heap_stress(void) {
@@ -127,7 +140,7 @@ void heap_stress(void) {
     static _Thread_local bool is_stressing; // stopping the world takes a lock, which is itself such a place
     if (is_stressing || ++chances % (uint64_t)flags.StressCollect) return;
     is_stressing = true;
-    heap_hooks.stop_world();
+    heap_hooks.stop_world(NULL, NULL);
     bool is_full = sizing_wants_full() || collection_count % STRESS_FULL_PERIOD == STRESS_FULL_PERIOD - 1;
     if (is_full || !collect(COLLECT_YOUNG, "Stress"))
         collect(collection_count / STRESS_FULL_PERIOD % 2 ? COLLECT_FULL : COLLECT_ON_REQUEST, "Stress");
@@ -137,13 +150,13 @@ void heap_stress(void) {
 
 void heap_collect_explicitly(void) {
     if (flags.DisableExplicitGC) return;
-    heap_hooks.stop_world();
+    heap_hooks.stop_world(NULL, NULL);
     collect(COLLECT_ON_REQUEST, "System.gc()");
     heap_hooks.resume_world();
 }
 
 void heap_collect_for_metadata(bool clears_soft_references) {
-    heap_hooks.stop_world();
+    heap_hooks.stop_world(NULL, NULL);
     if (clears_soft_references)
         collect(COLLECT_LAST_RESORT, "Metadata GC Clear Soft References");
     else
@@ -153,7 +166,7 @@ void heap_collect_for_metadata(bool clears_soft_references) {
 
 // Only old regions can be walked, and a full collection leaves no others.
 void heap_for_each_object(void (*visit)(Object *object, void *context), void *context) {
-    heap_hooks.stop_world();
+    heap_hooks.stop_world(NULL, NULL);
     collect(COLLECT_FULL, "Heap Inspection Initiated GC");
     REGION_FOR_EACH (index) {
         for (uint8_t *at = region_start(index); at < region_top(index); at += object_size((Object *)at))

@@ -18,6 +18,7 @@ enum { ARRIVAL_SPINS = 400, ARRIVAL_SLEEP_NANOSECONDS = 1000000 };
 
 static const Thread *_Atomic awaited; // the stopper sleeps until this one is safe
 static _Atomic uint32_t resumptions;  // a futex
+static _Atomic uint32_t sleepers;     // a futex: the threads in safepoint_await_resumption
 static const Thread *_Atomic stopper;
 // The stopper's.
 static unsigned stop_depth;
@@ -33,11 +34,13 @@ void safepoint_arrive(Thread *thread) {
 
 void safepoint_await_resumption(Thread *thread) {
     int saved_errno = errno;
+    sleepers++;
     do {
         thread_enter_safe(thread);
         for (uint32_t seen; seen = resumptions, safepoint_is_requested(thread);)
             futex_wait(&resumptions, seen, NO_DEADLINE);
     } while (!thread_try_leave_safe(thread));
+    if (--sleepers == 0 && stopper) futex_wake_one(&sleepers);
     errno = saved_errno;
 }
 
@@ -66,13 +69,19 @@ bool world_is_stopped_by(const Thread *thread) {
     return atomic_load_explicit(&stopper, memory_order_relaxed) == thread;
 }
 
-void world_stop(Thread *thread) {
+static bool stop_unless(Thread *thread, bool (*is_needless)(void *context), void *context) {
     if (world_is_stopped_by(thread)) {
         stop_depth++;
-        return;
+        return true;
     }
     thread_list_lock(thread);
+    if (is_needless && is_needless(context)) {
+        thread_list_unlock();
+        return false;
+    }
     stopper = thread;
+    // Those that the last stop held go on first, or stops in quick succession would starve them.
+    for (uint32_t count; (count = sleepers);) futex_wait(&sleepers, count, NO_DEADLINE);
     if (log_enabled(LOG_SAFEPOINT, LOG_INFO)) requested_at = os_monotonic_nanoseconds();
     FOR_EACH_THREAD (each) {
         if (each == thread) continue;
@@ -82,7 +91,10 @@ void world_stop(Thread *thread) {
     FOR_EACH_THREAD (each)
         if (each != thread) await_arrival(each);
     if (log_enabled(LOG_SAFEPOINT, LOG_INFO)) reached_at = os_monotonic_nanoseconds();
+    return true;
 }
+
+void world_stop(Thread *thread) { stop_unless(thread, NULL, NULL); }
 
 void world_resume(Thread *thread) {
     CHECK(world_is_stopped_by(thread));
@@ -118,9 +130,10 @@ void safe_lock_wait(Thread *thread, SafeLock *lock) {
 
 void safe_lock_notify_all(SafeLock *lock) { condition_broadcast(&lock->condition); }
 
-static void stop_for_collection(void) {
-    world_stop(thread_current());
+static bool stop_for_collection(bool (*is_needless)(void *context), void *context) {
+    if (!stop_unless(thread_current(), is_needless, context)) return false;
     monitors_deflate();
+    return true;
 }
 
 static void resume_after_collection(void) { world_resume(thread_current()); }

@@ -21,7 +21,7 @@ _Thread_local Thread *current_vm_thread;
 Thread *first_thread;
 
 static const void *native_functions;
-static SafeLock list_lock;
+static Mutex list_lock, turnstile;
 // Under list_lock.
 static Thread *last_thread;
 static Thread *spare_threads;
@@ -29,8 +29,20 @@ static uint64_t threads_made;
 
 void threads_initialize(const void *jni_functions) { native_functions = jni_functions; }
 
-void thread_list_lock(Thread *thread) { safe_lock_acquire(thread, &list_lock); }
-void thread_list_unlock(void) { safe_lock_release(&list_lock); }
+// A waiter holds the turnstile, so a thread that stops the world again and again cannot keep the lock from it.
+static void wait_for_list(void) {
+    mutex_lock(&turnstile);
+    mutex_lock(&list_lock);
+    mutex_unlock(&turnstile);
+}
+
+void thread_list_lock(Thread *thread) {
+    if (UNLIKELY(flags.StressCollect)) heap_stress();
+    SAFE_REGION(thread);
+    wait_for_list();
+}
+
+void thread_list_unlock(void) { mutex_unlock(&list_lock); }
 
 // The caller holds the list's lock, so the world is not stopped. The new thread is safe.
 static Thread *add_thread(void) {
@@ -79,9 +91,9 @@ static void run_on_this_stack(Thread *thread) {
 }
 
 Thread *thread_attach(void) {
-    mutex_lock(&list_lock.mutex);
+    wait_for_list();
     Thread *thread = add_thread();
-    mutex_unlock(&list_lock.mutex);
+    thread_list_unlock();
     run_on_this_stack(thread);
     return thread;
 }

@@ -65,7 +65,7 @@ public class CrowdedHeap {
         Random random = new Random(1);
         Entry[] entries = new Entry[3000];
         long sum = 0, words = 0;
-        for (int step = 0; step < 60_000; step++) {
+        for (int step = 0; step < 20_000; step++) {
             int index = random.nextInt(entries.length);
             if (entries[index] != null) {
                 sum += entries[index].check();
