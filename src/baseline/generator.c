@@ -204,7 +204,7 @@ void count_toward_next_tier(Generator *generator, bool in_loop) {
         emit_arithmetic_immediate(assembler, X64_ADD, BITS_32, in_register(RAX), immediate(1));
         emit_store(assembler, BITS_32, warmth, RAX);
         emit_arithmetic_immediate(assembler, X64_CMP, BITS_32, in_register(RAX),
-                                  immediate(tiering_policy.baseline_warmth));
+                                  immediate(tiering_policy.deciding_warmth));
         emit_jump(assembler, IF_GREATER_EQUAL, &decide->entry);
     }
     emit_label(assembler, &decide->resume);

@@ -14,6 +14,7 @@
 #include "x64/machine_stubs.h"
 
 enum {
+    LOOKUP_WARMTH = 16, // at which to look for stored code
     BASELINE_WARMTH = 128,
     OPTIMIZING_WEIGHT = 32768,
     DECISIONS_PER_WEIGHT = 8,  // how often baseline code asks on its way to that weight
@@ -24,9 +25,22 @@ enum {
 };
 
 OptimizerHooks optimizer_hooks;
+CacheHooks cache_hooks;
 TieringPolicy tiering_policy;
 
+// Code that has once been lost is not taken from the cache again.
+static StoredCode try_stored_code(Thread *thread, Method *method, int32_t entry_bci) {
+    const Profile *profile = method->profile;
+    if (!cache_hooks.install || compilation_has_ended() || (profile && (profile->invalidations || profile->queued)))
+        return NO_STORED_CODE;
+    if (entry_bci == NORMAL_ENTRY && profile && profile->optimized) return NO_STORED_CODE;
+    if (entry_bci == NORMAL_ENTRY && method->was_looked_up && !method->was_refused_stored_code) return NO_STORED_CODE;
+    method->was_looked_up |= entry_bci == NORMAL_ENTRY;
+    return cache_hooks.install(thread, method, entry_bci);
+}
+
 static void compile_baseline(Thread *thread, Method *method, Profile *profile) {
+    if (cache_hooks.earlier_weight) profile->earlier_weight = (uint32_t)cache_hooks.earlier_weight(method);
     int64_t start = os_monotonic_nanoseconds();
     Code *code = baseline_compile(method, tiering_policy.optimizes ? profile : NULL);
     statistics.compile_nanoseconds += os_monotonic_nanoseconds() - start;
@@ -57,37 +71,60 @@ static uint64_t weight_wanted(const Profile *profile) {
            << MINIMUM(losses - MINIMUM(losses, PROMPT_RECOMPILATIONS), LONGEST_DELAY_SHIFT);
 }
 
+// Earlier runs count only until the first compilation, and not while stored code may still come to hold.
+static uint64_t weight_gathered(const Method *method, const Profile *profile) {
+    uint64_t weight = profile_weight(profile);
+    if (profile->invalidations) return weight - MINIMUM(weight, profile->weight_when_detached);
+    return weight + (method->was_refused_stored_code ? 0 : profile->earlier_weight);
+}
+
 static void consider_optimizing(Thread *thread, const Frame *frame, Profile *profile, bool in_loop) {
     uint64_t period = MINIMUM(tiering_policy.optimizing_weight / DECISIONS_PER_WEIGHT, (uint64_t)INT32_MAX);
     profile_restart_countdowns(profile, (int32_t)(period / CALL_WEIGHT), (int32_t)period);
-    if (!optimizer_hooks.request || profile->optimizer_refused || compilation_has_ended()) return;
-    if (profile_weight(profile) < profile->weight_when_detached + weight_wanted(profile)) return;
+    Method *method = frame_method(frame);
     unsigned bci = frame_lower_bci(frame);
+    bool may_enter_loop = in_loop && frame_baseline_depth(frame) == 0;
+    if (may_enter_loop && profile_loop_code(profile, bci)) return;
+    if (try_stored_code(thread, method, NORMAL_ENTRY) == STORED_CODE_INSTALLED && !in_loop) return;
+    if (may_enter_loop && try_stored_code(thread, method, (int32_t)bci) == STORED_CODE_INSTALLED) return;
+
+    if (!optimizer_hooks.request || profile->optimizer_refused || compilation_has_ended() ||
+        weight_gathered(method, profile) < weight_wanted(profile))
+        return;
     bool long_calls = profile_loop_trips(profile) / LONG_CALL_TRIPS >= profile_calls(profile);
-    bool at_loop = in_loop && (profile->optimized || long_calls) && frame_baseline_depth(frame) == 0;
-    if (at_loop ? profile_loop_code(profile, bci) != NULL : profile->optimized != NULL) return;
-    if (atomic_exchange(&profile->queued, true)) return;
-    optimizer_hooks.request(thread, frame_method(frame), at_loop ? (int32_t)bci : NORMAL_ENTRY,
-                            !flags.BackgroundCompilation);
+    bool at_loop = may_enter_loop && (profile->optimized || long_calls);
+    if (at_loop && profile_loop_trips(profile) < weight_wanted(profile) / 2) return;
+    if ((!at_loop && profile->optimized) || atomic_exchange(&profile->queued, true)) return;
+    optimizer_hooks.request(thread, method, at_loop ? (int32_t)bci : NORMAL_ENTRY, !flags.BackgroundCompilation);
+}
+
+// Whether the method has better code for this frame now.
+static bool leave_interpreter(Thread *thread, Method *method, bool in_loop) {
+    bool is_first_stop = cache_hooks.install && !method->was_looked_up;
+    bool installed = try_stored_code(thread, method, NORMAL_ENTRY) == STORED_CODE_INSTALLED;
+    if (is_first_stop || (installed && !in_loop)) {
+        method->was_looked_up = true;
+        method->warmth = 2 * tiering_policy.deciding_warmth - tiering_policy.baseline_warmth - 2;
+        return installed && !in_loop;
+    }
+    Profile *profile = profile_of(method);
+    if (!profile->baseline && !profile->baseline_refused && !compilation_has_ended())
+        compile_baseline(thread, method, profile);
+    // Interpreted frames that remain move over soon. Not at once: a prologue that finds too little stack must get
+    // past this check.
+    method->warmth = profile->baseline           ? tiering_policy.deciding_warmth - 2
+                     : profile->baseline_refused ? INT32_MIN
+                                                 : -NO_ROOM_DELAY;
+    return profile->baseline != NULL;
 }
 
 static const void *tier_up(Thread *thread, bool in_loop) {
     Frame frame = frame_at_anchor(thread);
     Method *method = frame_method(&frame);
-    Profile *profile = profile_of(method);
     bool interpreted = frame.code->kind == CODE_INTERPRETER;
-    if (interpreted) {
-        if (!profile->baseline && !profile->baseline_refused && !compilation_has_ended())
-            compile_baseline(thread, method, profile);
-        // Interpreted frames that remain move over soon. Not at once: a prologue that finds too little stack must get
-        // past this check.
-        method->warmth = profile->baseline           ? tiering_policy.baseline_warmth - 2
-                         : profile->baseline_refused ? INT32_MIN
-                                                     : -NO_ROOM_DELAY;
-        if (!profile->baseline) return NULL;
-    } else {
-        consider_optimizing(thread, &frame, profile, in_loop);
-    }
+    if (interpreted && !leave_interpreter(thread, method, in_loop)) return NULL;
+    Profile *profile = method->profile;
+    if (!interpreted) consider_optimizing(thread, &frame, profile, in_loop);
     if (!in_loop) {
         frame_as_lower(&frame)->method = to_low(method);
         return interpreted || profile->optimized ? interpreter_call_again : NULL;
@@ -112,6 +149,8 @@ void baseline_initialize(void) {
         .baseline_warmth = flags.UseInterpreter ? (int32_t)scaled(BASELINE_WARMTH) : 1,
         .optimizing_weight = (uint64_t)scaled(OPTIMIZING_WEIGHT),
     };
+    bool looks_up = flags.WarmCache && tiering_policy.optimizes;
+    tiering_policy.deciding_warmth = MINIMUM(tiering_policy.baseline_warmth, looks_up ? LOOKUP_WARMTH : INT32_MAX);
     tier_up_hook = tier_up;
     interpreter_generate();
 }

@@ -13,11 +13,21 @@ typedef struct OptimizerHooks {
 } OptimizerHooks;
 extern OptimizerHooks optimizer_hooks;
 
+typedef enum StoredCode { NO_STORED_CODE, STORED_CODE_WAITING, STORED_CODE_INSTALLED } StoredCode;
+
+// Filled in by the warm-start cache if it is in use.
+typedef struct CacheHooks {
+    StoredCode (*install)(Thread *thread, Method *method, int32_t entry_bci); // may reach a safepoint
+    uint64_t (*earlier_weight)(const Method *method);
+} CacheHooks;
+extern CacheHooks cache_hooks;
+
 // From the flags.
 typedef struct TieringPolicy {
     bool compiles;
     bool optimizes;             // and so baseline code profiles
-    int32_t baseline_warmth;    // the Method.warmth at which to compile
+    int32_t deciding_warmth;    // the Method.warmth at which the interpreter calls the runtime
+    int32_t baseline_warmth;    // the calls and loop trips after which to compile
     uint64_t optimizing_weight; // the profile_weight at which to optimise
 } TieringPolicy;
 extern TieringPolicy tiering_policy;

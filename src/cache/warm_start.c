@@ -3,18 +3,58 @@
 #include <unistd.h>
 
 #include "base/flags.h"
+#include "base/vector.h"
+#include "cache/stored_code.h"
+#include "cache/stored_profile.h"
 #include "runtime/boot_image.h"
+#include "runtime/defining.h"
 #include "runtime/safepoint.h"
+#include "runtime/unloading.h"
 #include "store/store.h"
 
 // The waits between background writes grow, as a program settles.
 enum { FIRST_WAIT_SECONDS = 10, LONGEST_WAIT_SECONDS = 1280, WRITER_STACK_SIZE = 256 * KILOBYTE };
 
+static void save_code(const Derivation *derivation) {
+    stored_code_save(derivation);
+    warm_start_write_periodically();
+}
+
 void warm_start_initialize(const char *java_home, const char *application) {
     store_initialize(java_home, flags.WarmCache ? boot_image_digest() : (Digest){0}, application);
+    if (!store_is_readable() || !tiering_policy.optimizes) return;
+    Digest key = digest_add_string((Digest){0}, application);
+    stored_profiles_initialize(key);
+    stored_code_initialize(key);
+    cache_hooks = (CacheHooks){stored_code_install, stored_profile_weight};
+    optimizer_observer = (OptimizerObserver){stored_profile_recall, store_is_writable() ? save_code : NULL};
+}
+
+typedef VECTOR(Method *) MethodVector;
+
+static void gather_warm_methods(Thread *thread, MethodVector *methods) {
+    SAFE_LOCK_SCOPE(thread, &definition_lock);
+    for (const Realm *realm = first_realm; realm; realm = realm->next)
+        for (const Class *class = realm->newest_class; class; class = class->next_in_realm)
+            for (Method *method = class->methods; method < class->methods + class->method_count; method++)
+                if (method->profile && !(method->flags & METHOD_BUILTIN)) VECTOR_PUSH(methods, method);
+}
+
+static void save_profiles(Thread *thread) {
+    MethodVector methods = {.category = MEMORY_WARM_CACHE};
+    unloading_defer();
+    gather_warm_methods(thread, &methods);
+    VECTOR_FOR_EACH (method, &methods) {
+        if ((*method)->profile->baseline) stored_profile_save(*method);
+        stored_code_drop_if_outdated(*method);
+        safepoint_poll(thread);
+    }
+    unloading_allow();
+    VECTOR_FREE(&methods);
 }
 
 static void write_out(Thread *thread, bool last) {
+    if (cache_hooks.install && store_is_writable()) save_profiles(thread);
     SAFE_REGION(thread);
     store_write(last);
 }

@@ -142,3 +142,15 @@ bool code_all_mortal_classes(const Code *code, bool (*test)(const Class *class, 
     }
     return !(code->method->holder->flags & CLASS_MORTAL) || test(code->method->holder, context);
 }
+
+int64_t constant_field_bits(const Object *holder, size_t offset, Kind kind) {
+    switch (kind) {
+    case KIND_BOOLEAN:
+    case KIND_BYTE: return FIELD(volatile int8_t, holder, offset);
+    case KIND_SHORT: return FIELD(volatile int16_t, holder, offset);
+    case KIND_CHAR: return FIELD(volatile uint16_t, holder, offset);
+    case KIND_INT:
+    case KIND_FLOAT: return FIELD(volatile int32_t, holder, offset);
+    default: return FIELD(volatile int64_t, holder, offset);
+    }
+}

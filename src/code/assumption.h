@@ -18,10 +18,16 @@ typedef enum __attribute__((packed)) AssumptionKind {
     ASSUME_METHOD,      // the bytecode of `method` is inlined
     ASSUME_LINK,        // the instruction of `method` at bci `offset` is resolved to `bits`
     ASSUME_CONSTANT,    // the final or stable location at `offset` in `holder` has `bits`; a root slot for a reference
+    ASSUME_CLASS_CONSTANT, // constant `offset` of `context` is resolved to `subtype`
+    ASSUME_CLASS_NAME,     // the loader of `context` knows `subtype` by its name
+    ASSUME_ROOT,           // the root slot `holder`, of a link or a class, has the object of the root slot in `bits`
+    ASSUME_HANDLE_ENTRY,   // the method handle `holder` enters `target`
+    ASSUME_MEMBER_METHOD,  // the MemberName `holder` stands for `target`
 } AssumptionKind;
 
 typedef struct Assumption {
     AssumptionKind kind;
+    Kind value_kind; // of a constant, in memory
     uint32_t offset;
     Class *context;
     union {
@@ -36,6 +42,9 @@ typedef struct Assumption {
         uint64_t bits;
     };
 } Assumption;
+
+// The `bits` of an ASSUME_CONSTANT of a primitive kind.
+int64_t constant_field_bits(const Object *holder, size_t offset, Kind kind);
 
 // Whether all of the code's assumptions are true now. The caller is running, since it may compare references.
 bool assumptions_hold(const Assumption *assumptions, size_t count);

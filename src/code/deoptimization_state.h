@@ -6,14 +6,15 @@
 //           stack, and the caller's frame if there is a caller
 //   object  Class, array length, how often it is locked, field count, then for each field: offset, Kind and a value
 //
-// Records name each other by offset. The object records are those of the objects that the optimiser removed.
+// A Class or a root slot is a number: its place in OptimizedData.literals, plus one. Records name each other by offset.
+// The object records are those of the objects that the optimiser removed.
 #pragma once
 
 #include "base/hash_table.h"
 #include "base/vector.h"
 
 typedef enum __attribute__((packed)) StatePlace {
-    PLACE_CONSTANT, // the bits; for a reference a root slot, or 0 for null
+    PLACE_CONSTANT, // the bits; for a reference the number of its root slot, or 0 for null
     PLACE_GENERAL,  // a register's number
     PLACE_FLOATING,
     PLACE_SLOT,   // counted in 8 bytes from sp

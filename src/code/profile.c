@@ -55,6 +55,7 @@ Profile *profile_of(Method *method) {
     ProfileSite *sites = (ProfileSite *)(profile->data + words);
     lay_out_sites(method, sites, &profile->site_count);
     profile->sites = sites;
+    profile->word_count = words;
     return atomic_compare_exchange_strong(&method->profile, &existing, profile) ? profile : existing;
 }
 
@@ -103,6 +104,8 @@ static void forget_dead_types(TypeProfile *types) {
     if (memcmp(types, &kept, sizeof kept) != 0) *types = kept;
 }
 
+bool profile_site_has_types(const Method *method, unsigned bci) { return has_type_profile(method->code[bci]); }
+
 void profile_forget_dead_classes(const Method *method) {
     const Profile *profile = method->profile;
     for (uint32_t index = 0; profile && index < profile->site_count; index++)
@@ -131,6 +134,11 @@ void profile_record_trap(Method *method, unsigned bci, TrapReason reason) {
 unsigned profile_trap_count(const Method *method, unsigned bci, TrapReason reason) {
     const Trap *trap = find_trap(method->profile, bci, reason);
     return trap ? trap->count : 0;
+}
+
+void profile_for_each_trap(const Profile *profile, void (*visit)(unsigned bci, TrapReason reason, void *context),
+                           void *context) {
+    for (const Trap *trap = profile->traps; trap; trap = trap->next) visit(trap->bci, trap->reason, context);
 }
 
 const char *trap_reason_name(TrapReason reason) {
@@ -170,7 +178,8 @@ void profile_detach_code(Code *code) {
         choose_entry(code->method, profile);
         return;
     }
-    if (profile->optimized == code) {
+    if (code->entry_bci == NORMAL_ENTRY) {
+        if (profile->optimized != code) return; // it has been replaced
         profile->optimized = NULL;
         choose_entry(code->method, profile);
     }

@@ -65,11 +65,16 @@ typedef struct Profile {
     _Atomic bool queued; // the optimiser has it
     bool optimizer_refused;
     bool baseline_refused;
+    // The warm-start cache's.
+    bool ran_stored_code; // and none has been stored for it since
+    enum __attribute__((packed)) { NOT_RECALLED, RECALLED_IN_PART, RECALLED, NOTHING_TO_RECALL } recall;
+    uint32_t earlier_weight; // from earlier runs
     Code *_Atomic baseline;
     Code *_Atomic optimized;
     LoopCode *_Atomic loop_codes;
     struct Trap *_Atomic traps;
     uint32_t site_count;
+    uint32_t word_count;      // of `data`
     const ProfileSite *sites; // by bci
     uint32_t *data;
 } Profile;
@@ -90,10 +95,13 @@ TypeProfile *profile_types(const Profile *profile,
 uint32_t *profile_switch(const Profile *profile,
                          unsigned bci); // the default, then each case in the instruction's order
 
+bool profile_site_has_types(const Method *method, unsigned bci);
 void profile_forget_dead_classes(const Method *method); // those whose realms are not reached; the world is stopped
 
 void profile_record_trap(Method *method, unsigned bci, TrapReason reason);
 unsigned profile_trap_count(const Method *method, unsigned bci, TrapReason reason);
+void profile_for_each_trap(const Profile *profile, void (*visit)(unsigned bci, TrapReason reason, void *context),
+                           void *context);
 const char *trap_reason_name(TrapReason reason);
 
 // Make valid optimised code the target of new calls or loop trips, and take it out of use again so that the method is

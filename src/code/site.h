@@ -53,7 +53,8 @@ typedef struct OptimizedData {
     // A map is a word with a bit for each general register in its low half and a count in its high half, and then that
     // many words with a bit for each 8-byte slot from sp. A set bit means a reference.
     const uint32_t *stack_maps;
-    const uint8_t *states; // see code/deoptimization_state.h
+    const uint8_t *states;      // see code/deoptimization_state.h
+    const LowPointer *literals; // the classes and root slots that the states name
     const Relocation *relocations;
     const struct Assumption *assumptions;
     const Handle *roots; // root slots that die with the code

@@ -40,6 +40,7 @@ enum ClassFlag {
     CLASS_DECLARES_DEFAULTS = 1 << 6,  // an interface with an instance method that has a body
     CLASS_INHERITS_DEFAULTS = 1 << 7,  // one of its superinterfaces declares defaults
     CLASS_SHARES_SECONDARIES = 1 << 8, // it has the same secondary supertypes as its superclass
+    CLASS_GENERATED = 1 << 10,         // it may have been made at run time, with the program's data among its literals
     CLASS_MORTAL = 1 << 9,             // it may be unloaded, so whatever uses it must keep its mirror alive
 };
 

@@ -2,6 +2,7 @@
 // not. Interfaces are in no list: they have no instances of their own.
 #include "model/hierarchy.h"
 
+#include "model/identity.h"
 #include "model/members.h"
 #include "model/metaspace.h"
 #include "model/well_known.h"
@@ -18,6 +19,7 @@ void hierarchy_lock(void) { mutex_lock(&lock); }
 void hierarchy_unlock(void) { mutex_unlock(&lock); }
 
 void hierarchy_add(Class *class) {
+    identity_enter(class);
     if (!class->super || class_is_interface(class)) return;
     class->next_sibling = class->super->first_subclass;
     class->super->first_subclass = class;

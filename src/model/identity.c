@@ -1,5 +1,8 @@
 #include "model/identity.h"
 
+#include "base/flags.h"
+#include "base/hash_table.h"
+#include "base/vector.h"
 #include "classfile/class_file.h"
 #include "model/loader.h"
 #include "model/metaspace.h"
@@ -37,4 +40,30 @@ Digest class_identity(const Class *class) { return identity_of(class)->whole; }
 Digest class_bytes_digest(const Class *class) { return identity_of(class)->bytes; }
 Digest method_identity(const Method *method) {
     return digest_add_word(class_identity(method->holder), (uint64_t)(method - method->holder->methods));
+}
+
+// A class is hashed only once somebody looks for one.
+static VECTOR(Class *) unhashed = {.category = MEMORY_WARM_CACHE};
+static HashTable by_identity = {.category = MEMORY_WARM_CACHE};
+
+void identity_enter(Class *class) {
+    if (flags.WarmCache && !class_is_array(class)) VECTOR_PUSH(&unhashed, class);
+}
+
+static bool is_dead(void *class, UNUSED void *context) { return !((Class *)class)->realm->is_reached; }
+
+void identity_forget_dead(void) {
+    uint32_t kept = 0;
+    VECTOR_FOR_EACH (class, &unhashed)
+        if (!is_dead(*class, NULL)) unhashed.items[kept++] = *class;
+    unhashed.count = kept;
+    hash_table_remove_if(&by_identity, is_dead, NULL);
+}
+
+static void *key_of(uint64_t identity) { return (void *)(uintptr_t)(identity | 1); }
+
+Class *identity_find(uint64_t identity) {
+    VECTOR_FOR_EACH (class, &unhashed) hash_table_put(&by_identity, key_of(class_identity(*class).low), *class);
+    unhashed.count = 0;
+    return hash_table_get(&by_identity, key_of(identity));
 }

@@ -10,3 +10,8 @@
 Digest class_identity(const Class *class);
 Digest class_bytes_digest(const Class *class); // of its class file alone; not for an array
 Digest method_identity(const Method *method);  // not for one that the VM made
+
+// Finding a class by the low word of its identity. Arrays are not entered. All three need the hierarchy lock.
+void identity_enter(Class *class);
+void identity_forget_dead(void);         // while classes are unloaded
+Class *identity_find(uint64_t identity); // the newest, or null

@@ -48,6 +48,8 @@ struct Method {
     uint16_t intrinsic;     // Intrinsic
     uint8_t argument_slots; // the receiver included
     Kind result_kind;
+    bool was_looked_up;           // in the warm-start cache
+    bool was_refused_stored_code; // which may yet come to hold
 };
 
 // Its index in the holder's class file; not for METHOD_VM_MADE.

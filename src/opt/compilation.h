@@ -19,6 +19,12 @@ typedef struct Compilation {
     HashTable block_maps;           // by Method
     HashTable field_aliases;
 
+    HashTable recalled; // the methods whose stored profiles have been asked for
+
+    // See Derivation.
+    bool withholds_private_values;
+    bool met_private_value;
+
     unsigned inlined_bytes;
     float allocation_frequency; // of the hottest allocation so far
 } Compilation;
@@ -30,6 +36,6 @@ typedef enum Outcome {
 } Outcome;
 
 // The thread is running at the call and at the return.
-Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci);
+Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci, bool is_revisit);
 void print_pass_times(void);
 bool method_matches(const Method *method, const char *pattern); // a shell pattern, for java.lang.String::hashCode

@@ -258,7 +258,7 @@ Node *fold(Emitter *emitter, Node *node) {
         node->type = type_exactly(vm_known_class(emitter->compilation, KNOWN_CLASS));
         return first->operation == IR_CLASS ? vm_mirror(emitter->compilation, first->class) : NULL;
     case IR_LENGTH:
-        if (first->operation == IR_OBJECT) return constant_int(emitter->graph, first->object->length);
+        if (first->operation == IR_OBJECT) return vm_constant_length(emitter->compilation, first);
         return first->operation == IR_NEW_ARRAY ? first->inputs[1] : NULL;
     case IR_COMPARE: return NULL;
     default:

@@ -51,6 +51,7 @@ static const char *objection(Parser *parser, const Call *call, float frequency) 
     if (callee->flags & (METHOD_DONT_INLINE | METHOD_CHANGES_CURRENT_THREAD | METHOD_RESERVED_STACK))
         return "annotated";
     if (callee->holder->state == CLASS_LOADED) return "not linked";
+    vm_recall_profile(parser->compilation, callee);
     if (parser->frame_count >= MOST_FRAMES || parser->emitter->emitted > BURSTING_GRAPH) return "no room";
     if (callee->flags & (METHOD_FORCE_INLINE | METHOD_LAMBDA_FORM)) return NULL;
     unsigned size = callee->code_length;

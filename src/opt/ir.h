@@ -191,6 +191,7 @@ typedef enum Fence { FENCE_ACQUIRE, FENCE_RELEASE, FENCE_FULL } Fence; // only t
 typedef struct HeapConstant {
     Handle slot;
     bool embedded;
+    bool is_public;            // its contents come from the JDK or a literal, and not from the program's data
     uint8_t stable_dimensions; // of an array whose elements are stable
     int32_t length;            // of an array
     Class *mirrored;           // by a java.lang.Class; null for a primitive type

@@ -14,21 +14,34 @@
 // Its walks recurse as deep as a graph is long. Pages that it never touches cost nothing.
 #define COMPILER_STACK_SIZE (32 * MEGABYTE)
 
+// A short run is over before its provisional code is worth replacing.
+#define REVISIT_DELAY (2 * NANOSECONDS_PER_SECOND)
+
 typedef struct Request {
     Method *method;
     int32_t entry_bci;
     Handle mirror;   // keeps a mortal class loaded
     uint64_t weight; // when it was made
     int64_t time;
+    bool is_revisit;
 } Request;
 
 static SafeLock queue_lock;
 static VECTOR(Request) queue = {.category = MEMORY_COMPILER};
+static VECTOR(Request) revisits = {.category = MEMORY_COMPILER}; // the oldest first, from next_revisit on
+static uint32_t next_revisit;
 static bool thread_started;
+
+OptimizerObserver optimizer_observer;
 
 static Request take_request(Thread *thread) {
     SAFE_LOCK_SCOPE(thread, &queue_lock);
-    while (!queue.count) safe_lock_wait(thread, &queue_lock);
+    while (!queue.count) {
+        if (next_revisit == revisits.count) next_revisit = revisits.count = 0;
+        int64_t due = revisits.count ? revisits.items[next_revisit].time + REVISIT_DELAY : NO_DEADLINE;
+        if (due <= os_monotonic_nanoseconds()) return revisits.items[next_revisit++];
+        safe_lock_wait_until(thread, &queue_lock, due);
+    }
     int64_t now = os_monotonic_nanoseconds();
     Request *best = queue.items;
     double best_rate = 0;
@@ -55,27 +68,49 @@ static void serve(Thread *thread, UNUSED void *argument) {
         Profile *profile = request.method->profile;
         unloading_yield(thread);
         unloading_defer();
-        if (!is_wanted(request.method) || compile_method(thread, request.method, request.entry_bci) == OUTCOME_REFUSED)
+        if (request.is_revisit) {
+            if (profile->optimized) compile_method(thread, request.method, NORMAL_ENTRY, true);
+        } else if (!is_wanted(request.method) ||
+                   compile_method(thread, request.method, request.entry_bci, false) == OUTCOME_REFUSED) {
             profile->optimizer_refused = true;
+        }
         unloading_allow();
         SAFE_LOCK_SCOPE(thread, &queue_lock);
-        profile->queued = false;
+        if (!request.is_revisit) profile->queued = false;
         if (request.mirror) root_free(request.mirror);
         if (!flags.BackgroundCompilation) safe_lock_notify_all(&queue_lock);
     }
 }
 
+// These two need the queue's lock.
+static bool start_thread(void) {
+    if (!thread_started) thread_started = thread_start_internal("Optimizer", COMPILER_STACK_SIZE, serve, NULL);
+    return thread_started;
+}
+
+static Request make_request(Method *method, int32_t entry_bci, bool is_revisit) {
+    Handle mirror = method->holder->flags & CLASS_MORTAL ? root_allocate(&vm_roots, *method->holder->mirror) : NULL;
+    return (Request){method,    entry_bci, mirror, profile_weight(method->profile), os_monotonic_nanoseconds(),
+                     is_revisit};
+}
+
 static void request_compilation(Thread *thread, Method *method, int32_t entry_bci, bool wait) {
     Profile *profile = method->profile;
     SAFE_LOCK_SCOPE(thread, &queue_lock);
-    if (!thread_started && !(thread_started = thread_start_internal("Optimizer", COMPILER_STACK_SIZE, serve, NULL))) {
+    if (!start_thread()) {
         profile->queued = false;
         return;
     }
-    Handle mirror = method->holder->flags & CLASS_MORTAL ? root_allocate(&vm_roots, *method->holder->mirror) : NULL;
-    VECTOR_PUSH(&queue, (Request){method, entry_bci, mirror, profile_weight(profile), os_monotonic_nanoseconds()});
+    VECTOR_PUSH(&queue, make_request(method, entry_bci, false));
     safe_lock_notify_all(&queue_lock);
     while (wait && profile->queued) safe_lock_wait(thread, &queue_lock);
+}
+
+void optimizer_revisit(Thread *thread, Method *method) {
+    SAFE_LOCK_SCOPE(thread, &queue_lock);
+    if (!start_thread()) return;
+    VECTOR_PUSH(&revisits, make_request(method, NORMAL_ENTRY, true));
+    if (revisits.count == next_revisit + 1) safe_lock_notify_all(&queue_lock);
 }
 
 void optimizer_initialize(void) {

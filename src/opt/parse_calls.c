@@ -227,7 +227,7 @@ void parse_invoke(Parser *parser) {
     if (dispatch == DISPATCH_ADAPTER) {
         const Adapter *adapter = resolution.target;
         call.target = adapter->invoker;
-        call.arguments[call.count++] = vm_constant_in(parser->compilation, adapter->appendix);
+        call.arguments[call.count++] = vm_constant_in(parser->compilation, adapter->appendix, false);
     }
     if (dispatch == DISPATCH_VIRTUAL || dispatch == DISPATCH_INTERFACE)
         call_virtual(parser, &call, named_class(parser, call.target), true);

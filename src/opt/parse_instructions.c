@@ -58,7 +58,8 @@ static void parse_constant(Parser *parser) {
     if (!resolve(parser, tag == CONSTANT_CLASS ? LINK_CLASS : LINK_CONSTANT, &resolution)) return;
     push(parser, tag == CONSTANT_CLASS ? vm_mirror(parser->compilation, resolution.target)
                  : kind == KIND_REFERENCE
-                     ? vm_constant_in(parser->compilation, resolution.target)
+                     ? vm_constant_in(parser->compilation, resolution.target,
+                                      tag == CONSTANT_STRING && !(parser->method->holder->flags & CLASS_GENERATED))
                      : constant_of(parser->graph, kind, ((const Value *)resolution.target)->as_long));
 }
 

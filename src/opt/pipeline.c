@@ -6,8 +6,10 @@
 #include "heap/root_set.h"
 #include "model/names.h"
 #include "opt/backend.h"
+#include "opt/optimizer.h"
 #include "opt/parser.h"
 #include "opt/passes.h"
+#include "opt/vm.h"
 #include "os/clock.h"
 #include "runtime/safepoint.h"
 
@@ -15,6 +17,7 @@
 #include <string.h>
 
 static bool pass_parse(Compilation *compilation) {
+    vm_recall_profile(compilation, compilation->graph.method);
     parse_graph(compilation);
     return true;
 }
@@ -100,8 +103,7 @@ static bool is_kept(const Assumption *assumption) {
     case ASSUME_INITIALIZED: return assumption->context->flags & CLASS_MORTAL;
     case ASSUME_METHOD:
     case ASSUME_LINK: return assumption->method->holder->flags & CLASS_MORTAL;
-    case ASSUME_CONSTANT: return false;
-    default: return true;
+    default: return assumption->kind <= ASSUME_CALL_SITE_TARGET;
     }
 }
 
@@ -119,6 +121,24 @@ static bool install(Compilation *compilation, CompiledMethod *compiled) {
     return install_code(compilation->thread, compiled) == INSTALLED;
 }
 
+static void offer_to_cache(Compilation *compilation, const CompiledMethod *compiled) {
+    VECTOR(KnownObject) objects = {.arena = &compilation->arena};
+    VECTOR_FOR_EACH (node, &compilation->objects) {
+        const HeapConstant *object = (*node)->object;
+        bool knows_length = object->is_public && class_is_array((*node)->type.class);
+        VECTOR_PUSH(&objects, ((KnownObject){object->slot, knows_length ? object->length : -1, object->embedded}));
+    }
+    optimizer_observer.compiled(&(Derivation){
+        .compiled = compiled,
+        .answers = compilation->assumptions.items,
+        .objects = objects.items,
+        .answer_count = compilation->assumptions.count,
+        .object_count = objects.count,
+        .holds_private_value = compilation->met_private_value && !compilation->withholds_private_values,
+        .is_provisional = compilation->met_private_value && compilation->withholds_private_values,
+    });
+}
+
 static void generate(Compilation *compilation, CompiledMethod *compiled, int64_t *clock) {
     SAFE_REGION(compilation->thread);
     run_passes(compilation, clock);
@@ -126,12 +146,16 @@ static void generate(Compilation *compilation, CompiledMethod *compiled, int64_t
     charge(BACK_END, clock);
 }
 
-Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci) {
+Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci, bool is_revisit) {
     int64_t start = os_monotonic_nanoseconds(), clock = flags.CITime ? os_thread_cpu_nanoseconds() : 0;
     Compilation compilation = {.thread = thread, .arena.category = MEMORY_COMPILER};
     Arena *arena = &compilation.arena;
     compilation.assumptions.arena = compilation.objects.arena = compilation.known_classes.arena = arena;
     compilation.declared_types.arena = compilation.block_maps.arena = compilation.field_aliases.arena = arena;
+    compilation.recalled.arena = arena;
+    // Code for a loop cannot be replaced while it runs, so it has everything folded from the start.
+    bool is_for_cache = optimizer_observer.compiled && !is_revisit;
+    compilation.withholds_private_values = is_for_cache && entry_bci == NORMAL_ENTRY;
     graph_initialize(&compilation.graph, arena, method, entry_bci);
     SCOPED_TEXT(trace);
     if (flags.PrintIR && method_matches(method, flags.PrintIR)) {
@@ -141,7 +165,10 @@ Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci) {
 
     CompiledMethod compiled = {0};
     generate(&compilation, &compiled, &clock);
+    if (!compilation.refusal && is_for_cache) offer_to_cache(&compilation, &compiled);
     bool installed = !compilation.refusal && install(&compilation, &compiled);
+    if (installed && compilation.withholds_private_values && compilation.met_private_value)
+        optimizer_revisit(thread, method);
     if (compilation.refusal) LOG(JIT, INFO, "Refused %s: %s", method_external_name(method), compilation.refusal);
     VECTOR_FOR_EACH (node, &compilation.objects)
         if (!installed || !(*node)->object->embedded) root_free((*node)->object->slot);

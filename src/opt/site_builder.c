@@ -1,4 +1,4 @@
-// An item of the two hash tables is an index plus one.
+// An item of the hash tables is an index plus one.
 #include "opt/site_builder.h"
 
 #include "classfile/class_file.h"
@@ -7,6 +7,7 @@ SiteBuilder site_builder_make(Lir *lir) {
     SiteBuilder builder = {.lir = lir, .states = state_writer_make(lir->arena)};
     builder.sites.arena = builder.positions.arena = builder.stack_maps.arena = builder.objects.arena = lir->arena;
     builder.position_indices.arena = builder.stack_map_indices.arena = lir->arena;
+    builder.literals.arena = builder.literal_numbers.arena = lir->arena;
     return builder;
 }
 
@@ -30,6 +31,15 @@ static uint16_t position_of(SiteBuilder *builder, const FrameState *state) {
     return (uint16_t)((uintptr_t)*index - 1);
 }
 
+static uint64_t literal_number(SiteBuilder *builder, const void *address) {
+    void **number = hash_table_slot(&builder->literal_numbers, address);
+    if (!*number) {
+        VECTOR_PUSH(&builder->literals, to_low(address));
+        *number = (void *)(uintptr_t)builder->literals.count;
+    }
+    return (uintptr_t)*number;
+}
+
 static uint64_t object_number(SiteBuilder *builder, Node *object) {
     for (uint32_t index = 0; index < builder->objects.count; index++)
         if (builder->objects.items[index] == object) return index;
@@ -48,7 +58,7 @@ static StateValue describe(SiteBuilder *builder, Node *node) {
         return (StateValue){PLACE_CONSTANT, type, type == STATE_32_BITS ? (uint32_t)node->bits : (uint64_t)node->bits};
     case IR_OBJECT:
         node->object->embedded = true;
-        return (StateValue){PLACE_CONSTANT, type, to_low(node->object->slot)};
+        return (StateValue){PLACE_CONSTANT, type, literal_number(builder, node->object->slot)};
     default: break;
     }
     const Variable *variable = lir_variable(builder->lir, node);
@@ -76,7 +86,7 @@ static uint32_t write_frame(SiteBuilder *builder, const FrameState *state) {
 static uint32_t write_object(SiteBuilder *builder, const Node *node) {
     StateWriter *writer = &builder->states;
     const VirtualObject *object = node->virtual;
-    state_write_number(writer, to_low(object->class));
+    state_write_number(writer, literal_number(builder, object->class));
     state_write_number(writer, object->length);
     state_write_number(writer, object->lock_count);
     state_write_number(writer, node->input_count);
@@ -184,6 +194,8 @@ bool site_builder_finish(const SiteBuilder *builder, CompiledMethod *compiled) {
     compiled->data.site_count = builder->sites.count;
     compiled->data.positions = builder->positions.items;
     compiled->position_count = builder->positions.count;
+    compiled->data.literals = builder->literals.items;
+    compiled->literal_count = builder->literals.count;
     compiled->data.stack_maps = builder->stack_maps.items;
     compiled->stack_map_words = builder->stack_maps.count;
     compiled->data.states = builder->states.bytes.items;

@@ -14,6 +14,8 @@ typedef struct SiteBuilder {
     HashTable stack_map_indices;
     StateWriter states;
     VECTOR(Node *) objects; // the virtual objects of the site in hand
+    VECTOR(LowPointer) literals;
+    HashTable literal_numbers;
 } SiteBuilder;
 
 SiteBuilder site_builder_make(Lir *lir);

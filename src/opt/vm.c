@@ -7,6 +7,7 @@
 #include "model/hierarchy.h"
 #include "model/loader.h"
 #include "model/members.h"
+#include "opt/optimizer.h"
 #include "opt/type.h"
 #include "runtime/loading.h"
 #include "runtime/method_handles.h"
@@ -69,7 +70,12 @@ Resolution vm_resolution(Compilation *compilation, Method *method, unsigned bci,
 }
 
 Class *vm_resolved_class(Compilation *compilation, const Class *from, unsigned constant) {
-    return known(compilation, resolved_class(from, constant));
+    Class *class = resolved_class(from, constant);
+    if (class)
+        record(compilation,
+               (Assumption){
+                   .kind = ASSUME_CLASS_CONSTANT, .offset = constant, .context = (Class *)from, .subtype = class});
+    return known(compilation, class);
 }
 
 Class *vm_known_class(Compilation *compilation, KnownClass class) { return known(compilation, known_classes[class]); }
@@ -110,7 +116,11 @@ static Class *class_if_loaded(const Loader *loader, const char *descriptor) {
 Type vm_declared_type(Compilation *compilation, const Class *holder, const char *descriptor) {
     Kind kind = kind_from_letter(*descriptor);
     if (kind != KIND_REFERENCE) return type_of_kind(kind);
-    return type_of_class(known(compilation, class_if_loaded(holder->loader, descriptor)));
+    Class *class = class_if_loaded(holder->loader, descriptor), *named = class;
+    while (named && class_is_array(named)) named = named->component;
+    if (named)
+        record(compilation, (Assumption){.kind = ASSUME_CLASS_NAME, .context = (Class *)holder, .subtype = named});
+    return type_of_class(known(compilation, class));
 }
 
 static Type member_type(Compilation *compilation, const void *member, const Class *holder, const char *descriptor) {
@@ -224,31 +234,47 @@ static Node *object_node(Compilation *compilation, Object *object) {
     return node;
 }
 
-Node *vm_constant_in(Compilation *compilation, Handle root) {
+Node *vm_constant_in(Compilation *compilation, Handle root, bool is_literal) {
     RUNNING_REGION(compilation->thread);
-    return object_node(compilation, handle_get(root));
+    Node *node = object_node(compilation, handle_get(root));
+    if (node->operation != IR_OBJECT) return node;
+    node->object->is_public |= is_literal;
+    record(compilation, (Assumption){.kind = ASSUME_ROOT, .holder = root, .bits = (uintptr_t)node->object->slot});
+    return node;
 }
 
 Node *vm_mirror(Compilation *compilation, Class *class) {
     VECTOR_FOR_EACH (each, &compilation->objects)
         if ((*each)->object->mirrored == class) return *each;
-    return vm_constant_in(compilation, class->mirror);
+    return vm_constant_in(compilation, class->mirror, false);
 }
 
-static Node *read_constant(Compilation *compilation, const Object *object, Access access) {
-    size_t offset = (size_t)access.offset;
-    int64_t bits;
-    switch (access.kind) {
-    case KIND_REFERENCE: return object_node(compilation, reference_load(object, offset));
-    case KIND_BOOLEAN:
-    case KIND_BYTE: bits = FIELD(volatile int8_t, object, offset); break;
-    case KIND_SHORT: bits = FIELD(volatile int16_t, object, offset); break;
-    case KIND_CHAR: bits = FIELD(volatile uint16_t, object, offset); break;
-    case KIND_INT:
-    case KIND_FLOAT: bits = FIELD(volatile int32_t, object, offset); break;
-    default: bits = FIELD(volatile int64_t, object, offset); break;
-    }
-    return constant_of(&compilation->graph, kind_on_stack(access.kind), bits);
+// False if the compilation is to do without the value.
+static bool may_use_private_value(Compilation *compilation) {
+    compilation->met_private_value = true;
+    return !compilation->withholds_private_values;
+}
+
+// Apart from the arguments that it binds, a method handle is all shape. ImmutableCollections draws new random numbers
+// in every run.
+static bool is_public_location(const HeapConstant *holder, Access access) {
+    const Field *field = access.field;
+    if (!field) return holder->is_public;
+    const Class *class = field->holder;
+    if (class->loader != boot_loader) return access.kind == KIND_BOOLEAN;
+    if (field->access & ACC_STATIC)
+        return class->name != SYMBOL("java/util/ImmutableCollections") && !(class->flags & CLASS_HIDDEN);
+    if (holder->is_public || access.kind == KIND_BOOLEAN || class->name == SYMBOL("java/lang/Enum") ||
+        class == known_classes[KNOWN_CLASS])
+        return true;
+    return class->package == known_classes[KNOWN_METHOD_HANDLE]->package &&
+           class->super->name != SYMBOL("java/lang/invoke/BoundMethodHandle");
+}
+
+Node *vm_constant_length(Compilation *compilation, Node *array) {
+    return array->object->is_public || may_use_private_value(compilation)
+               ? constant_int(&compilation->graph, array->object->length)
+               : NULL;
 }
 
 // Code that can never run may access a constant as what it is not.
@@ -270,8 +296,18 @@ Node *vm_constant_load(Compilation *compilation, Node *object, Access access) {
     if (!(access.flags & ACCESS_IMMUTABLE || is_stable || is_target) || !has_location(object, access)) return NULL;
     RUNNING_REGION(compilation->thread);
     Handle holder = object->object->slot;
-    Node *value = read_constant(compilation, handle_get(holder), access);
-    if (!(access.flags & ACCESS_IMMUTABLE) && is_constant_of(value, 0)) return NULL;
+    bool is_reference = access.kind == KIND_REFERENCE, is_public = is_public_location(object->object, access);
+    Object *referent = is_reference ? reference_load(*holder, (size_t)access.offset) : NULL;
+    int64_t bits = is_reference ? 0 : constant_field_bits(*holder, (size_t)access.offset, access.kind);
+    if (!(access.flags & ACCESS_IMMUTABLE) && !referent && !bits) return NULL;
+    if (!is_public && !(is_reference && access.field) && !may_use_private_value(compilation)) return NULL;
+    Node *value = is_reference ? object_node(compilation, referent)
+                               : constant_of(&compilation->graph, kind_on_stack(access.kind), bits);
+    // The JDK keeps the environment's strings, and a method handle the program's objects.
+    if (referent && is_public &&
+        (class_is_array(object_class(referent)) ||
+         (object->object->is_public && !access.field && object_class(referent) != known_classes[KNOWN_STRING])))
+        value->object->is_public = true;
     if (is_target) {
         object->object->embedded = value->object->embedded = true;
         record_once(compilation, (Assumption){.kind = ASSUME_CALL_SITE_TARGET,
@@ -283,9 +319,11 @@ Node *vm_constant_load(Compilation *compilation, Node *object, Access access) {
         unsigned dimensions = access.field ? array_dimensions(access.field) : object->object->stable_dimensions - 1u;
         value->object->stable_dimensions = (uint8_t)MAXIMUM(dimensions, value->object->stable_dimensions);
     }
-    uint64_t bits = value->operation == IR_OBJECT ? (uintptr_t)value->object->slot : (uint64_t)value->bits;
-    record(compilation,
-           (Assumption){.kind = ASSUME_CONSTANT, .offset = (uint32_t)access.offset, .holder = holder, .bits = bits});
+    record(compilation, (Assumption){.kind = ASSUME_CONSTANT,
+                                     .value_kind = access.kind,
+                                     .offset = (uint32_t)access.offset,
+                                     .holder = holder,
+                                     .bits = referent ? (uintptr_t)value->object->slot : (uint64_t)bits});
     return value;
 }
 
@@ -299,25 +337,39 @@ int32_t vm_peek_int(Compilation *compilation, Node *array, unsigned index) {
     return FIELD(volatile int32_t, handle_get(array->object->slot), array_element_offset(KIND_INT, index));
 }
 
-static Method *method_held_by(Compilation *compilation, Node *object, KnownClass class, Method *read(const Object *)) {
+static Method *method_held_by(Compilation *compilation, Node *object, AssumptionKind kind) {
+    KnownClass class = kind == ASSUME_HANDLE_ENTRY ? KNOWN_METHOD_HANDLE : KNOWN_MEMBER_NAME;
     if (object->operation != IR_OBJECT || !class_extends_known(object->type.class, class)) return NULL;
     RUNNING_REGION(compilation->thread);
-    Method *method = read(handle_get(object->object->slot));
-    if (method) known(compilation, method->holder);
+    Method *method = (kind == ASSUME_HANDLE_ENTRY ? method_handle_entry : member_name_method)(*object->object->slot);
+    if (!method) return NULL;
+    known(compilation, method->holder);
+    record(compilation, (Assumption){.kind = kind, .holder = object->object->slot, .target = method});
     return method;
 }
 
 Method *vm_method_handle_entry(Compilation *compilation, Node *method_handle) {
-    return method_held_by(compilation, method_handle, KNOWN_METHOD_HANDLE, method_handle_entry);
+    return method_held_by(compilation, method_handle, ASSUME_HANDLE_ENTRY);
 }
 
 Method *vm_member_method(Compilation *compilation, Node *member_name) {
-    return method_held_by(compilation, member_name, KNOWN_MEMBER_NAME, member_name_method);
+    return method_held_by(compilation, member_name, ASSUME_MEMBER_METHOD);
+}
+
+void vm_recall_profile(Compilation *compilation, Method *method) {
+    if (!optimizer_observer.recall_profile) return;
+    void **recalled = hash_table_slot(&compilation->recalled, method);
+    if (*recalled) return;
+    *recalled = method;
+    RUNNING_REGION(compilation->thread);
+    optimizer_observer.recall_profile(method);
 }
 
 static const Profile *counted_profile(const Method *method) {
     const Profile *profile = method->profile;
-    return profile && profile->baseline ? profile : NULL;
+    return profile && (profile->baseline || profile->recall == RECALLED || profile->recall == RECALLED_IN_PART)
+               ? profile
+               : NULL;
 }
 
 bool vm_has_profile(const Method *method) { return counted_profile(method); }

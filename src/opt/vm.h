@@ -36,7 +36,8 @@ Class *vm_assume_unique_subtype(Compilation *compilation, Class *type);
 Method *vm_select(Compilation *compilation, Class *receiver, Method *resolved); // null if the call would throw
 
 // The heap. An `object` is an OBJECT node.
-Node *vm_constant_in(Compilation *compilation, Handle root);
+Node *vm_constant_in(Compilation *compilation, Handle root, bool is_literal);
+Node *vm_constant_length(Compilation *compilation, Node *array); // null if the code is to read it
 Node *vm_mirror(Compilation *compilation, Class *class);
 Node *vm_constant_load(Compilation *compilation, Node *object, Access access); // null if the location may change
 Kind vm_mirrored_kind(Compilation *compilation, Node *mirror);
@@ -58,6 +59,7 @@ typedef struct ObservedTypes {
     uint32_t nulls;
 } ObservedTypes;
 
+void vm_recall_profile(Compilation *compilation, Method *method); // from earlier runs; before the questions below
 bool vm_has_profile(const Method *method);
 BranchProfile vm_branch_profile(const Method *method, unsigned bci);
 void vm_switch_profile(const Method *method, unsigned bci, uint32_t *counts, unsigned count);

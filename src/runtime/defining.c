@@ -41,13 +41,30 @@ static bool is_jdk_loader(const Loader *loader) {
 }
 
 static bool is_from_image(const Definition *definition) {
-    return definition->loader->role != LOADER_CUSTOM && definition->source && strncmp(definition->source, "jrt:/", 5) == 0;
+    return definition->loader->role != LOADER_CUSTOM && definition->source &&
+           strncmp(definition->source, "jrt:/", 5) == 0;
 }
 
 static bool is_trusted(const Definition *definition) {
     if (definition->is_vm_made) return true;
     bool is_local = definition->loader == boot_loader || is_from_image(definition);
     return !(is_local ? flags.BytecodeVerificationLocal : flags.BytecodeVerificationRemote);
+}
+
+// A generator may lend its own source to the classes of its loader, but does not name a file of a compiled language.
+static bool may_be_generated(const Definition *definition, const ClassFile *file) {
+    static const char *const COMPILED[] = {".java", ".kt", ".scala"};
+    if (is_jdk_loader(definition->loader)) return false;
+    if (definition->hidden || !definition->source) return true;
+    if (definition->loader->role != LOADER_CUSTOM) return false;
+    unsigned index = attribute_index(file, class_file_attributes(file), ATTRIBUTE_SOURCE_FILE);
+    Utf8 name = index ? constant_utf8(file, index) : UTF8("");
+    for (size_t each = 0; each < COUNT_OF(COMPILED); each++) {
+        size_t length = strlen(COMPILED[each]);
+        if (name.length > length && memcmp(name.bytes + name.length - length, COMPILED[each], length) == 0)
+            return false;
+    }
+    return true;
 }
 
 static ClassFile *parse(Thread *thread, const Definition *definition) {
@@ -248,7 +265,8 @@ static Class *derive(Thread *thread, const Definition *definition, const ClassFi
         .interfaces = file->interface_count <= COUNT_OF(few_interfaces)
                           ? few_interfaces
                           : MEMORY_NEW_ARRAY(MEMORY_RUNTIME, Class *, file->interface_count),
-        .flags = (definition->hidden ? CLASS_HIDDEN : 0) | (is_trusted(definition) ? CLASS_TRUSTED : 0),
+        .flags = (definition->hidden ? CLASS_HIDDEN : 0) | (is_trusted(definition) ? CLASS_TRUSTED : 0) |
+                 (may_be_generated(definition, file) ? CLASS_GENERATED : 0),
         .is_privileged = definition->trusted || is_jdk_loader(loader),
         .may_finalize = !loading_options.finalization_disabled,
     };

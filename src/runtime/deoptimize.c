@@ -59,12 +59,19 @@ static StateValue capture(Thread *thread, StateType type, Value value) {
     return (StateValue){PLACE_CONSTANT, type, type == STATE_32_BITS ? (uint32_t)value.bits : value.bits};
 }
 
+static void *literal(const Deoptimization *work, uint64_t number) {
+    return number ? from_low(work->code->optimized->literals[number - 1]) : NULL;
+}
+
 static StateValue read_value(const Deoptimization *work, const uint8_t **cursor) {
     StateValue value = state_read_value(cursor);
     switch (value.place) {
     case PLACE_GENERAL: return capture(work->thread, value.type, work->registers->general[value.payload]);
     case PLACE_FLOATING: return capture(work->thread, value.type, work->registers->floating[value.payload]);
     case PLACE_SLOT: return capture(work->thread, value.type, ((const Value *)work->sp)[value.payload]);
+    case PLACE_CONSTANT:
+        if (value.type == STATE_REFERENCE) value.payload = (uintptr_t)literal(work, value.payload);
+        return value;
     default: return value;
     }
 }
@@ -86,7 +93,7 @@ static void read_frames(Deoptimization *work, const Position *position, const ui
 }
 
 static void read_object(Deoptimization *work, const uint8_t *cursor) {
-    ObjectState object = {.class = from_low((LowPointer)state_read_number(&cursor)), .fields.arena = &work->arena};
+    ObjectState object = {.class = literal(work, state_read_number(&cursor)), .fields.arena = &work->arena};
     object.length = (int32_t)state_read_number(&cursor);
     object.lock_count = (unsigned)state_read_number(&cursor);
     VECTOR_RESIZE(&object.fields, state_read_number(&cursor));

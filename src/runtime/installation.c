@@ -188,6 +188,7 @@ void invalidate_for_call_site(Thread *thread, Handle call_site) {
     X(roots, compiled->data.root_count)             \
     X(sites, compiled->data.site_count)             \
     X(positions, compiled->position_count)          \
+    X(literals, compiled->literal_count)            \
     X(stack_maps, compiled->stack_map_words)        \
     X(relocations, compiled->data.relocation_count) \
     X(states, compiled->state_bytes)
@@ -225,7 +226,9 @@ static Installation try_to_install(const CompiledMethod *compiled) {
     if (!code) return INSTALLATION_NO_ROOM;
     dependents_add(code);
     code_publish(code);
+    Code *replaced = code->entry_bci == NORMAL_ENTRY ? profile_of(code->method)->optimized : NULL;
     profile_attach_code(code);
+    if (replaced) retire(replaced, "made not entrant: replaced");
     return INSTALLED;
 }
 

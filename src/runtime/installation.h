@@ -17,6 +17,7 @@ typedef struct CompiledMethod {
     uint32_t size;
     OptimizedData data;
     uint32_t position_count;
+    uint32_t literal_count;
     uint32_t stack_map_words;
     uint32_t state_bytes;
 } CompiledMethod;

@@ -114,6 +114,10 @@ static Class *call_load_class(Thread *thread, Loader *loader, const Symbol *name
 
 // A loader that is not parallel capable is locked meanwhile.
 static Class *ask_loader(Thread *thread, Loader *loader, const Symbol *name) {
+    if (UNLIKELY(thread->may_not_ask_loaders)) {
+        throw_new(thread, INTERNAL_ERROR, NULL); // resolution does not remember this kind
+        return NULL;
+    }
     if (reference_load(*loader->object, known_offsets[OFFSET_CLASS_LOADER_PARALLEL_LOCK_MAP]))
         return call_load_class(thread, loader, name);
     monitor_enter(thread, *loader->object);

@@ -123,10 +123,12 @@ void safe_lock_acquire(Thread *thread, SafeLock *lock) {
 
 void safe_lock_release(SafeLock *lock) { mutex_unlock(&lock->mutex); }
 
-void safe_lock_wait(Thread *thread, SafeLock *lock) {
+void safe_lock_wait_until(Thread *thread, SafeLock *lock, int64_t deadline) {
     SAFE_REGION(thread);
-    condition_wait(&lock->condition, &lock->mutex);
+    condition_wait_until(&lock->condition, &lock->mutex, deadline);
 }
+
+void safe_lock_wait(Thread *thread, SafeLock *lock) { safe_lock_wait_until(thread, lock, NO_DEADLINE); }
 
 void safe_lock_notify_all(SafeLock *lock) { condition_broadcast(&lock->condition); }
 

@@ -70,7 +70,8 @@ typedef struct SafeLock {
 void safe_lock_acquire(Thread *thread, SafeLock *lock);
 void safe_lock_release(SafeLock *lock);
 void safe_lock_wait(Thread *thread, SafeLock *lock); // releases it meanwhile; may return early; not interruptible
-void safe_lock_notify_all(SafeLock *lock);           // the caller holds it
+void safe_lock_wait_until(Thread *thread, SafeLock *lock, int64_t deadline);
+void safe_lock_notify_all(SafeLock *lock); // the caller holds it
 
 static inline void safe_lock_release_at_exit(SafeLock **lock) { safe_lock_release(*lock); }
 #define SAFE_LOCK_SCOPE(thread, lock)                                                 \

@@ -82,11 +82,12 @@ struct Thread {
     void *fault_recovery;       // a sigjmp_buf, while C code touches memory that may give a bus error
     uint8_t *stack_start;       // the lowest usable address
     uint8_t *stack_end;
-    uint64_t random;     // for identity hashes and the stress modes
-    uint8_t throw_depth; // throwables under construction
-    bool making_error;   // inside throw_out_of_memory or backtrace_fill, where a failed allocation is not reported
-    bool keeps_vm_alive; // a Java thread that is not a daemon
-    const char *name;    // of the VM's own threads
+    uint64_t random;          // for identity hashes and the stress modes
+    uint8_t throw_depth;      // throwables under construction
+    bool making_error;        // inside throw_out_of_memory or backtrace_fill, where a failed allocation is not reported
+    bool may_not_ask_loaders; // while it resolves ahead of need
+    bool keeps_vm_alive;      // a Java thread that is not a daemon
+    const char *name;         // of the VM's own threads
     void (*body)(Thread *thread, void *argument);
     void *argument;
     Thread *next, *previous;      // all threads, under the thread list's lock

@@ -7,6 +7,7 @@
 #include "base/vector.h"
 #include "classfile/type_flow.h"
 #include "model/hierarchy.h"
+#include "model/identity.h"
 #include "model/loader.h"
 #include "model/names.h"
 #include "os/clock.h"
@@ -135,6 +136,7 @@ static void free_parts_of(Class *class) {
 static void unload(UNUSED size_t cleared) {
     hierarchy_lock();
     discard_idle_code(unreached_code.items, unreached_code.count);
+    identity_forget_dead();
     for (Realm **link = (Realm **)&first_realm; *link;) {
         if (!(*link)->is_reached) {
             *link = (*link)->next;

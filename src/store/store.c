@@ -196,3 +196,5 @@ void store_write(bool last) {
 void store_count(RecordKind kind, bool reused) {
     atomic_fetch_add_explicit(reused ? &counts[kind].reused : &counts[kind].refused, 1, memory_order_relaxed);
 }
+
+void store_forget_refusal(RecordKind kind) { counts[kind].refused--; }

@@ -48,6 +48,7 @@ void store_write(bool last);
 // The owner of a record that was found says what came of it, for the report. The arguments name the thing and, for a
 // refusal, say why.
 void store_count(RecordKind kind, bool reused);
+void store_forget_refusal(RecordKind kind); // of a record that could be used later after all
 #define STORE_REUSED(kind, format, ...) (store_count(kind, true), LOG(CACHE, TRACE, "Reused " format, __VA_ARGS__))
 #define STORE_REFUSED(kind, format, ...) \
     (store_count(kind, false), LOG(CACHE, DEBUG, "Did not reuse " format, __VA_ARGS__))
