@@ -5,8 +5,10 @@ import random
 import sys
 import zipfile
 from pathlib import Path
+from string import Template
 
 NAME, SEED, REFERENCE = sys.argv[1], int(sys.argv[2]), Path(sys.argv[3])
+TEMPLATES = Path(__file__).with_name("templates")
 dice = random.Random(SEED)
 SYLLABLES = [
     "ka",
@@ -110,4 +112,27 @@ def orders() -> None:
     Path("orders.jsonl").write_text("\n".join(lines), encoding="utf-8")
 
 
-{generator.__name__: generator for generator in (jdk_module, sheet, roads, catalogue, orders)}[NAME]()
+def from_template(template: str, folder: str, **values: object) -> None:
+    """Writes a file from templates/, with its $variables filled in, and NAME in its file name too."""
+    file = Path(folder, template.replace("NAME", str(values.get("name"))))
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(Template((TEMPLATES / f"{template}.in").read_text()).safe_substitute(values))
+
+
+def maven_project() -> None:
+    """Thirty classes, each with its JUnit tests."""
+    from_template("pom.xml", ".")
+    for number in range(30):
+        values = {"name": f"Tariff{SEED}x{number}", "rate": dice.randint(2, 999), "free": dice.randint(1, 50)}
+        from_template("NAME.java", "src/main/java/shop", **values)
+        from_template("NAMETest.java", "src/test/java/shop", **values)
+
+
+def kotlin_sources() -> None:
+    for number in range(25):
+        values = {"name": f"Stock{SEED}x{number}", "rate": dice.randint(2, 999), "free": dice.randint(1, 50)}
+        from_template("NAME.kt", ".", **values)
+
+
+GENERATORS = (jdk_module, sheet, roads, catalogue, orders, maven_project, kotlin_sources)
+{generator.__name__: generator for generator in GENERATORS}[NAME]()

@@ -8,7 +8,7 @@ import shlex
 import subprocess
 import sys
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from . import process, report, suite
@@ -26,6 +26,7 @@ def _parse() -> tuple[argparse.Namespace, list[Workload]]:
     add("select", nargs="*", default=[], metavar="GROUP|NAME", help="also GROUP/NAME; default: all")
     add("--suite", type=Path, default=BENCH / "suite", metavar="DIR", help="folder with a suite.toml")
     add("--runs", type=int, default=0, metavar="N", help=f"timed runs of each side; default: {runs}")
+    add("--warm", action="store_true", help="also measure `peak` with a warm cache, against our own without")
     add("--flags", type=shlex.split, default=[], help="VM flags for the JDK under test")
     add("--peer-flags", type=shlex.split, default=[], help="VM flags for the reference")
     add("--timeout", type=int, default=300, metavar="SECONDS", help="limit on one run; default: 300")
@@ -64,10 +65,12 @@ def _settings(options: argparse.Namespace) -> Settings:
     if not (reference / "bin/javac").is_file():
         sys.exit(f"bench: REFERENCE_JDK is {reference}, which is not a JDK")
     work = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "bromo-bench"
+    groups = {
+        name: replace(group, runs=options.runs or group.runs, warm_too=options.warm and name == "peak")
+        for name, group in GROUPS.items()
+    }
     jdk, suite_folder = options.jdk.resolve(), options.suite.resolve()
-    return Settings(
-        jdk, options.flags, reference, options.peer_flags, suite_folder, work, options.runs, options.timeout
-    )
+    return Settings(jdk, options.flags, reference, options.peer_flags, suite_folder, work, groups, options.timeout)
 
 
 def _measure(workload: Workload, settings: Settings) -> list[report.Row]:
@@ -76,7 +79,7 @@ def _measure(workload: Workload, settings: Settings) -> list[report.Row]:
         sides, note = Benchmark(workload, settings).measure()
     except (process.Failure, subprocess.CalledProcessError) as failure:
         sides, note = {"default": Side(settings.reference, [], failure=f"on the reference: {failure}")}, ""
-    return report.rows_of(workload, sides, note)
+    return report.rows_of(workload.name, settings.groups[workload.group], sides, note)
 
 
 def main() -> int:
@@ -98,8 +101,8 @@ def main() -> int:
     for group in dict.fromkeys(workload.group for workload in workloads):
         began = time.monotonic()
         rows = [row for workload in workloads if workload.group == group for row in _measure(workload, settings)]
-        summaries = {column: report.summarise(rows, column) for column in GROUPS[group].columns}
-        print(f"\n{report.table(group, rows, summaries)}\n", flush=True)
+        summaries = {column: report.summarise(rows, column) for column in settings.groups[group].columns}
+        print(f"\n{report.table(group, settings.groups[group], rows, summaries)}\n", flush=True)
         ok &= not any(row.failures for row in rows)
         groups[group] = {
             "seconds": round(time.monotonic() - began),

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .process import Failure, Sample, execute
-from .suite import BENCH, GROUPS, JARS, Settings, Workload
+from .suite import BENCH, JARS, Settings, Workload
 
 _SEEDS = {"priming": 1, "timed": 2}
 _TUNINGS = {"tiered": [], "serial-c1": ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]}
@@ -44,9 +44,17 @@ class Benchmark:
 
     def __init__(self, workload: Workload, settings: Settings) -> None:
         self.workload, self.settings = workload, settings
+        self.group = settings.groups[workload.group]
         self.run_folder = settings.work / "run"
         self.folder = settings.work / f"{settings.suite.name}-{workload.group}-{workload.name}"
         self.class_path = [max(JARS.glob(jar)) for jar in workload.jars]
+        self.libraries = settings.work / "jars" / hashlib.sha256(repr(workload.maven).encode()).hexdigest()[:12]
+        if workload.maven and not self.libraries.exists():
+            subprocess.check_call(
+                [BENCH.parent / "tools/fetch-jars", empty(settings.work / "jars/new"), *workload.maven]
+            )
+            (settings.work / "jars/new").rename(self.libraries)
+        self.class_path += sorted(self.libraries.glob("*.jar"))
         source, native = settings.suite / f"java/{workload.main}.java", settings.suite / f"native/{workload.native}.c"
 
         own = [source, native, settings.suite / "inputs.py", *sorted(BENCH.glob("lib/*"))]
@@ -80,6 +88,7 @@ class Benchmark:
         flags = [flag if workload.launcher == "java" else f"-J{flag}" for flag in flags]
         flags += ["-cp", _joined(self.class_path)] if self.class_path else []
         values = {"suite": self.settings.suite, "input": self.folder / kind, "seed": _SEEDS[kind]}
+        values["libraries"] = self.libraries
         arguments = [argument.format(**values) for argument in shlex.split(workload.args)]
         return [f"{side.jdk}/bin/{workload.launcher}", *flags, *workload.main.split(), *arguments]
 
@@ -140,7 +149,7 @@ class Benchmark:
     def _take_turns(self, sides: dict[str, Side]) -> None:
         """Runs the sides in rotating order. The default side comes first, and its results are the right ones."""
         order, expected = list(sides.values()), ""
-        for _ in range(self.settings.runs or GROUPS[self.workload.group].runs):
+        for _ in range(self.group.runs):
             for side in (side for side in order if not side.failure):
                 try:
                     sample, expected = self._run(side, "timed", expected)
@@ -155,8 +164,8 @@ class Benchmark:
         """Gives the sides with their samples, and a note for the row."""
         default = Side(self.settings.reference, self.settings.peer_flags)
         ours = Side(self.settings.jdk, self.settings.flags)
-        if not GROUPS[self.workload.group].whole_process:
-            sides = {"default": default, "ours": ours}
+        if not self.group.whole_process:
+            sides = {"default": default, "ours": ours} | ({"warm": self._primed("")} if self.group.warm_too else {})
             self._take_turns(sides)
             return sides, ""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .measure import Side
 from .process import USAGE, Sample
-from .suite import GROUPS, Workload
+from .suite import Group
 
 Ratios = dict[str, float | None]  # by column; None where a side failed
 
@@ -32,9 +32,9 @@ class Summary:
     worst_row: str
 
 
-def rows_of(workload: Workload, sides: dict[str, Side], note: str) -> list[Row]:
+def rows_of(workload: str, group: Group, sides: dict[str, Side], note: str) -> list[Row]:
     """One row for a workload's wall time, or one for each metric that it reports."""
-    columns = GROUPS[workload.group].columns
+    columns = group.columns
     shown = {name for pair in columns.values() for name in pair}
     failures = {name: side.failure for name, side in sides.items() if side.failure and name in shown}
     medians = {name: side.medians() for name, side in sides.items() if not side.failure}
@@ -50,7 +50,7 @@ def rows_of(workload: Workload, sides: dict[str, Side], note: str) -> list[Row]:
         return Row(name, measure, ratios(measure), ratios("cpu_ms"), ratios("rss_mb"), note, failures, medians, samples)
 
     measures = [measure for measure in medians.get("default", {}) if measure not in USAGE] or ["wall_ms"]
-    return [row(workload.name if len(measures) == 1 else f"{workload.name}:{m}", m) for m in measures]
+    return [row(workload if len(measures) == 1 else f"{workload}:{m}", m) for m in measures]
 
 
 def summarise(rows: list[Row], column: str) -> Summary:
@@ -78,15 +78,15 @@ def _ratio(value: float | str | None) -> str:
     return "FAIL" if value is None else value if isinstance(value, str) else f"{value:.2f}x"
 
 
-def table(group: str, rows: list[Row], summaries: dict[str, Summary]) -> str:
-    whole_process = GROUPS[group].whole_process
-    sides = ["first", "repeat", "default", "best"] if whole_process else ["ours", "default"]
-    usages = ["cpu_ms", "rss_mb"] if whole_process else ["wall_ms", "cpu_ms", "rss_mb"]
+def table(title: str, group: Group, rows: list[Row], summaries: dict[str, Summary]) -> str:
+    sides = ["first", "repeat", "default", "best"] if group.whole_process else ["ours", "default"]
+    sides += ["warm"] if group.warm_too else []
+    usages = ["cpu_ms", "rss_mb"] if group.whole_process else ["wall_ms", "cpu_ms", "rss_mb"]
 
     def by_side(row: Row, usage: str) -> str:
         return "/".join(f"{row.medians[side][usage]:.0f}" if side in row.medians else "-" for side in sides)
 
-    cells = [[group, "measure", *sides, *(f"x {column}" for column in summaries), *usages, ""]]
+    cells = [[title, "measure", *sides, *(f"x {column}" for column in summaries), *usages, ""]]
     for row in rows:
         figures = [_figure(row.medians.get(side, {}).get(row.measure)) for side in sides]
         ratios = [_ratio(row.speedup[column]) for column in summaries]

@@ -12,18 +12,20 @@ JARS = Path("/usr/share/java")
 class Group:
     runs: int
     whole_process: bool  # timed from outside, with and without a cache; otherwise the program reports its own figures
+    warm_too: bool = False  # it also sets our side with a warm cache against our side without
 
     @property
     def columns(self) -> dict[str, tuple[str, str]]:
-        """For each speed-up, the reference's side and ours."""
+        """For each speed-up, the side that it is measured against, and ours."""
         if self.whole_process:
             return {"first": ("default", "first"), "repeat": ("default", "repeat"), "repeat/best": ("best", "repeat")}
-        return {"ours": ("default", "ours")}
+        return {"ours": ("default", "ours")} | ({"warm/ours": ("ours", "warm")} if self.warm_too else {})
 
 
 GROUPS = {
     "start": Group(runs=11, whole_process=True),
     "tools": Group(runs=3, whole_process=True),
+    "apps": Group(runs=3, whole_process=True),
     "peak": Group(runs=3, whole_process=False),
     "calls": Group(runs=3, whole_process=False),
     "gc": Group(runs=3, whole_process=False),
@@ -46,6 +48,7 @@ class Workload:
     loose: bool = False
     jars: list[str] = field(default_factory=list)
     packages: list[str] = field(default_factory=list)
+    maven: list[str] = field(default_factory=list)
 
     @property
     def names(self) -> set[str]:
@@ -61,7 +64,7 @@ class Settings:
     peer_flags: list[str]
     suite: Path
     work: Path
-    runs: int  # 0 takes each group's own
+    groups: dict[str, Group]
     timeout: int
 
 

@@ -1,4 +1,4 @@
-// maven: org.apache.spark:spark-core_2.13:4.1.1
+// maven: org.apache.spark:spark-core_2.13:4.1.1 org.slf4j:slf4j-api:2.0.17
 // maven: org.apache.hadoop:hadoop-client-api:3.4.3 org.apache.hadoop:hadoop-client-runtime:3.4.3
 // flags: --add-opens=java.base/sun.nio.ch=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED
 // javac: -Xlint:none
@@ -6,6 +6,8 @@ package ecosystem;
 
 import static support.Show.show;
 
+import java.io.IOException;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -23,6 +25,14 @@ import support.Children;
 /** A Spark job that shuffles between the executors of two workers, under a master. Each is a process of this JDK. */
 public class Spark {
     static final String HOST = "127.0.0.1";
+
+    static boolean isListening(int port) {
+        try (Socket socket = new Socket(HOST, port)) {
+            return socket.isConnected();
+        } catch (IOException e) {
+            return false;
+        }
+    }
 
     static void runJob(String master) throws InterruptedException {
         SparkConf settings = new SparkConf().setMaster(master).setAppName("pairs").set("spark.ui.enabled", "false");
@@ -67,7 +77,7 @@ public class Spark {
             for (String name : List.of("first", "second"))
                 children.start(name, daemon + "worker.Worker" + address + "--cores 1 --memory 512m --work-dir " +
                                          home.resolve(name) + " " + master);
-            while (!Files.readString(Path.of("master.log")).contains("ALIVE")) Thread.sleep(200);
+            while (!isListening(port)) Thread.sleep(200);
             runJob(master);
         }
     }

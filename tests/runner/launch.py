@@ -3,35 +3,19 @@
 import re
 import shutil
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from .model import ROOT, Context, Test
-from .process import Failure
+from .model import ROOT, Context, Scenarios
+from .process import require
 from .programs import Program
 
-Scenario = Callable[[Context], None]
+scenario = Scenarios("launch")
 
 _FIXTURES = ROOT / "tests/launch"
 _MEGABYTE = 1 << 20
 _NO_VM = "^Error: Could not create the Java Virtual Machine"
-_scenarios: list[Scenario] = []
-
-
-def scenario(function: Scenario) -> Scenario:
-    _scenarios.append(function)
-    return function
-
-
-def tests() -> Iterator[Test]:
-    for function in _scenarios:
-        yield Test("launch", function.__name__.replace("_", "-"), function)
-
-
-def _require(condition: bool, complaint: str) -> None:
-    if not condition:
-        raise Failure(complaint)
 
 
 def _classes(context: Context, name: str = "Probe") -> Path:
@@ -79,7 +63,7 @@ def own_home(context: Context) -> None:
     context.ours(*_probe(context, "property", "java.home")).expect(stdout=f"^{re.escape(str(context.jdk))}$")
     mapped = context.ours(*_probe(context, "mappings")).expect().stdout
     files = set(re.findall(r"/.*(?:libjvm\.so|\.jsa)$", mapped, re.M))
-    _require(files == {f"{context.jdk}/lib/server/libjvm.so"}, f"the VM maps {files}")
+    require(files == {f"{context.jdk}/lib/server/libjvm.so"}, f"the VM maps {files}")
 
 
 @scenario
@@ -145,7 +129,9 @@ def class_path_order(context: Context) -> None:
     first = _marked_classes(context, "first", "p.B", "p.C", "p.D", "p.E", "p.F", "q.A", "q.B")
     second = _marked_classes(context, "second", "p.A", "p.D", "p.G", "p.H", "p.I", "q.C")
     versions = {"": first, "META-INF/versions/11/": _marked_classes(context, "versioned", "p.E", "p.H")}
-    _pack(context.folder / "first.jar", "Multi-Release: true\nClass-Path: second.jar\n\nName: q/\nSealed: true", versions)
+    _pack(
+        context.folder / "first.jar", "Multi-Release: true\nClass-Path: second.jar\n\nName: q/\nSealed: true", versions
+    )
     _pack(context.folder / "second.jar", "", {"": second}, zipfile.ZIP_STORED)
     names = [f"p.{letter}" for letter in "GCABDEFHIJ"] + ["q.A", "q.B", "q.C"]
     for path in ("loose:first.jar", "first.jar:loose", "second.jar:loose:first.jar"):
@@ -222,7 +208,7 @@ def heap_defaults(context: Context) -> None:
         total, limit = _heap_megabytes(context, *flags)
         # HotSpot's serial collector, its choice on a small machine, leaves a survivor space out of its figure.
         near = total <= limit and abs(limit - wanted) <= wanted * 0.05
-        _require(near, f"{flags} gives a heap of {total} to {limit} MB, where HotSpot's limit is {wanted} MB")
+        require(near, f"{flags} gives a heap of {total} to {limit} MB, where HotSpot's limit is {wanted} MB")
 
 
 @scenario
@@ -230,7 +216,7 @@ def heap_of_a_given_machine(context: Context) -> None:
     for memory, megabytes in (("64m", 32), ("400m", 126), ("4g", 1024), ("200g", 51200)):
         context.ours(f"-XX:MaxRAM={memory}", *_probe(context, "heap")).expect(stdout=f" {megabytes * _MEGABYTE}$")
     total, _ = _heap_megabytes(context, "-XX:MaxRAM=1g", "-XX:InitialRAMPercentage=12.5")
-    _require(total == 128, f"the heap starts at {total} MB")
+    require(total == 128, f"the heap starts at {total} MB")
 
 
 @scenario
@@ -272,7 +258,7 @@ def log_outputs(context: Context) -> None:
     outcome = context.ours(*flags, *_probe(context, "churn"))
     outcome.expect(stdout=r"\[class,load *\] Probe source: ", stderr=r"\AUsing Serial\nGC\(0\) Pause")
     tags = set(re.findall(r"^\[(\S+) *\] ", log.read_text(), re.M))
-    _require(tags == {"gc", "gc,init"}, f"the file has lines of {tags}")
+    require(tags == {"gc", "gc,init"}, f"the file has lines of {tags}")
 
 
 @scenario
@@ -305,7 +291,7 @@ def print_compilation(context: Context) -> None:
         return len(re.findall(r"Probe(::|\.)step\b", outcome.expect(stdout="^spun 1930240$").stdout))
 
     counts = compilations("-Xint"), compilations("-XX:TieredStopAtLevel=1"), compilations()
-    _require(0 == counts[0] < counts[1] < counts[2], f"compilations by highest tier: {counts}")
+    require(0 == counts[0] < counts[1] < counts[2], f"compilations by highest tier: {counts}")
 
 
 @scenario
@@ -315,7 +301,7 @@ def stack_size(context: Context) -> None:
 
     for tier in ("-Xint", "-Xbatch"):
         small, large = depth(tier, "-Xss512k"), depth(tier, "-Xss8m")
-        _require(small > 1000 and large > 8 * small, f"{tier} gives depths of {small} and {large}")
+        require(small > 1000 and large > 8 * small, f"{tier} gives depths of {small} and {large}")
 
 
 @scenario
@@ -408,7 +394,7 @@ def full_code_cache(context: Context) -> None:
     small = ("-XX:ReservedCodeCacheSize=512k", "-XX:CompileThresholdScaling=0.05")
     expected = context.hotspot(source).expect()
     context.ours(*small, source).expect_same(expected, with_stderr=True)
-    _require("swept" in context.ours(*small, "-Xlog:codecache", source).expect().stdout, "nothing was evicted")
+    require("swept" in context.ours(*small, "-Xlog:codecache", source).expect().stdout, "nothing was evicted")
     stopped = context.ours(*small, "-XX:-UseCodeCacheFlushing", source)
     stopped.expect_same(expected, with_stderr=False)
-    _require(stopped.stderr.count("CodeCache is full. Compiler has been disabled.") == 1, "no single warning")
+    require(stopped.stderr.count("CodeCache is full. Compiler has been disabled.") == 1, "no single warning")

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import ecosystem, javac, launch, native, programs, units
+from . import ecosystem, generated, javac, launch, native, programs, units, warm
 from .model import ROOT, Context, Test
-from .modes import MODES
+from .modes import MODES, WARM
 from .process import Failure, kill_running
 
 
@@ -40,6 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--flags", type=shlex.split, default=[], help="more VM flags for it, as in --flags=-Xss1m")
     add("--cache", type=Path, default=cache, help="for classes and HotSpot's results; default: build/tests")
     add("--timeout", type=float, default=60, metavar="SECONDS", help="limit on one command; default: 60")
+    add("--batches", type=int, default=2, help=f"of {generated.BATCH_SIZE} programs, in the group random; default: 2")
     add("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)), help="tests at a time; default: one a core")
     add("-x", "--fail-fast", action="store_true", help="stop at the first failure")
     add("-q", "--quiet", action="store_true", help="one line for each failure")
@@ -52,9 +53,10 @@ def _matches(test: Test, pattern: str) -> bool:
     return pattern == test.group or any(fnmatchcase(n, pattern) for n in (test.name, f"{test.group}/{test.name}"))
 
 
-def _choose(names: list[str], modes: list[str]) -> list[tuple[Test, str]]:
+def _choose(names: list[str], modes: list[str], batches: int) -> list[tuple[Test, str]]:
     """The runs to make, mode by mode. A test asked for by name runs in the modes asked for, even one it skips."""
-    tests = [*javac.tests(), *units.tests(), *programs.tests(), *launch.tests(), *native.tests(), *ecosystem.tests()]
+    tests = [*javac.tests(), *units.tests(), *programs.tests(), *native.tests(), *generated.tests(batches)]
+    tests += [*launch.scenario, *warm.scenario, *ecosystem.tests()]
     if unknown := [mode for mode in modes if mode not in MODES]:
         raise ValueError(f"no such mode: {', '.join(unknown)}; the modes are {', '.join(MODES)}")
     if unknown := [name for name in names if not any(_matches(test, name) for test in tests)]:
@@ -71,7 +73,8 @@ def _choose(names: list[str], modes: list[str]) -> list[tuple[Test, str]]:
 def _run(test: Test, mode: str, reference: Path, options: argparse.Namespace) -> Result:
     """Runs a test in a folder of its own, which is kept only if the test fails and left something there."""
     folder = Path(tempfile.mkdtemp(prefix=f"bromo-{test.name}-"))
-    context = Context(options.jdk, reference, options.cache, folder, (*MODES[mode], *options.flags), options.timeout)
+    flags, runs = (*MODES[mode], *options.flags), 2 if mode == WARM else 1
+    context = Context(options.jdk, reference, options.cache, folder, flags, options.timeout, runs)
     start, complaint = time.monotonic(), ""
     try:
         test.run(context)
@@ -99,7 +102,7 @@ def main() -> int:
     options = parser.parse_intermixed_args()
     names = [Path(name).stem if name.endswith((".java", ".c")) else name for name in options.names]
     try:
-        runs = _choose(names, [mode for listed in options.mode for mode in listed.split(",")])
+        runs = _choose(names, [mode for listed in options.mode for mode in listed.split(",")], options.batches)
     except ValueError as error:
         parser.error(str(error))
     if options.list:

@@ -3,7 +3,7 @@
 import fcntl
 import hashlib
 import shutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +32,7 @@ class Context:
     folder: Path
     flags: tuple[str, ...]
     timeout: float
+    runs: int  # of a program, in one folder and so with one warm-start cache
 
     def ours(
         self, *arguments: str | Path, tool: str = "java", patience: int = 1, variables: Mapping[str, str] | None = None
@@ -76,3 +77,17 @@ class Test:
     run: Callable[[Context], None]
     modes: tuple[str, ...] = (DEFAULT,)
     on_request: bool = False  # it runs only when it, or its group, is asked for
+
+
+class Scenarios:
+    """A group of tests that are functions. It is their decorator."""
+
+    def __init__(self, group: str) -> None:
+        self._group = group
+        self._tests: list[Test] = []
+
+    def __call__(self, function: Callable[[Context], None]) -> None:
+        self._tests.append(Test(self._group, function.__name__.replace("_", "-"), function))
+
+    def __iter__(self) -> Iterator[Test]:
+        return iter(self._tests)

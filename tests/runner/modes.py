@@ -3,6 +3,7 @@
 _EAGER = ("-Xbatch", "-XX:CompileThresholdScaling=0.02")
 
 DEFAULT = "default"
+WARM = "warm"  # each program runs twice, the second time from the cache that the first has filled
 MODES: dict[str, tuple[str, ...]] = {
     DEFAULT: (),
     "int": ("-Xint",),
@@ -14,4 +15,5 @@ MODES: dict[str, tuple[str, ...]] = {
     "stress-collect": ("-XX:StressCollect=997",),
     "stress-deopt": (*_EAGER, "-XX:StressDeoptimize=97"),
     "verify-ir": (*_EAGER, "-XX:+VerifyIR", "-XX:-UseCompressedOops"),
+    WARM: (*_EAGER, "-XX:+WarmCache"),
 }

@@ -27,7 +27,7 @@ def _with_library(name: str, context: Context) -> None:
     """Runs Name.java, whose argument is the library made from name.c."""
     classes = Program(_FOLDER / f"{name}.java").classes(context)
     library = _compile(context, name.lower(), "-shared", "-fPIC")
-    arguments = ["--enable-native-access=ALL-UNNAMED", "-cp", classes, name, library]
+    arguments: list[str | Path] = ["--enable-native-access=ALL-UNNAMED", "-cp", classes, name, library]
     context.ours(*arguments).expect_same(context.hotspot(*arguments).expect(stdout="^done$"), with_stderr=False)
 
 

@@ -26,6 +26,11 @@ class Failure(Exception):
     """A test did not pass. The message says how."""
 
 
+def require(condition: object, complaint: str) -> None:
+    if not condition:
+        raise Failure(complaint)
+
+
 def _excerpt(lines: list[str]) -> str:
     shown = [line[:_SHOWN_COLUMNS] for line in lines[:_SHOWN_LINES]]
     return "\n".join(shown + ["..."] * (len(lines) > _SHOWN_LINES))

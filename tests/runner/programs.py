@@ -59,6 +59,8 @@ class Program:
     def classes(self, context: Context) -> Path:
         """The folder of the program's class files, compiled on HotSpot."""
         flags = [*_JAVAC_FLAGS, *self.words("javac")]
+        if "-Xlint:none" in flags:
+            flags.remove("-Xlint:all")
         for library in self.libraries(context):
             flags += ["-cp", library]
         support = [path.read_text() for path in sorted(FOLDER.glob("support/*.java")) if "support." in self.text]
@@ -79,8 +81,9 @@ class Program:
         for flags in self.lines("flags") or [[]]:
             arguments = [*flags, "-cp", class_path, self.main_class]
             expected = self._expected(context, arguments)
-            outcome = context.ours(*self.words("our-flags"), *arguments, patience=self.patience)
-            outcome.expect_same(expected, with_stderr=bool(self.words("compare")))
+            for _ in range(context.runs):
+                outcome = context.ours(*self.words("our-flags"), *arguments, patience=self.patience)
+                outcome.expect_same(expected, with_stderr=bool(self.words("compare")))
 
     def _expected(self, context: Context, arguments: list[str]) -> Outcome:
         def record(folder: Path) -> None:
