@@ -10,7 +10,7 @@
 
 // The address of a symbol, and above it the top of its hash, which spares most probes a cache miss.
 typedef uint64_t Entry;
-enum { TAG_SHIFT = 48, FIRST_CAPACITY_SHIFT = 13 };
+enum { TAG_SHIFT = 48, FIRST_CAPACITY_SHIFT = 14 };
 
 // The address of the entries, which is page-aligned, plus log2 of their number: one word, so that it is read whole.
 typedef uintptr_t Table;

@@ -122,7 +122,8 @@ static void put_tables(Text *record, const Modules *modules, Loader *const loade
 static void read_tables(Thread *thread, RecordCursor *cursor, Handle objects) {
     uint32_t count = record_word(cursor);
     Module **modules = MEMORY_NEW_ARRAY(MEMORY_RUNTIME, Module *, count);
-    Handle object = handle_new(thread, NULL);
+    Handle object = handle_new(thread, NULL), base_object = handle_new(thread, NULL);
+    Module base = {0};
     for (uint32_t place = 0; place < count; place++) {
         Module like = {0};
         like.name = record_symbol(cursor);
@@ -130,7 +131,11 @@ static void read_tables(Thread *thread, RecordCursor *cursor, Handle objects) {
         like.location = record_string(cursor);
         like.is_open = record_word(cursor);
         *object = array_load(*objects, FIXED_ROOTS + place);
-        modules[place] = module_restore(thread, object, &like);
+        if (like.name == java_base->name) {
+            base = like;
+            *base_object = *object;
+        }
+        modules[place] = like.name == java_base->name ? java_base : module_restore(thread, object, &like);
         modules[place]->reads_unnamed = record_word(cursor);
     }
     for (uint32_t place = 0; place < count; place++) read_module_list(cursor, modules, &modules[place]->reads);
@@ -141,6 +146,7 @@ static void read_tables(Thread *thread, RecordCursor *cursor, Handle objects) {
         atomic_init(&package->exported_to_unnamed, exported & EXPORTED_TO_UNNAMED);
         read_module_list(cursor, modules, &package->exports);
     }
+    module_restore(thread, base_object, &base); // last, since other threads then take its packages to be complete
     memory_free(MEMORY_RUNTIME, modules);
 }
 

@@ -8,6 +8,7 @@
 #include "cache/stored_profile.h"
 #include "runtime/boot_image.h"
 #include "runtime/defining.h"
+#include "runtime/read_ahead.h"
 #include "runtime/safepoint.h"
 #include "runtime/unloading.h"
 #include "store/store.h"
@@ -22,6 +23,7 @@ static void save_code(const Derivation *derivation) {
 
 void warm_start_initialize(const char *java_home, const char *application) {
     store_initialize(java_home, flags.WarmCache ? boot_image_digest() : (Digest){0}, application);
+    read_ahead_start(application);
     if (!store_is_readable() || !tiering_policy.optimizes) return;
     Digest key = digest_add_string((Digest){0}, application);
     stored_profiles_initialize(key);
@@ -56,6 +58,7 @@ static void save_profiles(Thread *thread) {
 static void write_out(Thread *thread, bool last) {
     if (cache_hooks.install && store_is_writable()) save_profiles(thread);
     SAFE_REGION(thread);
+    read_ahead_save();
     store_write(last);
 }
 

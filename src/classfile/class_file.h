@@ -124,6 +124,12 @@ typedef struct ParseError {
 ClassFile *class_file_parse(const uint8_t *bytes, size_t size, const ParseOptions *options, ParseError *error);
 void class_file_free(const ClassFile *file); // not its bytes
 
+// The bytes of the ClassFile itself, which may be copied.
+static inline size_t class_file_table_size(const ClassFile *file) {
+    size_t entries = (size_t)file->constant_count + file->field_count + file->method_count + file->bootstrap_count;
+    return sizeof *file + entries * (file->size <= UINT16_MAX ? sizeof(uint16_t) : sizeof(uint32_t));
+}
+
 static inline uint16_t read_u2(const uint8_t *at) {
     uint16_t value;
     memcpy(&value, at, sizeof value);

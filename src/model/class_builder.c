@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "base/vector.h"
 #include "classfile/bytecodes.h"
-#include "classfile/descriptor.h"
 #include "model/field_layout.h"
 #include "model/intrinsics.h"
 #include "model/members.h"
@@ -20,38 +19,6 @@ typedef struct Override {
 } Override;
 
 static VECTOR(Override) overrides = {.category = MEMORY_METASPACE};
-
-static unsigned annotations_of(const Blueprint *blueprint, Attributes attributes) {
-    return blueprint->is_privileged ? attribute_vm_annotations(blueprint->file, attributes) : 0;
-}
-
-static uint16_t method_flags(unsigned annotations) {
-#define FLAG(name) (annotations & ANNOTATION_##name ? METHOD_##name : 0)
-    return FLAG(CALLER_SENSITIVE) | FLAG(HIDDEN) | FLAG(LAMBDA_FORM) | FLAG(FORCE_INLINE) | FLAG(DONT_INLINE) |
-           FLAG(SCOPED) | FLAG(CHANGES_CURRENT_THREAD) | FLAG(RESERVED_STACK);
-#undef FLAG
-}
-
-static void read_method(const Blueprint *blueprint, unsigned index, Method *method) {
-    const ClassFile *file = blueprint->file;
-    MethodBody body = class_file_body(file, index);
-    method->name = constant_symbol(file, body.name);
-    method->descriptor = constant_symbol(file, body.descriptor);
-    method->access = body.access;
-    method->code = body.code;
-    method->code_length = (uint16_t)body.code_length;
-    method->dispatch_index = -1;
-
-    DescriptorSummary summary = descriptor_summarize(method->descriptor->text);
-    method->argument_slots = (uint8_t)(summary.parameter_slots + !(body.access & ACC_STATIC));
-    method->result_kind = summary.result;
-    method->max_locals = MAXIMUM(body.max_locals, method->argument_slots);
-    method->max_stack = body.max_stack;
-
-    method->flags = method_flags(annotations_of(blueprint, class_file_method(file, index).attributes));
-    if (blueprint->flags & CLASS_HIDDEN) method->flags |= METHOD_HIDDEN;
-    if (body.access & ACC_ABSTRACT) method->flags |= METHOD_BUILTIN | METHOD_THROWS | METHOD_HIDDEN;
-}
 
 static bool is_inherited_everywhere(const Method *method) { return method->access & (ACC_PUBLIC | ACC_PROTECTED); }
 
@@ -117,25 +84,6 @@ static Class *discard(Class *class) {
     return NULL;
 }
 
-static void read_fields(const Blueprint *blueprint, Class *class, KnownClass known) {
-    const ClassFile *file = blueprint->file;
-    class->field_count = (uint16_t)(file->field_count + known_hidden_fields(known, NULL));
-    class->fields = METASPACE_NEW_ARRAY(class->realm, Field, class->field_count);
-    for (unsigned i = 0; i < file->field_count; i++) {
-        Member member = class_file_field(file, i);
-        Field *field = &class->fields[i];
-        field->name = constant_symbol(file, member.name);
-        field->descriptor = constant_symbol(file, member.descriptor);
-        field->access = member.access;
-        field->kind = kind_from_letter(field->descriptor->text[0]);
-        unsigned annotations = annotations_of(blueprint, member.attributes);
-        if (annotations & ANNOTATION_STABLE) field->flags |= FIELD_STABLE;
-        if (annotations & ANNOTATION_CONTENDED) field->flags |= FIELD_CONTENDED;
-    }
-    known_hidden_fields(known, class->fields + file->field_count);
-    for (unsigned i = 0; i < class->field_count; i++) class->fields[i].holder = class;
-}
-
 static Shape shape_of(const Class *class, KnownClass known) {
     switch (known) {
     case KNOWN_CLASS: return SHAPE_MIRROR;
@@ -147,9 +95,10 @@ static Shape shape_of(const Class *class, KnownClass known) {
     }
 }
 
-static void lay_out(const Blueprint *blueprint, Class *class, KnownClass known) {
+static void lay_out(const Draft *draft, Class *class) {
+    KnownClass known = draft->known;
     class->shape = shape_of(class, known);
-    layout_instance_fields(class, annotations_of(blueprint, class_file_attributes(class->file)) & ANNOTATION_CONTENDED);
+    layout_instance_fields(class, draft->is_contended);
     layout_reference_offsets(class, known == KNOWN_REFERENCE
                                         ? class_declared_field(class, SYMBOL("referent"), SYMBOL("Ljava/lang/Object;"))
                                         : NULL);
@@ -239,11 +188,10 @@ static const Symbol *hidden_name(const Symbol *name, const Class *class) {
     return symbol_intern(text.bytes, text.length);
 }
 
-Class *class_build(const Blueprint *blueprint, const Method **overridden) {
-    const ClassFile *file = blueprint->file;
+Class *class_build(const Blueprint *blueprint, const Draft *draft, const Method **overridden) {
+    const ClassFile *file = draft->file;
     Realm *realm = blueprint->realm;
-    Method *methods = METASPACE_NEW_ARRAY(realm, Method, file->method_count);
-    for (unsigned i = 0; i < file->method_count; i++) read_method(blueprint, i, &methods[i]);
+    Method *methods = draft->methods;
     uint32_t vtable_length = blueprint->super ? blueprint->super->vtable_length : 0;
     if ((*overridden = number_methods(blueprint, methods, &vtable_length))) return NULL;
 
@@ -259,16 +207,16 @@ Class *class_build(const Blueprint *blueprint, const Method **overridden) {
 
     class->methods = methods;
     class->method_count = file->method_count;
-    class->method_table = method_table_build(realm, methods, file->method_count);
+    class->method_table = draft->method_table;
     for (unsigned i = 0; i < file->method_count; i++) methods[i].holder = class;
     VECTOR_FOR_EACH (override, &overrides) class->vtable[override->index] = to_low(override->method);
 
-    bool has_name_in_jdk = class->loader == boot_loader && !(class->flags & CLASS_HIDDEN);
-    KnownClass known = has_name_in_jdk ? known_class_find(class->name) : KNOWN_CLASS_COUNT;
-    read_fields(blueprint, class, known);
-    lay_out(blueprint, class, known);
+    class->fields = draft->fields;
+    class->field_count = draft->field_count;
+    for (unsigned i = 0; i < class->field_count; i++) class->fields[i].holder = class;
+    lay_out(draft, class);
     derive_flags(blueprint, class);
-    if (has_name_in_jdk) mark_intrinsics(class);
+    if (class->loader == boot_loader && !(class->flags & CLASS_HIDDEN)) mark_intrinsics(class);
     return class;
 }
 

@@ -35,6 +35,7 @@ typedef struct Space {
     uint8_t *start;
     uint8_t *top;
     uint8_t *populated;
+    uint8_t *touched; // the pages from here to `populated` are yet to be faulted in
     uint8_t *end;
     size_t used;
     LowPointer free_blocks[SIZE_COUNT];
@@ -49,7 +50,7 @@ static Mutex lock;
 static void space_initialize(Space *space, uint8_t *start, size_t size) {
     if (!start) start = os_reserve_low(size, ACCESS_READ_WRITE);
     if (!start) memory_exhausted(MEMORY_METASPACE, size);
-    *space = (Space){.start = start, .top = start, .populated = start, .end = start + size};
+    *space = (Space){.start = start, .top = start, .populated = start, .touched = start, .end = start + size};
 }
 
 static void *space_take(Space *space, size_t size) {
@@ -58,11 +59,17 @@ static void *space_take(Space *space, size_t size) {
     space->top += size;
     if (space->top > space->populated) {
         size_t step = align_up((size_t)(space->top - space->populated), POPULATION_STEP);
-        os_populate(space->populated, step);
         memory_account(MEMORY_METASPACE, (ptrdiff_t)step);
         space->populated += step;
     }
     return block;
+}
+
+// Faulting in is slow, so it happens outside the lock.
+static void unlock_and_populate(Space *space) {
+    uint8_t *start = space->touched, *end = space->touched = space->populated;
+    mutex_unlock(&lock);
+    if (UNLIKELY(start != end)) os_populate(start, (size_t)(end - start));
 }
 
 static unsigned doubling_of(size_t size) { return 63 - (unsigned)__builtin_clzll(size); }
@@ -130,7 +137,7 @@ void *metaspace_allocate(Realm *realm, size_t size) {
         realm->top += size;
     else
         block = allocate_in_new_chunk(realm, size);
-    mutex_unlock(&lock);
+    unlock_and_populate(&metaspace);
     return block;
 }
 
@@ -151,7 +158,7 @@ static size_t class_size(const Realm *realm, uint32_t vtable_length) {
 Class *metaspace_allocate_class(Realm *realm, uint32_t vtable_length) {
     mutex_lock(&lock);
     Class *class = allocate_block(&class_space, realm, class_size(realm, vtable_length));
-    mutex_unlock(&lock);
+    unlock_and_populate(&class_space);
     class->realm = realm;
     class->vtable_length = vtable_length;
     return class;
@@ -186,10 +193,8 @@ void realm_free(Realm *realm) {
 }
 
 static Usage usage_of(const Space *space) {
-    mutex_lock(&lock);
-    Usage usage = {space->used, (size_t)(space->populated - space->start), (size_t)(space->end - space->start)};
-    mutex_unlock(&lock);
-    return usage;
+    size_t committed = (size_t)(__atomic_load_n(&space->populated, __ATOMIC_RELAXED) - space->start);
+    return (Usage){__atomic_load_n(&space->used, __ATOMIC_RELAXED), committed, (size_t)(space->end - space->start)};
 }
 
 Usage class_space_usage(void) { return usage_of(&class_space); }

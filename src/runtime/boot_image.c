@@ -137,7 +137,7 @@ static ClassBytes read_compressed(const Symbol *module, const Symbol *class_name
     if (!location) return (ClassBytes){0};
     uint8_t *bytes = memory_allocate(MEMORY_CLASS_FILES, (size_t)size);
     reader.read(reader.image, location, bytes, size);
-    return (ClassBytes){bytes, (size_t)size, true};
+    return (ClassBytes){.bytes = bytes, .length = (size_t)size, .is_allocated = true};
 }
 
 ClassBytes boot_image_find(const Symbol *module, const Symbol *class_name) {
@@ -150,5 +150,19 @@ ClassBytes boot_image_find(const Symbol *module, const Symbol *class_name) {
     if (!location_is_of(parts, module, class_name)) return (ClassBytes){0};
     if (parts[PART_COMPRESSED_SIZE]) return read_compressed(module, class_name);
     if (parts[PART_OFFSET] + parts[PART_SIZE] > image.resources_size) return (ClassBytes){0};
-    return (ClassBytes){image.resources + parts[PART_OFFSET], parts[PART_SIZE], false};
+    return (ClassBytes){.bytes = image.resources + parts[PART_OFFSET], .length = parts[PART_SIZE]};
+}
+
+enum { PLACE_LENGTH_BITS = 24 };
+
+uint64_t boot_image_place(ClassBytes bytes) {
+    size_t offset = (uintptr_t)bytes.bytes - (uintptr_t)image.resources;
+    return offset < image.resources_size && !(bytes.length >> PLACE_LENGTH_BITS)
+               ? offset << PLACE_LENGTH_BITS | bytes.length
+               : 0;
+}
+
+ClassBytes boot_image_bytes_at(uint64_t place) {
+    return (ClassBytes){.bytes = image.resources + (place >> PLACE_LENGTH_BITS),
+                        .length = place & ((1 << PLACE_LENGTH_BITS) - 1)};
 }

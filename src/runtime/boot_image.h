@@ -7,10 +7,15 @@
 typedef struct ClassBytes {
     const uint8_t *bytes; // null if there is no such class
     size_t length;
-    bool is_allocated; // under MEMORY_CLASS_FILES, rather than in the image
+    bool is_allocated; // under MEMORY_CLASS_FILES, rather than mapped
+    Digest key;        // under which the warm-start cache has them, or zero
 } ClassBytes;
 
 // Null, or why it cannot be used.
 const char *boot_image_open(const char *java_home);
 Digest boot_image_digest(void); // of the place and size of every resource
 ClassBytes boot_image_find(const Symbol *module, const Symbol *class_name);
+
+// Bytes in the image as a number that means the same in every run, and back. 0 for any other bytes.
+uint64_t boot_image_place(ClassBytes bytes);
+ClassBytes boot_image_bytes_at(uint64_t place);

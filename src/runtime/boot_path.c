@@ -84,7 +84,7 @@ static void *open_jar(const char *path) {
 }
 
 static ClassBytes keep_if_read(uint8_t *bytes, size_t length, bool was_read) {
-    if (was_read) return (ClassBytes){bytes, length, true};
+    if (was_read) return (ClassBytes){.bytes = bytes, .length = length, .is_allocated = true};
     memory_free(MEMORY_CLASS_FILES, bytes);
     return (ClassBytes){0};
 }
@@ -127,8 +127,9 @@ static ClassBytes read_from_entry(Thread *thread, PathEntry *entry, const Symbol
 }
 
 ClassBytes boot_path_find(Thread *thread, const Symbol *name, const char **source) {
+    bool has_all_packages = __atomic_load_n(&java_base->object, __ATOMIC_ACQUIRE);
     const Package *package = loader_find_package(boot_loader, package_name_of(symbol_utf8(name)));
-    const Module *module = package ? package->module : java_base->object ? boot_loader->unnamed_module : java_base;
+    const Module *module = package ? package->module : has_all_packages ? boot_loader->unnamed_module : java_base;
     VECTOR_FOR_EACH (entry, &entries) {
         if (entry->module != module->name) continue;
         ClassBytes found = read_from_entry(thread, entry, name);

@@ -17,6 +17,7 @@
 #include "runtime/handles.h"
 #include "runtime/installation.h"
 #include "runtime/mirrors.h"
+#include "runtime/read_ahead.h"
 #include "runtime/unloading.h"
 
 // A class whose supertypes this thread is loading.
@@ -67,14 +68,23 @@ static bool may_be_generated(const Definition *definition, const ClassFile *file
     return true;
 }
 
-static ClassFile *parse(Thread *thread, const Definition *definition) {
+static Reading reading_for(const Definition *definition) {
+    const Loader *loader = definition->loader;
+    return (Reading){.is_trusted = is_trusted(definition),
+                     .is_well_formed = is_trusted(definition) && is_from_image(definition),
+                     .draft_flags = (definition->trusted || is_jdk_loader(loader) ? DRAFT_PRIVILEGED : 0) |
+                                    (definition->hidden ? DRAFT_HIDDEN : 0) |
+                                    (loader == boot_loader ? DRAFT_OF_BOOT_LOADER : 0)};
+}
+
+static ClassFile *parse(Thread *thread, const Definition *definition, Reading reading) {
     static const ExceptionClass errors[] = {
         [PARSE_CLASS_FORMAT_ERROR] = CLASS_FORMAT_ERROR,
         [PARSE_UNSUPPORTED_CLASS_VERSION_ERROR] = UNSUPPORTED_CLASS_VERSION_ERROR,
         [PARSE_NO_CLASS_DEF_FOUND_ERROR] = NO_CLASS_DEF_FOUND_ERROR,
     };
-    ParseOptions options = {definition->name ? definition->name->text : NULL, is_trusted(definition),
-                            loading_options.enable_preview, is_trusted(definition) && is_from_image(definition)};
+    ParseOptions options = {definition->name ? definition->name->text : NULL, reading.is_trusted,
+                            loading_options.enable_preview, reading.is_well_formed};
     ParseError error;
     ClassFile *file = class_file_parse(definition->bytes, definition->length, &options, &error);
     if (!file) throw_new(thread, errors[error.kind], "%s", error.message);
@@ -200,13 +210,16 @@ static void complete_hidden_class(Thread *thread, Class *class, Class *nest_host
     handle_new(thread, class_mirror(class));
 }
 
-static Outcome build_and_publish(Thread *thread, const Definition *definition, Blueprint *blueprint) {
+static Outcome build_and_publish(Thread *thread, const Definition *definition, Blueprint *blueprint,
+                                 const Draft *prepared) {
     SAFE_LOCK_SCOPE(thread, &definition_lock);
     Loader *loader = definition->loader;
     Outcome outcome = {.rival = definition->hidden ? NULL : loader_demanded_class(loader, blueprint->name)};
     if (outcome.rival) return outcome;
     blueprint->realm = definition->weak ? realm_create(loader, true) : loader->realm;
-    Class *class = class_build(blueprint, &outcome.overridden);
+    Draft draft =
+        prepared ? *prepared : draft_make(blueprint->realm, blueprint->file, reading_for(definition).draft_flags);
+    Class *class = class_build(blueprint, &draft, &outcome.overridden);
     if (class && settle_in(thread, class, definition->protection_domain, definition->class_data)) outcome.class = class;
     if (definition->weak) realm_set_key(blueprint->realm, outcome.class ? class->mirror : NULL);
     if (!outcome.class) return outcome;
@@ -219,7 +232,7 @@ static Outcome build_and_publish(Thread *thread, const Definition *definition, B
 
     if (definition->hidden) return outcome;
     if (loader == boot_loader) {
-        known_class_record(class, known_class_find(class->name));
+        known_class_record(class, draft.known);
         if (!class->package->source)
             class->package->source = metaspace_duplicate_string(class->realm, definition->source);
     }
@@ -251,9 +264,9 @@ static bool was_overtaken(const Definition *definition, const Class *rival) {
            memcmp(rival->file->bytes, definition->bytes, definition->length) == 0;
 }
 
-// *is_kept says whether a class now refers to the file.
-static Class *derive(Thread *thread, const Definition *definition, const ClassFile *file, bool may_race,
-                     bool *is_kept) {
+// *is_kept says whether a class now refers to the bytes. `prepared` may be null.
+static Class *derive(Thread *thread, const Definition *definition, const ClassFile *file, const Draft *prepared,
+                     bool may_race, bool *is_kept) {
     Loader *loader = definition->loader;
     const Symbol *name = checked_name(thread, definition, file);
     if (!name) return NULL;
@@ -267,11 +280,11 @@ static Class *derive(Thread *thread, const Definition *definition, const ClassFi
                           : MEMORY_NEW_ARRAY(MEMORY_RUNTIME, Class *, file->interface_count),
         .flags = (definition->hidden ? CLASS_HIDDEN : 0) | (is_trusted(definition) ? CLASS_TRUSTED : 0) |
                  (may_be_generated(definition, file) ? CLASS_GENERATED : 0),
-        .is_privileged = definition->trusted || is_jdk_loader(loader),
         .may_finalize = !loading_options.finalization_disabled,
     };
-    Outcome outcome =
-        load_supertypes(thread, loader, &blueprint) ? build_and_publish(thread, definition, &blueprint) : (Outcome){0};
+    Outcome outcome = load_supertypes(thread, loader, &blueprint)
+                          ? build_and_publish(thread, definition, &blueprint, prepared)
+                          : (Outcome){0};
     if (blueprint.interfaces != few_interfaces) memory_free(MEMORY_RUNTIME, blueprint.interfaces);
     *is_kept = outcome.class;
 
@@ -297,17 +310,22 @@ static Class *derive(Thread *thread, const Definition *definition, const ClassFi
 static Class *define_from(Thread *thread, Definition definition, ClassBytes bytes, bool may_race) {
     definition.bytes = bytes.bytes;
     definition.length = bytes.length;
+    Reading reading = reading_for(&definition);
+    const Draft *prepared = read_ahead_take(bytes, reading);
+    const ClassFile *file = NULL;
+    if (unloading_make_room(thread, definition.loader))
+        file = prepared ? prepared->file : parse(thread, &definition, reading);
     bool is_kept = false;
-    ClassFile *file = unloading_make_room(thread, definition.loader) ? parse(thread, &definition) : NULL;
-    Class *class = file ? derive(thread, &definition, file, may_race, &is_kept) : NULL;
-    if (file && !is_kept) class_file_free(file);
+    Class *class = file ? derive(thread, &definition, file, prepared, may_race, &is_kept) : NULL;
+    if (file && !prepared) class_file_free(file);
     if (bytes.is_allocated && !is_kept) memory_free(MEMORY_CLASS_FILES, (void *)bytes.bytes);
     return class;
 }
 
 Class *class_define(Thread *thread, const Definition *definition) {
-    ClassBytes copy = {memory_duplicate(MEMORY_CLASS_FILES, definition->bytes, definition->length), definition->length,
-                       true};
+    ClassBytes copy = {.bytes = memory_duplicate(MEMORY_CLASS_FILES, definition->bytes, definition->length),
+                       .length = definition->length,
+                       .is_allocated = true};
     return define_from(thread, *definition, copy, false);
 }
 

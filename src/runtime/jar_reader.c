@@ -120,12 +120,14 @@ static bool inflate_into(uint8_t *bytes, const uint8_t *stored, const JarEntry *
 
 static ClassBytes unpack(const uint8_t *stored, const JarEntry *entry) {
     if (!entry->is_deflated)
-        return (ClassBytes){memory_duplicate(MEMORY_CLASS_FILES, stored, entry->stored_size), entry->stored_size, true};
+        return (ClassBytes){.bytes = memory_duplicate(MEMORY_CLASS_FILES, stored, entry->stored_size),
+                            .length = entry->stored_size,
+                            .is_allocated = true};
     Digest key = store_is_readable() ? digest_of(stored, entry->stored_size) : (Digest){0};
     Record record = store_find(RECORD_CLASS_BYTES, key);
     if (record.bytes) {
         store_count(RECORD_CLASS_BYTES, true);
-        return (ClassBytes){record.bytes, record.size, false};
+        return (ClassBytes){.bytes = record.bytes, .length = record.size, .key = key};
     }
     uint8_t *bytes = memory_allocate(MEMORY_CLASS_FILES, entry->size);
     if (!inflate_into(bytes, stored, entry)) {
@@ -133,7 +135,7 @@ static ClassBytes unpack(const uint8_t *stored, const JarEntry *entry) {
         return (ClassBytes){0};
     }
     if (!store_is_training()) store_put(RECORD_CLASS_BYTES, key, bytes, entry->size);
-    return (ClassBytes){bytes, entry->size, true};
+    return (ClassBytes){.bytes = bytes, .length = entry->size, .is_allocated = true, .key = key};
 }
 
 // One read usually takes in both the local header and the data after it.

@@ -129,7 +129,6 @@ static void free_parts_of(Class *class) {
         if (method->type_flow) type_flow_free(method->type_flow);
     }
     memory_free(MEMORY_CLASS_FILES, (void *)class->file->bytes);
-    class_file_free(class->file);
 }
 
 // The collector calls it last, if a key has died.

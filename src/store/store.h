@@ -13,6 +13,7 @@
 // X(NAME, what the report calls them)
 #define RECORD_KINDS(X)                 \
     X(MODULE_GRAPH, "module graphs")    \
+    X(CLASS_LIST, "lists of classes")   \
     X(CLASS_BYTES, "classes from jars") \
     X(VERDICT, "verifications")         \
     X(PROFILE, "profiles")              \
