@@ -13,6 +13,7 @@
 #include "jdk/builtins.h"
 #include "jdk/jni_support.h"
 #include "model/metaspace.h"
+#include "opt/optimizer.h"
 #include "os/mapping.h"
 #include "runtime/backtrace.h"
 #include "runtime/exceptions.h"
@@ -82,6 +83,7 @@ static Thread *start_machine(void) {
     crash_report_initialize();
     machine_initialize();
     baseline_initialize();
+    optimizer_initialize();
     LOG(STARTUP, INFO, "Generated the stubs and the interpreter");
 
     safepoint_initialize();
