@@ -248,7 +248,6 @@ static uint32_t actual_word(const Reader *reader, RelocationKind kind, uint32_t 
     case RELOCATION_CLASS: return to_low(reader->bound_classes[number]) + (word - symbolic(number, 0));
     case RELOCATION_CLASS_INDEX: return class_index(reader->bound_classes[number]);
     case RELOCATION_CLASS_HEADER: return (uint32_t)(reader->bound_classes[number]->prototype_header >> 32);
-    case RELOCATION_CLASS_HASH: return reader->bound_classes[number]->hash;
     case RELOCATION_CLASS_SPACE: return word + (uint32_t)object_model.class_space_base;
     case RELOCATION_METHOD: return to_low(reader->bound_methods[number]);
     case RELOCATION_ROOT: return to_low(reader->bound_objects[number]);

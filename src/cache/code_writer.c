@@ -20,11 +20,10 @@ typedef struct Writer {
     HashTable seen;    // links, and other facts that need stating once
     HashTable rooted;  // from a link's root slot to the compilation's own
     HashTable met;     // every class that the optimiser can have reached
-    HashTable by_hash; // those classes, by Class.hash
 } Writer;
 
 static Number refuse(Writer *writer, const char *why) {
-    writer->refusal = why;
+    if (!writer->refusal) writer->refusal = why;
     return 0;
 }
 
@@ -49,9 +48,6 @@ static Number give_number(Writer *writer, const void *thing, uint32_t count) {
 static void meet(Writer *writer, const Class *class) {
     if (!class || hash_table_get(&writer->met, class)) return;
     hash_table_put(&writer->met, class, (void *)class);
-    void **namesake = hash_table_slot(&writer->by_hash, (const void *)((uintptr_t) class->hash + 1));
-    if (*namesake) refuse(writer, "two of its classes have one hash");
-    *namesake = (void *)class;
     meet(writer, class->super);
     meet(writer, class->component);
     for (unsigned index = 0; index < class->interface_count; index++) meet(writer, class->interfaces[index]);
@@ -255,9 +251,6 @@ static uint32_t symbolic_word(Writer *writer, RelocationKind kind, uint32_t word
     case RELOCATION_CLASS_INDEX: return symbolic_class_address(writer, (uintptr_t)class_from_index(word));
     case RELOCATION_CLASS_HEADER:
         return symbolic_class_address(writer, (uintptr_t)class_from_index(word >> (HEADER_CLASS_SHIFT - 32)));
-    case RELOCATION_CLASS_HASH:
-        return symbolic_class_address(writer,
-                                      (uintptr_t)hash_table_get(&writer->by_hash, (const void *)((uintptr_t)word + 1)));
     case RELOCATION_CLASS_SPACE: return word - (uint32_t)object_model.class_space_base;
     case RELOCATION_METHOD: return symbolic(method_number(writer, from_low(word)), 0);
     case RELOCATION_ROOT: return symbolic_root(writer, word);
@@ -303,7 +296,7 @@ static void copy_code(Writer *writer, const CompiledMethod *compiled) {
 const char *code_record_write(Text *record, const Derivation *derivation) {
     Arena arena = {.category = MEMORY_WARM_CACHE};
     Writer writer = {.derivation = derivation, .arena = &arena};
-    writer.numbers.arena = writer.seen.arena = writer.rooted.arena = writer.met.arena = writer.by_hash.arena = &arena;
+    writer.numbers.arena = writer.seen.arena = writer.rooted.arena = writer.met.arena = &arena;
 #define X(type, name) writer.name.arena = &arena;
     CODE_SECTIONS(X)
 #undef X

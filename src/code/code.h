@@ -30,7 +30,6 @@ typedef enum __attribute__((packed)) RelocationKind {
     RELOCATION_CLASS,           // 32-bit address of or in a Class
     RELOCATION_CLASS_INDEX,     // 32 bits
     RELOCATION_CLASS_HEADER,    // the high 32 bits of a prototype header
-    RELOCATION_CLASS_HASH,      // 32 bits
     RELOCATION_CLASS_SPACE,     // 32-bit displacement that includes the base of class space
     RELOCATION_METHOD,          // 32-bit address of or in a Method
     RELOCATION_METADATA,        // 32-bit address of a link or a profile

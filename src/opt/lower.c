@@ -10,7 +10,7 @@ static Node *lower_subtype_test(Emitter *emitter, Node *class, Node *super) {
     if (super->operation != IR_CLASS) {
         Access access = {.offset = offsetof(Class, display_offset), .kind = KIND_BYTE, .flags = ACCESS_IMMUTABLE};
         Node *offset = emit_with_constant(emitter, IR_AND, emit_read(emitter, access, super, NULL), UINT8_MAX);
-        Node *entry = emit_secondary_entry(emitter, class, emit_metadata_read(emitter, super, offsetof(Class, hash)));
+        Node *entry = emit_secondary_entry(emitter, class, super);
         _Static_assert(offsetof(Secondary, class) == 0, "either address holds a class");
         found = emit_metadata_read(emitter,
                                    emit_select(emitter, (Test){WHEN_EQUAL, offset, constant_int(graph, 0)}, entry,
@@ -19,7 +19,7 @@ static Node *lower_subtype_test(Emitter *emitter, Node *class, Node *super) {
     } else if (super->class->display_offset) {
         found = emit_metadata_read(emitter, class, super->class->display_offset);
     } else {
-        Node *entry = emit_secondary_entry(emitter, class, constant_int(graph, (int32_t)super->class->hash));
+        Node *entry = emit_secondary_entry(emitter, class, super);
         found = emit_metadata_read(emitter, entry, offsetof(Secondary, class));
     }
     return emit_truth(emitter, (Test){WHEN_EQUAL, found, super});
@@ -136,8 +136,9 @@ static Node *lower_node(Emitter *emitter, Node *node) {
 static bool needs_poll(const Loop *loop) {
     for (const Block *block = loop_latch(loop); loop_contains(loop, block); block = block->dominator)
         FOR_EACH_NODE(node, block)
-        if (node->operation == IR_CALL && node->inputs[0]->operation == IR_METHOD &&
-            !(node->inputs[0]->method->flags & METHOD_BUILTIN)) return false;
+    if (node->operation == IR_CALL && node->inputs[0]->operation == IR_METHOD &&
+        !(node->inputs[0]->method->flags & METHOD_BUILTIN))
+        return false;
     Bound bound;
     if (loop->has_inner_loop || !find_bound(loop, &bound)) return true;
     int64_t reach =

@@ -69,7 +69,9 @@ Node *emit_metadata_read(Emitter *emitter, Node *base, size_t offset) {
                      NULL);
 }
 
-Node *emit_secondary_entry(Emitter *emitter, Node *class, Node *super_hash) {
+// The hash is read even of a known class, since it differs between runs.
+Node *emit_secondary_entry(Emitter *emitter, Node *class, Node *super) {
+    Node *super_hash = emit_metadata_read(emitter, super, offsetof(Class, hash));
     Node *multiplier = emit_metadata_read(emitter, class, offsetof(Class, secondary_multiplier));
     Node *mixed =
         emit_with_constant(emitter, IR_SHIFT_RIGHT_UNSIGNED,

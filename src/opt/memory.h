@@ -36,7 +36,7 @@ Node *emit_read(Emitter *emitter, Access access, Node *base, Node *index);
 void emit_write(Emitter *emitter, Access access, Node *base, Node *index, Node *value);
 // An int or an address that never changes, in metadata. Of a whole pointer it reads the low half, which comes first.
 Node *emit_metadata_read(Emitter *emitter, Node *base, size_t offset);
-Node *emit_secondary_entry(Emitter *emitter, Node *class, Node *super_hash); // the address of a Secondary
+Node *emit_secondary_entry(Emitter *emitter, Node *class, Node *super); // the address of a Secondary
 void emit_fence(Emitter *emitter, Fence fence);
 
 // For the emitter.

@@ -88,7 +88,7 @@ static void call_through_table(Parser *parser, Call *call) {
     size_t offset = offsetof(Class, vtable);
     if (class_is_interface(method->holder)) {
         Node *interface = constant_class(parser->graph, method->holder);
-        Node *entry = emit_secondary_entry(emitter, table, constant_int(parser->graph, (int32_t)method->holder->hash));
+        Node *entry = emit_secondary_entry(emitter, table, constant_class(parser->graph, method->holder));
         if (type_is_instance(type_here(emitter, receiver), method->holder) != ALWAYS)
             check(parser, (Test){WHEN_EQUAL, emit_metadata_read(emitter, entry, offsetof(Secondary, class)), interface},
                   TRAP_CLASS_CHECK, RUNTIME_THROW_NOT_IMPLEMENTING, NODE_LIST(receiver, interface));

@@ -65,25 +65,19 @@ void emit_store_barrier(Assembler *assembler, Operand slot, Register temporary) 
     emit_store_immediate(assembler, BITS_8, card, immediate(CARD_DIRTY));
 }
 
-// From the product of the two hashes to the address of the entry.
-static void finish_secondary(Assembler *assembler, Register entry, Register class) {
+// From the supertype's hash to the address of its entry.
+static void locate_secondary(Assembler *assembler, Register entry, Register class, Operand super) {
+    emit_move(assembler, BITS_32, entry, operand_plus(super, offsetof(Class, hash)));
+    emit_multiply(assembler, BITS_32, entry, AT_MEMBER(class, Class, secondary_multiplier));
     emit_shift(assembler, X64_SHR, BITS_32, in_register(entry), SECONDARY_HASH_SHIFT);
     emit_arithmetic(assembler, X64_AND, BITS_32, entry, AT_MEMBER(class, Class, secondary_mask));
     emit_arithmetic(assembler, X64_ADD, BITS_32, entry, AT_MEMBER(class, Class, secondaries));
 }
 
 void emit_find_secondary(Assembler *assembler, Register entry, Register class, const Class *super) {
-    Immediate hash = {(int32_t)super->hash, RELOCATION_CLASS_HASH};
-    emit_multiply_immediate(assembler, BITS_32, entry, AT_MEMBER(class, Class, secondary_multiplier), hash);
-    finish_secondary(assembler, entry, class);
+    locate_secondary(assembler, entry, class, at_absolute(super, RELOCATION_CLASS));
     emit_arithmetic_immediate(assembler, X64_CMP, BITS_32, AT_MEMBER(entry, Secondary, class),
                               immediate_address(super, RELOCATION_CLASS));
-}
-
-static void locate_secondary(Assembler *assembler, Register entry, Register class, Register super) {
-    emit_move(assembler, BITS_32, entry, AT_MEMBER(super, Class, hash));
-    emit_multiply(assembler, BITS_32, entry, AT_MEMBER(class, Class, secondary_multiplier));
-    finish_secondary(assembler, entry, class);
 }
 
 void emit_subtype_check(Assembler *assembler, Register class, const Class *super, Register temporary) {
@@ -100,7 +94,7 @@ void emit_dynamic_subtype_check(Assembler *assembler, Register class, Register s
     emit_zero_extend(assembler, temporary, BITS_8, AT_MEMBER(super, Class, display_offset));
     emit_test(assembler, BITS_32, in_register(temporary), temporary);
     emit_jump_short(assembler, IF_NOT_EQUAL, &in_display);
-    locate_secondary(assembler, temporary, class, super);
+    locate_secondary(assembler, temporary, class, at(super, 0));
     emit_jump_short(assembler, ALWAYS, &compare);
     emit_label(assembler, &in_display);
     emit_arithmetic(assembler, X64_ADD, BITS_32, temporary, in_register(class));
@@ -142,7 +136,7 @@ void emit_select_virtual_dynamic(Assembler *assembler, Register class) {
 void emit_select_interface_dynamic(Assembler *assembler, Register class, Register temporary, Label *not_implemented) {
     Operand interface = AT_MEMBER(METHOD_REGISTER, Method, holder);
     emit_move(assembler, BITS_32, temporary, interface);
-    locate_secondary(assembler, temporary, class, temporary);
+    locate_secondary(assembler, temporary, class, at(temporary, 0));
     emit_move(assembler, BITS_32, class, interface);
     emit_arithmetic(assembler, X64_CMP, BITS_32, class, AT_MEMBER(temporary, Secondary, class));
     emit_jump(assembler, IF_NOT_EQUAL, not_implemented);
