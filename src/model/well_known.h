@@ -84,6 +84,8 @@
     X(RESOLVED_METHOD_NAME, "java/lang/invoke/ResolvedMethodName")                    \
     X(LAMBDA_FORM, "java/lang/invoke/LambdaForm")                                     \
     X(CALL_SITE, "java/lang/invoke/CallSite")                                         \
+    X(CONSTANT_DESCS, "java/lang/constant/ConstantDescs")                             \
+    X(PRIMITIVE_CLASS_DESC, "jdk/internal/constant/PrimitiveClassDescImpl")           \
     X(CONSTANT_CALL_SITE, "java/lang/invoke/ConstantCallSite")                        \
     X(OWNABLE_SYNCHRONIZER, "java/util/concurrent/locks/AbstractOwnableSynchronizer") \
     X(OBJECTS, "java/util/Objects")                                                   \

@@ -121,9 +121,16 @@ static bool run_initializer(Thread *thread, Class *class) {
     return !has_exception(thread);
 }
 
+// These two initialisers use each other, and work only if that of ConstantDescs starts first. On HotSpot a program's
+// first lambda sees to that, but here lambdas are linked without the class library.
+static bool initialize_prerequisite(Thread *thread, const Class *class) {
+    return class != known_classes[KNOWN_PRIMITIVE_CLASS_DESC] || known_class_initialized(thread, KNOWN_CONSTANT_DESCS);
+}
+
 bool class_initialize_slowly(Thread *thread, Class *class) {
     if (__atomic_load_n(&class->initializing_thread, __ATOMIC_RELAXED) == thread) return true;
-    if (!thread_check_stack(thread) || !class_link(thread, class)) return false;
+    if (!thread_check_stack(thread) || !class_link(thread, class) || !initialize_prerequisite(thread, class))
+        return false;
     ClassState state = claim(thread, class);
     if (state == CLASS_FAILED) throw_unusable(thread, class);
     if (state != CLASS_LINKED) return state == CLASS_INITIALIZED;
