@@ -105,7 +105,7 @@ enum InstructionFlag {
     INSTRUCTION_RAW_ACCESS = 1 << 3, // its address may be outside the heap
 };
 
-enum { MAXIMUM_TEMPORARIES = 2 };
+enum { MAXIMUM_TEMPORARIES = 3 };
 
 // Temporaries and clobbered registers differ from those of all else that is live. The result may share a register with
 // a use that is not late.

@@ -7,6 +7,7 @@ bool pass_simplify(Compilation *compilation);
 bool pass_escape(Compilation *compilation);
 bool pass_selects(Compilation *compilation);
 bool pass_hoist(Compilation *compilation);
+bool pass_vectorize(Compilation *compilation);
 bool pass_lower(Compilation *compilation);
 bool pass_barriers(Compilation *compilation);
 

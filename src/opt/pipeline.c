@@ -34,6 +34,7 @@ static const Pass PASSES[] = {
     {"escape", pass_escape, OPTIONAL},
     {"selects", pass_selects, OPTIONAL}, // after `escape`, which cannot see through a select
     {"hoist", pass_hoist, OPTIONAL},
+    {"vectorize", pass_vectorize, OPTIONAL}, // once the range checks are gone
     {"lower", pass_lower, REQUIRED},
     {"barriers", pass_barriers, OPTIONAL}, // last, since nothing may move afterwards
 };

@@ -7,6 +7,7 @@
 #include "base/flags.h"
 #include "opt/parallel_move.h"
 #include "opt/site_builder.h"
+#include "opt/x64_vector_loop.h"
 #include "x64/cpu.h"
 
 enum {
@@ -313,6 +314,24 @@ static void emit_float_binary(Emitter *emitter, FloatArithmetic operation, Width
     emit_float_arithmetic(emitter->assembler, operation, width, result, left, operand_at(emitter, other));
 }
 
+static void emit_vectors(Emitter *emitter) {
+    const Instruction *instruction = &emitter->instruction->base;
+    const VectorLoop *loop = instruction->node->vector_loop;
+    const Use *uses = instruction->uses;
+    const uint8_t *temporaries = instruction->temporaries;
+    VectorOperands operands = {.counter = temporaries[0],
+                               .end = uses[1].location,
+                               .scratch = {temporaries[1], temporaries[2]},
+                               .result = instruction->result_register};
+    for (unsigned step = 0; step < loop->step_count; step++)
+        operands.by_step[step] = in_number(uses[emitter->instruction->targets[step]].location).base;
+    copy_to_register(
+        emitter,
+        (Copy){uses->variable, location_of(uses->variable, uses->location), {LOCATION_REGISTER, operands.counter}},
+        true);
+    emit_vector_loop(emitter->assembler, loop, &operands);
+}
+
 // Tests.
 
 static void emit_flags(Emitter *emitter) {
@@ -597,6 +616,7 @@ static void emit_operation(Emitter *emitter, const MachineInstruction *instructi
     case MACHINE_COMPARE_EXCHANGE:
         copy_source(emitter, RAX, 2);
         return emit_compare_exchange(assembler, width, operand_at(emitter, 0), register_at(emitter, 1));
+    case MACHINE_VECTOR_LOOP: return emit_vectors(emitter);
     case MACHINE_FENCE: return emit_full_fence(assembler);
     case MACHINE_PAUSE: return emit_pause(assembler);
 

@@ -6,6 +6,7 @@
 #include "opt/x64_instruction.h"
 
 #include "opt/backend.h"
+#include "opt/x64_vector_loop.h"
 #include "x64/cpu.h"
 
 // An access this close to a null base faults.
@@ -719,6 +720,40 @@ static void select_mirror_of(Selector *selector) {
     finish(selector, instruction);
 }
 
+// A pointer into the array, which is not traced and so dies in the loop.
+static Variable *vector_base(Selector *selector, const VectorStep *step) {
+    Node *const *inputs = selector->node->inputs;
+    MachineInstruction *instruction = begin(selector, MACHINE_ADDRESS, BITS_64, 0);
+    Source address = address_in(instruction, variable_of(selector, inputs[step->input]), 0);
+    address.index = add_use(instruction, variable_of(selector, inputs[step->index_input]), USE_REGISTER);
+    address.scale = object_model.element_shift[step->other_kind];
+    push_source(instruction, address);
+    return finish_as(selector, instruction, new_variable(selector, KIND_LONG));
+}
+
+static void select_vector_loop(Selector *selector) {
+    const Node *node = selector->node;
+    const VectorLoop *loop = node->vector_loop;
+    MachineInstruction *instruction = begin_with_uses(selector, MACHINE_VECTOR_LOOP, 2 + loop->step_count);
+    instruction->targets = ARENA_NEW_ARRAY(selector->lir->arena, uint16_t, loop->step_count);
+    add_use(instruction, variable_of(selector, node->inputs[0]), USE_OPERAND);
+    add_use(instruction, variable_of(selector, node->inputs[1]), USE_REGISTER);
+    for (unsigned index = 0; index < loop->step_count; index++) {
+        const VectorStep *step = &loop->steps[index], *same = first_with_same_input(loop, step);
+        if (!step->input) continue;
+
+        instruction->targets[index] =
+            same != step ? instruction->targets[same - loop->steps]
+                         : (uint16_t)add_use(instruction,
+                                             step->index_input ? vector_base(selector, step)
+                                                               : variable_of(selector, node->inputs[step->input]),
+                                             USE_REGISTER);
+    }
+    instruction->base.temporary_count = 3;
+    instruction->base.clobbers = vector_loop_clobbers(loop);
+    finish(selector, instruction);
+}
+
 // Calls.
 
 static MachineInstruction *begin_transfer(Selector *selector, MachineOpcode opcode, size_t use_count) {
@@ -932,6 +967,7 @@ static void select_node(Selector *selector) {
     case IR_THREAD_FIELD:
         return select_load_at(selector, node->kind, fixed_address(BASE_THREAD, immediate((int32_t)node->offset)));
     case IR_FENCE: return node->fence == FENCE_FULL ? select_plain(selector, MACHINE_FENCE) : (void)0;
+    case IR_VECTOR_LOOP: return select_vector_loop(selector);
     case IR_SPIN_WAIT: return select_plain(selector, MACHINE_PAUSE);
     case IR_KEEP_ALIVE: return select_unary(selector, MACHINE_NOTHING, width, 0, USE_ANYWHERE);
 

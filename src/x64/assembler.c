@@ -19,6 +19,7 @@ enum {
     PREFIX_LOCK = 0xf00000,
     BYTE_REGISTER = 1 << 24, // the register field names a byte
     BYTE_OPERAND = 1 << 25,  // the other operand does
+    VEX_256 = 1 << 26,
 };
 
 void assembler_release(Assembler *assembler) {
@@ -97,9 +98,9 @@ static inline void put_operand(Assembler *assembler, unsigned field, Operand ope
         put_word(assembler, operand.displacement, operand.relocation);
         return;
     }
-    unsigned mode = operand.relocation || !fits_byte(operand.displacement) ? 0x80
-                    : operand.displacement || base == NO_BASE              ? 0x40
-                                                                           : 0;
+    unsigned mode = operand.relocation || operand.is_long || !fits_byte(operand.displacement) ? 0x80
+                    : operand.displacement || base == NO_BASE                                 ? 0x40
+                                                                                              : 0;
     if (operand.index != NO_REGISTER || base == HAS_INDEX_BYTE) {
         put_byte(assembler, mode | head | HAS_INDEX_BYTE);
         put_byte(assembler, scaled_index | base);
@@ -143,14 +144,16 @@ static void encode_short(Assembler *assembler, unsigned opcode, Width width, Reg
     put_byte(assembler, opcode | (number & 7));
 }
 
+static unsigned packed_prefix(unsigned opcode) {
+    unsigned prefix = opcode & 0xff0000;
+    return prefix == PREFIX_66 ? 1 : prefix == PREFIX_F3 ? 2 : prefix == PREFIX_F2 ? 3 : 0;
+}
+
 static void encode_vex(Assembler *assembler, unsigned opcode, Width width, unsigned field, unsigned second,
                        Operand operand) {
     reserve(assembler, LONGEST_INSTRUCTION);
-    unsigned prefix = opcode & 0xff0000, map = (opcode >> 8) & 0xff, inverted = ~extension_bits(field, operand) & 7;
-    unsigned tail = (~second & 15) << 3 | (prefix == PREFIX_66   ? 1
-                                           : prefix == PREFIX_F3 ? 2
-                                           : prefix == PREFIX_F2 ? 3
-                                                                 : 0);
+    unsigned map = (opcode >> 8) & 0xff, inverted = ~extension_bits(field, operand) & 7;
+    unsigned tail = (~second & 15) << 3 | (opcode & VEX_256 ? 4 : 0) | packed_prefix(opcode);
     if (map == 1 && width != BITS_64 && (inverted & 3) == 3) {
         put_byte(assembler, 0xc5);
         put_byte(assembler, (inverted & 4) << 5 | tail);
@@ -398,6 +401,31 @@ void emit_vector_load(Assembler *assembler, FloatRegister target, Operand source
 void emit_vector_store(Assembler *assembler, Operand target, FloatRegister source) {
     encode_float(assembler, MAP_0F | 0x11, BITS_32, source, 0, target);
 }
+
+void emit_vector(Assembler *assembler, VectorForm form, FloatRegister first, FloatRegister second, Operand last) {
+    if (!form.extended) {
+        encode_vex(assembler, form.opcode | (form.size > 16 ? VEX_256 : 0), form.wide ? BITS_64 : BITS_32, first,
+                   second, last);
+        return;
+    }
+    enum { LOW_FIELD_REGISTER = 0x10, ALWAYS_SET = 4, LOW_SECOND_REGISTER = 8 };
+    reserve(assembler, LONGEST_INSTRUCTION);
+    put_byte(assembler, 0x62);
+    put_byte(assembler, (~extension_bits(first, last) & 7) << 5 | LOW_FIELD_REGISTER | ((form.opcode >> 8) & 3));
+    put_byte(assembler, form.wide << 7 | (~second & 15) << 3 | ALWAYS_SET | packed_prefix(form.opcode));
+    put_byte(assembler, form.zeroing << 7 | form.size / 32 << 5 | LOW_SECOND_REGISTER | form.mask);
+    put_byte(assembler, form.opcode);
+    last.is_long = last.displacement != 0; // a short one would be scaled
+    put_operand(assembler, first, last);
+}
+
+void emit_mask_of_lanes(Assembler *assembler, unsigned mask, Register count, Register temporary) {
+    emit_move_constant(assembler, temporary, -1);
+    encode_vex(assembler, MAP_0F38 | 0xf5, BITS_64, temporary, count, in_register(temporary));
+    encode_vex(assembler, PREFIX_F2 | MAP_0F | 0x92, BITS_64, mask, 0, in_register(temporary));
+}
+
+void emit_clear_upper_halves(Assembler *assembler) { emit_fixed(assembler, 0x77f8c5, 3); }
 
 // Until its label is bound, a 32-bit use holds the end of the use before it, doubled, plus one if it is absolute. An
 // 8-bit use holds the distance back to the one before.

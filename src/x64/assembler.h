@@ -74,6 +74,7 @@ typedef struct Operand {
     Register index;
     uint8_t scale : 2; // log2
     bool is_register : 1;
+    bool is_long : 1;          // the displacement takes four bytes, however small
     RelocationKind relocation; // of the displacement
 } Operand;
 
@@ -224,6 +225,20 @@ void emit_fused_multiply_add(Assembler *assembler, Width width, FloatRegister su
                              Operand right);                                       // FMA: sum += left * right
 void emit_vector_load(Assembler *assembler, FloatRegister target, Operand source); // 16 bytes, unaligned
 void emit_vector_store(Assembler *assembler, Operand target, FloatRegister source);
+
+// Packed instructions of AVX and AVX-512.
+typedef struct VectorForm {
+    uint32_t opcode; // 0xPPMMOO: the mandatory prefix, the map from 1 to 3, and the opcode
+    uint8_t size;    // in bytes; at least 16 are used
+    bool wide;       // the W bit
+    bool extended;   // EVEX, which the rest need
+    uint8_t mask;    // a mask register, or 0 for all lanes
+    bool zeroing;    // of the lanes that the mask leaves out
+} VectorForm;
+// `first` is the target, except of a store or an extraction. `second` is XMM0 for an instruction that has none.
+void emit_vector(Assembler *assembler, VectorForm form, FloatRegister first, FloatRegister second, Operand last);
+void emit_mask_of_lanes(Assembler *assembler, unsigned mask, Register count, Register temporary); // the first `count`
+void emit_clear_upper_halves(Assembler *assembler); // vzeroupper, without which SSE code runs slowly
 
 // Control. A jump to a bound label takes the shortest form.
 void emit_label(Assembler *assembler, Label *label);

@@ -18,6 +18,8 @@ void cpu_initialize(void) {
     cpu_features = (CpuFeatures){
         .avx = avx,
         .avx2 = avx && flags.UseAVX >= 2 && CPU_FEATURE_ACTIVE(AVX2),
+        .avx512 = flags.UseAVX >= 3 && CPU_FEATURE_ACTIVE(AVX512VL) && CPU_FEATURE_ACTIVE(AVX512BW) &&
+                  CPU_FEATURE_ACTIVE(AVX512DQ) && CPU_FEATURE_ACTIVE(AVX512_VBMI2) && CPU_FEATURE_ACTIVE(BMI2),
         .fma = avx && CPU_FEATURE_ACTIVE(FMA),
         .bmi1 = avx && CPU_FEATURE_ACTIVE(BMI1),
         .bmi2 = avx && CPU_FEATURE_ACTIVE(BMI2),

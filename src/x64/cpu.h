@@ -6,6 +6,7 @@
 typedef struct CpuFeatures {
     bool avx;
     bool avx2;
+    bool avx512; // F, VL, BW and DQ, on a processor new enough not to slow down for them
     bool fma;
     bool bmi1; // tzcnt, andn
     bool bmi2; // shlx, sarx, shrx, rorx
