@@ -55,7 +55,7 @@ static bool is_trusted(const Definition *definition) {
 // A generator may lend its own source to the classes of its loader, but does not name a file of a compiled language.
 static bool may_be_generated(const Definition *definition, const ClassFile *file) {
     static const char *const COMPILED[] = {".java", ".kt", ".scala"};
-    if (is_jdk_loader(definition->loader)) return false;
+    if (is_jdk_loader(definition->loader) || definition->was_read_by_vm) return false;
     if (definition->hidden || !definition->source) return true;
     if (definition->loader->role != LOADER_CUSTOM) return false;
     unsigned index = attribute_index(file, class_file_attributes(file), ATTRIBUTE_SOURCE_FILE);

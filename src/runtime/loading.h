@@ -44,7 +44,8 @@ typedef struct Definition {
     const uint8_t *bytes; // they are copied
     size_t length;
     Handle protection_domain;
-    const char *source; // for the log; may be null
+    const char *source;  // for the log; may be null
+    bool was_read_by_vm; // from a file, and so was not generated
     // Hidden classes only.
     bool hidden;
     bool weak;        // it may be unloaded before its loader

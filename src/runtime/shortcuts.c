@@ -97,7 +97,8 @@ Class *shortcut_load(Thread *thread, Loader *loader, const Symbol *name) {
     Definition definition = {.loader = loader,
                              .name = name,
                              .protection_domain = shortcut->protection_domain,
-                             .source = package->module->location};
+                             .source = package->module->location,
+                             .was_read_by_vm = true};
     return found_class_define(thread, definition, bytes);
 }
 
