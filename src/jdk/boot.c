@@ -155,11 +155,7 @@ static void start_class_library(Thread *thread) {
     exceptions_initialize(thread);
     exit_if_failed(thread);
     signals_initialize();
-    // These read system properties.
-    initialize(thread, KNOWN_METHOD_HANDLE);
-    initialize(thread, KNOWN_RESOLVED_METHOD_NAME);
-    initialize(thread, KNOWN_MEMBER_NAME);
-    initialize(thread, KNOWN_METHOD_HANDLE_NATIVES);
+    invoke_allow_reflection();
 
     start_module_system(thread);
     run_phase(thread, CALL_SYSTEM_INIT_PHASE_3);

@@ -7,6 +7,9 @@
 // Before any class is linked.
 void builtins_initialize(void);
 
+// Once the system properties are set, which java.lang.invoke reads when it starts.
+void invoke_allow_reflection(void);
+
 // The parts of builtins_initialize.
 void array_add_builtins(void);
 void unsafe_add_builtins(void);

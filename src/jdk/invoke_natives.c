@@ -1,7 +1,9 @@
 // The natives of java.lang.invoke.
 #include "base/symbol.h"
 #include "jdk/builtins.h"
+#include "runtime/backtrace.h"
 #include "runtime/boxing.h"
+#include "runtime/frame.h"
 #include "runtime/handles.h"
 #include "runtime/installation.h"
 #include "runtime/known_fields.h"
@@ -80,6 +82,41 @@ static Value refuse_reflective_call(Thread *thread, Value *arguments) {
     return value_void();
 }
 
+// Reflection asks VM.isJavaLangInvokeInited before it makes an accessor and again before it keeps it. Told no, it calls
+// through the VM and keeps nothing. The class library makes a few reflective calls of its own in most runs (for enum
+// constants, providers and bundles), each of them once; method handles for those would cost more than all the rest of a
+// short program. A program's own calls always get the usual accessors, whose frames and messages it can see.
+
+enum { QUESTIONS_ANSWERED_NO = 1000 };
+static bool allows_reflection;
+
+void invoke_allow_reflection(void) { allows_reflection = true; }
+
+static bool is_part_of_reflection(const Class *class) {
+    return symbol_starts_with(class->name, "jdk/internal/reflect/") || symbol_starts_with(class->name, "java/lang/reflect/");
+}
+
+static bool is_call_by_library(const Thread *thread) {
+    bool is_call = false; // rather than a field access, which has no other way
+    Activation at = activation_first(thread);
+    for (activation_next(&at); at.method && is_part_of_reflection(at.method->holder); activation_next(&at))
+        is_call |= at.method->holder == known_classes[KNOWN_REFLECT_METHOD] ||
+                   at.method->holder == known_classes[KNOWN_REFLECT_CONSTRUCTOR];
+    // A hidden or caller-sensitive method calls on behalf of somebody else.
+    return is_call && at.method && at.method->holder->loader == boot_loader && !method_is_hidden_frame(at.method) &&
+           !(at.method->flags & METHOD_CALLER_SENSITIVE);
+}
+
+static Value is_invoke_ready(Thread *thread, UNUSED Value *arguments) {
+    static _Atomic unsigned refusals;
+    if (!allows_reflection) return value_int(false);
+    if (refusals >= QUESTIONS_ANSWERED_NO || !is_call_by_library(thread)) return value_int(true);
+    refusals++;
+    return value_int(false);
+}
+
+static const BuiltinRow vm_rows[] = {{"isJavaLangInvokeInited", NULL, is_invoke_ready}};
+
 static const BuiltinRow natives_rows[] = {
     {"registerNatives", NULL, builtin_do_nothing},
     {"init", NULL, init},
@@ -120,6 +157,7 @@ static const BuiltinRow var_handle_rows[] = {
 
 void invoke_add_builtins(void) {
     static const BuiltinTable tables[] = {
+        BUILTIN_TABLE("jdk/internal/misc/VM", vm_rows),
         BUILTIN_TABLE("java/lang/invoke/MethodHandleNatives", natives_rows),
         BUILTIN_TABLE("java/lang/invoke/MethodHandle", method_handle_rows),
         BUILTIN_TABLE("java/lang/invoke/VarHandle", var_handle_rows),

@@ -65,7 +65,8 @@ static Method *frame_info_method(const Object *info) {
 }
 
 static Object *new_method_name(Thread *thread, Method *method) {
-    Object *name = new_instance(thread, known_classes[KNOWN_RESOLVED_METHOD_NAME]);
+    Class *class = known_class_initialized(thread, KNOWN_RESOLVED_METHOD_NAME);
+    Object *name = class ? new_instance(thread, class) : NULL;
     if (!name) return NULL;
     KNOWN_FIELD(LowPointer, name, OFFSET_RESOLVED_METHOD_NAME_VM_TARGET) = to_low(method);
     reference_store(name, known_offsets[OFFSET_RESOLVED_METHOD_NAME_VMHOLDER], class_mirror(method->holder));

@@ -1,9 +1,10 @@
-// The natives of the class library's smaller internal services: counters, shared arenas and the Vector API.
+// The natives of the class library's smaller internal services: counters, the image, shared arenas and the Vector API.
 #include "base/vector.h"
 #include "code/site.h"
 #include "jdk/builtins.h"
 #include "jdk/jni_support.h"
 #include "os/clock.h"
+#include "runtime/boot_image.h"
 #include "runtime/frame.h"
 #include "runtime/installation.h"
 #include "runtime/safepoint.h"
@@ -11,15 +12,28 @@
 
 #include <unistd.h>
 
+static Value direct_buffer(Thread *thread, const void *memory, size_t size) {
+    HANDLE_SCOPE(thread);
+    thread_enter_safe(thread);
+    jobject buffer = jni_functions.NewDirectByteBuffer(thread_environment(thread), (void *)memory, (jlong)size);
+    thread_leave_safe(thread);
+    return value_object(jni_object(buffer));
+}
+
+// Java's reader of the image shares the VM's mapping, and so needs neither libjimage nor a file channel.
+static Value image_mapping(Thread *thread, Value *arguments) {
+    char *path = string_to_c(arguments[0].as_object);
+    size_t size;
+    const void *mapping = boot_image_mapping(path, &size);
+    string_free_c(path);
+    return mapping ? direct_buffer(thread, mapping, size) : value_object(NULL);
+}
+
 // jdk.internal.perf.Perf. A counter is private memory that lasts as long as the process.
 
 static Value new_counter(Thread *thread, const void *initial, size_t initial_size, size_t size) {
-    HANDLE_SCOPE(thread);
-    void *memory = memcpy(memory_allocate_zeroed(MEMORY_RUNTIME, size), initial, MINIMUM(initial_size, size));
-    thread_enter_safe(thread);
-    jobject buffer = jni_functions.NewDirectByteBuffer(thread_environment(thread), memory, (jlong)size);
-    thread_leave_safe(thread);
-    return value_object(jni_object(buffer));
+    void *memory = memory_allocate_zeroed(MEMORY_RUNTIME, size);
+    return direct_buffer(thread, memcpy(memory, initial, MINIMUM(initial_size, size)), size);
 }
 
 // (name, variability, units, value)
@@ -91,6 +105,10 @@ static Value close_scope(Thread *thread, UNUSED Value *arguments) {
 BUILTIN(vector_lane_count, value_int(-1))
 BUILTIN(vector_features, value_object(string_from_c(thread, "")))
 
+static const BuiltinRow image_rows[] = {
+    {"<clinit>", NULL, builtin_do_nothing},
+    {"getNativeMap", NULL, image_mapping},
+};
 static const BuiltinRow perf_rows[] = {
     {"registerNatives", NULL, builtin_do_nothing},
     {"createLong", NULL, perf_create_long},
@@ -111,6 +129,7 @@ static const BuiltinRow vector_rows[] = {
 
 void service_add_builtins(void) {
     static const BuiltinTable tables[] = {
+        BUILTIN_TABLE("jdk/internal/jimage/NativeImageBuffer", image_rows),
         BUILTIN_TABLE("jdk/internal/perf/Perf", perf_rows),
         BUILTIN_TABLE("jdk/internal/misc/ScopedMemoryAccess", scope_rows),
         BUILTIN_TABLE("jdk/internal/vm/vector/VectorSupport", vector_rows),

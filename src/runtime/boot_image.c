@@ -36,6 +36,8 @@ typedef enum LocationPart {
 static struct {
     const char *java_home;
     const char *path;
+    const ImageHeader *header;
+    struct stat status;
     uint32_t table_length;
     const int32_t *redirections;
     const uint32_t *location_offsets;
@@ -66,6 +68,8 @@ const char *boot_image_open(const char *java_home) {
     if (header->version != IMAGE_VERSION)
         return memory_format(MEMORY_RUNTIME, "%s is the class library of a later JDK; Bromo needs JDK 25", image.path);
 
+    image.header = header;
+    image.status = status;
     image.table_length = header->table_length;
     image.redirections = (const int32_t *)(header + 1);
     image.location_offsets = (const uint32_t *)(image.redirections + header->table_length);
@@ -165,4 +169,11 @@ uint64_t boot_image_place(ClassBytes bytes) {
 ClassBytes boot_image_bytes_at(uint64_t place) {
     return (ClassBytes){.bytes = image.resources + (place >> PLACE_LENGTH_BITS),
                         .length = place & ((1 << PLACE_LENGTH_BITS) - 1)};
+}
+
+const void *boot_image_mapping(const char *path, size_t *size) {
+    struct stat status;
+    *size = (size_t)image.status.st_size;
+    bool is_same = stat(path, &status) == 0 && status.st_dev == image.status.st_dev && status.st_ino == image.status.st_ino;
+    return is_same ? image.header : NULL;
 }

@@ -14,6 +14,8 @@ typedef struct ClassBytes {
 // Null, or why it cannot be used.
 const char *boot_image_open(const char *java_home);
 Digest boot_image_digest(void); // of the place and size of every resource
+// The whole mapping if `path` leads to the image, else null.
+const void *boot_image_mapping(const char *path, size_t *size);
 ClassBytes boot_image_find(const Symbol *module, const Symbol *class_name);
 
 // Bytes in the image as a number that means the same in every run, and back. 0 for any other bytes.
