@@ -61,6 +61,18 @@ add_custom_command(
   VERBATIM)
 add_custom_target(home ALL DEPENDS exports.checked)
 
+# The base layer of the warm-start cache belongs to one build of the library, so each link trains it anew.
+file(GLOB training_programs CONFIGURE_DEPENDS training/*.java)
+add_custom_command(
+  OUTPUT base-layer.trained
+  COMMAND "${PROJECT_SOURCE_DIR}/tools/train-base-layer" "${home}" "${PROJECT_BINARY_DIR}/training"
+  COMMAND "${CMAKE_COMMAND}" -E touch base-layer.trained
+  DEPENDS jvm exports.checked tools/train-base-layer ${training_programs}
+  COMMENT "Training the base layer of the warm-start cache"
+  VERBATIM)
+add_custom_target(base_layer DEPENDS base-layer.trained)
+add_dependencies(base_layer home)
+
 # Unit tests, one executable a file. They link against an archive, so each takes only the objects that it uses.
 enable_testing()
 add_library(archive STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:objects>)

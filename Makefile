@@ -2,6 +2,7 @@
 #
 #   MODE=debug       build in build-debug/, with assertions and verifiers
 #   BROMO_JDK=DIR    the JDK 25 whose class library and launchers to use
+#   BASE_LAYER=no    skip training the warm-start cache's base layer; programs then start more slowly
 #   ARGS=...         arguments for the program that a target runs
 
 MODE ?= release
@@ -9,6 +10,7 @@ BUILD_release := build
 BUILD_debug := build-debug
 BUILD := $(or $(BUILD_$(MODE)),$(error MODE must be release or debug, not '$(MODE)'))
 NINJA := ninja -C $(BUILD) -j $(shell nproc)
+TARGETS := all $(if $(filter no,$(BASE_LAYER)),,base_layer)
 EXAMPLE ?= examples/Primes.java
 
 export BROMO_JDK
@@ -16,7 +18,7 @@ export BROMO_JDK
 .NOTPARALLEL:
 
 all: configure
-	@$(NINJA)
+	@$(NINJA) $(TARGETS)
 
 configure:
 	@tools/setup build $(SETUP)
@@ -34,7 +36,7 @@ run: all
 # `make test ARGS='NAME -m MODE'` runs one test in one mode; `tests/run --help` has the rest.
 test: SETUP := test
 test: configure
-	@$(NINJA) all unit_tests
+	@$(NINJA) $(TARGETS) unit_tests
 	@tests/run --jdk $(BUILD)/jdk $(ARGS)
 
 test-javac: SETUP := test
