@@ -58,6 +58,9 @@
     X(THREAD_CURRENT_THREAD, "java/lang/Thread", "currentThread", "()Ljava/lang/Thread;") \
     X(THREAD_CURRENT_CARRIER_THREAD, "java/lang/Thread", "currentCarrierThread", "()Ljava/lang/Thread;") \
     X(THREAD_SCOPED_VALUE_CACHE, "java/lang/Thread", "scopedValueCache", "()[Ljava/lang/Object;") \
+    X(VIRTUAL_THREAD_NOTIFY_MOUNT, "java/lang/VirtualThread", "notifyJvmtiMount", "(Z)V") \
+    X(VIRTUAL_THREAD_NOTIFY_UNMOUNT, "java/lang/VirtualThread", "notifyJvmtiUnmount", "(Z)V") \
+    X(VIRTUAL_THREAD_NOTIFY_SUSPEND, "java/lang/VirtualThread", "notifyJvmtiDisableSuspend", "(Z)V") \
     X(THREAD_ON_SPIN_WAIT, "java/lang/Thread", "onSpinWait", "()V") \
     X(THREAD_ENSURE_MATERIALIZED, "java/lang/Thread", "ensureMaterializedForStackWalk", "(Ljava/lang/Object;)V") \
     X(CLASS_IS_INSTANCE, "java/lang/Class", "isInstance", "(Ljava/lang/Object;)Z") \

@@ -48,8 +48,7 @@ static unsigned size_limit(const Parser *parser, float frequency) {
 static const char *objection(Parser *parser, const Call *call, float frequency) {
     Method *callee = call->target;
     if (callee->flags & METHOD_BUILTIN) return "no bytecode";
-    if (callee->flags & (METHOD_DONT_INLINE | METHOD_CHANGES_CURRENT_THREAD | METHOD_RESERVED_STACK))
-        return "annotated";
+    if (callee->flags & (METHOD_DONT_INLINE | METHOD_CHANGES_CURRENT_THREAD)) return "annotated";
     if (callee->holder->state == CLASS_LOADED) return "not linked";
     vm_recall_profile(parser->compilation, callee);
     if (parser->frame_count >= MOST_FRAMES || parser->emitter->emitted > BURSTING_GRAPH) return "no room";

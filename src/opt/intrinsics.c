@@ -219,6 +219,9 @@ bool expand_intrinsic(Parser *parser, Call *call) {
         return expand_thread_field(parser, call, offsetof(Thread, carrier_thread), true);
     case INTRINSIC_THREAD_SCOPED_VALUE_CACHE:
         return expand_thread_field(parser, call, offsetof(Thread, scoped_value_cache), false);
+    case INTRINSIC_VIRTUAL_THREAD_NOTIFY_MOUNT:
+    case INTRINSIC_VIRTUAL_THREAD_NOTIFY_UNMOUNT:
+    case INTRINSIC_VIRTUAL_THREAD_NOTIFY_SUSPEND: return yield(parser, call, NULL); // no agent listens
     case INTRINSIC_THREAD_ENSURE_MATERIALIZED: return expand_keep_alive(parser, call, true);
     case INTRINSIC_REACHABILITY_FENCE: return expand_keep_alive(parser, call, false);
     case INTRINSIC_CLASS_IS_INSTANCE:
