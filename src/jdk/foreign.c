@@ -65,9 +65,11 @@ static Value make_downcall(UNUSED Thread *thread, Value *arguments) {
         if (place == PLACE_UNUSED) continue;
         call->arguments[call->argument_count++] =
             (NativeArgument){place, (uint8_t)slot, parameter_kind(type, i) == KIND_REFERENCE};
+        call->needs_stub |= place >= PLACE_FLOATING && place < PLACE_TARGET;
         if (place >= PLACE_STACK && place < PLACE_TARGET)
             call->stack_count = (uint16_t)MAXIMUM(call->stack_count, place - PLACE_STACK + 1);
     }
+    call->needs_stub |= call->returns.is_floating[0] || call->returns.is_floating[1];
     return value_long((intptr_t)call);
 }
 

@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include <errno.h>
 #include <linux/futex.h>
+#include <linux/membarrier.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -75,3 +76,8 @@ void condition_signal(ConditionVariable *condition) {
 void condition_broadcast(ConditionVariable *condition) {
     if (announce(condition)) futex_wake_all(&condition->sequence);
 }
+
+bool os_enable_process_fence(void) {
+    return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
+void os_process_fence(void) { CHECK(syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0); }

@@ -31,6 +31,11 @@ bool condition_wait_until(ConditionVariable *condition, Mutex *mutex, int64_t de
 void condition_signal(ConditionVariable *condition);
 void condition_broadcast(ConditionVariable *condition);
 
+// Makes every thread of the process run a full fence. It may be used once the first call has returned true. That call
+// takes milliseconds.
+bool os_enable_process_fence(void);
+void os_process_fence(void);
+
 // One turn of a spin loop.
 static inline void os_spin_pause(void) {
 #ifdef __x86_64__

@@ -19,6 +19,9 @@ typedef struct FloatingPair {
         (const void *)places[PLACE_TARGET], places, places + PLACE_FLOATING, places + PLACE_STACK, call->stack_count)
 
 static GeneralPair perform(const Downcall *call, const uint64_t *places) {
+    typedef GeneralPair Simple(uint64_t first, ...); // variadic, in case the callee is
+    if (LIKELY(!call->needs_stub))
+        return ((Simple *)places[PLACE_TARGET])(places[0], places[1], places[2], places[3], places[4], places[5]);
     const bool *is_floating = call->returns.is_floating;
     if (!is_floating[0] && !is_floating[1]) return CALL_RETURNING(GeneralPair);
     if (is_floating[0] && is_floating[1]) {

@@ -27,6 +27,7 @@ typedef struct Downcall {
     Kind result_kind;
     bool has_return_buffer;
     bool captures_errno;
+    bool needs_stub;  // it has a floating-point value, or something on the stack
     bool is_critical; // the thread stays running, so nothing moves
     uint16_t stack_count;
     uint16_t argument_count;

@@ -1,12 +1,17 @@
 // A stopper sets must_stop in every other thread and then reads is_safe. A thread that turns running clears is_safe and
 // then reads must_stop. Both fence in between, so one sees the other. Turning safe needs no fence, which halves the
 // cost of a native call: at worst the thread misses the request and wakes nobody, so the stopper's sleeps are short.
+//
+// Once a thread has made many native calls, stoppers ask the kernel to fence all threads, and it omits its own fence.
+// The kernel takes milliseconds to allow that, so it is not asked at start-up.
+
 #include "runtime/safepoint.h"
 
 #include "base/flags.h"
 #include "base/log.h"
 #include "heap/heap.h"
 #include "os/clock.h"
+#include "os/os_thread.h"
 #include "runtime/calls.h"
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
@@ -20,9 +25,24 @@ static const Thread *_Atomic awaited; // the stopper sleeps until this one is sa
 static _Atomic uint32_t resumptions;  // a futex
 static _Atomic uint32_t sleepers;     // a futex: the threads in safepoint_await_resumption
 static const Thread *_Atomic stopper;
+static _Atomic bool stoppers_fence_all;
 // The stopper's.
 static unsigned stop_depth;
 static int64_t requested_at, reached_at;
+
+static void *enable_process_fence(UNUSED void *argument) {
+    stoppers_fence_all = os_enable_process_fence();
+    return NULL;
+}
+
+// A stopper that did not see stoppers_fence_all had set must_stop before this sees it.
+void safepoint_spare_fences(Thread *thread) {
+    static atomic_flag asked = ATOMIC_FLAG_INIT;
+    thread->omits_fence = stoppers_fence_all;
+    int saved_errno = errno;
+    if (!atomic_flag_test_and_set(&asked)) os_thread_start(enable_process_fence, NULL, 64 * KILOBYTE);
+    errno = saved_errno;
+}
 
 void safepoint_arrive(Thread *thread) {
     atomic_thread_fence(memory_order_seq_cst);
@@ -83,11 +103,10 @@ static bool stop_unless(Thread *thread, bool (*is_needless)(void *context), void
     // Those that the last stop held go on first, or stops in quick succession would starve them.
     for (uint32_t count; (count = sleepers);) futex_wait(&sleepers, count, NO_DEADLINE);
     if (log_enabled(LOG_SAFEPOINT, LOG_INFO)) requested_at = os_monotonic_nanoseconds();
-    FOR_EACH_THREAD (each) {
-        if (each == thread) continue;
-        each->must_stop = true;
-        if (!each->is_safe) each->stack_limit = UINTPTR_MAX;
-    }
+    FOR_EACH_THREAD (each) each->must_stop = each != thread;
+    if (stoppers_fence_all) os_process_fence();
+    FOR_EACH_THREAD (each)
+        if (each != thread && !each->is_safe) each->stack_limit = UINTPTR_MAX;
     FOR_EACH_THREAD (each)
         if (each != thread) await_arrival(each);
     if (log_enabled(LOG_SAFEPOINT, LOG_INFO)) reached_at = os_monotonic_nanoseconds();

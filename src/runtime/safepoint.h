@@ -9,6 +9,7 @@
 
 void safepoint_arrive(Thread *thread);
 void safepoint_await_resumption(Thread *thread);
+void safepoint_spare_fences(Thread *thread);
 
 static inline bool thread_is_safe(const Thread *thread) {
     return atomic_load_explicit(&thread->is_safe, memory_order_relaxed);
@@ -27,7 +28,12 @@ static inline void thread_enter_safe(Thread *thread) {
 // If this fails, the thread only seems to be running, and must turn safe again.
 static inline bool thread_try_leave_safe(Thread *thread) {
     atomic_store_explicit(&thread->is_safe, false, memory_order_relaxed);
-    atomic_thread_fence(memory_order_seq_cst);
+    if (thread->omits_fence) {
+        atomic_signal_fence(memory_order_seq_cst);
+    } else {
+        if (UNLIKELY(++thread->fence_count == 0)) safepoint_spare_fences(thread);
+        atomic_thread_fence(memory_order_seq_cst);
+    }
     return !safepoint_is_requested(thread);
 }
 

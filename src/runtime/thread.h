@@ -69,6 +69,8 @@ struct Thread {
 
     _Atomic uint32_t is_safe; // a futex that only this thread writes; see safepoint.h
     _Atomic bool must_stop;
+    bool omits_fence;         // when it turns running
+    uint16_t fence_count;     // wraps
     _Atomic uint32_t signals; // a futex; see park.h
     HandleMark handles;
     NativeEnvironment native;

@@ -1,6 +1,7 @@
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
 
 /** The JNI functions, and the binding and calling of native methods. The C side is jni.c. */
 @SuppressWarnings("restricted")
@@ -70,6 +71,20 @@ public class Jni {
     static native long capacity(Object buffer);
     static native int recurse(int depth);
 
+    static native Object copy(Object[] holder);
+
+    /** Enough calls that the threads stop fencing, while each other's allocation moves what they pass. */
+    static long callsDuringCollections() {
+        return IntStream.range(0, 4)
+            .parallel()
+            .mapToLong(task -> {
+                long sum = 0;
+                for (int i = 0; i < 100_000; i++) sum += ((int[])copy(new Object[] {new int[] {i, task}}))[0];
+                return sum;
+            })
+            .sum();
+    }
+
     static int recurseInJava(int depth) { return recurse(depth); }
 
     static void show(String label, Callable<?> action) {
@@ -121,6 +136,7 @@ public class Jni {
         show("constructor", () -> reflected(Derived.class.getDeclaredConstructors()[0], false));
         show("field", () -> reflected(Derived.class.getDeclaredField("j"), true));
         show("buffer", () -> buffer().get(2) + " " + capacity(buffer()) + " " + capacity(ByteBuffer.allocate(3)));
+        show("many calls", Jni::callsDuringCollections);
         show("recursion", () -> recurse(50));
         show("endless recursion", () -> recurse(Integer.MAX_VALUE));
         System.out.println("done");

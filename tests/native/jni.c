@@ -86,10 +86,12 @@ NATIVE(jobject, members) {
     }
     ADD(Boolean, "z", "Z", 1)
     ADD(Byte, "b", "B", -5)
-    ADD(Char, "c", "C", 20000) ADD(Short, "s", "S", -300) ADD(Int, "i", "I", -70000) ADD(Long, "j", "J", 1L << 40)
-        ADD(Float, "f", "F", 0.5f) ADD(Double, "d", "D", -0.125)
-            jfieldID total = JNI(GetStaticFieldID, derived, "total", "J"),
-                     label = JNI(GetStaticFieldID, derived, "label", STRING);
+    ADD(Char, "c", "C", 20000)
+    ADD(Short, "s", "S", -300)
+    ADD(Int, "i", "I", -70000)
+    ADD(Long, "j", "J", 1L << 40) ADD(Float, "f", "F", 0.5f) ADD(Double, "d", "D", -0.125)
+        jfieldID total = JNI(GetStaticFieldID, derived, "total", "J"),
+                 label = JNI(GetStaticFieldID, derived, "label", STRING);
     JNI(SetStaticLongField, derived, total, JNI(GetStaticLongField, derived, total) + 1);
     JNI(SetStaticObjectField, derived, label, JNI(NewStringUTF, "label"));
     JNI(SetObjectField, object, JNI(GetFieldID, derived, "l", "Ljava/lang/Object;"),
@@ -240,6 +242,14 @@ static char memory[] = {1, 2, 3, 4};
 NATIVE(jobject, buffer) { return JNI(NewDirectByteBuffer, memory, sizeof memory); }
 NATIVE(jlong, capacity, jobject buffer) {
     return JNI(GetDirectBufferCapacity, buffer) + 100 * (JNI(GetDirectBufferAddress, buffer) == memory);
+}
+
+NATIVE(jobject, copy, jobjectArray holder) {
+    jint words[2];
+    JNI(GetIntArrayRegion, JNI(GetObjectArrayElement, holder, 0), 0, 2, words);
+    jintArray result = JNI(NewIntArray, 50);
+    JNI(SetIntArrayRegion, result, 0, 2, words);
+    return result;
 }
 
 NATIVE(jint, recurse, jint depth) {
