@@ -184,7 +184,7 @@ static void mark_intrinsics(Class *class) {
 static const Symbol *hidden_name(const Symbol *name, const Class *class) {
     enum { ROOM_FOR_SUFFIX = 32 };
     SCOPED_TEXT(text);
-    text_format(&text, "%.*s+0x%016" PRIxPTR, SYMBOL_MAXIMUM_LENGTH - ROOM_FOR_SUFFIX, name->text, (uintptr_t) class);
+    text_format(&text, "%.*s+0x%016" PRIxPTR, SYMBOL_MAXIMUM_LENGTH - ROOM_FOR_SUFFIX, name->text, (uintptr_t)class);
     return symbol_intern(text.bytes, text.length);
 }
 
@@ -197,6 +197,7 @@ Class *class_build(const Blueprint *blueprint, const Draft *draft, const Method 
 
     Class *class = allocate_class(blueprint->super, vtable_length, blueprint->package, realm);
     class->file = file;
+    class->bytes_digest = draft->bytes_digest;
     class->access = file->access;
     class->flags |= blueprint->flags;
     class->name = class->flags & CLASS_HIDDEN ? hidden_name(blueprint->name, class) : blueprint->name;

@@ -25,6 +25,7 @@ typedef struct Listed {
 typedef struct Prepared {
     Draft draft;
     Reading reading;
+    Digest digest;
 } Prepared;
 
 typedef struct Claim {
@@ -71,7 +72,9 @@ static void prepare(const Listed *listed) {
     ClassFile *file = class_file_parse(bytes.bytes, bytes.length, &options, &error);
     if (!file) return;
     Prepared *prepared = METASPACE_NEW(boot_loader->realm, Prepared);
-    *prepared = (Prepared){draft_make(boot_loader->realm, file, reading.draft_flags), reading};
+    *prepared = (Prepared){draft_make(boot_loader->realm, file, reading.draft_flags), reading,
+                           digest_of(bytes.bytes, bytes.length)};
+    prepared->draft.bytes_digest = &prepared->digest;
     class_file_free(file);
     claim->prepared = prepared;
     prepared_count++;

@@ -104,12 +104,19 @@ public class ClassUnloading {
         return new WeakReference<>(type);
     }
 
+    // Apart from its caller, whose frame would otherwise hold the object.
+    static void release() {
+        if (held instanceof Throwable thrown) show("top frame", thrown.getStackTrace()[0].getMethodName());
+        held = null;
+    }
+
     static void check(String label, Callable<Class<?>> source, Keeper keeper) throws Throwable {
         Reference<?> type = hold(source, keeper);
         boolean kept = survives(type);
-        if (held instanceof Throwable thrown) show("top frame", thrown.getStackTrace()[0].getMethodName());
-        held = null;
-        show(label, kept, dies(type));
+        release();
+        if (!kept || !dies(type))
+            throw new AssertionError(label + (kept ? " is never unloaded" : " is unloaded while in use"));
+        show(label, "kept, then unloaded");
     }
 
     static Class<?> hidden(MethodHandles.Lookup.ClassOption... options) throws Exception {

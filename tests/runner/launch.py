@@ -398,3 +398,10 @@ def full_code_cache(context: Context) -> None:
     stopped = context.ours(*small, "-XX:-UseCodeCacheFlushing", source)
     stopped.expect_same(expected, with_stderr=False)
     require(stopped.stderr.count("CodeCache is full. Compiler has been disabled.") == 1, "no single warning")
+
+
+@scenario
+def class_space_limit(context: Context) -> None:
+    classes = Program(ROOT / "tests/java/MetaspaceLimit.java").classes(context)
+    outcome = context.ours("-XX:CompressedClassSpaceSize=1m", "-Xlog:class+unload", "-cp", classes, "MetaspaceLimit")
+    outcome.expect(stdout="unloading class Wide (.|\\n)*^kept: Compressed class space(.|\\n)*^afterwards: Wide")
