@@ -76,11 +76,12 @@ static bool execute(const MethodBody *body, unsigned bci, State *state) {
     return false;
 }
 
+static State unreached; // only its address is used
+
 typedef struct Analysis {
     const MethodBody *body;
     Arena arena;
     State **joins; // by bci; null where there is no join, and `unreached` at one that has no state yet
-    State unreached;
     State *work;
     bool has_subroutines;
     void (*visit_return)(void *context, unsigned ret_bci, unsigned target);
@@ -90,16 +91,16 @@ typedef struct Analysis {
 static void find_joins(Analysis *analysis) {
     const MethodBody *body = analysis->body;
     State **joins = analysis->joins = ARENA_NEW_ARRAY(&analysis->arena, State *, body->code_length + 1);
-    joins[0] = &analysis->unreached;
+    joins[0] = &unreached;
     for (unsigned bci = 0, next; bci < body->code_length; bci = next) {
         next = bci + bytecode_length(body->code, bci);
         Jumps jumps = jumps_at(body->code, bci);
-        for (unsigned i = 0; i < jumps.count; i++) joins[jump_target(&jumps, i)] = &analysis->unreached;
+        for (unsigned i = 0; i < jumps.count; i++) joins[jump_target(&jumps, i)] = &unreached;
         if (!opcode_is_jsr(body->code[bci])) continue;
-        joins[next] = &analysis->unreached;
+        joins[next] = &unreached;
         analysis->has_subroutines = true;
     }
-    for (unsigned i = 0; i < body->handler_count; i++) joins[body_handler(body, i).handler] = &analysis->unreached;
+    for (unsigned i = 0; i < body->handler_count; i++) joins[body_handler(body, i).handler] = &unreached;
 }
 
 static void enqueue(Analysis *analysis, State *state) {
@@ -134,7 +135,7 @@ static State *state_copy(Arena *arena, const State *state) {
 }
 
 static void merge(Analysis *analysis, unsigned bci, const State *state) {
-    State *first = analysis->joins[bci] == &analysis->unreached ? NULL : analysis->joins[bci];
+    State *first = analysis->joins[bci] == &unreached ? NULL : analysis->joins[bci];
     CHECK(!first || first->count == state->count);
     State *known = first, *arriving = NULL;
     if (analysis->has_subroutines) {
@@ -275,7 +276,7 @@ TypeFlow *type_flow_build(const MethodBody *body) {
     VECTOR(const State *) states = {.arena = &analysis.arena};
     size_t data_size = 0;
     for (unsigned bci = 0; bci < body->code_length; bci++) {
-        for (State *state = analysis.joins[bci]; state && state != &analysis.unreached; state = state->next) {
+        for (State *state = analysis.joins[bci]; state && state != &unreached; state = state->next) {
             VECTOR_PUSH(&states, state);
             data_size += packed_size(state);
         }

@@ -24,7 +24,7 @@ static inline Thread *jni_enter(JNIEnv *env) {
 }
 
 // Declares `thread` and makes it running until the enclosing block is left.
-#define JNI_ENTER(env) Thread *thread __attribute__((cleanup(thread_enter_safe_at_exit))) = jni_enter(env)
+#define JNI_ENTER(env) Thread *thread __attribute__((cleanup(thread_enter_safe_at_exit), unused)) = jni_enter(env)
 
 static inline Handle jni_handle(jobject reference) { return (Handle)reference; }
 static inline Object *jni_object(jobject reference) { return handle_get(jni_handle(reference)); }

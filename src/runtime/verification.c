@@ -71,7 +71,8 @@ static InferringVerifier *inferring_verifier(void) {
     SCOPED_TEXT(path);
     text_format(&path, "%s/lib/libverify.so", loading_options.java_home);
     void *library = dlopen(path.bytes, RTLD_LAZY);
-    return function = library ? (InferringVerifier *)dlsym(library, "VerifyClassForMajorVersion") : NULL;
+    function = library ? (InferringVerifier *)dlsym(library, "VerifyClassForMajorVersion") : NULL;
+    return function;
 }
 
 static bool verify_by_inference(Thread *thread, Class *class) {

@@ -15,7 +15,6 @@
     X(MODULE_GRAPH, "module graphs")    \
     X(CLASS_LIST, "lists of classes")   \
     X(CLASS_BYTES, "classes from jars") \
-    X(VERDICT, "verifications")         \
     X(PROFILE, "profiles")              \
     X(CODE, "optimised methods")
 
