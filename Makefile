@@ -2,7 +2,7 @@
 #
 #   MODE=debug       build in build-debug/, with assertions and verifiers
 #   BROMO_JDK=DIR    the JDK 25 whose class library and launchers to use
-#   BASE_LAYER=no    skip training the warm-start cache's base layer; programs then start more slowly
+#   BASE_LAYER=no    do not train the base layer of the warm-start cache; MODE=debug implies it
 #   ARGS=...         arguments for the program that a target runs
 
 MODE ?= release
@@ -10,6 +10,7 @@ BUILD_release := build
 BUILD_debug := build-debug
 BUILD := $(or $(BUILD_$(MODE)),$(error MODE must be release or debug, not '$(MODE)'))
 NINJA := ninja -C $(BUILD) -j $(shell nproc)
+BASE_LAYER ?= $(if $(filter debug,$(MODE)),no,yes)
 TARGETS := all $(if $(filter no,$(BASE_LAYER)),,base_layer)
 EXAMPLE ?= examples/Primes.java
 

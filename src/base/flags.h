@@ -69,7 +69,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(SIZE, ReservedCodeCacheSize, 240 * MEGABYTE, RANGE(0, 1 << 30), "The limit of generated code.") \
     X(BOOL, UseCodeCacheFlushing, true, ANY, "A full code cache evicts cold code. Without this, compilation stops for good.") \
     X(INT, UseAVX, 3, RANGE(0, 3), "Generated code uses at most SSE4.2 (0), AVX (1), AVX2 (2) or AVX-512.") \
-    X(BOOL, WarmCache, false, ANY, "Reuse what earlier runs have learned and compiled, and keep what this one does.") \
+    X(BOOL, WarmCache, true, ANY, "Reuse what earlier runs have learned and compiled, and keep what this one does.") \
     X(STRING, WarmCacheDirectory, NULL, ANY, "The folder of the warm-start cache. The default is `$XDG_CACHE_HOME/bromo`, or else `~/.cache/bromo`.") \
     X(SIZE, WarmCacheLimit, GIGABYTE, ANY, "The limit of that folder. The least recently used applications go first.") \
     X(BOOL, WarmCacheReadOnly, false, ANY, "Use the warm-start cache without adding to it.") \

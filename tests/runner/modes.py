@@ -4,8 +4,7 @@ _EAGER = ("-Xbatch", "-XX:CompileThresholdScaling=0.02")
 
 DEFAULT = "default"
 WARM = "warm"  # each program runs twice, the second time from the cache that the first has filled
-MODES: dict[str, tuple[str, ...]] = {
-    DEFAULT: (),
+_COLD = {  # these run without the cache, whose stored code would take the place of what they test
     "int": ("-Xint",),
     "baseline": ("-XX:TieredStopAtLevel=1",),
     "comp": ("-Xcomp",),
@@ -15,5 +14,9 @@ MODES: dict[str, tuple[str, ...]] = {
     "stress-collect": ("-XX:StressCollect=997",),
     "stress-deopt": (*_EAGER, "-XX:StressDeoptimize=97"),
     "verify-ir": (*_EAGER, "-XX:+VerifyIR", "-XX:-UseCompressedOops"),
+}
+MODES: dict[str, tuple[str, ...]] = {
+    DEFAULT: (),
+    **{mode: (*flags, "-XX:-WarmCache") for mode, flags in _COLD.items()},
     WARM: (*_EAGER, "-XX:+WarmCache"),
 }
