@@ -41,6 +41,7 @@ typedef struct ObjectState {
     int32_t length;
     unsigned lock_count;
     VECTOR(FieldState) fields;
+    bool is_needed;
     Handle made;
 } ObjectState;
 
@@ -117,16 +118,35 @@ static Value value_of(const Deoptimization *work, StateValue value) {
     return (Value){.bits = value.payload};
 }
 
+// The frames inside the catcher are gone by the time that anything could look at them, and so is its operand stack.
+static void drop_unwound(Deoptimization *work, unsigned frame_count) {
+    while (frame_count--) VECTOR_REMOVE(&work->frames, 0);
+    work->frames.items[0].slot_count = work->frames.items[0].method->max_locals;
+}
+
+static void note_needed(Deoptimization *work, StateValue value) {
+    if (value.place != PLACE_OBJECT || work->objects.items[value.payload].is_needed) return;
+    ObjectState *object = &work->objects.items[value.payload];
+    object->is_needed = true;
+    VECTOR_FOR_EACH (field, &object->fields) note_needed(work, field->value);
+}
+
 // False, with OutOfMemoryError pending, if the heap is full.
 static bool make_objects(Deoptimization *work) {
     Thread *thread = work->thread;
+    VECTOR_FOR_EACH (frame, &work->frames) {
+        note_needed(work, frame->locked);
+        for (unsigned slot = 0; slot < frame->slot_count; slot++) note_needed(work, frame->slots[slot]);
+    }
     VECTOR_FOR_EACH (object, &work->objects) {
+        if (!object->is_needed) continue;
         Class *class = object->class;
         Object *made = class_is_array(class) ? new_array(thread, class, object->length) : new_instance(thread, class);
         if (!made) return false;
         object->made = handle_new(thread, made);
     }
     VECTOR_FOR_EACH (object, &work->objects) {
+        if (!object->is_needed) continue;
         VECTOR_FOR_EACH (field, &object->fields) {
             value_store(handle_get(object->made), field->offset, field->kind, value_of(work, field->value));
         }
@@ -203,6 +223,26 @@ static void write_frames(Deoptimization *work, const void *pc, StateValue result
         (Resumption){work->sp + work->code->frame_size - size, pc, value_of(work, result), thread->frame_image, size};
 }
 
+static bool may_handle(const Position *position) {
+    Method *method = from_low(position->method);
+    if (method->access & ACC_SYNCHRONIZED) return true;
+    MethodBody body = method_body(method);
+    for (unsigned index = 0; index < body.handler_count; index++) {
+        ExceptionHandler handler = body_handler(&body, index);
+        if (handler.start <= position->bci && position->bci < handler.end) return true;
+    }
+    return false;
+}
+
+// How many of the site's frames an exception just passes through; NO_POSITION if it is all of them.
+static unsigned frames_without_handlers(const Code *code, const Site *site) {
+    unsigned count = 0;
+    for (const Position *position = site_position(code, site); position;
+         position = position_caller(code, position), count++)
+        if (may_handle(position)) return count;
+    return NO_POSITION;
+}
+
 // Replaces the frame at the anchor. The interpreter goes on at `pc`, with `result` in its result register.
 static void deoptimize(Thread *thread, Code *code, const Site *site, const void *pc, Kind result_kind, Value result) {
     HANDLE_SCOPE(thread);
@@ -210,6 +250,7 @@ static void deoptimize(Thread *thread, Code *code, const Site *site, const void 
     work.frames.arena = work.objects.arena = &work.arena;
     StateValue kept_result = capture(thread, result_kind == KIND_REFERENCE ? STATE_REFERENCE : STATE_64_BITS, result);
     read_site(&work, site);
+    if (pc == stubs.interpreter_throw) drop_unwound(&work, frames_without_handlers(code, site));
 
     if (flags.StressDeoptimize && thread_random(thread) % STRESS_PATCH_ODDS == 0) invalidate_activations(thread, code);
     if (make_objects(&work))
@@ -258,17 +299,6 @@ void deoptimize_top_frame(Thread *thread) {
         deoptimize(thread, code, site, stubs.interpreter_resume, KIND_VOID, value_void());
 }
 
-static bool may_handle(const Position *position) {
-    Method *method = from_low(position->method);
-    if (method->access & ACC_SYNCHRONIZED) return true;
-    MethodBody body = method_body(method);
-    for (unsigned index = 0; index < body.handler_count; index++) {
-        ExceptionHandler handler = body_handler(&body, index);
-        if (handler.start <= position->bci && position->bci < handler.end) return true;
-    }
-    return false;
-}
-
 bool optimized_frame_takes_exception(Thread *thread, Code *code, uint8_t *sp, SavedRegisters *registers) {
     const Site *site = site_find(code, ((const void **)sp)[-1]);
     CHECK(site && site_is_return_point(site));
@@ -277,11 +307,9 @@ bool optimized_frame_takes_exception(Thread *thread, Code *code, uint8_t *sp, Sa
             (Resumption){.sp = sp, .pc = code->start + site->handler, .value = value_object(exception_take(thread))};
         return true;
     }
-    const Position *innermost = site_position(code, site), *catcher = innermost;
-    while (catcher && !may_handle(catcher)) catcher = position_caller(code, catcher);
-    if (!catcher) return false;
+    if (frames_without_handlers(code, site) == NO_POSITION) return false;
 
-    log_deoptimization(code, innermost, trap_reason_name(TRAP_EXCEPTION));
+    log_deoptimization(code, site_position(code, site), trap_reason_name(TRAP_EXCEPTION));
     // Only a Java call can get a compiled handler, and the next compilation gives it one.
     if (!registers) invalidate_code(code);
     thread->anchor = (Anchor){sp, registers};
