@@ -100,5 +100,6 @@ Method *known_method_find(KnownMethod id) {
                                            symbol_intern_string(row->descriptor));
     if (!method)
         FATAL("the class library's %s has no method %s%s", class_names[row->class], row->name, row->descriptor);
-    return found[id] = method;
+    found[id] = method;
+    return method;
 }

@@ -16,8 +16,6 @@ static ClassAccess access_to(const Class *class, const Class *from) {
     return package_is_exported(class->package, class_module(from)) ? ACCESSIBLE : NOT_EXPORTED;
 }
 
-bool class_is_accessible(const Class *class, const Class *from) { return access_to(class, from) == ACCESSIBLE; }
-
 static void append_module(Text *text, Thread *thread, const char *before, const Module *module) {
     if (module->name)
         text_format(text, "%smodule %s", before, module->name->text);

@@ -4,7 +4,6 @@
 #include "model/loader.h"
 #include "model/method.h"
 
-bool class_is_accessible(const Class *class, const Class *from);                // no safepoint
 bool class_check_access(Thread *thread, const Class *class, const Class *from); // or IllegalAccessError
 
 // The class itself if it names no host or one that fails validation. It may load; null only with a pending
