@@ -53,9 +53,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Uses the parts of the class library that most programs do, until they are hot. The argument is a scratch folder. */
+/** Uses the parts of the class library that most programs do. The argument is a scratch folder. */
 public class Library {
-    private static final int ROUNDS = 40, WORDS = 600;
+    private static final int WORDS = 600;
     private static final Random RANDOM = new Random(1);
     private static long checksum;
 
@@ -183,15 +183,13 @@ public class Library {
 
     public static void main(String[] arguments) throws Throwable {
         Path folder = Path.of(arguments[0]);
-        for (int round = 0; round < ROUNDS; round++) {
-            List<String> words = words();
-            collections(words);
-            streams(words);
-            text(words);
-            files(words, folder);
-            classes(Path.of(System.getProperty("java.class.path")));
-            threads(words);
-        }
+        List<String> words = words();
+        collections(words);
+        streams(words);
+        text(words);
+        files(words, folder);
+        classes(Path.of(System.getProperty("java.class.path")));
+        threads(words);
         System.out.println(checksum);
     }
 }
