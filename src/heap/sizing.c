@@ -105,7 +105,7 @@ static void resize_eden(Timing timing) {
     double cost = recent_collecting / (recent_collecting + recent_running + 1);
     double pause = recent_collecting / 2 / NANOSECONDS_PER_MILLISECOND;
 
-    size_t bound = (cost > 3 * cost_goal() ? LARGE_EDEN : CACHED_EDEN) + in_use_after_collection / 2;
+    size_t bound = (cost > 3 * cost_goal() ? LARGE_EDEN : CACHED_EDEN) + in_use_after_collection / 4;
     bound = MAXIMUM(bound, flags.InitialHeapSize / REGION_SIZE / 3);
     if (pause > (double)flags.MaxGCPauseMillis || cost < cost_goal() / 4)
         eden -= eden / 8;
