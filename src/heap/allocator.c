@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    ZEROED_PIECE_SIZE = 16 * KILOBYTE,
+    ZEROED_PIECE_SIZE = 4 * KILOBYTE,
     FIRST_BUFFER_SIZE = 2 * KILOBYTE,
     MOST_DOUBLINGS = 6,
     LARGEST_WASTE = 1 * KILOBYTE, // a buffer with more left is kept, and the object that does not fit goes elsewhere
@@ -80,6 +80,15 @@ static void *allocate_outside_buffer(Mutator *mutator, size_t size) {
     return claim.start;
 }
 
+// The next piece arrives in the cache while the program fills this one. A call of memset would wait for every line.
+static void zero_piece(uint8_t *start, const uint8_t *end) {
+    for (; end - start >= CACHE_LINE_SIZE; start += CACHE_LINE_SIZE) {
+        __builtin_prefetch(start + ZEROED_PIECE_SIZE, 1);
+        memset(start, 0, CACHE_LINE_SIZE);
+    }
+    if (start < end) memset(start, 0, (size_t)(end - start));
+}
+
 void *heap_allocate_slowly(Mutator *mutator, size_t size) {
     if (UNLIKELY(flags.StressCollect)) {
         heap_stress();
@@ -98,7 +107,7 @@ void *heap_allocate_slowly(Mutator *mutator, size_t size) {
     uint8_t *object = mutator->top;
     uint8_t *end = MINIMUM((uint8_t *)align_up((uintptr_t)object + size + 1, ZEROED_PIECE_SIZE), mutator->limit);
     if (end > mutator->end) {
-        memset(mutator->end, 0, (size_t)(end - mutator->end));
+        zero_piece(mutator->end, end);
         mutator->allocated += (size_t)(end - mutator->end);
         mutator->end = end;
     }

@@ -17,7 +17,7 @@ enum { COPY_STEP = 32, LARGEST_STEPPED_COPY = 256 };
 
 // Slots wait in a queue on their way from the stack, so that cache misses overlap. A longer one would scatter the
 // copies.
-enum { QUEUE_SIZE = 4, CACHE_LINE_SIZE = 64, DESTINATION_PREFETCH_DISTANCE = 8 * CACHE_LINE_SIZE };
+enum { QUEUE_SIZE = 4, DESTINATION_PREFETCH_DISTANCE = 8 * CACHE_LINE_SIZE };
 
 typedef struct Destination {
     uint8_t *top;
