@@ -48,6 +48,8 @@ static bool can_load_element(Hoister *hoister, Node *load) {
     if (!is_array(hoister, array)) return false;
     Type type = type_here(hoister->emitter, array);
     if (type_is_array(type) && array_alias(type.class->element_kind) != load->access.alias) return false;
+    // A test of the array's class would be one of the element's too.
+    if (load->kind == KIND_REFERENCE && !type.exact && has_class_test(hoister, array)) return false;
     int32_t folded_index = (load->access.offset - (int32_t)array_base(load->access.kind)) >> load->access.shift;
     index = emit_with_constant(hoister->emitter, IR_ADD, index, folded_index);
     return holds(hoister, (Test){WHEN_BELOW, index, EMIT(hoister->emitter, IR_LENGTH, KIND_INT, array)});
@@ -70,6 +72,7 @@ static bool is_safe_before_loop(Hoister *hoister, Node *node) {
     case IR_LOAD: return can_load(hoister, node);
     case IR_LENGTH: return is_array(hoister, node->inputs[0]);
     case IR_CLASS_OF: return is_not_null(hoister, node->inputs[0]);
+    case IR_SELECT: return node->kind != KIND_REFERENCE; // it would hide the class tests of its inputs
     case IR_MIRROR_OF: return node->inputs[0]->operation == IR_CLASS_OF;
     case IR_IS_SUBTYPE:
         return node->inputs[0]->operation == IR_CLASS_OF && type_here(hoister->emitter, node->inputs[1]).minimum > 0;
@@ -90,7 +93,12 @@ static void hoist_value(Hoister *hoister, Node *node) {
         copy->type = vm_field_type(hoister->emitter->compilation, node->access.field);
     else
         copy->type = type_of_kind(node->access.kind);
-    node_replace(node, emit_node(hoister->emitter, copy));
+    Node *hoisted = emit_node(hoister->emitter, copy);
+    node_replace(node, hoisted);
+    if (node_has(hoisted, IS_CONSTANT)) return;
+    Fact **end = &hoisted->facts; // the loop's tests are now tests of the hoisted value
+    while (*end) end = &(*end)->next;
+    *end = node->facts;
 }
 
 // Checks that fail for certain are left where they are.
