@@ -21,7 +21,13 @@ typedef enum __attribute__((packed)) StatePlace {
     PLACE_OBJECT, // an index among the site's objects
 } StatePlace;
 
-typedef enum __attribute__((packed)) StateType { STATE_32_BITS, STATE_64_BITS, STATE_REFERENCE, STATE_TYPES } StateType;
+typedef enum __attribute__((packed)) StateType {
+    STATE_32_BITS,
+    STATE_64_BITS,
+    STATE_REFERENCE,
+    STATE_STORED_REFERENCE, // narrow, as in the heap; only at traps
+    STATE_TYPES
+} StateType;
 
 // All zero is the value of a dead slot.
 typedef struct StateValue {

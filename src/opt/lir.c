@@ -5,6 +5,7 @@ Lir lir_make(Graph *graph) {
     Lir lir = {.graph = graph, .arena = arena, .states.arena = arena};
     lir.blocks = ARENA_NEW_ARRAY(arena, LirBlock, graph->blocks.count);
     lir.variables = ARENA_NEW_ARRAY(arena, Variable *, graph->node_count);
+    lir.stays_narrow = bit_set_make(arena, graph->node_count);
     FOR_EACH_BLOCK(block, graph) { lir_block(&lir, block)->block = block; }
     return lir;
 }
@@ -31,7 +32,7 @@ Variable *lir_variable(Lir *lir, const Node *node) {
     node = node_same_bits(node);
     Variable **variable = &lir->variables[node->id];
     if (!*variable) {
-        *variable = lir_new_variable(lir, node->kind);
+        *variable = lir_new_variable(lir, bit_set_contains(lir->stays_narrow, node->id) ? KIND_INT : node->kind);
         if (node_has(node, IS_CONSTANT)) (*variable)->constant = node;
     }
     return *variable;

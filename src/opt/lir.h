@@ -6,6 +6,7 @@
 // blocks_lay_out orders the blocks; emission writes the code and, through opt/site_builder.h, its sites.
 #pragma once
 
+#include "base/bit_set.h"
 #include "base/hash_table.h"
 #include "opt/ir.h"
 
@@ -164,6 +165,7 @@ typedef struct Lir {
     RegisterSet allocatable[BANK_COUNT];
     LirBlock *blocks;     // as in Graph.blocks
     Variable **variables; // by Node.id; null for a node that nothing needs
+    BitSet stays_narrow;  // by Node.id: loaded references whose variable is an int, in the stored form
     HashTable states;     // LirState by FrameState
     uint32_t slot_count;  // selection may reserve the first few
     uint32_t last_mark;
@@ -192,6 +194,9 @@ LirState *lir_state(Lir *lir, const FrameState *state);
 void lir_insert(LirBlock *block, Instruction *instruction, Instruction *before); // null appends
 // The node that has the very bits of this one, which then needs no instruction; otherwise the node itself.
 const Node *node_same_bits(const Node *node);
+
+// Fills Lir.stays_narrow. `can_scale` says that an address can multiply a register by the alignment of objects.
+void narrow_references_choose(Lir *lir, bool can_scale);
 
 void next_use_analyze(Lir *lir);
 void registers_allocate(Lir *lir);

@@ -90,7 +90,9 @@ static void summarize(Analysis *analysis, const LirBlock *block, Summary *summar
     analysis->deaths.count = 0;
     uint32_t position = 0;
     for (const Instruction *instruction = block->first; instruction; instruction = instruction->next) {
-        FOR_EACH_USE(use, instruction) { add_use(analysis, use->variable, position); }
+        FOR_EACH_USE(use, instruction) {
+            if (use->kind != USE_ANYWHERE || !use->variable->constant) add_use(analysis, use->variable, position);
+        }
         add_states(analysis, instruction);
         position = MINIMUM(position + instruction_length(instruction), (uint32_t)NEVER_USED);
     }

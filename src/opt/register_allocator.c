@@ -276,7 +276,7 @@ static bool is_worth_keeping(const Allocator *allocator, const LirBlock *block, 
         else if (number == IN_MEMORY || is_dirty(file, number))
             dirty += frequency;
     }
-    if (variable->next_use < NEAR_DISTANCE) return true;
+    if (variable->next_use < NEAR_DISTANCE && !variable->constant) return true;
     bool crosses_call = variable->next_use >= CALL_DISTANCE && variable->next_use < LOOP_EXIT_DISTANCE;
     return missing <= total / 8 || (!crosses_call && missing <= dirty);
 }
@@ -338,6 +338,10 @@ static uint32_t urgency(const LirBlock *header, const LiveVariable *live) {
     return live->distance + (is_phi_of(live->variable, header) ? 0 : live->variable->constant ? 2 : 1) * NEAR_DISTANCE;
 }
 
+static bool loop_calls(const Allocator *allocator, const LirBlock *header) {
+    return !(allocator->lir->allocatable[0] & ~header->clobbers);
+}
+
 // Chooses the variables of one bank that stay in registers, leaving room for those that live only inside the loop.
 static uint32_t choose_loop_residents(Allocator *allocator, const LirBlock *header, unsigned bank,
                                       LiveVariable *chosen) {
@@ -347,6 +351,7 @@ static uint32_t choose_loop_residents(Allocator *allocator, const LirBlock *head
         if (variable_bank(variable) != bank) continue;
         live_count++;
         bool is_phi = is_phi_of(variable, header), is_near = live->distance < NEAR_DISTANCE;
+        if (variable->constant && loop_calls(allocator, header)) continue;
         near_count += is_near;
         if (is_near || is_phi || variable->location != IN_MEMORY)
             chosen[count++] = (LiveVariable){variable, urgency(header, live)};
@@ -399,8 +404,8 @@ static void enter_block(Allocator *allocator, LirBlock *block) {
     const Loop *loop = block->block->loop;
     if (block_is_loop_header(block->block)) enter_loop(allocator, block);
     const LirBlock *header = loop ? lir_block(lir, loop->header) : NULL;
-    bool loop_calls = header && !(lir->allocatable[0] & ~header->clobbers);
-    allocator->shunned = header ? header->entry.occupied | (loop_calls ? 0 : header->clobbers) : 0;
+
+    allocator->shunned = header ? header->entry.occupied | (loop_calls(allocator, header) ? 0 : header->clobbers) : 0;
     if (block != header && block->block->predecessors.count) enter_merge(allocator, block);
     install(allocator, &block->entry);
     FOR_EACH_LIVE_IN(live, block) {

@@ -62,6 +62,7 @@ static StateValue describe(SiteBuilder *builder, Node *node) {
     default: break;
     }
     const Variable *variable = lir_variable(builder->lir, node);
+    if (type == STATE_REFERENCE && variable->kind != KIND_REFERENCE) type = STATE_STORED_REFERENCE;
     if (variable->location != IN_MEMORY)
         return (StateValue){variable->location < BANK_SIZE ? PLACE_GENERAL : PLACE_FLOATING, type,
                             variable->location % BANK_SIZE};

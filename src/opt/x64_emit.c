@@ -1,6 +1,9 @@
 // Writes the code: the blocks in their order, then the slow paths and the exits of guards, then constants and jump
 // tables. Spill slots count up from sp. For a loop entry the lower frame stays above them.
 //
+// The code is written twice. The draft has no sites, long forward jumps and the most padding, so a jump that could be
+// short in it can be short in the end.
+//
 // Return points are at least a patch apart from each other, and from the end.
 #include "opt/x64_instruction.h"
 
@@ -41,12 +44,18 @@ typedef struct Handler {
     const LirBlock *block;
 } Handler;
 
+typedef struct DraftJump {
+    uint32_t end;
+    const Label *target;
+} DraftJump;
+
 typedef struct Emitter {
     Lir *lir;
     Assembler *assembler;
     SiteBuilder sites;
     uint32_t frame_size;
-    Label *labels; // by block
+    uint32_t stack_needed; // by the frame, or by what it may be deoptimised into
+    Label *labels;         // by block
     const LirBlock *block;
     const MachineInstruction *instruction;
     uint32_t access_offset; // of the last instruction with an address
@@ -54,6 +63,9 @@ typedef struct Emitter {
     VECTOR(Detour *) detours;
     VECTOR(Handler) handlers;
     VECTOR(uint64_t) pool;
+    bool is_draft;
+    VECTOR(DraftJump) jumps;
+    uint32_t jump_count; // so far, after the draft
 } Emitter;
 
 // Operands.
@@ -119,7 +131,7 @@ static Operand operand_at(Emitter *emitter, unsigned index) {
     }
     const Instruction *instruction = &emitter->instruction->base;
     emitter->access_offset = emitter->assembler->size;
-    if (instruction->null_check)
+    if (instruction->null_check && !emitter->is_draft)
         site_builder_add_trap(&emitter->sites, emitter->assembler->size + 1, instruction, instruction->null_check,
                               LESSON_RECOMPILE);
     Operand address = at_indexed(address_register(emitter, source->base), address_register(emitter, source->index),
@@ -355,6 +367,17 @@ static void emit_flags(Emitter *emitter) {
         emit_arithmetic_immediate(assembler, X64_CMP, width, left, value);
 }
 
+static void jump(Emitter *emitter, Condition condition, Label *target) {
+    Assembler *assembler = emitter->assembler;
+    if (label_is_bound(target)) return emit_jump(assembler, condition, target);
+    if (emitter->is_draft) {
+        emit_jump(assembler, condition, target);
+        return VECTOR_PUSH(&emitter->jumps, (DraftJump){assembler->size, target});
+    }
+    const DraftJump *draft = &emitter->jumps.items[emitter->jump_count++];
+    (label_offset(draft->target) - draft->end <= INT8_MAX ? emit_jump_short : emit_jump)(assembler, condition, target);
+}
+
 // After emit_flags.
 static void jump_if(Emitter *emitter, bool outcome, Label *target) {
     Assembler *assembler = emitter->assembler;
@@ -365,9 +388,9 @@ static void jump_if(Emitter *emitter, bool outcome, Label *target) {
         if (condition == IF_EQUAL)
             emit_jump_short(assembler, IF_PARITY, &unordered);
         else
-            emit_jump(assembler, IF_PARITY, target);
+            jump(emitter, IF_PARITY, target);
     }
-    emit_jump(assembler, condition, target);
+    jump(emitter, condition, target);
     emit_label(assembler, &unordered);
 }
 
@@ -383,10 +406,10 @@ static void emit_selection(Emitter *emitter) {
         return emit_move_if(emitter->assembler, condition, instruction->width, (Register)result,
                             operand_at(emitter, other));
     }
-    Label done = {0};
-    jump_if(emitter, has_first, &done);
+    Label *done = ARENA_NEW(emitter->lir->arena, Label);
+    jump_if(emitter, has_first, done);
     copy_source(emitter, result, other);
-    emit_label(emitter->assembler, &done);
+    emit_label(emitter->assembler, done);
 }
 
 // Calls and detours.
@@ -408,7 +431,12 @@ static void pad_to(Emitter *emitter, uint32_t offset) {
     if (emitter->assembler->size < offset) emit_no_operation(emitter->assembler, offset - emitter->assembler->size);
 }
 
+static void leave_room_in_draft(Emitter *emitter, unsigned bytes) {
+    if (emitter->is_draft) emit_no_operation(emitter->assembler, bytes);
+}
+
 static void note_return_point(Emitter *emitter) {
+    if (emitter->is_draft) return;
     uint32_t offset = emitter->assembler->size;
     CHECK(offset >= emitter->free_offset);
     emitter->free_offset = offset + DEOPTIMIZE_PATCH_SIZE;
@@ -420,12 +448,13 @@ static void emit_any_call(Emitter *emitter) {
     emit_transfers(emitter);
     if (instruction->opcode == MACHINE_CALL) {
         pad_to(emitter, emitter->free_offset - MINIMUM(emitter->free_offset, (uint32_t)SHORTEST_CALL));
+        leave_room_in_draft(emitter, DEOPTIMIZE_PATCH_SIZE - SHORTEST_CALL);
         emit_call_selected(emitter->assembler);
     } else {
         emit_call_stub(emitter->assembler, stubs.runtime[instruction->variant]);
     }
     note_return_point(emitter);
-    if (instruction->base.node->next->operation == IR_CATCH)
+    if (instruction->base.node->next->operation == IR_CATCH && !emitter->is_draft)
         VECTOR_PUSH(&emitter->handlers,
                     (Handler){emitter->sites.sites.count - 1, lir_successor(emitter->lir, emitter->block, 1)});
     emit_stress_chance(emitter, DETOUR_STRESS_RETURN);
@@ -488,7 +517,8 @@ static void emit_slow_path(Emitter *emitter, Label *resume) {
 static void emit_trap(Emitter *emitter, Lesson lesson) {
     const Instruction *instruction = &emitter->instruction->base;
     emit_call_stub(emitter->assembler, stubs.deoptimize);
-    site_builder_add_trap(&emitter->sites, emitter->assembler->size, instruction, instruction->node, lesson);
+    if (!emitter->is_draft)
+        site_builder_add_trap(&emitter->sites, emitter->assembler->size, instruction, instruction->node, lesson);
 }
 
 static Label *label_of(const Emitter *emitter, const LirBlock *block) {
@@ -524,7 +554,7 @@ static void go_to(Emitter *emitter, const LirBlock *block) {
     if (((const MachineInstruction *)target->first)->opcode == MACHINE_RETURN)
         emit_instruction(emitter, target->first);
     else
-        emit_jump(emitter->assembler, ALWAYS, label_of(emitter, target));
+        jump(emitter, ALWAYS, label_of(emitter, target));
 }
 
 static void emit_branch(Emitter *emitter) {
@@ -562,8 +592,9 @@ static void emit_operation(Emitter *emitter, const MachineInstruction *instructi
     case MACHINE_ZERO_EXTEND: return emit_zero_extend(assembler, result, variant, operand_at(emitter, 0));
     case MACHINE_SIGN_EXTEND: return emit_sign_extend(assembler, width, result, variant, operand_at(emitter, 0));
     case MACHINE_LOAD_FLOAT: return emit_float_move(assembler, width, floating, operand_at(emitter, 0));
-    case MACHINE_CLASS_INDEX: return emit_load_class_index(assembler, result, operand_at(emitter, 0).base);
+    case MACHINE_CLASS_INDEX: return emit_load_class_index_at(assembler, result, operand_at(emitter, 0));
     case MACHINE_ADDRESS: return emit_address(assembler, width, result, operand_at(emitter, 0));
+    case MACHINE_DECODE: return emit_decode_reference(assembler, result, register_at(emitter, 0));
     case MACHINE_ENCODE: return emit_encode_reference(assembler, result, register_at(emitter, 0));
     case MACHINE_ARITHMETIC: return emit_integer_binary(emitter, variant, width, result);
     case MACHINE_MULTIPLY: return emit_product(emitter, width, result);
@@ -616,7 +647,7 @@ static void emit_operation(Emitter *emitter, const MachineInstruction *instructi
     case MACHINE_COMPARE_EXCHANGE:
         copy_source(emitter, RAX, 2);
         return emit_compare_exchange(assembler, width, operand_at(emitter, 0), register_at(emitter, 1));
-    case MACHINE_VECTOR_LOOP: return emit_vectors(emitter);
+    case MACHINE_VECTOR_LOOP: leave_room_in_draft(emitter, VECTOR_LOOP_ALIGNMENT); return emit_vectors(emitter);
     case MACHINE_FENCE: return emit_full_fence(assembler);
     case MACHINE_PAUSE: return emit_pause(assembler);
 
@@ -657,13 +688,11 @@ static void emit_instruction(Emitter *emitter, const Instruction *base) {
     for (const Move *move = base->moves; move; move = move->next) emit_copy(emitter, copy_of_move(move), 0);
     emitter->instruction = (const MachineInstruction *)base;
     emit_operation(emitter, emitter->instruction);
-    if (base->flags & INSTRUCTION_RAW_ACCESS)
+    if ((base->flags & INSTRUCTION_RAW_ACCESS) && !emitter->is_draft)
         site_builder_add_raw_access(&emitter->sites, emitter->access_offset, emitter->assembler->size);
 }
 
-// Even a method that calls nothing checks the stack, since a loop that calls it may have no other poll.
-
-static void emit_entry(Emitter *emitter) {
+static void choose_frame(Emitter *emitter) {
     const Lir *lir = emitter->lir;
     uint32_t deoptimized_size = 0;
     bool needs_alignment = false;
@@ -680,11 +709,11 @@ static void emit_entry(Emitter *emitter) {
     uint32_t spill_size = lir->slot_count * (uint32_t)sizeof(Value);
     if (lir->graph->entry_bci != NORMAL_ENTRY) {
         emitter->frame_size = lir->graph->method->frame_size + (uint32_t)align_up(spill_size, 16);
-        return grow_frame(emitter, X64_SUB, emitter->frame_size - lir->graph->method->frame_size);
+        return;
     }
     if (spill_size || deoptimized_size || needs_alignment)
         emitter->frame_size = (uint32_t)align_up(spill_size + 8, 16) - 8;
-    emit_prologue(emitter->assembler, emitter->frame_size, MAXIMUM(emitter->frame_size, deoptimized_size));
+    emitter->stack_needed = MAXIMUM(emitter->frame_size, deoptimized_size);
 }
 
 static void emit_pool(Emitter *emitter) {
@@ -708,21 +737,36 @@ static void emit_detours(Emitter *emitter, bool tables) {
     }
 }
 
+static void emit_instructions(Emitter *emitter, bool is_draft) {
+    const Lir *lir = emitter->lir;
+    Assembler *assembler = emitter->assembler;
+    emitter->is_draft = is_draft;
+    emitter->labels = ARENA_NEW_ARRAY(lir->arena, Label, lir->graph->blocks.count);
+    emitter->detours.count = assembler->size = assembler->relocation_count = 0;
+    // Even a method that calls nothing checks the stack, since a loop that calls it may have no other poll.
+    if (lir->graph->entry_bci == NORMAL_ENTRY)
+        emit_prologue(assembler, emitter->frame_size, emitter->stack_needed);
+    else
+        grow_frame(emitter, X64_SUB, emitter->frame_size - lir->graph->method->frame_size);
+    for (const LirBlock *block = lir->blocks; block; block = block->following) {
+        emitter->block = block;
+        if (block->aligned && is_draft) emit_no_operation(assembler, LOOP_ALIGNMENT - 1);
+        if (block->aligned && !is_draft) emit_align(assembler, LOOP_ALIGNMENT);
+        emit_label(assembler, label_of(emitter, block));
+        for (const Instruction *instruction = block->first; instruction; instruction = instruction->next)
+            emit_instruction(emitter, instruction);
+    }
+    emit_detours(emitter, false);
+}
+
 bool x64_emit(Lir *lir, CompiledMethod *compiled) {
     Arena *arena = lir->arena;
     Assembler assembler = {0};
     Emitter emitter = {.lir = lir, .assembler = &assembler, .sites = site_builder_make(lir)};
-    emitter.labels = ARENA_NEW_ARRAY(arena, Label, lir->graph->blocks.count);
-    emitter.detours.arena = emitter.handlers.arena = emitter.pool.arena = arena;
-    emit_entry(&emitter);
-    for (const LirBlock *block = lir->blocks; block; block = block->following) {
-        emitter.block = block;
-        if (block->aligned) emit_align(&assembler, LOOP_ALIGNMENT);
-        emit_label(&assembler, label_of(&emitter, block));
-        for (const Instruction *instruction = block->first; instruction; instruction = instruction->next)
-            emit_instruction(&emitter, instruction);
-    }
-    emit_detours(&emitter, false);
+    emitter.detours.arena = emitter.handlers.arena = emitter.pool.arena = emitter.jumps.arena = arena;
+    choose_frame(&emitter);
+    emit_instructions(&emitter, true);
+    emit_instructions(&emitter, false);
     pad_to(&emitter, emitter.free_offset);
     emit_detours(&emitter, true);
     emit_pool(&emitter);

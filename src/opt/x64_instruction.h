@@ -16,6 +16,7 @@
     X(LOAD_FLOAT, true)        /* address */                                                               \
     X(CLASS_INDEX, true)       /* the address of an object */                                              \
     X(ADDRESS, true)           /* address */                                                               \
+    X(DECODE, true)            /* stored reference */                                                      \
     X(ENCODE, true)            /* reference */                                                             \
     X(ARITHMETIC, true)        /* left, right; `variant` is the Arithmetic */                              \
     X(MULTIPLY, true)          /* left, right */                                                           \

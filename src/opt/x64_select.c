@@ -144,13 +144,12 @@ static Variable *finish_as(Selector *selector, MachineInstruction *instruction, 
     return result;
 }
 
-static Variable *variable_of(Selector *selector, const Node *node) { return lir_variable(selector->lir, node); }
 static Variable *new_variable(Selector *selector, Kind kind) { return lir_new_variable(selector->lir, kind); }
 
 // With the node in hand as its result, if that is needed.
 static void finish(Selector *selector, MachineInstruction *instruction) {
     const Node *node = selector->node;
-    finish_as(selector, instruction, node->kind == KIND_VOID ? NULL : variable_of(selector, node));
+    finish_as(selector, instruction, node->kind == KIND_VOID ? NULL : lir_variable(selector->lir, node));
 }
 
 static void fix_result(MachineInstruction *instruction, Register number) {
@@ -184,6 +183,20 @@ static void push_variable(MachineInstruction *instruction, Variable *variable, u
 
 static void push_immediate(MachineInstruction *instruction, Immediate value) {
     push_source(instruction, (Source){.form = SOURCE_IMMEDIATE, .value = value});
+}
+
+static bool stays_narrow(const Selector *selector, const Node *node) {
+    return bit_set_contains(selector->lir->stays_narrow, node->id);
+}
+static bool can_scale_references(void) { return object_model.reference_shift <= 3; }
+
+// For the instruction that is being made. A reference that stays narrow is decoded just before it.
+static Variable *variable_of(Selector *selector, const Node *node) {
+    Variable *variable = lir_variable(selector->lir, node);
+    if (!stays_narrow(selector, node)) return variable;
+    MachineInstruction *instruction = begin(selector, MACHINE_DECODE, BITS_64, 0);
+    push_variable(instruction, variable, USE_REGISTER);
+    return finish_as(selector, instruction, new_variable(selector, KIND_REFERENCE));
 }
 
 static Source fixed_address(int base, Immediate displacement) {
@@ -223,11 +236,20 @@ static Source base_address(Selector *selector, MachineInstruction *instruction, 
     return address;
 }
 
+static Source field_address(Selector *selector, MachineInstruction *instruction, const Node *base, int32_t offset,
+                            unsigned how) {
+    if (!stays_narrow(selector, base) || !can_scale_references())
+        return base_address(selector, instruction, base, offset, how);
+    return (Source){SOURCE_ADDRESS, NO_USE, add_use(instruction, lir_variable(selector->lir, base), how),
+                    object_model.reference_shift, immediate(offset)};
+}
+
 static Source access_address(Selector *selector, MachineInstruction *instruction, const Node *access, unsigned late) {
     const Node *index = access->inputs[1];
     unsigned how = USE_REGISTER | late, scale = access->access.shift;
+    if (is_constant(index, 0))
+        return field_address(selector, instruction, access->inputs[0], access->access.offset, how);
     Source address = base_address(selector, instruction, access->inputs[0], access->access.offset, how);
-    if (is_constant(index, 0)) return address;
     // An int may be taken apart only if the rest is not negative either.
     if (index->operation == IR_ADD && index->block == access->block && is_small_constant(index->inputs[1]) &&
         (index->kind == KIND_LONG || index->inputs[0]->type.minimum >= 0) &&
@@ -519,6 +541,12 @@ static void push_test(Selector *selector, MachineInstruction *instruction) {
         push_immediate(instruction, immediate_of(right));
         return;
     }
+    if (stays_narrow(selector, left) && is_constant(right, 0)) {
+        instruction->test_width = BITS_32;
+        push_variable(instruction, lir_variable(selector->lir, left), USE_OPERAND);
+        push_immediate(instruction, immediate(0));
+        return;
+    }
     if (is_equality && is_constant(right, 0) && is_private(selector, left, IR_AND)) {
         instruction->test = TEST_BITS;
         right = left->inputs[1];
@@ -565,14 +593,17 @@ static bool make_null_check_implicit(Selector *selector) {
     for (unsigned step = 0; later && step < NULL_CHECK_SEARCH_LIMIT; step++, later = later->next) {
         const Source *address = accessed_address((const MachineInstruction *)later);
         if (later->null_check || (later->flags & INSTRUCTION_RAW_ACCESS)) return false;
-        if (address && address->base >= 0 &&
-            later->uses[address->base].variable == selector->lir->variables[object->id]) {
-            if (address->index != NO_USE || (uint32_t)address->value.value >= IMPLICIT_NULL_CHECK_LIMIT) return false;
+        int use = !address ? NO_USE : address->base == NO_USE ? address->index : address->base;
+        if (use >= 0 && later->uses[use].variable == selector->lir->variables[object->id]) {
+            if ((address->base != NO_USE && address->index != NO_USE) ||
+                (uint32_t)address->value.value >= IMPLICIT_NULL_CHECK_LIMIT)
+                return false;
             later->null_check = guard;
             later->states[1] = lir_state(selector->lir, guard->state);
             return true;
         }
-        if (!(later->flags & INSTRUCTION_PURE)) return false;
+        if (!(later->flags & INSTRUCTION_PURE) || ((const MachineInstruction *)later)->opcode == MACHINE_DECODE)
+            return false;
     }
     return false;
 }
@@ -596,8 +627,9 @@ static void select_load_at(Selector *selector, Kind kind, Source address) {
 
 static void select_load(Selector *selector) {
     const Node *node = selector->node;
-    MachineInstruction *instruction = begin(selector, kind_is_floating(node->kind) ? MACHINE_LOAD_FLOAT : MACHINE_LOAD,
-                                            width_of(node->kind), node->access.kind);
+    MachineInstruction *instruction =
+        begin(selector, kind_is_floating(node->kind) ? MACHINE_LOAD_FLOAT : MACHINE_LOAD, width_of(node->kind),
+              stays_narrow(selector, node) ? KIND_INT : node->access.kind);
     push_access(selector, instruction, node, 0);
     if (has_effect(node)) instruction->base.flags &= (uint8_t)~INSTRUCTION_PURE;
     finish(selector, instruction);
@@ -605,8 +637,8 @@ static void select_load(Selector *selector) {
 
 // The stored form of a reference is not traced, so it must be used before the next safepoint.
 static Variable *stored_form(Selector *selector, const Node *value) {
-    Variable *variable = variable_of(selector, value);
-    if (value->kind != KIND_REFERENCE || !object_model.narrow_references || is_immediate(value)) return variable;
+    Variable *variable = lir_variable(selector->lir, value);
+    if (variable->kind != KIND_REFERENCE || !object_model.narrow_references || is_immediate(value)) return variable;
     return finish_as(selector, begin_unary(selector, MACHINE_ENCODE, BITS_64, 0, variable, USE_REGISTER | TIED),
                      new_variable(selector, KIND_INT));
 }
@@ -698,7 +730,7 @@ static void select_class_of(Selector *selector) {
     if (facts->class_offset) class_form(selector, &facts->class_index);
     if (!facts->class_index) return;
     MachineInstruction *instruction = begin(selector, MACHINE_CLASS_INDEX, BITS_32, 0);
-    push_source(instruction, address_in(instruction, variable_of(selector, node->inputs[0]), 0));
+    push_source(instruction, field_address(selector, instruction, node->inputs[0], 0, USE_REGISTER));
     finish_as(selector, instruction, facts->class_index);
     if (!facts->class_offset) return;
     instruction = begin_unary(selector, MACHINE_SHIFT, BITS_32, X64_SHL, facts->class_index, USE_OPERAND | TIED);
@@ -1025,6 +1057,7 @@ void x64_select(Lir *lir) {
     lir->allocatable[1] = FLOATING_REGISTERS;
     Selector selector = {.lir = lir, .facts = ARENA_NEW_ARRAY(lir->arena, NodeFacts, graph->node_count)};
     gather_facts(&selector);
+    if (object_model.narrow_references) narrow_references_choose(lir, can_scale_references());
     FOR_EACH_BLOCK(block, graph) { define_phis(&selector, block); }
     for (uint32_t index = graph->blocks.count; index--;) {
         selector.block = &lir->blocks[index];

@@ -247,7 +247,7 @@ void emit_vector_loop(Assembler *assembler, const VectorLoop *loop, const Vector
         emit_aligning_trip(&emitter);
         emit_address(assembler, BITS_64, last_start, last_start_value);
     }
-    emit_align(assembler, 32);
+    emit_align(assembler, VECTOR_LOOP_ALIGNMENT);
     emit_label(assembler, &unrolled);
     for (unsigned vector = 0; vector < unrolling; vector++) emit_trip(&emitter, vector, false);
     advance(&emitter, unrolling);

@@ -5,6 +5,8 @@
 #include "opt/vector_loop.h"
 #include "x64/assembler.h"
 
+enum { VECTOR_LOOP_ALIGNMENT = 32 };
+
 typedef struct VectorOperands {
     Register by_step[MOST_VECTOR_STEPS]; // what an access indexes, or what is broadcast, which may be floating
     Register counter;                    // starts at the first value, and is changed

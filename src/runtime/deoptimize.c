@@ -9,6 +9,7 @@
 #include "classfile/bytecodes.h"
 #include "code/deoptimization_state.h"
 #include "code/stubs.h"
+#include "heap/barrier.h"
 #include "model/method_body.h"
 #include "model/names.h"
 #include "runtime/allocation.h"
@@ -56,6 +57,8 @@ typedef struct Deoptimization {
 } Deoptimization;
 
 static StateValue capture(Thread *thread, StateType type, Value value) {
+    if (type == STATE_STORED_REFERENCE)
+        return capture(thread, STATE_REFERENCE, value_object(narrow_decode((uint32_t)value.bits)));
     if (type == STATE_REFERENCE) value.bits = (uintptr_t)handle_new(thread, value.as_object);
     return (StateValue){PLACE_CONSTANT, type, type == STATE_32_BITS ? (uint32_t)value.bits : value.bits};
 }

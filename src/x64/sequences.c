@@ -32,7 +32,11 @@ void emit_load_value(Assembler *assembler, Kind kind, Register target, Operand s
 }
 
 void emit_load_class_index(Assembler *assembler, Register target, Register object) {
-    emit_move(assembler, BITS_32, target, at(object, 4));
+    emit_load_class_index_at(assembler, target, at(object, 0));
+}
+
+void emit_load_class_index_at(Assembler *assembler, Register target, Operand header) {
+    emit_move(assembler, BITS_32, target, operand_plus(header, 4));
     emit_shift(assembler, X64_SHR, BITS_32, in_register(target), HEADER_CLASS_SHIFT - 32);
 }
 

@@ -28,6 +28,7 @@ void emit_encode_reference(Assembler *assembler, Register target, Register sourc
 void emit_load_value(Assembler *assembler, Kind kind, Register target,
                      Operand source); // any kind; floating values as bits
 void emit_load_class_index(Assembler *assembler, Register target, Register object);
+void emit_load_class_index_at(Assembler *assembler, Register target, Operand header);
 void emit_load_class(Assembler *assembler, Register target, Register object);
 // Equal if the object's class is exactly `class`. The first instruction is the access.
 void emit_compare_class(Assembler *assembler, Register object, const Class *class, Register temporary);
