@@ -7,6 +7,7 @@
 #include "runtime/handles.h"
 #include "runtime/installation.h"
 #include "runtime/known_fields.h"
+#include "runtime/linking.h"
 #include "runtime/loading.h"
 #include "runtime/member_names.h"
 #include "runtime/reflection.h"
@@ -93,7 +94,8 @@ static bool allows_reflection;
 void invoke_allow_reflection(void) { allows_reflection = true; }
 
 static bool is_part_of_reflection(const Class *class) {
-    return symbol_starts_with(class->name, "jdk/internal/reflect/") || symbol_starts_with(class->name, "java/lang/reflect/");
+    return symbol_starts_with(class->name, "jdk/internal/reflect/") ||
+           symbol_starts_with(class->name, "java/lang/reflect/");
 }
 
 static bool is_call_by_library(const Thread *thread) {
@@ -115,6 +117,13 @@ static Value is_invoke_ready(Thread *thread, UNUSED Value *arguments) {
     return value_int(false);
 }
 
+// SharedSecrets initialises classes of its own module, and would start java.lang.invoke for a Lookup to do it with.
+static Value initialize_class(Thread *thread, Value *arguments) {
+    class_initialize(thread, class_from_mirror(arguments[0].as_object));
+    return value_void();
+}
+
+static const BuiltinRow secrets_rows[] = {{"ensureClassInitialized", NULL, initialize_class}};
 static const BuiltinRow vm_rows[] = {{"isJavaLangInvokeInited", NULL, is_invoke_ready}};
 
 static const BuiltinRow natives_rows[] = {
@@ -131,8 +140,7 @@ static const BuiltinRow natives_rows[] = {
     {"getNamedCon", NULL, builtin_do_nothing}, // names no constant, which ends Java's list
 };
 
-#define POLYMORPHIC(name) \
-    { name, NULL, refuse_reflective_call }
+#define POLYMORPHIC(name) {name, NULL, refuse_reflective_call}
 #define THREE_ORDERS(name) POLYMORPHIC(name), POLYMORPHIC(name "Acquire"), POLYMORPHIC(name "Release")
 static const BuiltinRow method_handle_rows[] = {POLYMORPHIC("invoke"), POLYMORPHIC("invokeExact")};
 static const BuiltinRow var_handle_rows[] = {
@@ -157,6 +165,7 @@ static const BuiltinRow var_handle_rows[] = {
 
 void invoke_add_builtins(void) {
     static const BuiltinTable tables[] = {
+        BUILTIN_TABLE("jdk/internal/access/SharedSecrets", secrets_rows),
         BUILTIN_TABLE("jdk/internal/misc/VM", vm_rows),
         BUILTIN_TABLE("java/lang/invoke/MethodHandleNatives", natives_rows),
         BUILTIN_TABLE("java/lang/invoke/MethodHandle", method_handle_rows),
