@@ -98,7 +98,8 @@ JNIEXPORT jclass JNICALL JVM_LookupDefineClass(JNIEnv *env, jclass lookup, const
     }
     Class *class = define(thread, definition, name, bytes, length);
     if (!class) return NULL;
-    if (class->package != host->package) {
+    // MethodHandleProxies puts a hidden class in a package of its own.
+    if (class->package != host->package && (!definition.hidden || definition.nest_host)) {
         throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, "Lookup class and defined class are in different packages");
         return NULL;
     }

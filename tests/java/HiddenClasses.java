@@ -9,8 +9,10 @@ import static support.Show.show;
 import java.lang.classfile.attribute.NestHostAttribute;
 import java.lang.constant.ConstantDescs;
 import java.lang.constant.DynamicConstantDesc;
+import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
 import java.util.List;
+import java.util.function.IntSupplier;
 import java.util.stream.Stream;
 import support.Forge;
 
@@ -60,6 +62,9 @@ public class HiddenClasses {
         attemptKind("not by name", () -> Class.forName(hidden.getName()));
         attemptKind("nor by its file's name", () -> Class.forName("Spy"));
         attemptKind("another package", () -> lookup.defineHiddenClass(spy("other.Spy"), true));
+        var length = lookup.findVirtual(String.class, "length", java.lang.invoke.MethodType.methodType(int.class));
+        IntSupplier proxy = MethodHandleProxies.asInterfaceInstance(IntSupplier.class, length.bindTo("four"));
+        show("a proxy in its own package", proxy.getAsInt(), MethodHandleProxies.isWrapperInstance(proxy));
         show("an ordinary class", lookup.defineClass(spy("Plain")) == Class.forName("Plain"));
         Class<?> claimant = lookup.defineClass(
             new Forge()
