@@ -49,8 +49,8 @@ typedef struct Stubs {
     // Like enter_java, for frames that exist already: `fill` writes `size` bytes of them below `end`, and then fills
     // Thread.resumption.
     Value (*enter_frames)(Thread *thread, size_t size, void (*fill)(Thread *thread, uint8_t *end));
-    void (*resume)(Thread *thread); // goes to Thread.resumption, abandoning the caller
-    const void *restore_registers;  // the end of a register-preserving call, with sp at its SavedRegisters
+    const void *resume;            // jumps as Thread.resumption says
+    const void *restore_registers; // the end of a register-preserving call, with sp at its SavedRegisters
     NativeResult (*call_native)(const void *function, const uint64_t *general, const uint64_t *floating,
                                 const uint64_t *stack, size_t stack_count);
 

@@ -200,6 +200,8 @@
     DECLARED(STACK_CHUNK, PARENT, "parent")                                                \
     DECLARED(STACK_CHUNK, SP, "sp")                                                        \
     DECLARED(STACK_CHUNK, BOTTOM, "bottom")                                                \
+    HIDDEN(STACK_CHUNK, START, "I")                                                        \
+    HIDDEN(STACK_CHUNK, NEXT_OBJECT, "I")                                                  \
     HIDDEN(STACK_CHUNK, IMAGE, "[J")                                                       \
     HIDDEN(STACK_CHUNK, OBJECTS, "[Ljava/lang/Object;")                                    \
     DECLARED(THREAD_GROUP, PARENT, "parent")                                               \

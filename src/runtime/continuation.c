@@ -9,18 +9,22 @@
 #include "runtime/unwind.h"
 #include "runtime/virtual_thread.h"
 
+// Few frames are thawed at first, because all that are thawed must be frozen again.
+enum { FIRST_THAW_FRAMES = 2, MOST_THAW_FRAMES = 16, STACK_ALIGNMENT = 16 };
+
 static void set_tail(Object *continuation, Object *chunk) {
     reference_store(continuation, known_offsets[OFFSET_CONTINUATION_TAIL], chunk);
 }
 
-
-
-// Called by stubs.enter_frames. Thread.resumption has what the previous chunk returned.
+// Called by stubs.enter_frames. Thread.resumption has what the previous run returned.
 static void thaw_tail(Thread *thread, uint8_t *end) {
-    Object *continuation = *thread->continuation->continuation;
-    Object *chunk = continuation_tail(continuation);
-    set_tail(continuation, chunk_parent(chunk));
-    Anchor top = thread->anchor = chunk_thaw(chunk, end);
+    ContinuationEntry *entry = thread->continuation;
+    Object *chunk = continuation_tail(*entry->continuation);
+    Anchor top = thread->anchor = chunk_thaw(chunk, entry->thaw_size, end);
+    if (chunk_is_empty(chunk)) {
+        set_tail(*entry->continuation, chunk_parent(chunk));
+        *entry->spare_chunk = chunk;
+    }
     if (has_exception(thread))
         unwind_exception(thread);
     else if (top.registers)
@@ -29,7 +33,7 @@ static void thaw_tail(Thread *thread, uint8_t *end) {
         thread->resumption = (Resumption){.sp = top.sp, .pc = ((void **)top.sp)[-1], .value = thread->resumption.value};
 }
 
-// Nothing between the end of one chunk and the start of the next is a safepoint, so the result needs no handle.
+// Nothing between the end of one run and the start of the next is a safepoint, so the result needs no handle.
 static void resume(Thread *thread, ContinuationEntry *entry) {
     struct Blockage *blockage = KNOWN_FIELD(struct Blockage *, *entry->continuation, OFFSET_CONTINUATION_BLOCKAGE);
     if (blockage) {
@@ -37,8 +41,11 @@ static void resume(Thread *thread, ContinuationEntry *entry) {
         KNOWN_FIELD(struct Blockage *, *entry->continuation, OFFSET_CONTINUATION_BLOCKAGE) = NULL;
     }
     Value result = value_int(NOT_PINNED);
+    unsigned frame_count = FIRST_THAW_FRAMES;
     for (Object *chunk; !entry->yielded && (chunk = continuation_tail(*entry->continuation)) != NULL;) {
-        size_t size = chunk_stack_size(chunk);
+        entry->thaw_size = chunk_measure(chunk, frame_count);
+        frame_count = MINIMUM(2 * frame_count, MOST_THAW_FRAMES);
+        size_t size = align_up(entry->thaw_size, STACK_ALIGNMENT);
         if ((uintptr_t)__builtin_frame_address(0) - size <= thread->overflow_limit) return throw_stack_overflow(thread);
         thread->resumption.value = result;
         result = stubs.enter_frames(thread, size, thaw_tail);
@@ -47,7 +54,7 @@ static void resume(Thread *thread, ContinuationEntry *entry) {
 }
 
 void continuation_enter(Thread *thread, Handle continuation, bool is_virtual_thread) {
-    HANDLE_SCOPE(thread); // a yield abandons C frames too
+    HANDLE_SCOPE(thread);
     bool is_started = continuation_tail(*continuation) != NULL;
     Method *enter = is_started ? NULL : known_method(thread, CALL_CONTINUATION_ENTER);
     if (has_exception(thread)) return;
@@ -56,6 +63,7 @@ void continuation_enter(Thread *thread, Handle continuation, bool is_virtual_thr
     ContinuationEntry entry = {.continuation = continuation,
                                .outer = thread->continuation,
                                .run = &run,
+                               .spare_chunk = handle_new(thread, NULL),
                                .is_virtual_thread = is_virtual_thread};
     java_entry_begin(thread, &run);
     run.continuation = thread->continuation = &entry;
@@ -80,21 +88,22 @@ Pinning continuation_pinning(const Thread *thread, const ContinuationEntry *entr
     return NOT_PINNED;
 }
 
-static Object *freeze(Thread *thread, Frame top) {
-    HANDLE_SCOPE(thread);
-    Object *frozen =
-        chunks_freeze(thread, &top, handle_new(thread, continuation_tail(*thread->continuation->continuation)));
-    thread->continuation->run_end = top.sp;
-    return frozen;
+// The chunk stays the spare one until the thread leaves with it.
+static bool freeze(Thread *thread, Anchor top) {
+    ContinuationEntry *entry = thread->continuation;
+    entry->run_end = chunk_freeze(thread, top, entry->spare_chunk);
+    return entry->run_end != NULL;
 }
 
-// The run's oldest frame would return to a stub that was called from continuation_enter, so it goes there.
-static _Noreturn void leave(Thread *thread, Object *frozen) {
-    set_tail(*thread->continuation->continuation, frozen);
-    thread->continuation->yielded = true;
-    thread->resumption = (Resumption){.sp = thread->continuation->run_end, .pc = stubs.enter_java_return};
-    stubs.resume(thread);
-    UNREACHABLE();
+// Turns the return to the frame at `sp` into one to continuation_enter. Returning, rather than jumping out of C, keeps
+// the processor's prediction of returns in step.
+static void leave(Thread *thread, uint8_t *sp) {
+    ContinuationEntry *entry = thread->continuation;
+    known_store(entry->spare_chunk, OFFSET_STACK_CHUNK_PARENT, continuation_tail(*entry->continuation));
+    set_tail(*entry->continuation, *entry->spare_chunk);
+    entry->yielded = true;
+    thread->resumption = (Resumption){.sp = entry->run_end, .pc = stubs.enter_java_return};
+    ((const void **)sp)[-1] = stubs.resume;
 }
 
 Pinning continuation_yield(Thread *thread) {
@@ -102,22 +111,24 @@ Pinning continuation_yield(Thread *thread) {
     if (pinning) return pinning;
     Frame caller = frame_at_anchor(thread);
     frame_to_caller(&caller);
-    Object *frozen = caller.code ? freeze(thread, caller) : NULL;
-    if (frozen) leave(thread, frozen);
-    return PINNED_NATIVE;
+    if (!caller.code || !freeze(thread, (Anchor){caller.sp, NULL})) return PINNED_NATIVE;
+    leave(thread, caller.sp);
+    return NOT_PINNED;
 }
 
-Object *virtual_thread_freeze(Thread *thread) {
+bool virtual_thread_freeze(Thread *thread) {
     const ContinuationEntry *entry = thread->continuation;
     if (!entry || !entry->is_virtual_thread || continuation_pinning(thread, entry) ||
         !virtual_thread_is_running(thread))
-        return NULL;
-    Object *frozen = freeze(thread, frame_at_anchor(thread));
+        return false;
+    if (freeze(thread, thread->anchor)) return true;
     exception_take(thread); // without room in the heap it blocks its carrier
-    return frozen;
+    return false;
 }
 
-void virtual_thread_unmount(Thread *thread, Object *frozen, struct Blockage *blockage) {
+void virtual_thread_stay(Thread *thread) { *thread->continuation->spare_chunk = NULL; }
+
+void virtual_thread_unmount(Thread *thread, struct Blockage *blockage) {
     KNOWN_FIELD(struct Blockage *, *thread->continuation->continuation, OFFSET_CONTINUATION_BLOCKAGE) = blockage;
-    leave(thread, frozen);
+    leave(thread, thread->anchor.sp);
 }

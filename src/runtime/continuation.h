@@ -1,7 +1,7 @@
 // jdk.internal.vm.Continuation.
 //
 // A mounted continuation is a run of frames on its carrier's stack, and then the chunks in its `tail`. Yielding
-// freezes the run and abandons it. Resuming thaws one chunk, and the next only when that one has returned or thrown.
+// freezes the run and abandons it. Resuming thaws a few frames, and more only when those have returned or thrown.
 #pragma once
 
 #include "model/well_known.h"
@@ -17,11 +17,13 @@ typedef struct ContinuationEntry {
     Handle continuation;
     struct ContinuationEntry *outer;
     const JavaEntry *run;
+    Handle spare_chunk;
+    size_t thaw_size;
     uint8_t *run_end; // set by a freeze
     bool is_virtual_thread;
     bool yielded;
     uint32_t pins;
-    } ContinuationEntry;
+} ContinuationEntry;
 
 static inline Object *continuation_tail(const Object *continuation) {
     return known_load(continuation, OFFSET_CONTINUATION_TAIL);
@@ -31,11 +33,13 @@ static inline Object *continuation_tail(const Object *continuation) {
 void continuation_enter(Thread *thread, Handle continuation, bool is_virtual_thread);
 
 Pinning continuation_pinning(const Thread *thread, const ContinuationEntry *entry);
-// For the builtin doYield, whose caller is resumed with NOT_PINNED. It returns only if it cannot yield.
+// For the builtin doYield. On success the builtin's return leaves the continuation, and its caller gets NOT_PINNED when
+// it is resumed.
 Pinning continuation_yield(Thread *thread);
 
-// Yielding in two steps, from a builtin or a runtime call that generated code has made directly; that call returns when
-// the continuation is resumed. The first is a safepoint, changes nothing, and gives null if the thread cannot unmount.
-// The second takes its result. Before the frames are thawed, `blockage` is given to monitor_resume.
-Object *virtual_thread_freeze(Thread *thread);
-_Noreturn void virtual_thread_unmount(Thread *thread, Object *frozen, struct Blockage *blockage);
+// Yielding in two steps, from a builtin or a runtime call that generated code has made directly. The first is a
+// safepoint, and false if the thread cannot unmount. After it the thread either stays or unmounts; if it unmounts, the
+// call must return without reaching another. Before the frames are thawed, `blockage` is given to monitor_resume.
+bool virtual_thread_freeze(Thread *thread);
+void virtual_thread_stay(Thread *thread);
+void virtual_thread_unmount(Thread *thread, struct Blockage *blockage);

@@ -1,7 +1,7 @@
 #include "runtime/frame.h"
 
+#include "base/memory.h"
 #include "base/symbol.h"
-#include "base/vector.h"
 #include "classfile/descriptor.h"
 #include "code/site.h"
 #include "code/stubs.h"
@@ -10,30 +10,10 @@
 #include "runtime/continuation.h"
 #include "runtime/stack_chunk.h"
 
-static void place(Frame *frame, uint8_t *sp, SavedRegisters *registers) {
-    frame->sp = sp;
-    frame->registers = registers;
-    frame->code = NULL;
-    if (!sp) return;
-    frame->pc = ((const uint8_t **)sp)[-1];
-    if (frame->pc == stubs.enter_java_return) return;
-    frame->code = code_find(frame->pc - 1); // a call may be the last instruction
-    if (UNLIKELY(!frame->code || frame->code->kind == CODE_STUB))
-        FATAL("the frame at %p returns to %p, which is not Java code", sp, frame->pc);
-}
-
-Frame frame_at_anchor(const Thread *thread) {
-    Frame frame = {.entry = thread->java_entry};
-    place(&frame, thread->anchor.sp, thread->anchor.registers);
-    return frame;
-}
-
-void frame_to_caller(Frame *frame) { place(frame, frame->sp + frame_size(frame) + sizeof(void *), NULL); }
-
 static void leave_run(Frame *frame) {
     Anchor anchor = frame->entry->outer_anchor;
     frame->entry = frame->entry->outer;
-    place(frame, anchor.sp, anchor.registers);
+    frame_move(frame, anchor.sp, anchor.registers);
 }
 
 static void leave_finished_runs(Frame *frame) {
@@ -49,14 +29,6 @@ Frame frame_first(const Thread *thread) {
 void frame_next(Frame *frame) {
     frame_to_caller(frame);
     leave_finished_runs(frame);
-}
-
-Method *frame_method(const Frame *frame) {
-    return frame_is_compiled(frame) ? frame->code->method : from_low(frame_as_lower(frame)->method);
-}
-
-uint32_t frame_size(const Frame *frame) {
-    return frame_is_compiled(frame) ? frame->code->frame_size : frame_method(frame)->frame_size;
 }
 
 static const LowerSite *baseline_site(const Frame *frame) {
@@ -93,7 +65,7 @@ static void take_position(Activation *activation, const Position *position) {
 
 static void enter_chunk(Activation *activation, Object *chunk) {
     activation->chunk = chunk;
-    if (chunk) place(&activation->frame, chunk_first_frame(chunk), NULL);
+    if (chunk) frame_move(&activation->frame, chunk_first_frame(chunk), NULL);
 }
 
 // After the run of a continuation come its chunks, and only then the next run.
@@ -166,13 +138,11 @@ typedef struct SlotMap {
     const Method *method;
     unsigned bci;
     unsigned count;
-    VECTOR(Kind) kinds;
+    Kind kinds[MAXIMUM_ARGUMENT_SLOTS]; // a larger frame has them elsewhere, and is not remembered
 } SlotMap;
 
-static void map_slots(SlotMap *map, const Frame *frame, Method *method, unsigned bci) {
+static void map_slots(SlotMap *map, const Frame *frame, Method *method, unsigned bci, Kind *kinds) {
     if (map->method == method && map->bci == bci) return;
-    VECTOR_RESERVE(&map->kinds, (size_t)method->max_locals + method->max_stack + MAXIMUM_ARGUMENT_SLOTS);
-    Kind *kinds = map->kinds.items;
     if (frame->code->kind == CODE_BUILTIN) {
         unsigned receivers = !(method->access & ACC_STATIC);
         kinds[0] = KIND_REFERENCE;
@@ -183,7 +153,7 @@ static void map_slots(SlotMap *map, const Frame *frame, Method *method, unsigned
     // Inside a subroutine the kinds depend on the frame.
     bool may_have_subroutines =
         frame->code->kind != CODE_BUILTIN && method->holder->file->major_version < VERSION_JAVA_7;
-    map->method = may_have_subroutines ? NULL : method;
+    map->method = may_have_subroutines || kinds != map->kinds ? NULL : method;
     map->bci = bci;
 }
 
@@ -199,9 +169,12 @@ static void visit_lower_frame(const Frame *frame, SlotMap *map, SlotVisitor *vis
         bci = lower->bci;
         in_use = (lower->top - offsetof(LowerFrame, slots)) / sizeof(Value);
     }
-    map_slots(map, frame, method, bci);
+    size_t slot_count = frame->code->kind == CODE_BUILTIN ? in_use : (size_t)method->max_locals + method->max_stack;
+    Kind *kinds = slot_count <= COUNT_OF(map->kinds) ? map->kinds : memory_allocate(MEMORY_RUNTIME, slot_count);
+    map_slots(map, frame, method, bci, kinds);
     for (unsigned slot = 0; slot < MINIMUM(in_use, map->count); slot++)
-        if (map->kinds.items[slot] == KIND_REFERENCE) visit(&lower->slots[slot].as_object, context);
+        if (kinds[slot] == KIND_REFERENCE) visit(&lower->slots[slot].as_object, context);
+    if (kinds != map->kinds) memory_free(MEMORY_RUNTIME, kinds);
     if (method->access & ACC_SYNCHRONIZED) visit(&lower->locked, context);
 }
 
@@ -213,9 +186,9 @@ static void visit_frame(const Frame *frame, SlotMap *map, SlotVisitor *visit, vo
 }
 
 void frame_visit_references(const Frame *frame, SlotVisitor *visit, void *context) {
-    SlotMap map = {.kinds.category = MEMORY_RUNTIME};
+    SlotMap map;
+    map.method = NULL;
     visit_frame(frame, &map, visit, context);
-    if (map.kinds.items) VECTOR_FREE(&map.kinds);
 }
 
 void thread_visit_roots(Thread *thread, SlotVisitor *visit, void *context) {
@@ -226,7 +199,6 @@ void thread_visit_roots(Thread *thread, SlotVisitor *visit, void *context) {
     for (uint32_t entry = 1; entry <= thread->lock_count; entry++) visit(&thread->lock_stack[entry], context);
     handles_visit(thread, visit, context);
 
-    SlotMap map = {.kinds.category = MEMORY_RUNTIME};
+    SlotMap map = {0};
     for (Frame frame = frame_first(thread); frame.code; frame_next(&frame)) visit_frame(&frame, &map, visit, context);
-    VECTOR_FREE(&map.kinds);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "code/code.h"
+#include "code/stubs.h"
 #include "runtime/handles.h"
 
 typedef struct JavaEntry {
@@ -33,23 +34,55 @@ typedef struct Frame {
     const JavaEntry *entry;    // that of its run
 } Frame;
 
-// Within one run: these give a frame without code at its end.
-Frame frame_at_anchor(const Thread *thread);
-void frame_to_caller(Frame *frame);
-
-// Across runs: these give a frame without code at the end of the stack.
-Frame frame_first(const Thread *thread);
-void frame_next(Frame *frame);
-
 static inline bool frame_is_lower(const Frame *frame) { return frame->code->kind != CODE_OPTIMIZED; }
 static inline bool frame_is_compiled(const Frame *frame) {
     return frame->code->kind == CODE_BASELINE || frame->code->kind == CODE_OPTIMIZED;
 }
 static inline LowerFrame *frame_as_lower(const Frame *frame) { return (LowerFrame *)frame->sp; }
-Method *frame_method(const Frame *frame);          // the outermost, in optimised code
 unsigned frame_lower_bci(const Frame *frame);      // 0 in a builtin
 unsigned frame_baseline_depth(const Frame *frame); // slots of the operand stack in use
-uint32_t frame_size(const Frame *frame);           // without the return address
+
+// The outermost, in optimised code.
+static inline Method *frame_method(const Frame *frame) {
+    return frame_is_compiled(frame) ? frame->code->method : from_low(frame_as_lower(frame)->method);
+}
+
+// Without the return address.
+static inline uint32_t frame_size(const Frame *frame) {
+    return frame_is_compiled(frame) ? frame->code->frame_size : frame_method(frame)->frame_size;
+}
+
+// Within one run: these give a frame without code at its end.
+static inline void frame_move(Frame *frame, uint8_t *sp, SavedRegisters *registers) {
+    frame->sp = sp;
+    frame->registers = registers;
+    frame->code = NULL;
+    if (!sp) return;
+    frame->pc = ((const uint8_t **)sp)[-1];
+    if (frame->pc == stubs.enter_java_return) return;
+    frame->code = code_find(frame->pc - 1); // a call may be the last instruction
+    CHECK(frame->code && frame->code->kind != CODE_STUB);
+}
+
+static inline Frame frame_at(Anchor anchor) {
+    Frame frame = {0};
+    frame_move(&frame, anchor.sp, anchor.registers);
+    return frame;
+}
+
+static inline Frame frame_at_anchor(const Thread *thread) {
+    Frame frame = frame_at(thread->anchor);
+    frame.entry = thread->java_entry;
+    return frame;
+}
+
+static inline void frame_to_caller(Frame *frame) {
+    frame_move(frame, frame->sp + frame_size(frame) + sizeof(void *), NULL);
+}
+
+// Across runs: these give a frame without code at the end of the stack.
+Frame frame_first(const Thread *thread);
+void frame_next(Frame *frame);
 
 void frame_visit_references(const Frame *frame, SlotVisitor *visit, void *context);
 

@@ -267,26 +267,33 @@ static bool lock_or_queue(Thread *thread, Blockage *blockage) {
     return true;
 }
 
-// Null if the thread cannot unmount. Otherwise it is counted in `users`.
-static Object *freeze_for(Thread *thread, Monitor *monitor) {
+// False if the thread cannot unmount. Otherwise it is counted in `users`.
+static bool freeze_for(Thread *thread, Monitor *monitor) {
     monitor->users++;
-    Object *frozen = virtual_thread_freeze(thread);
-    if (!frozen) monitor->users--;
-    return frozen;
+    if (virtual_thread_freeze(thread)) return true;
+    monitor->users--;
+    return false;
 }
 
-static __attribute__((noinline)) void lock_contended(Thread *thread, Monitor *monitor, bool may_unmount) {
-    if (spin_for(monitor)) return;
-    Object *frozen = may_unmount && thread->continuation ? freeze_for(thread, monitor) : NULL;
-    if (!frozen) return block_for(thread, monitor);
+// False if the thread unmounts instead.
+static __attribute__((noinline)) bool lock_contended(Thread *thread, Monitor *monitor, bool may_unmount) {
+    if (spin_for(monitor)) return true;
+    if (!may_unmount || !thread->continuation || !freeze_for(thread, monitor)) {
+        block_for(thread, monitor);
+        return true;
+    }
     Blockage *blockage = new_blockage(thread, monitor);
-    if (!lock_or_queue(thread, blockage)) virtual_thread_unmount(thread, frozen, blockage);
+    if (!lock_or_queue(thread, blockage)) {
+        virtual_thread_unmount(thread, blockage);
+        return false;
+    }
+    virtual_thread_stay(thread);
     free_blockage(blockage);
+    return true;
 }
 
 static void acquire(Thread *thread, Monitor *monitor, bool may_unmount) {
-    if (!mutex_try_lock(&monitor->mutex)) lock_contended(thread, monitor, may_unmount);
-    become_owner(thread, monitor);
+    if (mutex_try_lock(&monitor->mutex) || lock_contended(thread, monitor, may_unmount)) become_owner(thread, monitor);
 }
 
 static void disown(Thread *thread, Monitor *monitor) {
@@ -391,15 +398,13 @@ static void end_wait(Thread *thread, bool notified) {
 }
 
 static void unmount_to_wait(Thread *thread, Monitor *monitor, int64_t milliseconds) {
-    Object *frozen = freeze_for(thread, monitor);
-    if (!frozen) return;
     Blockage *blockage = new_blockage(thread, monitor);
     blockage->is_wait = true;
     blockage->recursions = monitor->recursions;
     enqueue(&monitor->waiting, &blockage->waiting);
     virtual_thread_begin_waiting(thread, milliseconds);
     disown(thread, monitor);
-    virtual_thread_unmount(thread, frozen, blockage);
+    virtual_thread_unmount(thread, blockage);
 }
 
 static void wait_on(Thread *thread, Object *object, int64_t milliseconds, bool may_unmount) {
@@ -407,7 +412,7 @@ static void wait_on(Thread *thread, Object *object, int64_t milliseconds, bool m
     Monitor *monitor = owned_monitor(thread, object);
     if (!monitor) return throw_not_owner(thread);
     if (java_thread_is_interrupted(thread)) return end_wait(thread, false);
-    if (may_unmount) unmount_to_wait(thread, monitor, milliseconds);
+    if (may_unmount && freeze_for(thread, monitor)) return unmount_to_wait(thread, monitor, milliseconds);
     end_wait(thread, await_notification(thread, monitor, milliseconds));
 }
 

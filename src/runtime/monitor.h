@@ -16,7 +16,7 @@ void monitor_relock(Thread *thread, Object *object);
 void monitor_wait(Thread *thread, Object *object, int64_t milliseconds); // may throw InterruptedException
 void monitor_notify(Thread *thread, Object *object, bool all);
 
-// For the builtin of Object.wait. A virtual thread unmounts, as it does in runtime_lock, and then this never returns.
+// For the builtin of Object.wait. A virtual thread unmounts, as it does in runtime_lock: see virtual_thread_unmount.
 void monitor_wait_or_unmount(Thread *thread, Object *object, int64_t milliseconds);
 // What a virtual thread that has unmounted for a monitor does on its next carrier. True, perhaps with
 // InterruptedException pending, if it has the monitor and can go on; the Blockage is then freed.

@@ -9,36 +9,56 @@
 #include "runtime/known_fields.h"
 #include "runtime/loading.h"
 
-// A chunk ends with the frame that reaches either limit. They bound what a thaw copies, and so the next freeze.
-enum { CHUNK_FRAMES = 12, CHUNK_BYTES = 768, WORD_BITS = 64 };
+enum {
+    WORD_BITS = 64,
+    SPARE_ELEMENTS = 16, // an array is filled again unless it is longer than twice the need and this
+};
+
+// In words of the image: where the frames that are left begin, the sp of the newest, and where they end.
+#define START(chunk) KNOWN_FIELD(uint32_t, chunk, OFFSET_STACK_CHUNK_START)
+#define SP(chunk) KNOWN_FIELD(uint32_t, chunk, OFFSET_STACK_CHUNK_SP)
+#define BOTTOM(chunk) KNOWN_FIELD(uint32_t, chunk, OFFSET_STACK_CHUNK_BOTTOM)
+#define NEXT_OBJECT(chunk) KNOWN_FIELD(uint32_t, chunk, OFFSET_STACK_CHUNK_NEXT_OBJECT)
 
 static RootSet code_keepers = {.name = "keepers of frozen code", .weak = true};
 
-static size_t image_words(const Object *chunk) {
-    return (size_t)KNOWN_FIELD(int32_t, chunk, OFFSET_STACK_CHUNK_BOTTOM);
-}
-static size_t sp_in_words(const Object *chunk) { return (size_t)KNOWN_FIELD(int32_t, chunk, OFFSET_STACK_CHUNK_SP); }
 static size_t map_words(size_t words) { return (words + WORD_BITS - 1) / WORD_BITS; }
 
 Object *chunk_parent(const Object *chunk) { return known_load(chunk, OFFSET_STACK_CHUNK_PARENT); }
+bool chunk_is_empty(const Object *chunk) { return SP(chunk) == BOTTOM(chunk); }
 uint8_t *chunk_image(const Object *chunk) { return array_data(known_load(chunk, OFFSET_STACK_CHUNK_IMAGE), KIND_LONG); }
-uint8_t *chunk_first_frame(const Object *chunk) { return chunk_image(chunk) + sp_in_words(chunk) * sizeof(Value); }
-size_t chunk_stack_size(const Object *chunk) { return align_up(image_words(chunk) * sizeof(Value), 16); }
+uint8_t *chunk_first_frame(const Object *chunk) { return chunk_image(chunk) + SP(chunk) * sizeof(Value); }
 
-// Declares `word` as the index of each set bit in turn.
-#define FOR_EACH_MAPPED_WORD(word, map, words)                                                                   \
-    for (size_t base = 0; base < (words); base += WORD_BITS)                                                     \
-        for (uint64_t bits = (map)[base / WORD_BITS], word; bits && (word = base + __builtin_ctzll(bits), true); \
-             bits &= bits - 1)
+// The first word in [word, end) whose bit is set, or one at or past `end`.
+static inline size_t next_mapped(const uint64_t *map, size_t word, size_t end) {
+    for (; word < end; word = align_up(word + 1, WORD_BITS)) {
+        uint64_t bits = map[word / WORD_BITS] >> word % WORD_BITS;
+        if (bits) return word + (size_t)__builtin_ctzll(bits);
+    }
+    return end;
+}
 
-Anchor chunk_thaw(const Object *chunk, uint8_t *end) {
-    size_t words = image_words(chunk), next = 0;
-    const uint64_t *image = (const uint64_t *)chunk_image(chunk);
-    const Object *objects = known_load(chunk, OFFSET_STACK_CHUNK_OBJECTS);
-    Value *stack = (Value *)end - words;
-    memcpy(stack, image, words * sizeof(Value));
-    FOR_EACH_MAPPED_WORD(word, image + words, words) stack[word].as_object = array_load(objects, next++);
-    return (Anchor){(uint8_t *)(stack + sp_in_words(chunk)), sp_in_words(chunk) > 1 ? (SavedRegisters *)stack : NULL};
+size_t chunk_measure(const Object *chunk, unsigned frame_count) {
+    Frame frame = frame_at((Anchor){chunk_first_frame(chunk), NULL});
+    for (; frame.code && frame_count; frame_count--) frame_to_caller(&frame);
+    return (size_t)(frame.sp - chunk_image(chunk)) - START(chunk) * sizeof(Value);
+}
+
+Anchor chunk_thaw(Object *chunk, size_t size, uint8_t *end) {
+    size_t first = START(chunk), last = first + size / sizeof(Value), sp = SP(chunk), next = NEXT_OBJECT(chunk);
+    const uint64_t *image = (const uint64_t *)chunk_image(chunk), *map = image + BOTTOM(chunk);
+    Object *objects = known_load(chunk, OFFSET_STACK_CHUNK_OBJECTS);
+    Value *stack = (Value *)(end - size);
+    memcpy(stack, image + first, size);
+    ((const void **)end)[-1] = stubs.enter_java_return;
+    for (size_t word = first; (word = next_mapped(map, word, last)) < last; word++, next++) {
+        stack[word - first].as_object = array_load(objects, next);
+        array_store(objects, next, NULL);
+    }
+    START(chunk) = (uint32_t)last - 1;
+    SP(chunk) = (uint32_t)last;
+    NEXT_OBJECT(chunk) = (uint32_t)next;
+    return (Anchor){(uint8_t *)(stack + sp - first), sp - first > 1 ? (SavedRegisters *)stack : NULL};
 }
 
 typedef VECTOR(const Class *) ClassVector;
@@ -81,7 +101,7 @@ static Object *keeper_of(Thread *thread, const Frame *frame) {
 typedef struct Mapping {
     const Value *stack;
     uint64_t *map;
-    int32_t count;
+    size_t count;
 } Mapping;
 
 static void map_reference(Object **slot, void *context) {
@@ -92,54 +112,61 @@ static void map_reference(Object **slot, void *context) {
     mapping->count++;
 }
 
-// Moves `frame` past the frames that it takes. The stack is read last, when nothing can move any more.
-static Object *freeze_chunk(Thread *thread, Frame *frame) {
-    HANDLE_SCOPE(thread);
-    Frame frames[CHUNK_FRAMES];
-    Handle keepers[CHUNK_FRAMES];
-    const Value *stack = frame->registers ? (const Value *)frame->registers : (const Value *)frame->sp - 1;
-    int32_t frame_count = 0;
-    do {
-        keepers[frame_count] = handle_new(thread, keeper_of(thread, frame));
-        if (has_exception(thread)) return NULL;
-        frames[frame_count++] = *frame;
-        frame_to_caller(frame);
-    } while (frame->code && frame_count < CHUNK_FRAMES && frame->sp - frames[0].sp < CHUNK_BYTES);
-    size_t words = (size_t)((const Value *)frame->sp - stack);
-
-    Handle image = handle_new(thread, new_primitive_array(thread, KIND_LONG, (int32_t)(words + map_words(words))));
-    if (!*image) return NULL;
-    Mapping mapping = {stack, (uint64_t *)array_data(*image, KIND_LONG) + words, 0};
-    for (int32_t index = 0; index < frame_count; index++)
-        frame_visit_references(&frames[index], map_reference, &mapping);
-    Handle objects =
-        handle_new(thread, new_array(thread, known_array_classes[KIND_REFERENCE], mapping.count + frame_count));
-    Object *chunk = *objects ? new_instance(thread, known_classes[KNOWN_STACK_CHUNK]) : NULL;
-    if (!chunk) return NULL;
-
-    uint64_t *copy = array_data(*image, KIND_LONG);
-    memcpy(copy, stack, words * sizeof(Value));
-    copy[words - 1] = (uintptr_t)stubs.enter_java_return;
-    size_t next = 0;
-    FOR_EACH_MAPPED_WORD(word, copy + words, words) array_store(*objects, next++, stack[word].as_object);
-    for (int32_t index = 0; index < frame_count; index++) array_store(*objects, next++, *keepers[index]);
-    reference_store(chunk, known_offsets[OFFSET_STACK_CHUNK_IMAGE], *image);
-    reference_store(chunk, known_offsets[OFFSET_STACK_CHUNK_OBJECTS], *objects);
-    KNOWN_FIELD(int32_t, chunk, OFFSET_STACK_CHUNK_SP) = (int32_t)((const Value *)frames[0].sp - stack);
-    KNOWN_FIELD(int32_t, chunk, OFFSET_STACK_CHUNK_BOTTOM) = (int32_t)words;
-    return chunk;
+// A recursion needs one keeper for all its frames.
+static bool needs_keeper(const Frame *frame, const Code **newer) {
+    bool repeats = frame->code == *newer && frame_is_compiled(frame);
+    *newer = frame->code;
+    return !repeats;
 }
 
-Object *chunks_freeze(Thread *thread, Frame *frame, Handle older) {
-    HANDLE_SCOPE(thread);
-    Handle newest = handle_new(thread, freeze_chunk(thread, frame));
-    Handle last = handle_new(thread, *newest);
-    while (*last && frame->code) {
-        Object *chunk = freeze_chunk(thread, frame);
-        known_store(last, OFFSET_STACK_CHUNK_PARENT, chunk);
-        *last = chunk;
+static bool provide_array(Thread *thread, Handle chunk, KnownField field, Kind element, size_t length) {
+    const Object *old = known_load(*chunk, field);
+    size_t room = old ? (size_t)array_length(old) : 0;
+    if (room >= length && room <= 2 * length + SPARE_ELEMENTS) return true;
+    Object *array = new_array(thread, known_array_classes[element], (int32_t)length);
+    known_store(chunk, field, array);
+    return array != NULL;
+}
+
+static bool store_keepers(Thread *thread, Anchor top, Handle chunk, size_t next) {
+    const Code *newer = NULL;
+    for (Frame frame = frame_at(top); frame.code; frame_to_caller(&frame)) {
+        if (!needs_keeper(&frame, &newer)) continue;
+        Object *keeper = keeper_of(thread, &frame);
+        if (!keeper) return false;
+        array_store(known_load(*chunk, OFFSET_STACK_CHUNK_OBJECTS), next++, keeper);
     }
-    if (!*last) return NULL;
-    known_store(last, OFFSET_STACK_CHUNK_PARENT, *older);
-    return *newest;
+    Object *objects = known_load(*chunk, OFFSET_STACK_CHUNK_OBJECTS);
+    for (; next < (size_t)array_length(objects); next++) array_store(objects, next, NULL);
+    return true;
+}
+
+// The stack is read last, when nothing can move any more.
+uint8_t *chunk_freeze(Thread *thread, Anchor top, Handle chunk) {
+    Frame frame = frame_at(top);
+    const Value *stack = top.registers ? (const Value *)top.registers : (const Value *)top.sp - 1;
+    size_t keeper_count = 0;
+    for (const Code *newer = NULL; frame.code; frame_to_caller(&frame)) keeper_count += needs_keeper(&frame, &newer);
+    size_t words = (size_t)((const Value *)frame.sp - stack);
+    if (!*chunk && !(*chunk = new_instance(thread, known_classes[KNOWN_STACK_CHUNK]))) return NULL;
+    if (!provide_array(thread, chunk, OFFSET_STACK_CHUNK_IMAGE, KIND_LONG, words + map_words(words))) return NULL;
+
+    Mapping mapping = {stack, (uint64_t *)chunk_image(*chunk) + words, 0};
+    memset(mapping.map, 0, map_words(words) * sizeof *mapping.map);
+    Frame each;
+    for (frame_move(&each, top.sp, top.registers); each.code; frame_to_caller(&each))
+        frame_visit_references(&each, map_reference, &mapping);
+    if (!provide_array(thread, chunk, OFFSET_STACK_CHUNK_OBJECTS, KIND_REFERENCE, mapping.count + keeper_count) ||
+        !store_keepers(thread, top, chunk, mapping.count))
+        return NULL;
+
+    uint64_t *image = (uint64_t *)chunk_image(*chunk);
+    Object *objects = known_load(*chunk, OFFSET_STACK_CHUNK_OBJECTS);
+    memcpy(image, stack, words * sizeof(Value));
+    for (size_t word = 0, next = 0; (word = next_mapped(image + words, word, words)) < words; word++)
+        array_store(objects, next++, stack[word].as_object);
+    START(*chunk) = NEXT_OBJECT(*chunk) = 0;
+    SP(*chunk) = (uint32_t)((const Value *)top.sp - stack);
+    BOTTOM(*chunk) = (uint32_t)words;
+    return frame.sp;
 }

@@ -216,16 +216,13 @@ static void generate_resumption(StubBatch *batch, RuntimeStubs *shared) {
     emit_call_indirect(assembler, in_register(RDX));
     emit_jump(assembler, ALWAYS, &shared->resume);
 
-    stub_mark(batch, &stubs.resume);
-    emit_move(assembler, BITS_64, THREAD_REGISTER, in_register(RDI));
-    emit_jump(assembler, ALWAYS, &shared->resume);
-
     stub_mark(batch, &machine_stubs.unwind);
     enter_runtime(assembler);
     emit_label(assembler, &shared->unwind);
     call_with_thread(assembler, unwind_exception);
 
     Label next = {0}, copied = {0};
+    stub_mark(batch, &stubs.resume);
     emit_label(assembler, &shared->resume);
     emit_move(assembler, BITS_64, RSP, AT_THREAD(resumption.sp));
     emit_move(assembler, BITS_64, RSI, AT_THREAD(resumption.image));
