@@ -267,7 +267,7 @@ static bool is_public_location(const HeapConstant *holder, Access access) {
     if (holder->is_public || access.kind == KIND_BOOLEAN || class->name == SYMBOL("java/lang/Enum") ||
         class == known_classes[KNOWN_CLASS])
         return true;
-    return class->package == known_classes[KNOWN_METHOD_HANDLE]->package &&
+    return class->package->name == SYMBOL("java/lang/invoke") &&
            class->super->name != SYMBOL("java/lang/invoke/BoundMethodHandle");
 }
 
