@@ -94,6 +94,8 @@ enum OperationFlag {
     /* An object is zeroed and young. A negative length throws. A lock's object is not null. */ \
     X(NEW_INSTANCE, IS_SAFEPOINT | IS_REMOVABLE) /* the address of an initialised class; mostly a constant */ \
     X(NEW_ARRAY, IS_SAFEPOINT)                   /* the address of the array class, mostly a constant; length */ \
+    X(NEW_GROUP, IS_SAFEPOINT) /* the class int[]: makes all of `group`, and gives its first */ \
+    X(GROUP_MEMBER, IS_REMOVABLE) /* the object at `offset` from a NEW_GROUP, with no safepoint since */ \
     X(LOCK, IS_SAFEPOINT | IS_ORDERING) \
     X(UNLOCK, IS_SAFEPOINT | IS_ORDERING) \
     X(POLL, IS_SAFEPOINT) \
@@ -212,6 +214,21 @@ typedef struct VirtualObject {
     const VirtualField *fields;
 } VirtualObject;
 
+// Objects that lie one after the other.
+enum { MOST_GROUP_MEMBERS = 8 };
+
+typedef struct GroupMember {
+    Class *class;
+    uint32_t length; // of an array
+    uint32_t size;
+} GroupMember;
+
+typedef struct AllocationGroup {
+    uint32_t count;
+    uint32_t size;
+    GroupMember members[MOST_GROUP_MEMBERS];
+} AllocationGroup;
+
 // An interpreter frame, and through `caller` those that it is inlined in. Nodes share states.
 typedef struct FrameState {
     struct FrameState *caller;
@@ -247,6 +264,7 @@ struct Node {
         Class *class;
         Method *method;
         const VirtualObject *virtual;
+        AllocationGroup *group;
         const struct VectorLoop *vector_loop;
         int32_t slot;
         Kind narrow_kind;

@@ -36,7 +36,8 @@ static const Pass PASSES[] = {
     {"hoist", pass_hoist, OPTIONAL},
     {"vectorize", pass_vectorize, OPTIONAL}, // once the range checks are gone
     {"lower", pass_lower, REQUIRED},
-    {"barriers", pass_barriers, OPTIONAL}, // last, since nothing may move afterwards
+    {"groups", pass_groups, OPTIONAL}, // these two last, since nothing may move afterwards
+    {"barriers", pass_barriers, OPTIONAL},
 };
 
 enum { BACK_END = COUNT_OF(PASSES), INSTALLATION, PHASE_COUNT };

@@ -464,6 +464,14 @@ static const Class *class_source(const Emitter *emitter) {
     return from_low((LowPointer)source_at(emitter, 0)->value.value);
 }
 
+static void emit_group_headers(Emitter *emitter, const AllocationGroup *group, Register first, Register temporary) {
+    Operand object = at(first, 0);
+    for (const GroupMember *member = group->members; member < group->members + group->count; member++) {
+        emit_header(emitter->assembler, object, member->class, member->length, temporary);
+        object = operand_plus(object, (int32_t)member->size);
+    }
+}
+
 static void emit_fast_path(Emitter *emitter) {
     const MachineInstruction *instruction = emitter->instruction;
     Assembler *assembler = emitter->assembler;
@@ -483,11 +491,16 @@ static void emit_fast_path(Emitter *emitter) {
         else
             emit_new_array(assembler, result, class_source(emitter), register_at(emitter, 1), temporary, &slow->entry);
         break;
+    case MACHINE_NEW_GROUP:
+        emit_claim(assembler, result, (int32_t)instruction->base.node->group->size, temporary, &slow->entry);
+        break;
     case MACHINE_LOCK: emit_lock(assembler, register_at(emitter, 0), temporary, &slow->entry); break;
     case MACHINE_UNLOCK: emit_unlock(assembler, register_at(emitter, 0), temporary, &slow->entry); break;
     default: emit_poll(assembler, &slow->entry); break;
     }
     emit_label(assembler, &slow->resume);
+    if (instruction->opcode == MACHINE_NEW_GROUP)
+        emit_group_headers(emitter, instruction->base.node->group, result, temporary);
 }
 
 static void emit_store_of(Emitter *emitter, Width width, Operand target, unsigned index) {
@@ -500,6 +513,7 @@ static void emit_store_of(Emitter *emitter, Width width, Operand target, unsigne
 static void emit_slow_path(Emitter *emitter, Label *resume) {
     static const RuntimeCall CALLS[] = {[MACHINE_NEW_INSTANCE] = RUNTIME_NEW_INSTANCE,
                                         [MACHINE_NEW_ARRAY] = RUNTIME_NEW_ARRAY,
+                                        [MACHINE_NEW_GROUP] = RUNTIME_NEW_ARRAY,
                                         [MACHINE_LOCK] = RUNTIME_LOCK,
                                         [MACHINE_UNLOCK] = RUNTIME_UNLOCK,
                                         [MACHINE_POLL] = RUNTIME_POLL};
@@ -511,6 +525,10 @@ static void emit_slow_path(Emitter *emitter, Label *resume) {
     note_return_point(emitter);
     if (instruction->base.result)
         emit_move(assembler, BITS_64, instruction->base.result_register, at_thread_argument(0));
+    // The runtime has made an array, which the group takes over.
+    if (instruction->opcode == MACHINE_NEW_GROUP)
+        emit_store_immediate(assembler, BITS_32, at(instruction->base.result_register, ARRAY_LENGTH_OFFSET),
+                             immediate(0));
     emit_jump(assembler, ALWAYS, resume);
 }
 
@@ -653,6 +671,7 @@ static void emit_operation(Emitter *emitter, const MachineInstruction *instructi
 
     case MACHINE_NEW_INSTANCE:
     case MACHINE_NEW_ARRAY:
+    case MACHINE_NEW_GROUP:
     case MACHINE_LOCK:
     case MACHINE_UNLOCK:
     case MACHINE_POLL: return emit_fast_path(emitter);

@@ -49,6 +49,7 @@
     X(PAUSE, false)                                                                                        \
     X(NEW_INSTANCE, false) /* class */                                                                     \
     X(NEW_ARRAY, false)    /* class, length */                                                             \
+    X(NEW_GROUP, false)    /* the class and length of an array that is as large */                         \
     X(LOCK, false)         /* object */                                                                    \
     X(UNLOCK, false)       /* object */                                                                    \
     X(POLL, false)                                                                                         \

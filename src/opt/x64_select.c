@@ -899,6 +899,8 @@ static void select_with_slow_path(Selector *selector, MachineOpcode opcode) {
     MachineInstruction *instruction = begin(selector, opcode, BITS_64, 0);
     for (uint32_t input = 0; input < node->input_count; input++)
         push_node(selector, instruction, node->inputs[input], USE_REGISTER | LATE | (is_lock ? 0 : OR_IMMEDIATE));
+    if (opcode == MACHINE_NEW_GROUP)
+        push_immediate(instruction, immediate((int32_t)((node->group->size - array_base(KIND_INT)) / sizeof(int32_t))));
     instruction->base.temporary_count = opcode != MACHINE_POLL;
     if (is_lock) instruction->base.clobbers = register_bit(RAX);
     keep_state(selector, instruction);
@@ -1007,6 +1009,12 @@ static void select_node(Selector *selector) {
     case IR_NEW_ARRAY:
         return node->inputs[0]->operation == IR_CLASS ? select_with_slow_path(selector, MACHINE_NEW_ARRAY)
                                                       : select_runtime_call(selector, RUNTIME_NEW_ARRAY);
+    case IR_NEW_GROUP: return select_with_slow_path(selector, MACHINE_NEW_GROUP);
+    case IR_GROUP_MEMBER:
+        instruction = begin(selector, MACHINE_ADDRESS, BITS_64, 0);
+        push_source(instruction,
+                    address_in(instruction, variable_of(selector, node->inputs[0]), (int32_t)node->offset));
+        return finish(selector, instruction);
     case IR_LOCK: return select_with_slow_path(selector, MACHINE_LOCK);
     case IR_UNLOCK: return select_with_slow_path(selector, MACHINE_UNLOCK);
     case IR_POLL: return select_with_slow_path(selector, MACHINE_POLL);

@@ -179,25 +179,22 @@ static void claim_up_to(Assembler *assembler, Register new_top, Label *slow) {
     emit_store(assembler, BITS_64, AT_THREAD(mutator.top), new_top);
 }
 
-static void write_header(Assembler *assembler, Register object, const Class *class, Register temporary) {
+void emit_header(Assembler *assembler, Operand object, const Class *class, uint32_t length, Register temporary) {
     emit_move_wide(assembler, temporary, class->prototype_header, RELOCATION_CLASS_HEADER);
-    emit_store(assembler, BITS_64, at(object, 0), temporary);
+    emit_store(assembler, BITS_64, object, temporary);
+    if (length)
+        emit_store_immediate(assembler, BITS_32, operand_plus(object, ARRAY_LENGTH_OFFSET), immediate((int32_t)length));
 }
 
-static void allocate_sized(Assembler *assembler, Register result, const Class *class, size_t size, Register temporary,
-                           Label *slow) {
-    if (size > INT32_MAX) {
-        emit_jump(assembler, ALWAYS, slow);
-        return;
-    }
+void emit_claim(Assembler *assembler, Register result, int32_t size, Register temporary, Label *slow) {
     emit_move(assembler, BITS_64, result, AT_THREAD(mutator.top));
-    emit_address(assembler, BITS_64, temporary, at(result, (int32_t)size));
+    emit_address(assembler, BITS_64, temporary, at(result, size));
     claim_up_to(assembler, temporary, slow);
-    write_header(assembler, result, class, temporary);
 }
 
 void emit_new_instance(Assembler *assembler, Register result, const Class *class, Register temporary, Label *slow) {
-    allocate_sized(assembler, result, class, class->instance_size, temporary, slow);
+    emit_claim(assembler, result, (int32_t)class->instance_size, temporary, slow);
+    emit_header(assembler, at(result, 0), class, 0, temporary);
 }
 
 void emit_new_instance_dynamic(Assembler *assembler, Register result, Register class, Register temporary, Label *slow) {
@@ -220,14 +217,19 @@ void emit_new_array(Assembler *assembler, Register result, const Class *class, R
     emit_arithmetic_immediate(assembler, X64_AND, BITS_64, in_register(temporary),
                               immediate(-(int32_t)object_alignment()));
     claim_up_to(assembler, temporary, slow);
-    write_header(assembler, result, class, temporary);
+    emit_header(assembler, at(result, 0), class, 0, temporary);
     emit_store(assembler, BITS_32, at(result, ARRAY_LENGTH_OFFSET), length);
 }
 
 void emit_new_array_of_length(Assembler *assembler, Register result, const Class *class, uint32_t length,
                               Register temporary, Label *slow) {
-    allocate_sized(assembler, result, class, array_size(class->element_kind, length), temporary, slow);
-    if (length) emit_store_immediate(assembler, BITS_32, at(result, ARRAY_LENGTH_OFFSET), immediate((int32_t)length));
+    size_t size = array_size(class->element_kind, length);
+    if (size > INT32_MAX) {
+        emit_jump(assembler, ALWAYS, slow);
+        return;
+    }
+    emit_claim(assembler, result, (int32_t)size, temporary, slow);
+    emit_header(assembler, at(result, 0), class, length, temporary);
 }
 
 static Operand at_lock_stack(Register count, int above) {

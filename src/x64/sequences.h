@@ -68,6 +68,10 @@ void emit_new_array(Assembler *assembler, Register result, const Class *class, R
 void emit_new_array_of_length(Assembler *assembler, Register result, const Class *class, uint32_t length,
                               Register temporary, Label *slow);
 
+// The two halves of those, for several objects at once: zeroed memory, and what makes an object of some of it.
+void emit_claim(Assembler *assembler, Register result, int32_t size, Register temporary, Label *slow);
+void emit_header(Assembler *assembler, Operand object, const Class *class, uint32_t length, Register temporary);
+
 // Fast locking of an object that is not null. Both change RAX, which is neither argument. `slow` calls RUNTIME_LOCK or
 // RUNTIME_UNLOCK.
 void emit_lock(Assembler *assembler, Register object, Register temporary, Label *slow);
