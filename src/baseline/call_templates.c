@@ -1,6 +1,8 @@
 // Calls, returns, and the lock of a synchronized method.
 #include "baseline/templates.h"
 
+#include "runtime/resolution.h"
+
 void copy_extra_arguments(Assembler *assembler, Operand first_slot, Register count, bool to_thread) {
     Operand in_memory = at_indexed(first_slot.base, count, 3, first_slot.displacement);
     Operand in_thread = at_indexed(THREAD_REGISTER, count, 3, offsetof(Thread, arguments));
@@ -37,6 +39,39 @@ static void pass_appendix(Assembler *assembler, const Adapter *adapter) {
     if (slot >= REGISTER_ARGUMENT_SLOTS) emit_store(assembler, BITS_64, at_thread_argument(slot), appendix);
 }
 
+// The receiver's class is in RAX. Changes RBX.
+static void check_named_interface(Generator *generator) {
+    const Class *named = class_named_by_call(generator->method, generator->bci);
+    Source interface = from_immediate(immediate_address(named, RELOCATION_CLASS));
+    emit_subtype_check(generator->assembler, RAX, named, RBX);
+    emit_jump(
+        generator->assembler, IF_NOT_EQUAL,
+        &SLOW_PATH(generator, RUNTIME_THROW_NOT_IMPLEMENTING, from_register(ARGUMENT_REGISTERS[0]), interface)->entry);
+}
+
+// The same through the runtime, for the link in RAX. It leaves RAX and RBX as they were.
+static void check_named_interface_by_link(Generator *generator, unsigned slots) {
+    if (generator->opcode != OP_INVOKEINTERFACE) return;
+    Assembler *assembler = generator->assembler;
+    Register receiver = ARGUMENT_REGISTERS[0];
+    Label checked = {0};
+    emit_move(assembler, BITS_64, RDX, in_register(RAX));
+    emit_shift(assembler, X64_SHR, BITS_64, in_register(RDX), 8 * offsetof(Link, ready));
+    emit_test_immediate(assembler, BITS_32, in_register(RDX), LINK_CHECKS_RECEIVER);
+    emit_jump(assembler, IF_EQUAL, &checked);
+    if (compiling(generator)) {
+        emit_move(assembler, BITS_64, receiver, at_stack_slot(generator, generator->depth - slots));
+    } else {
+        emit_zero_extend(assembler, RCX, BITS_8, AT_MEMBER(RBX, Method, argument_slots));
+        emit_move_constant(assembler, RDX, 0);
+        emit_arithmetic(assembler, X64_SUB, BITS_64, RDX, in_register(RCX));
+        emit_move(assembler, BITS_64, receiver, at_indexed(TOP_REGISTER, RDX, 3, 0));
+    }
+    call_runtime(generator, RUNTIME_CHECK_RECEIVER);
+    emit_move(assembler, BITS_32, RBX, in_register(RAX));
+    emit_label(assembler, &checked);
+}
+
 static void call_known(Generator *generator, LinkUse use, Link link) {
     Assembler *assembler = generator->assembler;
     Register receiver = ARGUMENT_REGISTERS[0];
@@ -47,13 +82,19 @@ static void call_known(Generator *generator, LinkUse use, Link link) {
         pass_appendix(assembler, adapter);
         method = adapter->invoker;
     }
-    if (dispatch == DISPATCH_DIRECT || dispatch == DISPATCH_ADAPTER) {
+    bool checks_receiver = use == LINK_VIRTUAL && link.ready & LINK_CHECKS_RECEIVER;
+    if (!checks_receiver && (dispatch == DISPATCH_DIRECT || dispatch == DISPATCH_ADAPTER)) {
         if (use & (LINK_VIRTUAL | LINK_SPECIAL)) check_receiver(generator);
         emit_call_method(assembler, method);
         return;
     }
     check_null_by_next_access(generator);
     emit_load_class(assembler, RAX, receiver);
+    if (checks_receiver) check_named_interface(generator);
+    if (dispatch == DISPATCH_DIRECT) {
+        emit_call_method(assembler, method);
+        return;
+    }
     if (dispatch == DISPATCH_VIRTUAL) {
         emit_select_virtual(assembler, RAX, method);
     } else {
@@ -70,6 +111,7 @@ static void compile_invoke(Generator *generator, LinkUse use) {
     Link link = ready_link(generator, use);
     if (use == LINK_VIRTUAL && !(link.bits && link.dispatch == DISPATCH_DIRECT)) count_type(generator, effect.pops);
     link = load_link(generator, use);
+    if (!link.bits) check_named_interface_by_link(generator, effect.pops);
     pop_arguments(generator, effect.pops);
     if (link.bits)
         call_known(generator, use, link);
@@ -123,6 +165,7 @@ void interpreter_take_result(Generator *generator) {
 static void interpret_invoke(Generator *generator, LinkUse use) {
     Assembler *assembler = generator->assembler;
     load_link(generator, use);
+    check_named_interface_by_link(generator, 0);
     note_how_to_return(generator);
     count_arguments(assembler, use);
     emit_address(assembler, BITS_64, RDX, at_indexed(NO_REGISTER, RCX, 3, 0));

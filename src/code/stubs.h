@@ -9,6 +9,7 @@
 #define RUNTIME_CALLS(X)                                                                                               \
     X(POLL, runtime_poll)                                     /* () */                                                 \
     X(RESOLVE, runtime_resolve)                               /* () -> Link bits for the lower frame's instruction */  \
+    X(CHECK_RECEIVER, runtime_check_receiver)                 /* (receiver of its invokeinterface) -> the same */      \
     X(INITIALIZE, runtime_initialize)                         /* (Class) */                                            \
     X(NEW_INSTANCE, runtime_new_instance)                     /* (Class) -> object */                                  \
     X(NEW_ARRAY, runtime_new_array)                           /* (array Class, length) -> array */                     \

@@ -21,6 +21,9 @@ typedef enum LinkUse {
     LINK_SPECIAL = 1 << 8,  // target is the Method to call, whatever `dispatch` says
     LINK_STATIC = 1 << 9,   // likewise
     LINK_DYNAMIC = 1 << 10, // invokedynamic, by `dispatch`: direct or adapter
+    // Not a use: the dispatch does not show that the receiver implements the interface that the constant names, so
+    // invokeinterface must check that first.
+    LINK_CHECKS_RECEIVER = 1 << 11,
 } LinkUse;
 
 typedef enum __attribute__((packed)) Dispatch {

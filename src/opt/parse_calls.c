@@ -37,7 +37,7 @@ static void learn_argument_types(Parser *parser, const Call *call) {
 }
 
 static void call_bound(Parser *parser, Call *call);
-static void call_virtual(Parser *parser, Call *call, Class *named, bool has_profile);
+static void call_virtual(Parser *parser, Call *call, Class *named, Class *interface, bool has_profile);
 
 // With a constant handle or member, the primitives of method handles are ordinary calls.
 static bool call_through_handle(Parser *parser, Call *call) {
@@ -56,7 +56,7 @@ static bool call_through_handle(Parser *parser, Call *call) {
     call->count--;
     if (intrinsic != INTRINSIC_LINK_TO_STATIC) check_not_null(parser, call->arguments[0]);
     if (intrinsic >= INTRINSIC_LINK_TO_VIRTUAL && member_dispatch(member) != DISPATCH_DIRECT)
-        call_virtual(parser, call, member->holder, false);
+        call_virtual(parser, call, member->holder, NULL, false);
     else
         call_bound(parser, call);
     return true;
@@ -79,6 +79,16 @@ static void call_selected(Parser *parser, Call *call, Method *selected) {
     bound.target = selected;
     call_bound(parser, &bound);
     call->results = bound.results;
+}
+
+// `interface` may be null.
+static void check_implements(Parser *parser, Node *receiver, Class *interface) {
+    if (!interface || is_unreachable(parser->emitter) ||
+        type_is_instance(type_here(parser->emitter, receiver), interface) == ALWAYS)
+        return;
+    Node *class = constant_class(parser->graph, interface);
+    check(parser, is_subtype(parser, emit_class_of(parser, receiver), class), TRAP_CLASS_CHECK,
+          RUNTIME_THROW_NOT_IMPLEMENTING, NODE_LIST(receiver, class));
 }
 
 static void call_through_table(Parser *parser, Call *call) {
@@ -142,7 +152,7 @@ static unsigned call_for_receivers(Parser *parser, Call *call, Receiver *receive
     return left;
 }
 
-static void call_by_profile(Parser *parser, Call *call) {
+static void call_by_profile(Parser *parser, Call *call, const Class *interface) {
     ObservedTypes types = vm_type_profile(parser->compilation, parser->method, parser->bci);
     Type known = type_here(parser->emitter, call->arguments[0]);
     Receiver receivers[PROFILED_TYPES];
@@ -152,6 +162,7 @@ static void call_by_profile(Parser *parser, Call *call) {
     for (const ObservedType *row = types.rows; row < types.rows + types.count; row++) {
         if (known.class && !class_is_subtype(row->class, known.class)) continue;
         Method *selected = vm_select(parser->compilation, row->class, call->target);
+        if (interface && !class_is_subtype(row->class, interface)) selected = NULL;
         if (selected) receivers[count++] = (Receiver){row->class, selected, (float)row->count};
         is_complete &= selected != NULL;
         calls += (float)row->count;
@@ -168,8 +179,9 @@ static void call_by_profile(Parser *parser, Call *call) {
     }
 }
 
-// Every receiver is known to be an instance of `named`, unless that is an interface.
-static void call_virtual(Parser *parser, Call *call, Class *named, bool has_profile) {
+// Every receiver is known to be an instance of `named`, unless that is an interface. It must also implement
+// `interface`, if there is one, which needs no check where the class of the receiver is tested.
+static void call_virtual(Parser *parser, Call *call, Class *named, Class *interface, bool has_profile) {
     Compilation *compilation = parser->compilation;
     Method *method = call->target;
     Node *receiver = call->arguments[0];
@@ -185,8 +197,11 @@ static void call_virtual(Parser *parser, Call *call, Class *named, bool has_prof
         else if ((is_proven || !class_is_interface(bound)) && bound->super)
             selected = vm_assume_unique_method(compilation, bound, method);
     }
-    if (selected) return call_selected(parser, call, selected);
-    if (has_profile) call_by_profile(parser, call);
+    if (selected) {
+        check_implements(parser, receiver, interface);
+        return call_selected(parser, call, selected);
+    }
+    if (has_profile) call_by_profile(parser, call, interface);
     if (is_unreachable(parser->emitter)) return;
     if (class_is_interface(named) && !has_trapped(parser, TRAP_CLASS_CHECK) &&
         !has_trapped(parser, TRAP_TYPE_SPECULATION)) {
@@ -196,14 +211,18 @@ static void call_virtual(Parser *parser, Call *call, Class *named, bool has_prof
             return call_selected(parser, call, selected);
         }
     }
-    call_through_table(parser, call);
+    check_implements(parser, receiver, interface);
+    if (!is_unreachable(parser->emitter)) call_through_table(parser, call);
+}
+
+static Class *named_class(Parser *parser) {
+    const Class *from = parser->method->holder;
+    return vm_resolved_class(parser->compilation, from,
+                             constant_first(from->file, bytecode_constant(parser->code, parser->bci)));
 }
 
 // The class that the instruction names, if that says more than the holder of the method that it resolved to.
-static Class *named_class(Parser *parser, const Method *method) {
-    const Class *from = parser->method->holder;
-    unsigned constant = constant_first(from->file, bytecode_constant(parser->code, parser->bci));
-    Class *named = vm_resolved_class(parser->compilation, from, constant);
+static Class *receiver_bound(Class *named, const Method *method) {
     bool says_more = named && class_is_subtype(named, method->holder) &&
                      (!class_is_interface(named) || class_is_interface(method->holder));
     return says_more ? named : method->holder;
@@ -229,9 +248,13 @@ void parse_invoke(Parser *parser) {
         call.target = adapter->invoker;
         call.arguments[call.count++] = vm_constant_in(parser->compilation, adapter->appendix, false);
     }
-    if (dispatch == DISPATCH_VIRTUAL || dispatch == DISPATCH_INTERFACE)
-        call_virtual(parser, &call, named_class(parser, call.target), true);
-    else
+    bool checks_receiver = use == LINK_VIRTUAL && resolution.link.ready & LINK_CHECKS_RECEIVER;
+    if (dispatch == DISPATCH_VIRTUAL || dispatch == DISPATCH_INTERFACE) {
+        Class *named = named_class(parser);
+        call_virtual(parser, &call, receiver_bound(named, call.target), checks_receiver ? named : NULL, true);
+    } else {
+        if (checks_receiver) check_implements(parser, call.arguments[0], named_class(parser));
         call_bound(parser, &call);
+    }
     push_joined(parser, &call.results, call.result);
 }

@@ -9,6 +9,7 @@
 void runtime_poll(Thread *thread);
 
 uint64_t runtime_resolve(Thread *thread);
+uint64_t runtime_check_receiver(Thread *thread, Object *receiver);
 void runtime_initialize(Thread *thread, Class *class);
 
 Object *runtime_new_instance(Thread *thread, Class *class);

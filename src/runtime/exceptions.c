@@ -217,7 +217,11 @@ void runtime_throw_array_store(Thread *thread, Object *value) {
     throw_new(thread, ARRAY_STORE_EXCEPTION, "%s", class_external_name(object_class(value)));
 }
 
-void runtime_throw_not_implementing(Thread *thread, Object *receiver, Class *interface) {
+void throw_not_implementing(Thread *thread, const Class *receiver, const Class *interface) {
     throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR, "Class %s does not implement the requested interface %s",
-              class_external_name(object_class(receiver)), class_external_name(interface));
+              class_external_name(receiver), class_external_name(interface));
+}
+
+void runtime_throw_not_implementing(Thread *thread, Object *receiver, Class *interface) {
+    throw_not_implementing(thread, object_class(receiver), interface);
 }

@@ -87,3 +87,5 @@ void exception_describe(Thread *thread);
 
 // Initialises the commonest classes and makes the errors that must exist beforehand.
 void exceptions_initialize(Thread *thread);
+
+void throw_not_implementing(Thread *thread, const Class *receiver, const Class *interface);

@@ -94,8 +94,6 @@ Method *select_special(Thread *thread, Class *from, Class *class, Method *resolv
 
 Method *select_virtual(Thread *thread, const Class *receiver, Method *resolved) {
     Method *method = method_select(receiver, resolved);
-    if (!method)
-        throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR, "Class %s does not implement the requested interface %s",
-                  class_external_name(receiver), class_external_name(resolved->holder));
+    if (!method) throw_not_implementing(thread, receiver, resolved->holder);
     return method;
 }

@@ -294,10 +294,11 @@ static Link link_method(Thread *thread, Class *from, unsigned index, Opcode opco
     }
     Method *method = resolve_method_in(thread, from, class, name, descriptor, is_interface);
     if (!method) return FAILED;
-    return publish(link, (Link){.target = to_low(method),
-                                .ready = method->access & ACC_STATIC ? 0 : LINK_VIRTUAL,
-                                .dispatch = dispatch_for(class, method),
-                                .kind = method->result_kind});
+    value = (Link){.target = to_low(method), .dispatch = dispatch_for(class, method), .kind = method->result_kind};
+    if (!(method->access & ACC_STATIC)) value.ready = LINK_VIRTUAL;
+    if (is_interface && (value.dispatch != DISPATCH_INTERFACE || method->holder != class))
+        value.ready |= LINK_CHECKS_RECEIVER;
+    return publish(link, value);
 }
 
 Method *resolve_method(Thread *thread, Class *from, unsigned index) {
@@ -379,6 +380,21 @@ Link resolve_instruction(Thread *thread, Method *method, unsigned bci) {
     case OP_NEW: return link_new(thread, from, index);
     default: return link_constant(thread, from, index);
     }
+}
+
+Class *class_named_by_call(const Method *method, unsigned bci) {
+    const Class *from = method->holder;
+    return resolved_class(from, constant_first(from->file, bytecode_constant(method->code, bci)));
+}
+
+uint64_t runtime_check_receiver(Thread *thread, Object *receiver) {
+    Frame frame = frame_at_anchor(thread);
+    Method *method = frame_method(&frame);
+    unsigned bci = frame_lower_bci(&frame);
+    Class *interface = class_named_by_call(method, bci);
+    if (receiver && !class_is_subtype(object_class(receiver), interface))
+        runtime_throw_not_implementing(thread, receiver, interface);
+    return link_load(link_of_instruction(method, bci)).bits;
 }
 
 uint64_t runtime_resolve(Thread *thread) {

@@ -11,6 +11,7 @@ Link *link_of_instruction(Method *method, unsigned bci);
 // Resolves the instruction, initialising a class if it demands that. The answer is good for this execution even if the
 // stored link is not ready. On failure its bits are 0.
 Link resolve_instruction(Thread *thread, Method *method, unsigned bci);
+Class *class_named_by_call(const Method *method, unsigned bci); // of a resolved call other than invokedynamic
 
 // By the index of a constant of `from`, which is linked first if need be.
 Class *resolve_class(Thread *thread, Class *from, unsigned index);

@@ -33,14 +33,25 @@ public class RandomHierarchies {
     static final int INTERFACES = 4, CLASSES = 5;
     static final int[] IN_INTERFACE = {ACC_PUBLIC, ACC_PUBLIC, ACC_PUBLIC | ACC_ABSTRACT, ACC_PRIVATE,
                                        ACC_PUBLIC | ACC_STATIC};
-    static final int[] IN_CLASS = {ACC_PUBLIC, ACC_PUBLIC, ACC_PROTECTED, 0, 0, 0, ACC_PUBLIC | ACC_ABSTRACT};
+    static final int[] IN_CLASS = {ACC_PUBLIC,
+                                   ACC_PUBLIC,
+                                   ACC_PROTECTED,
+                                   0,
+                                   0,
+                                   0,
+                                   ACC_PUBLIC | ACC_ABSTRACT,
+                                   ACC_PRIVATE,
+                                   ACC_PUBLIC | ACC_STATIC};
+    static final boolean IS_HOTSPOT = System.getProperty("java.vm.name").startsWith("OpenJDK");
 
     final Random random;
+    final boolean onlyOverriders; // leaves out the private and static methods of classes
     final Forge forge = new Forge(ClassFile.StackMapsOption.DROP_STACK_MAPS);
     final List<String> interfaces = new ArrayList<>(), classes = new ArrayList<>();
     final List<String> calls = new ArrayList<>(); // each is a class and one of its functions
 
-    RandomHierarchies(int seed) {
+    RandomHierarchies(int seed, boolean onlyOverriders) {
+        this.onlyOverriders = onlyOverriders;
         random = new Random(seed * 0x9e3779b97f4a7c15L);
         for (int index = 0; index < INTERFACES; index++) addInterface("p.I" + index);
         for (int index = 0; index < CLASSES; index++) classes.add((random.nextBoolean() ? "p.C" : "q.C") + index);
@@ -56,6 +67,7 @@ public class RandomHierarchies {
     void perhapsDeclare(ClassBuilder builder, String name, int[] choices) {
         if (random.nextInt(5) < 2) return;
         int access = choices[random.nextInt(choices.length)];
+        if (onlyOverriders && choices == IN_CLASS && (access & (ACC_PRIVATE | ACC_STATIC)) != 0) return;
         if ((access & ACC_ABSTRACT) != 0)
             builder.withMethod("m", NAMING, access, method -> {});
         else
@@ -126,10 +138,16 @@ public class RandomHierarchies {
         boolean detailed = args.length == 2;
         int first = detailed ? Integer.parseInt(args[0]) : 0, count = detailed ? Integer.parseInt(args[1]) : 40;
         for (int seed = first; seed < first + count; seed++) {
-            RandomHierarchies hierarchy = new RandomHierarchies(seed);
+            RandomHierarchies hierarchy = new RandomHierarchies(seed, false), plain = new RandomHierarchies(seed, true);
             int digest = 0;
             for (String call : hierarchy.calls) {
                 String outcome = hierarchy.outcome(call, detailed);
+                if (!detailed && call.contains(" interface_")) {
+                    // JVMS 5.4.6 passes over methods that cannot override. HotSpot lets some hide a default method.
+                    String expected = plain.outcome(call, false);
+                    if (!IS_HOTSPOT && !outcome.equals(expected)) throw new AssertionError(seed + " " + call);
+                    outcome = expected;
+                }
                 if (detailed) System.out.println(seed + " " + call + " " + outcome);
                 digest = digest * 31 + outcome.hashCode();
             }
