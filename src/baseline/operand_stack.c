@@ -76,6 +76,8 @@ Register take_register(Generator *generator) {
 
 // Returns the depth of the value, whose entry stays readable until the next push.
 static unsigned pop_entry(Generator *generator, Kind kind) {
+    if (kind_slots(kind) == 2)
+        release_entry(generator, generator->depth - 1); // a shuffle may have put it in a register
     generator->depth -= kind_slots(kind);
     const StackEntry *entry = &generator->stack[generator->depth];
     if (entry->place == IN_REGISTER) {
