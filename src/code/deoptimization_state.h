@@ -4,7 +4,8 @@
 //   site    frame, object count, and an object for each
 //   frame   depth of the operand stack, the locked object if the method is synchronized, the locals, the operand
 //           stack, and the caller's frame if there is a caller
-//   object  Class, array length, how often it is locked, field count, then for each field: offset, Kind and a value
+//   object  Class, array length, how often it is locked, whether it is a canonical box, field count, then for each
+//           field: offset, Kind and a value
 //
 // A Class or a root slot is a number: its place in OptimizedData.literals, plus one. Records name each other by offset.
 // The object records are those of the objects that the optimiser removed.

@@ -108,6 +108,15 @@
     X(LONG_ROTATE_LEFT, "java/lang/Long", "rotateLeft", "(JI)J") \
     X(LONG_ROTATE_RIGHT, "java/lang/Long", "rotateRight", "(JI)J") \
     X(CHECK_INDEX, "jdk/internal/util/Preconditions", "checkIndex", "(IILjava/util/function/BiFunction;)I") \
+    X(CHECK_LONG_INDEX, "jdk/internal/util/Preconditions", "checkIndex", "(JJLjava/util/function/BiFunction;)J") \
+    X(INTEGER_VALUE_OF, "java/lang/Integer", "valueOf", "(I)Ljava/lang/Integer;") \
+    X(LONG_VALUE_OF, "java/lang/Long", "valueOf", "(J)Ljava/lang/Long;") \
+    X(LATIN1_INFLATE_TO_CHARS, "java/lang/StringLatin1", "inflate", "([BI[CII)V") \
+    X(LATIN1_INFLATE_TO_BYTES, "java/lang/StringLatin1", "inflate", "([BI[BII)V") \
+    X(LATIN1_INDEX_OF, "java/lang/StringLatin1", "indexOf", "([BI[BII)I") \
+    X(UTF16_COMPRESS_CHARS, "java/lang/StringUTF16", "compress", "([CI[BII)I") \
+    X(UTF16_COMPRESS_BYTES, "java/lang/StringUTF16", "compress", "([BI[BII)I") \
+    X(ENCODE_ASCII, "java/lang/StringCoding", "implEncodeAsciiArray", "([CI[BII)I") \
     X(UTF16_GET_CHAR, "java/lang/StringUTF16", "getChar", "([BI)C") \
     X(UTF16_PUT_CHAR, "java/lang/StringUTF16", "putChar", "([BII)V") \
     X(LATIN1_EQUALS, "java/lang/StringLatin1", "equals", "([B[B)Z") \

@@ -45,6 +45,8 @@
     X(SHORT, "java/lang/Short")                                                       \
     X(INTEGER, "java/lang/Integer")                                                   \
     X(LONG, "java/lang/Long")                                                         \
+    X(INTEGER_CACHE, "java/lang/Integer$IntegerCache")                                \
+    X(LONG_CACHE, "java/lang/Long$LongCache")                                         \
     X(THREAD, "java/lang/Thread")                                                     \
     X(THREAD_HOLDER, "java/lang/Thread$FieldHolder")                                  \
     X(THREAD_GROUP, "java/lang/ThreadGroup")                                          \
@@ -168,6 +170,8 @@
     DECLARED(SHORT, VALUE, "value")                                                        \
     DECLARED(INTEGER, VALUE, "value")                                                      \
     DECLARED(LONG, VALUE, "value")                                                         \
+    DECLARED(INTEGER_CACHE, CACHE, "cache")                                                \
+    DECLARED(LONG_CACHE, CACHE, "cache")                                                   \
     DECLARED(THREAD, EETOP, "eetop")                                                       \
     DECLARED(THREAD, TID, "tid")                                                           \
     DECLARED(THREAD, NAME, "name")                                                         \

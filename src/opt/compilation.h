@@ -5,6 +5,13 @@
 #include "code/assumption.h"
 #include "opt/graph.h"
 
+// A result of valueOf.
+typedef struct Box {
+    Node *object;
+    const Field *field;
+    Node *value;
+} Box;
+
 typedef struct Compilation {
     Thread *thread;
     Arena arena;
@@ -25,6 +32,8 @@ typedef struct Compilation {
     bool withholds_private_values;
     bool met_private_value;
 
+    VECTOR(Box) boxes;
+    bool forbids_inlining;
     unsigned inlined_bytes;
     float allocation_frequency; // of the hottest allocation so far
 } Compilation;

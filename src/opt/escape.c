@@ -179,7 +179,7 @@ static Node *describe(Analysis *analysis, Node *value, uint32_t mark) {
         return value;
     }
     Node *node = candidate->description = node_new(analysis->graph, IR_VIRTUAL, KIND_REFERENCE, layout->count, NULL);
-    VirtualObject object = {layout->class, layout->length, contents->lock_count, layout->fields};
+    VirtualObject object = {layout->class, layout->length, contents->lock_count, false, layout->fields};
     node->virtual = arena_duplicate(analysis->graph->arena, &object, sizeof object);
     for (unsigned i = 0; i < layout->count; i++) node->inputs[i] = describe(analysis, contents->values[i], mark);
     return node;

@@ -10,7 +10,8 @@
 
 #define FREQUENT_SHARE 0.25f // of the loop's trips
 #define LEAST_PREDICATED_TRIPS 1.5f
-enum { MOST_BOUNDS = 4, MOST_LINEAR_DEPTH = 4, MOST_SCALE = 1 << 16 };
+enum { MOST_BOUNDS = 4, MOST_LINEAR_DEPTH = 5, MOST_SLOPE = 1 << 16 };
+#define MOST_COUNT (INT64_C(1) << 40)
 
 typedef struct Hoister {
     Emitter *emitter; // at the end of the preheader
@@ -112,81 +113,103 @@ static bool add_predicates(Hoister *hoister, Test *tests, unsigned count) {
     return true;
 }
 
-// The index as a multiple of the counter plus invariants, if it is one.
-static bool scale_of(const Hoister *hoister, const Node *index, const Node *counter, unsigned depth, int64_t *scale) {
-    *scale = index == counter;
-    if (index == counter || is_invariant(hoister->loop, index)) return true;
+// What the index gains on each trip, if that is a constant.
+static bool slope_of(const Hoister *hoister, const Node *index, const Bound *bound, unsigned depth, int64_t *slope) {
+    *slope = counter_step(hoister->loop, index);
+    if (*slope || is_invariant(hoister->loop, index))
+        return range_contains(type_range(-MOST_SLOPE, MOST_SLOPE), *slope);
     int64_t left, right;
-    if (!depth || !node_has(index, IS_PURE) || index->input_count != 2 ||
-        !scale_of(hoister, index->inputs[0], counter, depth - 1, &left))
+    if (!depth || !node_has(index, IS_PURE) || !kind_is_integer(index->inputs[0]->kind) ||
+        !slope_of(hoister, index->inputs[0], bound, depth - 1, &left))
         return false;
-    const Node *second = index->inputs[1];
+    const Node *second = index->inputs[index->input_count - 1];
     if ((index->operation == IR_ADD || index->operation == IR_SUBTRACT) &&
-        scale_of(hoister, second, counter, depth - 1, &right))
-        *scale = index->operation == IR_ADD ? left + right : left - right;
-    else if (has_constant_operand(index, IR_MULTIPLY) && index->inputs[0] == counter)
-        *scale = second->bits;
-    else if (has_constant_operand(index, IR_SHIFT_LEFT) && index->inputs[0] == counter)
-        *scale = INT64_C(1) << second->bits;
+        slope_of(hoister, second, bound, depth - 1, &right))
+        *slope = index->operation == IR_ADD ? left + right : left - right;
+    else if (has_constant_operand(index, IR_MULTIPLY) &&
+             range_contains(type_range(-MOST_SLOPE, MOST_SLOPE), second->bits))
+        *slope = left * second->bits;
+    else if (has_constant_operand(index, IR_SHIFT_LEFT) && second->bits < 32)
+        *slope = left * (INT64_C(1) << second->bits);
+    else if (index->operation == IR_CONVERT && (index->kind == KIND_INT || second == bound->counter))
+        *slope = left; // any other int may have wrapped before it is widened
     else
         return false;
-    return *scale >= -MOST_SCALE && *scale <= MOST_SCALE;
+    return range_contains(type_range(-MOST_SLOPE, MOST_SLOPE), *slope);
 }
 
-static Node *widened(Hoister *hoister, Node *value) { return EMIT(hoister->emitter, IR_CONVERT, KIND_LONG, value); }
+static Node *widened(Hoister *hoister, Node *value) {
+    return value->kind == KIND_LONG ? value : EMIT(hoister->emitter, IR_CONVERT, KIND_LONG, value);
+}
 
-// In longs, where it cannot wrap. The index in ints is the same modulo 2^32.
-static Node *index_at(Hoister *hoister, Node *index, const Node *counter, Node *value) {
-    if (index == counter) return value;
+// One trip of the loop, in longs.
+typedef struct Trip {
+    Node *number; // from 0
+    Node *count;  // of the bound's counter
+} Trip;
+
+// As a long. An index that is an int is the same modulo 2^32.
+static Node *index_at(Hoister *hoister, Node *index, const Bound *bound, Trip trip) {
+    Emitter *emitter = hoister->emitter;
+    if (index == bound->counter) return trip.count;
     if (is_invariant(hoister->loop, index)) return widened(hoister, index);
-    Node *right =
-        index->operation == IR_SHIFT_LEFT ? index->inputs[1] : index_at(hoister, index->inputs[1], counter, value);
-    return EMIT(hoister->emitter, index->operation, KIND_LONG, index_at(hoister, index->inputs[0], counter, value),
-                right);
+    Node *first = index_at(hoister, node_resolved(index->inputs[0]), bound, trip);
+    if (index->operation == IR_CONVERT) return first;
+    if (index->operation == IR_PHI)
+        return EMIT(emitter, IR_ADD, KIND_LONG, first,
+                    emit_with_constant(emitter, IR_MULTIPLY, trip.number, counter_step(hoister->loop, index)));
+    Node *second =
+        index->operation == IR_SHIFT_LEFT ? index->inputs[1] : index_at(hoister, index->inputs[1], bound, trip);
+    return EMIT(emitter, index->operation, KIND_LONG, first, second);
 }
 
-// The last value of the counter that passes its bound, as a long.
-static Node *last_count(Hoister *hoister, const Bound *bound, Node *first) {
+// The last that passes the bound. With no trips it comes before the first.
+static Trip last_trip(Hoister *hoister, const Bound *bound, Node *start) {
     Emitter *emitter = hoister->emitter;
-    int64_t stride = bound->step > 0 ? bound->step : -bound->step;
-    Node *last = emit_with_constant(emitter, IR_ADD, widened(hoister, bound->limit),
-                                    bound->inclusive  ? 0
-                                    : bound->step > 0 ? -1
-                                                      : 1);
-    if (stride == 1) return last;
-    Node *distance = bound->step > 0 ? EMIT(emitter, IR_SUBTRACT, KIND_LONG, last, first)
-                                     : EMIT(emitter, IR_SUBTRACT, KIND_LONG, first, last);
-    // A negative distance means no trips, and the step is added so that it still rounds down.
+    int64_t direction = bound->step > 0 ? 1 : -1, stride = bound->step * direction;
+    Node *end = emit_with_constant(emitter, IR_ADD, widened(hoister, bound->limit), bound->inclusive ? 0 : -direction);
+    Node *distance = direction > 0 ? EMIT(emitter, IR_SUBTRACT, KIND_LONG, end, start)
+                                   : EMIT(emitter, IR_SUBTRACT, KIND_LONG, start, end);
+    if (stride == 1) return (Trip){distance, end};
     Node *trips = emit_with_constant(emitter, IR_DIVIDE, emit_with_constant(emitter, IR_ADD, distance, stride), stride);
-    return EMIT(emitter, IR_ADD, KIND_LONG, first,
-                emit_with_constant(emitter, IR_MULTIPLY, emit_with_constant(emitter, IR_ADD, trips, -1), bound->step));
+    Node *number = emit_with_constant(emitter, IR_ADD, trips, -1);
+    return (Trip){
+        number, EMIT(emitter, IR_ADD, KIND_LONG, start, emit_with_constant(emitter, IR_MULTIPLY, number, bound->step))};
 }
 
-// Whether the guard compares a linear function of the counter with an invariant, and is now implied by predicates.
+// Whether the guard compares a linear function of the trip with an invariant, and is now implied by predicates.
 static bool predicate(Hoister *hoister, const Node *guard, const Bound *bound) {
-    Emitter *emitter = hoister->emitter;
-    Graph *graph = emitter->graph;
+    Graph *graph = hoister->emitter->graph;
     Node *index = guard->inputs[0], *length = guard->inputs[1];
-    int64_t scale;
-    if (guard->relation != WHEN_BELOW || !is_invariant(hoister->loop, length) ||
-        !block_dominates(bound->block, guard->block) ||
-        !scale_of(hoister, index, bound->counter, MOST_LINEAR_DEPTH, &scale) || !scale)
+    int64_t slope;
+    if (guard->relation != WHEN_BELOW || !kind_is_integer(index->kind) || !is_invariant(hoister->loop, length) ||
+        !block_dominates(bound->block, guard->block) || !slope_of(hoister, index, bound, MOST_LINEAR_DEPTH, &slope) ||
+        !slope)
         return false;
-    Node *start = node_resolved(bound->counter->inputs[0]), *first = widened(hoister, start),
-         *last = last_count(hoister, bound, first);
-    bool rises = (scale > 0) == (bound->step > 0);
-    Node *lowest = index_at(hoister, index, bound->counter, rises ? first : last);
-    Node *highest = index_at(hoister, index, bound->counter, rises ? last : first);
+    Trip first = {constant_long(graph, 0), widened(hoister, node_resolved(bound->counter->inputs[0]))};
+    Trip last = last_trip(hoister, bound, first.count);
+    Node *lowest = index_at(hoister, index, bound, slope > 0 ? first : last);
+    Node *highest = index_at(hoister, index, bound, slope > 0 ? last : first);
+    Node *limit = widened(hoister, bound->limit);
+    Node *least = constant_long(graph, -MOST_COUNT), *most = constant_long(graph, MOST_COUNT);
+    Type counts = type_of_kind(bound->counter->kind);
     Test tests[] = {
-        {WHEN_GREATER_OR_EQUAL, length, constant_int(graph, 0)},
-        {WHEN_GREATER_OR_EQUAL, lowest, constant_long(graph, 0)},
         {WHEN_LESS, highest, widened(hoister, length)},
+        {WHEN_GREATER_OR_EQUAL, lowest, constant_long(graph, 0)},
+        {WHEN_GREATER_OR_EQUAL, length, constant_of(graph, length->kind, 0)},
         // The step after the last does not wrap.
-        bound->step > 0 ? (Test){WHEN_LESS_OR_EQUAL, last, constant_long(graph, (int64_t)INT32_MAX - bound->step)}
-                        : (Test){WHEN_GREATER_OR_EQUAL, last, constant_long(graph, (int64_t)INT32_MIN - bound->step)},
+        bound->step > 0 ? (Test){WHEN_LESS_OR_EQUAL, last.count, constant_long(graph, counts.maximum - bound->step)}
+                        : (Test){WHEN_GREATER_OR_EQUAL, last.count, constant_long(graph, counts.minimum - bound->step)},
+        // Nor do the longs above. Where all are ints, their types show it.
+        {WHEN_GREATER, first.count, least},
+        {WHEN_LESS, first.count, most},
+        {WHEN_GREATER, limit, least},
+        {WHEN_LESS, limit, most},
+        {WHEN_LESS, lowest, constant_long(graph, INT64_MAX / 2)},
     };
-    if (has_constant_operand(highest, IR_ADD) && highest->inputs[1]->bits == -1) // the common case then stays in ints
-        tests[2] = (Test){WHEN_LESS_OR_EQUAL, highest->inputs[0], tests[2].right};
+    // The common case then stays in ints.
+    if (has_constant_operand(highest, IR_ADD) && highest->inputs[1]->bits == -1)
+        tests[0] = (Test){WHEN_LESS_OR_EQUAL, highest->inputs[0], tests[0].right};
     return add_predicates(hoister, tests, COUNT_OF(tests));
 }
 

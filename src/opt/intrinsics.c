@@ -175,7 +175,8 @@ static bool expand_profile_boolean(Parser *parser, Call *call) {
 
 static bool expand_check_index(Parser *parser, Call *call) {
     if (has_trapped(parser, TRAP_RANGE_CHECK)) return false;
-    guard(parser, (Test){WHEN_GREATER_OR_EQUAL, call->arguments[1], integer(parser, 0)}, TRAP_RANGE_CHECK);
+    guard(parser, (Test){WHEN_GREATER_OR_EQUAL, call->arguments[1], constant_of(parser->graph, call->result, 0)},
+          TRAP_RANGE_CHECK);
     guard(parser, (Test){WHEN_BELOW, call->arguments[0], call->arguments[1]}, TRAP_RANGE_CHECK);
     return yield(parser, call, call->arguments[0]);
 }
@@ -247,6 +248,7 @@ bool expand_intrinsic(Parser *parser, Call *call) {
     case INTRINSIC_REFLECTION_GET_CALLER_CLASS: return expand_caller_class(parser, call);
     case INTRINSIC_REFERENCE_REFERS_TO:
     case INTRINSIC_PHANTOM_REFERENCE_REFERS_TO: return expand_refers_to(parser, call);
+    case INTRINSIC_CHECK_LONG_INDEX:
     case INTRINSIC_CHECK_INDEX: return expand_check_index(parser, call);
     case INTRINSIC_UNSAFE_ALLOCATE_INSTANCE: return expand_allocate_instance(parser, call);
     case INTRINSIC_UNSAFE_FULL_FENCE: return expand_fence(parser, call, FENCE_FULL);

@@ -9,10 +9,11 @@
 static void require(Parser *parser, Test test) { guard(parser, test, TRAP_INTRINSIC); }
 
 // `count` is not negative.
-static void require_range(Parser *parser, Node *array, Node *start, Node *count) {
+static void require_range(Parser *parser, Node *array, Node *start, Node *count, unsigned shift) {
     require(parser, is_not_null(parser, array));
     require(parser, (Test){WHEN_GREATER_OR_EQUAL, start, constant_int(parser->graph, 0)});
-    Node *room = EMIT(parser->emitter, IR_SUBTRACT, KIND_INT, emit_length(parser, array), start);
+    Node *length = emit_with_constant(parser->emitter, IR_SHIFT_RIGHT, emit_length(parser, array), shift);
+    Node *room = EMIT(parser->emitter, IR_SUBTRACT, KIND_INT, length, start);
     require(parser, (Test){WHEN_LESS_OR_EQUAL, count, room});
 }
 
@@ -52,7 +53,7 @@ static bool expand_array_copy(Parser *parser, Call *call) {
         require(parser, is_not_null(parser, arguments[i]));
         if (element != KIND_REFERENCE)
             require(parser, has_class(parser, arguments[i], vm_primitive_array_class(parser->compilation, element)));
-        require_range(parser, arguments[i], arguments[i + 1], count);
+        require_range(parser, arguments[i], arguments[i + 1], count, 0);
     }
     emit_copy(parser, element, source, arguments[1], target, arguments[3], count);
     return yield(parser, call, NULL);
@@ -87,6 +88,27 @@ static bool expand_as_leaf(Parser *parser, Call *call, const void *function, uin
     return yield(parser, call, result);
 }
 
+// The arguments are a source and its index, a target and its index, and a count. An index is in chars for an array of
+// bytes that is given a shift.
+static bool expand_conversion(Parser *parser, Call *call, const void *function, unsigned source_shift,
+                              unsigned target_shift, Kind target) {
+    Node **arguments = call->arguments, *count = arguments[4];
+    require(parser, (Test){WHEN_GREATER_OR_EQUAL, count, constant_int(parser->graph, 0)});
+    require_range(parser, arguments[0], arguments[1], count, source_shift);
+    require_range(parser, arguments[2], arguments[3], count, target_shift);
+    return expand_as_leaf(parser, call, function, alias_bit(array_alias(target)));
+}
+
+static bool expand_search(Parser *parser, Call *call) {
+    Node **arguments = call->arguments, *zero = constant_int(parser->graph, 0);
+    require(parser, (Test){WHEN_GREATER, arguments[3], zero});
+    require(parser, (Test){WHEN_GREATER_OR_EQUAL, arguments[1], zero});
+    require(parser, (Test){WHEN_GREATER_OR_EQUAL, arguments[4], zero});
+    require_range(parser, arguments[0], zero, arguments[1], 0);
+    require_range(parser, arguments[2], zero, arguments[3], 0);
+    return expand_as_leaf(parser, call, leaf_index_of_bytes, 0);
+}
+
 bool expand_array_intrinsic(Parser *parser, Call *call) {
     Emitter *emitter = parser->emitter;
     Node **arguments = call->arguments;
@@ -116,9 +138,15 @@ bool expand_array_intrinsic(Parser *parser, Call *call) {
         require(parser, (Test){WHEN_GREATER_OR_EQUAL, arguments[2], constant_int(parser->graph, 0)});
         require(parser, (Test){WHEN_LESS_OR_EQUAL, arguments[3], emit_length(parser, arguments[0])});
         return expand_as_leaf(parser, call, leaf_index_of_byte, 0);
+    case INTRINSIC_LATIN1_INDEX_OF: return expand_search(parser, call);
+    case INTRINSIC_LATIN1_INFLATE_TO_CHARS: return expand_conversion(parser, call, leaf_inflate, 0, 0, KIND_CHAR);
+    case INTRINSIC_LATIN1_INFLATE_TO_BYTES: return expand_conversion(parser, call, leaf_inflate, 0, 1, KIND_BYTE);
+    case INTRINSIC_UTF16_COMPRESS_CHARS: return expand_conversion(parser, call, leaf_compress, 0, 0, KIND_BYTE);
+    case INTRINSIC_UTF16_COMPRESS_BYTES: return expand_conversion(parser, call, leaf_compress, 1, 0, KIND_BYTE);
+    case INTRINSIC_ENCODE_ASCII: return expand_conversion(parser, call, leaf_encode_ascii, 0, 0, KIND_BYTE);
     case INTRINSIC_COUNT_POSITIVES:
         require(parser, (Test){WHEN_GREATER_OR_EQUAL, arguments[2], constant_int(parser->graph, 0)});
-        require_range(parser, arguments[0], arguments[1], arguments[2]);
+        require_range(parser, arguments[0], arguments[1], arguments[2], 0);
         return expand_as_leaf(parser, call, leaf_count_positives, 0);
     default: return false;
     }

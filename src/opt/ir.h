@@ -211,6 +211,7 @@ typedef struct VirtualObject {
     Class *class;
     uint32_t length;     // of an array
     uint32_t lock_count; // how often the thread must lock it
+    bool is_canonical;   // a box, which is the one in valueOf's cache if that has its value
     const VirtualField *fields;
 } VirtualObject;
 

@@ -17,9 +17,30 @@ DEFINE_COPIER(copy_references, KIND_REFERENCE)
 
 static uint8_t *bytes_of(const Object *array) { return (uint8_t *)array + ARRAY_LENGTH_OFFSET + sizeof(int32_t); }
 
+// The two pieces may overlap, and so may the ranges.
+#define COPY_BOTH_ENDS(type)                                \
+    type head, tail;                                        \
+    memcpy(&head, from, sizeof head);                       \
+    memcpy(&tail, from + count - sizeof tail, sizeof tail); \
+    memcpy(to, &head, sizeof head);                         \
+    memcpy(to + count - sizeof tail, &tail, sizeof tail)
+
+// Most are short parts of strings.
 static void copy_bytes(const Object *source, int32_t source_index, Object *target, int32_t target_index,
                        int32_t count) {
-    memmove(bytes_of(target) + target_index, bytes_of(source) + source_index, (size_t)count);
+    const uint8_t *from = bytes_of(source) + source_index;
+    uint8_t *to = bytes_of(target) + target_index;
+    if (count > 16) {
+        memmove(to, from, (size_t)count);
+    } else if (count >= 8) {
+        COPY_BOTH_ENDS(uint64_t);
+    } else if (count >= 4) {
+        COPY_BOTH_ENDS(uint32_t);
+    } else if (count >= 2) {
+        COPY_BOTH_ENDS(uint16_t);
+    } else if (count) {
+        *to = *from;
+    }
 }
 
 const void *leaf_copier(Kind element) {
@@ -61,6 +82,51 @@ int32_t leaf_bytes_equal(const Object *first, const Object *second) {
 int32_t leaf_index_of_byte(const Object *array, int32_t byte, int32_t from, int32_t end) {
     const uint8_t *found = from < end ? memchr(bytes_of(array) + from, byte, (size_t)(end - from)) : NULL;
     return found ? (int32_t)(found - bytes_of(array)) : -1;
+}
+
+int32_t leaf_index_of_bytes(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count,
+                            int32_t from) {
+    const uint8_t *found =
+        from < count ? memmem(bytes_of(array) + from, (size_t)(count - from), bytes_of(wanted), (size_t)wanted_count)
+                     : NULL;
+    return found ? (int32_t)(found - bytes_of(array)) : -1;
+}
+
+enum { LANES = 8 };
+typedef uint8_t ByteLanes __attribute__((vector_size(LANES), aligned(1), may_alias));
+typedef uint16_t CharLanes __attribute__((vector_size(2 * LANES), aligned(1), may_alias));
+
+void leaf_inflate(const Object *source, int32_t source_index, Object *target, int32_t target_index, int32_t count) {
+    const uint8_t *bytes = bytes_of(source) + source_index;
+    uint16_t *chars = (uint16_t *)bytes_of(target) + target_index;
+    int32_t i = 0;
+    for (; count - i >= LANES; i += LANES)
+        *(CharLanes *)(chars + i) = __builtin_convertvector(*(const ByteLanes *)(bytes + i), CharLanes);
+    for (; i < count; i++) chars[i] = bytes[i];
+}
+
+// Stops at the first char above `most`, which is a mask, and gives how many it copied.
+static inline int32_t narrow_chars(const uint16_t *chars, uint8_t *bytes, int32_t count, uint16_t most) {
+    uint64_t forbidden = (uint16_t)~most * UINT64_C(0x0001000100010001);
+    int32_t i = 0;
+    for (; count - i >= LANES; i += LANES) {
+        if ((word_at((const uint8_t *)(chars + i)) | word_at((const uint8_t *)(chars + i + LANES / 2))) & forbidden)
+            break;
+        *(ByteLanes *)(bytes + i) = __builtin_convertvector(*(const CharLanes *)(chars + i), ByteLanes);
+    }
+    for (; i < count && chars[i] <= most; i++) bytes[i] = (uint8_t)chars[i];
+    return i;
+}
+
+int32_t leaf_compress(const Object *source, int32_t source_index, Object *target, int32_t target_index, int32_t count) {
+    return narrow_chars((const uint16_t *)bytes_of(source) + source_index, bytes_of(target) + target_index, count,
+                        UINT8_MAX);
+}
+
+int32_t leaf_encode_ascii(const Object *source, int32_t source_index, Object *target, int32_t target_index,
+                          int32_t count) {
+    return narrow_chars((const uint16_t *)bytes_of(source) + source_index, bytes_of(target) + target_index, count,
+                        INT8_MAX);
 }
 
 int32_t leaf_count_positives(const Object *array, int32_t from, int32_t count) {

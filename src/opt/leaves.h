@@ -12,6 +12,12 @@ int32_t leaf_try_copy(const Object *source, int32_t source_index, Object *target
 // These take the arguments of the methods that they stand for.
 int32_t leaf_bytes_equal(const Object *first, const Object *second); // of equal length
 int32_t leaf_index_of_byte(const Object *array, int32_t byte, int32_t from, int32_t end);
+int32_t leaf_index_of_bytes(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count,
+                            int32_t from);
+void leaf_inflate(const Object *source, int32_t source_index, Object *target, int32_t target_index, int32_t count);
+int32_t leaf_compress(const Object *source, int32_t source_index, Object *target, int32_t target_index, int32_t count);
+int32_t leaf_encode_ascii(const Object *source, int32_t source_index, Object *target, int32_t target_index,
+                          int32_t count);
 int32_t leaf_count_positives(const Object *array, int32_t from, int32_t count);
 int32_t leaf_mismatch(const Object *first, int64_t first_offset, const Object *second, int64_t second_offset,
                       int32_t count, int32_t shift);

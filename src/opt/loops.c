@@ -1,11 +1,13 @@
 #include "opt/loops.h"
 
 int32_t counter_step(const Loop *loop, const Node *phi) {
-    if (phi->operation != IR_PHI || phi->block != loop->header || phi->kind != KIND_INT || phi->input_count != 2)
+    if (phi->operation != IR_PHI || phi->block != loop->header || !kind_is_integer(phi->kind) || phi->input_count != 2)
         return 0;
     const Node *next = node_resolved(phi->inputs[1]);
     bool is_stepped = has_constant_operand(next, IR_ADD) && node_resolved(next->inputs[0]) == phi;
-    return is_stepped && next->inputs[1]->bits != INT32_MIN ? (int32_t)next->inputs[1]->bits : 0;
+    return is_stepped && range_contains(type_range(-INT32_MAX, INT32_MAX), next->inputs[1]->bits)
+               ? (int32_t)next->inputs[1]->bits
+               : 0;
 }
 
 bool bound_from_test(const Loop *loop, Test test, Block *block, Bound *bound) {
@@ -33,5 +35,5 @@ bool find_bound(const Loop *loop, Bound *bound) {
         Test test;
         found |= edge_test(block, &test) && bound_from_test(loop, test, block, bound);
     }
-    return found;
+    return found && bound->counter->kind == KIND_INT;
 }

@@ -7,7 +7,7 @@ static inline bool is_invariant(const Loop *loop, const Node *node) {
     return !node->block || !loop_contains(loop, node->block);
 }
 
-// What a phi of the loop's header gains on each trip, or 0 if it is not an int that gains a constant.
+// What a phi of the loop's header gains on each trip, or 0 if it is not an integer that gains a constant.
 int32_t counter_step(const Loop *loop, const Node *phi);
 
 // A test that every trip must pass on its way to the latch, and that the counter fails in the end.
@@ -21,5 +21,5 @@ typedef struct Bound {
 
 // Reads a test that holds in `block`.
 bool bound_from_test(const Loop *loop, Test test, Block *block, Bound *bound);
-bool edge_test(const Block *block, Test *test); // that of the branch which leads to the block
-bool find_bound(const Loop *loop, Bound *bound);
+bool edge_test(const Block *block, Test *test);  // that of the branch which leads to the block
+bool find_bound(const Loop *loop, Bound *bound); // the first, if its counter is an int

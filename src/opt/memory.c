@@ -163,16 +163,18 @@ void memory_summarize_loops(Graph *graph) {
     }
 }
 
+void memory_remember(Emitter *emitter, Access access, Node *base, Node *value) {
+    Node *load = access_new(emitter->graph, IR_LOAD, access, base, NULL, NULL);
+    load->replacement = emit_narrow(emitter, value, access.kind);
+    load->block = emitter->block;
+    emitter_add_value(emitter, load);
+}
+
 void memory_note(Emitter *emitter, Node *node) {
     if (node->operation == IR_STORE) {
         node->memory = last_write(emitter->block->memory, node->access.alias);
-        if (node->access.alias == ALIAS_IMMUTABLE) {
-            Node *value = emit_narrow(emitter, node->inputs[2], node->access.kind);
-            Node *load = access_new(emitter->graph, IR_LOAD, node->access, node->inputs[0], node->inputs[1], NULL);
-            load->block = emitter->block;
-            load->replacement = value;
-            emitter_add_value(emitter, load);
-        }
+        if (node->access.alias == ALIAS_IMMUTABLE)
+            memory_remember(emitter, node->access, node->inputs[0], node->inputs[2]);
     }
     note_write(emitter, aliases_written_by(node), node);
 }

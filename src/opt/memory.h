@@ -39,6 +39,8 @@ Node *emit_metadata_read(Emitter *emitter, Node *base, size_t offset);
 Node *emit_secondary_entry(Emitter *emitter, Node *class, Node *super); // the address of a Secondary
 void emit_fence(Emitter *emitter, Fence fence);
 
+void memory_remember(Emitter *emitter, Access access, Node *base, Node *value); // of an immutable field
+
 // For the emitter.
 void memory_start(Emitter *emitter);
 void memory_enter(Emitter *emitter);

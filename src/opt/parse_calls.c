@@ -62,6 +62,19 @@ static bool call_through_handle(Parser *parser, Call *call) {
     return true;
 }
 
+// The method has been inlined, and `results` has only its arms.
+static Node *note_box(Parser *parser, const Call *call, Join *results) {
+    Class *class = call->target->holder;
+    Node *value = call->arguments[0], *object = join_merge(parser, results, KIND_REFERENCE);
+    if (is_unreachable(parser->emitter) || node_has(object, IS_CONSTANT)) return object;
+    const Field *field =
+        field_at(class, known_offsets[value->kind == KIND_INT ? OFFSET_INTEGER_VALUE : OFFSET_LONG_VALUE], false);
+    object->type = type_exactly(class);
+    memory_remember(parser->emitter, field_access(parser->compilation, field), object, value);
+    if (object->operation == IR_PHI) VECTOR_PUSH(&parser->compilation->boxes, (Box){object, field, value});
+    return object;
+}
+
 // The receiver, if there is one, is not null.
 static void call_bound(Parser *parser, Call *call) {
     if (is_unreachable(parser->emitter)) return;
@@ -71,7 +84,11 @@ static void call_bound(Parser *parser, Call *call) {
     vm_note_inlined(parser->compilation, call->target);
     parser->compilation->inlined_bytes += call->target->code_length;
     learn_argument_types(parser, call);
-    parse_callee(parser, call->target, map, call->arguments, call->count, &call->results);
+    bool is_box =
+        call->target->intrinsic == INTRINSIC_INTEGER_VALUE_OF || call->target->intrinsic == INTRINSIC_LONG_VALUE_OF;
+    Join boxes = {0};
+    parse_callee(parser, call->target, map, call->arguments, call->count, is_box ? &boxes : &call->results);
+    if (is_box) yield(parser, call, note_box(parser, call, &boxes));
 }
 
 static void call_selected(Parser *parser, Call *call, Method *selected) {

@@ -5,6 +5,7 @@
 
 bool pass_simplify(Compilation *compilation);
 bool pass_escape(Compilation *compilation);
+bool pass_boxes(Compilation *compilation);
 bool pass_selects(Compilation *compilation);
 bool pass_hoist(Compilation *compilation);
 bool pass_vectorize(Compilation *compilation);

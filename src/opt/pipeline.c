@@ -32,6 +32,7 @@ static const Pass PASSES[] = {
     {"parse", pass_parse, REQUIRED},
     {"simplify", pass_simplify, OPTIONAL}, // now that it is known what each loop writes
     {"escape", pass_escape, OPTIONAL},
+    {"boxes", pass_boxes, OPTIONAL},
     {"selects", pass_selects, OPTIONAL}, // after `escape`, which cannot see through a select
     {"hoist", pass_hoist, OPTIONAL},
     {"vectorize", pass_vectorize, OPTIONAL}, // once the range checks are gone
@@ -148,13 +149,14 @@ static void generate(Compilation *compilation, CompiledMethod *compiled, int64_t
     charge(BACK_END, clock);
 }
 
-Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci, bool is_revisit) {
+static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool is_revisit, bool forbids_inlining) {
     int64_t start = os_monotonic_nanoseconds(), clock = flags.CITime ? os_thread_cpu_nanoseconds() : 0;
-    Compilation compilation = {.thread = thread, .arena.category = MEMORY_COMPILER};
+    Compilation compilation = {
+        .thread = thread, .arena.category = MEMORY_COMPILER, .forbids_inlining = forbids_inlining};
     Arena *arena = &compilation.arena;
     compilation.assumptions.arena = compilation.objects.arena = compilation.known_classes.arena = arena;
     compilation.declared_types.arena = compilation.block_maps.arena = compilation.field_aliases.arena = arena;
-    compilation.recalled.arena = arena;
+    compilation.recalled.arena = compilation.boxes.arena = arena;
     // Code for a loop cannot be replaced while it runs, so it has everything folded from the start.
     bool is_for_cache = optimizer_observer.compiled && !is_revisit;
     compilation.withholds_private_values = is_for_cache && entry_bci == NORMAL_ENTRY;
@@ -186,6 +188,11 @@ Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci, bool i
         method_external_name(method), entry_bci, compilation.inlined_bytes, compilation.graph.node_count, compiled.size,
         (double)elapsed / NANOSECONDS_PER_MILLISECOND);
     return installed ? OUTCOME_INSTALLED : compilation.refusal ? OUTCOME_REFUSED : OUTCOME_RETRY;
+}
+
+Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci, bool is_revisit) {
+    Outcome outcome = attempt(thread, method, entry_bci, is_revisit, false);
+    return outcome == OUTCOME_REFUSED ? attempt(thread, method, entry_bci, is_revisit, true) : outcome;
 }
 
 bool method_matches(const Method *method, const char *pattern) {

@@ -1,4 +1,5 @@
-// Turns a branch that only chooses among values into selects, where the branch would be hard to predict.
+// Turns a branch that only chooses among values into selects, where the branch would be hard to predict, and
+// drops one that chooses nothing.
 #include "opt/passes.h"
 
 #define LEAST_PROBABILITY 0.15f
@@ -69,13 +70,35 @@ static bool convert(Graph *graph, Block *block) {
     return true;
 }
 
+// The last block of the run of empty ones that starts at an arm.
+static Block *end_of_empty_run(Block *block) {
+    if (block->first->operation != IR_JUMP) return NULL;
+    while (block->successors.items[0]->first->operation == IR_JUMP && !block_is_loop_header(block->successors.items[0]))
+        block = block->successors.items[0];
+    return block;
+}
+
+// Whether both ways lead to one place, with the same values and with nothing done.
+static bool is_pointless(Block *block) {
+    Block *first = end_of_empty_run(block->successors.items[0]), *second = end_of_empty_run(block->successors.items[1]);
+    if (!first || !second || first->successors.items[0] != second->successors.items[0]) return false;
+    Block *merge = first->successors.items[0];
+    FOR_EACH_PHI(phi, merge)
+    if (phi->inputs[block_predecessor_index(merge, first)] != phi->inputs[block_predecessor_index(merge, second)])
+        return false;
+    return true;
+}
+
 // Backward, so that a branch inside an arm goes first.
 bool pass_selects(Compilation *compilation) {
     Graph *graph = &compilation->graph;
     bool changed = false;
     for (unsigned i = graph->blocks.count; i--;) {
         Block *block = graph->blocks.items[i];
-        if (block->last->operation == IR_BRANCH) changed |= convert(graph, block);
+        if (block->last->operation != IR_BRANCH) continue;
+        bool is_dropped = is_pointless(block);
+        if (is_dropped) block_keep_successor(block, 0);
+        changed |= is_dropped || convert(graph, block);
     }
     return changed;
 }

@@ -90,6 +90,7 @@ static uint32_t write_object(SiteBuilder *builder, const Node *node) {
     state_write_number(writer, literal_number(builder, object->class));
     state_write_number(writer, object->length);
     state_write_number(writer, object->lock_count);
+    state_write_number(writer, object->is_canonical);
     state_write_number(writer, node->input_count);
     for (uint32_t index = 0; index < node->input_count; index++) {
         state_write_number(writer, object->fields[index].offset);

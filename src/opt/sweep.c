@@ -35,7 +35,8 @@ static void need(Marker *marker, Node **use) {
     VECTOR_PUSH(&marker->pending, node);
 }
 
-static void trace(Marker *marker) {
+static void keep(Marker *marker, Node *root) {
+    need(marker, &root);
     while (marker->pending.count) {
         Node *node = VECTOR_POP(&marker->pending);
         for (unsigned i = 0; i < node->input_count; i++) need(marker, &node->inputs[i]);
@@ -57,12 +58,22 @@ static bool is_needed_for_itself(const Node *node) {
 void graph_sweep(Graph *graph) {
     while (remove_redundant_phis(graph) && graph->loops.count) continue;
     Marker marker = {graph_new_mark(graph), {.category = MEMORY_COMPILER}};
+    VECTOR(Node *) stores = {.category = MEMORY_COMPILER}; // into new objects, and needed only if those are
     FOR_EACH_BLOCK(block, graph) FOR_EACH_NODE(node, block) {
-        if (!is_needed_for_itself(node)) continue;
-        Node *root = node;
-        need(&marker, &root);
-        trace(&marker);
+        if (node->operation == IR_STORE && is_allocation(node_resolved(node->inputs[0])))
+            VECTOR_PUSH(&stores, node);
+        else if (is_needed_for_itself(node))
+            keep(&marker, node);
     }
+    for (uint32_t before = 0; before != stores.count;) {
+        before = stores.count;
+        for (uint32_t i = before; i--;) {
+            if (node_resolved(stores.items[i]->inputs[0])->mark != marker.mark) continue;
+            keep(&marker, stores.items[i]);
+            stores.items[i] = VECTOR_POP(&stores);
+        }
+    }
+    VECTOR_FREE(&stores);
     VECTOR_FREE(&marker.pending);
     FOR_EACH_BLOCK(block, graph) FOR_EACH_NODE(node, block) if (node->mark != marker.mark) node_remove(node);
 }

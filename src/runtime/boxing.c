@@ -52,8 +52,7 @@ typedef struct Wrapper {
     KnownField value;
 } Wrapper;
 
-#define WRAPPER(name) \
-    { KNOWN_##name, OFFSET_##name##_VALUE }
+#define WRAPPER(name) {KNOWN_##name, OFFSET_##name##_VALUE}
 static const Wrapper wrappers[KIND_COUNT] = {
     [KIND_BOOLEAN] = WRAPPER(BOOLEAN), [KIND_CHAR] = WRAPPER(CHARACTER), [KIND_FLOAT] = WRAPPER(FLOAT),
     [KIND_DOUBLE] = WRAPPER(DOUBLE),   [KIND_BYTE] = WRAPPER(BYTE),      [KIND_SHORT] = WRAPPER(SHORT),
@@ -81,4 +80,14 @@ Kind unbox_value(const Object *box, Value *value) {
     Kind kind = box ? wrapped_kind(object_class(box)) : KIND_NONE;
     if (kind) *value = value_load(box, known_offsets[wrappers[kind].value], kind);
     return kind;
+}
+
+Object *cached_box(Kind kind, Value value) {
+    enum { LEAST_CACHED = -128 };
+    const Class *holder = known_classes[kind == KIND_INT ? KNOWN_INTEGER_CACHE : KNOWN_LONG_CACHE];
+    if (!holder || !class_is_initialized(holder)) return NULL;
+    const Object *cache = reference_load(
+        *holder->mirror, known_offsets[kind == KIND_INT ? OFFSET_INTEGER_CACHE_CACHE : OFFSET_LONG_CACHE_CACHE]);
+    uint64_t index = (uint64_t)(kind == KIND_INT ? value.as_int : value.as_long) - (uint64_t)LEAST_CACHED;
+    return index < (uint64_t)array_length(cache) ? array_load(cache, index) : NULL;
 }

@@ -17,5 +17,7 @@ Kind wrapped_kind(const Class *class); // KIND_NONE unless it is a wrapper
 
 // A new wrapper; a reference comes back as it is, and void as null. May collect or throw.
 Object *box_value(Thread *thread, Kind kind, Value value);
+// What Integer.valueOf or Long.valueOf has in its cache for the value, or null.
+Object *cached_box(Kind kind, Value value);
 // The kind that the object wraps, or KIND_NONE for null and for any other object.
 Kind unbox_value(const Object *box, Value *value);

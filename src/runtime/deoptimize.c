@@ -42,6 +42,7 @@ typedef struct ObjectState {
     int32_t length;
     unsigned lock_count;
     VECTOR(FieldState) fields;
+    bool is_canonical;
     bool is_needed;
     Handle made;
 } ObjectState;
@@ -100,6 +101,7 @@ static void read_object(Deoptimization *work, const uint8_t *cursor) {
     ObjectState object = {.class = literal(work, state_read_number(&cursor)), .fields.arena = &work->arena};
     object.length = (int32_t)state_read_number(&cursor);
     object.lock_count = (unsigned)state_read_number(&cursor);
+    object.is_canonical = state_read_number(&cursor);
     VECTOR_RESIZE(&object.fields, state_read_number(&cursor));
     VECTOR_FOR_EACH (field, &object.fields) {
         field->offset = (uint32_t)state_read_number(&cursor);
@@ -144,7 +146,10 @@ static bool make_objects(Deoptimization *work) {
     VECTOR_FOR_EACH (object, &work->objects) {
         if (!object->is_needed) continue;
         Class *class = object->class;
-        Object *made = class_is_array(class) ? new_array(thread, class, object->length) : new_instance(thread, class);
+        const FieldState *boxed = object->is_canonical ? object->fields.items : NULL;
+        Object *made = boxed ? cached_box(boxed->kind, value_of(work, boxed->value)) : NULL;
+        if (!made)
+            made = class_is_array(class) ? new_array(thread, class, object->length) : new_instance(thread, class);
         if (!made) return false;
         object->made = handle_new(thread, made);
     }
