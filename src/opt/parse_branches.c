@@ -8,15 +8,16 @@ enum {
 };
 #define DOMINANT_CASE_SHARE 0.4f
 
-static const Relation BRANCH_RELATIONS[] = {WHEN_EQUAL,   WHEN_NOT_EQUAL,    WHEN_LESS, WHEN_GREATER_OR_EQUAL,
-                                            WHEN_GREATER, WHEN_LESS_OR_EQUAL};
+Relation branch_relation(Opcode opcode) {
+    static const Relation RELATIONS[] = {WHEN_EQUAL,   WHEN_NOT_EQUAL,    WHEN_LESS, WHEN_GREATER_OR_EQUAL,
+                                         WHEN_GREATER, WHEN_LESS_OR_EQUAL};
+    return RELATIONS[opcode >= OP_IFNULL ? opcode - OP_IFNULL : (opcode - OP_IFEQ) % COUNT_OF(RELATIONS)];
+}
 
 bool branch_test(Parser *parser, unsigned bci, Node *top, Test *test) {
     Opcode opcode = parser->code[bci];
-    bool tests_int = opcode >= OP_IFEQ && opcode <= OP_IFLE;
-    if (!tests_int && opcode != OP_IFNULL && opcode != OP_IFNONNULL) return false;
-    *test = (Test){BRANCH_RELATIONS[opcode - (tests_int ? OP_IFEQ : OP_IFNULL)], top,
-                   constant_of(parser->graph, top->kind, 0)};
+    if ((opcode < OP_IFEQ || opcode > OP_IFLE) && opcode != OP_IFNULL && opcode != OP_IFNONNULL) return false;
+    *test = (Test){branch_relation(opcode), top, constant_of(parser->graph, top->kind, 0)};
     return true;
 }
 
@@ -33,9 +34,7 @@ void parse_branch(Parser *parser) {
              next = bci + bytecode_length(parser->code, bci);
     Node *top = pop(parser);
     Test test;
-    if (!branch_test(parser, bci, top, &test))
-        test =
-            (Test){BRANCH_RELATIONS[(parser->code[bci] - OP_IF_ICMPEQ) % COUNT_OF(BRANCH_RELATIONS)], pop(parser), top};
+    if (!branch_test(parser, bci, top, &test)) test = (Test){branch_relation(parser->code[bci]), pop(parser), top};
     BranchProfile counts = vm_branch_profile(parser->method, bci);
     float runs = (float)counts.taken + (float)counts.not_taken;
     // A branch that is decided for every way to it goes where it must, whatever other callers of the method did.
@@ -155,7 +154,7 @@ void parse_switch(Parser *parser) {
     float runs = 0;
     for (unsigned i = 0; i <= table.count; i++) runs += (float)counts[i];
     Type range = type_here(parser->emitter, dispatcher.key);
-    bool prunes = range.minimum < range.maximum && may_prune(parser, runs);
+    bool prunes = (range.minimum < range.maximum || parser->is_threading) && may_prune(parser, runs);
     float floor = runs ? 0 : 1; // without a profile, all ways are alike
     dispatcher.otherwise =
         (Case){0, prunes && !counts[0] ? PRUNED : (int32_t)table.default_target, (float)counts[0] + floor};

@@ -95,42 +95,79 @@ void go_to(Parser *parser, unsigned bci) {
         if (!local_is_live(live, i)) (*arms)->values[i] = NULL;
 }
 
-void parse_at(Parser *parser, unsigned bci) {
+static void parse_at(Parser *parser, unsigned bci) {
     move_to(parser, bci);
     parse_instruction(parser);
 }
 
-// A value that is only returned, or that decides the branch that tests it, need not be merged first. So the branches
-// that made a boolean lead straight to those that use it.
-static bool should_thread(Parser *parser, unsigned bci, Block *block, Node *top) {
-    if (opcode_has(parser->code[bci], OPCODE_RETURNS)) return !parser->locked;
+// Whether the code from `bci` on does nothing but keep `value` in a local and branch on it, in a way that is decided
+// here.
+static bool decides_branch(Parser *parser, unsigned bci, Node *value) {
+    const uint8_t *code = parser->code;
+    unsigned end = parser->region->block->end, second = bci + bytecode_length(code, bci);
+    if (second < end) {
+        bool is_copied = code[bci] == OP_DUP && opcode_has(code[second], OPCODE_STORES);
+        bool is_reloaded = opcode_has(code[bci], OPCODE_STORES) && opcode_has(code[second], OPCODE_LOADS) &&
+                           bytecode_local(code, bci) == bytecode_local(code, second);
+        if (is_copied || is_reloaded) bci = second + bytecode_length(code, second);
+    }
+    if (bci >= end) return false;
+    if (opcode_has(code[bci], OPCODE_SWITCHES)) return is_constant(value);
     Test test;
-    if (!top || !branch_test(parser, bci, top, &test)) return false;
-    Block *current = parser->emitter->block;
-    parser->emitter->block = block;
-    Verdict verdict = decide(parser->emitter, &test);
-    parser->emitter->block = current;
-    return verdict != SOMETIMES;
+    bool compares_with_constant = code[bci] >= OP_ICONST_M1 && code[bci] <= OP_ICONST_5 && bci + 1 < end &&
+                                  code[bci + 1] >= OP_IF_ICMPEQ && code[bci + 1] <= OP_IF_ICMPLE;
+    if (compares_with_constant)
+        test = (Test){branch_relation(code[bci + 1]), value, constant_int(parser->graph, code[bci] - OP_ICONST_0)};
+    else if (!branch_test(parser, bci, value, &test))
+        return false;
+    return decide(parser->emitter, &test) != SOMETIMES;
 }
 
-// Parses the instruction at `bci` for each arm that gains by it, and leaves the others. An arm's values go to the slots
+// A value that is only returned, or that decides the branch that tests it, need not be merged first. So the branches
+// that made a flag, a null or a case number lead straight to those that use it. The arm's frame is in the slots.
+static bool should_thread(Parser *parser, unsigned bci) {
+    Opcode opcode = parser->code[bci];
+    if (opcode_has(opcode, OPCODE_RETURNS)) return !parser->locked;
+    if (opcode_has(opcode, OPCODE_LOADS)) {
+        unsigned next = bci + bytecode_length(parser->code, bci);
+        return next < parser->region->block->end &&
+               decides_branch(parser, next, parser->slots[bytecode_local(parser->code, bci)]);
+    }
+    Node *top = parser->top > local_count(parser) ? parser->slots[parser->top - 1] : NULL;
+    return top && decides_branch(parser, bci, top);
+}
+
+static void parse_rest_of_block(Parser *parser, unsigned bci) {
+    unsigned end = parser->region->block->end;
+    for (; bci < end && !is_unreachable(parser->emitter); bci += bytecode_length(parser->code, bci))
+        parse_at(parser, bci);
+    go_to(parser, end);
+}
+
+// Parses the rest of the block for each arm that gains by it, and leaves the others. An arm's values go to the slots
 // from `first_slot` on, and make a frame of `top` slots.
 static void thread_arms(Parser *parser, Arm **arms, unsigned bci, unsigned first_slot, unsigned count, unsigned top) {
     if (!*arms || !(*arms)->next) return;
+    Block *unreachable = parser->emitter->block;
+    Node **slots = parser->slots, *copy[local_count(parser) + parser->map->flow->body.max_stack + 1];
+    parser->slots = copy;
+    parser->is_threading = true;
     for (Arm *arm; (arm = *arms);) {
-        if (!should_thread(parser, bci, arm->block, count ? arm->values[count - 1] : NULL)) {
-            arms = &arm->next;
-            continue;
-        }
-        *arms = arm->next;
-        parser->emitter->block = arm->block;
-        if (top > first_slot) parser->slots[top - 1] = NULL;
-        memcpy(parser->slots + first_slot, arm->values, count * sizeof(Node *));
+        memcpy(copy, slots, first_slot * sizeof(Node *));
+        if (top > first_slot) copy[top - 1] = NULL;
+        memcpy(copy + first_slot, arm->values, count * sizeof(Node *));
         parser->top = top;
-        parser->is_threading = true;
-        parse_at(parser, bci);
-        parser->is_threading = false;
+        parser->emitter->block = arm->block;
+        if (should_thread(parser, bci)) {
+            *arms = arm->next;
+            parse_rest_of_block(parser, bci);
+        } else {
+            arms = &arm->next;
+        }
     }
+    parser->is_threading = false;
+    parser->slots = slots;
+    parser->emitter->block = unreachable;
 }
 
 void push_joined(Parser *parser, Join *join, Kind kind) {
@@ -138,7 +175,6 @@ void push_joined(Parser *parser, Join *join, Kind kind) {
     if (next < parser->region->block->end) {
         thread_arms(parser, &join->arms, next, top, kind != KIND_VOID, top + kind_slots(kind));
         parser->top = top;
-        parser->bci = bci;
     }
     Node *value = join_merge(parser, join, kind);
     if (value) push(parser, value);
@@ -198,10 +234,7 @@ static void parse_region(Parser *parser, const Region *region) {
     enter_region(parser, region);
     merge(parser, arms, parser->slots, top);
     if (region->loop) open_loop(parser, state);
-    for (unsigned bci = block->start; bci < block->end && !is_unreachable(parser->emitter);
-         bci += bytecode_length(parser->code, bci))
-        parse_at(parser, bci);
-    go_to(parser, block->end);
+    parse_rest_of_block(parser, block->start);
 }
 
 // It cannot fail unless native code has released the lock, so its state needs no values.

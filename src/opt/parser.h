@@ -72,7 +72,6 @@ Node *join_merge(Parser *parser, Join *join, Kind kind); // goes on after it
 void push_joined(Parser *parser, Join *join, Kind kind); // ends an instruction; the kind may be void
 void go_to(Parser *parser, unsigned bci);                // with the current frame
 void parse_return(Parser *parser, Node *value);
-void parse_at(Parser *parser, unsigned bci); // one instruction
 
 // parse_instructions.c
 void parse_instruction(Parser *parser);
@@ -80,6 +79,7 @@ Node *emit_allocation(Parser *parser, Node *class, Node *length); // without a l
 
 // parse_branches.c
 bool branch_test(Parser *parser, unsigned bci, Node *top, Test *test); // for the branches that test one value
+Relation branch_relation(Opcode opcode);
 void parse_branch(Parser *parser);
 void parse_switch(Parser *parser);
 
