@@ -242,4 +242,5 @@ void builtins_initialize(void) {
     foreign_add_builtins();
     service_add_builtins();
     kernel_add_builtins();
+    sorting_add_builtins();
 }

@@ -16,7 +16,8 @@ void unsafe_add_builtins(void);
 void invoke_add_builtins(void);
 void foreign_add_builtins(void);
 void service_add_builtins(void);
-void kernel_add_builtins(void); // after cpu_initialize
+void kernel_add_builtins(void); // these two after cpu_initialize
+void sorting_add_builtins(void);
 
 // Defines a builtin whose result is one expression of `thread` and `arguments`.
 #define BUILTIN(name, result) \

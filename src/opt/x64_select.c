@@ -181,6 +181,13 @@ static void push_variable(MachineInstruction *instruction, Variable *variable, u
     push_source(instruction, (Source){.form = SOURCE_USE, .base = add_use(instruction, variable, how)});
 }
 
+static MachineInstruction *begin_unary(Selector *selector, MachineOpcode opcode, Width width, unsigned variant,
+                                       Variable *source, unsigned how) {
+    MachineInstruction *instruction = begin(selector, opcode, width, variant);
+    push_variable(instruction, source, how);
+    return instruction;
+}
+
 static void push_immediate(MachineInstruction *instruction, Immediate value) {
     push_source(instruction, (Source){.form = SOURCE_IMMEDIATE, .value = value});
 }
@@ -219,6 +226,24 @@ static bool add_to_displacement(Source *address, int64_t bytes) {
     return true;
 }
 
+static void shift_class_index(Selector *selector, const Node *class_of, Variable *offset) {
+    Variable *index = class_form(selector, &selector->facts[class_of->id].class_index);
+    MachineInstruction *instruction = begin_unary(selector, MACHINE_SHIFT, BITS_32, X64_SHL, index, USE_OPERAND | TIED);
+    push_immediate(instruction, immediate(CLASS_ALIGNMENT_SHIFT));
+    finish_as(selector, instruction, offset);
+}
+
+// A use that is rarer than the load of the class does its own shift.
+static Variable *class_offset_here(Selector *selector, const Node *class_of) {
+    if (selector->block->block->frequency < class_of->block->frequency / 2) {
+        Variable *offset = new_variable(selector, KIND_INT);
+        shift_class_index(selector, class_of, offset);
+        return offset;
+    }
+    return object_model.class_space_base ? class_form(selector, &selector->facts[class_of->id].class_offset)
+                                         : variable_of(selector, class_of);
+}
+
 static Source base_address(Selector *selector, MachineInstruction *instruction, const Node *base, int32_t offset,
                            unsigned how) {
     Source address = fixed_address(NO_USE, immediate(offset));
@@ -226,10 +251,10 @@ static Source base_address(Selector *selector, MachineInstruction *instruction, 
         address.value.value += immediate_of(base).value;
         address.value.relocation = immediate_of(base).relocation;
         if (is_small_constant(base) && base->bits) address.value.relocation = RELOCATION_METADATA;
-    } else if (base->operation == IR_CLASS_OF && object_model.class_space_base) {
-        address.base = add_use(instruction, class_form(selector, &selector->facts[base->id].class_offset), how);
+    } else if (base->operation == IR_CLASS_OF) {
+        address.base = add_use(instruction, class_offset_here(selector, base), how);
         address.value.value += (int32_t)object_model.class_space_base;
-        address.value.relocation = RELOCATION_CLASS_SPACE;
+        if (object_model.class_space_base) address.value.relocation = RELOCATION_CLASS_SPACE;
     } else {
         address.base = add_use(instruction, variable_of(selector, base), how);
     }
@@ -279,13 +304,6 @@ static void push_node(Selector *selector, MachineInstruction *instruction, const
         push_access(selector, instruction, node, LATE);
     else
         push_variable(instruction, variable_of(selector, node), how);
-}
-
-static MachineInstruction *begin_unary(Selector *selector, MachineOpcode opcode, Width width, unsigned variant,
-                                       Variable *source, unsigned how) {
-    MachineInstruction *instruction = begin(selector, opcode, width, variant);
-    push_variable(instruction, source, how);
-    return instruction;
 }
 
 static void select_unary(Selector *selector, MachineOpcode opcode, Width width, unsigned variant, unsigned how) {
@@ -733,9 +751,7 @@ static void select_class_of(Selector *selector) {
     push_source(instruction, field_address(selector, instruction, node->inputs[0], 0, USE_REGISTER));
     finish_as(selector, instruction, facts->class_index);
     if (!facts->class_offset) return;
-    instruction = begin_unary(selector, MACHINE_SHIFT, BITS_32, X64_SHL, facts->class_index, USE_OPERAND | TIED);
-    push_immediate(instruction, immediate(CLASS_ALIGNMENT_SHIFT));
-    finish_as(selector, instruction, facts->class_offset);
+    shift_class_index(selector, node, facts->class_offset);
     if (!address || address == facts->class_offset) return;
     instruction = begin(selector, MACHINE_ADDRESS, BITS_32, 0);
     push_source(instruction, base_address(selector, instruction, node, 0, USE_REGISTER | TIED));

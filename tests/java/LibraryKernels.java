@@ -1,3 +1,5 @@
+// flags:
+// flags: -XX:UseAVX=2
 import static support.Show.show;
 
 import java.math.BigInteger;
@@ -14,7 +16,7 @@ import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.IvParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 
-/** The checksums, digests, ciphers and big-number products that the VM replaces, at every awkward length. */
+/** The checksums, digests, ciphers, products and sorts that the VM replaces, at every awkward length. */
 public class LibraryKernels {
     static final Random random = new Random(7);
 
@@ -94,6 +96,25 @@ public class LibraryKernels {
         return sum;
     }
 
+    static int sorts() {
+        double[] odd = {Double.NaN, -0.0, 0.0, Double.NEGATIVE_INFINITY, Double.POSITIVE_INFINITY};
+        int sum = 0;
+        for (int length = 2; length < 5000; length += 1 + length / 3) {
+            int bound = length % 2 == 0 ? 9 : Integer.MAX_VALUE;
+            int[] ints = random.ints(length, -bound, bound).toArray();
+            long[] longs = Arrays.stream(ints).mapToLong(i -> (long)i << 30).toArray();
+            double[] doubles = Arrays.stream(ints).mapToDouble(i -> i % 7 == 3 ? odd[random.nextInt(5)] : i).toArray();
+            float[] floats = new float[length];
+            for (int i = 0; i < length; i++) floats[i] = (float)doubles[i];
+            Arrays.sort(ints, 1, length - 1);
+            Arrays.sort(longs);
+            Arrays.sort(doubles, 1, length);
+            Arrays.sort(floats);
+            sum = sum * 31 + Arrays.deepHashCode(new Object[] {ints, longs, doubles, floats});
+        }
+        return sum;
+    }
+
     public static void main(String[] arguments) throws GeneralSecurityException {
         show("checksums", checksums(new CRC32()), checksums(new CRC32C()));
         show("base64", base64(Base64.getEncoder(), Base64.getDecoder()), base64(Base64.getUrlEncoder(), Base64.getUrlDecoder()),
@@ -103,5 +124,6 @@ public class LibraryKernels {
             show(mode, cipher("AES/" + mode, 16), cipher("AES/" + mode, 24), cipher("AES/" + mode, 32));
         show("another cipher's counter mode", cipher("DESede/CTR/NoPadding", 24));
         show("numbers", numbers());
+        show("sorts", sorts());
     }
 }
