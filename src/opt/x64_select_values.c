@@ -1,0 +1,328 @@
+// Selection for arithmetic, tests and guards.
+#include "opt/x64_selector.h"
+
+#include "x64/cpu.h"
+
+// An access this close to a null base faults.
+enum { IMPLICIT_NULL_CHECK_LIMIT = 4096, NULL_CHECK_SEARCH_LIMIT = 8 };
+
+// Arithmetic.
+
+void select_binary(Selector *selector, MachineOpcode opcode, unsigned variant) {
+    const Node *node = selector->node, *left = node->inputs[0], *right = node->inputs[1];
+    bool commutes = node_has(node, IS_COMMUTATIVE);
+    if (commutes && is_memory_operand(selector, left) && !is_immediate(right)) {
+        left = right;
+        right = node->inputs[0];
+    }
+    // These can write any register at no cost.
+    bool has_three_operands = opcode == MACHINE_FLOAT_BINARY ? cpu_features.avx
+                              : opcode == MACHINE_MULTIPLY
+                                  ? is_immediate(right)
+                                  : node->operation == IR_ADD && !is_memory_operand(selector, right);
+    unsigned tied = has_three_operands ? 0 : TIED;
+    MachineInstruction *instruction = begin_instruction(selector, opcode, width_of(node->kind), variant);
+    push_node(selector, instruction, left,
+              opcode == MACHINE_FLOAT_BINARY ? USE_REGISTER | tied : USE_OPERAND | OR_IMMEDIATE | tied);
+    bool right_is_safe = commutes || (opcode == MACHINE_FLOAT_BINARY && cpu_features.avx);
+    push_node(selector, instruction, right, USE_OPERAND | OR_IMMEDIATE | OR_LOAD | (right_is_safe ? tied : LATE));
+    finish_node(selector, instruction);
+}
+
+static bool is_scaled(const Selector *selector, const Node *node) {
+    return is_private(selector, node, IR_SHIFT_LEFT) && is_small_constant(node->inputs[1]) &&
+           node->inputs[1]->bits >= 1 && node->inputs[1]->bits <= 3;
+}
+
+static void select_address(Selector *selector, const Node *base, const Node *index, unsigned scale, int32_t offset) {
+    MachineInstruction *instruction = begin_instruction(selector, MACHINE_ADDRESS, width_of(selector->node->kind), 0);
+    Source address = fixed_address(NO_USE, immediate(offset));
+    if (base) address.base = add_use(instruction, variable_of(selector, base), USE_REGISTER);
+    address.index = add_use(instruction, variable_of(selector, index), USE_REGISTER);
+    address.scale = (uint8_t)scale;
+    push_source(instruction, address);
+    finish_node(selector, instruction);
+}
+
+void select_integer_add(Selector *selector) {
+    const Node *left = selector->node->inputs[0], *right = selector->node->inputs[1];
+    int32_t offset = 0;
+    if (is_small_constant(right)) {
+        offset = (int32_t)right->bits;
+        if (is_scaled(selector, left)) {
+            select_address(selector, NULL, left->inputs[0], (unsigned)left->inputs[1]->bits, offset);
+            return;
+        }
+        if (!is_private(selector, left, IR_ADD) || is_immediate(left->inputs[1])) {
+            select_binary(selector, MACHINE_ARITHMETIC, X64_ADD);
+            return;
+        }
+        right = left->inputs[1];
+        left = left->inputs[0];
+    }
+    if (is_scaled(selector, right))
+        select_address(selector, left, right->inputs[0], (unsigned)right->inputs[1]->bits, offset);
+    else if (is_scaled(selector, left))
+        select_address(selector, right, left->inputs[0], (unsigned)left->inputs[1]->bits, offset);
+    else if (offset)
+        select_address(selector, left, right, 0, offset);
+    else
+        select_binary(selector, MACHINE_ARITHMETIC, X64_ADD);
+}
+
+void select_integer_multiply(Selector *selector) {
+    const Node *left = selector->node->inputs[0], *right = selector->node->inputs[1];
+    if (is_constant_of(right, 3) || is_constant_of(right, 5) || is_constant_of(right, 9))
+        select_address(selector, left, left, (unsigned)__builtin_ctzll((uint64_t)right->bits - 1), 0);
+    else
+        select_binary(selector, MACHINE_MULTIPLY, 0);
+}
+
+void select_and(Selector *selector) {
+    const Node *node = selector->node, *left = node->inputs[0], *mask = node->inputs[1];
+    Width from = is_constant_of(mask, UINT8_MAX)    ? BITS_8
+                 : is_constant_of(mask, UINT16_MAX) ? BITS_16
+                 : is_constant_of(mask, UINT32_MAX) ? BITS_32
+                                                    : BITS_64;
+    if (from == BITS_64) {
+        select_binary(selector, MACHINE_ARITHMETIC, X64_AND);
+        return;
+    }
+    MachineInstruction *instruction = begin_instruction(selector, MACHINE_ZERO_EXTEND, BITS_32, from);
+    if (is_private_load(selector, left) && object_model.element_shift[left->access.kind] == from)
+        push_access(selector, instruction, left, 0);
+    else
+        push_node(selector, instruction, left, USE_OPERAND);
+    finish_node(selector, instruction);
+}
+
+void select_wide(Selector *selector, MachineOpcode opcode, unsigned variant, Register result, unsigned right_how) {
+    const Node *node = selector->node;
+    Variable *left = variable_of(selector, node->inputs[0]);
+    left->hint = RAX;
+    MachineInstruction *instruction = begin_unary(selector, opcode, width_of(node->kind), variant, left, USE_ANYWHERE);
+    push_node(selector, instruction, node->inputs[1], right_how);
+    instruction->base.clobbers = register_bit(RAX) | register_bit(RDX);
+    fix_result(instruction, result);
+    finish_node(selector, instruction);
+}
+
+void select_divide(Selector *selector, Register result) {
+    Type dividend = selector->node->inputs[0]->type, divisor = selector->node->inputs[1]->type;
+    Division division = divisor.minimum < 0    ? (divisor.maximum < -1 ? DIVIDE_SIGNED : DIVIDE_ANY)
+                        : dividend.minimum < 0 ? DIVIDE_SIGNED
+                                               : DIVIDE_UNSIGNED;
+    select_wide(selector, MACHINE_DIVIDE, division, result, USE_REGISTER);
+}
+
+void select_shift(Selector *selector, Shift shift) {
+    const Node *node = selector->node, *count = node->inputs[1];
+    MachineInstruction *instruction = begin_instruction(selector, MACHINE_SHIFT, width_of(node->kind), shift);
+    if (is_immediate(count)) {
+        push_node(selector, instruction, node->inputs[0], USE_OPERAND | TIED);
+        push_immediate(instruction, immediate((int32_t)count->bits & (node->kind == KIND_INT ? 31 : 63)));
+    } else if (cpu_features.bmi2 && shift != X64_ROR) {
+        push_node(selector, instruction, node->inputs[0], USE_OPERAND);
+        push_node(selector, instruction, count, USE_REGISTER);
+    } else {
+        push_node(selector, instruction, node->inputs[0], USE_OPERAND | TIED);
+        push_node(selector, instruction, count, USE_ANYWHERE);
+        variable_of(selector, count)->hint = RCX;
+        instruction->base.clobbers = register_bit(RCX);
+    }
+    finish_node(selector, instruction);
+}
+
+void select_sign_change(Selector *selector, FloatArithmetic operation) {
+    const Node *node = selector->node;
+    Node *mask = ARENA_NEW(selector->lir->arena, Node);
+    uint64_t sign = UINT64_C(1) << (node->kind == KIND_FLOAT ? 31 : 63);
+    *mask = (Node){IR_CONSTANT, node->kind, .bits = (int64_t)(operation == X64_FLOAT_XOR ? sign : sign - 1)};
+    Variable *variable = new_variable(selector, node->kind);
+    variable->constant = mask;
+    MachineInstruction *instruction =
+        begin_instruction(selector, MACHINE_FLOAT_BINARY, width_of(node->kind), operation);
+    push_node(selector, instruction, node->inputs[0], USE_REGISTER | TIED);
+    push_variable(instruction, variable, USE_REGISTER | LATE);
+    finish_node(selector, instruction);
+}
+
+void select_multiply_add(Selector *selector) {
+    const Node *node = selector->node;
+    MachineInstruction *instruction = begin_instruction(selector, MACHINE_MULTIPLY_ADD, width_of(node->kind), 0);
+    push_node(selector, instruction, node->inputs[2], USE_OPERAND | TIED);
+    push_node(selector, instruction, node->inputs[0], USE_REGISTER | LATE);
+    push_node(selector, instruction, node->inputs[1], USE_OPERAND | OR_LOAD | LATE);
+    finish_node(selector, instruction);
+}
+
+void select_convert(Selector *selector) {
+    Kind from = selector->node->inputs[0]->kind, to = selector->node->kind;
+    if (kind_is_floating(from) && kind_is_floating(to))
+        select_unary(selector, MACHINE_FLOAT_UNARY, width_of(from), X64_FLOAT_CONVERT, USE_REGISTER | TIED);
+    else if (kind_is_floating(from))
+        select_unary(selector, MACHINE_FLOAT_TO_INTEGER, width_of(to), width_of(from), USE_REGISTER);
+    else if (kind_is_floating(to))
+        select_unary(selector, MACHINE_INTEGER_TO_FLOAT, width_of(to), width_of(from), USE_OPERAND);
+    else if (to == KIND_LONG)
+        select_unary(selector, MACHINE_SIGN_EXTEND, BITS_64, BITS_32, USE_OPERAND | OR_LOAD);
+    else
+        select_unary(selector, MACHINE_ZERO_EXTEND, BITS_32, BITS_32, USE_OPERAND);
+}
+
+// Tests.
+
+static Condition integer_condition(Relation relation) {
+    bool is_unsigned = relation & WHEN_UNSIGNED;
+    switch (relation & WHEN_ORDERED) {
+    case WHEN_EQUAL: return IF_EQUAL;
+    case WHEN_NOT_EQUAL: return IF_NOT_EQUAL;
+    case WHEN_LESS: return is_unsigned ? IF_BELOW : IF_LESS;
+    case WHEN_LESS_OR_EQUAL: return is_unsigned ? IF_BELOW_EQUAL : IF_LESS_EQUAL;
+    case WHEN_GREATER: return is_unsigned ? IF_ABOVE : IF_GREATER;
+    case WHEN_GREATER_OR_EQUAL: return is_unsigned ? IF_ABOVE_EQUAL : IF_GREATER_EQUAL;
+    default: UNREACHABLE();
+    }
+}
+
+// NaN sets the flags as if it were both below and equal.
+static void push_float_test(Selector *selector, MachineInstruction *instruction, const Node *left, const Node *right,
+                            Relation relation) {
+    bool on_nan = relation & WHEN_UNORDERED;
+    unsigned outcomes = relation & WHEN_ORDERED, sides = relation & WHEN_NOT_EQUAL;
+    bool swapped = sides == (on_nan ? WHEN_GREATER : WHEN_LESS);
+    instruction->test = TEST_FLOAT;
+    if (outcomes == WHEN_EQUAL || outcomes == WHEN_NOT_EQUAL) {
+        instruction->condition = outcomes == WHEN_EQUAL ? IF_EQUAL : IF_NOT_EQUAL;
+        if (on_nan != (outcomes == WHEN_EQUAL)) instruction->test = TEST_FLOAT_EQUALITY;
+    } else if (outcomes == 0 || outcomes == WHEN_ORDERED) {
+        CHECK(on_nan == (outcomes == 0));
+        instruction->condition = on_nan ? IF_PARITY : IF_NO_PARITY;
+    } else if (on_nan) {
+        instruction->condition = relation & WHEN_EQUAL ? IF_BELOW_EQUAL : IF_BELOW;
+    } else {
+        instruction->condition = relation & WHEN_EQUAL ? IF_ABOVE_EQUAL : IF_ABOVE;
+    }
+    push_node(selector, instruction, swapped ? right : left, USE_REGISTER);
+    push_node(selector, instruction, swapped ? left : right, USE_OPERAND | OR_LOAD);
+}
+
+static void push_class(Selector *selector, MachineInstruction *instruction, const Node *class, unsigned how) {
+    if (class->operation == IR_CLASS)
+        push_immediate(instruction, (Immediate){(int32_t)class_index(class->class), RELOCATION_CLASS_INDEX});
+    else
+        push_variable(instruction, class_form(selector, &selector->facts[class->id].class_index), how);
+}
+
+// A load that can be compared with the constant as it is stored.
+static bool is_comparable_in_memory(const Selector *selector, const Node *load, const Node *constant,
+                                    Relation relation) {
+    if (!is_private_load(selector, load) || !is_small_constant(constant)) return false;
+    Kind kind = load->access.kind;
+    if (kind == KIND_BYTE) return constant->bits == (int8_t)constant->bits;
+    return kind == KIND_REFERENCE || (kind == KIND_BOOLEAN && (uint64_t)constant->bits <= 1 &&
+                                      (relation == WHEN_EQUAL || relation == WHEN_NOT_EQUAL));
+}
+
+void push_test(Selector *selector, MachineInstruction *instruction) {
+    const Node *left = selector->node->inputs[0], *right = selector->node->inputs[1];
+    Relation relation = selector->node->relation;
+    instruction->test_width = width_of(left->kind);
+    if (kind_is_floating(left->kind)) {
+        push_float_test(selector, instruction, left, right, relation);
+        return;
+    }
+    if (!is_immediate(right) && (node_has(left, IS_CONSTANT) || is_memory_operand(selector, left))) {
+        left = right;
+        right = selector->node->inputs[0];
+        relation = relation_swapped(relation);
+    }
+    instruction->condition = integer_condition(relation);
+    bool is_equality = instruction->condition == IF_EQUAL || instruction->condition == IF_NOT_EQUAL;
+    if (is_equality && left->operation == IR_CLASS_OF &&
+        (right->operation == IR_CLASS || right->operation == IR_CLASS_OF)) {
+        push_class(selector, instruction, left, USE_REGISTER);
+        push_class(selector, instruction, right, USE_OPERAND);
+        return;
+    }
+    if (is_comparable_in_memory(selector, left, right, relation)) {
+        instruction->test_width = object_model.element_shift[left->access.kind];
+        push_access(selector, instruction, left, 0);
+        push_immediate(instruction, immediate_of(right));
+        return;
+    }
+    if (stays_narrow(selector, left) && is_constant_of(right, 0)) {
+        instruction->test_width = BITS_32;
+        push_variable(instruction, lir_variable(selector->lir, left), USE_OPERAND);
+        push_immediate(instruction, immediate(0));
+        return;
+    }
+    if (is_equality && is_constant_of(right, 0) && is_private(selector, left, IR_AND)) {
+        instruction->test = TEST_BITS;
+        right = left->inputs[1];
+        left = left->inputs[0];
+    }
+    push_node(selector, instruction, left, is_immediate(right) ? USE_OPERAND | OR_LOAD : USE_REGISTER);
+    push_node(selector, instruction, right, USE_OPERAND | OR_IMMEDIATE | OR_LOAD);
+}
+
+void select_choice(Selector *selector) {
+    const Node *node = selector->node, *yes = node->inputs[2], *no = node->inputs[3];
+    MachineInstruction *instruction = begin_instruction(selector, MACHINE_SELECT, width_of(node->kind), 0);
+    push_test(selector, instruction);
+    bool is_truth =
+        (is_constant_of(yes, 1) && is_constant_of(no, 0)) || (is_constant_of(yes, 0) && is_constant_of(no, 1));
+    if (is_truth && !kind_is_floating(node->kind) && instruction->test != TEST_FLOAT_EQUALITY) {
+        instruction->opcode = MACHINE_SET;
+        if (no->bits) instruction->condition = condition_negated(instruction->condition);
+    } else {
+        if (is_immediate(yes)) {
+            instruction->condition = condition_negated(instruction->condition);
+            yes = no;
+            no = node->inputs[2];
+        }
+        push_node(selector, instruction, yes, USE_OPERAND | (is_immediate(no) ? LATE : TIED));
+        push_node(selector, instruction, no, USE_OPERAND | OR_IMMEDIATE | TIED);
+    }
+    finish_node(selector, instruction);
+}
+
+static const Source *accessed_address(const MachineInstruction *instruction) {
+    if (instruction->opcode == MACHINE_ADDRESS) return NULL;
+    for (unsigned index = 0; index < instruction->source_count; index++)
+        if (instruction->sources[index].form == SOURCE_ADDRESS) return &instruction->sources[index];
+    return NULL;
+}
+
+// Lets the next access to the object stand for the guard, if nothing that can be seen comes between them.
+static bool make_null_check_implicit(Selector *selector) {
+    const Node *guard = selector->node, *object = guard->inputs[0];
+    if (object->kind != KIND_REFERENCE || guard->relation != WHEN_NOT_EQUAL || !is_constant_of(guard->inputs[1], 0) ||
+        guard->trap.keeps_code || node_has(object, IS_CONSTANT))
+        return false;
+    Instruction *later = selector->following;
+    for (unsigned step = 0; later && step < NULL_CHECK_SEARCH_LIMIT; step++, later = later->next) {
+        const Source *address = accessed_address((const MachineInstruction *)later);
+        if (later->null_check || (later->flags & INSTRUCTION_RAW_ACCESS)) return false;
+        int use = !address ? NO_USE : address->base == NO_USE ? address->index : address->base;
+        if (use >= 0 && later->uses[use].variable == selector->lir->variables[object->id]) {
+            if ((address->base != NO_USE && address->index != NO_USE) ||
+                (uint32_t)address->value.value >= IMPLICIT_NULL_CHECK_LIMIT)
+                return false;
+            later->null_check = guard;
+            later->states[1] = lir_state(selector->lir, guard->state);
+            return true;
+        }
+        if (!(later->flags & INSTRUCTION_PURE) || ((const MachineInstruction *)later)->opcode == MACHINE_DECODE)
+            return false;
+    }
+    return false;
+}
+
+void select_guard(Selector *selector) {
+    if (make_null_check_implicit(selector)) return;
+    MachineInstruction *instruction = begin_instruction(selector, MACHINE_GUARD, BITS_32, 0);
+    push_test(selector, instruction);
+    keep_state(selector, instruction);
+    finish_node(selector, instruction);
+}
