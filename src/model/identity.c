@@ -33,7 +33,8 @@ static const ClassIdentity *identity_of(const Class *class) {
     if (identity) return identity;
     identity = metaspace_allocate(class->realm, sizeof *identity);
     *identity = compute(class);
-    return ((Class *)class)->identity = identity;
+    ((Class *)class)->identity = identity;
+    return identity;
 }
 
 Digest class_identity(const Class *class) { return identity_of(class)->whole; }

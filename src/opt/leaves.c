@@ -45,7 +45,7 @@ static void copy_bytes(const Object *source, int32_t source_index, Object *targe
 
 const void *leaf_copier(Kind element) {
     static const void *const BY_SHIFT[] = {copy_bytes, copy_shorts, copy_ints, copy_longs};
-    return element == KIND_REFERENCE ? copy_references : BY_SHIFT[object_model.element_shift[element]];
+    return element == KIND_REFERENCE ? (const void *)copy_references : BY_SHIFT[object_model.element_shift[element]];
 }
 
 int32_t leaf_try_copy(const Object *source, int32_t source_index, Object *target, int32_t target_index, int32_t count) {

@@ -63,7 +63,8 @@ static Node *lower_division(Emitter *emitter, Node *node) {
     if (kind_is_floating(kind)) {
         if (node->operation == IR_DIVIDE) return node;
         Kind bits = kind == KIND_FLOAT ? KIND_INT : KIND_LONG;
-        const void *function = kind == KIND_FLOAT ? (const void *)leaf_float_remainder : leaf_double_remainder;
+        const void *function =
+            kind == KIND_FLOAT ? (const void *)leaf_float_remainder : (const void *)leaf_double_remainder;
         return EMIT(emitter, IR_REINTERPRET, kind,
                     emit_leaf_call(emitter, function, bits, 0,
                                    NODE_LIST(EMIT(emitter, IR_REINTERPRET, bits, dividend),

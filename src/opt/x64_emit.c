@@ -684,7 +684,9 @@ static void emit_operation(Emitter *emitter, const MachineInstruction *instructi
         if (instruction->base.node->kind == KIND_INT) emit_move(assembler, BITS_32, RAX, in_register(RAX));
         return;
     case MACHINE_GUARD:
-        emit_stress_chance(emitter, DETOUR_STRESS_TRAP);
+        // A leaf that reports success has done its work, so its instruction must not run again.
+        if (instruction->base.node->inputs[0]->operation != IR_CALL_LEAF)
+            emit_stress_chance(emitter, DETOUR_STRESS_TRAP);
         emit_flags(emitter);
         return jump_if(emitter, false, &add_detour(emitter, DETOUR_TRAP)->entry);
 

@@ -78,7 +78,7 @@ static void write_piece(StandardSite *site, unsigned index) {
 }
 
 #define FOR_EACH_PART(kind, local, site)                                                     \
-    for (unsigned part = 0, local = 0, kind;                                                 \
+    for (unsigned part = 0, local UNUSED = 0, kind;                                          \
          part < (site)->signature.count && (kind = (site)->signature.parameters[part].kind); \
          local += kind_slots(kind), part++)
 

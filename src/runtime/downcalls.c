@@ -4,6 +4,7 @@
 #include "runtime/safepoint.h"
 
 #include <errno.h>
+#include <string.h>
 
 typedef struct GeneralPair {
     uint64_t first, second;
@@ -37,6 +38,8 @@ Value downcall(Thread *thread, Value *slots) {
     const Object *entry_point = slots[builtin_method(slots)->argument_slots - 1].as_object;
     const Downcall *call = KNOWN_FIELD(const Downcall *, entry_point, OFFSET_NATIVE_ENTRY_POINT_STUB);
     uint64_t places[PLACE_COUNT];
+    memset(places, 0, NATIVE_GENERAL_ARGUMENTS * sizeof *places);
+    places[PLACE_TARGET] = 0;
     for (const NativeArgument *argument = call->arguments; argument < call->arguments + call->argument_count;
          argument++) {
         const Value *slot = &slots[argument->slot];

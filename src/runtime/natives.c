@@ -163,6 +163,7 @@ static Value call_jni(Thread *thread, Value *slots) {
 
     HANDLE_SCOPE(thread);
     uint64_t words[PLACE_STACK + MAXIMUM_ARGUMENT_SLOTS];
+    memset(words, 0, NATIVE_GENERAL_ARGUMENTS * sizeof *words);
     words[0] = (uintptr_t)thread_environment(thread);
     // The class gets a handle of its own, because native code may delete it.
     words[1] = (uintptr_t)(method->access & ACC_STATIC ? handle_new(thread, class_mirror(method->holder))
