@@ -1,7 +1,8 @@
 // Runs most trips of a simple loop on vectors, in a node before it. The loop stays, and does the trips that are left.
 //
 // The loop must be a straight line that counts up by one, with no check but its bound, so every access of every trip is
-// known to be in range. Its other phi, if it has one, must be a reduction of integers, whose order does not matter.
+// known to be in range. Its other phis must be counters too, but for one reduction of integers, whose order does not
+// matter.
 #include "opt/loops.h"
 #include "opt/memory.h"
 #include "opt/passes.h"
@@ -42,7 +43,7 @@ static bool list_nodes(Vectorizer *vectorizer) {
         if (operation == IR_BRANCH || operation == IR_GUARD) {
             tests++;
         } else if (operation == IR_PHI) {
-            if (node == vectorizer->bound.counter) continue;
+            if (counter_step(loop, node)) continue;
             if (vectorizer->accumulator || block != loop->header || !kind_is_integer(node->kind)) return false;
             vectorizer->accumulator = node;
         } else if (node_has(node, IS_PURE) || is_element_access(node)) {
@@ -129,21 +130,31 @@ static Kind find_narrow_kind(const Vectorizer *vectorizer) {
     return is_narrow ? kind : KIND_NONE;
 }
 
+static Node *widened(Emitter *emitter, Node *value) {
+    return value->kind == KIND_LONG ? value : EMIT(emitter, IR_CONVERT, KIND_LONG, value);
+}
+
 // Takes an index apart into the counter, a constant and the rest, which is a long or null. The sum does not wrap where
 // it is used, since the checks before the loop were made in longs.
 static bool split_index(Vectorizer *vectorizer, Node *index, int64_t *constant, Node **rest) {
-    if (index == vectorizer->bound.counter) return true;
+    Emitter *emitter = vectorizer->emitter;
+    Node *counter = vectorizer->bound.counter;
+    if (index == counter) return true;
+    if (counter_step(vectorizer->loop, index) == 1) {
+        *rest = EMIT(emitter, IR_SUBTRACT, KIND_LONG, widened(emitter, index->inputs[0]),
+                     widened(emitter, counter->inputs[0]));
+        return true;
+    }
     if (index->operation != IR_ADD && index->operation != IR_SUBTRACT) return false;
     bool is_first = index->operation == IR_ADD && is_invariant(vectorizer->loop, index->inputs[0]);
     Node *term = index->inputs[!is_first];
     if (!is_invariant(vectorizer->loop, term) || !split_index(vectorizer, index->inputs[is_first], constant, rest))
         return false;
-    Emitter *emitter = vectorizer->emitter;
     if (is_constant(term))
         *constant += index->operation == IR_ADD ? term->bits : -term->bits;
     else
         *rest = EMIT(emitter, index->operation, KIND_LONG, *rest ? *rest : constant_long(emitter->graph, 0),
-                     EMIT(emitter, IR_CONVERT, KIND_LONG, term));
+                     widened(emitter, term));
     return true;
 }
 
@@ -279,8 +290,7 @@ static Node *unless_they_overlap(Vectorizer *vectorizer, const VectorStep *first
 static Node *count_trips(Vectorizer *vectorizer, Node *start) {
     Emitter *emitter = vectorizer->emitter;
     const VectorLoop *program = vectorizer->program;
-    Node *count =
-        EMIT(emitter, IR_SUBTRACT, KIND_LONG, EMIT(emitter, IR_CONVERT, KIND_LONG, vectorizer->bound.limit), start);
+    Node *count = EMIT(emitter, IR_SUBTRACT, KIND_LONG, widened(emitter, vectorizer->bound.limit), start);
     count = emit_with_constant(emitter, IR_MAXIMUM, count, 0);
     if (!machine_has_vector_masks()) count = emit_with_constant(emitter, IR_AND, count, -(int64_t)program->lanes);
     const VectorStep *end = program->steps + program->step_count;
@@ -302,7 +312,7 @@ static void vectorize(Vectorizer *vectorizer) {
     if (!build_program(vectorizer)) return;
 
     Node *counter = vectorizer->bound.counter, *accumulator = vectorizer->accumulator;
-    Node *start = EMIT(emitter, IR_CONVERT, KIND_LONG, counter->inputs[0]), *count = count_trips(vectorizer, start);
+    Node *start = widened(emitter, counter->inputs[0]), *count = count_trips(vectorizer, start);
     if (is_constant_of(count, 0)) return;
     vectorizer->inputs[0] = start;
     vectorizer->inputs[1] = EMIT(emitter, IR_ADD, KIND_LONG, start, count);
@@ -310,7 +320,12 @@ static void vectorize(Vectorizer *vectorizer) {
                           vectorizer->input_count, vectorizer->inputs);
     node->vector_loop = vectorizer->program;
     block_append(emitter->block, node);
-    counter->inputs[0] = EMIT(emitter, IR_CONVERT, KIND_INT, vectorizer->inputs[1]);
+    FOR_EACH_PHI(phi, loop->header) {
+        if (phi == accumulator) continue;
+        Node *gain = emit_with_constant(emitter, IR_MULTIPLY, count, counter_step(loop, phi));
+        Node *reached = EMIT(emitter, IR_ADD, KIND_LONG, widened(emitter, phi->inputs[0]), gain);
+        phi->inputs[0] = phi->kind == KIND_LONG ? reached : EMIT(emitter, IR_CONVERT, KIND_INT, reached);
+    }
     if (accumulator)
         accumulator->inputs[0] =
             EMIT(emitter, vectorizer->program->reduction, accumulator->kind, accumulator->inputs[0], node);

@@ -46,6 +46,12 @@ public class VectorLoops {
         }
     }
 
+    static long counted(int[] source, int from, int to, int place) {
+        long other = 5;
+        for (int i = from; i < to; i++, other -= 3) ints[place++] = source[i] ^ 77;
+        return other * place;
+    }
+
     static long reduced(int from, int to) {
         int sum = 7, least = 1 << 30, mask = -1;
         long total = -3, greatest = -5;
@@ -69,7 +75,7 @@ public class VectorLoops {
             wide(from, to, round);
             floating(from, to, 1f / (round + 2));
             shifted(ints, round % 2 == 0 ? ints : moreInts, from, to, round % 23 - 1);
-            sum = sum * 31 + reduced(from, to);
+            sum = sum * 31 + reduced(from, to) + counted(round % 4 == 0 ? ints : moreInts, from, to, round % 37);
             if (round % 100 == 99)
                 show("round " + round, sum, Arrays.deepHashCode(new Object[] {bytes, moreBytes, chars, shorts}),
                      Arrays.deepHashCode(new Object[] {ints, moreInts, longs}), Arrays.deepHashCode(new Object[] {floats, doubles}));
