@@ -10,7 +10,7 @@ enum {
     WARM_BYTES = 100,
     HOT_BYTES = 325,
     LARGE_CODE_BYTES = 2000, // a callee whose own optimised code is larger is called instead
-    MOST_DEPTH = 15,
+    MOST_DEPTH = 18,
     MOST_FRAMES = 80,
     ROOMY_GRAPH = 1200, // in nodes
     FULL_GRAPH = 3000,
@@ -57,8 +57,9 @@ static const char *objection(Parser *parser, const Call *call, float frequency) 
     unsigned size = callee->code_length;
     if (activations_of(parser, callee) > 1) return "recursive";
     if (size <= TRIVIAL_BYTES) return NULL;
-    if (parser->depth >= MOST_DEPTH) return "too deep";
-    if (!vm_has_profile(callee) && (flags.UseInterpreter || size > SMALL_BYTES)) return "cold";
+    if (parser->depth >= (size <= SMALL_BYTES ? 2 * MOST_DEPTH : MOST_DEPTH)) return "too deep";
+    bool may_lack_profile = size <= SMALL_BYTES && (frequency >= HOT_FREQUENCY || !flags.UseInterpreter);
+    if (!may_lack_profile && !vm_has_profile(callee)) return "cold";
     if (size > size_limit(parser, frequency)) return "too large";
     if (vm_optimized_size(parser->compilation, callee) > LARGE_CODE_BYTES * (passes_new_object(call) ? 2u : 1u))
         return "compiled large";

@@ -143,9 +143,15 @@ int32_t leaf_mismatch(const Object *first, int64_t first_offset, const Object *s
     const uint8_t *a = (const uint8_t *)((uintptr_t)first + (uintptr_t)first_offset);
     const uint8_t *b = (const uint8_t *)((uintptr_t)second + (uintptr_t)second_offset);
     size_t size = (size_t)count << shift, i = 0;
-    while (i + 8 <= size && word_at(a + i) == word_at(b + i)) i += 8;
-    while (i < size && a[i] == b[i]) i++;
-    return i < size ? (int32_t)(i >> shift) : ~0;
+    if (size < 8) {
+        while (i < size && a[i] == b[i]) i++;
+        return i < size ? (int32_t)(i >> shift) : ~0;
+    }
+    for (;; i = MINIMUM(i + 8, size - 8)) { // the last word overlaps the one before
+        uint64_t difference = word_at(a + i) ^ word_at(b + i);
+        if (difference) return (int32_t)((i + (size_t)__builtin_ctzll(difference) / 8) >> shift);
+        if (i == size - 8) return ~0;
+    }
 }
 
 // Four elements at a time, so that the products do not wait for each other.

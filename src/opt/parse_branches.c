@@ -40,6 +40,14 @@ void parse_branch(Parser *parser) {
     // A branch that is decided for every way to it goes where it must, whatever other callers of the method did.
     bool is_open = parser->is_threading || decide(parser->emitter, &test) == SOMETIMES;
     if (is_open && (!counts.taken || !counts.not_taken) && may_prune(parser, runs)) {
+        if (parser->code[bci] <= OP_IFLE) {
+            // Any operand that goes the other way will do for the interpreter, and the real one then need not be
+            // computed.
+            Relation other_way = branch_relation(parser->code[bci]) ^ (counts.taken ? WHEN_ORDERED : 0);
+            parser->slots[parser->top] = constant_int(parser->graph, other_way & WHEN_EQUAL     ? 0
+                                                                     : other_way & WHEN_GREATER ? 1
+                                                                                                : -1);
+        }
         guard(parser, counts.taken ? test : test_negated(test), TRAP_UNREACHED);
         return go_to(parser, counts.taken ? target : next);
     }

@@ -9,6 +9,7 @@ bool pass_boxes(Compilation *compilation);
 bool pass_selects(Compilation *compilation);
 bool pass_hoist(Compilation *compilation);
 bool pass_vectorize(Compilation *compilation);
+bool pass_sink(Compilation *compilation);
 bool pass_lower(Compilation *compilation);
 bool pass_groups(Compilation *compilation);
 bool pass_barriers(Compilation *compilation);

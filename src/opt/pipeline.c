@@ -36,6 +36,7 @@ static const Pass PASSES[] = {
     {"selects", pass_selects, OPTIONAL}, // after `escape`, which cannot see through a select
     {"hoist", pass_hoist, OPTIONAL},
     {"vectorize", pass_vectorize, OPTIONAL}, // once the range checks are gone
+    {"sink", pass_sink, OPTIONAL},
     {"lower", pass_lower, REQUIRED},
     {"groups", pass_groups, OPTIONAL}, // these two last, since nothing may move afterwards
     {"barriers", pass_barriers, OPTIONAL},

@@ -1,0 +1,55 @@
+// Moves a pure node down to the block that dominates all its uses, if that block runs much less often.
+#include "opt/passes.h"
+
+#define MOST_SINKING_SHARE 0.5f
+
+typedef struct Sinker {
+    Block **users; // by node: the common dominator of the uses seen so far
+    uint32_t mark; // of the states and virtual objects whose values have been noted for the current block
+} Sinker;
+
+static void note_use(Sinker *sinker, Node *node, Block *block) {
+    if (node->operation == IR_VIRTUAL && node->mark != sinker->mark) {
+        node->mark = sinker->mark;
+        for (unsigned i = 0; i < node->input_count; i++) note_use(sinker, node->inputs[i], block);
+    } else if (node_has(node, IS_PURE)) {
+        Block **users = &sinker->users[node->id];
+        *users = *users ? common_dominator(*users, block) : block;
+    }
+}
+
+static void note_uses_by(Sinker *sinker, const Node *node) {
+    for (unsigned i = 0; i < node->input_count; i++) note_use(sinker, node->inputs[i], node->block);
+    for (FrameState *state = node->state; state && state->mark != sinker->mark; state = state->caller) {
+        state->mark = sinker->mark;
+        for (unsigned i = 0; i <= state->slot_count; i++)
+            if (state->values[i]) note_use(sinker, state->values[i], node->block);
+    }
+}
+
+static void sink(Node *node, Block *target) {
+    while (target->loop && !loop_contains(target->loop, node->block)) target = loop_preheader(target->loop);
+    if (target->frequency >= MOST_SINKING_SHARE * node->block->frequency) return;
+    Node *first = target->first;
+    while (first->operation == IR_PHI || first->operation == IR_CAUGHT) first = first->next;
+    node_remove(node);
+    node_insert_before(node, first);
+}
+
+// Backward, so that a node's users have their places before it does.
+bool pass_sink(Compilation *compilation) {
+    Graph *graph = &compilation->graph;
+    Sinker sinker = {ARENA_NEW_ARRAY(graph->arena, Block *, graph->node_count), 0};
+    for (unsigned i = graph->blocks.count; i--;) {
+        Block *block = graph->blocks.items[i];
+        sinker.mark = graph_new_mark(graph);
+        FOR_EACH_IN(successor, block->successors)
+        FOR_EACH_PHI(phi, successor) note_use(&sinker, phi->inputs[block_predecessor_index(successor, block)], block);
+        for (Node *node = block->last, *previous; node && node->operation != IR_PHI; node = previous) {
+            previous = node->previous;
+            if (sinker.users[node->id]) sink(node, sinker.users[node->id]);
+            note_uses_by(&sinker, node);
+        }
+    }
+    return true;
+}
