@@ -1,9 +1,8 @@
 // An open-addressed table whose entries only ever go from empty to full, so a reader needs no lock. A reader that
 // misses in a table that has since been replaced tries again, which lets the pages of a replaced table go back to the
-// system.
+// system. That table has the permanent symbols; the others are in one that is read under the mutex.
 #include "base/symbol.h"
 
-#include "base/hash_table.h"
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -21,6 +20,24 @@ static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
 static Arena storage = {.category = MEMORY_SYMBOLS};
 static size_t symbol_count;
 
+// A symbol that is not permanent follows the count of its owners.
+typedef uint32_t OwnerCount;
+static HashTable owned = {.category = MEMORY_SYMBOLS};
+static _Atomic bool has_had_owned;
+
+typedef struct Spelling {
+    const void *bytes;
+    size_t length;
+} Spelling;
+
+static OwnerCount *owner_count(const Symbol *symbol) { return (OwnerCount *)symbol - 1; }
+
+static bool is_spelled(const void *item, const void *key) {
+    const Symbol *symbol = item;
+    const Spelling *spelling = key;
+    return symbol->length == spelling->length && memcmp(symbol->text, spelling->bytes, spelling->length) == 0;
+}
+
 static _Atomic Entry *entries_of(Table table) { return (_Atomic Entry *)(table & ~(Table)CAPACITY_SHIFT_MASK); }
 static size_t capacity_of(Table table) { return table ? (size_t)1 << (table & CAPACITY_SHIFT_MASK) : 0; }
 static Entry tag_of(uint32_t hash) { return hash >> 16; }
@@ -32,8 +49,7 @@ static const Symbol *search(Table table, uint32_t hash, const void *bytes, size_
         Entry entry = atomic_load_explicit(&entries_of(table)[index & mask], memory_order_acquire);
         if (!entry) return NULL;
         const Symbol *symbol = symbol_of(entry);
-        if (entry >> TAG_SHIFT == tag_of(hash) && symbol->length == length && memcmp(symbol->text, bytes, length) == 0)
-            return symbol;
+        if (entry >> TAG_SHIFT == tag_of(hash) && is_spelled(symbol, &(Spelling){bytes, length})) return symbol;
     }
 }
 
@@ -66,30 +82,90 @@ static const Symbol *find(uint32_t hash, const void *bytes, size_t length) {
     }
 }
 
-const Symbol *symbol_find(const void *bytes, size_t length) { return find(hash_bytes(bytes, length), bytes, length); }
+static const Symbol *find_owned(uint32_t hash, const void *bytes, size_t length) {
+    return hash_table_find(&owned, hash, is_spelled, &(Spelling){bytes, length});
+}
 
-static const Symbol *add(uint32_t hash, const void *bytes, size_t length) {
-    if (++symbol_count > capacity_of(current_table) / 4 * 3) grow();
-    Symbol *symbol = arena_allocate_uninitialized(&storage, offsetof(Symbol, text) + length + 1);
+const Symbol *symbol_find(const void *bytes, size_t length) {
+    uint32_t hash = hash_bytes(bytes, length);
+    const Symbol *symbol = find(hash, bytes, length);
+    if (symbol || !has_had_owned) return symbol;
+    pthread_mutex_lock(&writing);
+    symbol = find_owned(hash, bytes, length);
+    if (!symbol) symbol = find(hash, bytes, length); // it may have become permanent meanwhile
+    pthread_mutex_unlock(&writing);
+    return symbol;
+}
+
+static size_t size_for(size_t length) { return offsetof(Symbol, text) + length + 1; }
+
+static const Symbol *spell(void *memory, uint32_t hash, const void *bytes, size_t length) {
+    Symbol *symbol = memory;
     symbol->hash = hash;
     symbol->length = (uint16_t)length;
     memcpy(symbol->text, bytes, length);
     symbol->text[length] = '\0';
+    return symbol;
+}
+
+static const Symbol *add_permanent(uint32_t hash, const void *bytes, size_t length) {
+    const Symbol *symbol = find_owned(hash, bytes, length);
+    if (symbol)
+        hash_table_delete(&owned, hash, symbol);
+    else
+        symbol = spell(arena_allocate_uninitialized(&storage, size_for(length)), hash, bytes, length);
+    if (++symbol_count > capacity_of(current_table) / 4 * 3) grow();
     place(current_table, symbol);
     return symbol;
 }
 
-const Symbol *symbol_intern(const void *bytes, size_t length) {
+static const Symbol *add_owned(SymbolOwner *owner, uint32_t hash, const void *bytes, size_t length) {
+    const Symbol *symbol = find_owned(hash, bytes, length);
+    if (!symbol) {
+        OwnerCount *count = memory_allocate_zeroed(MEMORY_SYMBOLS, sizeof *count + size_for(length));
+        symbol = spell(count + 1, hash, bytes, length);
+        hash_table_insert(&owned, hash, (void *)symbol);
+        has_had_owned = true;
+    }
+    owner->symbols.category = MEMORY_SYMBOLS;
+    void **count = hash_table_slot(&owner->symbols, symbol);
+    if (!*count) ++*owner_count(symbol);
+    *count = owner_count(symbol);
+    return symbol;
+}
+
+const Symbol *symbol_intern_for(SymbolOwner *owner, const void *bytes, size_t length) {
     CHECK(length <= SYMBOL_MAXIMUM_LENGTH);
     uint32_t hash = hash_bytes(bytes, length);
     const Symbol *symbol = find(hash, bytes, length);
     if (symbol) return symbol;
     pthread_mutex_lock(&writing);
     symbol = find(hash, bytes, length);
-    if (!symbol) symbol = add(hash, bytes, length);
+    if (!symbol) symbol = owner ? add_owned(owner, hash, bytes, length) : add_permanent(hash, bytes, length);
     pthread_mutex_unlock(&writing);
     return symbol;
 }
 
+void symbol_owner_release(SymbolOwner *owner) {
+    if (!owner->symbols.count) return;
+    pthread_mutex_lock(&writing);
+    HASH_TABLE_FOR_EACH (entry, &owner->symbols) --*(OwnerCount *)entry->value;
+    pthread_mutex_unlock(&writing);
+    hash_table_free(&owner->symbols);
+}
+
+static bool free_if_unowned(void *symbol, UNUSED void *context) {
+    if (*owner_count(symbol)) return false;
+    memory_free(MEMORY_SYMBOLS, owner_count(symbol));
+    return true;
+}
+
+void symbols_sweep(void) {
+    pthread_mutex_lock(&writing);
+    hash_table_remove_if(&owned, free_if_unowned, NULL);
+    pthread_mutex_unlock(&writing);
+}
+
+const Symbol *symbol_intern(const void *bytes, size_t length) { return symbol_intern_for(NULL, bytes, length); }
 const Symbol *symbol_intern_string(const char *string) { return symbol_intern(string, strlen(string)); }
 const Symbol *symbol_find_string(const char *string) { return symbol_find(string, strlen(string)); }

@@ -1,8 +1,8 @@
-// Interned strings in modified UTF-8: equal symbols are the same pointer. They are never freed.
-// Any thread may call these; finding an existing symbol takes no lock, and nothing here reaches a safepoint.
+// Interned strings in modified UTF-8: equal symbols are the same pointer. A symbol is permanent, or lives while it has
+// an owner. Any thread may call these; finding a permanent symbol takes no lock, and nothing here reaches a safepoint.
 #pragma once
 
-#include "base/common.h"
+#include "base/hash_table.h"
 
 typedef struct Symbol {
     uint32_t hash; // hash_bytes of the text
@@ -12,11 +12,23 @@ typedef struct Symbol {
 
 enum { SYMBOL_MAXIMUM_LENGTH = UINT16_MAX };
 
-// The length must not exceed SYMBOL_MAXIMUM_LENGTH.
+// These make the symbol permanent. The length must not exceed SYMBOL_MAXIMUM_LENGTH.
 const Symbol *symbol_intern(const void *bytes, size_t length);
 const Symbol *symbol_intern_string(const char *string);
 
-// Null if there is no such symbol. Any length is allowed.
+// All zero is an owner of nothing. Threads may share one.
+typedef struct SymbolOwner {
+    HashTable symbols;
+} SymbolOwner;
+
+// The symbol lives at least until the owner is released; with a null owner, for ever.
+const Symbol *symbol_intern_for(SymbolOwner *owner, const void *bytes, size_t length);
+void symbol_owner_release(SymbolOwner *owner);
+#define SCOPED_SYMBOL_OWNER(name) SymbolOwner name __attribute__((cleanup(symbol_owner_release))) = {0}
+// Frees the symbols that have lost their last owner. It is called while classes are unloaded.
+void symbols_sweep(void);
+
+// Null if there is no such symbol. Any length is allowed. The answer is good until the next sweep.
 const Symbol *symbol_find(const void *bytes, size_t length);
 const Symbol *symbol_find_string(const char *string);
 

@@ -3,7 +3,6 @@
 
 #include "base/symbol.h"
 
-const Symbol *utf8_symbol(Utf8 text) { return symbol_intern(text.bytes, text.length); }
 Utf8 symbol_utf8(const Symbol *symbol) { return (Utf8){symbol->text, symbol->length}; }
 
 Kind constant_kind(const ClassFile *file, unsigned index) {

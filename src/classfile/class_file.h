@@ -208,11 +208,7 @@ static inline unsigned constant_handle_member(const ClassFile *file, unsigned in
 }
 Kind constant_kind(const ClassFile *file, unsigned index); // what `ldc` loads; KIND_NONE if it is not loadable
 
-const Symbol *utf8_symbol(Utf8 text); // interns
 Utf8 symbol_utf8(const Symbol *symbol);
-static inline const Symbol *constant_symbol(const ClassFile *file, unsigned utf8_index) {
-    return utf8_symbol(constant_utf8(file, utf8_index));
-}
 
 // A run of 16-bit constant indices.
 typedef struct IndexList {

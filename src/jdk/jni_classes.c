@@ -13,9 +13,9 @@
 #include "runtime/natives.h"
 #include "runtime/reflection.h"
 
-static const Symbol *class_name_symbol(Thread *thread, const char *name) {
+static const Symbol *class_name_symbol(Thread *thread, SymbolOwner *owner, const char *name) {
     size_t length = strlen(name);
-    if (length <= SYMBOL_MAXIMUM_LENGTH) return symbol_intern(name, length);
+    if (length <= SYMBOL_MAXIMUM_LENGTH) return symbol_intern_for(owner, name, length);
     throw_new(thread, NO_CLASS_DEF_FOUND_ERROR, "Class name exceeds maximum length of %d: %s", SYMBOL_MAXIMUM_LENGTH,
               name);
     return NULL;
@@ -25,7 +25,8 @@ jclass jni_DefineClass(JNIEnv *env, const char *name, jobject loader, const jbyt
     JNI_ENTER(env);
     Definition definition = {
         .loader = loader_of(jni_object(loader)), .bytes = (const uint8_t *)bytes, .length = (size_t)MAXIMUM(length, 0)};
-    if (name && !(definition.name = class_name_symbol(thread, name))) return NULL;
+    SCOPED_SYMBOL_OWNER(owner);
+    if (name && !(definition.name = class_name_symbol(thread, &owner, name))) return NULL;
     return jni_local_class(thread, class_define(thread, &definition));
 }
 
@@ -44,7 +45,8 @@ static Loader *calling_loader(Thread *thread) {
 static Class *find_class(Thread *thread, const char *name) {
     HANDLE_SCOPE(thread);
     Handle pending = handle_new(thread, exception_take(thread));
-    const Symbol *symbol = class_name_symbol(thread, name);
+    SCOPED_SYMBOL_OWNER(owner);
+    const Symbol *symbol = class_name_symbol(thread, &owner, name);
     Loader *loader = symbol ? calling_loader(thread) : NULL;
     Class *class = loader ? class_load(thread, loader, symbol) : NULL;
     if (!class || !class_initialize(thread, class)) return NULL;

@@ -16,8 +16,8 @@
 enum { DEFINE_NESTMATE = 1, DEFINE_HIDDEN = 2, DEFINE_STRONG = 4, DEFINE_WITH_VM_ANNOTATIONS = 8 };
 
 // Null if no class can have that name.
-static const Symbol *name_symbol(const char *name) {
-    return name && strlen(name) <= SYMBOL_MAXIMUM_LENGTH ? symbol_intern_string(name) : NULL;
+static const Symbol *name_symbol(SymbolOwner *owner, const char *name) {
+    return name && strlen(name) <= SYMBOL_MAXIMUM_LENGTH ? symbol_intern_for(owner, name, strlen(name)) : NULL;
 }
 
 JNIEXPORT jclass JNICALL JVM_FindPrimitiveClass(JNIEnv *env, const char *name) {
@@ -33,14 +33,16 @@ JNIEXPORT jclass JNICALL JVM_FindPrimitiveClass(JNIEnv *env, const char *name) {
 
 JNIEXPORT jclass JNICALL JVM_FindClassFromBootLoader(JNIEnv *env, const char *name) {
     JNI_ENTER(env);
-    const Symbol *symbol = name_symbol(name);
+    SCOPED_SYMBOL_OWNER(owner);
+    const Symbol *symbol = name_symbol(&owner, name);
     return jni_local_class(thread, symbol ? class_try_load(thread, boot_loader, symbol) : NULL);
 }
 
 JNIEXPORT jclass JNICALL JVM_FindClassFromCaller(JNIEnv *env, const char *name, jboolean initialize, jobject loader,
                                                  UNUSED jclass caller) {
     JNI_ENTER(env);
-    const Symbol *symbol = name_symbol(name);
+    SCOPED_SYMBOL_OWNER(owner);
+    const Symbol *symbol = name_symbol(&owner, name);
     Class *class = symbol ? class_try_load(thread, loader_of(jni_object(loader)), symbol) : NULL;
     if (!class && !has_exception(thread)) throw_new(thread, CLASS_NOT_FOUND_EXCEPTION, "%s", name ? name : "null");
     return class && (!initialize || class_initialize(thread, class)) ? jni_local_class(thread, class) : NULL;
@@ -48,12 +50,14 @@ JNIEXPORT jclass JNICALL JVM_FindClassFromCaller(JNIEnv *env, const char *name, 
 
 JNIEXPORT jclass JNICALL JVM_FindLoadedClass(JNIEnv *env, jobject loader, jstring name) {
     JNI_ENTER(env);
-    const Symbol *symbol = name ? string_to_internal_name(jni_object(name)) : NULL;
+    SCOPED_SYMBOL_OWNER(owner);
+    const Symbol *symbol = name ? string_to_internal_name(&owner, jni_object(name)) : NULL;
     return jni_local_class(thread, symbol ? loader_find_class(loader_of(jni_object(loader)), symbol) : NULL);
 }
 
 static Class *define(Thread *thread, Definition definition, const char *name, const jbyte *bytes, jsize length) {
-    definition.name = name_symbol(name);
+    SCOPED_SYMBOL_OWNER(owner);
+    definition.name = name_symbol(&owner, name);
     definition.bytes = (const uint8_t *)bytes;
     definition.length = (size_t)MAXIMUM(length, 0);
     if (definition.name || !name) return class_define(thread, &definition);

@@ -41,7 +41,8 @@ JNIEXPORT void JNICALL JVM_AddModuleExportsToAllUnnamed(JNIEnv *env, jobject fro
 // The boot loader's packages count once it has loaded a class of theirs.
 JNIEXPORT jstring JNICALL JVM_GetSystemPackage(JNIEnv *env, jstring name) {
     JNI_ENTER(env);
-    const Symbol *symbol = name ? string_to_internal_name(jni_object(name)) : NULL;
+    SCOPED_SYMBOL_OWNER(owner);
+    const Symbol *symbol = name ? string_to_internal_name(&owner, jni_object(name)) : NULL;
     const Package *package = symbol ? loader_find_package(boot_loader, symbol_utf8(symbol)) : NULL;
     if (!package || !package->source) return NULL;
     return jni_local(thread,

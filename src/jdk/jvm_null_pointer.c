@@ -112,7 +112,8 @@ static void append_member(Analysis *analysis, unsigned bci, bool with_class) {
     Text *text = &analysis->message;
     if (with_class) {
         Utf8 class_name = constant_text(body->file, constant_first(body->file, index));
-        append_shortened(text, external_name(utf8_symbol(class_name)), false);
+        SCOPED_SYMBOL_OWNER(owner);
+        append_shortened(text, external_name(symbol_intern_for(&owner, class_name.bytes, class_name.length)), false);
         text_append_char(text, '.');
     }
     text_format(text, "%.*s", UTF8_ARGUMENTS(constant_name(body->file, index)));

@@ -13,17 +13,17 @@ static const Class *class_of(JNIEnv *env, jclass mirror) {
 }
 
 // Defines an entry point whose answer is `expression`, in terms of `class` and the parameters after it.
-#define QUERY(type, name, expression, ...)                                    \
+#define QUERY(type, name, expression, ...)                                         \
     JNIEXPORT type JNICALL JVM_##name(JNIEnv *env, jclass mirror, ##__VA_ARGS__) { \
-        const Class *class = class_of(env, mirror);                           \
-        return expression;                                                    \
+        const Class *class = class_of(env, mirror);                                \
+        return expression;                                                         \
     }
 
 QUERY(const char *, GetClassNameUTF, class->name->text)
 QUERY(jint, GetClassCPEntriesCount, class->file ? class->file->constant_count : 0)
 QUERY(jint, GetClassFieldsCount, class->file ? class->file->field_count : 0)
 QUERY(jint, GetClassMethodsCount, class->file ? class->file->method_count : 0)
-QUERY(jboolean, IsInterface, class && class_is_interface(class))
+QUERY(jboolean, IsInterface, class &&class_is_interface(class))
 QUERY(jboolean, IsSameClassPackage, class->package == class_of(env, other)->package, jclass other)
 QUERY(jint, GetFieldIxModifiers, class->fields[index].access, jint index)
 
@@ -35,9 +35,11 @@ JNIEXPORT void JNICALL JVM_GetClassCPTypes(JNIEnv *env, jclass mirror, unsigned 
 JNIEXPORT jclass JNICALL JVM_FindClassFromClass(JNIEnv *env, const char *name, jboolean initialize, jclass from) {
     JNI_ENTER(env);
     Class *context = jni_class(from);
-    const Symbol *symbol = symbol_intern(name, strnlen(name, SYMBOL_MAXIMUM_LENGTH));
-    Class *class = context && symbol == context->name ? context
-                                                      : class_load(thread, context ? context->loader : boot_loader, symbol);
+    SCOPED_SYMBOL_OWNER(owner);
+    const Symbol *symbol = symbol_intern_for(&owner, name, strnlen(name, SYMBOL_MAXIMUM_LENGTH));
+    Class *class = context && symbol == context->name
+                       ? context
+                       : class_load(thread, context ? context->loader : boot_loader, symbol);
     return class && (!initialize || class_initialize(thread, class)) ? jni_local_class(thread, class) : NULL;
 }
 
@@ -68,7 +70,8 @@ JNIEXPORT void JNICALL JVM_GetMethodIxByteCode(JNIEnv *env, jclass mirror, jint 
     if (body.code) memcpy(code, body.code, body.code_length);
 }
 
-JNIEXPORT void JNICALL JVM_GetMethodIxExceptionIndexes(JNIEnv *env, jclass mirror, jint index, unsigned short *classes) {
+JNIEXPORT void JNICALL JVM_GetMethodIxExceptionIndexes(JNIEnv *env, jclass mirror, jint index,
+                                                       unsigned short *classes) {
     IndexList list = declared_exceptions(class_of(env, mirror), index);
     for (unsigned i = 0; i < list.count; i++) classes[i] = (unsigned short)index_list_at(list, i);
 }
@@ -83,13 +86,15 @@ JNIEXPORT void JNICALL JVM_GetMethodIxExceptionTableEntry(JNIEnv *env, jclass mi
 // Constants, by index.
 
 static const char *class_name_at(const Class *class, unsigned index) {
-    return (index == class->file->this_class ? class->name : utf8_symbol(constant_text(class->file, index)))->text;
+    return (index == class->file->this_class ? class->name
+                                             : realm_symbol(class->realm, constant_text(class->file, index)))
+        ->text;
 }
 
 // The modifiers of the member of `holder` that the constant matches, or -1.
 static jint member_modifiers(const Class *class, jint index, const Class *holder) {
-    const Symbol *name = utf8_symbol(constant_name(class->file, index));
-    const Symbol *descriptor = utf8_symbol(constant_descriptor(class->file, index));
+    const Symbol *name = realm_symbol(class->realm, constant_name(class->file, index));
+    const Symbol *descriptor = realm_symbol(class->realm, constant_descriptor(class->file, index));
     const Field *field = class_declared_field(holder, name, descriptor);
     const Method *method = class_declared_method(holder, name, descriptor);
     return field ? field->access : method ? method->access : -1;
@@ -99,8 +104,8 @@ static jint member_modifiers(const Class *class, jint index, const Class *holder
 TEXT_QUERY(GetCPClassNameUTF, class_name_at(class, index))
 TEXT_QUERY(GetCPFieldClassNameUTF, class_name_at(class, constant_first(class->file, index)))
 TEXT_QUERY(GetCPMethodClassNameUTF, class_name_at(class, constant_first(class->file, index)))
-TEXT_QUERY(GetCPMethodNameUTF, utf8_symbol(constant_name(class->file, index))->text)
-TEXT_QUERY(GetCPFieldSignatureUTF, utf8_symbol(constant_descriptor(class->file, index))->text)
-TEXT_QUERY(GetCPMethodSignatureUTF, utf8_symbol(constant_descriptor(class->file, index))->text)
+TEXT_QUERY(GetCPMethodNameUTF, realm_symbol(class->realm, constant_name(class->file, index))->text)
+TEXT_QUERY(GetCPFieldSignatureUTF, realm_symbol(class->realm, constant_descriptor(class->file, index))->text)
+TEXT_QUERY(GetCPMethodSignatureUTF, realm_symbol(class->realm, constant_descriptor(class->file, index))->text)
 QUERY(jint, GetCPFieldModifiers, member_modifiers(class, index, class_of(env, holder)), jint index, jclass holder)
 QUERY(jint, GetCPMethodModifiers, member_modifiers(class, index, class_of(env, holder)), jint index, jclass holder)

@@ -211,7 +211,8 @@ static Value static_field_base(Thread *thread, Value *arguments) {
 
 static Value field_offset_by_name(Thread *thread, Value *arguments) {
     const Class *class = class_from_mirror(arguments[1].as_object);
-    const Symbol *name = string_to_symbol(arguments[2].as_object);
+    SCOPED_SYMBOL_OWNER(owner);
+    const Symbol *name = string_to_symbol(&owner, arguments[2].as_object);
     for (unsigned index = 0; class && class->file && index < class->file->field_count; index++)
         if (class->fields[index].name == name) return offset_of(&class->fields[index]);
     throw_new(thread, INTERNAL_ERROR, NULL);
@@ -262,8 +263,9 @@ static Value define_class(Thread *thread, Value *arguments) {
         return value_void();
     }
     uint8_t *bytes = memory_duplicate(MEMORY_RUNTIME, (uint8_t *)array_data(array, KIND_BYTE) + start, (size_t)length);
+    SCOPED_SYMBOL_OWNER(owner);
     Class *class = class_define(thread, &(Definition){.loader = loader_of(arguments[5].as_object),
-                                                      .name = name ? string_to_internal_name(name) : NULL,
+                                                      .name = name ? string_to_internal_name(&owner, name) : NULL,
                                                       .bytes = bytes,
                                                       .length = (size_t)length,
                                                       .protection_domain = &arguments[6].as_object});

@@ -185,7 +185,7 @@ static const Symbol *hidden_name(const Symbol *name, const Class *class) {
     enum { ROOM_FOR_SUFFIX = 32 };
     SCOPED_TEXT(text);
     text_format(&text, "%.*s+0x%016" PRIxPTR, SYMBOL_MAXIMUM_LENGTH - ROOM_FOR_SUFFIX, name->text, (uintptr_t)class);
-    return symbol_intern(text.bytes, text.length);
+    return realm_symbol(class->realm, (Utf8){text.bytes, text.length});
 }
 
 Class *class_build(const Blueprint *blueprint, const Draft *draft, const Method **overridden) {
@@ -200,7 +200,8 @@ Class *class_build(const Blueprint *blueprint, const Draft *draft, const Method 
     class->bytes_digest = draft->bytes_digest;
     class->access = file->access;
     class->flags |= blueprint->flags;
-    class->name = class->flags & CLASS_HIDDEN ? hidden_name(blueprint->name, class) : blueprint->name;
+    class->name = class->flags & CLASS_HIDDEN ? hidden_name(blueprint->name, class)
+                                              : realm_symbol(realm, symbol_utf8(blueprint->name));
     class->interface_count = file->interface_count;
     class->interfaces = METASPACE_NEW_ARRAY(realm, Class *, file->interface_count);
     for (unsigned i = 0; i < file->interface_count; i++) class->interfaces[i] = blueprint->interfaces[i];
@@ -221,13 +222,13 @@ Class *class_build(const Blueprint *blueprint, const Draft *draft, const Method 
     return class;
 }
 
-static const Symbol *array_name(Kind element, const Class *component) {
+static const Symbol *array_name(Realm *realm, Kind element, const Class *component) {
     SCOPED_TEXT(text);
     if (component)
         text_format(&text, class_is_array(component) ? "[%s" : "[L%s;", component->name->text);
     else
         text_format(&text, "[%c", kind_letter(element));
-    return symbol_intern(text.bytes, MINIMUM(text.length, SYMBOL_MAXIMUM_LENGTH));
+    return realm_symbol(realm, (Utf8){text.bytes, MINIMUM(text.length, SYMBOL_MAXIMUM_LENGTH)});
 }
 
 Class *array_class_build(Kind element, Class *component) {
@@ -238,7 +239,7 @@ Class *array_class_build(Kind element, Class *component) {
     const Class *object = known_classes[KNOWN_OBJECT];
     const Class *home = component ? component : object;
     Class *array = allocate_class(object, object->vtable_length, home->package, home->realm);
-    array->name = array_name(element, component);
+    array->name = array_name(home->realm, element, component);
     array->shape = component ? SHAPE_REFERENCE_ARRAY : SHAPE_PRIMITIVE_ARRAY;
     array->element_kind = element;
     array->component = component;

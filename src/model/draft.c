@@ -15,10 +15,10 @@ static uint16_t method_flags(unsigned annotations) {
 #undef FLAG
 }
 
-static void read_method(const ClassFile *file, unsigned flags, unsigned index, Method *method) {
+static void read_method(Realm *realm, const ClassFile *file, unsigned flags, unsigned index, Method *method) {
     MethodBody body = class_file_body(file, index);
-    method->name = constant_symbol(file, body.name);
-    method->descriptor = constant_symbol(file, body.descriptor);
+    method->name = realm_symbol(realm, constant_utf8(file, body.name));
+    method->descriptor = realm_symbol(realm, constant_utf8(file, body.descriptor));
     method->access = body.access;
     method->code = body.code;
     method->code_length = (uint16_t)body.code_length;
@@ -35,10 +35,10 @@ static void read_method(const ClassFile *file, unsigned flags, unsigned index, M
     if (body.access & ACC_ABSTRACT) method->flags |= METHOD_BUILTIN | METHOD_THROWS | METHOD_HIDDEN;
 }
 
-static void read_field(const ClassFile *file, unsigned flags, unsigned index, Field *field) {
+static void read_field(Realm *realm, const ClassFile *file, unsigned flags, unsigned index, Field *field) {
     Member member = class_file_field(file, index);
-    field->name = constant_symbol(file, member.name);
-    field->descriptor = constant_symbol(file, member.descriptor);
+    field->name = realm_symbol(realm, constant_utf8(file, member.name));
+    field->descriptor = realm_symbol(realm, constant_utf8(file, member.descriptor));
     field->access = member.access;
     field->kind = kind_from_letter(field->descriptor->text[0]);
     unsigned annotations = annotations_of(file, flags, member.attributes);
@@ -49,18 +49,18 @@ static void read_field(const ClassFile *file, unsigned flags, unsigned index, Fi
 Draft draft_make(Realm *realm, const ClassFile *file, unsigned flags) {
     Draft draft = {.known = KNOWN_CLASS_COUNT};
     if ((flags & (DRAFT_OF_BOOT_LOADER | DRAFT_HIDDEN)) == DRAFT_OF_BOOT_LOADER)
-        draft.known = known_class_find(utf8_symbol(constant_text(file, file->this_class)));
+        draft.known = known_class_find(realm_symbol(realm, constant_text(file, file->this_class)));
     size_t file_size = class_file_table_size(file);
     draft.file = memcpy(metaspace_allocate(realm, file_size), file, file_size);
     draft.is_contended = annotations_of(file, flags, class_file_attributes(file)) & ANNOTATION_CONTENDED;
 
     draft.methods = METASPACE_NEW_ARRAY(realm, Method, file->method_count);
-    for (unsigned i = 0; i < file->method_count; i++) read_method(file, flags, i, &draft.methods[i]);
+    for (unsigned i = 0; i < file->method_count; i++) read_method(realm, file, flags, i, &draft.methods[i]);
     draft.method_table = method_table_build(realm, draft.methods, file->method_count);
 
     draft.field_count = (uint16_t)(file->field_count + known_hidden_fields(draft.known, NULL));
     draft.fields = METASPACE_NEW_ARRAY(realm, Field, draft.field_count);
-    for (unsigned i = 0; i < file->field_count; i++) read_field(file, flags, i, &draft.fields[i]);
+    for (unsigned i = 0; i < file->field_count; i++) read_field(realm, file, flags, i, &draft.fields[i]);
     known_hidden_fields(draft.known, draft.fields + file->field_count);
     return draft;
 }

@@ -100,7 +100,9 @@ static Constraint *ensure_constraint(Loader *loader, const Symbol *name) {
     Constraint *constraint = find_constraint(loader, name);
     if (constraint) return constraint;
     constraint = METASPACE_NEW(loader->realm, Constraint);
-    *constraint = (Constraint){.name = name, .class = loader_find_class(loader, name), .realm = loader->realm};
+    *constraint = (Constraint){.name = realm_symbol(loader->realm, symbol_utf8(name)),
+                               .class = loader_find_class(loader, name),
+                               .realm = loader->realm};
     name_table_add(&loader->constraints, offsetof(Constraint, name), loader->realm, constraint);
     return constraint;
 }

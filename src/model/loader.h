@@ -81,7 +81,8 @@ bool loaders_constrain(Loader *first, Loader *second, const Symbol *name);
 
 Utf8 package_name_of(Utf8 class_name);
 Package *loader_find_package(const Loader *loader, Utf8 name); // null if it has none
-// The package of that name in the module's loader. A new one belongs to `module`.
+// The package of that name in the module's loader. A new one belongs to `module`, and the name must live as long as the
+// loader.
 Package *module_claim_package(Module *module, const Symbol *name);
 
 Module *module_create(Loader *loader, const Symbol *name); // callers that give a name exclude each other

@@ -180,6 +180,7 @@ Realm *realm_create(Loader *loader, bool is_mortal) {
 }
 
 void realm_free(Realm *realm) {
+    symbol_owner_release(&realm->symbols);
     for (Class *class = realm->newest_class, *next; class; class = next) {
         next = class->next_in_realm;
         metaspace_free_class(class);

@@ -18,6 +18,8 @@ struct Realm {
     _Atomic LowPointer roots; // a LowList of root slots
     Handle key;               // its ClassLoader, or the mirror of its hidden class
 
+    SymbolOwner symbols;
+
     // Its arena.
     uint8_t *top;
     uint8_t *end;
@@ -32,6 +34,12 @@ void metaspace_initialize(void);
 
 Realm *realm_create(Loader *loader, bool is_mortal); // a mortal one starts pinned
 void realm_free(Realm *realm);                       // with its classes; it must be out of the list
+
+// A symbol that lives at least as long as the realm.
+static inline SymbolOwner *realm_symbol_owner(Realm *realm) { return realm->is_mortal ? &realm->symbols : NULL; }
+static inline const Symbol *realm_symbol(Realm *realm, Utf8 text) {
+    return symbol_intern_for(realm_symbol_owner(realm), text.bytes, text.length);
+}
 
 // Zeroed, 8-aligned and never null. It lives as long as the realm.
 void *metaspace_allocate(Realm *realm, size_t size);

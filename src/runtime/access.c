@@ -88,7 +88,8 @@ Class *class_nest_host(Thread *thread, Class *class) {
     if (class->nest_host) return class->nest_host;
     const ClassFile *file = class->file;
     unsigned index = file ? attribute_index(file, class_file_attributes(file), ATTRIBUTE_NEST_HOST) : 0;
-    Class *host = index ? class_load(thread, class->loader, utf8_symbol(constant_text(file, index))) : NULL;
+    Class *host =
+        index ? class_load(thread, class->loader, realm_symbol(class->realm, constant_text(file, index))) : NULL;
     if (exception_is(thread->pending_exception, VIRTUAL_MACHINE_ERROR)) return NULL;
     exception_take(thread);
     Class *unset = NULL;
@@ -139,7 +140,7 @@ const Symbol *descriptor_constrain(const Symbol *descriptor, Loader *first, Load
         const char *end = strchr(++name, ';');
         // Only the JDK defines classes under java/, so all loaders agree on those.
         if (strncmp(name, "java/", 5) != 0) {
-            const Symbol *symbol = symbol_intern(name, (size_t)(end - name));
+            const Symbol *symbol = realm_symbol(first->realm, (Utf8){name, (size_t)(end - name)});
             if (!loaders_constrain(first, second, symbol)) return symbol;
         }
         name = end;

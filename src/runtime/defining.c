@@ -91,8 +91,10 @@ static ClassFile *parse(Thread *thread, const Definition *definition, Reading re
     return file;
 }
 
-static const Symbol *checked_name(Thread *thread, const Definition *definition, const ClassFile *file) {
-    const Symbol *name = utf8_symbol(constant_text(file, file->this_class));
+static const Symbol *checked_name(Thread *thread, const Definition *definition, const ClassFile *file,
+                                  SymbolOwner *owner) {
+    Utf8 text = constant_text(file, file->this_class);
+    const Symbol *name = symbol_intern_for(owner, text.bytes, text.length);
     if (definition->name && definition->name != name) {
         if (!definition->hidden) {
             throw_new(thread, NO_CLASS_DEF_FOUND_ERROR, "%s (wrong name: %s)", definition->name->text, name->text);
@@ -106,14 +108,14 @@ static const Symbol *checked_name(Thread *thread, const Definition *definition, 
     }
     if (!is_jdk_loader(definition->loader) && symbol_starts_with(name, "java/")) {
         throw_new(thread, SECURITY_EXCEPTION, "Prohibited package name: %s",
-                  external_name(utf8_symbol(package_name_of(symbol_utf8(name)))));
+                  external_name(realm_symbol(definition->loader->realm, package_name_of(symbol_utf8(name)))));
         return NULL;
     }
     return name;
 }
 
 static Class *load_supertype(Thread *thread, Loader *loader, const Blueprint *blueprint, unsigned index) {
-    const Symbol *name = utf8_symbol(constant_text(blueprint->file, index));
+    const Symbol *name = realm_symbol(loader->realm, constant_text(blueprint->file, index));
     Class *class = loader_find_class(loader, name);
     if (class) return class;
     for (const Derivation *each = derivations; each; each = each->outer) {
@@ -254,7 +256,7 @@ void throw_rival_class(Thread *thread, Loader *loader, const char *sort, const C
 
 static Package *package_for(Loader *loader, const Symbol *class_name) {
     Module *module = loader == boot_loader && !java_base->object ? java_base : loader->unnamed_module;
-    return module_claim_package(module, utf8_symbol(package_name_of(symbol_utf8(class_name))));
+    return module_claim_package(module, realm_symbol(loader->realm, package_name_of(symbol_utf8(class_name))));
 }
 
 // A shortcut takes none of a JDK loader's locks, so it may define a class that the loader has just found.
@@ -268,7 +270,8 @@ static bool was_overtaken(const Definition *definition, const Class *rival) {
 static Class *derive(Thread *thread, const Definition *definition, const ClassFile *file, const Draft *prepared,
                      bool may_race, bool *is_kept) {
     Loader *loader = definition->loader;
-    const Symbol *name = checked_name(thread, definition, file);
+    SCOPED_SYMBOL_OWNER(owner);
+    const Symbol *name = checked_name(thread, definition, file, &owner);
     if (!name) return NULL;
     Class *few_interfaces[16];
     Blueprint blueprint = {

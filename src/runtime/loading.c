@@ -69,7 +69,7 @@ static Class *load_array_class(Thread *thread, Loader *loader, const Symbol *nam
     DescriptorType element = descriptor_type(name->text + dimensions);
     Class *class;
     if (element.kind == KIND_REFERENCE) {
-        class = class_try_load(thread, loader, utf8_symbol(descriptor_class_name(element.text)));
+        class = class_try_load(thread, loader, realm_symbol(loader->realm, descriptor_class_name(element.text)));
     } else {
         class = known_array_classes[element.kind];
         dimensions--;
@@ -157,7 +157,7 @@ Object *mirror_load(Thread *thread, Loader *loader, const char **descriptor) {
     DescriptorType type = descriptor_type(*descriptor);
     *descriptor += type.text.length;
     if (type.kind != KIND_REFERENCE) return primitive_mirror(type.kind);
-    Class *class = class_load(thread, loader, utf8_symbol(descriptor_class_name(type.text)));
+    Class *class = class_load(thread, loader, realm_symbol(loader->realm, descriptor_class_name(type.text)));
     return class ? class_mirror(class) : NULL;
 }
 

@@ -117,8 +117,8 @@ static void append_descriptor(Text *text, const Object *mirror) {
 }
 
 // Of a MethodType, a Class or a String. Null if it is too long for any member to have.
-static const Symbol *descriptor_of(const Object *type) {
-    if (object_class(type) == known_classes[KNOWN_STRING]) return string_to_symbol(type);
+static const Symbol *descriptor_of(SymbolOwner *owner, const Object *type) {
+    if (object_class(type) == known_classes[KNOWN_STRING]) return string_to_symbol(owner, type);
     SCOPED_TEXT(text);
     if (object_class(type) == known_classes[KNOWN_METHOD_TYPE]) {
         const Object *parameters = known_load(type, OFFSET_METHOD_TYPE_PTYPES);
@@ -129,7 +129,7 @@ static const Symbol *descriptor_of(const Object *type) {
         type = known_load(type, OFFSET_METHOD_TYPE_RTYPE);
     }
     append_descriptor(&text, type);
-    return text.length <= SYMBOL_MAXIMUM_LENGTH ? symbol_intern(text.bytes, text.length) : NULL;
+    return text.length <= SYMBOL_MAXIMUM_LENGTH ? symbol_intern_for(owner, text.bytes, text.length) : NULL;
 }
 
 static bool resolve_as_field(Thread *thread, Handle member_name, const MemberQuery *query) {
@@ -159,8 +159,9 @@ bool member_name_resolve(Thread *thread, Handle member_name, Class *caller, bool
         throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, "nothing to resolve");
         return false;
     }
-    MemberQuery query = {member_name_reference_kind(*member_name), class_from_mirror(mirror), string_to_symbol(name),
-                         descriptor_of(type), caller};
+    SCOPED_SYMBOL_OWNER(owner);
+    MemberQuery query = {member_name_reference_kind(*member_name), class_from_mirror(mirror),
+                         string_to_symbol(&owner, name), descriptor_of(&owner, type), caller};
     if (query.class && class_is_array(query.class)) query.class = known_classes[KNOWN_OBJECT];
     bool is_field = flags_of(*member_name) & MEMBER_IS_FIELD, resolved = false;
     if (query.class && query.name && query.descriptor)

@@ -25,9 +25,9 @@ static Module *module_of(Thread *thread, const Object *object, const char *role)
     return module;
 }
 
-static const Symbol *package_name_at(const Object *packages, int32_t index) {
+static const Symbol *package_name_at(const Loader *loader, const Object *packages, int32_t index) {
     const Object *name = array_load(packages, (size_t)index);
-    return name ? string_to_internal_name(name) : NULL;
+    return name ? string_to_internal_name(realm_symbol_owner(loader->realm), name) : NULL;
 }
 
 static bool is_reserved(const Symbol *package, const Loader *loader) {
@@ -38,7 +38,7 @@ static bool is_reserved(const Symbol *package, const Loader *loader) {
 // classes in java.base already.
 static int32_t find_refused_package(const Loader *loader, const Module *module, const Object *packages) {
     for (int32_t i = 0; packages && i < array_length(packages); i++) {
-        const Symbol *name = package_name_at(packages, i);
+        const Symbol *name = package_name_at(loader, packages, i);
         if (!name || is_reserved(name, loader)) return i;
         const Package *package = loader_find_package(loader, symbol_utf8(name));
         if (package && package->module != module) return i;
@@ -78,7 +78,7 @@ static Module *complete(Object *object, const Module *like, const Object *packag
     Handle root = realm_add_root(realm, object);
     if (module != java_base) module->object = root;
     for (int32_t i = 0; packages && i < array_length(packages); i++)
-        module_claim_package(module, package_name_at(packages, i));
+        module_claim_package(module, package_name_at(module->loader, packages, i));
     __atomic_store_n(&module->object, root, __ATOMIC_RELEASE);
     if (module == java_base) mirrors_adopt_java_base();
     LOG(MODULE_LOAD, INFO, "%s location: %s", module->name->text, module->location ? module->location : "null");
@@ -91,12 +91,12 @@ Module *module_restore(Thread *thread, Handle object, const Module *like) {
 }
 
 void module_define(Thread *thread, Handle object, bool is_open, Handle version, Handle location, Handle packages) {
-    const Symbol *name = handle_get(object) && name_of(*object) ? string_to_symbol(name_of(*object)) : NULL;
+    Loader *loader = handle_get(object) && name_of(*object) ? loader_of_module(*object) : NULL;
+    const Symbol *name = loader ? string_to_symbol(realm_symbol_owner(loader->realm), name_of(*object)) : NULL;
     if (!name) {
         throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, "Module name cannot be null");
         return;
     }
-    Loader *loader = loader_of_module(*object);
     bool is_base = name == java_base->name;
     if (is_base && (loader != boot_loader || java_base->object)) {
         throw_new(thread, INTERNAL_ERROR, "Module java.base is already defined");
@@ -104,7 +104,8 @@ void module_define(Thread *thread, Handle object, bool is_open, Handle version, 
     }
     char *location_text = string_to_c(handle_get(location));
     Module like = {.name = name,
-                   .version = handle_get(version) ? string_to_symbol(*version) : NULL,
+                   .version =
+                       handle_get(version) ? string_to_symbol(realm_symbol_owner(loader->realm), *version) : NULL,
                    .location = location_text,
                    .is_open = is_open};
     safe_lock_acquire(thread, &definition_lock);
@@ -112,7 +113,7 @@ void module_define(Thread *thread, Handle object, bool is_open, Handle version, 
     if (refused < 0) complete(*object, &like, handle_get(packages));
     safe_lock_release(&definition_lock);
     string_free_c(location_text);
-    if (refused >= 0) throw_refused_package(thread, loader, name, package_name_at(*packages, refused));
+    if (refused >= 0) throw_refused_package(thread, loader, name, package_name_at(loader, *packages, refused));
 }
 
 void module_define_boot_unnamed(Thread *thread, Object *object) {
@@ -137,7 +138,8 @@ void module_add_exports(Thread *thread, Object *from, Object *package_name, Audi
     Module *module = module_of(thread, from, "from_module");
     Module *target = module && audience == TO_ONE_MODULE ? module_of(thread, to, "to_module") : NULL;
     if (has_exception(thread) || module->is_open) return;
-    const Symbol *name = package_name ? string_to_internal_name(package_name) : NULL;
+    const Symbol *name =
+        package_name ? string_to_internal_name(realm_symbol_owner(module->loader->realm), package_name) : NULL;
     Package *package = name ? loader_find_package(module->loader, symbol_utf8(name)) : NULL;
     if (!package || package->module != module)
         throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, "Package %s not found in module %s",

@@ -123,12 +123,16 @@ typedef struct ExecutableLayout {
     KnownField clazz, slot, modifiers, parameter_types, exception_types, signature, annotations, parameter_annotations;
 } ExecutableLayout;
 
-#define EXECUTABLE_LAYOUT(name)                                                                          \
-    {                                                                                                    \
-        KNOWN_##name, OFFSET_##name##_CLAZZ, OFFSET_##name##_SLOT, OFFSET_##name##_MODIFIERS,            \
-            OFFSET_##name##_PARAMETER_TYPES, OFFSET_##name##_EXCEPTION_TYPES, OFFSET_##name##_SIGNATURE, \
-            OFFSET_##name##_ANNOTATIONS, OFFSET_##name##_PARAMETER_ANNOTATIONS                           \
-    }
+#define EXECUTABLE_LAYOUT(name)       \
+    {KNOWN_##name,                    \
+     OFFSET_##name##_CLAZZ,           \
+     OFFSET_##name##_SLOT,            \
+     OFFSET_##name##_MODIFIERS,       \
+     OFFSET_##name##_PARAMETER_TYPES, \
+     OFFSET_##name##_EXCEPTION_TYPES, \
+     OFFSET_##name##_SIGNATURE,       \
+     OFFSET_##name##_ANNOTATIONS,     \
+     OFFSET_##name##_PARAMETER_ANNOTATIONS}
 static const ExecutableLayout method_layout = EXECUTABLE_LAYOUT(REFLECT_METHOD);
 static const ExecutableLayout constructor_layout = EXECUTABLE_LAYOUT(REFLECT_CONSTRUCTOR);
 
@@ -173,7 +177,7 @@ Object *reflect_record_component(Thread *thread, Class *record, Member component
     HANDLE_SCOPE(thread);
     Handle result = new_known_instance(thread, KNOWN_RECORD_COMPONENT);
     if (!result) return NULL;
-    const Symbol *name = constant_symbol(record->file, component.name);
+    const Symbol *name = realm_symbol(record->realm, constant_utf8(record->file, component.name));
     Utf8 type = constant_utf8(record->file, component.descriptor);
     const char *cursor = type.bytes;
     Attributes attributes = component.attributes;

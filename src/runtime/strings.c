@@ -155,16 +155,20 @@ char *string_to_c(const Object *string) {
 
 void string_free_c(char *text) { memory_free(MEMORY_RUNTIME, text); }
 
-static const Symbol *symbol_with_separator(const Object *string, char separator) {
+static const Symbol *symbol_with_separator(SymbolOwner *owner, const Object *string, char separator) {
     char *text = string_to_c(string);
     size_t length = 0;
     for (; text[length]; length++)
         if (text[length] == '.') text[length] = separator;
-    const Symbol *symbol = length <= SYMBOL_MAXIMUM_LENGTH ? symbol_intern(text, length) : NULL;
+    const Symbol *symbol = length <= SYMBOL_MAXIMUM_LENGTH ? symbol_intern_for(owner, text, length) : NULL;
     string_free_c(text);
     return symbol;
 }
 
-const Symbol *string_to_symbol(const Object *string) { return symbol_with_separator(string, '.'); }
+const Symbol *string_to_symbol(SymbolOwner *owner, const Object *string) {
+    return symbol_with_separator(owner, string, '.');
+}
 
-const Symbol *string_to_internal_name(const Object *string) { return symbol_with_separator(string, '/'); }
+const Symbol *string_to_internal_name(SymbolOwner *owner, const Object *string) {
+    return symbol_with_separator(owner, string, '/');
+}

@@ -40,5 +40,5 @@ void string_copy_utf8(const Object *string, int32_t start, int32_t count, char *
 char *string_to_c(const Object *string); // null gives null; release it with string_free_c
 void string_free_c(char *text);
 // Null if the string is too long for a symbol. The second form turns each '.' into '/'.
-const Symbol *string_to_symbol(const Object *string);
-const Symbol *string_to_internal_name(const Object *string);
+const Symbol *string_to_symbol(SymbolOwner *owner, const Object *string);
+const Symbol *string_to_internal_name(SymbolOwner *owner, const Object *string);

@@ -152,6 +152,7 @@ static void unload(UNUSED size_t cleared) {
         if (realm->loader->realm == realm) loader_free_parts(realm->loader);
     }
     VECTOR_FOR_EACH (realm, &unreached_realms) realm_free(*realm);
+    symbols_sweep();
     hierarchy_unlock();
     VECTOR_FREE(&unreached_realms);
     VECTOR_FREE(&unreached_code);

@@ -23,7 +23,7 @@ typedef struct Host {
 
 static Class *load(const Host *host, Utf8 name) {
     if (utf8_same(name, host->interface.class_name)) return host->class;
-    return class_load(host->thread, host->class->loader, utf8_symbol(name));
+    return class_load(host->thread, host->class->loader, realm_symbol(host->class->realm, name));
 }
 
 static ClassRelation relate(VerifierHost *interface, Utf8 source_name, Utf8 target_name) {
