@@ -421,6 +421,12 @@ static Detour *add_detour(Emitter *emitter, DetourKind kind) {
     return detour;
 }
 
+// Some states hold only if their guard fails: a leaf that reports success has done its work, and the operand of a
+// pruned branch is a stand-in that goes the other way.
+static bool may_fail_needlessly(const Node *guard) {
+    return guard->inputs[0]->operation != IR_CALL_LEAF && guard->trap.reason != TRAP_UNREACHED;
+}
+
 static void emit_stress_chance(Emitter *emitter, DetourKind kind) {
     if (!flags.StressDeoptimize) return;
     emit_arithmetic_immediate(emitter->assembler, X64_SUB, BITS_32, AT_THREAD(stress_countdown), immediate(1));
@@ -684,9 +690,7 @@ static void emit_operation(Emitter *emitter, const MachineInstruction *instructi
         if (instruction->base.node->kind == KIND_INT) emit_move(assembler, BITS_32, RAX, in_register(RAX));
         return;
     case MACHINE_GUARD:
-        // A leaf that reports success has done its work, so its instruction must not run again.
-        if (instruction->base.node->inputs[0]->operation != IR_CALL_LEAF)
-            emit_stress_chance(emitter, DETOUR_STRESS_TRAP);
+        if (may_fail_needlessly(instruction->base.node)) emit_stress_chance(emitter, DETOUR_STRESS_TRAP);
         emit_flags(emitter);
         return jump_if(emitter, false, &add_detour(emitter, DETOUR_TRAP)->entry);
 
