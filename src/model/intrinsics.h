@@ -93,6 +93,8 @@
     X(MATH_MAX_INT, "java/lang/Math", "max", "(II)I") \
     X(MATH_MIN_LONG, "java/lang/Math", "min", "(JJ)J") \
     X(MATH_MAX_LONG, "java/lang/Math", "max", "(JJ)J") \
+    X(MATH_POW, "java/lang/Math", "pow", "(DD)D") \
+    X(MATH_MULTIPLY_EXACT_LONG, "java/lang/Math", "multiplyExact", "(JJ)J") \
     X(MATH_MULTIPLY_HIGH, "java/lang/Math", "multiplyHigh", "(JJ)J") \
     X(MATH_UNSIGNED_MULTIPLY_HIGH, "java/lang/Math", "unsignedMultiplyHigh", "(JJ)J") \
     X(INTEGER_LEADING_ZEROS, "java/lang/Integer", "numberOfLeadingZeros", "(I)I") \

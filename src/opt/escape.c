@@ -82,12 +82,9 @@ static const Layout *layout_of(Compilation *compilation, const Node *allocation)
             add_field(&layout, access);
     } else {
         if (layout.class->shape != SHAPE_INSTANCE) return NULL;
-        for (const Class *class = layout.class; class; class = class->super) {
-            for (const Field *field = class->fields; field < class->fields + class->field_count; field++) {
-                if (field->access & ACC_STATIC) continue;
-                if (layout.count == MOST_FIELDS) return NULL;
-                add_field(&layout, field_access(compilation, field));
-            }
+        FOR_EACH_INSTANCE_FIELD(field, layout.class) {
+            if (layout.count == MOST_FIELDS) return NULL;
+            add_field(&layout, field_access(compilation, field));
         }
     }
     return arena_duplicate(&compilation->arena, &layout, sizeof layout);

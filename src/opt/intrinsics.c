@@ -181,6 +181,15 @@ static bool expand_check_index(Parser *parser, Call *call) {
     return yield(parser, call, call->arguments[0]);
 }
 
+static bool expand_exact_product(Parser *parser, Call *call) {
+    if (has_trapped(parser, TRAP_INTRINSIC)) return false;
+    Emitter *emitter = parser->emitter;
+    Node *low = EMIT(emitter, IR_MULTIPLY, KIND_LONG, call->arguments[0], call->arguments[1]);
+    Node *high = EMIT(emitter, IR_MULTIPLY_HIGH, KIND_LONG, call->arguments[0], call->arguments[1]);
+    guard(parser, (Test){WHEN_EQUAL, high, emit_with_constant(emitter, IR_SHIFT_RIGHT, low, 63)}, TRAP_INTRINSIC);
+    return yield(parser, call, low);
+}
+
 static bool expand_fence(Parser *parser, Call *call, Fence fence) {
     emit_fence(parser->emitter, fence);
     return yield(parser, call, NULL);
@@ -206,6 +215,10 @@ bool expand_intrinsic(Parser *parser, Call *call) {
     case INTRINSIC_LONG_ROTATE_LEFT:
         value = EMIT(emitter, IR_NEGATE, KIND_INT, arguments[1]);
         return yield(parser, call, EMIT(emitter, IR_ROTATE_RIGHT, call->result, arguments[0], value));
+    case INTRINSIC_MATH_POW:
+        return is_constant(arguments[1]) && floating_value(arguments[1]) == 2 &&
+               yield(parser, call, EMIT(emitter, IR_MULTIPLY, KIND_DOUBLE, arguments[0], arguments[0]));
+    case INTRINSIC_MATH_MULTIPLY_EXACT_LONG: return expand_exact_product(parser, call);
     case INTRINSIC_IS_COMPILE_CONSTANT:
         return yield(parser, call, integer(parser, node_has(arguments[0], IS_CONSTANT)));
     case INTRINSIC_PROFILE_BOOLEAN: return expand_profile_boolean(parser, call);

@@ -59,14 +59,46 @@ static bool expand_array_copy(Parser *parser, Call *call) {
     return yield(parser, call, NULL);
 }
 
-static bool expand_clone(Parser *parser, Call *call) {
+static bool clone_array(Parser *parser, Call *call, Type type) {
     Node *array = call->arguments[0], *zero = constant_int(parser->graph, 0);
-    Type type = type_here(parser->emitter, array);
-    if (!type_is_array(type)) return false;
     Node *length = emit_length(parser, array), *copy = emit_allocation(parser, emit_class_of(parser, array), length);
     copy->type = type_intersection(KIND_REFERENCE, copy->type, type);
     emit_copy(parser, type.class->element_kind, array, zero, copy, zero, length);
     return yield(parser, call, copy);
+}
+
+// Field by field if the class is known and small, so that the copy can be forwarded or removed.
+static bool clone_instance(Parser *parser, Call *call, Type type) {
+    enum { MOST_BYTES_BY_FIELD = 80, DECIDING_FLAGS = CLASS_CLONEABLE | CLASS_FINALIZABLE };
+    Emitter *emitter = parser->emitter;
+    Node *object = call->arguments[0], *copy;
+    if (type.class->instance_size <= MOST_BYTES_BY_FIELD &&
+        (type.exact || vm_assume_leaf(parser->compilation, type.class))) {
+        if ((type.class->flags & DECIDING_FLAGS) != CLASS_CLONEABLE) return false;
+        copy = emit_allocation(parser, constant_class(parser->graph, type.class), NULL);
+        FOR_EACH_INSTANCE_FIELD(field, type.class) {
+            Access access = field_access(parser->compilation, field);
+            emit_write(emitter, access, copy, NULL, emit_read(emitter, access, object, NULL));
+        }
+        return yield(parser, call, copy);
+    }
+    if (has_trapped(parser, TRAP_INTRINSIC)) return false;
+    Node *class = emit_class_of(parser, object);
+    Node *deciding =
+        emit_with_constant(emitter, IR_AND, emit_metadata_read(emitter, class, offsetof(Class, flags)), DECIDING_FLAGS);
+    require(parser, (Test){WHEN_EQUAL, deciding, constant_int(parser->graph, CLASS_CLONEABLE)});
+    copy = emit_allocation(parser, class, NULL);
+    copy->type = type_intersection(KIND_REFERENCE, copy->type, type);
+    emit_leaf_call(emitter, leaf_copy_fields, KIND_VOID, ALL_ALIASES, NODE_LIST(copy, object));
+    return yield(parser, call, copy);
+}
+
+// The subclasses of an ordinary class other than Object are ordinary too, unless they are references.
+static bool expand_clone(Parser *parser, Call *call) {
+    Type type = type_here(parser->emitter, call->arguments[0]);
+    if (type_is_array(type)) return clone_array(parser, call, type);
+    return type.class && !class_is_interface(type.class) && type.class->shape == SHAPE_INSTANCE &&
+           !class_extends_known(type.class, KNOWN_REFERENCE) && type.class->super && clone_instance(parser, call, type);
 }
 
 // Their callers have checked the index, which is of a char in an array of bytes.

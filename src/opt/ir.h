@@ -93,7 +93,7 @@ enum OperationFlag {
     \
     /* An object is zeroed and young. A negative length throws. A lock's object is not null. */ \
     X(NEW_INSTANCE, IS_SAFEPOINT | IS_REMOVABLE) /* the address of an initialised class; mostly a constant */ \
-    X(NEW_ARRAY, IS_SAFEPOINT)                   /* the address of the array class, mostly a constant; length */ \
+    X(NEW_ARRAY, IS_SAFEPOINT)                   /* the address of the array class, of references unless it is a constant; length */ \
     X(NEW_GROUP, IS_SAFEPOINT) /* the class int[]: makes all of `group`, and gives its first */ \
     X(GROUP_MEMBER, IS_REMOVABLE) /* the object at `offset` from a NEW_GROUP, with no safepoint since */ \
     X(LOCK, IS_SAFEPOINT | IS_ORDERING) \

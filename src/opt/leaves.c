@@ -60,6 +60,10 @@ int32_t leaf_try_copy(const Object *source, int32_t source_index, Object *target
     return true;
 }
 
+void leaf_copy_fields(Object *copy, const Object *original) {
+    object_copy_fields(copy, original, object_class(original)->instance_size);
+}
+
 static uint64_t word_at(const uint8_t *address) {
     uint64_t word;
     memcpy(&word, address, sizeof word);
@@ -154,10 +158,38 @@ int32_t leaf_mismatch(const Object *first, int64_t first_offset, const Object *s
     }
 }
 
-// Four elements at a time, so that the products do not wait for each other.
+enum { HASH_LANES = 32 };
+
+// Each lane hashes every 32nd element, and the lanes are then hashed like elements. The count is a multiple of 32.
+#define DEFINE_BLOCK_HASH(type)                                                                                       \
+    FOR_EACH_VECTOR_WIDTH static uint32_t hash_blocks_of_##type(const type *elements, int32_t count, uint32_t hash) { \
+        const uint32_t stride_factor = 0x7dd7bc01; /* 31^32 */                                                        \
+        uint32_t lanes[HASH_LANES] = {[HASH_LANES - 1] = hash};                                                       \
+        for (const type *end = elements + count; elements < end; elements += HASH_LANES)                              \
+            for (unsigned i = 0; i < HASH_LANES; i++) lanes[i] = lanes[i] * stride_factor + (uint32_t)elements[i];    \
+        hash = 0;                                                                                                     \
+        for (unsigned i = 0; i < HASH_LANES; i++) hash = hash * 31 + lanes[i];                                        \
+        return hash;                                                                                                  \
+    }
+#ifdef __x86_64__
+#define FOR_EACH_VECTOR_WIDTH __attribute__((target_clones("avx2", "default")))
+#else
+#define FOR_EACH_VECTOR_WIDTH
+#endif
+DEFINE_BLOCK_HASH(uint8_t)
+DEFINE_BLOCK_HASH(int8_t)
+DEFINE_BLOCK_HASH(uint16_t)
+DEFINE_BLOCK_HASH(int16_t)
+DEFINE_BLOCK_HASH(int32_t)
+
+// What the blocks leave goes four elements at a time, so that the products do not wait for each other.
 #define HASH_ELEMENTS(type)                                                                             \
     {                                                                                                   \
         const type *element = (const type *)bytes_of(array) + from, *end = element + MAXIMUM(count, 0); \
+        if (count >= 4 * HASH_LANES) {                                                                  \
+            hash = hash_blocks_of_##type(element, count & -HASH_LANES, hash);                           \
+            element += count & -HASH_LANES;                                                             \
+        }                                                                                               \
         for (; end - element >= 4; element += 4)                                                        \
             hash = hash * (31u * 31 * 31 * 31) +                                                        \
                    ((uint32_t)element[0] * (31u * 31 * 31) + (uint32_t)element[1] * (31u * 31) +        \

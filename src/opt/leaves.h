@@ -9,6 +9,8 @@ const void *leaf_copier(Kind element);
 // System.arraycopy with all its checks. It gives 0 where that throws, and may then be run again.
 int32_t leaf_try_copy(const Object *source, int32_t source_index, Object *target, int32_t target_index, int32_t count);
 
+void leaf_copy_fields(Object *copy, const Object *original); // the copy is new
+
 // These take the arguments of the methods that they stand for.
 int32_t leaf_bytes_equal(const Object *first, const Object *second); // of equal length
 int32_t leaf_index_of_byte(const Object *array, int32_t byte, int32_t from, int32_t end);

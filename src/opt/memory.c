@@ -229,6 +229,7 @@ static void identify_location(Emitter *emitter, Node *node) {
     Node *base = node->inputs[0];
     Type type = type_here(emitter, base);
     Access *access = &node->access;
+    if (type.always_null) access->alias = ALIAS_NATIVE;
     if (!type.class || !type.non_null) return;
     uint8_t ordered = access->flags & ACCESS_ORDERED;
     if (class_is_array(type.class)) {

@@ -10,6 +10,7 @@
 enum {
     ALIAS_IMMUTABLE, // nothing invalidates it
     ALIAS_UNKNOWN,   // may be any location
+    ALIAS_NATIVE,    // outside the heap
     ALIAS_FIRST_ARRAY,
     ALIAS_FIRST_FIELD = ALIAS_FIRST_ARRAY + KIND_REFERENCE - KIND_BOOLEAN + 1,
     ALIAS_COUNT = 64,
@@ -29,6 +30,12 @@ static inline bool is_access(const Node *node) {
 Access field_access(Compilation *compilation, const Field *field);
 Access element_access(Kind element);
 const Field *field_at(const Class *class, int64_t offset, bool is_static); // or null
+
+#define FOR_EACH_INSTANCE_FIELD(field, of)                                                           \
+    for (const Class *field##_holder = (of); field##_holder; field##_holder = field##_holder->super) \
+        for (const Field *field = field##_holder->fields;                                            \
+             field < field##_holder->fields + field##_holder->field_count; field++)                  \
+            if (!(field->access & ACC_STATIC))
 
 // A null index means none.
 Node *access_new(Graph *graph, Operation operation, Access access, Node *base, Node *index, Node *value);

@@ -105,7 +105,8 @@ static bool is_kept(const Assumption *assumption) {
     switch (assumption->kind) {
     case ASSUME_CLASS:
     case ASSUME_INITIALIZED: return assumption->context->flags & CLASS_MORTAL;
-    case ASSUME_METHOD:
+    case ASSUME_METHOD: // closing a shared arena looks for the code that may have moved its checks
+        return assumption->method->flags & METHOD_SCOPED || assumption->method->holder->flags & CLASS_MORTAL;
     case ASSUME_LINK: return assumption->method->holder->flags & CLASS_MORTAL;
     default: return assumption->kind <= ASSUME_CALL_SITE_TARGET;
     }

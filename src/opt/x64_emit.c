@@ -491,7 +491,10 @@ static void emit_fast_path(Emitter *emitter) {
             emit_new_instance_dynamic(assembler, result, register_at(emitter, 0), temporary, &slow->entry);
         break;
     case MACHINE_NEW_ARRAY:
-        if (is_immediate_source(emitter, 1))
+        if (!is_immediate_source(emitter, 0))
+            emit_new_array_dynamic(assembler, result, register_at(emitter, 0), register_at(emitter, 1), temporary,
+                                   &slow->entry);
+        else if (is_immediate_source(emitter, 1))
             emit_new_array_of_length(assembler, result, class_source(emitter),
                                      (uint32_t)source_at(emitter, 1)->value.value, temporary, &slow->entry);
         else

@@ -89,9 +89,7 @@ static void select_node(Selector *selector) {
     case IR_KEEP_ALIVE: return select_unary(selector, MACHINE_NOTHING, width, 0, USE_ANYWHERE);
 
     case IR_NEW_INSTANCE: return select_with_slow_path(selector, MACHINE_NEW_INSTANCE);
-    case IR_NEW_ARRAY:
-        return node->inputs[0]->operation == IR_CLASS ? select_with_slow_path(selector, MACHINE_NEW_ARRAY)
-                                                      : select_runtime_call(selector, RUNTIME_NEW_ARRAY);
+    case IR_NEW_ARRAY: return select_with_slow_path(selector, MACHINE_NEW_ARRAY);
     case IR_NEW_GROUP: return select_with_slow_path(selector, MACHINE_NEW_GROUP);
     case IR_GROUP_MEMBER:
         instruction = begin_instruction(selector, MACHINE_ADDRESS, BITS_64, 0);

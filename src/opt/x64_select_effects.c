@@ -283,8 +283,10 @@ void select_with_slow_path(Selector *selector, MachineOpcode opcode) {
     const Node *node = selector->node;
     bool is_lock = opcode == MACHINE_LOCK || opcode == MACHINE_UNLOCK;
     MachineInstruction *instruction = begin_instruction(selector, opcode, BITS_64, 0);
+    bool takes_immediates = node->input_count && node->inputs[0]->operation == IR_CLASS;
     for (uint32_t input = 0; input < node->input_count; input++)
-        push_node(selector, instruction, node->inputs[input], USE_REGISTER | LATE | (is_lock ? 0 : OR_IMMEDIATE));
+        push_node(selector, instruction, node->inputs[input],
+                  USE_REGISTER | LATE | (takes_immediates ? OR_IMMEDIATE : 0));
     if (opcode == MACHINE_NEW_GROUP)
         push_immediate(instruction, immediate((int32_t)((node->group->size - array_base(KIND_INT)) / sizeof(int32_t))));
     instruction->base.temporary_count = opcode != MACHINE_POLL;

@@ -207,9 +207,8 @@ void emit_new_instance_dynamic(Assembler *assembler, Register result, Register c
 }
 
 // A negative length is over 2 GB as an unsigned size, which no allocation buffer holds.
-void emit_new_array(Assembler *assembler, Register result, const Class *class, Register length, Register temporary,
-                    Label *slow) {
-    Kind element = class->element_kind;
+static void claim_array(Assembler *assembler, Register result, Kind element, Register length, Register temporary,
+                        Label *slow) {
     emit_move(assembler, BITS_64, result, AT_THREAD(mutator.top));
     int32_t rounded_base = (int32_t)array_base(element) + (int32_t)object_alignment() - 1;
     emit_address(assembler, BITS_64, temporary,
@@ -217,7 +216,20 @@ void emit_new_array(Assembler *assembler, Register result, const Class *class, R
     emit_arithmetic_immediate(assembler, X64_AND, BITS_64, in_register(temporary),
                               immediate(-(int32_t)object_alignment()));
     claim_up_to(assembler, temporary, slow);
+}
+
+void emit_new_array(Assembler *assembler, Register result, const Class *class, Register length, Register temporary,
+                    Label *slow) {
+    claim_array(assembler, result, class->element_kind, length, temporary, slow);
     emit_header(assembler, at(result, 0), class, 0, temporary);
+    emit_store(assembler, BITS_32, at(result, ARRAY_LENGTH_OFFSET), length);
+}
+
+void emit_new_array_dynamic(Assembler *assembler, Register result, Register class, Register length, Register temporary,
+                            Label *slow) {
+    claim_array(assembler, result, KIND_REFERENCE, length, temporary, slow);
+    emit_move(assembler, BITS_64, temporary, AT_MEMBER(class, Class, prototype_header));
+    emit_store(assembler, BITS_64, at(result, 0), temporary);
     emit_store(assembler, BITS_32, at(result, ARRAY_LENGTH_OFFSET), length);
 }
 

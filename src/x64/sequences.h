@@ -65,6 +65,8 @@ void emit_new_instance_dynamic(Assembler *assembler, Register result, Register c
 // `length` is a zero-extended int; a negative one goes to `slow`.
 void emit_new_array(Assembler *assembler, Register result, const Class *class, Register length, Register temporary,
                     Label *slow);
+void emit_new_array_dynamic(Assembler *assembler, Register result, Register class, Register length, Register temporary,
+                            Label *slow); // of references
 void emit_new_array_of_length(Assembler *assembler, Register result, const Class *class, uint32_t length,
                               Register temporary, Label *slow);
 
