@@ -570,7 +570,8 @@ bool pass_escape(Compilation *compilation) {
         analysis.commits = true;
         walk(&analysis);
         CHECK(!analysis.failed);
-        return true;
+        graph_tidy(graph);
+        return pass_simplify(compilation); // what the fields held is now known
     }
     return false;
 }

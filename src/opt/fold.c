@@ -102,6 +102,11 @@ static Node *fold_rotation(Emitter *emitter, Node *first, Node *second) {
 static Node *fold_mask(Emitter *emitter, Node *value, int64_t mask) {
     Type range = type_here(emitter, value);
     if (mask == -1 || (is_power_of_two((uint64_t)mask + 1) && range_within(range, type_range(0, mask)))) return value;
+    for (unsigned i = 0; value->operation == IR_ADD && i < 2; i++) { // a test of alignment need not see a scaled index
+        const Node *term = value->inputs[i];
+        if (has_constant_operand(term, IR_SHIFT_LEFT) && !((uint64_t)mask >> term->inputs[1]->bits))
+            return emit_with_constant(emitter, IR_AND, value->inputs[1 - i], mask);
+    }
     if (value->operation == IR_CONVERT && value->inputs[0]->kind == KIND_INT && mask >= 0 && mask <= UINT32_MAX)
         return EMIT(emitter, IR_ZERO_EXTEND, KIND_LONG, emit_with_constant(emitter, IR_AND, value->inputs[0], mask));
     return NULL;
@@ -132,7 +137,7 @@ static Node *fold_with_constant(Emitter *emitter, Node *node, Node *left, int64_
     case IR_XOR: return right ? NULL : left;
     case IR_OR: return right == -1 ? node->inputs[1] : right ? NULL : left;
     case IR_AND: return fold_mask(emitter, left, right);
-    case IR_SUBTRACT: return emit_with_constant(emitter, IR_ADD, left, (int64_t) - (uint64_t)right);
+    case IR_SUBTRACT: return emit_with_constant(emitter, IR_ADD, left, (int64_t)-(uint64_t)right);
     case IR_MULTIPLY:
         if (right > 0 && is_power_of_two((uint64_t)right))
             return emit_with_constant(emitter, IR_SHIFT_LEFT, left, __builtin_ctzll((uint64_t)right));

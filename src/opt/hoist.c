@@ -182,9 +182,12 @@ static bool predicate(Hoister *hoister, const Node *guard, const Bound *bound) {
     Graph *graph = hoister->emitter->graph;
     Node *index = guard->inputs[0], *length = guard->inputs[1];
     int64_t slope;
-    if (guard->relation != WHEN_BELOW || !kind_is_integer(index->kind) || !is_invariant(hoister->loop, length) ||
-        !block_dominates(bound->block, guard->block) || !slope_of(hoister, index, bound, MOST_LINEAR_DEPTH, &slope) ||
-        !slope)
+    if (!kind_is_integer(index->kind)) return false;
+    // The library checks many indices by hand. But such a test may be a way out of the loop, so it is tried only once.
+    bool is_check = guard->relation == WHEN_BELOW ||
+                    (guard->relation == WHEN_LESS && !hoister->failures && type_in(index, guard->block).minimum >= 0);
+    if (!is_check || !is_invariant(hoister->loop, length) || !block_dominates(bound->block, guard->block) ||
+        !slope_of(hoister, index, bound, MOST_LINEAR_DEPTH, &slope) || !slope)
         return false;
     Trip first = {constant_long(graph, 0), widened(hoister, node_resolved(bound->counter->inputs[0]))};
     Trip last = last_trip(hoister, bound, first.count);
