@@ -22,6 +22,10 @@ static ClassIdentity compute(const Class *class) {
         bytes,
         (uint64_t)(class->flags & (CLASS_HIDDEN | CLASS_TRUSTS_FINALS | CLASS_FINALIZABLE)) << 8 | class->loader->role);
     if (class->super) whole = digest_join(whole, class_identity(class->super));
+    // Which package-private methods it overrides depends on the loaders of its superclasses.
+    for (const Class *super = class->super; super; super = super->super)
+        if (super->package->name == class->package->name && super->package != class->package)
+            whole = digest_join(whole, class_identity(super));
     for (unsigned index = 0; index < class->interface_count; index++)
         whole = digest_join(whole, class_identity(class->interfaces[index]));
     return (ClassIdentity){bytes, whole};

@@ -50,10 +50,12 @@ static bool repeats_failure(Thread *thread, const Class *from, const Link *link)
     return error;
 }
 
-// Ends an attempt that gave `value` or left an exception pending, with whichever outcome came first.
+// Ends an attempt that gave `value` or left an exception pending, with whichever outcome came first. One that was made
+// ahead of need does not count if it fails: the package may be exported by the time that the program asks.
 static Link settle(Thread *thread, Class *from, Link *link, Link value) {
     bool has_failed = has_exception(thread);
-    if (has_failed && !exception_is(thread->pending_exception, LINKAGE_ERROR)) return FAILED;
+    if (has_failed && (thread->may_not_ask_loaders || !exception_is(thread->pending_exception, LINKAGE_ERROR)))
+        return FAILED;
     mutex_lock(&lock);
     Object *earlier_error = failure_find(from, link);
     if (!earlier_error && !link_load(link).target) {
