@@ -133,15 +133,23 @@ static Node *lower_node(Emitter *emitter, Node *node) {
     }
 }
 
-// A loop needs no poll if it is short for certain, or if each trip passes the one in a callee's prologue.
-static bool needs_poll(const Loop *loop) {
+static bool has_slow_node(const Graph *graph, const Loop *loop) {
+    BlockList blocks = loop_blocks(graph, loop);
+    FOR_EACH_IN(block, blocks) FOR_EACH_NODE(node, block) {
+        if (node_has(node, IS_ORDERING) || node->operation == IR_CALL_LEAF) return true;
+    }
+    return false;
+}
+
+// A loop needs no poll if its trips are counted and quick, or if each trip passes the one in a callee's prologue.
+static bool needs_poll(const Graph *graph, const Loop *loop) {
     for (const Block *block = loop_latch(loop); loop_contains(loop, block); block = block->dominator)
         FOR_EACH_NODE(node, block)
     if (node->operation == IR_CALL && node->inputs[0]->operation == IR_METHOD &&
         !(node->inputs[0]->method->flags & METHOD_BUILTIN))
         return false;
     Bound bound;
-    if (loop->has_inner_loop || !find_bound(loop, &bound)) return true;
+    if (loop->has_inner_loop || !find_bound(loop, &bound) || has_slow_node(graph, loop)) return true;
     int64_t reach =
         bound.step > 0 ? bound.limit->type.maximum - !bound.inclusive : bound.limit->type.minimum + !bound.inclusive;
     return !range_contains(type_of_kind(KIND_INT), reach + bound.step); // a counter that wraps may never stop
@@ -150,7 +158,7 @@ static bool needs_poll(const Loop *loop) {
 bool pass_lower(Compilation *compilation) {
     VECTOR_FOR_EACH (loop, &compilation->graph.loops) {
         Node *poll = loop_latch(*loop)->last->previous;
-        if (poll && poll->operation == IR_POLL && !needs_poll(*loop)) node_remove(poll);
+        if (poll && poll->operation == IR_POLL && !needs_poll(&compilation->graph, *loop)) node_remove(poll);
     }
     Emitter emitter;
     emitter_start(&emitter, compilation);

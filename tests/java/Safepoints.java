@@ -27,6 +27,16 @@ public class Safepoints {
         return objects[1].equals(objects[0]);
     }
 
+    /** Counted loops whose every trip is slow. */
+    static boolean pause(int turns) {
+        for (int i = 0; i < turns && !done; i++) Thread.onSpinWait();
+        return true;
+    }
+
+    static void copyOften(byte[] from, byte[] to, int turns) {
+        for (int i = 0; i < turns; i++) System.arraycopy(from, 0, to, 0, from.length);
+    }
+
     /** Never ends, and has nothing in it but the back edge. */
     static void forever() {
         while (true) continue;
@@ -40,6 +50,11 @@ public class Safepoints {
                     new FutureTask<>(() -> copy(objects)));
         List<Thread> threads = new ArrayList<>(tasks.stream().map(Thread.ofPlatform()::start).toList());
         threads.add(Thread.ofPlatform().daemon().start(Safepoints::forever));
+        threads.add(Thread.ofPlatform().daemon().start(() -> pause(Integer.MAX_VALUE)));
+        threads.add(Thread.ofPlatform().daemon().start(() -> {
+            for (int i = 0; i < 100; i++) copyOften(new byte[8], new byte[8], 1000);
+            copyOften(new byte[1 << 16], new byte[1 << 16], Integer.MAX_VALUE);
+        }));
         int traces = 0;
         for (int round = 0; round < 10; round++) {
             Thread.sleep(10);
