@@ -25,8 +25,8 @@ typedef enum __attribute__((packed)) SiteKind {
 // What a trap does besides deoptimising its frame.
 typedef enum __attribute__((packed)) Lesson {
     LESSON_NONE,      // -XX:StressDeoptimize
-    LESSON_RECORD,    // counts its reason in the profile of the innermost frame
-    LESSON_RECOMPILE, // and invalidates the code
+    LESSON_RECORD,    // counts its reason in the innermost frame's profile, and invalidates ever more rarely
+    LESSON_RECOMPILE, // counts it, and invalidates the code
 } Lesson;
 
 typedef struct Site {

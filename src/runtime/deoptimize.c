@@ -280,8 +280,12 @@ static void learn_from_trap(Code *code, const Site *site) {
     if (site->lesson == LESSON_NONE) return;
     const Position *position = site_position(code, site);
     log_deoptimization(code, position, trap_reason_name(site->reason));
-    profile_record_trap(from_low(position->method), position->bci, site->reason);
-    if (site->lesson == LESSON_RECOMPILE) invalidate_code(code);
+    Method *method = from_low(position->method);
+    profile_record_trap(method, position->bci, site->reason);
+    // An instruction that seemed to fail for good may only have been slow to resolve, or have failed in an earlier run.
+    unsigned count = profile_trap_count(method, position->bci, site->reason);
+    bool is_power_of_16 = count > 1 && !(count & (count - 1)) && __builtin_ctz(count) % 4 == 0;
+    if (site->lesson == LESSON_RECOMPILE || is_power_of_16) invalidate_code(code);
 }
 
 void deoptimize_top_frame(Thread *thread) {
