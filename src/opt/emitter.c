@@ -43,6 +43,15 @@ Node *emitter_find_value(Emitter *emitter, const Node *node) {
     return NULL;
 }
 
+void emitter_forget_value(Emitter *emitter, const Node *node) {
+    for (Node **link = &emitter->values[value_hash(node) & emitter->value_mask]; *link;) {
+        if (have_same_value(*link, node))
+            *link = (*link)->same_hash;
+        else
+            link = &(*link)->same_hash;
+    }
+}
+
 static void grow_values(Emitter *emitter) {
     uint32_t old_capacity = emitter->value_mask + 1;
     Node **old = emitter->values;

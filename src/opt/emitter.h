@@ -85,6 +85,7 @@ Block *emitter_add_successor(Emitter *emitter, Block *from, float probability); 
 
 // The value table. A load that stands for what a store left behind has `replacement` set.
 Node *emitter_find_value(Emitter *emitter, const Node *node);
+void emitter_forget_value(Emitter *emitter, const Node *node); // in every block
 void emitter_add_value(Emitter *emitter, Node *node);
 
 // Emits every node of the graph again. `replace` may emit other nodes for one, and gives its value, or the node itself

@@ -170,11 +170,22 @@ void memory_remember(Emitter *emitter, Access access, Node *base, Node *value) {
     emitter_add_value(emitter, load);
 }
 
+// A constructor may read a final field before it writes it, and the write need not dominate the later reads.
+static void forget_earlier_read(Emitter *emitter, const Node *store) {
+    Node *inputs[] = {store->inputs[0], store->inputs[1]};
+    Node load = {.operation = IR_LOAD, .kind = kind_on_stack(store->access.kind), .access = store->access};
+    load.inputs = inputs;
+    load.input_count = COUNT_OF(inputs);
+    emitter_forget_value(emitter, &load);
+}
+
 void memory_note(Emitter *emitter, Node *node) {
     if (node->operation == IR_STORE) {
         node->memory = last_write(emitter->block->memory, node->access.alias);
-        if (node->access.alias == ALIAS_IMMUTABLE)
+        if (node->access.alias == ALIAS_IMMUTABLE) {
+            forget_earlier_read(emitter, node);
             memory_remember(emitter, node->access, node->inputs[0], node->inputs[2]);
+        }
     }
     note_write(emitter, aliases_written_by(node), node);
 }

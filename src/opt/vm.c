@@ -166,7 +166,7 @@ unsigned vm_field_access_flags(Compilation *compilation, const Field *field) {
     // System.setOut and its like write final fields.
     bool trusted = is_static ? holder != known_classes[KNOWN_SYSTEM] && vm_is_initialized(compilation, holder)
                              : trusts_finals(holder);
-    return stable | (trusted ? ACCESS_IMMUTABLE : 0);
+    return stable | (trusted && !final_field_is_rewritten(field) ? ACCESS_IMMUTABLE : 0);
 }
 
 static bool assume_if_it_holds(Compilation *compilation, Assumption assumption) {
@@ -256,17 +256,16 @@ static bool may_use_private_value(Compilation *compilation) {
 }
 
 // Apart from the arguments that it binds, a method handle is all shape. ImmutableCollections draws new random numbers
-// in every run.
+// in every run, and so does an enum for its hash. What -Xbootclasspath/a adds is part of the program.
 static bool is_public_location(const HeapConstant *holder, Access access) {
     const Field *field = access.field;
     if (!field) return holder->is_public;
     const Class *class = field->holder;
-    if (class->loader != boot_loader) return access.kind == KIND_BOOLEAN;
+    if (class->loader != boot_loader || !class_module(class)->name) return access.kind == KIND_BOOLEAN;
     if (field->access & ACC_STATIC)
         return class->name != SYMBOL("java/util/ImmutableCollections") && !(class->flags & CLASS_HIDDEN);
-    if (holder->is_public || access.kind == KIND_BOOLEAN || class->name == SYMBOL("java/lang/Enum") ||
-        class == known_classes[KNOWN_CLASS])
-        return true;
+    if (class->name == SYMBOL("java/lang/Enum")) return field->name != SYMBOL("hash");
+    if (holder->is_public || access.kind == KIND_BOOLEAN || class == known_classes[KNOWN_CLASS]) return true;
     return class->package->name == SYMBOL("java/lang/invoke") &&
            class->super->name != SYMBOL("java/lang/invoke/BoundMethodHandle");
 }

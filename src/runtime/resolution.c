@@ -186,25 +186,39 @@ Field *resolve_field(Thread *thread, Class *from, unsigned index) {
     return field;
 }
 
+// The constants that have a putfield outside the constructors, or a putstatic outside the class's initialiser.
+static BitSet late_writes(Class *class) {
+    BitSet written = {from_low(class->late_writes), class->file->constant_count};
+    if (written.words) return written;
+    written.words = METASPACE_NEW_ARRAY(class->realm, uint64_t, bit_set_word_count(written.size));
+    for (const Method *method = class->methods; method < class->methods + class->method_count; method++) {
+        for (unsigned bci = 0; bci < method->code_length; bci += bytecode_length(method->code, bci)) {
+            bool is_late = (method->code[bci] == OP_PUTFIELD && !method_is_constructor(method)) ||
+                           (method->code[bci] == OP_PUTSTATIC && method->name != SYMBOL("<clinit>"));
+            if (is_late && bytecode_constant(method->code, bci) < written.size)
+                bit_set_add(written, bytecode_constant(method->code, bci));
+        }
+    }
+    class->late_writes = to_low(written.words);
+    return written;
+}
+
 // All uses of a constant share its link. So a store to a final field can be made ready only if no method but a
 // constructor has a putfield of that constant.
 static bool is_written_outside_constructors(Class *class, unsigned index) {
-    if (class->flags & CLASS_TRUSTED) return false;
-    BitSet written = {from_low(class->late_writes), class->file->constant_count};
-    if (!written.words) {
-        written.words = METASPACE_NEW_ARRAY(class->realm, uint64_t, bit_set_word_count(written.size));
-        for (const Method *method = class->methods; method < class->methods + class->method_count; method++) {
-            if (method_is_constructor(method)) continue;
-            for (unsigned bci = 0; bci < method->code_length; bci += bytecode_length(method->code, bci))
-                if (method->code[bci] == OP_PUTFIELD && bytecode_constant(method->code, bci) < written.size)
-                    bit_set_add(written, bytecode_constant(method->code, bci));
-        }
-        class->late_writes = to_low(written.words);
-    }
-    return bit_set_contains(written, index);
+    return !(class->flags & CLASS_TRUSTED) && bit_set_contains(late_writes(class), index);
 }
 
 static bool only_initializers_write_finals(const Class *class) { return class->file->major_version >= VERSION_JAVA_9; }
+
+bool final_field_is_rewritten(const Field *field) {
+    Class *holder = field->holder;
+    if (only_initializers_write_finals(holder)) return false;
+    BitSet written = late_writes(holder);
+    BIT_SET_FOR_EACH (index, written)
+        if (utf8_same(constant_name(holder->file, (unsigned)index), symbol_utf8(field->name))) return true;
+    return false;
+}
 
 static bool check_final_store(Thread *thread, const Method *method, const Field *field, unsigned index) {
     Class *from = method->holder;

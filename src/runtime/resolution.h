@@ -21,6 +21,9 @@ Method *resolve_method(Thread *thread, Class *from, unsigned index);
 // Any loadable constant. A primitive comes as its bits, with its own Kind.
 bool resolve_constant(Thread *thread, Class *from, unsigned index, Value *value, Kind *kind);
 
+// Before Java 9 any method of a class may write its final fields. Whether one might.
+bool final_field_is_rewritten(const Field *field);
+
 // By name, with the errors, access checks and loader constraints of resolution. A null `from` checks no access and no
 // constraint. `class` is linked. The method may not be signature polymorphic; `is_interface` is what the reference
 // expects `class` to be.
