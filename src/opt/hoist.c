@@ -32,28 +32,58 @@ static bool holds(Hoister *hoister, Test test) { return decide(hoister->emitter,
 
 static bool is_not_null(Hoister *hoister, Node *object) { return type_here(hoister->emitter, object).non_null; }
 
-// Unless the loop tests an object's class, the verifier has shown it to have the class that the loop's accesses need.
+// Checks that fail for certain are left where they are.
+static bool add_predicates(Hoister *hoister, Test *tests, unsigned count) {
+    for (unsigned i = 0; i < count; i++)
+        if (decide(hoister->emitter, &tests[i]) == NEVER) return false;
+    for (unsigned i = 0; i < count; i++) {
+        if (decide(hoister->emitter, &tests[i]) == NEVER) return false;
+        emit_guard(hoister->emitter, tests[i], TRAP_LOOP_PREDICATE, hoister->state);
+    }
+    return true;
+}
+
+static bool may_move_check(const Hoister *hoister, const Node *node) {
+    if (!hoister->state) return false;
+    if (block_dominates(node->block, loop_latch(hoister->loop))) return true;
+    return !hoister->failures && (node->operation != IR_GUARD || node->trap.reason != TRAP_UNREACHED) &&
+           node->block->frequency >= FREQUENT_SHARE * hoister->loop->header->frequency;
+}
+
 static bool has_class_test(const Hoister *hoister, const Node *object) {
     for (const Fact *fact = object->facts; fact; fact = fact->next)
         if (fact->from_class_test && loop_contains(hoister->loop, fact->block)) return true;
     return false;
 }
 
-static bool is_array(Hoister *hoister, Node *object) {
-    return is_not_null(hoister, object) &&
-           (type_is_array(type_here(hoister->emitter, object)) || !has_class_test(hoister, object));
+// A load may depend on a test of another value, such as the array that its base came from, so the class of the base
+// must be proved before the loop. If the loop does not test the base, a predicate will most likely pass.
+static bool prove_class(Hoister *hoister, const Node *load, Class *class) {
+    Emitter *emitter = hoister->emitter;
+    Node *base = load->inputs[0];
+    if (!is_not_null(hoister, base)) return false;
+    Verdict verdict = type_is_instance(type_here(emitter, base), class);
+    if (verdict != SOMETIMES) return verdict == ALWAYS;
+    if (has_class_test(hoister, base) || !may_move_check(hoister, load)) return false;
+    Node *fits = EMIT(emitter, IR_IS_SUBTYPE, KIND_INT, EMIT(emitter, IR_CLASS_OF, KIND_INT, base),
+                      constant_class(emitter->graph, class));
+    return add_predicates(hoister, &(Test){WHEN_NOT_EQUAL, fits, constant_int(emitter->graph, 0)}, 1);
+}
+
+// Reading the length of what turns out to be no array does no harm, since only code that would not run uses it.
+static bool can_load_length(Hoister *hoister, Node *array) {
+    return is_not_null(hoister, array) &&
+           (type_is_array(type_here(hoister->emitter, array)) || !has_class_test(hoister, array));
 }
 
 static bool can_load_element(Hoister *hoister, Node *load) {
-    Node *array = load->inputs[0], *index = load->inputs[1];
-    if (!is_array(hoister, array)) return false;
-    Type type = type_here(hoister->emitter, array);
-    if (type_is_array(type) && array_alias(type.class->element_kind) != load->access.alias) return false;
-    // A test of the array's class would be one of the element's too.
-    if (load->kind == KIND_REFERENCE && !type.exact && has_class_test(hoister, array)) return false;
+    Emitter *emitter = hoister->emitter;
+    Node *array = load->inputs[0];
+    if (!can_load_length(hoister, array)) return false;
     int32_t folded_index = (load->access.offset - (int32_t)array_base(load->access.kind)) >> load->access.shift;
-    index = emit_with_constant(hoister->emitter, IR_ADD, index, folded_index);
-    return holds(hoister, (Test){WHEN_BELOW, index, EMIT(hoister->emitter, IR_LENGTH, KIND_INT, array)});
+    Node *index = emit_with_constant(emitter, IR_ADD, load->inputs[1], folded_index);
+    return holds(hoister, (Test){WHEN_BELOW, index, EMIT(emitter, IR_LENGTH, KIND_INT, array)}) &&
+           prove_class(hoister, load, vm_primitive_array_class(emitter->compilation, load->access.kind));
 }
 
 static bool can_load(Hoister *hoister, Node *load) {
@@ -64,16 +94,14 @@ static bool can_load(Hoister *hoister, Node *load) {
     if (is_array_alias(access.alias)) return can_load_element(hoister, load);
     if (!access.field) return base->operation == IR_CLASS_OF && access.offset < (int32_t)sizeof(Class);
     if (access.field->access & ACC_STATIC) return base->operation == IR_OBJECT;
-    Verdict fits = type_is_instance(type_here(hoister->emitter, base), access.field->holder);
-    return is_not_null(hoister, base) && (fits == ALWAYS || (fits == SOMETIMES && !has_class_test(hoister, base)));
+    return prove_class(hoister, load, access.field->holder);
 }
 
 static bool is_safe_before_loop(Hoister *hoister, Node *node) {
     switch (node->operation) {
     case IR_LOAD: return can_load(hoister, node);
-    case IR_LENGTH: return is_array(hoister, node->inputs[0]);
+    case IR_LENGTH: return can_load_length(hoister, node->inputs[0]);
     case IR_CLASS_OF: return is_not_null(hoister, node->inputs[0]);
-    case IR_SELECT: return node->kind != KIND_REFERENCE; // it would hide the class tests of its inputs
     case IR_MIRROR_OF: return node->inputs[0]->operation == IR_CLASS_OF;
     case IR_IS_SUBTYPE:
         return node->inputs[0]->operation == IR_CLASS_OF && type_here(hoister->emitter, node->inputs[1]).minimum > 0;
@@ -100,17 +128,6 @@ static void hoist_value(Hoister *hoister, Node *node) {
     Fact **end = &hoisted->facts; // the loop's tests are now tests of the hoisted value
     while (*end) end = &(*end)->next;
     *end = node->facts;
-}
-
-// Checks that fail for certain are left where they are.
-static bool add_predicates(Hoister *hoister, Test *tests, unsigned count) {
-    for (unsigned i = 0; i < count; i++)
-        if (decide(hoister->emitter, &tests[i]) == NEVER) return false;
-    for (unsigned i = 0; i < count; i++) {
-        if (decide(hoister->emitter, &tests[i]) == NEVER) return false;
-        emit_guard(hoister->emitter, tests[i], TRAP_LOOP_PREDICATE, hoister->state);
-    }
-    return true;
 }
 
 // What the index gains on each trip, if that is a constant.
@@ -214,13 +231,6 @@ static bool predicate(Hoister *hoister, const Node *guard, const Bound *bound) {
     if (has_constant_operand(highest, IR_ADD) && highest->inputs[1]->bits == -1)
         tests[0] = (Test){WHEN_LESS_OR_EQUAL, highest->inputs[0], tests[0].right};
     return add_predicates(hoister, tests, COUNT_OF(tests));
-}
-
-static bool may_move_check(const Hoister *hoister, const Node *guard) {
-    if (!hoister->state) return false;
-    if (block_dominates(guard->block, loop_latch(hoister->loop))) return true;
-    return !hoister->failures && guard->trap.reason != TRAP_UNREACHED &&
-           guard->block->frequency >= FREQUENT_SHARE * hoister->loop->header->frequency;
 }
 
 static void note_bound(Hoister *hoister, Test test, Block *block) {

@@ -7,7 +7,7 @@ public class LoopInvariants {
     }
 
     static final class Named {
-        final String name = "named";
+        String name = "named";
     }
 
     static final class Numbers {

@@ -10,6 +10,8 @@ import java.util.function.ToLongFunction;
 /** Closing a shared arena while another thread reads it. The memory is so large that freeing it unmaps it. */
 public class SharedArenas {
     static final int COUNT = 16 << 20;
+    static final int SHORT_SPINS = 300;
+    static int spins;
 
     static long sum(MemorySegment segment) {
         long sum = 0;
@@ -20,6 +22,13 @@ public class SharedArenas {
     static long copy(MemorySegment segment) {
         MemorySegment.copy(segment, 0, segment, 4, 4 << 20);
         return 0;
+    }
+
+    /** Endless once it is warm, so that the arena closes in a loop whose check may have been moved out. */
+    static long spin(MemorySegment segment) {
+        long sum = 0, count = spins++ < SHORT_SPINS ? 1000 : Long.MAX_VALUE;
+        for (long i = 0; i < count; i++) sum += segment.getAtIndex(JAVA_INT, i & 1023);
+        return sum;
     }
 
     static String closeUnder(ToLongFunction<MemorySegment> reader, int passes) throws Exception {
@@ -36,6 +45,7 @@ public class SharedArenas {
         });
         new Thread(outcome).start();
         warm.await();
+        Thread.sleep(20);
         arena.close();
         return outcome.get();
     }
@@ -45,5 +55,6 @@ public class SharedArenas {
             show("loop", closeUnder(SharedArenas::sum, round));
             show("copy", closeUnder(SharedArenas::copy, round));
         }
+        show("spin", closeUnder(SharedArenas::spin, SHORT_SPINS));
     }
 }
