@@ -43,7 +43,7 @@ static void lock_if_synchronized(Generator *generator, Label *synchronized) {
 
 static void generate_entry(StubBatch *batch, Generator *generator) {
     Assembler *assembler = generator->assembler;
-    Label poll = {0}, synchronized = {0};
+    Label poll = {0}, counted = {0}, synchronized = {0};
     emit_align(assembler, 32);
     stub_mark(batch, &stubs.interpreter_entry);
     build_frame(assembler);
@@ -51,15 +51,17 @@ static void generate_entry(StubBatch *batch, Generator *generator) {
     emit_move(assembler, BITS_64, LINKS_REGISTER, AT_MEMBER(LINKS_REGISTER, Class, links));
     emit_poll(assembler, &poll);
     count_toward_next_tier(generator, false);
+    emit_label(assembler, &counted);
     lock_if_synchronized(generator, &synchronized);
     interpreter_dispatch(generator, 0);
     emit_label(assembler, &synchronized);
     lock_method(generator);
     interpreter_dispatch(generator, 0);
 
-    // Compiled prologues come here to stop, and should go back to compiled code.
+    // Compiled prologues come here to stop, and should go back to compiled code, unless they would fail again.
     emit_label(assembler, &poll);
     call_runtime(generator, RUNTIME_POLL);
+    emit_poll(assembler, &counted);
     stub_mark(batch, &interpreter_call_again);
     emit_move(assembler, BITS_32, RBX, AT_FRAME(method));
     emit_zero_extend(assembler, RAX, BITS_8, AT_MEMBER(RBX, Method, argument_slots));

@@ -127,7 +127,8 @@ JNIEXPORT void JNICALL JVM_SetScopedValueCache(JNIEnv *env, UNUSED jclass class,
     thread->scoped_value_cache = jni_object(cache);
 }
 
-// This VM never discards a thread's bindings, so it has no need to find them again in its frames.
+// This VM never discards a thread's bindings, so it has no need to find them again in its frames. After a
+// StackOverflowError, Java's own code has the room to restore them.
 JNIEXPORT jobject JNICALL JVM_FindScopedValueBindings(JNIEnv *env, UNUSED jclass class) {
     JNI_ENTER(env);
     return jni_local(thread, known_load(thread->current_thread, OFFSET_THREAD_SCOPED_VALUE_BINDINGS));
@@ -173,8 +174,8 @@ static StackSample *sample_of(const Object *java_thread, bool show_hidden) {
     if (!java_thread) return NULL;
     Thread *subject = is_virtual(java_thread) ? carrier_of(java_thread) : java_thread_vm_thread(java_thread);
     if (!subject) return NULL;
-    return stack_sample_take(is_virtual(java_thread) ? activation_first(subject)
-                                                     : activation_first_of_carrier(subject), show_hidden);
+    return stack_sample_take(is_virtual(java_thread) ? activation_first(subject) : activation_first_of_carrier(subject),
+                             show_hidden);
 }
 
 JNIEXPORT jobject JNICALL JVM_GetStackTrace(JNIEnv *env, jobject java_thread) {
@@ -198,7 +199,7 @@ JNIEXPORT jobjectArray JNICALL JVM_DumpThreads(JNIEnv *env, UNUSED jclass class,
     world_stop(thread);
     for (int32_t index = 0; index < count; index++)
         samples[index] = sample_of(array_load(jni_object(java_threads), index), true); // as on HotSpot
-world_resume(thread);
+    world_resume(thread);
     for (int32_t index = 0; index < count; index++) {
         Object *elements = samples[index] ? stack_sample_to_elements(thread, samples[index]) : NULL;
         array_store(jni_object(traces), index, elements);

@@ -233,7 +233,7 @@ static bool holds_lock(const Activation *activation, const Object *object) {
 
 static int32_t depth_of_lock(const Thread *subject, const Object *object, int32_t limit) {
     int32_t depth = 0;
-    FOR_EACH_ACTIVATION (each, subject) {
+    for (Activation each = activation_first_of_carrier(subject); each.method; activation_next(&each)) {
         if (method_is_hidden_frame(each.method)) continue;
         if (depth == limit) break;
         if (holds_lock(&each, object)) return depth;
@@ -250,7 +250,7 @@ static void record_monitor(Object **slot, void *context) {
 }
 
 static bool is_in_native_code(const Thread *subject) {
-    const Method *method = activation_first(subject).method;
+    const Method *method = activation_first_of_carrier(subject).method;
     return java_thread_status(subject) == THREAD_RUNNABLE && subject != thread_current() && method &&
            method->access & ACC_NATIVE && method->native_binding;
 }
@@ -264,7 +264,7 @@ static void take_snapshot(Thread *thread, Snapshot *snapshot, Thread *subject, R
         .status = (int32_t)java_thread_status(subject) | (is_in_native_code(subject) ? IN_NATIVE_CODE : 0),
         .blocked = subject->blocked,
         .waited = subject->waited,
-        .stack = stack_sample_take(activation_first(subject), false),
+        .stack = stack_sample_take(activation_first_of_carrier(subject), false),
     };
     if (subject->stopped_since)
         (java_thread_status(subject) == THREAD_BLOCKED ? &snapshot->blocked : &snapshot->waited)->nanoseconds +=

@@ -165,7 +165,10 @@ void throw_access_fault(Thread *thread) {
     throw_new(thread, INTERNAL_ERROR, "a fault occurred in an unsafe memory access operation");
 }
 
-void throw_stack_overflow(Thread *thread) { throw_error(thread, STACK_OVERFLOW_ERROR, NULL, spare_stack_overflow); }
+void throw_stack_overflow(Thread *thread) {
+    thread_grant_stack_grace(thread);
+    throw_error(thread, STACK_OVERFLOW_ERROR, NULL, spare_stack_overflow);
+}
 
 static Handle new_spare(Thread *thread, ExceptionClass which, const char *message) {
     Class *class = load(thread, which);

@@ -78,7 +78,8 @@ static void await_arrival(Thread *thread) {
 
 // The limit is lowered before the state is read, and a stopper writes them in the other order, so no request is lost.
 void runtime_poll(Thread *thread) {
-    atomic_store(&thread->stack_limit, thread->overflow_limit);
+    thread_review_stack_grace(thread);
+    atomic_store(&thread->stack_limit, thread_resting_limit(thread));
     atomic_thread_fence(memory_order_seq_cst);
     safepoint_poll(thread);
     if (flags.StressCollect) heap_stress();
@@ -125,7 +126,7 @@ void world_resume(Thread *thread) {
         os_monotonic_nanoseconds() - reached_at);
     stopper = NULL;
     FOR_EACH_THREAD (each) {
-        atomic_store_explicit(&each->stack_limit, each->overflow_limit, memory_order_relaxed);
+        atomic_store_explicit(&each->stack_limit, thread_resting_limit(each), memory_order_relaxed);
         atomic_store_explicit(&each->must_stop, false, memory_order_release);
     }
     atomic_fetch_add(&resumptions, 1);

@@ -14,6 +14,7 @@
 
 // The stack below Thread.overflow_limit. The JDK's native methods put buffers of up to 64 KB there.
 #define STACK_RESERVE (96 * KILOBYTE)
+#define STACK_GRACE (8 * KILOBYTE) // comes out of the reserve
 #define SMALLEST_JAVA_STACK (48 * KILOBYTE)
 #define DEFAULT_JAVA_STACK MEGABYTE
 
@@ -140,6 +141,20 @@ bool thread_check_stack(Thread *thread) {
     if (LIKELY((uintptr_t)__builtin_frame_address(0) > thread->overflow_limit)) return true;
     throw_stack_overflow(thread);
     return false;
+}
+
+void thread_grant_stack_grace(Thread *thread) {
+    if (thread->has_stack_grace) return;
+    thread->has_stack_grace = true;
+    thread->overflow_limit -= STACK_GRACE;
+    thread->stack_limit = UINTPTR_MAX;
+}
+
+void thread_review_stack_grace(Thread *thread) {
+    if (!thread->has_stack_grace || (uintptr_t)__builtin_frame_address(0) < thread->overflow_limit + 2 * STACK_GRACE)
+        return;
+    thread->has_stack_grace = false;
+    thread->overflow_limit += STACK_GRACE;
 }
 
 // Marsaglia's xorshift, with a multiplication to mix the high bits.

@@ -57,6 +57,7 @@ struct Thread {
     Object *current_thread; // the java.lang.Thread; null on the VM's own threads
     Object *carrier_thread;
     Object *scoped_value_cache;
+    bool has_stack_grace; // see thread_grant_stack_grace
     // Objects that this thread has fast-locked. A recursive lock repeats the top entry, so an object's entries are
     // adjacent. Entry 0 is null and stays so: the top is lock_stack[lock_count], and the stack is full at
     // LOCK_STACK_CAPACITY.
@@ -138,3 +139,13 @@ extern Thread *first_thread;
 #define FOR_EACH_THREAD(each) for (Thread *each = first_thread; each; each = each->next)
 
 uint64_t thread_random(Thread *thread);
+
+// After an overflow, handlers and `finally` blocks get a little more stack than the code that they clean up after, so
+// that they can unlock a lock or unbind a scoped value. Meanwhile every poll calls the runtime, which ends the grace
+// once the thread is well above the limit again.
+void thread_grant_stack_grace(Thread *thread);
+void thread_review_stack_grace(Thread *thread);
+// Thread.stack_limit while no safepoint is wanted.
+static inline uintptr_t thread_resting_limit(const Thread *thread) {
+    return thread->has_stack_grace ? UINTPTR_MAX : thread->overflow_limit;
+}

@@ -106,9 +106,25 @@ public class ManagedThreads {
         show("timed", BEAN.getThreadInfo(id).getWaitedCount() - waits, BEAN.getThreadInfo(id).getWaitedTime() >= 29);
     }
 
+    static volatile boolean mounted, released;
+
+    static void carriers() throws InterruptedException {
+        Thread virtual = Thread.startVirtualThread(() -> {
+            for (mounted = true; !released;) Thread.onSpinWait();
+        });
+        while (!mounted) Thread.sleep(1);
+        for (ThreadInfo info : BEAN.dumpAllThreads(false, false))
+            if (info.getThreadName().startsWith("ForkJoinPool"))
+                for (StackTraceElement frame : info.getStackTrace())
+                    if (frame.getClassName().equals("ManagedThreads")) show("a carrier has a virtual thread's frame");
+        released = true;
+        virtual.join();
+    }
+
     public static void main(String[] arguments) throws InterruptedException {
         counts();
         figures();
         deadlocks();
+        carriers();
     }
 }

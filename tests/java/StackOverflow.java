@@ -7,6 +7,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.ReentrantLock;
 
 /** StackOverflowError can be caught over and over, from any kind of frame, and leaves no lock held. */
 public class StackOverflow {
@@ -47,6 +49,43 @@ public class StackOverflow {
         } catch (StackOverflowError e) {
             return finite(50);
         }
+    }
+
+    static final ScopedValue<Integer> LEVEL = ScopedValue.newInstance();
+    static int wrongBindings;
+
+    static void binding(int level) {
+        try {
+            ScopedValue.where(LEVEL, level + 1).run(() -> binding(level + 1));
+        } catch (StackOverflowError e) {
+            unwound++;
+        }
+        if (LEVEL.get() != level) wrongBindings++;
+    }
+
+    static void holding(ReentrantLock lock) {
+        lock.lock();
+        try {
+            holding(lock);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** The class library's own finally blocks make calls. HotSpot too leaves a lock held now and then. */
+    static void cleanUp() {
+        ThreadLocalRandom.current().nextInt(); // scoped values would initialise it with the stack full
+        int stillHeld = 0;
+        for (int round = 0; round < 20; round++) {
+            ScopedValue.where(LEVEL, 0).run(() -> binding(LEVEL.get()));
+            ReentrantLock lock = new ReentrantLock();
+            try {
+                holding(lock);
+            } catch (StackOverflowError e) {
+                if (lock.isLocked()) stillHeld++;
+            }
+        }
+        show("cleaned up", wrongBindings, stillHeld == 0 || System.getProperty("java.vm.name").startsWith("OpenJDK"));
     }
 
     static int finite(int n) { return n == 0 ? 0 : finite(n - 1) + 1; }
@@ -93,6 +132,7 @@ public class StackOverflow {
             for (int round = 0; round < 6; round++) least = Math.min(least, overflow(kind));
             show("kind " + kind, least > 300);
         }
+        cleanUp();
         show("retrying", retrying());
         show("depth follows size", depthWith(300_000) * 4 < depthWith(16 << 20), depthWith(1) > 0);
         show("afterwards", finite(300));
