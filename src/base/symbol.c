@@ -20,8 +20,10 @@ static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
 static Arena storage = {.category = MEMORY_SYMBOLS};
 static size_t symbol_count;
 
-// A symbol that is not permanent follows the count of its owners.
+// A symbol that is not permanent follows the count of its owners. It goes with the last of them, unless it has
+// been lent to a caller that does not own it: then it waits for a sweep.
 typedef uint32_t OwnerCount;
+enum { WAS_LENT = 1 << 30 };
 static HashTable owned = {.category = MEMORY_SYMBOLS};
 static _Atomic bool has_had_owned;
 
@@ -92,7 +94,10 @@ const Symbol *symbol_find(const void *bytes, size_t length) {
     if (symbol || !has_had_owned) return symbol;
     pthread_mutex_lock(&writing);
     symbol = find_owned(hash, bytes, length);
-    if (!symbol) symbol = find(hash, bytes, length); // it may have become permanent meanwhile
+    if (symbol)
+        *owner_count(symbol) |= WAS_LENT;
+    else
+        symbol = find(hash, bytes, length); // it may have become permanent meanwhile
     pthread_mutex_unlock(&writing);
     return symbol;
 }
@@ -110,10 +115,12 @@ static const Symbol *spell(void *memory, uint32_t hash, const void *bytes, size_
 
 static const Symbol *add_permanent(uint32_t hash, const void *bytes, size_t length) {
     const Symbol *symbol = find_owned(hash, bytes, length);
-    if (symbol)
+    if (symbol) {
+        *owner_count(symbol) |= WAS_LENT; // and no sweep finds it
         hash_table_delete(&owned, hash, symbol);
-    else
+    } else {
         symbol = spell(arena_allocate_uninitialized(&storage, size_for(length)), hash, bytes, length);
+    }
     if (++symbol_count > capacity_of(current_table) / 4 * 3) grow();
     place(current_table, symbol);
     return symbol;
@@ -128,9 +135,9 @@ static const Symbol *add_owned(SymbolOwner *owner, uint32_t hash, const void *by
         has_had_owned = true;
     }
     owner->symbols.category = MEMORY_SYMBOLS;
-    void **count = hash_table_slot(&owner->symbols, symbol);
-    if (!*count) ++*owner_count(symbol);
-    *count = owner_count(symbol);
+    void **held = hash_table_slot(&owner->symbols, symbol);
+    if (!*held) ++*owner_count(symbol);
+    *held = (void *)symbol;
     return symbol;
 }
 
@@ -149,13 +156,18 @@ const Symbol *symbol_intern_for(SymbolOwner *owner, const void *bytes, size_t le
 void symbol_owner_release(SymbolOwner *owner) {
     if (!owner->symbols.count) return;
     pthread_mutex_lock(&writing);
-    HASH_TABLE_FOR_EACH (entry, &owner->symbols) --*(OwnerCount *)entry->value;
+    HASH_TABLE_FOR_EACH (entry, &owner->symbols) {
+        const Symbol *symbol = entry->value;
+        if (--*owner_count(symbol)) continue;
+        hash_table_delete(&owned, symbol->hash, symbol);
+        memory_free(MEMORY_SYMBOLS, owner_count(symbol));
+    }
     pthread_mutex_unlock(&writing);
     hash_table_free(&owner->symbols);
 }
 
 static bool free_if_unowned(void *symbol, UNUSED void *context) {
-    if (*owner_count(symbol)) return false;
+    if (*owner_count(symbol) != WAS_LENT) return false;
     memory_free(MEMORY_SYMBOLS, owner_count(symbol));
     return true;
 }

@@ -25,7 +25,7 @@ typedef struct SymbolOwner {
 const Symbol *symbol_intern_for(SymbolOwner *owner, const void *bytes, size_t length);
 void symbol_owner_release(SymbolOwner *owner);
 #define SCOPED_SYMBOL_OWNER(name) SymbolOwner name __attribute__((cleanup(symbol_owner_release))) = {0}
-// Frees the symbols that have lost their last owner. It is called while classes are unloaded.
+// Frees the symbols that have been found and have lost their last owner. It is called while classes are unloaded.
 void symbols_sweep(void);
 
 // Null if there is no such symbol. Any length is allowed. The answer is good until the next sweep.

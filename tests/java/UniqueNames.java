@@ -57,6 +57,14 @@ public class UniqueNames {
         protected Class<?> findClass(String name) { return defineClass(name, file, 0, file.length); }
     }
 
+    static boolean isBootClass(String name) {
+        try {
+            return Class.forName(name, false, null) != null;
+        } catch (ClassNotFoundException exception) {
+            return false;
+        }
+    }
+
     static long residentMegabytes() throws IOException {
         return Long.parseLong(Files.readAllLines(Path.of("/proc/self/statm")).getFirst().split(" ")[1]) / 256;
     }
@@ -79,9 +87,13 @@ public class UniqueNames {
         long growth = residentMegabytes() - early;
         for (Class<?> type : kept) total += ((IntSupplier)type.getConstructor().newInstance()).getAsInt();
         show("calls", total);
+        early = residentMegabytes();
+        for (int number = 0; number < 8_000; number++)
+            total += isBootClass(numbered(NAME + LONG + LONG, number)) ? 1 : 0;
+        long growthByMisses = residentMegabytes() - early;
         // Unless the names were freed, they would take 6 KB a round. HotSpot frees them at its leisure.
         boolean isHotSpot = System.getProperty("java.vm.name").startsWith("OpenJDK");
-        show("flat", isHotSpot || growth < 24);
-        if (args.length > 0) show("megabytes", early + " + " + growth);
+        show("flat", isHotSpot || growth < 24, isHotSpot || growthByMisses < 24, total);
+        if (args.length > 0) show("megabytes", growth, growthByMisses);
     }
 }
