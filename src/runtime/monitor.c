@@ -3,6 +3,7 @@
 //
 // Monitors are freed only with the world stopped, so a running thread may use one that it has just looked up. Across a
 // safepoint it must own it or be counted in `users`. Every collection frees the idle ones, and the rest are roots.
+// A monitor is many times the size of a small object, so they are also freed when there come to be too many.
 #include "runtime/monitor.h"
 
 #include "base/hash_table.h"
@@ -18,6 +19,8 @@
 
 // How often a thread looks at a held lock before it sleeps. The pauses between looks double.
 enum { SPIN_ROUNDS = 6 };
+
+enum { MONITORS_ALWAYS_TOLERATED = 1 << 15 };
 
 // A place in a queue. A platform thread or a pinned one keeps it on its stack.
 typedef struct Waiter {
@@ -60,6 +63,8 @@ typedef struct Monitor {
 
 static Mutex table_lock;                                // its holder reaches no safepoint
 static HashTable table = {.category = MEMORY_MONITORS}; // by identity hash
+static uint32_t tolerated_count = MONITORS_ALWAYS_TOLERATED;
+static _Atomic bool is_crowded;
 
 int32_t identity_hash(Thread *thread, Object *object) {
     uint64_t header = object_header(object);
@@ -99,6 +104,10 @@ static __attribute__((noinline)) Monitor *find_or_inflate(Thread *thread, Object
         while (!change_lock_bits(object, bits, HEADER_INFLATED));
         if (bits == HEADER_FAST_LOCKED) mutex_lock(&monitor->mutex);
         hash_table_insert(&table, hash, monitor);
+        if (UNLIKELY(table.count > tolerated_count)) {
+            is_crowded = true;
+            thread->stack_limit = UINTPTR_MAX;
+        }
     }
     mutex_unlock(&table_lock);
     return monitor;
@@ -479,8 +488,18 @@ static bool deflate_if_idle(void *candidate, UNUSED void *context) {
 void monitors_deflate(void) {
     uint32_t before = table.count;
     if (before) hash_table_remove_if(&table, deflate_if_idle, NULL);
+    tolerated_count = MAXIMUM(MONITORS_ALWAYS_TOLERATED, 2 * table.count);
+    is_crowded = false;
     if (table.count == before) return;
     FOR_EACH_THREAD (each) memset(each->monitor_cache, 0, sizeof each->monitor_cache);
+}
+
+void monitors_deflate_if_crowded(Thread *thread) {
+    if (LIKELY(!atomic_load_explicit(&is_crowded, memory_order_relaxed)) || !atomic_exchange(&is_crowded, false))
+        return;
+    world_stop(thread);
+    monitors_deflate();
+    world_resume(thread);
 }
 
 void monitors_visit(SlotVisitor *visit, void *context) {

@@ -35,3 +35,6 @@ void monitors_visit_held(Thread *thread, SlotVisitor *visit, void *context); // 
 
 // Never 0 for an object, and never a safepoint.
 int32_t identity_hash(Thread *thread, Object *object);
+
+// For a poll: stops the world and deflates, if many monitors have been made since the last time.
+void monitors_deflate_if_crowded(Thread *thread);

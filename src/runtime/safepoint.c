@@ -82,6 +82,7 @@ void runtime_poll(Thread *thread) {
     atomic_store(&thread->stack_limit, thread_resting_limit(thread));
     atomic_thread_fence(memory_order_seq_cst);
     safepoint_poll(thread);
+    monitors_deflate_if_crowded(thread);
     if (flags.StressCollect) heap_stress();
     if (UNLIKELY(thread->access_faulted)) throw_access_fault(thread);
 }
