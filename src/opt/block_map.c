@@ -18,6 +18,7 @@ typedef struct Visit {
 
 typedef struct Mapper {
     Arena *arena;
+    const Lessons *lessons;
     Method *method;
     BlockMap *map;
     Flow *flow;
@@ -111,6 +112,9 @@ static bool find_loops(Mapper *mapper) {
         loop->depth = loop->parent ? loop->parent->depth + 1 : 0;
         if (loop->depth > DEEPEST_LOOP) return false;
         loop->assigned = bit_set_make(mapper->arena, mapper->flow->body.max_locals);
+        for (unsigned j = 0; j < mapper->lessons->peeled_count; j++)
+            loop->is_peeled |= mapper->lessons->peeled[j].method == mapper->method &&
+                               mapper->lessons->peeled[j].bci == loop->header->start;
         collect_body(mapper, loop, header, header);
         estimate_trips(mapper, loop);
     }
@@ -121,9 +125,9 @@ static uint64_t side_entries_after(const BlockMap *map, const Region *from, unsi
     uint64_t entries = 0;
     for (const BytecodeLoop *loop = map->innermost[target]; loop; loop = loop->parent) {
         uint64_t bit = UINT64_C(1) << loop->depth;
-        bool stays_in_original =
-            from && is_inside(map, (unsigned)(from->block - map->flow->blocks), loop) && !(from->side_entries & bit);
-        if (loop->header != &map->flow->blocks[target] && !stays_in_original) entries |= bit;
+        bool enters = !from || !is_inside(map, (unsigned)(from->block - map->flow->blocks), loop);
+        if (loop->header == &map->flow->blocks[target] ? enters && loop->is_peeled : enters || from->side_entries & bit)
+            entries |= bit;
     }
     return entries;
 }
@@ -142,7 +146,8 @@ static void visit_region(Mapper *mapper, const Region *from, unsigned index) {
     const FlowBlock *block = &mapper->flow->blocks[index];
     const BytecodeLoop *loop = map->innermost[index];
     Region *region = ARENA_NEW(mapper->arena, Region);
-    *region = (Region){block, side_entries, loop && loop->header == block ? loop : NULL, 0, map->copies[index]};
+    bool is_header = loop && loop->header == block && !(side_entries >> loop->depth & 1);
+    *region = (Region){block, side_entries, is_header ? loop : NULL, 0, map->copies[index]};
     map->copies[index] = region;
     for (unsigned i = successor_count(block); i--;) {
         // Handlers first and the next block last, so that the order is close to the source's.
@@ -162,7 +167,12 @@ static BlockMap *build(Compilation *compilation, Method *method, unsigned entry_
     map->liveness = liveness_build(arena, flow);
     map->innermost = ARENA_NEW_ARRAY(arena, BytecodeLoop *, flow->block_count);
     map->copies = ARENA_NEW_ARRAY(arena, Region *, flow->block_count);
-    Mapper mapper = {.arena = arena, .method = method, .map = map, .flow = flow, .postorder.arena = arena};
+    Mapper mapper = {.arena = arena,
+                     .lessons = compilation->lessons,
+                     .method = method,
+                     .map = map,
+                     .flow = flow,
+                     .postorder.arena = arena};
     mapper.regions_left = MOST_COPIES_PER_BLOCK * flow->block_count;
     if (flow->has_loops && !find_loops(&mapper)) return NULL;
     visit_region(&mapper, NULL, flow->block_of[entry_bci]);

@@ -12,11 +12,23 @@ typedef struct Box {
     Node *value;
 } Box;
 
+enum { MOST_PEELED_LOOPS = 4 };
+
+// What an abandoned attempt has taught the next one.
+typedef struct Lessons {
+    bool forbids_inlining;
+    unsigned peeled_count;
+    struct {
+        const Method *method;
+        unsigned bci;
+    } peeled[MOST_PEELED_LOOPS]; // the loops whose first trip is parsed apart
+} Lessons;
+
 typedef struct Compilation {
     Thread *thread;
     Arena arena;
     Graph graph;
-    const char *refusal; // why the method cannot be compiled
+    const char *refusal; // why the attempt is abandoned
     Text *trace;         // null unless the method is being printed
 
     VECTOR(Assumption) assumptions; // every answer that the VM gave
@@ -33,7 +45,7 @@ typedef struct Compilation {
     bool met_private_value;
 
     VECTOR(Box) boxes;
-    bool forbids_inlining;
+    Lessons *lessons;
     unsigned inlined_bytes;
     float allocation_frequency; // of the hottest allocation so far
 } Compilation;

@@ -12,6 +12,8 @@
 enum { MOST_FIELDS = 32, MOST_ELEMENTS = 16, MOST_OBJECTS = 256, MOST_WALKS = 12, MOST_NESTING = 4 };
 // Allocating at the escapes is not worth their code if they run nearly as often as the allocation.
 #define MOST_ESCAPING_SHARE 0.75f
+#define LEAST_PEELED_TRIPS 8.0f
+enum { MOST_PEELED_BLOCKS = 40 };
 
 typedef struct Layout {
     Class *class;
@@ -52,6 +54,7 @@ typedef struct Analysis {
     const Layout **layouts; // by allocation
     bool failed;            // in this walk
     bool commits;
+    bool may_peel;
     Node **values;     // by node: what stands for it
     Heap **heaps;      // by block, at its end
     Heap **loop_heaps; // by header, at its start
@@ -393,12 +396,37 @@ static bool close_value(Analysis *analysis, const Block *header, Node *expected,
            close_fields(analysis, header, expected, contents);
 }
 
+static bool is_only_read(const Graph *graph, const Loop *loop, const Node *object) {
+    BlockList blocks = loop_blocks(graph, loop);
+    FOR_EACH_IN(block, blocks) FOR_EACH_NODE(node, block) {
+        if (node->operation == IR_LOAD || node->operation == IR_GUARD || node->operation == IR_CLASS_OF) continue;
+        for (unsigned i = 0; i < node->input_count; i++)
+            if (node->inputs[i] == object) return false;
+    }
+    return true;
+}
+
+// Each trip makes an object for the next to read, and only the first trip's comes from elsewhere. With that trip parsed
+// apart, the phi can be virtual.
+static void consider_peeling(Analysis *analysis, const Loop *loop, const Node *phi) {
+    Lessons *lessons = analysis->compilation->lessons;
+    const Node *checkpoint = checkpoint_before(loop_preheader(loop)->last);
+    if (!analysis->may_peel || lessons->peeled_count == MOST_PEELED_LOOPS || !checkpoint || loop->has_inner_loop ||
+        loop->trips < LEAST_PEELED_TRIPS || loop->block_count > MOST_PEELED_BLOCKS || analysis->given_up[phi->id] ||
+        is_constant(phi->inputs[0]) || !is_only_read(analysis->graph, loop, phi))
+        return;
+    lessons->peeled[lessons->peeled_count].method = checkpoint->state->method;
+    lessons->peeled[lessons->peeled_count++].bci = checkpoint->state->bci;
+    analysis->compilation->refusal = "to peel a loop";
+}
+
 static void close_loop(Analysis *analysis, Block *header, Node **phis, unsigned phi_count) {
     for (unsigned i = 0; i < phi_count; i++) {
         Node *phi = phis[i], *actual = value_of(analysis, phi->inputs[1]), *object = analysis->values[phi->id];
         if (object) {
             if (!close_value(analysis, header, object, actual)) give_up_origin(analysis, phi);
         } else {
+            if (is_virtual_in(analysis->heap, actual)) consider_peeling(analysis, header->loop, phi);
             actual = real_value_in(analysis, analysis->heap, actual);
             if (analysis->commits) phi->inputs[1] = actual;
         }
@@ -562,8 +590,9 @@ bool pass_escape(Compilation *compilation) {
     analysis.layouts = ARENA_NEW_ARRAY(graph->arena, const Layout *, graph->node_count);
     FOR_EACH_BLOCK(block, graph)
     FOR_EACH_NODE(node, block) if (is_allocation(node)) analysis.layouts[node->id] = layout_of(compilation, node);
+    analysis.may_peel = !compilation->lessons->peeled_count && !compilation->lessons->forbids_inlining;
     memory_summarize_loops(graph);
-    for (unsigned walks = 0; walks < MOST_WALKS; walks++) {
+    for (unsigned walks = 0; walks < MOST_WALKS && !compilation->refusal; walks++) {
         walk(&analysis);
         if (analysis.failed) continue;
         if (!analysis.candidate_count) break;

@@ -49,7 +49,7 @@ static const char *objection(Parser *parser, const Call *call, float frequency) 
     Method *callee = call->target;
     if (callee->flags & METHOD_BUILTIN) return "no bytecode";
     if (callee->flags & (METHOD_DONT_INLINE | METHOD_CHANGES_CURRENT_THREAD)) return "annotated";
-    if (parser->compilation->forbids_inlining) return "too large before";
+    if (parser->compilation->lessons->forbids_inlining) return "too large before";
     if (callee->holder->state == CLASS_LOADED) return "not linked";
     vm_recall_profile(parser->compilation, callee);
     if (parser->frame_count >= MOST_FRAMES || parser->emitter->emitted > BURSTING_GRAPH) return "no room";

@@ -151,10 +151,9 @@ static void generate(Compilation *compilation, CompiledMethod *compiled, int64_t
     charge(BACK_END, clock);
 }
 
-static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool is_revisit, bool forbids_inlining) {
+static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool is_revisit, Lessons *lessons) {
     int64_t start = os_monotonic_nanoseconds(), clock = flags.CITime ? os_thread_cpu_nanoseconds() : 0;
-    Compilation compilation = {
-        .thread = thread, .arena.category = MEMORY_COMPILER, .forbids_inlining = forbids_inlining};
+    Compilation compilation = {.thread = thread, .arena.category = MEMORY_COMPILER, .lessons = lessons};
     Arena *arena = &compilation.arena;
     compilation.assumptions.arena = compilation.objects.arena = compilation.known_classes.arena = arena;
     compilation.declared_types.arena = compilation.block_maps.arena = compilation.field_aliases.arena = arena;
@@ -175,7 +174,7 @@ static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool i
     bool installed = !compilation.refusal && install(&compilation, &compiled);
     if (installed && compilation.withholds_private_values && compilation.met_private_value)
         optimizer_revisit(thread, method);
-    if (compilation.refusal) LOG(JIT, INFO, "Refused %s: %s", method_external_name(method), compilation.refusal);
+    if (compilation.refusal) LOG(JIT, INFO, "Abandoned %s: %s", method_external_name(method), compilation.refusal);
     VECTOR_FOR_EACH (node, &compilation.objects)
         if (!installed || !(*node)->object->embedded) root_free((*node)->object->slot);
     arena_free(arena);
@@ -193,8 +192,13 @@ static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool i
 }
 
 Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci, bool is_revisit) {
-    Outcome outcome = attempt(thread, method, entry_bci, is_revisit, false);
-    return outcome == OUTCOME_REFUSED ? attempt(thread, method, entry_bci, is_revisit, true) : outcome;
+    for (Lessons lessons = {0};;) {
+        bool had_peeled = lessons.peeled_count;
+        Outcome outcome = attempt(thread, method, entry_bci, is_revisit, &lessons);
+        if (outcome != OUTCOME_REFUSED || lessons.forbids_inlining) return outcome;
+        bool asks_to_peel = lessons.peeled_count && !had_peeled;
+        if (!asks_to_peel) lessons = (Lessons){.forbids_inlining = true};
+    }
 }
 
 bool method_matches(const Method *method, const char *pattern) {
