@@ -20,6 +20,7 @@ typedef struct FloatingPair {
         (const void *)places[PLACE_TARGET], places, places + PLACE_FLOATING, places + PLACE_STACK, call->stack_count)
 
 static GeneralPair perform(const Downcall *call, const uint64_t *places) {
+    // NOLINTBEGIN(clang-analyzer-core.CallAndMessage): one of the arguments is always the target
     typedef GeneralPair Simple(uint64_t first, ...); // variadic, in case the callee is
     if (LIKELY(!call->needs_stub))
         return ((Simple *)places[PLACE_TARGET])(places[0], places[1], places[2], places[3], places[4], places[5]);
@@ -32,6 +33,7 @@ static GeneralPair perform(const Downcall *call, const uint64_t *places) {
     NativeResult mixed = CALL_RETURNING(NativeResult);
     uint64_t floating = value_double(mixed.floating).bits;
     return is_floating[0] ? (GeneralPair){floating, mixed.general} : (GeneralPair){mixed.general, floating};
+    // NOLINTEND(clang-analyzer-core.CallAndMessage)
 }
 
 Value downcall(Thread *thread, Value *slots) {
@@ -39,7 +41,6 @@ Value downcall(Thread *thread, Value *slots) {
     const Downcall *call = KNOWN_FIELD(const Downcall *, entry_point, OFFSET_NATIVE_ENTRY_POINT_STUB);
     uint64_t places[PLACE_COUNT];
     memset(places, 0, NATIVE_GENERAL_ARGUMENTS * sizeof *places);
-    places[PLACE_TARGET] = 0;
     for (const NativeArgument *argument = call->arguments; argument < call->arguments + call->argument_count;
          argument++) {
         const Value *slot = &slots[argument->slot];
