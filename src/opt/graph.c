@@ -81,7 +81,7 @@ Node *constant_of(Graph *graph, Kind kind, int64_t bits) {
 }
 
 Node *constant_class(Graph *graph, Class *class) {
-    return intern_constant(graph, (ConstantKey){IR_CLASS, KIND_INT, (intptr_t) class});
+    return intern_constant(graph, (ConstantKey){IR_CLASS, KIND_INT, (intptr_t)class});
 }
 
 Node *constant_method(Graph *graph, Method *method) {
