@@ -1,6 +1,7 @@
 #include "base/flags.h"
 
 #include "base/log.h"
+#include "base/memory.h"
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -114,6 +115,18 @@ FlagError flag_set(const Flag *flag, const char *text) {
     return FLAG_ACCEPTED;
 }
 
+bool flag_is_writable(const Flag *flag) {
+    return list_contains("HeapDumpOnOutOfMemoryError,HeapDumpPath,HeapDumpGzipLevel", flag->name);
+}
+
+// An old string is not freed, since another thread may be reading it.
+const char *flag_write(const Flag *flag, const char *text) {
+    if (!flag_is_writable(flag)) return "cannot be changed while the VM runs";
+    if (flag->type == FLAG_TYPE_STRING) text = memory_duplicate_string(MEMORY_OTHER, text);
+    if (flag->type == FLAG_TYPE_BOOL && list_contains("0,1", text)) text = *text == '1' ? "true" : "false";
+    return flag_set(flag, text) ? "cannot have that value" : NULL;
+}
+
 void flag_append_value(Text *text, const Flag *flag) {
     FlagValue value = {0};
     memcpy(&value, flag_value(flag), value_size(flag));
@@ -137,7 +150,7 @@ static const char *origin_of(const Flag *flag) {
 }
 
 // Scripts read the columns of HotSpot's listing, so these are the same.
-void flags_print(void) {
+void flags_append_table(Text *text) {
     static const char type_names[][8] = {[FLAG_TYPE_BOOL] = "bool",
                                          [FLAG_TYPE_INT] = "intx",
                                          [FLAG_TYPE_SIZE] = "size_t",
@@ -146,12 +159,34 @@ void flags_print(void) {
     const Flag *sorted[COUNT_OF(table)];
     for (size_t i = 0; i < COUNT_OF(table); i++) sorted[i] = &table[i];
     qsort(sorted, COUNT_OF(table), sizeof *sorted, compare_names);
-    log_print("[Global flags]\n");
+    text_append(text, "[Global flags]\n");
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         const Flag *flag = sorted[i];
         SCOPED_TEXT(value);
         flag_append_value(&value, flag);
-        log_print("%9s %-40s = %-30s %20s {%s}\n", type_names[flag->type], flag->name, text_string(&value),
-                  flag->has_effect ? "{product}" : "{no effect}", origin_of(flag));
+        text_format(text, "%9s %-40s = %-30s %20s {%s}\n", type_names[flag->type], flag->name, text_string(&value),
+                    flag->has_effect ? "{product}" : "{no effect}", origin_of(flag));
     }
+}
+
+void flags_print(void) {
+    SCOPED_TEXT(text);
+    flags_append_table(&text);
+    log_print("%s", text.bytes);
+}
+
+void flag_append_option(Text *text, const Flag *flag) {
+    if (flag->type == FLAG_TYPE_BOOL)
+        return text_format(text, "-XX:%c%s", *(const bool *)flag_value(flag) ? '+' : '-', flag->name);
+    text_format(text, "-XX:%s=", flag->name);
+    flag_append_value(text, flag);
+}
+
+void flags_append_changed(Text *text) {
+    for (const Flag *flag = table; flag < table + COUNT_OF(table); flag++) {
+        if (strcmp(origin_of(flag), "default") == 0) continue;
+        flag_append_option(text, flag);
+        text_append_char(text, ' ');
+    }
+    text_append_char(text, '\n');
 }

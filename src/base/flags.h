@@ -1,4 +1,5 @@
-// The -XX flags. Read one as `flags.UseCompressedOops`. They are fixed before any other thread starts.
+// The -XX flags. Read one as `flags.UseCompressedOops`. All but the writable ones are fixed before any other
+// thread starts.
 // docs/flags.md is generated from the tables here.
 #pragma once
 
@@ -45,6 +46,9 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, VerifyHeap, false, ANY, "Check every root, object and card before and after each collection.") \
     X(INT, StressCollect, 0, RANGE(0, INT32_MAX), "Collect at every Nth allocation, lock of the VM or call from C into Java, and overwrite the memory that is freed. 0 is off.") \
     X(BOOL, ExitOnOutOfMemoryError, false, ANY, "Exit with status 3 instead of throwing `OutOfMemoryError`.") \
+    X(BOOL, HeapDumpOnOutOfMemoryError, false, ANY, "Dump the heap at the first `OutOfMemoryError` of the heap or of metaspace. It can be set while the VM runs.") \
+    X(STRING, HeapDumpPath, NULL, ANY, "The file or folder of that dump; `%p` is the process. The default is `java_pid%p.hprof`. It can be set while the VM runs.") \
+    X(INT, HeapDumpGzipLevel, 0, RANGE(0, 9), "Compress that dump at this level. It can be set while the VM runs.") \
     X(BOOL, ClassUnloading, true, ANY, "Unload the classes of unreachable loaders, and unreachable hidden classes. `-Xnoclassgc` turns it off.") \
     X(SIZE, MetaspaceSize, 16 * MEGABYTE, ANY, "Collect when the classes that can be unloaded take this much, and again whenever that doubles.") \
     X(SIZE, MaxMetaspaceSize, SIZE_MAX, ANY, "The limit of class metadata. The boot loader may exceed it.") \
@@ -84,6 +88,9 @@ typedef const char *FLAG_STRING; // null when not given
     X(STRING, DisablePasses, NULL, ANY, "Skip these passes of the optimiser, separated by commas.") \
     X(STRING, PrintIR, NULL, ANY, "Print the graph, after each pass, of the methods that match this pattern.") \
     X(BOOL, CITime, false, ANY, "At exit, print the time that each pass of the optimiser took.") \
+    X(BOOL, DisableAttachMechanism, false, ANY, "Refuse `jcmd`, `jstack`, `jmap` and `jinfo`.") \
+    X(BOOL, UsePerfData, true, ANY, "Keep counters for `jps` and `jstat` in `/tmp/hsperfdata_USER/PID`, once the VM has run for 0.1 s.") \
+    X(BOOL, PerfDisableSharedMem, false, ANY, "The same as `-XX:-UsePerfData`.") \
     X(BOOL, PerfMap, false, ANY, "Name generated code for `perf`, in `/tmp/perf-PID.map`.") \
     X(BOOL, GdbNames, false, ANY, "Name generated code for `gdb`.") \
     X(BOOL, PrintFlagsFinal, false, ANY, "Print every flag with its value at start.") \
@@ -150,16 +157,11 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, DebugNonSafepoints, false) \
     X(BOOL, PreserveFramePointer, false) \
     X(BOOL, OmitStackTraceInFastThrow, false) \
-    X(BOOL, UsePerfData, false) \
-    X(BOOL, PerfDisableSharedMem, false) \
-    X(BOOL, DisableAttachMechanism, false) \
     X(BOOL, EnableDynamicAgentLoading, false) \
     X(BOOL, UseThreadPriorities, false) \
     X(INT, ThreadPriorityPolicy, 0) \
     X(INT, VMThreadStackSize, 1024) \
     X(INT, CompilerThreadStackSize, 1024) \
-    X(BOOL, HeapDumpOnOutOfMemoryError, false) \
-    X(STRING, HeapDumpPath, NULL) \
     X(STRING, ErrorFile, NULL) \
     X(STRING, OnError, NULL) \
     X(STRING, OnOutOfMemoryError, NULL) \
@@ -218,7 +220,14 @@ void flag_append_value(Text *text, const Flag *flag);
 typedef enum FlagError { FLAG_ACCEPTED, FLAG_MALFORMED, FLAG_OUT_OF_RANGE } FlagError;
 FlagError flag_set(const Flag *flag, const char *text);
 
+bool flag_is_writable(const Flag *flag); // while the VM runs
+// Sets a writable flag from a copy of the text. Null, or why it was refused.
+const char *flag_write(const Flag *flag, const char *text);
+
 // A decimal or 0x number, with an optional K, M, G or T in either case. False if it is malformed or too large.
 bool parse_size(const char *text, uint64_t *size);
 
+void flag_append_option(Text *text, const Flag *flag); // as it would be given: -XX:+Name or -XX:Name=value
+void flags_append_changed(Text *text);                 // a line of the options that are not at their defaults
+void flags_append_table(Text *text);
 void flags_print(void); // -XX:+PrintFlagsFinal

@@ -79,6 +79,8 @@ static int64_t nanoseconds(clockid_t clock) {
     return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
+int64_t log_start_wall_time(void) { return nanoseconds(CLOCK_REALTIME) - nanoseconds(CLOCK_MONOTONIC) + start_time; }
+
 static void write_all(int file, const Text *text) {
     for (size_t done = 0; done < text->length;) {
         ssize_t count = write(file, text->bytes + done, text->length - done);
@@ -193,18 +195,21 @@ void log_initialize(void) {
     update_levels();
 }
 
-// In a file's name, %p is the process and %t the time.
-static int open_log_file(const char *pattern) {
-    SCOPED_TEXT(path);
+void log_expand_path(Text *path, const char *pattern) {
     for (; *pattern; pattern++) {
         char field = *pattern == '%' && (pattern[1] == 'p' || pattern[1] == 't') ? *++pattern : '\0';
         if (field == 'p')
-            text_format(&path, "%d", getpid());
+            text_format(path, "%d", getpid());
         else if (field == 't')
-            append_date(&path, "%Y-%m-%d_%H-%M-%S", localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+            append_date(path, "%Y-%m-%d_%H-%M-%S", localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
         else
-            text_append_char(&path, *pattern);
+            text_append_char(path, *pattern);
     }
+}
+
+static int open_log_file(const char *pattern) {
+    SCOPED_TEXT(path);
+    log_expand_path(&path, pattern);
     int file = open(text_string(&path), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
     if (file < 0) reject("Error opening log file '%s': %s", text_string(&path), strerror(errno));
     return file;

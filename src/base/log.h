@@ -47,10 +47,13 @@ void log_write(LogTopic topic, LogLevel level, const char *format, ...) PRINTF_L
 #define LOG(topic, level, ...) \
     (log_enabled(LOG_##topic, LOG_##level) ? log_write(LOG_##topic, LOG_##level, __VA_ARGS__) : (void)0)
 
-void log_initialize(void);    // starts the uptime clock; warnings and errors go to standard output
-int64_t log_start_time(void); // on the monotonic clock
+void log_initialize(void);         // starts the uptime clock; warnings and errors go to standard output
+int64_t log_start_time(void);      // on the monotonic clock
+int64_t log_start_wall_time(void); // the same moment by the wall clock as it is now
 // Applies what follows "-Xlog:". If it is malformed, logs why and returns false.
 bool log_configure(const char *specification);
+
+void log_expand_path(Text *path, const char *pattern); // appends it, with the process for %p and the time for %t
 
 // "Bromo VM warning: ..." on standard error, unless -XX:-PrintWarnings.
 void log_warning(const char *format, ...) PRINTF_LIKE(1, 2);

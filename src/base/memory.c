@@ -8,16 +8,21 @@
 #include <string.h>
 #include <unistd.h>
 
-static _Atomic ptrdiff_t used[MEMORY_CATEGORY_COUNT];
+static _Atomic ptrdiff_t allocated[MEMORY_CATEGORY_COUNT], mapped[MEMORY_CATEGORY_COUNT];
 
-void memory_account(MemoryCategory category, ptrdiff_t bytes) {
-    atomic_fetch_add_explicit(&used[category], bytes, memory_order_relaxed);
+static void count(_Atomic ptrdiff_t *counter, ptrdiff_t bytes) {
+    atomic_fetch_add_explicit(counter, bytes, memory_order_relaxed);
 }
 
-size_t memory_used(MemoryCategory category) {
-    ptrdiff_t bytes = atomic_load_explicit(&used[category], memory_order_relaxed);
+static size_t total(const _Atomic ptrdiff_t *counter) {
+    ptrdiff_t bytes = *counter;
     return (size_t)MAXIMUM(bytes, 0);
 }
+
+void memory_account(MemoryCategory category, ptrdiff_t bytes) { count(&mapped[category], bytes); }
+size_t memory_allocated(MemoryCategory category) { return total(&allocated[category]); }
+size_t memory_mapped(MemoryCategory category) { return total(&mapped[category]); }
+size_t memory_used(MemoryCategory category) { return memory_allocated(category) + memory_mapped(category); }
 
 const char *memory_category_name(MemoryCategory category) {
     static const char names[][16] = {
@@ -37,13 +42,13 @@ void memory_exhausted(MemoryCategory category, size_t size) {
 void *memory_try_reallocate(MemoryCategory category, void *block, size_t size) {
     size_t old_size = malloc_usable_size(block);
     block = realloc(block, MAXIMUM(size, 1));
-    if (block) memory_account(category, (ptrdiff_t)(malloc_usable_size(block) - old_size));
+    if (block) count(&allocated[category], (ptrdiff_t)(malloc_usable_size(block) - old_size));
     return block;
 }
 
 static void *count_new_block(MemoryCategory category, void *block, size_t size) {
     if (!block) memory_exhausted(category, size);
-    memory_account(category, (ptrdiff_t)malloc_usable_size(block));
+    count(&allocated[category], (ptrdiff_t)malloc_usable_size(block));
     return block;
 }
 
@@ -75,6 +80,6 @@ char *memory_format(MemoryCategory category, const char *format, ...) {
 
 void memory_free(MemoryCategory category, void *block) {
     if (!block) return;
-    memory_account(category, -(ptrdiff_t)malloc_usable_size(block));
+    count(&allocated[category], -(ptrdiff_t)malloc_usable_size(block));
     free(block);
 }

@@ -48,6 +48,8 @@ void memory_free(MemoryCategory category, void *block); // null is allowed
 
 // Counts memory that does not come from the calls above, such as mappings.
 void memory_account(MemoryCategory category, ptrdiff_t bytes);
-size_t memory_used(MemoryCategory category);
+size_t memory_allocated(MemoryCategory category); // in the C heap
+size_t memory_mapped(MemoryCategory category);    // what memory_account was told
+size_t memory_used(MemoryCategory category);      // both
 const char *memory_category_name(MemoryCategory category);
 _Noreturn void memory_exhausted(MemoryCategory category, size_t size);

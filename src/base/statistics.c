@@ -1,5 +1,7 @@
 #include "base/statistics.h"
 
+#include "base/log.h"
+
 Statistics statistics;
 
 Usage statistics_measure(Pool pool) {
@@ -39,4 +41,11 @@ void statistics_count_thread_start(void) {
     statistics.threads_started++;
     uint32_t alive = ++statistics.threads_alive, peak = statistics.threads_peak;
     while (peak < alive && !atomic_compare_exchange_weak(&statistics.threads_peak, &peak, alive)) continue;
+}
+
+int64_t statistics_start_milliseconds(void) {
+    static _Atomic int64_t milliseconds;
+    int64_t unset = 0;
+    atomic_compare_exchange_strong(&milliseconds, &unset, log_start_wall_time() / 1000000);
+    return milliseconds;
 }

@@ -65,4 +65,5 @@ void statistics_begin_collection(Collector collector, const char *cause, int64_t
 void statistics_end_collection(int64_t now);
 
 void statistics_count_thread_start(void);
-Usage statistics_measure(Pool pool); // also raises its peak
+Usage statistics_measure(Pool pool);         // also raises its peak
+int64_t statistics_start_milliseconds(void); // since 1970; the same at each call, though the clock may be set

@@ -49,13 +49,16 @@ static inline void *heap_allocate(Mutator *mutator, size_t size) {
 void heap_retire_mutator(Mutator *mutator);
 uint64_t heap_allocated_by(const Mutator *mutator); // bytes since it was made
 
-void heap_collect_explicitly(void); // System.gc(); it honours DisableExplicitGC
-
+void heap_collect_explicitly(void);                          // System.gc(); it honours DisableExplicitGC
+void heap_collect_for_tool(void);                            // the same, whatever that flag says
 void heap_collect_for_metadata(bool clears_soft_references); // a full collection, to unload classes
 
 // Under -XX:StressCollect, a place where another thread might have collected. It counts as an allocation.
 void heap_stress(void);
-// Collects, and then visits every object with the world stopped. The visitor must not allocate in the heap.
+// Runs a full collection, after which every object can be visited for as long as the caller keeps the world stopped.
+void heap_make_walkable(const char *cause);
+void heap_walk(void (*visit)(Object *object, void *context), void *context); // `visit` must not allocate in the heap
+// Both of those, with the world stopped meanwhile.
 void heap_for_each_object(void (*visit)(Object *object, void *context), void *context);
 
 // A pinned object does not move. Pins nest. The caller also keeps the object reachable. Neither reaches a safepoint.

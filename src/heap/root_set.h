@@ -10,6 +10,7 @@
 
 typedef struct RootSet {
     const char *name;
+    bool is_jni; // heap dumps tell these roots apart
     // The collector sets a weak slot to null when its object is gone for good, as for a phantom reference.
     // The slot stays allocated until its owner frees it.
     bool weak;

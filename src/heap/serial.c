@@ -155,6 +155,12 @@ void heap_collect_explicitly(void) {
     heap_hooks.resume_world();
 }
 
+void heap_collect_for_tool(void) {
+    heap_hooks.stop_world(NULL, NULL);
+    collect(COLLECT_ON_REQUEST, "Diagnostic Command");
+    heap_hooks.resume_world();
+}
+
 void heap_collect_for_metadata(bool clears_soft_references) {
     heap_hooks.stop_world(NULL, NULL);
     if (clears_soft_references)
@@ -165,13 +171,19 @@ void heap_collect_for_metadata(bool clears_soft_references) {
 }
 
 // Only old regions can be walked, and a full collection leaves no others.
-void heap_for_each_object(void (*visit)(Object *object, void *context), void *context) {
-    heap_hooks.stop_world(NULL, NULL);
-    collect(COLLECT_FULL, "Heap Inspection Initiated GC");
+void heap_make_walkable(const char *cause) { collect(COLLECT_FULL, cause); }
+
+void heap_walk(void (*visit)(Object *object, void *context), void *context) {
     REGION_FOR_EACH (index) {
         for (uint8_t *at = region_start(index); at < region_top(index); at += object_size((Object *)at))
             visit((Object *)at, context);
     }
+}
+
+void heap_for_each_object(void (*visit)(Object *object, void *context), void *context) {
+    heap_hooks.stop_world(NULL, NULL);
+    heap_make_walkable("Heap Inspection Initiated GC");
+    heap_walk(visit, context);
     heap_hooks.resume_world();
 }
 

@@ -7,7 +7,10 @@
 #include "cache/module_archive.h"
 #include "cache/warm_start.h"
 #include "diag/code_names.h"
+#include "diag/commands.h"
 #include "diag/crash_report.h"
+#include "diag/heap_dump.h"
+#include "diag/identity.h"
 #include "heap/heap.h"
 #include "jdk/arguments.h"
 #include "jdk/builtins.h"
@@ -73,6 +76,14 @@ static const char *application_name(void) {
 }
 
 static Thread *start_machine(void) {
+    vm_identity = (VmIdentity){.name = arguments_property("java.vm.name"),
+                               .version = arguments_property("java.vm.version"),
+                               .mode = arguments_property("java.vm.info"),
+                               .library_version = arguments_property("java.vm.specification.version"),
+                               .command = arguments_property("sun.java.command"),
+                               .class_path = arguments_property("java.class.path"),
+                               .options = vm_arguments.vm_options.items,
+                               .option_count = vm_arguments.vm_options.count};
     check_library_version();
     const char *failure = heap_initialize();
     if (failure) arguments_exit_during_initialization(failure);
@@ -81,6 +92,7 @@ static Thread *start_machine(void) {
     code_names_initialize();
     code_initialize();
     crash_report_initialize();
+    dump_heap_for_error = heap_dump_for_out_of_memory;
     machine_initialize();
     baseline_initialize();
     optimizer_initialize();
@@ -139,6 +151,13 @@ static void start_module_system(Thread *thread) {
         exit(EXIT_FAILURE);
 }
 
+static bool wants_management_agent(void) {
+    static const char prefix[] = "com.sun.management.";
+    VECTOR_FOR_EACH (property, &vm_arguments.properties)
+        if (strncmp(property->name, prefix, sizeof prefix - 1) == 0) return true;
+    return false;
+}
+
 static void start_class_library(Thread *thread) {
     KNOWN_FIELD(bool, class_mirror(initialize(thread, KNOWN_STRING)), OFFSET_STRING_COMPACT_STRINGS) =
         flags.CompactStrings;
@@ -159,6 +178,8 @@ static void start_class_library(Thread *thread) {
 
     start_module_system(thread);
     run_phase(thread, CALL_SYSTEM_INIT_PHASE_3);
+    if (wants_management_agent()) command_start_management_agent(thread, "startAgent");
+    exit_if_failed(thread);
 }
 
 jint boot(const JavaVMInitArgs *arguments) {

@@ -1,6 +1,8 @@
 // JNI's invocation interface, and the ways in which the VM ends. A process has at most one VM, once.
 #include "base/flags.h"
 #include "cache/warm_start.h"
+#include "diag/attach.h"
+#include "diag/perf_data.h"
 #include "jdk/arguments.h"
 #include "jdk/boot.h"
 #include "jdk/jni_support.h"
@@ -72,6 +74,15 @@ static jint JNICALL get_env(UNUSED JavaVM *vm, void **env, jint version) {
 }
 
 // The world stays stopped, so daemon threads block when they next need the VM.
+static void stop_for_good(Thread *thread) {
+    warm_start_finish(thread);
+    world_stop(thread);
+    attach_finish();
+    perf_data_finish();
+    vm_state = VM_DESTROYED;
+    current_vm_thread = NULL;
+}
+
 static jint JNICALL destroy_java_vm(UNUSED JavaVM *vm) {
     void *env;
     jint status = attach(&env, &(JavaVMAttachArgs){.version = JNI_VERSION_1_2, .name = "DestroyJavaVM"}, false);
@@ -87,10 +98,7 @@ static jint JNICALL destroy_java_vm(UNUSED JavaVM *vm) {
     if (shutdown) java_call(thread, shutdown, NULL);
     exception_take(thread);
     java_thread_end(thread);
-    warm_start_finish(thread);
-    world_stop(thread);
-    vm_state = VM_DESTROYED;
-    current_vm_thread = NULL;
+    stop_for_good(thread);
     return JNI_OK;
 }
 
@@ -139,10 +147,7 @@ JNIEXPORT void JNICALL JVM_BeforeHalt(void) {}
 JNIEXPORT void JNICALL JVM_Halt(jint status) {
     Thread *thread = thread_current();
     thread_leave_safe(thread);
-    warm_start_finish(thread);
-    world_stop(thread);
-    vm_state = VM_DESTROYED;
-    current_vm_thread = NULL;
+    stop_for_good(thread);
     if (vm_arguments.exit_hook) vm_arguments.exit_hook(status);
     exit(status);
 }

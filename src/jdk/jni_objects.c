@@ -82,7 +82,7 @@ void jni_ExceptionClear(JNIEnv *env) {
 
 // References.
 
-static RootSet global_references = {.name = "JNI global references"};
+static RootSet global_references = {.name = "JNI global references", .is_jni = true};
 static RootSet weak_references = {.name = "JNI weak references", .weak = true};
 
 enum { MAXIMUM_LOCAL_CAPACITY = 65536 }; // HotSpot's; handles grow as they are needed

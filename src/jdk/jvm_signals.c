@@ -1,9 +1,12 @@
 // Signals for jdk.internal.misc.Signal. The handler only counts them; the Signal Dispatcher calls Java.
 #include "base/flags.h"
 #include "base/log.h"
+#include "diag/attach.h"
+#include "diag/perf_data.h"
 #include "diag/thread_dump.h"
 #include "jdk/arguments.h"
 #include "jdk/boot.h"
+#include "os/clock.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_call.h"
 #include "runtime/java_thread.h"
@@ -35,8 +38,9 @@ static void do_nothing(UNUSED int number) {}
 
 static void dispatch(Thread *thread, int number) {
     if (number == SIGQUIT) {
+        if (attach_start_if_asked()) return;
         SCOPED_TEXT(dump);
-        thread_dump(thread, &dump);
+        thread_dump(thread, false, &dump);
         log_print("%s\n", text_string(&dump));
         return;
     }
@@ -50,13 +54,24 @@ static void dispatch(Thread *thread, int number) {
                     number);
 }
 
+static int64_t deadline_in(int64_t milliseconds) {
+    return os_monotonic_nanoseconds() + milliseconds * NANOSECONDS_PER_MILLISECOND;
+}
+
+// It also does the work for tools, none of which a short run pays for.
 static void run_dispatcher(Thread *thread, UNUSED void *argument) {
-    for (;;) {
+    int64_t next_sample = deadline_in(PERF_DATA_FIRST_MILLISECONDS);
+    for (bool is_first_sample = true;;) {
         uint32_t seen = arrivals;
+        if (os_monotonic_nanoseconds() >= next_sample) {
+            if (is_first_sample) attach_initialize();
+            is_first_sample = false;
+            next_sample = perf_data_sample(thread) ? deadline_in(PERF_DATA_PERIOD_MILLISECONDS) : NO_DEADLINE;
+        }
         for (int number = 1; number < NSIG; number++)
             for (; pending[number]; pending[number]--) dispatch(thread, number);
         SAFE_REGION(thread);
-        futex_wait(&arrivals, seen, NO_DEADLINE);
+        futex_wait(&arrivals, seen, next_sample);
     }
 }
 

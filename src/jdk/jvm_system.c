@@ -2,6 +2,7 @@
 // Callers are in native code, so most of these never leave the safe state.
 #include "base/flags.h"
 #include "base/utf8.h"
+#include "diag/identity.h"
 #include "heap/heap.h"
 #include "jdk/arguments.h"
 #include "jdk/jni_support.h"
@@ -92,7 +93,7 @@ static bool put_property(JNIEnv *env, jobject properties, const char *name, cons
 
 JNIEXPORT jobject JNICALL JVM_InitAgentProperties(JNIEnv *env, jobject properties) {
     SCOPED_TEXT(options);
-    VECTOR_FOR_EACH (option, &vm_arguments.vm_options) text_format(&options, options.length ? " %s" : "%s", *option);
+    identity_append_options(&options);
     // The flags are those of a settings file, which Bromo never reads.
     bool complete = put_property(env, properties, "sun.java.command", arguments_property("sun.java.command")) &&
                     put_property(env, properties, "sun.jvm.flags", "") &&

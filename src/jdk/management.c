@@ -4,6 +4,7 @@
 #include "base/flags.h"
 #include "base/log.h"
 #include "base/symbol.h"
+#include "diag/heap_dump.h"
 #include "jdk/builtins.h"
 #include "model/members.h"
 #include "os/clock.h"
@@ -18,14 +19,6 @@
 #include <unistd.h>
 
 enum { MANAGEMENT_VERSION = 0x20040000 };
-
-Method *management_method(Thread *thread, const char *class_name, const char *name, const char *descriptor) {
-    Class *class = class_load(thread, boot_loader, symbol_intern_string(class_name));
-    if (!class || !class_initialize(thread, class)) return NULL;
-    Method *method = class_declared_method(class, symbol_intern_string(name), symbol_intern_string(descriptor));
-    if (!method) throw_new(thread, NO_SUCH_METHOD_ERROR, "%s.%s%s", class_name, name, descriptor);
-    return method;
-}
 
 Object *management_construct(Thread *thread, Method *constructor, Value *arguments, uint32_t references) {
     jobject instance = constructor ? jni_local(thread, new_instance(thread, constructor->holder)) : NULL;
@@ -44,9 +37,9 @@ int64_t management_uptime(int64_t nanoseconds) {
 static jint get_version(UNUSED JNIEnv *env) { return MANAGEMENT_VERSION; }
 
 static jint get_optional_support(UNUSED JNIEnv *env, uint32_t *bits) {
-    // From bit 0: thresholds, compile time, contention, own and others' processor time, monitors, synchronizers and
-    // allocated memory. The next bit would be diagnostic commands.
-    *bits = 0xff;
+    // From bit 0: thresholds, compile time, contention, own and others' processor time, monitors, synchronizers,
+    // allocated memory and diagnostic commands.
+    *bits = 0x1ff;
     return 0;
 }
 
@@ -85,14 +78,6 @@ static size_t flag_count(void) {
     return count;
 }
 
-// The same at each call, though the wall clock may be set meanwhile.
-static int64_t start_time(void) {
-    static _Atomic int64_t milliseconds;
-    int64_t unset = 0, nanoseconds = os_realtime_nanoseconds() - os_monotonic_nanoseconds() + log_start_time();
-    atomic_compare_exchange_strong(&milliseconds, &unset, nanoseconds / NANOSECONDS_PER_MILLISECOND);
-    return milliseconds;
-}
-
 // -1 means that the VM keeps no such figure.
 static jlong get_long(JNIEnv *env, jobject bean, jint attribute) {
     JNI_ENTER(env);
@@ -103,7 +88,7 @@ static jlong get_long(JNIEnv *env, jobject bean, jint attribute) {
     case THREADS_ALIVE: return statistics.threads_alive;
     case THREADS_PEAK: return statistics.threads_peak;
     case THREADS_DAEMON: return management_daemon_count(thread);
-    case START_TIME: return start_time();
+    case START_TIME: return statistics_start_milliseconds();
     case COMPILE_TIME: return statistics.compile_nanoseconds / NANOSECONDS_PER_MILLISECOND;
     case COLLECTION_TIME:
         return statistics.collection_nanoseconds[management_collector_of(jni_object(bean))] /
@@ -156,7 +141,7 @@ static jboolean reset_statistic(JNIEnv *env, jvalue subject, jint statistic) {
     }
 }
 
-// Flags. None can be written while the VM runs.
+// Flags.
 
 typedef struct FlagReport {
     jstring name; // null if there is no such flag
@@ -188,6 +173,7 @@ static void report_flag(Thread *thread, const Flag *flag, FlagReport *report) {
     const void *value = flag_value(flag);
     report->origin = flag_is_given(value) ? ORIGIN_COMMAND_LINE : ORIGIN_DEFAULT;
     report->external = true;
+    report->writeable = flag_is_writable(flag);
     switch (flag->type) {
     case FLAG_TYPE_BOOL: report->type = REPORT_BOOLEAN, report->value.z = *(const FLAG_BOOL *)value; break;
     case FLAG_TYPE_INT:
@@ -217,20 +203,43 @@ static jint get_flags(JNIEnv *env, jobjectArray names, FlagReport *reports, jint
     return has_exception(thread) ? 0 : found;
 }
 
+// Java has found the flag, and has parsed the value by its type.
+static void set_flag(JNIEnv *env, jstring name, jvalue value) {
+    JNI_ENTER(env);
+    const Flag *flag = flag_named(jni_object(name));
+    SCOPED_TEXT(text);
+    if (flag->type == FLAG_TYPE_STRING) {
+        if (!builtin_check_not_null(thread, jni_object(value.l))) return;
+        char *string = string_to_c(jni_object(value.l));
+        text_append(&text, string);
+        string_free_c(string);
+    } else {
+        text_format(&text, "%ld", flag->type == FLAG_TYPE_BOOL ? value.z : value.j);
+    }
+    const char *refusal = flag_write(flag, text_string(&text));
+    if (refusal) throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, "%s %s", flag->name, refusal);
+}
+
+static jint dump_heap(JNIEnv *env, jstring file, UNUSED jboolean live_only) {
+    JNI_ENTER(env);
+    if (!builtin_check_not_null(thread, jni_object(file))) return -1;
+    SCOPED_TEXT(report);
+    char *path = string_to_c(jni_object(file));
+    if (!heap_dump(thread, path, false, 0, &report))
+        throw_new(thread, IO_EXCEPTION, "%.*s", (int)report.length - 1, report.bytes);
+    string_free_c(path);
+    return has_exception(thread) ? -1 : 0;
+}
+
 // The table.
 
 static jobjectArray monitor_deadlocks(JNIEnv *env) { return management_deadlocks(env, true); }
 
-#define REFUSAL(function, name)             \
-    static intptr_t function(JNIEnv *env) { \
-        JNI_ENTER(env);                     \
-        throw_not_built(thread, name);      \
-        return 0;                           \
-    }
-REFUSAL(refuse_heap_dump, "HotSpotDiagnosticMXBean.dumpHeap")
-REFUSAL(refuse_flag_change, "HotSpotDiagnosticMXBean.setVMOption")
-REFUSAL(refuse_internal_threads, "HotspotThreadMBean")
-REFUSAL(refuse_command, "DiagnosticCommandMBean")
+static jint refuse_internal_threads(JNIEnv *env) {
+    JNI_ENTER(env);
+    throw_not_built(thread, "HotspotThreadMBean");
+    return 0;
+}
 
 // The JDK calls none of the empty slots.
 static const void *const functions[] = {
@@ -260,16 +269,16 @@ static const void *const functions[] = {
     management_last_collection,
     management_processor_time,
     management_processor_times,
-    [30] = refuse_heap_dump,
+    [30] = dump_heap,
     management_deadlocks,
-    refuse_flag_change,
+    set_flag,
     [34] = management_dump_threads,
     management_set_notifications,
-    refuse_command,
-    refuse_command,
-    refuse_command,
-    refuse_command,
-    [40] = refuse_command,
+    management_commands,
+    management_describe_commands,
+    management_describe_parameters,
+    management_run_command,
+    [40] = management_set_command_notifications,
 };
 
 JNIEXPORT const void *JNICALL JVM_GetManagement(jint version) {

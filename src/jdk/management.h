@@ -6,8 +6,6 @@
 #include "jdk/jni_support.h"
 #include "model/method.h"
 
-// A method of a boot class, which is initialised. Null with an exception pending.
-Method *management_method(Thread *thread, const char *class_name, const char *name, const char *descriptor);
 // Runs a constructor. arguments[0] is set here, and `references` says which of the other slots hold a Handle.
 Object *management_construct(Thread *thread, Method *constructor, Value *arguments, uint32_t references);
 int64_t management_uptime(int64_t monotonic_nanoseconds); // in milliseconds
@@ -59,3 +57,14 @@ jlong management_allocated_in_all(JNIEnv *env);
 // For a running thread.
 int64_t management_daemon_count(Thread *thread);
 void management_reset_contention(Thread *thread, int64_t id, bool counts); // or else the times; id 0 is every thread
+
+// Diagnostic commands.
+
+typedef struct CommandReport CommandReport;
+typedef struct ParameterReport ParameterReport;
+
+jobjectArray management_commands(JNIEnv *env);
+void management_describe_commands(JNIEnv *env, jobjectArray names, CommandReport *reports);
+void management_describe_parameters(JNIEnv *env, jstring name, ParameterReport *reports, jint capacity);
+jstring management_run_command(JNIEnv *env, jstring line);
+void management_set_command_notifications(JNIEnv *env, jboolean enabled);

@@ -48,8 +48,8 @@ static Object *make_pool_bean(Thread *thread, size_t pool) {
         POOLS(X)
 #undef X
     };
-    Method *create = management_method(thread, HELPER, "createMemoryPool",
-                                       "(Ljava/lang/String;ZJJ)Ljava/lang/management/MemoryPoolMXBean;");
+    Method *create = boot_method(thread, HELPER, "createMemoryPool",
+                                 "(Ljava/lang/String;ZJJ)Ljava/lang/management/MemoryPoolMXBean;");
     Object *name = create ? string_from_c(thread, names[pool]) : NULL;
     if (!name) return NULL;
     // A threshold of -1 is not supported. Only the old generation stays as it is between collections.
@@ -63,15 +63,15 @@ static Method *collector_factory(Thread *thread) {
     // The first of these is in the module jdk.management, which a run may lack.
     bool is_extended = class_try_load(thread, boot_loader, SYMBOL(COLLECTOR_BEAN));
     if (has_exception(thread)) return NULL;
-    return management_method(thread, is_extended ? COLLECTOR_BEAN : HELPER, "createGarbageCollector",
-                             "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/management/GarbageCollectorMXBean;");
+    return boot_method(thread, is_extended ? COLLECTOR_BEAN : HELPER, "createGarbageCollector",
+                       "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/management/GarbageCollectorMXBean;");
 }
 
 static Object *make_manager_bean(Thread *thread, size_t manager) {
     Method *create = manager < COLLECTOR_COUNT
                          ? collector_factory(thread)
-                         : management_method(thread, HELPER, "createMemoryManager",
-                                             "(Ljava/lang/String;)Ljava/lang/management/MemoryManagerMXBean;");
+                         : boot_method(thread, HELPER, "createMemoryManager",
+                                       "(Ljava/lang/String;)Ljava/lang/management/MemoryManagerMXBean;");
     Object *name = create ? string_from_c(thread, managers[manager].name) : NULL;
     return name ? JAVA_CALL(thread, create, value_object(name), value_object(NULL)).as_object : NULL;
 }
@@ -136,7 +136,7 @@ static jobject usage_object(Thread *thread, size_t initial, Usage usage) {
                           [3].bits = usage.used,
                           [5].bits = committed,
                           [7].bits = usage.maximum ? MAXIMUM(usage.maximum, committed) : UINT64_MAX};
-    Method *constructor = management_method(thread, USAGE, "<init>", "(JJJJ)V");
+    Method *constructor = boot_method(thread, USAGE, "<init>", "(JJJJ)V");
     return jni_local(thread, management_construct(thread, constructor, arguments, 0));
 }
 
@@ -237,8 +237,8 @@ static void update_sensor(Thread *thread, Sensor *sensor, Usage usage, bool repe
     bool is_above = sensor->threshold && usage.used >= sensor->threshold;
     if (!sensor->object || (is_above == sensor->is_on && !(is_above && repeats))) return;
     sensor->is_on = is_above;
-    Method *method = is_above ? management_method(thread, "sun/management/Sensor", "trigger", "(IL" USAGE ";)V")
-                              : management_method(thread, "sun/management/Sensor", "clear", "(I)V");
+    Method *method = is_above ? boot_method(thread, "sun/management/Sensor", "trigger", "(IL" USAGE ";)V")
+                              : boot_method(thread, "sun/management/Sensor", "clear", "(I)V");
     jobject figures = method ? pool_usage_object(thread, usage) : NULL;
     if (figures)
         JAVA_CALL(thread, method, value_object(*sensor->object), value_int(is_above),
@@ -248,11 +248,11 @@ static void update_sensor(Thread *thread, Sensor *sensor, Usage usage, bool repe
 
 static void announce(Thread *thread, const CollectionRecord *record) {
     Handle bean = manager_beans[record->collector];
-    Method *describe = management_method(thread, COLLECTOR_BEAN, "getLastGcInfo", "()Lcom/sun/management/GcInfo;");
+    Method *describe = boot_method(thread, COLLECTOR_BEAN, "getLastGcInfo", "()Lcom/sun/management/GcInfo;");
     if (!describe) return;
     Method *notify =
-        management_method(thread, COLLECTOR_BEAN, "createGCNotification",
-                          "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V");
+        boot_method(thread, COLLECTOR_BEAN, "createGCNotification",
+                    "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V");
     const char *texts[] = {managers[record->collector].name,
                            record->collector == COLLECTOR_YOUNG ? "end of minor GC" : "end of major GC", record->cause};
     jobject strings[COUNT_OF(texts)];

@@ -3,14 +3,15 @@
 #include "base/hash_table.h"
 #include "base/symbol.h"
 #include "base/vector.h"
+#include "diag/locks.h"
 #include "heap/heap.h"
 #include "jdk/builtins.h"
 #include "jdk/management.h"
-#include "model/method_body.h"
 #include "os/clock.h"
 #include "runtime/allocation.h"
 #include "runtime/backtrace.h"
 #include "runtime/frame.h"
+#include "runtime/java_call.h"
 #include "runtime/java_thread.h"
 #include "runtime/known_fields.h"
 #include "runtime/loading.h"
@@ -21,13 +22,6 @@
 #define THREAD_INFO "java/lang/management/ThreadInfo"
 
 enum { IN_NATIVE_CODE = 0x400000, UNKNOWN_DEPTH = -1 };
-
-// Null unless it has a constructed platform thread. The thread may be binding or unbinding itself.
-static Object *platform_thread_of(const Thread *thread) {
-    Object *java_thread = __atomic_load_n(&thread->carrier_thread, __ATOMIC_ACQUIRE);
-    bool is_constructed = java_thread && known_load(java_thread, OFFSET_THREAD_NAME);
-    return is_constructed && known_load(java_thread, OFFSET_THREAD_HOLDER) ? java_thread : NULL;
-}
 
 // The thread list is locked.
 static Thread *thread_with_id(Thread *thread, int64_t id) {
@@ -117,50 +111,6 @@ void management_reset_contention(Thread *thread, int64_t id, bool counts) {
     thread_list_unlock();
 }
 
-// Who holds what. The world is stopped.
-
-typedef struct OwnerSearch {
-    HashTable *owners;
-    Thread *thread;
-} OwnerSearch;
-
-static void record_owner(Object **slot, void *context) {
-    const OwnerSearch *search = context;
-    hash_table_put(search->owners, *slot, search->thread);
-}
-
-// From each locked object to its Thread.
-static HashTable monitor_owners(void) {
-    HashTable owners = {.category = MEMORY_THREADS};
-    FOR_EACH_THREAD (each) monitors_visit_held(each, record_owner, &(OwnerSearch){&owners, each});
-    return owners;
-}
-
-// Null unless the object is a lock of java.util.concurrent that some thread holds.
-static Object *synchronizer_owner(const Object *object) {
-    if (!object || !class_extends_known(object_class(object), KNOWN_OWNABLE_SYNCHRONIZER)) return NULL;
-    return known_load(object, OFFSET_OWNABLE_SYNCHRONIZER_OWNER);
-}
-
-static Object *awaited_object(const Thread *subject) {
-    if (subject->blocked_on) return monitor_object(subject->blocked_on);
-    ThreadStatus status = java_thread_status(subject);
-    bool is_parked = status == THREAD_PARKED || status == THREAD_PARKED_TIMED;
-    return is_parked ? known_load(subject->carrier_thread, OFFSET_THREAD_PARK_BLOCKER) : NULL;
-}
-
-// The java.lang.Thread that holds what the subject waits for, or null.
-static Object *awaited_thread(const Thread *subject, const HashTable *owners) {
-    if (!subject->blocked_on) return synchronizer_owner(awaited_object(subject));
-    const Thread *owner = hash_table_get(owners, awaited_object(subject));
-    return owner && owner != subject ? owner->current_thread : NULL;
-}
-
-static Thread *blocking_thread(const Thread *subject, const HashTable *owners, bool monitors_only) {
-    bool is_stuck = subject->blocked_on ? java_thread_status(subject) == THREAD_BLOCKED : !monitors_only;
-    return is_stuck ? java_thread_vm_thread(awaited_thread(subject, owners)) : NULL;
-}
-
 typedef VECTOR(Handle) HandleVector;
 
 // Frees the vector.
@@ -172,25 +122,16 @@ static Handle array_of_handles(Thread *thread, KnownClass component, HandleVecto
     return handle_new_or_null(thread, array);
 }
 
+static void record_deadlocked(Thread *member, UNUSED Thread *holder, UNUSED bool opens_cycle, void *deadlocked) {
+    VECTOR_PUSH((HandleVector *)deadlocked, handle_new(thread_current(), member->carrier_thread));
+}
+
 jobjectArray management_deadlocks(JNIEnv *env, jboolean monitors_only) {
     JNI_ENTER(env);
     HandleVector deadlocked = {.category = MEMORY_THREADS};
     world_stop(thread);
-    HashTable owners = monitor_owners(), reached_from = {.category = MEMORY_THREADS};
-    // A thread waits for at most one other, so a walk finds a new cycle exactly when it meets its own trail.
-    FOR_EACH_THREAD (start) {
-        if (hash_table_get(&reached_from, start)) continue;
-        Thread *at = start;
-        for (; at && !hash_table_get(&reached_from, at); at = blocking_thread(at, &owners, monitors_only))
-            hash_table_put(&reached_from, at, start);
-        if (!at || hash_table_get(&reached_from, at) != start) continue;
-        Thread *member = at;
-        do VECTOR_PUSH(&deadlocked, handle_new(thread, member->carrier_thread));
-        while ((member = blocking_thread(member, &owners, monitors_only)) != at);
-    }
+    deadlocks_visit(monitors_only, record_deadlocked, &deadlocked);
     world_resume(thread);
-    hash_table_free(&owners);
-    hash_table_free(&reached_from);
     return deadlocked.count ? (jobjectArray)array_of_handles(thread, KNOWN_THREAD, &deadlocked) : NULL;
 }
 
@@ -211,32 +152,12 @@ typedef struct Snapshot {
     VECTOR(int32_t) monitor_depths;
 } Snapshot;
 
-// Whether the activation has locked the object. A `synchronized` block shows in the handler that would unlock it, which
-// compilers write as: astore, aload of the object, monitorexit. Optimised frames do not say.
-static bool holds_lock(const Activation *activation, const Object *object) {
-    const Method *method = activation->method;
-    if (!frame_is_lower(&activation->frame)) return false;
-    const LowerFrame *frame = frame_as_lower(&activation->frame);
-    if (method->access & ACC_SYNCHRONIZED && frame->locked == object) return true;
-    if (method->flags & METHOD_BUILTIN) return false;
-    MethodBody body = method_body(method);
-    for (unsigned position = 0; position < body.handler_count; position++) {
-        ExceptionHandler row = body_handler(&body, position);
-        if (row.catch_type || activation->bci < row.start || activation->bci >= row.end) continue;
-        unsigned load = row.handler + bytecode_length(body.code, row.handler);
-        if (load >= body.code_length || !opcode_has(bytecode_opcode(body.code, load), OPCODE_LOADS)) continue;
-        if (body.code[load + bytecode_length(body.code, load)] != OP_MONITOREXIT) continue;
-        if (frame->slots[bytecode_local(body.code, load)].as_object == object) return true;
-    }
-    return false;
-}
-
 static int32_t depth_of_lock(const Thread *subject, const Object *object, int32_t limit) {
     int32_t depth = 0;
     for (Activation each = activation_first_of_carrier(subject); each.method; activation_next(&each)) {
         if (method_is_hidden_frame(each.method)) continue;
         if (depth == limit) break;
-        if (holds_lock(&each, object)) return depth;
+        if (activation_holds_lock(&each, object)) return depth;
         depth++;
     }
     return UNKNOWN_DEPTH;
@@ -342,9 +263,9 @@ static Object *thread_info(Thread *thread, Method *constructor, Snapshot *snapsh
 // Fills `infos`, or a new array if that is null.
 static jobjectArray describe_threads(JNIEnv *env, jlongArray ids, Request request, jobjectArray infos) {
     JNI_ENTER(env);
-    Method *constructor = management_method(thread, THREAD_INFO, "<init>",
-                                            "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ"
-                                            "[Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V");
+    Method *constructor = boot_method(thread, THREAD_INFO, "<init>",
+                                      "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ"
+                                      "[Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V");
     if (!constructor) return NULL;
     SnapshotVector snapshots = take_snapshots(thread, ids, request);
     if (!infos) infos = jni_local(thread, new_array_of(thread, constructor->holder, (int32_t)snapshots.count));

@@ -1,9 +1,12 @@
 // The natives of the class library's smaller internal services: counters, the image, shared arenas and the Vector API.
 #include "base/vector.h"
 #include "code/site.h"
+#include "diag/perf_data.h"
 #include "jdk/builtins.h"
 #include "jdk/jni_support.h"
+#include "model/well_known.h"
 #include "os/clock.h"
+#include "os/mapping.h"
 #include "runtime/boot_image.h"
 #include "runtime/frame.h"
 #include "runtime/installation.h"
@@ -47,8 +50,20 @@ static Value perf_create_byte_array(Thread *thread, Value *arguments) {
     return new_counter(thread, array_data(bytes, KIND_BYTE), (size_t)array_length(bytes), size);
 }
 
-static Value perf_attach(Thread *thread, UNUSED Value *arguments) {
-    throw_not_built(thread, "Perf.attach");
+// (process); 0 is this one.
+static Value perf_attach(Thread *thread, Value *arguments) {
+    int process = arguments[1].as_int ? arguments[1].as_int : getpid();
+    size_t size;
+    const void *mapping = perf_data_map(process, &size);
+    if (mapping) return direct_buffer(thread, mapping, size);
+    throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, "Process %d has no counters", process);
+    return value_void();
+}
+
+static Value perf_detach(UNUSED Thread *thread, Value *arguments) {
+    const Object *buffer = arguments[1].as_object;
+    os_release(KNOWN_FIELD(void *, buffer, OFFSET_BUFFER_ADDRESS),
+               (size_t)KNOWN_FIELD(int32_t, buffer, OFFSET_BUFFER_CAPACITY));
     return value_void();
 }
 
@@ -114,6 +129,7 @@ static const BuiltinRow perf_rows[] = {
     {"createLong", NULL, perf_create_long},
     {"createByteArray", NULL, perf_create_byte_array},
     {"attach0", NULL, perf_attach},
+    {"detach", NULL, perf_detach},
     {"highResCounter", NULL, perf_counter},
     {"highResFrequency", NULL, perf_frequency},
 };

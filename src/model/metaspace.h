@@ -29,6 +29,11 @@ struct Realm {
 
 extern Realm *_Atomic first_realm; // grows at the head, and shrinks only while the world is stopped
 
+// Array classes too. The world is stopped.
+#define FOR_EACH_CLASS(each)                                                                 \
+    for (Realm *each##_realm = first_realm; each##_realm; each##_realm = each##_realm->next) \
+        for (Class *each = each##_realm->newest_class; each; each = each->next_in_realm)
+
 // Also makes the boot loader.
 void metaspace_initialize(void);
 

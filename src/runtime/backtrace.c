@@ -128,14 +128,14 @@ bool backtrace_origin(Object *throwable, Method **method, unsigned *bci) {
     return !first.follows_hidden;
 }
 
-static int line_number(const Method *method, unsigned bci) {
+int method_line_number(const Method *method, unsigned bci) {
     if (method->access & ACC_NATIVE) return NATIVE_LINE;
     if (method->flags & METHOD_VM_MADE) return UNKNOWN_LINE;
     MethodBody body = method_body(method);
     return body.code ? body_line_number(&body, bci) : UNKNOWN_LINE;
 }
 
-static const Symbol *source_file(const Class *class) {
+const Symbol *class_source_file(const Class *class) {
     const ClassFile *file = class->file;
     unsigned index = file ? attribute_index(file, class_file_attributes(file), ATTRIBUTE_SOURCE_FILE) : 0;
     return index ? realm_symbol(class->realm, constant_utf8(file, index)) : NULL;
@@ -163,14 +163,14 @@ void stack_trace_element_fill(Thread *thread, Handle element, Method *method, un
     if (!name) return;
     known_store(element, OFFSET_STACK_TRACE_ELEMENT_DECLARING_CLASS, name);
     known_store(element, OFFSET_STACK_TRACE_ELEMENT_DECLARING_CLASS_OBJECT, class_mirror(class));
-    KNOWN_FIELD(int32_t, *element, OFFSET_STACK_TRACE_ELEMENT_LINE_NUMBER) = line_number(method, bci);
+    KNOWN_FIELD(int32_t, *element, OFFSET_STACK_TRACE_ELEMENT_LINE_NUMBER) = method_line_number(method, bci);
     Object *loader = handle_get(class->loader->object);
     if (loader)
         known_store(element, OFFSET_STACK_TRACE_ELEMENT_CLASS_LOADER_NAME,
                     known_load(loader, OFFSET_CLASS_LOADER_NAME));
     const Module *module = class_module(class);
     (void)(store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_METHOD_NAME, method->name) &&
-           store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_FILE_NAME, source_file(class)) &&
+           store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_FILE_NAME, class_source_file(class)) &&
            store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_MODULE_NAME, module->name) &&
            store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_MODULE_VERSION, module->version));
 }
@@ -217,8 +217,8 @@ Object *stack_sample_to_elements(Thread *thread, StackSample *sample) {
 }
 
 void frame_describe(Text *text, const Method *method, unsigned bci) {
-    int line = line_number(method, bci);
-    const Symbol *file = source_file(method->holder);
+    int line = method_line_number(method, bci);
+    const Symbol *file = class_source_file(method->holder);
     text_format(text, "\tat %s.%s(", class_external_name(method->holder), method->name->text);
     text_append(text, line == NATIVE_LINE ? "Native Method" : file ? file->text : "Unknown Source");
     if (file && line >= 0) text_format(text, ":%d", line);

@@ -26,5 +26,7 @@ Object *stack_sample_to_elements(Thread *thread, StackSample *sample);
 int32_t stack_sample_truncate(StackSample *sample, int32_t limit); // returns its depth; a negative limit is none
 
 // Text for reports. These run no Java code and reach no safepoint.
+const Symbol *class_source_file(const Class *class);                 // null if it names none
+int method_line_number(const Method *method, unsigned bci);          // negative if there is none
 void frame_describe(Text *text, const Method *method, unsigned bci); // "\tat a.B.c(B.java:1)\n"
 void throwable_describe(Text *text, const Object *throwable);        // with its frames and its causes

@@ -29,6 +29,7 @@
     X(INSTANTIATION_EXCEPTION, "java/lang/InstantiationException")                       \
     X(INTERNAL_ERROR, "java/lang/InternalError")                                         \
     X(INTERRUPTED_EXCEPTION, "java/lang/InterruptedException")                           \
+    X(IO_EXCEPTION, "java/io/IOException")                                               \
     X(LINKAGE_ERROR, "java/lang/LinkageError")                                           \
     X(NEGATIVE_ARRAY_SIZE_EXCEPTION, "java/lang/NegativeArraySizeException")             \
     X(NO_CLASS_DEF_FOUND_ERROR, "java/lang/NoClassDefFoundError")                        \
@@ -69,6 +70,8 @@ static inline void throw_object(Thread *thread, Object *throwable) { thread->pen
 // These two run no Java code and cannot fail.
 void throw_out_of_memory(Thread *thread, const char *message); // a string literal, such as "Java heap space"
 void throw_stack_overflow(Thread *thread);
+
+extern void (*dump_heap_for_error)(Thread *thread, const char *message); // -XX:+HeapDumpOnOutOfMemoryError
 
 void throw_access_fault(Thread *thread); // for a bus error in a mapped file
 

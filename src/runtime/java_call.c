@@ -2,8 +2,11 @@
 
 #include "base/flags.h"
 #include "code/stubs.h"
+#include "model/members.h"
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
+#include "runtime/linking.h"
+#include "runtime/loading.h"
 #include "runtime/resolution.h"
 #include "runtime/safepoint.h"
 
@@ -29,4 +32,12 @@ Value java_call_virtual(Thread *thread, Method *method, const Value *arguments) 
     }
     Method *selected = select_virtual(thread, object_class(receiver), method);
     return selected ? java_call(thread, selected, arguments) : value_void();
+}
+
+Method *boot_method(Thread *thread, const char *class_name, const char *name, const char *descriptor) {
+    Class *class = class_load(thread, boot_loader, symbol_intern_string(class_name));
+    if (!class || !class_initialize(thread, class)) return NULL;
+    Method *method = class_declared_method(class, symbol_intern_string(name), symbol_intern_string(descriptor));
+    if (!method) throw_new(thread, NO_SUCH_METHOD_ERROR, "%s.%s%s", class_name, name, descriptor);
+    return method;
 }

@@ -13,3 +13,6 @@ Value java_call_virtual(Thread *thread, Method *method, const Value *arguments);
 // The same with the arguments written out. C evaluates those in any order, so none of them may reach a safepoint.
 #define JAVA_CALL(thread, method, ...) java_call(thread, method, (const Value[]){__VA_ARGS__})
 #define JAVA_CALL_VIRTUAL(thread, method, ...) java_call_virtual(thread, method, (const Value[]){__VA_ARGS__})
+
+// A method of a boot class, which is initialised. Null with an exception pending.
+Method *boot_method(Thread *thread, const char *class_name, const char *name, const char *descriptor);

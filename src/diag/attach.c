@@ -1,0 +1,204 @@
+// Version 1 of the protocol: a request is "1", an operation and three arguments, each ended by NUL. The reply is a
+// status on a line of its own, and then the output. Tools fall back to it when their `getversion` fails.
+#include "diag/attach.h"
+
+#include "base/flags.h"
+#include "base/log.h"
+#include "diag/commands.h"
+#include "runtime/handles.h"
+#include "runtime/java_thread.h"
+#include "runtime/safepoint.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum { ARGUMENT_COUNT = 3, WORD_COUNT = 2 + ARGUMENT_COUNT, LONGEST_REQUEST = 8192, BACKLOG = 8 };
+enum { STATUS_DONE = 0, STATUS_FAILED = -1, STATUS_BAD_VERSION = 101 };
+enum {
+    REQUEST_SECONDS = 5,
+    REPLY_SECONDS = 60,
+    RETRY_MICROSECONDS = 100000
+}; // a stalled tool must not shut out others
+
+static _Atomic int listener = -1;
+
+static struct sockaddr_un socket_address(const char *suffix) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/tmp/.java_pid%d%s", getpid(), suffix);
+    return address;
+}
+
+static bool is_trusted(uid_t user) { return user == geteuid() || user == 0; }
+
+static const char *given(const char *argument) { return *argument ? argument : NULL; }
+
+static bool write_histogram(Thread *thread, const char *path, Text *output) {
+    SCOPED_TEXT(histogram);
+    command_run_line(thread, "GC.class_histogram", true, &histogram);
+    FILE *file = fopen(path, "wxe");
+    bool is_written = file && fputs(histogram.bytes, file) >= 0;
+    if (file && fclose(file) != 0) is_written = false;
+    text_format(output, is_written ? "Heap inspection file created: %s\n" : "Unable to write %s: %m\n", path);
+    return is_written;
+}
+
+static bool print_flag(const char *name, Text *output) {
+    const Flag *flag = flag_find(name, strlen(name));
+    if (flag)
+        flag_append_option(output, flag);
+    else
+        text_format(output, "no such flag '%s'", name);
+    text_append_char(output, '\n');
+    return flag != NULL;
+}
+
+static bool perform(Thread *thread, const char *operation, const char *const *arguments, Text *output) {
+#define IS(name) (strcmp(operation, name) == 0)
+#define RUN(name, ...) command_run(thread, name, (const char *[MOST_PARAMETERS]){__VA_ARGS__}, output)
+    if (IS("jcmd")) return command_run_line(thread, arguments[0], true, output);
+    if (IS("threaddump")) return RUN("Thread.print", strchr(arguments[0], 'l') ? "true" : NULL);
+    if (IS("dumpheap")) return RUN("GC.heap_dump", given(arguments[0]), given(arguments[2]));
+    if (IS("inspectheap"))
+        return *arguments[1] ? write_histogram(thread, arguments[1], output) : RUN("GC.class_histogram", NULL);
+    if (IS("printflag")) return print_flag(arguments[0], output);
+    if (IS("setflag")) return RUN("VM.set_flag", arguments[0], arguments[1]);
+    if (IS("properties")) return RUN("VM.system_properties", NULL);
+    if (IS("agentProperties")) return command_append_properties(thread, "serializeAgentPropertiesToByteArray", output);
+    text_format(output, "Operation %s not recognized!\n", operation);
+    return false;
+#undef RUN
+#undef IS
+}
+
+// Gives how many whole words came.
+static size_t read_request(Thread *thread, int connection, char *request, const char **words) {
+    SAFE_REGION(thread);
+    size_t count = 0, size = 0;
+    for (const char *word = request; count < WORD_COUNT;) {
+        const char *end = memchr(word, '\0', (size_t)(request + size - word));
+        if (end) {
+            words[count++] = word;
+            word = end + 1;
+            if (strcmp(words[0], "1") != 0) break;
+            continue;
+        }
+        ssize_t more = TEMP_FAILURE_RETRY(read(connection, request + size, LONGEST_REQUEST - size));
+        if (more <= 0) break;
+        size += (size_t)more;
+    }
+    return count;
+}
+
+static void send_text(int connection, const Text *text) {
+    for (size_t done = 0; done < text->length;) {
+        ssize_t count = TEMP_FAILURE_RETRY(send(connection, text->bytes + done, text->length - done, MSG_NOSIGNAL));
+        if (count <= 0) return;
+        done += (size_t)count;
+    }
+}
+
+static void serve(Thread *thread, int connection) {
+    struct ucred peer;
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0 || !is_trusted(peer.uid))
+        return;
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = REQUEST_SECONDS},
+               sizeof(struct timeval));
+    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = REPLY_SECONDS}, sizeof(struct timeval));
+    HANDLE_SCOPE(thread);
+    SCOPED_TEXT(head);
+    SCOPED_TEXT(output);
+    char request[LONGEST_REQUEST];
+    const char *words[WORD_COUNT];
+    size_t count = read_request(thread, connection, request, words);
+    int status = STATUS_FAILED;
+    if (count && strcmp(words[0], "1") != 0) {
+        status = STATUS_BAD_VERSION;
+        text_append(&output, "Only version 1 of the attach protocol is understood\n");
+    } else if (count < WORD_COUNT) {
+        text_format(&output, "Malformed request: it must be %d strings, in at most %d bytes\n", WORD_COUNT,
+                    LONGEST_REQUEST);
+    } else if (perform(thread, words[1], words + 2, &output)) {
+        status = STATUS_DONE;
+    }
+    text_format(&head, "%d\n", status);
+    SAFE_REGION(thread);
+    send_text(connection, &head);
+    send_text(connection, &output);
+}
+
+// -1 once another socket has taken its place.
+static int await_connection(Thread *thread, int own) {
+    SAFE_REGION(thread);
+    while (listener == own) {
+        int connection = accept4(own, NULL, NULL, SOCK_CLOEXEC);
+        if (connection >= 0) return connection;
+        usleep(RETRY_MICROSECONDS);
+    }
+    return -1;
+}
+
+static void run_listener(Thread *thread, void *argument) {
+    int own = (int)(intptr_t)argument;
+    for (int connection; (connection = await_connection(thread, own)) >= 0; close(connection))
+        serve(thread, connection);
+    close(own);
+    java_thread_end(thread);
+}
+
+// The socket gets its name only when it is private and ready.
+static int open_socket(void) {
+    struct sockaddr_un draft = socket_address(".tmp"), address = socket_address("");
+    unlink(draft.sun_path);
+    int own = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (own >= 0 && bind(own, (struct sockaddr *)&draft, sizeof draft) == 0 && chmod(draft.sun_path, 0600) == 0 &&
+        lchown(draft.sun_path, geteuid(), getegid()) == 0 && listen(own, BACKLOG) == 0 &&
+        rename(draft.sun_path, address.sun_path) == 0)
+        return own;
+    log_warning("Cannot listen at %s: %m", address.sun_path);
+    unlink(draft.sun_path);
+    if (own >= 0) close(own);
+    return -1;
+}
+
+// A tool asks again when something that cleans /tmp has removed the socket.
+static void start_listening(void) {
+    if (listener >= 0 && access(socket_address("").sun_path, F_OK) == 0) return;
+    int own = open_socket();
+    if (own < 0) return;
+    int old = atomic_exchange(&listener, own);
+    if (old >= 0) shutdown(old, SHUT_RDWR);
+    if (thread_start_internal("Attach Listener", MEGABYTE, run_listener, (void *)(intptr_t)own)) return;
+    log_warning("Cannot start the attach listener");
+    attach_finish();
+    close(atomic_exchange(&listener, -1));
+}
+
+// A dead process with the same number may have left its socket, and a tool that finds one does not ask.
+void attach_initialize(void) {
+    if (flags.DisableAttachMechanism || listener >= 0) return;
+    unlink(socket_address("").sun_path);
+    if (flags.ReduceSignalUsage) start_listening();
+}
+
+static bool is_asked_in(const char *folder) {
+    SCOPED_TEXT(path);
+    struct stat status;
+    text_format(&path, "%s/.attach_pid%d", folder, getpid());
+    return lstat(path.bytes, &status) == 0 && is_trusted(status.st_uid);
+}
+
+bool attach_start_if_asked(void) {
+    if (flags.DisableAttachMechanism || !(is_asked_in(".") || is_asked_in("/tmp"))) return false;
+    start_listening();
+    return true;
+}
+
+void attach_finish(void) {
+    if (listener >= 0) unlink(socket_address("").sun_path);
+}

@@ -1,0 +1,52 @@
+// The diagnostic commands of jcmd and of the DiagnosticCommand bean. A running thread runs one, and may reach
+// safepoints and run Java code in it.
+#pragma once
+
+#include "base/text.h"
+#include "runtime/thread.h"
+
+enum { MOST_PARAMETERS = 5 };
+
+// The names are those of the bean.
+#define PARAMETER_TYPES(X) X(BOOLEAN) X(INT) X(STRING)
+typedef enum ParameterType {
+#define X(name) PARAMETER_##name,
+    PARAMETER_TYPES(X)
+#undef X
+} ParameterType;
+const char *parameter_type_name(ParameterType type);
+
+typedef enum ParameterRole { OPTION, OPTIONAL_ARGUMENT, MANDATORY_ARGUMENT } ParameterRole;
+
+typedef struct Parameter {
+    const char *name; // null past the last
+    ParameterRole role;
+    ParameterType type;
+    const char *initial; // may be null
+    const char *description;
+} Parameter;
+
+typedef struct Invocation Invocation;
+
+typedef struct Command {
+    const char *name;
+    const char *impact;
+    const char *description;
+    bool (*run)(Invocation *invocation);
+    void (*report)(Thread *thread, Text *text); // instead of `run`
+    const Parameter *parameters;                // may be null
+    bool is_local;                              // the bean does not offer it
+} Command;
+
+const Command *command_at(size_t index); // null past the last
+const Command *command_find(const char *name);
+size_t command_parameter_count(const Command *command);
+
+// These append the output, or on false the reason, and leave no exception pending.
+bool command_run_line(Thread *thread, const char *line, bool is_local, Text *output);
+// `values` go by the order of the command's parameters. A null one takes its default.
+bool command_run(Thread *thread, const char *name, const char *values[MOST_PARAMETERS], Text *output);
+// Calls a static method of jdk.internal.vm.VMSupport that gives a byte[].
+bool command_append_properties(Thread *thread, const char *method_name, Text *output);
+// Loads the JMX agent's module, and calls a method of its Agent. On false an exception is pending.
+bool command_start_management_agent(Thread *thread, const char *method_name);

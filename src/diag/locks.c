@@ -1,0 +1,91 @@
+#include "diag/locks.h"
+
+#include "model/method_body.h"
+#include "runtime/java_thread.h"
+#include "runtime/known_fields.h"
+#include "runtime/monitor.h"
+
+Object *platform_thread_of(const Thread *thread) {
+    Object *java_thread = __atomic_load_n(&thread->carrier_thread, __ATOMIC_ACQUIRE);
+    bool is_constructed = java_thread && known_load(java_thread, OFFSET_THREAD_NAME);
+    return is_constructed && known_load(java_thread, OFFSET_THREAD_HOLDER) ? java_thread : NULL;
+}
+
+typedef struct OwnerSearch {
+    HashTable *owners;
+    Thread *thread;
+} OwnerSearch;
+
+static void record_owner(Object **slot, void *context) {
+    const OwnerSearch *search = context;
+    hash_table_put(search->owners, *slot, search->thread);
+}
+
+HashTable monitor_owners(void) {
+    HashTable owners = {.category = MEMORY_THREADS};
+    FOR_EACH_THREAD (each) monitors_visit_held(each, record_owner, &(OwnerSearch){&owners, each});
+    return owners;
+}
+
+Object *synchronizer_owner(const Object *object) {
+    if (!object || !class_extends_known(object_class(object), KNOWN_OWNABLE_SYNCHRONIZER)) return NULL;
+    return known_load(object, OFFSET_OWNABLE_SYNCHRONIZER_OWNER);
+}
+
+Object *awaited_object(const Thread *subject) {
+    if (subject->blocked_on) return monitor_object(subject->blocked_on);
+    ThreadStatus status = java_thread_status(subject);
+    bool is_parked = status == THREAD_PARKED || status == THREAD_PARKED_TIMED;
+    return is_parked ? known_load(subject->carrier_thread, OFFSET_THREAD_PARK_BLOCKER) : NULL;
+}
+
+Object *awaited_thread(const Thread *subject, const HashTable *owners) {
+    if (!subject->blocked_on) return synchronizer_owner(awaited_object(subject));
+    const Thread *owner = hash_table_get(owners, awaited_object(subject));
+    return owner && owner != subject ? owner->current_thread : NULL;
+}
+
+static Thread *blocking_thread(const Thread *subject, const HashTable *owners, bool monitors_only) {
+    bool is_stuck = subject->blocked_on ? java_thread_status(subject) == THREAD_BLOCKED : !monitors_only;
+    return is_stuck ? java_thread_vm_thread(awaited_thread(subject, owners)) : NULL;
+}
+
+// A `synchronized` block shows in the handler that would unlock it, which compilers write as: astore, aload of the
+// object, monitorexit. The references of a frozen frame are stale.
+bool activation_holds_lock(const Activation *activation, const Object *object) {
+    const Method *method = activation->method;
+    if (!frame_is_lower(&activation->frame) || activation->chunk) return false;
+    const LowerFrame *frame = frame_as_lower(&activation->frame);
+    if (method->access & ACC_SYNCHRONIZED && frame->locked == object) return true;
+    if (method->flags & METHOD_BUILTIN) return false;
+    MethodBody body = method_body(method);
+    for (unsigned position = 0; position < body.handler_count; position++) {
+        ExceptionHandler row = body_handler(&body, position);
+        if (row.catch_type || activation->bci < row.start || activation->bci >= row.end) continue;
+        unsigned load = row.handler + bytecode_length(body.code, row.handler);
+        if (load >= body.code_length || !opcode_has(bytecode_opcode(body.code, load), OPCODE_LOADS)) continue;
+        if (body.code[load + bytecode_length(body.code, load)] != OP_MONITOREXIT) continue;
+        if (frame->slots[bytecode_local(body.code, load)].as_object == object) return true;
+    }
+    return false;
+}
+
+void deadlocks_visit(bool monitors_only, DeadlockVisitor *visit, void *context) {
+    HashTable owners = monitor_owners(), reached_from = {.category = MEMORY_THREADS};
+    // A thread waits for at most one other, so a walk finds a new cycle exactly when it meets its own trail.
+    FOR_EACH_THREAD (start) {
+        if (hash_table_get(&reached_from, start)) continue;
+        Thread *at = start;
+        for (; at && !hash_table_get(&reached_from, at); at = blocking_thread(at, &owners, monitors_only))
+            hash_table_put(&reached_from, at, start);
+        if (!at || hash_table_get(&reached_from, at) != start) continue;
+        Thread *member = at;
+        do {
+            Thread *holder = blocking_thread(member, &owners, monitors_only);
+            visit(member, holder, member == at, context);
+            member = holder;
+        } while (member != at);
+    }
+    hash_table_free(&owners);
+    hash_table_free(&reached_from);
+}

@@ -1,0 +1,240 @@
+"""The stock JDK's tools at work on a Bromo process. Each names that process by its number, and touches no other."""
+
+import contextlib
+import getpass
+import gzip
+import os
+import re
+import resource
+import signal
+import socket
+import stat
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from .model import ROOT, Context, Scenarios
+from .process import Failure, Outcome, require
+from .programs import Program
+
+scenario = Scenarios("tools")
+
+_FIXTURES = ROOT / "tests/tools"
+_LIFETIME = 180
+_LEAK_PATH = r"^path: Patient\$Order java.lang.Object\[\] java.util.ArrayList root Patient$"
+
+
+def _find(pattern: str, text: str) -> re.Match[str]:
+    match = re.search(pattern, text, re.M)
+    if not match:
+        raise Failure(f"no {pattern!r} in:\n{text[-2000:]}")
+    return match
+
+
+def _await(condition: Callable[[], object], what: str) -> None:
+    deadline = time.monotonic() + 20
+    while not condition():
+        require(time.monotonic() < deadline, f"waited in vain for {what}")
+        time.sleep(0.05)
+
+
+class _Patient:
+    """tests/tools/Patient.java, running on Bromo."""
+
+    def __init__(self, context: Context, process: "subprocess.Popen[str]") -> None:
+        self._context, self._process = context, process
+        self.pid = str(process.pid)
+        self.socket = Path(f"/tmp/.java_pid{self.pid}")
+        self.counters = Path(f"/tmp/hsperfdata_{getpass.getuser()}/{self.pid}")
+
+    def read_until(self, last: str) -> str:
+        text = ""
+        for line in self._process.stdout or ():
+            text += line
+            if line.startswith(last):
+                return text
+        raise Failure(f"the program ended before {last!r}:\n{text[-2000:]}")
+
+    def obey(self, word: str) -> str:
+        print(word, file=self._process.stdin, flush=True)
+        return self.read_until("done")
+
+    def tool(self, tool: str, *options: str) -> Outcome:
+        return self._context.hotspot(*options, self.pid, tool=tool)
+
+    def jcmd(self, *words: str) -> Outcome:
+        return self._context.hotspot(self.pid, *words, tool="jcmd")
+
+    def send(self, request: bytes) -> str:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(str(self.socket))
+            connection.sendall(request)
+            connection.shutdown(socket.SHUT_WR)
+            return connection.makefile().read()
+
+    def command(self, line: str) -> str:
+        """What jcmd would send, without the time that it takes to start."""
+        return self.send(f"1\0jcmd\0{line}\0\0\0".encode())
+
+
+@contextlib.contextmanager
+def _patient(context: Context, *flags: str) -> Iterator[_Patient]:
+    classes = Program(_FIXTURES / "Patient.java").classes(context)
+    command = [str(context.jdk / "bin/java"), *context.flags, *flags, "-cp", str(classes), "Patient"]
+    variables = {"XDG_CACHE_HOME": str(context.folder / ".cache")}
+    pipe, merged = subprocess.PIPE, subprocess.STDOUT
+    with subprocess.Popen(
+        command, cwd=context.folder, env=variables, stdin=pipe, stdout=pipe, stderr=merged, text=True
+    ) as process:
+        watchdog = threading.Timer(_LIFETIME, process.kill)
+        watchdog.start()
+        try:
+            patient = _Patient(context, process)
+            patient.read_until("done")
+            yield patient
+        finally:
+            last_words = process.communicate()[0]
+            watchdog.cancel()
+    require(process.returncode == 0, f"the program ended with {process.returncode}:\n{last_words}")
+    require(not patient.socket.exists() and not patient.counters.exists(), "it left its socket or its counters")
+
+
+def _read_dump(context: Context, name: str) -> Outcome:
+    require(stat.S_IMODE((context.folder / name).stat().st_mode) == 0o600, "others can read the dump")
+    reader = Program(_FIXTURES / "ReadDump.java")
+    class_path = ":".join([str(reader.classes(context)), *reader.libraries(context)])
+    outcome = context.hotspot("-cp", class_path, "ReadDump", name)
+    return outcome.expect(stdout=_LEAK_PATH).expect(stdout=f"^price: {7 << 32 | 5}$").expect(stdout="^last: 42$")
+
+
+@scenario
+def heap_dump_finds_a_leak(context: Context) -> None:
+    with _patient(context) as patient:
+        patient.obey("leak")
+        patient.obey("park")
+        patient.tool("jmap", "-histo:live").expect(stdout=r"^ +\d+: +10000 +\d+  Patient\$Order$")
+        patient.tool("jmap", "-dump:live,gz=1,file=leak.gz").expect(stdout="^Heap dump file created")
+        packed = context.folder / "leak.gz"
+        packed.write_bytes(gzip.decompress(packed.read_bytes()))
+        found = _read_dump(context, "leak.gz").expect(stdout="^orders: 10000$")
+        found.expect(stdout=r"^path: root Patient\$OnStack$")
+        found.expect(stdout=r"^path: Patient\$OnVirtualStack .*StackChunk.* root java.lang.VirtualThread$")
+        for kind in ("Thread", "VirtualThread"):
+            found.expect(stdout=rf"^java.lang.{kind} at Patient.parkWith\(Patient.java:\d+\)")
+        _find("^Unable to create leak.gz: File exists", patient.command("GC.heap_dump leak.gz"))
+        _find("^Heap dump file created", patient.command("GC.heap_dump -overwrite leak.gz"))
+
+
+@scenario
+def heap_dump_on_out_of_memory(context: Context) -> None:
+    (context.folder / "dumps").mkdir()
+    with _patient(context, "-Xmx16m", "-XX:+HeapDumpOnOutOfMemoryError", "-XX:HeapDumpPath=dumps") as patient:
+        _find("^Heap dump file created", patient.obey("exhaust"))
+        require("Dumping" not in patient.obey("exhaust"), "the second error dumped too")
+    _read_dump(context, f"dumps/java_pid{patient.pid}.hprof").expect(stdout="at Patient.leak")
+
+
+@scenario
+def heap_dump_through_the_bean(context: Context) -> None:
+    with _patient(context, "-Xmx16m") as patient:
+        patient.obey("leak")
+        resource.prlimit(int(patient.pid), resource.RLIMIT_FSIZE, (1 << 20, resource.RLIM_INFINITY))
+        _find("IOException: Unable to write bean.hprof: File too large", patient.obey("dump"))
+        resource.prlimit(int(patient.pid), resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        require(patient.obey("dump") == "done\n", "the dump failed")
+        _find("IOException: .*File exists", patient.obey("dump"))
+        patient.obey("arm")
+        _find(rf"^Dumping heap to java_pid{patient.pid}.hprof", patient.obey("exhaust"))
+    _read_dump(context, "bean.hprof").expect(stdout="^orders: 10000$")
+
+
+@scenario
+def thread_dump_finds_deadlocks(context: Context) -> None:
+    with _patient(context) as patient:
+        patient.obey("deadlock")
+        patient.obey("park")
+        os.kill(int(patient.pid), signal.SIGQUIT)
+        patient.read_until("Found 2 deadlocks.")
+        require(not patient.socket.exists(), "the socket was made unasked")
+        dump = patient.tool("jstack", "-l").expect(stdout="^Found 2 deadlocks.$")
+        dump.expect(stdout=r'^"monitor-1":\n  waiting to lock monitor .*Patient\$Right\),\n.* held by "monitor-2"')
+        dump.expect(stdout=r'^"lock-2":\n  waiting for ownable synchronizer .*\n  which is held by "lock-1"')
+        dump.expect(stdout=r"- waiting to lock <0x\w+> \(a Patient\$Left\)\n\t- locked <0x\w+> \(a Patient\$Right\)")
+        dump.expect(stdout=r"Locked ownable synchronizers:\n\t- <0x\w+> \(a .*ReentrantLock")
+        patient.jcmd("Thread.dump_to_file", "-format=json", "threads.json").expect(stdout="^Created")
+        _find('"virtual": true', (context.folder / "threads.json").read_text())
+
+
+@scenario
+def native_memory_finds_direct_buffers(context: Context) -> None:
+    with _patient(context, "-XX:NativeMemoryTracking=summary") as patient:
+        patient.jcmd("VM.native_memory", "baseline").expect(stdout="^Baseline taken")
+        patient.obey("buffers")
+        _find(r"Unsafe \(committed=64MB \+64MB\)", patient.command("VM.native_memory summary.diff scale=MB"))
+        report = patient.command("VM.native_memory summary")
+        total, *parts = (int(figure) for figure in re.findall(r"resident=(\d+)KB", report))
+        kernel = int(_find(r"^VmRSS:\s+(\d+)", Path(f"/proc/{patient.pid}/status").read_text())[1])
+        require(total == sum(parts) and abs(total - kernel) < kernel / 20, f"the kernel has {kernel}KB:\n{report}")
+
+
+@scenario
+def commands(context: Context) -> None:
+    with _patient(context, "-Xmx64m", "-XX:+DisableExplicitGC", "-Dplanted=here") as patient:
+        patient.tool("jinfo").expect(stdout=r"^planted=here(.|\n)*-XX:MaxHeapSize=67108864(.|\n)*^java_command: Patient")
+        patient.tool("jinfo", "-flag", "+HeapDumpOnOutOfMemoryError").expect()
+        patient.tool("jinfo", "-flag", "HeapDumpOnOutOfMemoryError").expect(stdout=r"^-XX:\+HeapDumpOnOutOf")
+        context.ours(patient.pid, "VM.version", tool="jcmd").expect(stdout="^Bromo .*\nJDK 25")
+        for line, pattern in {
+            "help": "^Thread.print$",
+            "help GC.heap_dump": r"^Syntax: GC.heap_dump <filename> \[-gz=<value>\]",
+            "GC.run": r"\Z",
+            "GC.heap_info": r"limit 65536K\n(.|\n)*Tenured Gen +used [1-9]",
+            "VM.flags -all": r"bool UseCompressedOops += true",
+            "VM.metaspace": r"^Total Usage - \d loaders, \d{3,} classes",
+            "VM.classloader_stats": r"[1-9]\d* +\d+  jdk.internal.loader.ClassLoaders\$AppClassLoader",
+            "VM.uptime": r"^\d+\.\d{3} s",
+            "Compiler.codecache": r"^CodeCache: size=\d+Kb used=[1-9]",
+        }.items():
+            _find(rf"\A0\n(.|\n)*{pattern}", patient.command(line))
+
+
+@scenario
+def bad_requests(context: Context) -> None:
+    with _patient(context) as patient:
+        patient.jcmd("VM.nonsense").expect(1, stderr="Unknown diagnostic command 'VM.nonsense'")
+        require(stat.S_IMODE(patient.socket.stat().st_mode) == 0o600, "others can use the socket")
+        _find(r"\A101\nOnly version 1", patient.send(b"7\0"))
+        _find(r"\A-1\nOperation dance not recognized", patient.send(b"1\0dance\0\0\0\0"))
+        for request in (b"", b"1\0jcmd\0help", b"x" * 8192):
+            _find(r"\A-1\nMalformed request", patient.send(request))
+        for line, pattern in {
+            "GC.heap_dump": "'filename' is mandatory",
+            "GC.heap_dump -gz=many x": "type INT, not 'many'",
+            "GC.heap_dump -gz=10 x": "out of range",
+            "GC.run 'now": "Unknown argument 'now",
+            "VM.set_flag MaxHeapSize 1": "cannot be changed",
+            "VM.native_memory summary.diff": "No baseline",
+        }.items():
+            _find(rf"\A-1\n.*{pattern}", patient.command(line))
+        patient.socket.unlink()
+        patient.jcmd("VM.version").expect(stdout="^Bromo")
+
+
+@scenario
+def counters_and_jmx(context: Context) -> None:
+    flag = "-Djava.rmi.server.hostname=127.0.0.1"
+    with _patient(context, flag) as patient:
+        _await(patient.counters.exists, "the counters")
+        patient.jcmd("GC.run").expect()
+        _await(lambda: b"Diagnostic Command" in patient.counters.read_bytes(), "the next sample")
+        for outcome in (patient.tool("jstat", "-gc"), context.ours("-gc", patient.pid, tool="jstat")):
+            names, figures = (line.split() for line in outcome.expect().stdout.splitlines())
+            columns = dict(zip(names, figures, strict=True))
+            outcome.require(columns["FGC"] == "1" and float(columns["OU"]) > 100, f"wrong figures: {columns}")
+            outcome.require(not outcome.stderr, "jstat complains")
+        export = "--add-exports=jdk.internal.jvmstat/sun.jvmstat.monitor=ALL-UNNAMED"
+        console = context.hotspot(export, "-cp", Program(_FIXTURES / "Console.java").classes(context), "Console", patient.pid)
+        console.expect(stdout=rf"^Patient \[.*{flag}\] true$").expect(stdout="^gcClassHistogram$")
+        console.expect(stdout=r'^JDK 25(.|\n)*^"main" #\d+ (.|\n)*Locked ownable')
