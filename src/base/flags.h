@@ -91,6 +91,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, DisableAttachMechanism, false, ANY, "Refuse `jcmd`, `jstack`, `jmap` and `jinfo`.") \
     X(BOOL, UsePerfData, true, ANY, "Keep counters for `jps` and `jstat` in `/tmp/hsperfdata_USER/PID`, once the VM has run for 0.1 s.") \
     X(BOOL, PerfDisableSharedMem, false, ANY, "The same as `-XX:-UsePerfData`.") \
+    X(STRING, ErrorFile, NULL, ANY, "Write the report of a crash to this new file, not to standard error; `%p` is the process.") \
     X(BOOL, PerfMap, false, ANY, "Name generated code for `perf`, in `/tmp/perf-PID.map`.") \
     X(BOOL, GdbNames, false, ANY, "Name generated code for `gdb`.") \
     X(BOOL, PrintFlagsFinal, false, ANY, "Print every flag with its value at start.") \
@@ -162,7 +163,6 @@ typedef const char *FLAG_STRING; // null when not given
     X(INT, ThreadPriorityPolicy, 0) \
     X(INT, VMThreadStackSize, 1024) \
     X(INT, CompilerThreadStackSize, 1024) \
-    X(STRING, ErrorFile, NULL) \
     X(STRING, OnError, NULL) \
     X(STRING, OnOutOfMemoryError, NULL) \
     X(BOOL, CreateCoredumpOnCrash, true) \

@@ -1,5 +1,5 @@
 // The syntax is that of the java(1) manual: -Xlog:[selections][:[output][:[decorators][:output-options]]].
-// Files are not rotated, so output options are accepted and unused.
+// A regular file is rotated: when it is full, and at start if it exists, it is renamed to NAME.0, NAME.1 and so on.
 #include "base/log.h"
 
 #include "base/flags.h"
@@ -8,7 +8,10 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -59,9 +62,20 @@ static const char accepted_tags[] =
     "symboltable,system,table,task,thread,throttle,timer,tlab,tracking,training,trimnative,unload,unmap,unshareable,"
     "update,valuebasedclasses,verification,verify,vmmutex,vmoperation,vmthread,vtables,vtablestubs,";
 
+enum { DEFAULT_FILE_COUNT = 5, MOST_FILES = 1000, DEFAULT_FILE_SIZE = 20 * MEGABYTE };
+
+typedef struct Rotation {
+    const char *path;
+    uint64_t file_count; // of old files; 0 if it does not rotate
+    uint64_t file_size;  // 0 if it rotates only at start
+    uint64_t written;
+    unsigned next;
+} Rotation;
+
 typedef struct Output {
     const char *name;
     int file;
+    Rotation rotation;
     unsigned decorators;
     LogLevel levels[LOG_TOPIC_COUNT];
     _Atomic uint8_t widths[DECORATOR_COUNT]; // a column is as wide as its widest entry so far
@@ -128,6 +142,37 @@ static void append_decoration(Text *line, Decorator decorator, const char *tags,
     }
 }
 
+static void old_file_path(Text *path, const Rotation *rotation, unsigned index) {
+    text_format(path, "%s.%0*u", rotation->path, snprintf(NULL, 0, "%" PRIu64, rotation->file_count - 1), index);
+}
+
+static void set_file_aside(Rotation *rotation) {
+    SCOPED_TEXT(path);
+    old_file_path(&path, rotation, rotation->next);
+    rename(rotation->path, path.bytes);
+    rotation->next = (rotation->next + 1) % (unsigned)rotation->file_count;
+    rotation->written = 0;
+}
+
+static int create_log_file(const char *path) {
+    return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+}
+
+// If no new file can be made, the old one goes on.
+static void write_rotating(Output *output, const Text *line) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    Rotation *rotation = &output->rotation;
+    pthread_mutex_lock(&lock);
+    write_all(output->file, line);
+    rotation->written += line->length;
+    if (rotation->written >= rotation->file_size) {
+        set_file_aside(rotation);
+        int file = create_log_file(rotation->path);
+        if (file >= 0) close(output->file), output->file = file;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 static void write_line(Output *output, const char *tags, LogLevel level, const Text *message) {
     SCOPED_TEXT(line);
     for (Decorator decorator = 0; decorator < DECORATOR_COUNT; decorator++) {
@@ -140,7 +185,10 @@ static void write_line(Output *output, const char *tags, LogLevel level, const T
         text_format(&line, "%*s]", MAXIMUM(padding, 0), "");
     }
     text_format(&line, "%s%s\n", line.length ? " " : "", text_string(message));
-    write_all(output->file, &line);
+    if (output->rotation.file_count && output->rotation.file_size)
+        write_rotating(output, &line);
+    else
+        write_all(output->file, &line);
 }
 
 void log_write(LogTopic topic, LogLevel level, const char *format, ...) {
@@ -207,22 +255,65 @@ void log_expand_path(Text *path, const char *pattern) {
     }
 }
 
-static int open_log_file(const char *pattern) {
-    SCOPED_TEXT(path);
-    log_expand_path(&path, pattern);
-    int file = open(text_string(&path), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
-    if (file < 0) reject("Error opening log file '%s': %s", text_string(&path), strerror(errno));
-    return file;
+static bool parse_file_options(Rotation *rotation, char *options) {
+    if (!*options) return true;
+    for (char *value; (value = strsep(&options, ","));) {
+        const char *name = strsep(&value, "=");
+        if (!value || !list_contains("filecount,filesize,foldmultilines", name))
+            return reject("Invalid option '%s' for log output.", name);
+        if (strcmp(name, "filesize") == 0 && !parse_size(value, &rotation->file_size))
+            return reject("Invalid option: filesize must be a number of bytes, not '%s'.", value);
+        if (strcmp(name, "filecount") == 0 &&
+            (!parse_size(value, &rotation->file_count) || rotation->file_count > MOST_FILES))
+            return reject("Invalid option: filecount must be in range [0, %d]", MOST_FILES);
+    }
+    return true;
 }
 
-static Output *find_output(const char *name) {
+// The first old file that is missing, or else the oldest.
+static unsigned first_to_replace(const Rotation *rotation) {
+    unsigned choice = 0;
+    int64_t oldest = INT64_MAX;
+    for (unsigned index = 0; index < rotation->file_count; index++) {
+        SCOPED_TEXT(path);
+        struct stat status;
+        old_file_path(&path, rotation, index);
+        if (stat(path.bytes, &status) != 0) return index;
+        int64_t modified = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+        if (modified < oldest) oldest = modified, choice = index;
+    }
+    return choice;
+}
+
+static Output *add_file_output(const char *name, char *options) {
+    SCOPED_TEXT(path);
+    log_expand_path(&path, name);
+    Rotation rotation = {memory_duplicate_string(MEMORY_OTHER, text_string(&path)), DEFAULT_FILE_COUNT,
+                         .file_size = DEFAULT_FILE_SIZE};
+    if (!parse_file_options(&rotation, options)) return NULL;
+    struct stat status;
+    bool exists = lstat(rotation.path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode)) rotation.file_count = 0;
+    rotation.next = first_to_replace(&rotation);
+    if (exists && rotation.file_count) set_file_aside(&rotation);
+    int file = create_log_file(rotation.path);
+    if (file < 0) {
+        reject("Error opening log file '%s': %s", rotation.path, strerror(errno));
+        return NULL;
+    }
+    Output *output = add_output(name, file);
+    output->rotation = rotation;
+    return output;
+}
+
+// Options count only where a file is first named.
+static Output *find_output(const char *name, char *options) {
     if (!*name) return &outputs.items[0];
     if (strncmp(name, "file=", 5) == 0) name += 5;
     VECTOR_FOR_EACH (output, &outputs) {
         if (strcmp(output->name, name) == 0) return output;
     }
-    int file = strcmp(name, "stderr") == 0 ? STDERR_FILENO : open_log_file(name);
-    return file < 0 ? NULL : add_output(name, file);
+    return strcmp(name, "stderr") == 0 ? add_output(name, STDERR_FILENO) : add_file_output(name, options);
 }
 
 static bool select_topics(Output *output, char *selection) {
@@ -293,12 +384,12 @@ bool log_configure(const char *specification) {
     SCOPED_TEXT(copy);
     text_append(&copy, specification);
     char *rest = copy.bytes, *selections = next_part(&rest), all[] = "all";
-    Output *output = find_output(next_part(&rest));
+    char *name = next_part(&rest), *decorators = next_part(&rest);
+    Output *output = find_output(name, next_part(&rest));
     if (!output) return false;
     if (!*selections) selections = all;
     for (char *selection; (selection = strsep(&selections, ","));)
         if (!select_topics(output, selection)) return false;
     update_levels();
-    char *decorators = next_part(&rest);
     return !*decorators || choose_decorators(output, decorators);
 }

@@ -8,4 +8,4 @@
 void attach_initialize(void);
 bool attach_start_if_asked(void); // after SIGQUIT; false if that signal did not come from a tool
 
-void attach_finish(void); // removes the socket at exit, with the world stopped
+void attach_finish(void); // removes the socket when the process ends

@@ -1,7 +1,11 @@
 // The report is written piece by piece, the surest first, because reading a broken VM may fault again.
 #include "diag/crash_report.h"
 
+#include "base/flags.h"
+#include "base/log.h"
 #include "code/stubs.h"
+#include "diag/attach.h"
+#include "diag/identity.h"
 #include "model/names.h"
 #include "os/os_thread.h"
 #include "runtime/backtrace.h"
@@ -9,6 +13,7 @@
 #include "runtime/java_thread.h"
 
 #include <execinfo.h>
+#include <fcntl.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -16,9 +21,10 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-enum { REPORTED_FRAMES = 64, REGISTERS_PER_LINE = 4 };
+enum { REPORTED_FRAMES = 64, REPORTED_COMPILATIONS = 16, REGISTERS_PER_LINE = 4 };
 
-#define REPORT(...) dprintf(STDERR_FILENO, __VA_ARGS__)
+static int report_file = STDERR_FILENO;
+#define REPORT(...) dprintf(report_file, __VA_ARGS__)
 
 static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
 
@@ -42,7 +48,7 @@ static void report_registers(const greg_t *registers) {
 static void report_native_stack(void) {
     void *addresses[REPORTED_FRAMES];
     REPORT("\nNative frames:\n");
-    backtrace_symbols_fd(addresses, backtrace(addresses, REPORTED_FRAMES), STDERR_FILENO);
+    backtrace_symbols_fd(addresses, backtrace(addresses, REPORTED_FRAMES), report_file);
 }
 
 static void report_code(const Code *code, const uint8_t *pc) {
@@ -78,7 +84,45 @@ static void report_java_stack(Thread *thread) {
     }
 }
 
+static void report_options(void) {
+    SCOPED_TEXT(text);
+    identity_append_options(&text);
+    text_append(&text, "\nFlags: ");
+    flags_append_changed(&text);
+    REPORT("\nVM: %s %s\nCommand: %s\nOptions: %s", vm_identity.name, vm_identity.version,
+           vm_identity.command ? vm_identity.command : "", text.bytes);
+}
+
+// Keeps them sorted, the newest first.
+static void keep_if_recent(Code *code, void *context) {
+    if (code->kind != CODE_BASELINE && code->kind != CODE_OPTIMIZED) return;
+    for (Code **recent = context; code && recent < (Code **)context + REPORTED_COMPILATIONS; recent++) {
+        Code *other = *recent;
+        if (!other || other->number < code->number) *recent = code, code = other;
+    }
+}
+
+static void report_compilations(void) {
+    Code *recent[REPORTED_COMPILATIONS] = {0};
+    code_for_each(keep_if_recent, recent);
+    REPORT("\nRecent compilations:\n");
+    for (size_t index = 0; index < COUNT_OF(recent) && recent[index]; index++)
+        REPORT("  %6u %-9s %p %s\n", recent[index]->number, code_kind_names[recent[index]->kind], recent[index]->start,
+               method_external_name(recent[index]->method));
+}
+
+// Standard error gets the report if the file cannot be made.
+static void open_error_file(void) {
+    SCOPED_TEXT(path);
+    log_expand_path(&path, flags.ErrorFile);
+    int file = open(path.bytes, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0) return;
+    REPORT("# A fatal error has been detected by the Bromo VM. The report is in %s\n", path.bytes);
+    report_file = file;
+}
+
 static _Noreturn void die(void) {
+    attach_finish();
     signal(SIGABRT, SIG_DFL);
     abort();
 }
@@ -104,6 +148,7 @@ static void handle_fault(int number, siginfo_t *information, void *context) {
         die();
     }
 
+    if (flags.ErrorFile) open_error_file();
     const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     const uint8_t *pc = (const uint8_t *)registers[REG_RIP];
     REPORT("#\n# A fatal error has been detected by the Bromo VM:\n# SIG%s at pc=%p, address=%p, pid=%d, tid=%d\n",
@@ -117,6 +162,8 @@ static void handle_fault(int number, siginfo_t *information, void *context) {
         if (code) guess_anchor(thread, (uint8_t **)registers[REG_RSP]);
         report_java_stack(thread);
     }
+    report_options();
+    report_compilations();
     die();
 }
 

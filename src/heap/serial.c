@@ -171,7 +171,7 @@ void heap_collect_for_metadata(bool clears_soft_references) {
 }
 
 // Only old regions can be walked, and a full collection leaves no others.
-void heap_make_walkable(const char *cause) { collect(COLLECT_FULL, cause); }
+void heap_make_walkable(const char *cause) { collect(COLLECT_ON_REQUEST, cause); }
 
 void heap_walk(void (*visit)(Object *object, void *context), void *context) {
     REGION_FOR_EACH (index) {

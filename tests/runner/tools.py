@@ -238,3 +238,29 @@ def counters_and_jmx(context: Context) -> None:
         console = context.hotspot(export, "-cp", Program(_FIXTURES / "Console.java").classes(context), "Console", patient.pid)
         console.expect(stdout=rf"^Patient \[.*{flag}\] true$").expect(stdout="^gcClassHistogram$")
         console.expect(stdout=r'^JDK 25(.|\n)*^"main" #\d+ (.|\n)*Locked ownable')
+
+
+def _run_patient(context: Context, word: str, *flags: str) -> Outcome:
+    return context.ours(*flags, "-cp", Program(_FIXTURES / "Patient.java").classes(context), "Patient", word)
+
+
+@scenario
+def log_rotation(context: Context) -> None:
+    _run_patient(context, "collect", "-Xlog:gc*:file=gc.log::filecount=3,filesize=1k").expect()
+    logs = {path.name: path.read_text() for path in context.folder.glob("gc.log*")}
+    require(sorted(logs) == ["gc.log", "gc.log.0", "gc.log.1", "gc.log.2"], f"the files are {sorted(logs)}")
+    require(all(len(text) < 1300 for text in logs.values()), "a file is too long")
+    _find(r"GC\(39\) Tenured: \d+K\(\d+K\)->\d+K\(\d+K\)$", "".join(logs.values()))
+    for _ in range(2):
+        context.ours("-Xlog:gc:start.log", "-version").expect()
+    _find("Using Serial", (context.folder / "start.log.0").read_text())
+    context.ours("-Xlog:gc:bad.log::filecount=x", "-version").expect(1, stdout="filecount must be in range")
+
+
+@scenario
+def crash_report(context: Context) -> None:
+    flags = ("-Xmx64m", "-XX:-UsePerfData", "-XX:ErrorFile=crash.txt")
+    _run_patient(context, "crash", *flags).expect(-signal.SIGABRT, stderr="The report is in crash.txt")
+    report = (context.folder / "crash.txt").read_text()
+    for part in ("rip=", "at Patient.obey", "^Flags: .*MaxHeapSize=67108864", r"^Recent compilations:\n +\d+ \w+ +0x"):
+        _find(part, report)

@@ -1,6 +1,8 @@
-// A program with planted faults for the tools to find. It obeys one word on each line of its input.
+// javac: -Xlint:-restricted
+// A program with planted faults for the tools to find. It obeys its arguments, and then a word on each line of input.
 import com.sun.management.HotSpotDiagnosticMXBean;
 import java.io.*;
+import java.lang.foreign.*;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.util.*;
@@ -61,6 +63,10 @@ public class Patient {
             parked = Thread.ofVirtual().start(() -> parkWith(new OnVirtualStack()));
             while (parked.getState() != Thread.State.WAITING) Thread.sleep(1);
         }
+        case "crash" -> MemorySegment.ofAddress(8).reinterpret(8).fill((byte)1).set(ValueLayout.JAVA_LONG, 0, 1);
+        case "collect" -> {
+            for (int i = 0; i < 40; i++) System.gc();
+        }
         case "arm" -> bean().setVMOption("HeapDumpOnOutOfMemoryError", "true");
         case "dump" -> bean().dumpHeap("bean.hprof", true);
         default -> throw new IllegalArgumentException(word);
@@ -71,6 +77,7 @@ public class Patient {
 
     public static void main(String[] arguments) throws Exception {
         large[large.length - 1] = 42;
+        for (String word : arguments) obey(word);
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
         System.out.println("done");
         for (String word; (word = input.readLine()) != null; System.out.println("done")) {
