@@ -52,6 +52,14 @@ static void *count_new_block(MemoryCategory category, void *block, size_t size) 
     return block;
 }
 
+// A thread's arena otherwise grows a page at a time, and each step stalls the page faults of every other thread.
+// Setting one threshold stops the others from adapting, so all three are set.
+void memory_initialize(void) {
+    mallopt(M_TOP_PAD, MEGABYTE);
+    mallopt(M_MMAP_THRESHOLD, MEGABYTE);
+    mallopt(M_TRIM_THRESHOLD, 2 * MEGABYTE);
+}
+
 void *memory_allocate(MemoryCategory category, size_t size) { return count_new_block(category, malloc(size), size); }
 void *memory_allocate_zeroed(MemoryCategory category, size_t size) {
     return count_new_block(category, calloc(size, 1), size);

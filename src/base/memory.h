@@ -28,6 +28,9 @@ typedef enum __attribute__((packed)) MemoryCategory {
         MEMORY_CATEGORY_COUNT
 } MemoryCategory;
 
+// Tunes the C library's allocator, before the process has other threads of the VM.
+void memory_initialize(void);
+
 // These never return null: the VM ends with a message when the system has no memory left.
 void *memory_allocate(MemoryCategory category, size_t size);
 void *memory_allocate_zeroed(MemoryCategory category, size_t size);

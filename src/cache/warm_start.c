@@ -32,6 +32,9 @@ void warm_start_initialize(const char *java_home, const char *application) {
     optimizer_observer = (OptimizerObserver){stored_profile_recall, store_is_writable() ? save_code : NULL};
 }
 
+// With fewer, a run has done little but boot, and looking at its profiles would cost the next more than it saves.
+enum { LEAST_WARM_METHODS = 40 };
+
 typedef VECTOR(Method *) MethodVector;
 
 static void gather_warm_methods(Thread *thread, MethodVector *methods) {
@@ -46,8 +49,9 @@ static void save_profiles(Thread *thread) {
     MethodVector methods = {.category = MEMORY_WARM_CACHE};
     unloading_defer();
     gather_warm_methods(thread, &methods);
+    bool has_worked = methods.count >= LEAST_WARM_METHODS;
     VECTOR_FOR_EACH (method, &methods) {
-        if ((*method)->profile->baseline) stored_profile_save(*method);
+        if (has_worked && (*method)->profile->baseline) stored_profile_save(*method);
         stored_code_drop_if_outdated(*method);
         safepoint_poll(thread);
     }

@@ -183,6 +183,7 @@ static void start_class_library(Thread *thread) {
 }
 
 jint boot(const JavaVMInitArgs *arguments) {
+    memory_initialize();
     jint status = arguments_parse(arguments);
     if (status == JNI_OK) start_class_library(start_machine());
     return status;
