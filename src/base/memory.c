@@ -25,7 +25,7 @@ size_t memory_mapped(MemoryCategory category) { return total(&mapped[category]);
 size_t memory_used(MemoryCategory category) { return memory_allocated(category) + memory_mapped(category); }
 
 const char *memory_category_name(MemoryCategory category) {
-    static const char names[][16] = {
+    static const char names[][24] = {
 #define X(name, text) text,
         MEMORY_CATEGORIES(X)
 #undef X

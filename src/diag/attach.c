@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -172,7 +173,10 @@ static void start_listening(void) {
     int own = open_socket();
     if (own < 0) return;
     int old = atomic_exchange(&listener, own);
-    if (old >= 0) shutdown(old, SHUT_RDWR);
+    if (old >= 0)
+        shutdown(old, SHUT_RDWR);
+    else
+        atexit(attach_finish); // native code may exit, and with a full heap DestroyJavaVM fails
     if (thread_start_internal("Attach Listener", MEGABYTE, run_listener, (void *)(intptr_t)own)) return;
     log_warning("Cannot start the attach listener");
     attach_finish();

@@ -16,6 +16,7 @@
 #include <glob.h>
 #include <pwd.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -204,6 +205,7 @@ static bool create_file(void) {
     if (!is_finished) file = openat(dirfd(folder), name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file >= 0) {
         flock(file, LOCK_EX | LOCK_NB);
+        atexit(perf_data_finish);
         path = memory_format(MEMORY_OTHER, "%s/%s", folder_name.bytes, name);
     }
     mutex_unlock(&lock);
@@ -228,6 +230,8 @@ void perf_data_finish(void) {
     mutex_lock(&lock);
     is_finished = true;
     if (path) unlink(path);
+    memory_free(MEMORY_OTHER, path);
+    path = NULL;
     mutex_unlock(&lock);
 }
 

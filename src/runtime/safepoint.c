@@ -117,14 +117,25 @@ static bool stop_unless(Thread *thread, bool (*is_needless)(void *context), void
 
 void world_stop(Thread *thread) { stop_unless(thread, NULL, NULL); }
 
+// In the shape of HotSpot's line. A stop has no name here, so all have the same.
+static void log_stop(void) {
+    static int64_t last_end;
+    int64_t now = os_monotonic_nanoseconds();
+    LOG(SAFEPOINT, INFO,
+        "Safepoint \"StopWorld\", Time since last: %ld ns, Reaching safepoint: %ld ns, At safepoint: %ld ns, Total: "
+        "%ld ns",
+        requested_at - MAXIMUM(last_end, log_start_time()), reached_at - requested_at, now - reached_at,
+        now - requested_at);
+    last_end = now;
+}
+
 void world_resume(Thread *thread) {
     CHECK(world_is_stopped_by(thread));
     if (stop_depth) {
         stop_depth--;
         return;
     }
-    LOG(SAFEPOINT, INFO, "Reaching safepoint: %ld ns, At safepoint: %ld ns", reached_at - requested_at,
-        os_monotonic_nanoseconds() - reached_at);
+    if (log_enabled(LOG_SAFEPOINT, LOG_INFO)) log_stop();
     stopper = NULL;
     FOR_EACH_THREAD (each) {
         atomic_store_explicit(&each->stack_limit, thread_resting_limit(each), memory_order_relaxed);

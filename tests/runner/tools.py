@@ -57,8 +57,11 @@ class _Patient:
                 return text
         raise Failure(f"the program ended before {last!r}:\n{text[-2000:]}")
 
-    def obey(self, word: str) -> str:
+    def tell(self, word: str) -> None:
         print(word, file=self._process.stdin, flush=True)
+
+    def obey(self, word: str) -> str:
+        self.tell(word)
         return self.read_until("done")
 
     def tool(self, tool: str, *options: str) -> Outcome:
@@ -174,6 +177,7 @@ def native_memory_finds_direct_buffers(context: Context) -> None:
         patient.obey("buffers")
         _find(r"Unsafe \(committed=64MB \+64MB\)", patient.command("VM.native_memory summary.diff scale=MB"))
         report = patient.command("VM.native_memory summary")
+        _find(r"^- +Warm-start cache \(", report)
         total, *parts = (int(figure) for figure in re.findall(r"resident=(\d+)KB", report))
         kernel = int(_find(r"^VmRSS:\s+(\d+)", Path(f"/proc/{patient.pid}/status").read_text())[1])
         require(total == sum(parts) and abs(total - kernel) < kernel / 20, f"the kernel has {kernel}KB:\n{report}")
@@ -220,6 +224,7 @@ def bad_requests(context: Context) -> None:
             _find(rf"\A-1\n.*{pattern}", patient.command(line))
         patient.socket.unlink()
         patient.jcmd("VM.version").expect(stdout="^Bromo")
+        patient.tell("exit")  # from native code, which must clean up too
 
 
 @scenario

@@ -46,7 +46,7 @@ public class Patient {
         while (true) LockSupport.park(held.hashCode());
     }
 
-    static void obey(String word) throws Exception {
+    static void obey(String word) throws Throwable {
         switch (word) {
         case "leak" -> leak(10_000);
         case "exhaust" -> leak(Integer.MAX_VALUE);
@@ -67,6 +67,11 @@ public class Patient {
         case "collect" -> {
             for (int i = 0; i < 40; i++) System.gc();
         }
+        case "exit" ->
+            Linker.nativeLinker()
+                .downcallHandle(Linker.nativeLinker().defaultLookup().findOrThrow("exit"),
+                                FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT))
+                .invoke(0);
         case "arm" -> bean().setVMOption("HeapDumpOnOutOfMemoryError", "true");
         case "dump" -> bean().dumpHeap("bean.hprof", true);
         default -> throw new IllegalArgumentException(word);
@@ -75,7 +80,7 @@ public class Patient {
 
     static HotSpotDiagnosticMXBean bean() { return ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class); }
 
-    public static void main(String[] arguments) throws Exception {
+    public static void main(String[] arguments) throws Throwable {
         large[large.length - 1] = 42;
         for (String word : arguments) obey(word);
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
