@@ -11,7 +11,7 @@ SOURCES = Path(__file__).resolve().parents[1] / "src"
 PAGE = """\
 # Flags
 
-<!-- `make format` generates this page from src/base/flags.h, src/base/log.h and src/jdk/arguments.c. -->
+<!-- `make format` generates this page from the tables in src/base and src/jdk/arguments.c. -->
 
 Bromo takes `java`'s usual options: `-D`, `-ea`, `-Xms`, `-Xmx`, `-Xmn`, `-Xss`, `-Xint`, `-Xcomp`, `-Xlog`,
 `--enable-preview` and the module options. It reads `JAVA_TOOL_OPTIONS` before the command line, and `_JAVA_OPTIONS`
@@ -43,6 +43,14 @@ or `t`. `-XX:+PrintFlagsFinal` prints the values of a run.
 These flags of HotSpot are checked for form and then ignored, so that existing command lines start.
 
 {inert}
+
+So are the rest of its tuning flags, which `-XX:+PrintFlagsFinal` and the management beans do not show.
+
+<details><summary>Their names</summary>
+
+{others}
+
+</details>
 """
 
 
@@ -77,6 +85,7 @@ def page() -> str:
         ),
         shorthands="\n".join(f"| `{option}` | `{meaning}` |" for option, meaning in shorthands),
         tags=listed([row[0].replace(",", "+") for row in tags]),
+        others=listed(sorted(re.findall(r"(\w+),(?=[\w\"])", (SOURCES / "base/other_flags.h").read_text()))),
         inert=listed(sorted(row[0] for row in inert)),
     )
 

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/other_flags.h"
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -34,6 +35,8 @@ const Flag *flag_find(const char *name, size_t length) {
         if (strlen(flag->name) == length && memcmp(flag->name, name, length) == 0) return flag;
     return NULL;
 }
+
+bool flag_is_ignored(const char *name, bool is_switch) { return *name && list_contains(is_switch ? OTHER_SWITCHES() : OTHER_SETTINGS(), name); }
 
 // The fewest insertions, deletions and replacements that turn one into the other, whatever their case.
 static size_t edit_distance(const Flag *flag, const char *name, size_t length) {

@@ -46,6 +46,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, VerifyHeap, false, ANY, "Check every root, object and card before and after each collection.") \
     X(INT, StressCollect, 0, RANGE(0, INT32_MAX), "Collect at every Nth allocation, lock of the VM or call from C into Java, and overwrite the memory that is freed. 0 is off.") \
     X(BOOL, ExitOnOutOfMemoryError, false, ANY, "Exit with status 3 instead of throwing `OutOfMemoryError`.") \
+    X(BOOL, CrashOnOutOfMemoryError, false, ANY, "Abort, with a crash report, instead of throwing `OutOfMemoryError`.") \
     X(BOOL, HeapDumpOnOutOfMemoryError, false, ANY, "Dump the heap at the first `OutOfMemoryError` of the heap or of metaspace. It can be set while the VM runs.") \
     X(STRING, HeapDumpPath, NULL, ANY, "The file or folder of that dump; `%p` is the process. The default is `java_pid%p.hprof`. It can be set while the VM runs.") \
     X(INT, HeapDumpGzipLevel, 0, RANGE(0, 9), "Compress that dump at this level. It can be set while the VM runs.") \
@@ -212,6 +213,7 @@ typedef struct Flag {
 const Flag *flag_at(size_t index);                         // null past the last
 const Flag *flag_find(const char *name, size_t length);    // null if there is none
 const Flag *flag_nearest(const char *name, size_t length); // null if none is close
+bool flag_is_ignored(const char *name, bool is_switch); // see other_flags.h
 const void *flag_value(const Flag *flag);
 void flag_append_value(Text *text, const Flag *flag);
 

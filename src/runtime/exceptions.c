@@ -157,6 +157,10 @@ void (*dump_heap_for_error)(Thread *thread, const char *message);
 void throw_out_of_memory(Thread *thread, const char *message) {
     if (flags.HeapDumpOnOutOfMemoryError && spare_out_of_memory && !thread->making_error)
         dump_heap_for_error(thread, message);
+    if (flags.CrashOnOutOfMemoryError) {
+        log_print("Aborting due to java.lang.OutOfMemoryError: %s\n", message);
+        FATAL("OutOfMemory encountered: %s", message);
+    }
     if (flags.ExitOnOutOfMemoryError) {
         log_print("Terminating due to java.lang.OutOfMemoryError: %s\n", message);
         _exit(3);
