@@ -186,7 +186,9 @@ def native_memory_finds_direct_buffers(context: Context) -> None:
 @scenario
 def commands(context: Context) -> None:
     with _patient(context, "-Xmx64m", "-XX:+DisableExplicitGC", "-Dplanted=here") as patient:
-        patient.tool("jinfo").expect(stdout=r"^planted=here(.|\n)*-XX:MaxHeapSize=67108864(.|\n)*^java_command: Patient")
+        patient.tool("jinfo").expect(
+            stdout=r"^planted=here(.|\n)*-XX:MaxHeapSize=67108864(.|\n)*^java_command: Patient"
+        )
         patient.tool("jinfo", "-flag", "+HeapDumpOnOutOfMemoryError").expect()
         patient.tool("jinfo", "-flag", "HeapDumpOnOutOfMemoryError").expect(stdout=r"^-XX:\+HeapDumpOnOutOf")
         context.ours(patient.pid, "VM.version", tool="jcmd").expect(stdout="^Bromo .*\nJDK 25")
@@ -240,7 +242,9 @@ def counters_and_jmx(context: Context) -> None:
             outcome.require(columns["FGC"] == "1" and float(columns["OU"]) > 100, f"wrong figures: {columns}")
             outcome.require(not outcome.stderr, "jstat complains")
         export = "--add-exports=jdk.internal.jvmstat/sun.jvmstat.monitor=ALL-UNNAMED"
-        console = context.hotspot(export, "-cp", Program(_FIXTURES / "Console.java").classes(context), "Console", patient.pid)
+        console = context.hotspot(
+            export, "-cp", Program(_FIXTURES / "Console.java").classes(context), "Console", patient.pid
+        )
         console.expect(stdout=rf"^Patient \[.*{flag}\] true$").expect(stdout="^gcClassHistogram$")
         console.expect(stdout=r'^JDK 25(.|\n)*^"main" #\d+ (.|\n)*Locked ownable')
 
