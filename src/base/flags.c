@@ -36,7 +36,15 @@ const Flag *flag_find(const char *name, size_t length) {
     return NULL;
 }
 
-bool flag_is_ignored(const char *name, bool is_switch) { return *name && list_contains(is_switch ? OTHER_SWITCHES() : OTHER_SETTINGS(), name); }
+const Flag *flag_find_ignored(const char *name, size_t length) {
+    static const Flag SWITCH = {.type = FLAG_TYPE_BOOL}, SETTING = {.type = FLAG_TYPE_STRING};
+    if (!length) return NULL;
+    SCOPED_TEXT(whole);
+    text_append_bytes(&whole, name, length);
+    return list_contains(OTHER_SWITCHES(), whole.bytes)   ? &SWITCH
+           : list_contains(OTHER_SETTINGS(), whole.bytes) ? &SETTING
+                                                          : NULL;
+}
 
 // The fewest insertions, deletions and replacements that turn one into the other, whatever their case.
 static size_t edit_distance(const Flag *flag, const char *name, size_t length) {

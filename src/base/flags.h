@@ -210,10 +210,10 @@ typedef struct Flag {
     int64_t maximum;
 } Flag;
 
-const Flag *flag_at(size_t index);                         // null past the last
-const Flag *flag_find(const char *name, size_t length);    // null if there is none
-const Flag *flag_nearest(const char *name, size_t length); // null if none is close
-bool flag_is_ignored(const char *name, bool is_switch); // see other_flags.h
+const Flag *flag_at(size_t index);                              // null past the last
+const Flag *flag_find(const char *name, size_t length);         // null if there is none
+const Flag *flag_nearest(const char *name, size_t length);      // null if none is close
+const Flag *flag_find_ignored(const char *name, size_t length); // a stand-in for one of other_flags.h, or null
 const void *flag_value(const Flag *flag);
 void flag_append_value(Text *text, const Flag *flag);
 

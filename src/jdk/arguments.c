@@ -61,12 +61,10 @@ static bool apply_flag(const Option *option, const char *text) {
     bool has_sign = *text == '+' || *text == '-';
     const char *setting = text + has_sign, *equals = strchrnul(setting, '=');
     const Flag *flag = flag_find(setting, (size_t)(equals - setting));
-    if (!flag) {
-        SCOPED_TEXT(name);
-        text_append_bytes(&name, setting, (size_t)(equals - setting));
-        return (has_sign != (*equals == '=') && flag_is_ignored(text_string(&name), has_sign)) || flags.IgnoreUnrecognizedVMOptions || option->may_ignore ||
-               refuse_unknown_flag(setting, name.length);
-    }
+    if (!flag) flag = flag_find_ignored(setting, (size_t)(equals - setting));
+    if (!flag)
+        return flags.IgnoreUnrecognizedVMOptions || option->may_ignore ||
+               refuse_unknown_flag(setting, (size_t)(equals - setting));
     if (has_sign != (flag->type == FLAG_TYPE_BOOL))
         return flags.IgnoreUnrecognizedVMOptions ||
                refuse(has_sign ? "Unexpected +/- setting in VM option '%s'" : "Missing +/- setting for VM option '%s'",
