@@ -22,7 +22,7 @@ static void save_code(const Derivation *derivation) {
 }
 
 void warm_start_initialize(const char *java_home, const char *application) {
-    store_initialize(java_home, flags.WarmCache ? boot_image_digest() : (Digest){0}, application);
+    store_initialize(java_home, boot_image_stamp(), boot_image_digest, application);
     read_ahead_start(application);
     if (!store_is_readable() || !tiering_policy.optimizes) return;
     Digest key = digest_add_string((Digest){0}, application);

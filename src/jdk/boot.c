@@ -14,6 +14,7 @@
 #include "heap/heap.h"
 #include "jdk/arguments.h"
 #include "jdk/builtins.h"
+#include "jdk/head_start.h"
 #include "jdk/jni_support.h"
 #include "model/metaspace.h"
 #include "opt/optimizer.h"
@@ -185,6 +186,8 @@ static void start_class_library(Thread *thread) {
 jint boot(const JavaVMInitArgs *arguments) {
     memory_initialize();
     jint status = arguments_parse(arguments);
-    if (status == JNI_OK) start_class_library(start_machine());
-    return status;
+    if (status != JNI_OK) return status;
+    head_start_begin();
+    start_class_library(start_machine());
+    return JNI_OK;
 }

@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define IMAGE_MAGIC 0xcafedadau
@@ -45,6 +46,7 @@ static struct {
     const char *strings;
     const uint8_t *resources;
     size_t resources_size;
+    Digest stamp;
 } image;
 
 static struct {
@@ -53,6 +55,16 @@ static struct {
     int64_t (*read)(void *image, int64_t location, uint8_t *buffer, int64_t size);
 } reader;
 
+// A file can change again within the resolution of its change time, unless that time is well past.
+static Digest stamp_of(const struct stat *status) {
+    enum { SETTLING_SECONDS = 2 };
+    uint64_t parts[] = {status->st_dev, status->st_ino, (uint64_t)status->st_size, (uint64_t)status->st_ctim.tv_sec,
+                        (uint64_t)status->st_ctim.tv_nsec};
+    return time(NULL) - status->st_ctim.tv_sec > SETTLING_SECONDS ? digest_of(parts, sizeof parts) : (Digest){0};
+}
+
+Digest boot_image_stamp(void) { return image.stamp; }
+
 const char *boot_image_open(const char *java_home) {
     image.java_home = java_home;
     image.path = memory_format(MEMORY_RUNTIME, "%s/lib/modules", java_home);
@@ -60,6 +72,7 @@ const char *boot_image_open(const char *java_home) {
     struct stat status;
     if (file < 0 || fstat(file, &status) != 0)
         return memory_format(MEMORY_RUNTIME, "Cannot open the class library %s: %s", image.path, strerror(errno));
+    image.stamp = stamp_of(&status);
     size_t size = (size_t)status.st_size;
     const ImageHeader *header = size < sizeof *header ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
     close(file);
@@ -174,6 +187,7 @@ ClassBytes boot_image_bytes_at(uint64_t place) {
 const void *boot_image_mapping(const char *path, size_t *size) {
     struct stat status;
     *size = (size_t)image.status.st_size;
-    bool is_same = stat(path, &status) == 0 && status.st_dev == image.status.st_dev && status.st_ino == image.status.st_ino;
+    bool is_same =
+        stat(path, &status) == 0 && status.st_dev == image.status.st_dev && status.st_ino == image.status.st_ino;
     return is_same ? image.header : NULL;
 }

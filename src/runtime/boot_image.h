@@ -13,6 +13,7 @@ typedef struct ClassBytes {
 
 // Null, or why it cannot be used.
 const char *boot_image_open(const char *java_home);
+Digest boot_image_stamp(void);  // changes whenever the file does; zero if it is too new to be sure of that
 Digest boot_image_digest(void); // of the place and size of every resource
 // The whole mapping if `path` leads to the image, else null.
 const void *boot_image_mapping(const char *path, size_t *size);

@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct LayerHeader {
-    Digest environment;
+    Environment environment;
     uint64_t size;
     uint64_t index_capacity; // the index ends the file
 } LayerHeader;
@@ -34,12 +34,18 @@ typedef struct RecordHeader {
 
 static uint64_t checksum_of(Digest key, const void *bytes, size_t size) { return digest_add(key, bytes, size).low; }
 
-Layer *layer_map(int file, Digest environment) {
+Environment layer_environment(int file) {
+    LayerHeader header;
+    return pread(file, &header, sizeof header, 0) == sizeof header ? header.environment : (Environment){0};
+}
+
+Layer *layer_map(int file, Environment environment) {
     LayerHeader header;
     struct stat status;
     if (pread(file, &header, sizeof header, 0) != sizeof header || fstat(file, &status) != 0) return NULL;
     uint64_t capacity = header.index_capacity;
-    if (!digest_equals(header.environment, environment) || header.size != (uint64_t)status.st_size ||
+    if (!digest_equals(header.environment.build, environment.build) ||
+        !digest_equals(header.environment.jdk, environment.jdk) || header.size != (uint64_t)status.st_size ||
         header.size % RECORD_ALIGNMENT)
         return NULL;
     if (!capacity || capacity & (capacity - 1) || capacity > (header.size - sizeof header) / sizeof(IndexEntry))
@@ -167,7 +173,8 @@ static uint32_t append_index(LayerWriter *writer) {
     return capacity;
 }
 
-bool layer_finish(LayerWriter *writer, int file, const Layer *old, bool keep_unused, size_t limit, Digest environment) {
+bool layer_finish(LayerWriter *writer, int file, const Layer *old, bool keep_unused, size_t limit,
+                  Environment environment) {
     if (old && !carry_over(writer, file, old, keep_unused, limit)) return false;
     if (!layer_writer_size(writer)) append_padded(writer, &(LayerHeader){0}, sizeof(LayerHeader));
     uint32_t capacity = append_index(writer);

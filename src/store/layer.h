@@ -6,6 +6,13 @@
 #include "base/text.h"
 #include "store/store.h"
 
+// What a layer was made for.
+typedef struct Environment {
+    Digest build;
+    Digest jdk;
+    Digest jdk_stamp; // of the file whose contents gave `jdk`; it may differ while the layer is still good
+} Environment;
+
 typedef struct Layer {
     const uint8_t *bytes;
     size_t size;
@@ -15,8 +22,9 @@ typedef struct Layer {
     _Atomic bool damaged;
 } Layer;
 
+Environment layer_environment(int file); // all zero if it cannot be read
 // Null if the file is not a whole layer made for this environment. It does not keep the descriptor.
-Layer *layer_map(int file, Digest environment);
+Layer *layer_map(int file, Environment environment);
 Record layer_find(Layer *layer, Digest key); // `layer` may be null
 
 // A layer in the making. Records gather in memory and go to the file in large pieces, so a run with little to add opens
@@ -34,5 +42,6 @@ bool layer_wants_flush(const LayerWriter *writer);
 bool layer_flush(LayerWriter *writer, int file);
 // Adds the records of `old`, which may be null, that are not replaced, not long unused and fit in `limit` bytes, and
 // completes the file.
-bool layer_finish(LayerWriter *writer, int file, const Layer *old, bool keep_unused, size_t limit, Digest environment);
+bool layer_finish(LayerWriter *writer, int file, const Layer *old, bool keep_unused, size_t limit,
+                  Environment environment);
 void layer_writer_free(LayerWriter *writer);

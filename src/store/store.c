@@ -22,7 +22,7 @@
 // A layer is rewritten when at least one part in this many is new.
 enum { REWRITE_RATIO = 64 };
 
-static Digest environment;
+static Environment environment;
 static Layer *base_layer;
 static Layer *_Atomic user_layer;
 static Text folder_path, layer_name;
@@ -36,7 +36,9 @@ static struct {
     int folder, file;
 } draft;
 
-static struct { _Atomic uint32_t reused, refused, added; } counts[RECORD_KIND_COUNT];
+static struct {
+    _Atomic uint32_t reused, refused, added;
+} counts[RECORD_KIND_COUNT];
 
 extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden"))); // NOLINT: the linker's name
 
@@ -69,20 +71,26 @@ static void open_user_layer(void) {
     close(folder);
 }
 
-void store_initialize(const char *java_home, Digest jdk, const char *application) {
+void store_initialize(const char *java_home, Digest jdk_stamp, Digest (*jdk)(void), const char *application) {
     if (!flags.WarmCache && !flags.ClearWarmCache) return;
     readable = flags.WarmCache;
-    environment = digest_join(digest_of_build(), jdk);
     SCOPED_TEXT(base_path);
     text_format(&base_path, "%s/lib/server/" BASE_LAYER_NAME, java_home);
-    if (readable) base_layer = map_and_close(open(base_path.bytes, O_RDONLY | O_CLOEXEC), base_path.bytes);
+    int base = open(base_path.bytes, O_RDONLY | O_CLOEXEC);
+    Environment trained = layer_environment(base);
+    bool is_same_file = jdk_stamp.low && digest_equals(trained.jdk_stamp, jdk_stamp);
+    environment = (Environment){digest_of_build(), is_same_file ? trained.jdk : jdk(), jdk_stamp};
+    if (readable)
+        base_layer = map_and_close(base, base_path.bytes);
+    else if (base >= 0)
+        close(base);
     if (flags.TrainBaseLayer) {
         text_format(&folder_path, "%s/lib/server", java_home);
         text_append(&layer_name, BASE_LAYER_NAME);
         user_layer = base_layer;
         base_layer = NULL;
     } else {
-        Digest name = digest_add_string(environment, application);
+        Digest name = digest_add_string(digest_join(environment.build, environment.jdk), application);
         text_format(&layer_name, "%016" PRIx64 "%016" PRIx64 LAYER_SUFFIX, name.high, name.low);
         folder_locate(&folder_path);
         if (folder_path.length) open_user_layer();

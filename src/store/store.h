@@ -31,9 +31,10 @@ typedef struct Record {
     size_t size;
 } Record;
 
-// `application` names the user's layer; `jdk` is the digest of the image's index. Until then, and with -XX:-WarmCache,
-// the store is empty and keeps nothing.
-void store_initialize(const char *java_home, Digest jdk, const char *application);
+// `application` names the user's layer. `jdk` gives the digest of the image's index; it is not called if the base layer
+// was made from a file with the same stamp, other than zero. Until then, and with -XX:-WarmCache, the store is empty
+// and keeps nothing.
+void store_initialize(const char *java_home, Digest jdk_stamp, Digest (*jdk)(void), const char *application);
 
 bool store_is_readable(void);
 bool store_is_writable(void); // if not, do not spend time on making records
