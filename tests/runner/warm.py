@@ -193,6 +193,18 @@ def another_build(context: Context) -> None:
     require("Using " not in log, f"another build used the cache:\n{log}")
 
 
+@scenario
+def another_jdk(context: Context) -> None:
+    """The image is replaced by one that jlink makes, as an update of the JDK would replace it."""
+    home = shutil.copytree(context.jdk, context.folder / "jdk", symlinks=True)
+    application = _warmed(replace(context, jdk=home))
+    context.hotspot("--add-modules", "java.base,java.logging", "--output", "linked", tool="jlink").expect()
+    (context.folder / "linked/lib/modules").replace(home / "lib/modules")
+    log = application.run()
+    require("Using " not in log, f"another JDK used the cache:\n{log}")
+    application.warm_up()
+
+
 # The cache is damaged or out of reach
 
 
