@@ -197,12 +197,13 @@ def another_build(context: Context) -> None:
 def another_jdk(context: Context) -> None:
     """The image is replaced by one that jlink makes, as an update of the JDK would replace it."""
     home = shutil.copytree(context.jdk, context.folder / "jdk", symlinks=True)
-    application = _warmed(replace(context, jdk=home))
-    context.hotspot("--add-modules", "java.base,java.logging", "--output", "linked", tool="jlink").expect()
+    modules = ("--limit-modules", "java.base")
+    application = _warmed(replace(context, jdk=home), *modules)
+    context.hotspot("--add-modules", "java.base", "--output", "linked", tool="jlink").expect()
     (context.folder / "linked/lib/modules").replace(home / "lib/modules")
-    log = application.run()
+    log = application.run(*modules)
     require("Using " not in log, f"another JDK used the cache:\n{log}")
-    application.warm_up()
+    application.warm_up(*modules)
 
 
 # The cache is damaged or out of reach
