@@ -13,18 +13,19 @@ typedef uint16_t Bytes2 __attribute__((aligned(1)));
 #define AT(type, base, offset) (*(type *)((uint8_t *)(base) + (offset)))
 
 // For sizes from one to two units. Both loads come before both stores, so any overlap is safe.
-#define MOVE_BOTH_ENDS(type) \
-    ({ \
+#define MOVE_BOTH_ENDS(type)                                                            \
+    ({                                                                                  \
         type first = AT(type, source, 0), last = AT(type, source, size - sizeof(type)); \
-        AT(type, target, 0) = first; \
-        AT(type, target, size - sizeof(type)) = last; \
+        AT(type, target, 0) = first;                                                    \
+        AT(type, target, size - sizeof(type)) = last;                                   \
     })
 
 // The ends are loaded first and stored last. Between them the stores are aligned.
 #ifdef __x86_64__
 __attribute__((target_clones("avx2", "default")))
 #endif
-static void copy_long_range(void *target, const void *source, size_t size) {
+static void
+copy_long_range(void *target, const void *source, size_t size) {
     enum { UNIT = sizeof(Bytes32) };
     Bytes32 first = AT(Bytes32, source, 0), last = AT(Bytes32, source, size - UNIT);
     if ((uintptr_t)target - (uintptr_t)source >= size) {
@@ -44,15 +45,22 @@ static void copy_long_range(void *target, const void *source, size_t size) {
 }
 
 void copy_elements(void *target, const void *source, size_t size) {
-    if (size > 32) copy_long_range(target, source, size);
-    else if (size >= 16) MOVE_BOTH_ENDS(Bytes16);
-    else if (size >= 8) MOVE_BOTH_ENDS(Bytes8);
-    else if (size >= 4) MOVE_BOTH_ENDS(Bytes4);
-    else if (size >= 2) MOVE_BOTH_ENDS(Bytes2);
-    else if (size) AT(uint8_t, target, 0) = AT(uint8_t, source, 0);
+    if (size > 32)
+        copy_long_range(target, source, size);
+    else if (size >= 16)
+        MOVE_BOTH_ENDS(Bytes16);
+    else if (size >= 8)
+        MOVE_BOTH_ENDS(Bytes8);
+    else if (size >= 4)
+        MOVE_BOTH_ENDS(Bytes4);
+    else if (size >= 2)
+        MOVE_BOTH_ENDS(Bytes2);
+    else if (size)
+        AT(uint8_t, target, 0) = AT(uint8_t, source, 0);
 }
 
-void array_copy(Kind element, const Object *source, size_t source_index, Object *target, size_t target_index, size_t count) {
+void array_copy(Kind element, const Object *source, size_t source_index, Object *target, size_t target_index,
+                size_t count) {
     void *first = (uint8_t *)target + array_element_offset(element, target_index);
     size_t size = count << object_model.element_shift[element];
     if (element == KIND_REFERENCE) barrier_before_copy(first, size);
@@ -60,7 +68,8 @@ void array_copy(Kind element, const Object *source, size_t source_index, Object 
     if (element == KIND_REFERENCE) barrier_after_copy(first, size);
 }
 
-size_t array_copy_checked(const Object *source, size_t source_index, Object *target, size_t target_index, size_t count) {
+size_t array_copy_checked(const Object *source, size_t source_index, Object *target, size_t target_index,
+                          size_t count) {
     const Class *component = object_class(target)->component;
     for (size_t i = 0; i < count; i++) {
         Object *element = array_load(source, source_index + i);
@@ -70,4 +79,34 @@ size_t array_copy_checked(const Object *source, size_t source_index, Object *tar
     return count;
 }
 
-void object_copy_fields(Object *target, const Object *source, size_t size) { copy_elements(target + 1, source + 1, size - sizeof(Object)); }
+// The pattern repeats with each element, so the last store may overlap the one before.
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+static void
+fill_long_range(void *target, size_t size, uint64_t pattern) {
+    typedef uint64_t Words __attribute__((vector_size(32), aligned(1), may_alias));
+    Words words = {pattern, pattern, pattern, pattern};
+    AT(Words, target, 0) = words;
+    for (size_t offset = sizeof words - (uintptr_t)target % sizeof words; offset < size - sizeof words;
+         offset += sizeof words)
+        AT(Words, target, offset) = words;
+    AT(Words, target, size - sizeof words) = words;
+}
+
+void array_fill(Object *array, size_t index, size_t count, Object *value) {
+    uint8_t *first = (uint8_t *)array + array_element_offset(KIND_REFERENCE, index);
+    size_t size = count * reference_size();
+    barrier_before_copy(first, size);
+    if (size >= sizeof(Bytes32))
+        fill_long_range(first, size,
+                        object_model.narrow_references ? narrow_encode(value) * UINT64_C(0x100000001)
+                                                       : (uintptr_t)value);
+    else
+        for (size_t offset = 0; offset < size; offset += reference_size()) slot_store(first + offset, value);
+    if (value) barrier_after_copy(first, size);
+}
+
+void object_copy_fields(Object *target, const Object *source, size_t size) {
+    copy_elements(target + 1, source + 1, size - sizeof(Object));
+}

@@ -15,5 +15,8 @@ void array_copy(Kind element, const Object *source, size_t source_index, Object 
 // copied.
 size_t array_copy_checked(const Object *source, size_t source_index, Object *target, size_t target_index, size_t count);
 
+// Of references. It runs the barriers, and checks no types.
+void array_fill(Object *array, size_t index, size_t count, Object *value);
+
 // Everything but the header, into an object of the same class and size that was allocated since the last safepoint.
 void object_copy_fields(Object *target, const Object *source, size_t size);

@@ -1,6 +1,7 @@
 // The small natives of java.lang that programs call all the time, and the JVM_* functions that do the same for JNI.
 #include "jdk/builtins.h"
 
+#include "base/power.h"
 #include "classfile/descriptor.h"
 #include "heap/references.h"
 #include "jdk/jni_support.h"
@@ -172,6 +173,7 @@ BUILTIN(math_sqrt, value_double(sqrt(arguments[0].as_double)))
 BUILTIN(math_floor, value_double(floor(arguments[0].as_double)))
 BUILTIN(math_ceil, value_double(ceil(arguments[0].as_double)))
 BUILTIN(math_rint, value_double(rint(arguments[0].as_double)))
+BUILTIN(math_pow, value_double(java_power(arguments[0].as_double, arguments[2].as_double)))
 BUILTIN(math_fma_float, value_float(fmaf(arguments[0].as_float, arguments[1].as_float, arguments[2].as_float)))
 BUILTIN(math_fma_double, value_double(fma(arguments[0].as_double, arguments[2].as_double, arguments[4].as_double)))
 
@@ -217,6 +219,7 @@ static const BuiltinRow double_rows[] = {
 static const BuiltinRow math_rows[] = {
     {"sqrt", NULL, math_sqrt}, {"floor", NULL, math_floor},       {"ceil", NULL, math_ceil},
     {"rint", NULL, math_rint}, {"fma", "(FFF)F", math_fma_float}, {"fma", "(DDD)D", math_fma_double},
+    {"pow", NULL, math_pow},
 };
 static const BuiltinRow strict_math_rows[] = {{"sqrt", NULL, math_sqrt}};
 

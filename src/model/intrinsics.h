@@ -55,6 +55,8 @@
     X(OBJECT_CLONE, "java/lang/Object", "clone", "()Ljava/lang/Object;") \
     X(SYSTEM_IDENTITY_HASH_CODE, "java/lang/System", "identityHashCode", "(Ljava/lang/Object;)I") \
     X(SYSTEM_ARRAYCOPY, "java/lang/System", "arraycopy", "(Ljava/lang/Object;ILjava/lang/Object;II)V") \
+    X(ARRAYS_FILL, "java/util/Arrays", "fill", "([Ljava/lang/Object;Ljava/lang/Object;)V") \
+    X(ARRAYS_FILL_RANGE, "java/util/Arrays", "fill", "([Ljava/lang/Object;IILjava/lang/Object;)V") \
     X(THREAD_CURRENT_THREAD, "java/lang/Thread", "currentThread", "()Ljava/lang/Thread;") \
     X(THREAD_CURRENT_CARRIER_THREAD, "java/lang/Thread", "currentCarrierThread", "()Ljava/lang/Thread;") \
     X(THREAD_SCOPED_VALUE_CACHE, "java/lang/Thread", "scopedValueCache", "()[Ljava/lang/Object;") \

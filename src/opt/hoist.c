@@ -233,6 +233,23 @@ static bool predicate(Hoister *hoister, const Node *guard, const Bound *bound) {
     return add_predicates(hoister, tests, COUNT_OF(tests));
 }
 
+// Whether the guard tests low bits that no trip changes, as a check of alignment does, and is now made before the loop.
+static bool predicate_low_bits(Hoister *hoister, const Node *guard, const Bound *bound) {
+    Emitter *emitter = hoister->emitter;
+    Node *bits = guard->inputs[0], *zero = constant_long(emitter->graph, 0);
+    if (guard->relation != WHEN_EQUAL || !has_constant_operand(bits, IR_AND) || !is_constant_of(guard->inputs[1], 0))
+        return false;
+    int64_t mask = bits->inputs[1]->bits, slope;
+    Node *address = bits->inputs[0];
+    if (has_constant_operand(address, IR_OR) && !(address->inputs[1]->bits & mask)) address = address->inputs[0];
+    if (mask < 0 || mask >= MOST_SLOPE || mask & (mask + 1) ||
+        !slope_of(hoister, address, bound, MOST_LINEAR_DEPTH, &slope) || slope & mask)
+        return false;
+    Trip first = {zero, widened(hoister, node_resolved(bound->counter->inputs[0]))};
+    Node *first_bits = emit_with_constant(emitter, IR_AND, index_at(hoister, address, bound, first), mask);
+    return add_predicates(hoister, &(Test){WHEN_EQUAL, first_bits, zero}, 1);
+}
+
 static void note_bound(Hoister *hoister, Test test, Block *block) {
     if (hoister->bound_count < MOST_BOUNDS)
         hoister->bound_count += bound_from_test(hoister->loop, test, block, &hoister->bounds[hoister->bound_count]);
@@ -244,7 +261,8 @@ static void hoist_guard(Hoister *hoister, Node *guard, bool invariant) {
     if (!is_implied && may_move_check(hoister, guard)) {
         if (invariant) is_implied = add_predicates(hoister, &test, 1);
         for (unsigned i = 0; i < hoister->bound_count && !is_implied; i++)
-            is_implied = predicate(hoister, guard, &hoister->bounds[i]);
+            is_implied = predicate(hoister, guard, &hoister->bounds[i]) ||
+                         predicate_low_bits(hoister, guard, &hoister->bounds[i]);
     }
     if (is_implied)
         node_remove(guard);

@@ -3,6 +3,7 @@
 
 #include "model/intrinsics.h"
 #include "opt/backend.h"
+#include "opt/leaves.h"
 #include "runtime/frame.h"
 
 // Those that are one operation on their arguments.
@@ -190,6 +191,17 @@ static bool expand_exact_product(Parser *parser, Call *call) {
     return yield(parser, call, low);
 }
 
+static bool expand_power(Parser *parser, Call *call) {
+    Emitter *emitter = parser->emitter;
+    Node *base = call->arguments[0], *exponent = call->arguments[1];
+    if (is_constant(exponent) && floating_value(exponent) == 2)
+        return yield(parser, call, EMIT(emitter, IR_MULTIPLY, KIND_DOUBLE, base, base));
+    Node *base_bits = EMIT(emitter, IR_REINTERPRET, KIND_LONG, base);
+    Node *exponent_bits = EMIT(emitter, IR_REINTERPRET, KIND_LONG, exponent);
+    Node *bits = emit_leaf_call(emitter, leaf_power, KIND_LONG, 0, NODE_LIST(base_bits, exponent_bits));
+    return yield(parser, call, EMIT(emitter, IR_REINTERPRET, KIND_DOUBLE, bits));
+}
+
 static bool expand_fence(Parser *parser, Call *call, Fence fence) {
     emit_fence(parser->emitter, fence);
     return yield(parser, call, NULL);
@@ -215,9 +227,7 @@ bool expand_intrinsic(Parser *parser, Call *call) {
     case INTRINSIC_LONG_ROTATE_LEFT:
         value = EMIT(emitter, IR_NEGATE, KIND_INT, arguments[1]);
         return yield(parser, call, EMIT(emitter, IR_ROTATE_RIGHT, call->result, arguments[0], value));
-    case INTRINSIC_MATH_POW:
-        return is_constant(arguments[1]) && floating_value(arguments[1]) == 2 &&
-               yield(parser, call, EMIT(emitter, IR_MULTIPLY, KIND_DOUBLE, arguments[0], arguments[0]));
+    case INTRINSIC_MATH_POW: return expand_power(parser, call);
     case INTRINSIC_MATH_MULTIPLY_EXACT_LONG: return expand_exact_product(parser, call);
     case INTRINSIC_IS_COMPILE_CONSTANT:
         return yield(parser, call, integer(parser, node_has(arguments[0], IS_CONSTANT)));

@@ -59,6 +59,17 @@ static bool expand_array_copy(Parser *parser, Call *call) {
     return yield(parser, call, NULL);
 }
 
+static bool expand_fill(Parser *parser, Call *call, bool has_range) {
+    Node **arguments = call->arguments, *array = arguments[0];
+    require(parser, is_not_null(parser, array));
+    Node *from = has_range ? arguments[1] : constant_int(parser->graph, 0);
+    Node *end = has_range ? arguments[2] : emit_length(parser, array);
+    Node *filled = emit_leaf_call(parser->emitter, leaf_try_fill, KIND_INT, alias_bit(array_alias(KIND_REFERENCE)),
+                                  NODE_LIST(array, from, end, arguments[call->count - 1]));
+    require(parser, is_not_zero(parser, filled));
+    return yield(parser, call, NULL);
+}
+
 static bool clone_array(Parser *parser, Call *call, Type type) {
     Node *array = call->arguments[0], *zero = constant_int(parser->graph, 0);
     Node *length = emit_length(parser, array), *copy = emit_allocation(parser, emit_class_of(parser, array), length);
@@ -155,6 +166,8 @@ bool expand_array_intrinsic(Parser *parser, Call *call) {
     }
     if (has_trapped(parser, TRAP_INTRINSIC)) return false;
     switch (call->target->intrinsic) {
+    case INTRINSIC_ARRAYS_FILL: return expand_fill(parser, call, false);
+    case INTRINSIC_ARRAYS_FILL_RANGE: return expand_fill(parser, call, true);
     case INTRINSIC_LATIN1_EQUALS: {
         require(parser, is_not_null(parser, arguments[0]));
         require(parser, is_not_null(parser, arguments[1]));

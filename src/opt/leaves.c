@@ -1,5 +1,6 @@
 #include "opt/leaves.h"
 
+#include "base/power.h"
 #include "heap/copy.h"
 
 #include <math.h>
@@ -57,6 +58,13 @@ int32_t leaf_try_copy(const Object *source, int32_t source_index, Object *target
         return array_copy_checked(source, (size_t)source_index, target, (size_t)target_index, (size_t)count) ==
                (size_t)count;
     array_copy(from->element_kind, source, (size_t)source_index, target, (size_t)target_index, (size_t)count);
+    return true;
+}
+
+int32_t leaf_try_fill(Object *array, int32_t from, int32_t end, Object *value) {
+    if (from < 0 || from > end || end > array_length(array)) return false;
+    if (value && !class_is_subtype(object_class(value), object_class(array)->component)) return false;
+    array_fill(array, (size_t)from, (size_t)(end - from), value);
     return true;
 }
 
@@ -216,4 +224,8 @@ uint32_t leaf_float_remainder(uint32_t dividend, uint32_t divisor) {
 
 uint64_t leaf_double_remainder(uint64_t dividend, uint64_t divisor) {
     return value_double(fmod((Value){.bits = dividend}.as_double, (Value){.bits = divisor}.as_double)).bits;
+}
+
+uint64_t leaf_power(uint64_t base, uint64_t exponent) {
+    return value_double(java_power((Value){.bits = base}.as_double, (Value){.bits = exponent}.as_double)).bits;
 }

@@ -8,6 +8,8 @@
 const void *leaf_copier(Kind element);
 // System.arraycopy with all its checks. It gives 0 where that throws, and may then be run again.
 int32_t leaf_try_copy(const Object *source, int32_t source_index, Object *target, int32_t target_index, int32_t count);
+// Arrays.fill of references, likewise. The array is not null.
+int32_t leaf_try_fill(Object *array, int32_t from, int32_t end, Object *value);
 
 void leaf_copy_fields(Object *copy, const Object *original); // the copy is new
 
@@ -28,3 +30,4 @@ int32_t leaf_hash_code(const Object *array, int32_t from, int32_t count, int32_t
 // On the bits of their operands.
 uint32_t leaf_float_remainder(uint32_t dividend, uint32_t divisor);
 uint64_t leaf_double_remainder(uint64_t dividend, uint64_t divisor);
+uint64_t leaf_power(uint64_t base, uint64_t exponent);

@@ -35,5 +35,5 @@ bool find_bound(const Loop *loop, Bound *bound) {
         Test test;
         found |= edge_test(block, &test) && bound_from_test(loop, test, block, bound);
     }
-    return found && bound->counter->kind == KIND_INT;
+    return found;
 }

@@ -22,4 +22,4 @@ typedef struct Bound {
 // Reads a test that holds in `block`.
 bool bound_from_test(const Loop *loop, Test test, Block *block, Bound *bound);
 bool edge_test(const Block *block, Test *test);  // that of the branch which leads to the block
-bool find_bound(const Loop *loop, Bound *bound); // the first, if its counter is an int
+bool find_bound(const Loop *loop, Bound *bound); // the first

@@ -149,7 +149,9 @@ static bool needs_poll(const Graph *graph, const Loop *loop) {
         !(node->inputs[0]->method->flags & METHOD_BUILTIN))
         return false;
     Bound bound;
-    if (loop->has_inner_loop || !find_bound(loop, &bound) || has_slow_node(graph, loop)) return true;
+    if (loop->has_inner_loop || !find_bound(loop, &bound) || bound.counter->kind != KIND_INT ||
+        has_slow_node(graph, loop))
+        return true;
     int64_t reach =
         bound.step > 0 ? bound.limit->type.maximum - !bound.inclusive : bound.limit->type.minimum + !bound.inclusive;
     return !range_contains(type_of_kind(KIND_INT), reach + bound.step); // a counter that wraps may never stop

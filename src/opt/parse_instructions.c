@@ -153,6 +153,26 @@ static void allocate_array(Parser *parser, Class *class) {
     push(parser, array);
 }
 
+// Whether the lengths ask for a few arrays, and a known number. None but the last is 0, so all of them get checked.
+static bool is_small_nest(Node *const *lengths, unsigned dimensions) {
+    enum { MOST_INNERMOST_ARRAYS = 8, MOST_DIMENSIONS = 4 };
+    int64_t arrays = 1;
+    for (unsigned i = 0; i + 1 < dimensions; i++)
+        if (!is_constant(lengths[i]) || lengths[i]->bits < 1 || (arrays *= lengths[i]->bits) > MOST_INNERMOST_ARRAYS)
+            return false;
+    return dimensions <= MOST_DIMENSIONS;
+}
+
+// Nothing else sees the arrays yet, so each allocation may run the whole instruction again.
+static Node *allocate_nest(Parser *parser, Class *class, Node *const *lengths, unsigned dimensions) {
+    Node *array = emit_allocation(parser, constant_class(parser->graph, class), lengths[0]);
+    for (int32_t index = 0; dimensions > 1 && index < lengths[0]->bits; index++) {
+        Node *inner = allocate_nest(parser, class->component, lengths + 1, dimensions - 1);
+        emit_write(parser->emitter, element_access(KIND_REFERENCE), array, constant_int(parser->graph, index), inner);
+    }
+    return array;
+}
+
 static void parse_multi_array(Parser *parser) {
     Resolution resolution;
     if (!resolve(parser, LINK_CLASS, &resolution)) return;
@@ -160,6 +180,8 @@ static void parse_multi_array(Parser *parser) {
     Node **inputs = ARENA_NEW_ARRAY(parser->graph->arena, Node *, dimensions + 1);
     inputs[0] = constant_class(parser->graph, resolution.target);
     for (unsigned i = dimensions; i; i--) inputs[i] = pop(parser);
+    if (!has_trapped(parser, TRAP_EXCEPTION) && is_small_nest(inputs + 1, dimensions))
+        return push(parser, allocate_nest(parser, resolution.target, inputs + 1, dimensions));
     Node *array = emit_runtime_call(parser, RUNTIME_NEW_MULTI_ARRAY, KIND_REFERENCE, dimensions + 1, inputs);
     array->type = type_exactly(resolution.target);
     push(parser, array);

@@ -21,6 +21,7 @@ typedef struct VectorStep {
     // 0.
     uint8_t input, index_input;
     int32_t offset;
+    bool is_raw; // `index_input` is in bytes
 } VectorStep;
 
 typedef struct VectorLoop {

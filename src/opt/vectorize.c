@@ -3,18 +3,23 @@
 // The loop must be a straight line that counts up by one, with no check but its bound, so every access of every trip is
 // known to be in range. Its other phis must be counters too, but for one reduction of integers, whose order does not
 // matter.
+//
+// A loop that stores nothing may also read by raw offsets, as buffers and memory segments do. If it has no other
+// access, its counter may be a long and take larger steps.
 #include "opt/loops.h"
 #include "opt/memory.h"
 #include "opt/passes.h"
 #include "opt/vector_loop.h"
 
 #define LEAST_TRIPS 12.0f
-enum { MOST_LOOP_NODES = 96, FIRST_OPERAND = 2 };
+enum { MOST_LOOP_NODES = 96, FIRST_OPERAND = 2, MOST_LINEAR_DEPTH = 6, MOST_SLOPE = 1 << 16 };
 
 typedef struct Vectorizer {
     Emitter *emitter; // at the end of the preheader
     Loop *loop;
     Bound bound;
+    Node *start, *count; // longs: the first value of the vector loop's own counter, and the trips that it may do
+    bool stores;
     Node *accumulator;
     VECTOR(Node *) nodes; // of the loop, in order
     Kind narrow_kind;     // that of all lanes, if no bits above it matter
@@ -33,6 +38,14 @@ static bool is_element_access(const Node *node) {
            node->access.kind != KIND_REFERENCE && !(node->access.flags & (ACCESS_UNSAFE | ACCESS_ORDERED));
 }
 
+static bool is_raw_load(const Node *node) {
+    return node->operation == IR_LOAD && (node->access.flags & (ACCESS_UNSAFE | ACCESS_ORDERED)) == ACCESS_UNSAFE &&
+           node->access.kind != KIND_REFERENCE && !node->access.shift && node->inputs[1]->kind == KIND_LONG;
+}
+
+// Then the vector loop counts as the loop does. Otherwise it counts trips.
+static bool counts_elements(const Bound *bound) { return bound->step == 1 && bound->counter->kind == KIND_INT; }
+
 // False unless the loop has the right shape.
 static bool list_nodes(Vectorizer *vectorizer) {
     Loop *loop = vectorizer->loop;
@@ -46,8 +59,12 @@ static bool list_nodes(Vectorizer *vectorizer) {
             if (counter_step(loop, node)) continue;
             if (vectorizer->accumulator || block != loop->header || !kind_is_integer(node->kind)) return false;
             vectorizer->accumulator = node;
-        } else if (node_has(node, IS_PURE) || is_element_access(node)) {
+        } else if (node_has(node, IS_PURE) || is_element_access(node) || is_raw_load(node)) {
             if (operation == IR_STORE && !tests) return false;
+            vectorizer->stores |= operation == IR_STORE;
+            VECTOR_PUSH(&vectorizer->nodes, node);
+        } else if (operation == IR_KEEP_ALIVE) {
+            if (!is_invariant(loop, node->inputs[0])) return false;
             VECTOR_PUSH(&vectorizer->nodes, node);
         } else if (operation != IR_JUMP && operation != IR_POLL && operation != IR_CHECKPOINT) {
             return false;
@@ -161,8 +178,8 @@ static bool split_index(Vectorizer *vectorizer, Node *index, int64_t *constant, 
 static uint8_t translate_access(Vectorizer *vectorizer, Node *node) {
     int64_t constant = 0;
     Node *rest = NULL;
-    vectorizer->failed |=
-        !is_invariant(vectorizer->loop, node->inputs[0]) || !split_index(vectorizer, node->inputs[1], &constant, &rest);
+    vectorizer->failed |= !counts_elements(&vectorizer->bound) || !is_invariant(vectorizer->loop, node->inputs[0]) ||
+                          !split_index(vectorizer, node->inputs[1], &constant, &rest);
     int64_t offset = node->access.offset + constant * size_of(node->access.kind);
     vectorizer->failed |= offset < INT32_MIN / 2 || offset > INT32_MAX / 2;
     uint8_t value = node->operation == IR_STORE ? step_of(vectorizer, stored_value(node)) : NO_STEP;
@@ -172,11 +189,90 @@ static uint8_t translate_access(Vectorizer *vectorizer, Node *node) {
                                              {value, NO_STEP},
                                              add_input(vectorizer, node->inputs[0]),
                                              rest ? add_input(vectorizer, rest) : 0,
-                                             (int32_t)offset});
+                                             (int32_t)offset,
+                                             false});
+}
+
+static void run_only_if(Vectorizer *vectorizer, Test test) {
+    Emitter *emitter = vectorizer->emitter;
+    vectorizer->count = emit_select(emitter, test, vectorizer->count, constant_long(emitter->graph, 0));
+}
+
+// The value of an integer on the first trip, and what it gains on each, modulo its width. Null if that is no constant.
+static Node *first_value(Vectorizer *vectorizer, Node *node, unsigned depth, int64_t *slope) {
+    Emitter *emitter = vectorizer->emitter;
+    *slope = counter_step(vectorizer->loop, node);
+    if (is_invariant(vectorizer->loop, node)) return node;
+    if (*slope) return *slope > 0 && *slope <= MOST_SLOPE ? node->inputs[0] : NULL;
+    if (!depth || !node_has(node, IS_PURE) || !kind_is_integer(node->inputs[0]->kind)) return NULL;
+    Node *left = first_value(vectorizer, node->inputs[0], depth - 1, slope),
+         *right = node->inputs[node->input_count - 1];
+    if (!left) return NULL;
+    if (node->operation == IR_CONVERT && node->kind == KIND_INT) return EMIT(emitter, IR_CONVERT, KIND_INT, left);
+    if (node->operation == IR_CONVERT) { // which is linear only while the int does not wrap
+        Node *first = widened(emitter, left),
+             *gain = emit_with_constant(emitter, IR_MULTIPLY, vectorizer->count, *slope);
+        run_only_if(vectorizer, (Test){WHEN_LESS_OR_EQUAL, EMIT(emitter, IR_ADD, KIND_LONG, first, gain),
+                                       constant_long(emitter->graph, INT32_MAX)});
+        return first;
+    }
+    int64_t right_slope;
+    if (node->operation == IR_ADD && (right = first_value(vectorizer, right, depth - 1, &right_slope)))
+        *slope += right_slope;
+    else if (has_constant_operand(node, IR_SHIFT_LEFT) && (uint64_t)right->bits < 16)
+        *slope <<= right->bits;
+    else
+        return NULL;
+    return *slope <= MOST_SLOPE ? EMIT(emitter, node->operation, node->kind, left, right) : NULL;
+}
+
+static uint8_t translate_raw_load(Vectorizer *vectorizer, Node *load) {
+    Emitter *emitter = vectorizer->emitter;
+    Node *base = load->inputs[0];
+    int64_t size = size_of(load->access.kind), slope;
+    Node *first = first_value(vectorizer, load->inputs[1], MOST_LINEAR_DEPTH, &slope);
+    vectorizer->failed |= !first || slope != size || vectorizer->stores || !is_invariant(vectorizer->loop, base);
+    if (vectorizer->failed) return 0;
+    Node *origin =
+        EMIT(emitter, IR_SUBTRACT, KIND_LONG, emit_with_constant(emitter, IR_ADD, first, load->access.offset),
+             emit_with_constant(emitter, IR_MULTIPLY, vectorizer->start, size));
+    return add_step(vectorizer, (VectorStep){IR_LOAD,
+                                             load->kind,
+                                             load->access.kind,
+                                             {NO_STEP, NO_STEP},
+                                             add_input(vectorizer, base),
+                                             add_input(vectorizer, origin),
+                                             .is_raw = true});
+}
+
+static uint8_t combine(Vectorizer *vectorizer, Operation operation, Kind kind, uint8_t first, uint8_t second) {
+    return add_step(vectorizer, (VectorStep){operation, kind, kind, .operands = {first, second}});
+}
+
+// Swaps neighbouring bytes, then neighbouring pairs, and so on.
+static uint8_t translate_reverse_bytes(Vectorizer *vectorizer, Node *node) {
+    Graph *graph = vectorizer->emitter->graph;
+    Kind kind = node->kind;
+    uint8_t value = step_of(vectorizer, node->inputs[0]);
+    for (unsigned bits = 8; bits < 8 * size_of(kind); bits *= 2) {
+        uint8_t distance = step_of(vectorizer, constant_of(graph, kind, bits));
+        uint8_t down = combine(vectorizer, IR_SHIFT_RIGHT_UNSIGNED, kind, value, distance);
+        if (2 * bits < 8 * size_of(kind)) {
+            int64_t low_parts = (int64_t)(UINT64_MAX / ((UINT64_C(1) << bits) + 1));
+            uint8_t mask =
+                step_of(vectorizer, constant_of(graph, kind, kind == KIND_INT ? (int32_t)low_parts : low_parts));
+            down = combine(vectorizer, IR_AND, kind, down, mask);
+            value = combine(vectorizer, IR_AND, kind, value, mask);
+        }
+        value = combine(vectorizer, IR_OR, kind, down, combine(vectorizer, IR_SHIFT_LEFT, kind, value, distance));
+    }
+    return value;
 }
 
 static uint8_t translate(Vectorizer *vectorizer, Node *node) {
     if (is_element_access(node)) return translate_access(vectorizer, node);
+    if (is_raw_load(node)) return translate_raw_load(vectorizer, node);
+    if (node->operation == IR_REVERSE_BYTES) return translate_reverse_bytes(vectorizer, node);
     Emitter *emitter = vectorizer->emitter;
     Operation operation = node->operation;
     Node *left = node->inputs[0], *right = node->input_count > 1 ? node->inputs[1] : NULL;
@@ -200,7 +296,7 @@ static uint8_t translate(Vectorizer *vectorizer, Node *node) {
     }
     uint8_t first = step_of(vectorizer, left), second = right ? step_of(vectorizer, right) : NO_STEP;
     return add_step(vectorizer,
-                    (VectorStep){operation, lane_kind(vectorizer, kind), left->kind, {first, second}, 0, 0, 0});
+                    (VectorStep){operation, lane_kind(vectorizer, kind), left->kind, .operands = {first, second}});
 }
 
 static bool depends_on(const Vectorizer *vectorizer, const Node *node, Operation reduction) {
@@ -230,8 +326,7 @@ static void need_operand(Vectorizer *vectorizer, UNUSED Node *link, Node *operan
 
 // The accumulator is the first step.
 static void accumulate(Vectorizer *vectorizer, Node *link, Node *operand) {
-    add_step(vectorizer,
-             (VectorStep){link->operation, link->kind, link->kind, {0, step_of(vectorizer, operand)}, 0, 0, 0});
+    combine(vectorizer, link->operation, link->kind, 0, step_of(vectorizer, operand));
 }
 
 static Node *identity_of(Graph *graph, Operation reduction, Kind kind) {
@@ -287,11 +382,23 @@ static Node *unless_they_overlap(Vectorizer *vectorizer, const VectorStep *first
                        if_same, count);
 }
 
-static Node *count_trips(Vectorizer *vectorizer, Node *start) {
+// Trips that are sure to pass the bound, and after which the counter has not wrapped.
+static void count_sure_trips(Vectorizer *vectorizer) {
+    Emitter *emitter = vectorizer->emitter;
+    const Bound *bound = &vectorizer->bound;
+    Node *first = widened(emitter, bound->counter->inputs[0]), *limit = widened(emitter, bound->limit);
+    Node *distance = emit_with_constant(emitter, IR_MAXIMUM, EMIT(emitter, IR_SUBTRACT, KIND_LONG, limit, first), 0);
+    vectorizer->start = counts_elements(bound) ? first : constant_long(emitter->graph, 0);
+    vectorizer->count = emit_with_constant(emitter, IR_SHIFT_RIGHT, distance, __builtin_ctz((unsigned)bound->step));
+    if (bound->counter->kind == KIND_INT) return;
+    vectorizer->count = emit_with_constant(emitter, IR_MINIMUM, vectorizer->count, INT32_MAX);
+    run_only_if(vectorizer, (Test){WHEN_LESS, first, limit}); // the distance may have wrapped
+}
+
+static Node *count_trips(Vectorizer *vectorizer) {
     Emitter *emitter = vectorizer->emitter;
     const VectorLoop *program = vectorizer->program;
-    Node *count = EMIT(emitter, IR_SUBTRACT, KIND_LONG, widened(emitter, vectorizer->bound.limit), start);
-    count = emit_with_constant(emitter, IR_MAXIMUM, count, 0);
+    Node *count = vectorizer->count;
     if (!machine_has_vector_masks()) count = emit_with_constant(emitter, IR_AND, count, -(int64_t)program->lanes);
     const VectorStep *end = program->steps + program->step_count;
     for (const VectorStep *first = program->steps; first < end; first++)
@@ -304,15 +411,32 @@ static Node *count_trips(Vectorizer *vectorizer, Node *start) {
     return count;
 }
 
+static bool only_fills(const Vectorizer *vectorizer) {
+    VECTOR_FOR_EACH (each, &vectorizer->nodes) {
+        const Node *node = *each;
+        if (node->operation == IR_LOAD ||
+            (node->operation == IR_STORE && !is_invariant(vectorizer->loop, stored_value(node))))
+            return false;
+    }
+    return vectorizer->stores && !vectorizer->accumulator;
+}
+
 static void vectorize(Vectorizer *vectorizer) {
     Emitter *emitter = vectorizer->emitter;
     Loop *loop = vectorizer->loop;
-    if (!find_bound(loop, &vectorizer->bound) || vectorizer->bound.step != 1 || !list_nodes(vectorizer)) return;
+    if (!find_bound(loop, &vectorizer->bound) || !list_nodes(vectorizer)) return;
+    int32_t step = vectorizer->bound.step;
+    // One loop in the library fills the arrays of all its callers, so its profile says little of any one.
+    bool is_mostly_short = loop->trips < LEAST_TRIPS;
+    if (step < 0 || step & (step - 1) || (is_mostly_short && !only_fills(vectorizer))) return;
     emitter->block = loop_preheader(loop);
+    count_sure_trips(vectorizer);
+    if (is_mostly_short)
+        run_only_if(vectorizer,
+                    (Test){WHEN_GREATER, vectorizer->count, constant_long(emitter->graph, (int64_t)LEAST_TRIPS)});
     if (!build_program(vectorizer)) return;
 
-    Node *counter = vectorizer->bound.counter, *accumulator = vectorizer->accumulator;
-    Node *start = widened(emitter, counter->inputs[0]), *count = count_trips(vectorizer, start);
+    Node *accumulator = vectorizer->accumulator, *start = vectorizer->start, *count = count_trips(vectorizer);
     if (is_constant_of(count, 0)) return;
     vectorizer->inputs[0] = start;
     vectorizer->inputs[1] = EMIT(emitter, IR_ADD, KIND_LONG, start, count);
@@ -320,6 +444,8 @@ static void vectorize(Vectorizer *vectorizer) {
                           vectorizer->input_count, vectorizer->inputs);
     node->vector_loop = vectorizer->program;
     block_append(emitter->block, node);
+    VECTOR_FOR_EACH (each, &vectorizer->nodes) // the loop may be left no trip, and be removed
+        if ((*each)->operation == IR_KEEP_ALIVE) block_append(emitter->block, node_copy(emitter->graph, *each));
     FOR_EACH_PHI(phi, loop->header) {
         if (phi == accumulator) continue;
         Node *gain = emit_with_constant(emitter, IR_MULTIPLY, count, counter_step(loop, phi));
@@ -330,6 +456,7 @@ static void vectorize(Vectorizer *vectorizer) {
         accumulator->inputs[0] =
             EMIT(emitter, vectorizer->program->reduction, accumulator->kind, accumulator->inputs[0], node);
 
+    if (is_mostly_short) return;
     // The loop is now short.
     float repeat = machine_has_vector_masks() ? 0.1f : 0.75f;
     FOR_EACH_IN(successor, loop->header->successors) {
@@ -338,9 +465,7 @@ static void vectorize(Vectorizer *vectorizer) {
     }
 }
 
-static bool is_candidate(const Loop *loop) {
-    return !loop->has_inner_loop && loop->block_count <= 3 && loop->trips >= LEAST_TRIPS;
-}
+static bool is_candidate(const Loop *loop) { return !loop->has_inner_loop && loop->block_count <= 3; }
 
 bool pass_vectorize(Compilation *compilation) {
     Graph *graph = &compilation->graph;

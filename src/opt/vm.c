@@ -62,8 +62,21 @@ static bool waits_for_initialization(const Method *method, Link link, LinkUse us
     return class->state >= CLASS_INITIALIZING;
 }
 
+// The link holds the resolved method, for the sake of invokevirtual, so it is never ready for an invokespecial that
+// selects another. This gives what linking that instruction gives each time.
+static Link with_special_selection(const Method *method, unsigned bci, Link link) {
+    if (link.ready & LINK_SPECIAL || !(link.ready & LINK_VIRTUAL) || link.dispatch == DISPATCH_ADAPTER) return link;
+    const Method *resolved = from_low(link.target);
+    Class *named = class_named_by_call(method, bci);
+    if (!named || method_is_constructor(resolved)) return link;
+    Method *selected = select_special_in_classes(method->holder, named, resolved);
+    if (!selected || selected == resolved || selected->access & ACC_ABSTRACT) return link;
+    return (Link){.target = to_low(selected), .ready = LINK_SPECIAL, .kind = link.kind};
+}
+
 Resolution vm_resolution(Compilation *compilation, Method *method, unsigned bci, LinkUse use) {
     Link link = link_load(link_of_instruction(method, bci));
+    if (use == LINK_SPECIAL) link = with_special_selection(method, bci, link);
     if (!(link.ready & use) && !waits_for_initialization(method, link, use)) return (Resolution){0};
     record(compilation, (Assumption){.kind = ASSUME_LINK, .offset = bci, .method = method, .bits = link.bits});
     return (Resolution){true, link, from_low(link.target)};

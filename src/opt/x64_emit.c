@@ -334,7 +334,8 @@ static void emit_vectors(Emitter *emitter) {
     VectorOperands operands = {.counter = temporaries[0],
                                .end = uses[1].location,
                                .scratch = {temporaries[1], temporaries[2]},
-                               .result = instruction->result_register};
+                               .result = instruction->result_register,
+                               .sites = emitter->is_draft ? NULL : &emitter->sites};
     for (unsigned step = 0; step < loop->step_count; step++)
         operands.by_step[step] = in_number(uses[emitter->instruction->targets[step]].location).base;
     copy_to_register(

@@ -146,7 +146,7 @@ static Variable *vector_base(Selector *selector, const VectorStep *step) {
     MachineInstruction *instruction = begin_instruction(selector, MACHINE_ADDRESS, BITS_64, 0);
     Source address = address_in(instruction, variable_of(selector, inputs[step->input]), 0);
     address.index = add_use(instruction, variable_of(selector, inputs[step->index_input]), USE_REGISTER);
-    address.scale = object_model.element_shift[step->other_kind];
+    address.scale = step->is_raw ? 0 : object_model.element_shift[step->other_kind];
     push_source(instruction, address);
     return finish_with_result(selector, instruction, new_variable(selector, KIND_LONG));
 }

@@ -155,6 +155,7 @@ static void emit_trip(const VectorEmitter *emitter, unsigned vectors_ahead, bool
         FloatRegister target = emitter->registers[step - loop->steps];
         if (masked && (is_access(step) || accumulates(loop, step))) form.mask = MASK;
         form.zeroing = masked && step->operation == IR_LOAD;
+        uint32_t start = emitter->assembler->size;
         if (is_access(step))
             emit_vector(emitter->assembler, form, target, XMM0, element_of(emitter, step, vectors_ahead));
         else if (step->operands[1] == NO_STEP)
@@ -163,6 +164,8 @@ static void emit_trip(const VectorEmitter *emitter, unsigned vectors_ahead, bool
         else
             emit_vector(emitter->assembler, form, target, emitter->registers[step->operands[0]],
                         in_float_register(emitter->registers[step->operands[1]]));
+        if (step->is_raw && emitter->operands->sites)
+            site_builder_add_raw_access(emitter->operands->sites, start, emitter->assembler->size);
     }
 }
 

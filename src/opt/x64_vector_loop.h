@@ -2,6 +2,7 @@
 #pragma once
 
 #include "opt/lir.h"
+#include "opt/site_builder.h"
 #include "opt/vector_loop.h"
 #include "x64/assembler.h"
 
@@ -13,12 +14,13 @@ typedef struct VectorOperands {
     Register end;
     Register scratch[2];
     Register result;
+    SiteBuilder *sites; // for raw loads, which a bus error skips; null in a draft
 } VectorOperands;
 
 // Steps that agree in their inputs share a register for them.
 static inline const VectorStep *first_with_same_input(const VectorLoop *loop, const VectorStep *step) {
     const VectorStep *same = loop->steps;
-    while (same->input != step->input || same->index_input != step->index_input) same++;
+    while (same->input != step->input || same->index_input != step->index_input || same->is_raw != step->is_raw) same++;
     return same;
 }
 

@@ -311,6 +311,12 @@ void deoptimize_top_frame(Thread *thread) {
         deoptimize(thread, code, site, stubs.interpreter_resume, KIND_VOID, value_void());
 }
 
+static bool makes_array(const Position *position) {
+    const Method *method = from_low(position->method);
+    Opcode opcode = method->code[position->bci];
+    return opcode == OP_NEWARRAY || opcode == OP_ANEWARRAY || opcode == OP_MULTIANEWARRAY;
+}
+
 bool optimized_frame_takes_exception(Thread *thread, Code *code, uint8_t *sp, SavedRegisters *registers) {
     const Site *site = site_find(code, ((const void **)sp)[-1]);
     CHECK(site && site_is_return_point(site));
@@ -322,8 +328,8 @@ bool optimized_frame_takes_exception(Thread *thread, Code *code, uint8_t *sp, Sa
     if (frames_without_handlers(code, site) == NO_POSITION) return false;
 
     log_deoptimization(code, site_position(code, site), trap_reason_name(TRAP_EXCEPTION));
-    // Only a Java call can get a compiled handler, and the next compilation gives it one.
-    if (!registers) invalidate_code(code);
+    // Only a call can get a compiled handler. The next compilation gives it one, and makes the array by a call.
+    if (!registers || makes_array(site_position(code, site))) invalidate_code(code);
     thread->anchor = (Anchor){sp, registers};
     deoptimize(thread, code, site, stubs.interpreter_throw, KIND_REFERENCE, value_object(exception_take(thread)));
     return true;

@@ -66,11 +66,13 @@ Method *resolve_method_in(Thread *thread, Class *from, Class *class, const Symbo
     return class_link(thread, class) ? method : NULL;
 }
 
-Method *select_special(Thread *thread, Class *from, Class *class, Method *resolved) {
-    if (method_is_constructor(resolved)) return resolved;
-    // A call that names a superclass starts at the direct one.
-    const Class *named = class;
-    if (from && from != class && !class_is_interface(class) && class_is_subtype(from, class)) class = from->super;
+// A call that names a superclass starts at the direct one.
+static Class *start_of_special(const Class *from, Class *named) {
+    return from && from != named && !class_is_interface(named) && class_is_subtype(from, named) ? from->super : named;
+}
+
+Method *select_special_in_classes(const Class *from, Class *named, const Method *resolved) {
+    const Class *class = start_of_special(from, named);
     Method *method = NULL;
     for (const Class *each = class; each && !method; each = each->super) {
         method = class_declared_method(each, resolved->name, resolved->descriptor);
@@ -78,7 +80,14 @@ Method *select_special(Thread *thread, Class *from, Class *class, Method *resolv
             method && each != class && class_is_interface(class) && !(method->access & ACC_PUBLIC);
         if (method && (method->access & ACC_STATIC || is_hidden_by_interface)) method = NULL;
     }
+    return method;
+}
+
+Method *select_special(Thread *thread, Class *from, Class *named, Method *resolved) {
+    if (method_is_constructor(resolved)) return resolved;
+    Method *method = select_special_in_classes(from, named, resolved);
     if (!method) {
+        Class *class = start_of_special(from, named);
         Selection selection = select_maximally_specific(class, resolved->name, resolved->descriptor);
         if (selection.outcome == SELECTED_CONFLICT) {
             throw_conflicting_defaults(thread, class, resolved);

@@ -30,7 +30,9 @@ bool final_field_is_rewritten(const Field *field);
 Field *resolve_field_in(Thread *thread, Class *from, Class *class, const Symbol *name, const Symbol *descriptor);
 Method *resolve_method_in(Thread *thread, Class *from, Class *class, const Symbol *name, const Symbol *descriptor,
                           bool is_interface);
-// What an invokespecial in `from` of `resolved`, named through `class`, runs.
-Method *select_special(Thread *thread, Class *from, Class *class, Method *resolved);
+// What an invokespecial in `from` of `resolved`, named through `named`, runs.
+Method *select_special(Thread *thread, Class *from, Class *named, Method *resolved);
+// Its first step, which leaves out constructors and default methods. It may give null or an abstract method.
+Method *select_special_in_classes(const Class *from, Class *named, const Method *resolved);
 // method_select for C callers: throws IncompatibleClassChangeError where that gives null.
 Method *select_virtual(Thread *thread, const Class *receiver, Method *resolved);

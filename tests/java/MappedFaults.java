@@ -13,6 +13,12 @@ public class MappedFaults {
     static final int SIZE = 1 << 16, FAR = SIZE / 2;
     static long sink;
 
+    static int sum(ByteBuffer buffer) {
+        int sum = 0;
+        for (int i = FAR; i < FAR + 1000; i += 4) sum += buffer.getInt(i);
+        return sum;
+    }
+
     static String outcome(Runnable access) {
         try {
             access.run();
@@ -33,6 +39,7 @@ public class MappedFaults {
             Map<String, Runnable> accesses = new LinkedHashMap<>();
             accesses.put("byte", () -> sink += buffer.get(FAR));
             accesses.put("long", () -> sink += buffer.getLong(FAR + 1));
+            accesses.put("sum", () -> sink += sum(buffer));
             accesses.put("store", () -> buffer.putInt(FAR, 7));
             accesses.put("copy out", () -> buffer.get(FAR, bytes));
             accesses.put("copy in", () -> buffer.put(FAR, bytes));
