@@ -1,5 +1,6 @@
 // The syntax is that of the java(1) manual: -Xlog:[selections][:[output][:[decorators][:output-options]]].
 // A regular file is rotated: when it is full, and at start if it exists, it is renamed to NAME.0, NAME.1 and so on.
+// One lock covers the outputs. Its holder waits for no other thread, so it may be taken in any state.
 #include "base/log.h"
 
 #include "base/flags.h"
@@ -39,6 +40,11 @@ typedef enum Decorator {
 enum { DEFAULT_DECORATORS = 1 << DECORATOR_UPTIME | 1 << DECORATOR_LEVEL | 1 << DECORATOR_TAGS };
 
 static const char level_names[][8] = {"off", "error", "warning", "info", "debug", "trace"};
+static const char decorator_spellings[][24] = {
+#define X(name, text, abbreviation) text "," abbreviation,
+    DECORATORS(X)
+#undef X
+};
 static const char topic_tags[][24] = {
 #define X(name, tags) tags,
     LOG_TOPICS(X)
@@ -65,7 +71,7 @@ static const char accepted_tags[] =
 enum { DEFAULT_FILE_COUNT = 5, MOST_FILES = 1000, DEFAULT_FILE_SIZE = 20 * MEGABYTE };
 
 typedef struct Rotation {
-    const char *path;
+    char *path;
     uint64_t file_count; // of old files; 0 if it does not rotate
     uint64_t file_size;  // 0 if it rotates only at start
     uint64_t written;
@@ -73,16 +79,18 @@ typedef struct Rotation {
 } Rotation;
 
 typedef struct Output {
-    const char *name;
+    char *name;
     int file;
     Rotation rotation;
     unsigned decorators;
     LogLevel levels[LOG_TOPIC_COUNT];
-    _Atomic uint8_t widths[DECORATOR_COUNT]; // a column is as wide as its widest entry so far
+    uint8_t widths[DECORATOR_COUNT]; // a column is as wide as its widest entry so far
 } Output;
 
 LogLevel log_levels[LOG_TOPIC_COUNT];
-static VECTOR(Output) outputs; // the first is standard output
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static VECTOR(Output) outputs; // standard output, standard error, and then the files
+enum { STANDARD_OUTPUTS = 2 };
 static int64_t start_time;
 
 int64_t log_start_time(void) { return start_time; }
@@ -160,9 +168,7 @@ static int create_log_file(const char *path) {
 
 // If no new file can be made, the old one goes on.
 static void write_rotating(Output *output, const Text *line) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     Rotation *rotation = &output->rotation;
-    pthread_mutex_lock(&lock);
     write_all(output->file, line);
     rotation->written += line->length;
     if (rotation->written >= rotation->file_size) {
@@ -170,7 +176,6 @@ static void write_rotating(Output *output, const Text *line) {
         int file = create_log_file(rotation->path);
         if (file >= 0) close(output->file), output->file = file;
     }
-    pthread_mutex_unlock(&lock);
 }
 
 static void write_line(Output *output, const char *tags, LogLevel level, const Text *message) {
@@ -194,9 +199,11 @@ static void write_line(Output *output, const char *tags, LogLevel level, const T
 void log_write(LogTopic topic, LogLevel level, const char *format, ...) {
     SCOPED_TEXT(message);
     TEXT_FORMAT_ARGUMENTS(&message, format);
+    pthread_mutex_lock(&lock);
     VECTOR_FOR_EACH (output, &outputs) {
         if (output->levels[topic] >= level) write_line(output, topic_tags[topic], level, &message);
     }
+    pthread_mutex_unlock(&lock);
 }
 
 void log_warning(const char *format, ...) {
@@ -214,18 +221,17 @@ void log_print(const char *format, ...) {
     write_all(STDOUT_FILENO, &text);
 }
 
-static PRINTF_LIKE(1, 2) bool reject(const char *format, ...) {
-    SCOPED_TEXT(message);
-    TEXT_FORMAT_ARGUMENTS(&message, format);
-    write_line(&outputs.items[0], "logging", LOG_ERROR, &message);
+static PRINTF_LIKE(2, 3) bool reject(Text *complaint, const char *format, ...) {
+    TEXT_FORMAT_ARGUMENTS(complaint, format);
     return false;
 }
 
+// The levels are read without the lock, so none may dip on the way.
 static void update_levels(void) {
-    memset(log_levels, LOG_OFF, sizeof log_levels);
-    VECTOR_FOR_EACH (output, &outputs) {
-        for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++)
-            log_levels[topic] = MAXIMUM(log_levels[topic], output->levels[topic]);
+    for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++) {
+        LogLevel most = LOG_OFF;
+        VECTOR_FOR_EACH (output, &outputs) most = MAXIMUM(most, output->levels[topic]);
+        __atomic_store_n(&log_levels[topic], most, __ATOMIC_RELAXED);
     }
 }
 
@@ -240,6 +246,7 @@ void log_initialize(void) {
     if (outputs.count) return;
     start_time = nanoseconds(CLOCK_MONOTONIC);
     memset(add_output("stdout", STDOUT_FILENO)->levels, LOG_WARNING, LOG_TOPIC_COUNT);
+    add_output("stderr", STDERR_FILENO);
     update_levels();
 }
 
@@ -255,17 +262,17 @@ void log_expand_path(Text *path, const char *pattern) {
     }
 }
 
-static bool parse_file_options(Rotation *rotation, char *options) {
+static bool parse_file_options(Rotation *rotation, char *options, Text *complaint) {
     if (!*options) return true;
     for (char *value; (value = strsep(&options, ","));) {
         const char *name = strsep(&value, "=");
         if (!value || !list_contains("filecount,filesize,foldmultilines", name))
-            return reject("Invalid option '%s' for log output.", name);
+            return reject(complaint, "Invalid option '%s' for log output.", name);
         if (strcmp(name, "filesize") == 0 && !parse_size(value, &rotation->file_size))
-            return reject("Invalid option: filesize must be a number of bytes, not '%s'.", value);
+            return reject(complaint, "Invalid option: filesize must be a number of bytes, not '%s'.", value);
         if (strcmp(name, "filecount") == 0 &&
             (!parse_size(value, &rotation->file_count) || rotation->file_count > MOST_FILES))
-            return reject("Invalid option: filecount must be in range [0, %d]", MOST_FILES);
+            return reject(complaint, "Invalid option: filecount must be in range [0, %d]", MOST_FILES);
     }
     return true;
 }
@@ -285,12 +292,12 @@ static unsigned first_to_replace(const Rotation *rotation) {
     return choice;
 }
 
-static Output *add_file_output(const char *name, char *options) {
+static Output *add_file_output(const char *name, char *options, Text *complaint) {
     SCOPED_TEXT(path);
     log_expand_path(&path, name);
-    Rotation rotation = {memory_duplicate_string(MEMORY_OTHER, text_string(&path)), DEFAULT_FILE_COUNT,
-                         .file_size = DEFAULT_FILE_SIZE};
-    if (!parse_file_options(&rotation, options)) return NULL;
+    if (!path.length) return reject(complaint, "The log file has no name."), NULL;
+    Rotation rotation = {path.bytes, DEFAULT_FILE_COUNT, .file_size = DEFAULT_FILE_SIZE};
+    if (!parse_file_options(&rotation, options, complaint)) return NULL;
     struct stat status;
     bool exists = lstat(rotation.path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode)) rotation.file_count = 0;
@@ -298,29 +305,43 @@ static Output *add_file_output(const char *name, char *options) {
     if (exists && rotation.file_count) set_file_aside(&rotation);
     int file = create_log_file(rotation.path);
     if (file < 0) {
-        reject("Error opening log file '%s': %s", rotation.path, strerror(errno));
+        reject(complaint, "Error opening log file '%s': %s", rotation.path, strerror(errno));
         return NULL;
     }
     Output *output = add_output(name, file);
     output->rotation = rotation;
+    output->rotation.path = memory_duplicate_string(MEMORY_OTHER, path.bytes);
     return output;
 }
 
-// Options count only where a file is first named.
-static Output *find_output(const char *name, char *options) {
+// "#N" is the output with that number. Options count only where a file is first named.
+static Output *find_output(const char *name, char *options, Text *complaint) {
+    uint64_t number;
+    if (*name == '#') {
+        if (parse_size(name + 1, &number) && number < outputs.count) return &outputs.items[number];
+        return reject(complaint, "Invalid output index '%s'.", name), NULL;
+    }
     if (!*name) return &outputs.items[0];
     if (strncmp(name, "file=", 5) == 0) name += 5;
     VECTOR_FOR_EACH (output, &outputs) {
         if (strcmp(output->name, name) == 0) return output;
     }
-    return strcmp(name, "stderr") == 0 ? add_output(name, STDERR_FILENO) : add_file_output(name, options);
+    return add_file_output(name, options, complaint);
 }
 
-static bool select_topics(Output *output, char *selection) {
+// What a request asks of its output.
+typedef struct Choice {
+    bool is_selected[LOG_TOPIC_COUNT];
+    LogLevel levels[LOG_TOPIC_COUNT];
+    unsigned decorators;
+} Choice;
+
+static bool select_topics(Choice *choice, char *selection, Text *complaint) {
     char *tags = strsep(&selection, "=");
     LogLevel level = selection ? LOG_OFF : LOG_INFO;
     while (selection && strcasecmp(selection, level_names[level]) != 0)
-        if (++level == COUNT_OF(level_names)) return reject("Invalid level '%s' in log selection.", selection);
+        if (++level == COUNT_OF(level_names))
+            return reject(complaint, "Invalid level '%s' in log selection.", selection);
 
     bool is_all = strcasecmp(tags, "all") == 0, is_wild = *tags && tags[strlen(tags) - 1] == '*';
     if (is_wild) tags[strlen(tags) - 1] = '\0';
@@ -332,32 +353,107 @@ static bool select_topics(Output *output, char *selection) {
             matches[topic]++;
             is_known = true;
         }
-        if (!is_known) return reject("Invalid tag '%s' in log selection.", tag);
+        if (!is_known) return reject(complaint, "Invalid tag '%s' in log selection.", tag);
     }
     for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++) {
         size_t topic_tag_count = 1;
         for (const char *letter = topic_tags[topic]; *letter; letter++) topic_tag_count += *letter == ',';
         if (matches[topic] == tag_count && (is_all || is_wild || tag_count == topic_tag_count))
-            output->levels[topic] = level;
+            choice->is_selected[topic] = true, choice->levels[topic] = level;
     }
     return true;
 }
 
-static bool choose_decorators(Output *output, char *list) {
-    static const char spellings[][24] = {
-#define X(name, text, abbreviation) text "," abbreviation,
-        DECORATORS(X)
-#undef X
-    };
-    output->decorators = 0;
-    if (strcmp(list, "none") == 0) return true;
+static bool choose_decorators(Choice *choice, char *list, Text *complaint) {
+    if (!*list || strcmp(list, "none") == 0) return true;
     for (const char *name; (name = strsep(&list, ","));) {
         Decorator decorator = 0;
-        while (!list_contains(spellings[decorator], name))
-            if (++decorator == DECORATOR_COUNT) return reject("Invalid decorator '%s'.", name);
-        output->decorators |= 1u << decorator;
+        while (!list_contains(decorator_spellings[decorator], name))
+            if (++decorator == DECORATOR_COUNT) return reject(complaint, "Invalid decorator '%s'.", name);
+        choice->decorators |= 1u << decorator;
     }
     return true;
+}
+
+static char *copy_into(Text *copy, const char *string) {
+    text_truncate(copy, 0);
+    text_append_bytes(copy, string, strlen(string) + 1);
+    return copy->bytes;
+}
+
+bool log_apply(LogRequest request, Text *complaint) {
+    SCOPED_TEXT(copy);
+    Choice choice = {0};
+    char *selections = copy_into(&copy, *request.selections ? request.selections : "all");
+    for (char *selection; (selection = strsep(&selections, ","));)
+        if (!select_topics(&choice, selection, complaint)) return false;
+    if (!choose_decorators(&choice, copy_into(&copy, request.decorators), complaint)) return false;
+
+    pthread_mutex_lock(&lock);
+    Output *output = find_output(request.output, copy_into(&copy, request.options), complaint);
+    if (output) {
+        for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++)
+            if (choice.is_selected[topic]) output->levels[topic] = choice.levels[topic];
+        if (*request.decorators) output->decorators = choice.decorators;
+        update_levels();
+    }
+    pthread_mutex_unlock(&lock);
+    return output != NULL;
+}
+
+void log_disable(void) {
+    pthread_mutex_lock(&lock);
+    while (outputs.count > STANDARD_OUTPUTS) {
+        Output output = VECTOR_POP(&outputs);
+        close(output.file);
+        memory_free(MEMORY_OTHER, output.name);
+        memory_free(MEMORY_OTHER, output.rotation.path);
+    }
+    VECTOR_FOR_EACH (output, &outputs) memset(output->levels, LOG_OFF, sizeof output->levels);
+    update_levels();
+    pthread_mutex_unlock(&lock);
+}
+
+static void describe_decorators(Text *text, unsigned decorators) {
+    if (!decorators) text_append(text, " none");
+    char separator = ' ';
+    for (Decorator each = 0; each < DECORATOR_COUNT; each++) {
+        if (!(decorators >> each & 1)) continue;
+        text_format(text, "%c%.*s", separator, (int)strcspn(decorator_spellings[each], ","), decorator_spellings[each]);
+        separator = ',';
+    }
+    text_append_char(text, '\n');
+}
+
+static void describe_topic(Text *text, char separator, LogTopic topic) {
+    text_format(text, "%c%s", separator, topic_tags[topic]);
+    text_replace(text, text->length - strlen(topic_tags[topic]), ',', '+');
+}
+
+static void describe_output(Text *text, const Output *output) {
+    LogLevel least = LOG_TRACE;
+    for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++) least = MINIMUM(least, output->levels[topic]);
+    text_format(text, " #%td: %s%s all=%s", output - outputs.items, output->rotation.path ? "file=" : "", output->name,
+                level_names[least]);
+    for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++) {
+        if (output->levels[topic] == least) continue;
+        describe_topic(text, ',', topic);
+        text_format(text, "=%s", level_names[output->levels[topic]]);
+    }
+    describe_decorators(text, output->decorators);
+}
+
+void log_describe(Text *text) {
+    text_append(text, "Available log levels:");
+    for (size_t level = 0; level < COUNT_OF(level_names); level++) text_format(text, " %s", level_names[level]);
+    text_append(text, "\nAvailable log decorators:");
+    describe_decorators(text, ~0u);
+    text_append(text, "Available tag sets:");
+    for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++) describe_topic(text, ' ', topic);
+    text_append(text, "\nLog output configuration:\n");
+    pthread_mutex_lock(&lock);
+    VECTOR_FOR_EACH (output, &outputs) describe_output(text, output);
+    pthread_mutex_unlock(&lock);
 }
 
 // Takes the text up to the next colon that is not in quotes, and drops the quotes.
@@ -376,20 +472,14 @@ static char *next_part(char **rest) {
 
 bool log_configure(const char *specification) {
     if (strcmp(specification, "async") == 0) return true;
-    if (strcmp(specification, "disable") == 0) {
-        VECTOR_FOR_EACH (output, &outputs) memset(output->levels, LOG_OFF, sizeof output->levels);
-        update_levels();
-        return true;
-    }
+    if (strcmp(specification, "disable") == 0) return log_disable(), true;
     SCOPED_TEXT(copy);
-    text_append(&copy, specification);
-    char *rest = copy.bytes, *selections = next_part(&rest), all[] = "all";
-    char *name = next_part(&rest), *decorators = next_part(&rest);
-    Output *output = find_output(name, next_part(&rest));
-    if (!output) return false;
-    if (!*selections) selections = all;
-    for (char *selection; (selection = strsep(&selections, ","));)
-        if (!select_topics(output, selection)) return false;
-    update_levels();
-    return !*decorators || choose_decorators(output, decorators);
+    SCOPED_TEXT(complaint);
+    char *rest = copy_into(&copy, specification);
+    const char *selections = next_part(&rest), *output = next_part(&rest), *decorators = next_part(&rest);
+    if (log_apply((LogRequest){selections, output, decorators, next_part(&rest)}, &complaint)) return true;
+    pthread_mutex_lock(&lock);
+    write_line(&outputs.items[0], "logging", LOG_ERROR, &complaint);
+    pthread_mutex_unlock(&lock);
+    return false;
 }

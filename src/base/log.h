@@ -1,4 +1,4 @@
-// -Xlog, in HotSpot's line shape: [0.012s][info][gc] text. Outputs are configured before any other thread starts.
+// -Xlog, in HotSpot's line shape: [0.012s][info][gc] text. Any thread may log or configure at any time.
 #pragma once
 
 #include "base/text.h"
@@ -52,6 +52,14 @@ int64_t log_start_time(void);      // on the monotonic clock
 int64_t log_start_wall_time(void); // the same moment by the wall clock as it is now
 // Applies what follows "-Xlog:". If it is malformed, logs why and returns false.
 bool log_configure(const char *specification);
+
+// The four parts of such an option. Each may be empty.
+typedef struct LogRequest {
+    const char *selections, *output, *decorators, *options;
+} LogRequest;
+bool log_apply(LogRequest request, Text *complaint); // if it is malformed, changes nothing and appends why
+void log_disable(void);                              // turns every topic off, and closes the files
+void log_describe(Text *text);                       // what can be chosen, and what each output has
 
 void log_expand_path(Text *path, const char *pattern); // appends it, with the process for %p and the time for %t
 

@@ -17,6 +17,7 @@
 #include "runtime/known_fields.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
+#include "runtime/safepoint.h"
 #include "runtime/strings.h"
 #include "runtime/unloading.h"
 
@@ -128,6 +129,17 @@ static bool set_flag(Invocation *call) {
     return !refusal || refuse(call->output, "flag '%s' %s", name, refusal);
 }
 
+static bool configure_log(Invocation *call) {
+    const char **values = call->values;
+    LogRequest request = {values[0] ?: "", values[1] ?: "", values[2] ?: "", values[3] ?: ""};
+    bool has_request = values[0] || values[1] || values[2] || values[3];
+    SAFE_REGION(call->thread);
+    if (is_set(call, 4)) log_disable();
+    if (has_request && !log_apply(request, call->output)) return text_append_char(call->output, '\n'), false;
+    if (is_set(call, 5) || !(has_request || is_set(call, 4))) log_describe(call->output);
+    return true;
+}
+
 static bool track_native_memory(Invocation *call) {
     static const char units[][3] = {"B", "KB", "MB", "GB"};
     size_t unit = 0;
@@ -202,6 +214,13 @@ static const Command commands[] = {
     {"VM.command_line", "Low", "Print how the VM was started.", .report = print_command_line},
     {"VM.flags", "Low", "Print the flags that are not at their defaults.", print_flags,
      PARAMETERS(SWITCH("-all", "Print every flag"))},
+    {"VM.log", "Low", "Change or list what is logged, in the terms of -Xlog.", configure_log,
+     PARAMETERS({"what", OPTION, PARAMETER_STRING, NULL, "The selections, such as gc*=info; all by default"},
+                {"output", OPTION, PARAMETER_STRING, NULL, "stdout, stderr, a file, or #N as listed"},
+                {"decorators", OPTION, PARAMETER_STRING, NULL, "What each line starts with, or none"},
+                {"output_options", OPTION, PARAMETER_STRING, NULL, "filecount and filesize of a new file"},
+                SWITCH("disable", "First turn all logging off, and close the files"),
+                SWITCH("list", "Print what can be logged and what is, which is the default"))},
     {"VM.metaspace", "Low", "Print the use of metaspace.", .report = report_metaspace},
     {"VM.native_memory", "Medium", "Print where the memory of the process is.", track_native_memory,
      PARAMETERS(SWITCH("summary", "Print it as it is now, which is the default"),

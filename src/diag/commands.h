@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "runtime/thread.h"
 
-enum { MOST_PARAMETERS = 5 };
+enum { MOST_PARAMETERS = 6 };
 
 // The names are those of the bean.
 #define PARAMETER_TYPES(X) X(BOOLEAN) X(INT) X(STRING)

@@ -28,7 +28,7 @@ static const Thread *_Atomic stopper;
 static _Atomic bool stoppers_fence_all;
 // The stopper's.
 static unsigned stop_depth;
-static int64_t requested_at, reached_at;
+static int64_t requested_at, reached_at; // the first is 0 if the stop began with its log off
 
 static void *enable_process_fence(UNUSED void *argument) {
     stoppers_fence_all = os_enable_process_fence();
@@ -104,14 +104,14 @@ static bool stop_unless(Thread *thread, bool (*is_needless)(void *context), void
     stopper = thread;
     // Those that the last stop held go on first, or stops in quick succession would starve them.
     for (uint32_t count; (count = sleepers);) futex_wait(&sleepers, count, NO_DEADLINE);
-    if (log_enabled(LOG_SAFEPOINT, LOG_INFO)) requested_at = os_monotonic_nanoseconds();
+    requested_at = log_enabled(LOG_SAFEPOINT, LOG_INFO) ? os_monotonic_nanoseconds() : 0;
     FOR_EACH_THREAD (each) each->must_stop = each != thread;
     if (stoppers_fence_all) os_process_fence();
     FOR_EACH_THREAD (each)
         if (each != thread && !each->is_safe) each->stack_limit = UINTPTR_MAX;
     FOR_EACH_THREAD (each)
         if (each != thread) await_arrival(each);
-    if (log_enabled(LOG_SAFEPOINT, LOG_INFO)) reached_at = os_monotonic_nanoseconds();
+    if (requested_at) reached_at = os_monotonic_nanoseconds();
     return true;
 }
 
@@ -135,7 +135,7 @@ void world_resume(Thread *thread) {
         stop_depth--;
         return;
     }
-    if (log_enabled(LOG_SAFEPOINT, LOG_INFO)) log_stop();
+    if (requested_at) log_stop();
     stopper = NULL;
     FOR_EACH_THREAD (each) {
         atomic_store_explicit(&each->stack_limit, thread_resting_limit(each), memory_order_relaxed);

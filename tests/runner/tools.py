@@ -267,6 +267,40 @@ def log_rotation(context: Context) -> None:
 
 
 @scenario
+def log_changes_while_running(context: Context) -> None:
+    with _patient(context) as patient:
+        patient.jcmd("VM.log", "what=gc,nonsense", "output=bad.log").expect(1, stderr="Invalid tag 'nonsense'")
+        for words, pattern in {
+            "what=gc=loud": "Invalid level 'loud'",
+            "what=gc decorators=uptime,colour": "Invalid decorator 'colour'",
+            "output=#2": "Invalid output index",
+            "output=file=": "has no name",
+            "output=missing/gc.log": "Error opening log file",
+            "output=bad.log output_options=filecount=x": "filecount must be in range",
+        }.items():
+            _find(rf"\A-1\n.*{pattern}", patient.command(f"VM.log {words}"))
+        unchanged = r"^ #0: stdout all=warning uptime,level,tags\n #1: stderr all=off .*\n\Z"
+        _find(unchanged, patient.command("VM.log list"))
+        require(not (context.folder / "bad.log").exists(), "a refused request made a file")
+
+        patient.jcmd("VM.log", "what=gc*,gc+heap=off", "output=gc.log", "decorators=tags").expect()
+        _find(r"^ #2: file=gc.log all=off,gc=info,gc\+init=info,gc\+phases=info tags$", patient.command("VM.log"))
+        patient.command("GC.run")
+        patient.command("VM.log disable")
+        patient.command("GC.run")
+        _find(r"\A(\[gc,(start|phases).*\n)*\[gc *\] GC\(\d+\) Pause Full .*\n\Z", (context.folder / "gc.log").read_text())
+
+        for _ in range(3):
+            patient.tell("collect")
+        for number in range(200):
+            line = "disable" if number % 20 == 19 else f"what=gc*,safepoint output=busy{number}.log"
+            require(patient.command(f"VM.log {line}") == "0\n", f"VM.log {line} failed")
+    for path in context.folder.glob("busy*.log"):
+        for line in path.read_text().splitlines():
+            _find(r'^(\[.*?\]){3} (GC\(\d+\) |Safepoint "\w+"(, [\w ]+: \d{1,11} ns){4}$)', line)
+
+
+@scenario
 def crash_report(context: Context) -> None:
     flags = ("-Xmx64m", "-XX:-UsePerfData", "-XX:ErrorFile=crash.txt")
     _run_patient(context, "crash", *flags).expect(-signal.SIGABRT, stderr="The report is in crash.txt")
