@@ -292,6 +292,11 @@ static bool install(Reader *reader, Method *method, int32_t entry_bci) {
         if (reader->bound_classes[number]->flags & CLASS_MORTAL)
             VECTOR_PUSH(&reader->assumptions,
                         ((Assumption){.kind = ASSUME_CLASS, .context = reader->bound_classes[number]}));
+    // Closing a shared arena looks for the code that may have moved its checks.
+    for (Number number = 0; number < counts->methods; number++)
+        if (reader->bound_methods[number]->flags & METHOD_SCOPED)
+            VECTOR_PUSH(&reader->assumptions,
+                        ((Assumption){.kind = ASSUME_METHOD, .method = reader->bound_methods[number]}));
     CompiledMethod compiled = {
         .method = method,
         .entry_bci = entry_bci,

@@ -42,8 +42,7 @@ static const Operation OPERATION_OF[INTRINSIC_COUNT] = {
 
 static Node *integer(Parser *parser, int32_t value) { return constant_int(parser->graph, value); }
 
-// Goes on where the test holds, and makes the call where it does not.
-static void call_unless(Parser *parser, Call *call, Test test) {
+void call_unless(Parser *parser, Call *call, Test test) {
     Block *fast = emit_fork(parser->emitter, test_negated(test), 0.01f);
     if (!is_unreachable(parser->emitter)) call_out_of_line(parser, call);
     parser->emitter->block = fast;

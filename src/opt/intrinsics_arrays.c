@@ -160,7 +160,10 @@ bool expand_array_intrinsic(Parser *parser, Call *call) {
     case INTRINSIC_OBJECT_CLONE: return expand_clone(parser, call);
     case INTRINSIC_UTF16_GET_CHAR:
     case INTRINSIC_UTF16_PUT_CHAR: return expand_utf16_access(parser, call);
-    case INTRINSIC_VECTORIZED_MISMATCH: return expand_as_leaf(parser, call, leaf_mismatch, 0);
+    case INTRINSIC_VECTORIZED_MISMATCH: // a leaf would not survive a bus error outside the heap
+        call_unless(parser, call, is_not_null(parser, arguments[0]));
+        call_unless(parser, call, is_not_null(parser, arguments[2]));
+        return expand_as_leaf(parser, call, leaf_mismatch, 0);
     case INTRINSIC_VECTORIZED_HASH_CODE: return expand_as_leaf(parser, call, leaf_hash_code, 0);
     default: break;
     }

@@ -138,6 +138,8 @@ const BlockMap *plan_inlining(Parser *parser, const Call *call, float frequency)
 bool expand_intrinsic(Parser *parser, Call *call);
 bool expand_unsafe_access(Parser *parser, Call *call);   // intrinsics_unsafe.c
 bool expand_array_intrinsic(Parser *parser, Call *call); // intrinsics_arrays.c
+// Goes on where the test holds, and makes the call where it does not.
+void call_unless(Parser *parser, Call *call, Test test);
 static inline bool yield(Parser *parser, Call *call, Node *result) {
     join_add(parser, &call->results, result);
     return true;
