@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static _Atomic ptrdiff_t allocated[MEMORY_CATEGORY_COUNT], mapped[MEMORY_CATEGORY_COUNT];
 
@@ -36,7 +35,7 @@ const char *memory_category_name(MemoryCategory category) {
 void memory_exhausted(MemoryCategory category, size_t size) {
     fprintf(stderr, "The Bromo VM cannot continue: the system refused %zu bytes for \"%s\".\n", size,
             memory_category_name(category));
-    _exit(1);
+    quick_exit(1);
 }
 
 void *memory_try_reallocate(MemoryCategory category, void *block, size_t size) {

@@ -173,10 +173,12 @@ static void start_listening(void) {
     int own = open_socket();
     if (own < 0) return;
     int old = atomic_exchange(&listener, own);
-    if (old >= 0)
+    if (old >= 0) {
         shutdown(old, SHUT_RDWR);
-    else
+    } else {
         atexit(attach_finish); // native code may exit, and with a full heap DestroyJavaVM fails
+        at_quick_exit(attach_finish);
+    }
     if (thread_start_internal("Attach Listener", MEGABYTE, run_listener, (void *)(intptr_t)own)) return;
     log_warning("Cannot start the attach listener");
     attach_finish();

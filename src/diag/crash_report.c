@@ -6,6 +6,7 @@
 #include "code/stubs.h"
 #include "diag/attach.h"
 #include "diag/identity.h"
+#include "diag/perf_data.h"
 #include "model/names.h"
 #include "os/os_thread.h"
 #include "runtime/backtrace.h"
@@ -123,6 +124,7 @@ static void open_error_file(void) {
 
 static _Noreturn void die(void) {
     attach_finish();
+    perf_data_finish();
     signal(SIGABRT, SIG_DFL);
     abort();
 }

@@ -53,9 +53,10 @@ typedef struct Entry {
     int32_t value_offset;
 } Entry;
 
-static Mutex lock;
+static Mutex lock; // a crash takes it too, so its holder makes only system calls
 static bool is_finished;
-static char *path;
+static const char *path;
+static _Atomic pid_t owner; // a child that native code has forked must leave the file alone
 static int file = -1;
 static Text written;
 
@@ -200,15 +201,16 @@ static bool create_file(void) {
     if (!folder) return false;
     snprintf(name, sizeof name, "%d", getpid());
     remove_stale_files(folder);
-    mutex_lock(&lock);
     remove_if_unlocked(dirfd(folder), name);
+    char *own_path = memory_format(MEMORY_OTHER, "%s/%s", folder_name.bytes, name);
+    atexit(perf_data_finish);
+    at_quick_exit(perf_data_finish);
+    owner = getpid();
+    mutex_lock(&lock);
     if (!is_finished) file = openat(dirfd(folder), name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file >= 0) {
-        flock(file, LOCK_EX | LOCK_NB);
-        atexit(perf_data_finish);
-        path = memory_format(MEMORY_OTHER, "%s/%s", folder_name.bytes, name);
-    }
+    if (file >= 0) path = own_path, flock(file, LOCK_EX | LOCK_NB);
     mutex_unlock(&lock);
+    if (file < 0) memory_free(MEMORY_OTHER, own_path);
     closedir(folder);
     return file >= 0;
 }
@@ -227,10 +229,10 @@ bool perf_data_sample(Thread *thread) {
 }
 
 void perf_data_finish(void) {
+    if (owner && owner != getpid()) return;
     mutex_lock(&lock);
     is_finished = true;
     if (path) unlink(path);
-    memory_free(MEMORY_OTHER, path);
     path = NULL;
     mutex_unlock(&lock);
 }

@@ -18,6 +18,7 @@
 #include "runtime/strings.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 // Making a throwable may throw, but only a broken class library makes that go on for long.
@@ -163,7 +164,7 @@ void throw_out_of_memory(Thread *thread, const char *message) {
     }
     if (flags.ExitOnOutOfMemoryError) {
         log_print("Terminating due to java.lang.OutOfMemoryError: %s\n", message);
-        _exit(3);
+        quick_exit(3);
     }
     throw_error(thread, OUT_OF_MEMORY_ERROR, message, spare_out_of_memory);
 }

@@ -82,12 +82,13 @@ class Test:
 class Scenarios:
     """A group of tests that are functions. It is their decorator."""
 
-    def __init__(self, group: str) -> None:
-        self._group = group
+    def __init__(self, group: str, on_request: bool = False) -> None:
+        self._group, self._on_request = group, on_request
         self._tests: list[Test] = []
 
     def __call__(self, function: Callable[[Context], None]) -> None:
-        self._tests.append(Test(self._group, function.__name__.replace("_", "-"), function))
+        name = function.__name__.replace("_", "-")
+        self._tests.append(Test(self._group, name, function, on_request=self._on_request))
 
     def __iter__(self) -> Iterator[Test]:
         return iter(self._tests)

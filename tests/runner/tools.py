@@ -6,9 +6,11 @@ import gzip
 import os
 import re
 import resource
+import secrets
 import signal
 import socket
 import stat
+import struct
 import subprocess
 import threading
 import time
@@ -20,6 +22,7 @@ from .process import Failure, Outcome, require
 from .programs import Program
 
 scenario = Scenarios("tools")
+with_libraries = Scenarios("ecosystem", on_request=True)
 
 _FIXTURES = ROOT / "tests/tools"
 _LIFETIME = 180
@@ -83,7 +86,7 @@ class _Patient:
 
 
 @contextlib.contextmanager
-def _patient(context: Context, *flags: str) -> Iterator[_Patient]:
+def _patient(context: Context, *flags: str, status: int = 0) -> Iterator[_Patient]:
     classes = Program(_FIXTURES / "Patient.java").classes(context)
     command = [str(context.jdk / "bin/java"), *context.flags, *flags, "-cp", str(classes), "Patient"]
     variables = {"XDG_CACHE_HOME": str(context.folder / ".cache")}
@@ -100,16 +103,43 @@ def _patient(context: Context, *flags: str) -> Iterator[_Patient]:
         finally:
             last_words = process.communicate()[0]
             watchdog.cancel()
-    require(process.returncode == 0, f"the program ended with {process.returncode}:\n{last_words}")
+    require(process.returncode == status, f"the program ended with {process.returncode}:\n{last_words}")
     require(not patient.socket.exists() and not patient.counters.exists(), "it left its socket or its counters")
 
 
-def _read_dump(context: Context, name: str) -> Outcome:
+def _check_dump(context: Context, name: str) -> None:
+    """It must be private, its records must fill it up to the one that ends it, and it must have the leak."""
     require(stat.S_IMODE((context.folder / name).stat().st_mode) == 0o600, "others can read the dump")
+    dump = (context.folder / name).read_bytes()
+    dump = gzip.decompress(dump) if name.endswith(".gz") else dump
+    require(dump.startswith(b"JAVA PROFILE 1.0.2\0") and b"customer 9999" in dump, "it is no dump of the leak")
+    head, position, tag = struct.Struct(">BII"), 31, 0
+    while position + head.size <= len(dump):
+        tag, _, size = head.unpack_from(dump, position)
+        position += head.size + size
+    require(position == len(dump) and tag == 0x2C, "the records of the dump are broken")
+
+
+def _read_dump(context: Context, name: str) -> Outcome:
     reader = Program(_FIXTURES / "ReadDump.java")
     class_path = ":".join([str(reader.classes(context)), *reader.libraries(context)])
     outcome = context.hotspot("-cp", class_path, "ReadDump", name)
     return outcome.expect(stdout=_LEAK_PATH).expect(stdout=f"^price: {7 << 32 | 5}$").expect(stdout="^last: 42$")
+
+
+@with_libraries
+def heap_dump_reader(context: Context) -> None:
+    with _patient(context, "-Xmx16m", "-XX:+HeapDumpOnOutOfMemoryError") as patient:
+        patient.obey("leak")
+        patient.obey("park")
+        patient.tool("jmap", "-dump:live,file=leak.hprof").expect()
+        patient.obey("exhaust")
+    found = _read_dump(context, "leak.hprof").expect(stdout="^orders: 10000$")
+    found.expect(stdout=r"^path: root Patient\$OnStack$")
+    found.expect(stdout=r"^path: Patient\$OnVirtualStack .*StackChunk.* root java.lang.VirtualThread$")
+    for kind in ("Thread", "VirtualThread"):
+        found.expect(stdout=rf"^java.lang.{kind} at Patient.parkWith\(Patient.java:\d+\)")
+    _read_dump(context, f"java_pid{patient.pid}.hprof").expect(stdout="at Patient.leak")
 
 
 @scenario
@@ -119,13 +149,7 @@ def heap_dump_finds_a_leak(context: Context) -> None:
         patient.obey("park")
         patient.tool("jmap", "-histo:live").expect(stdout=r"^ +\d+: +10000 +\d+  Patient\$Order$")
         patient.tool("jmap", "-dump:live,gz=1,file=leak.gz").expect(stdout="^Heap dump file created")
-        packed = context.folder / "leak.gz"
-        packed.write_bytes(gzip.decompress(packed.read_bytes()))
-        found = _read_dump(context, "leak.gz").expect(stdout="^orders: 10000$")
-        found.expect(stdout=r"^path: root Patient\$OnStack$")
-        found.expect(stdout=r"^path: Patient\$OnVirtualStack .*StackChunk.* root java.lang.VirtualThread$")
-        for kind in ("Thread", "VirtualThread"):
-            found.expect(stdout=rf"^java.lang.{kind} at Patient.parkWith\(Patient.java:\d+\)")
+        _check_dump(context, "leak.gz")
         _find("^Unable to create leak.gz: File exists", patient.command("GC.heap_dump leak.gz"))
         _find("^Heap dump file created", patient.command("GC.heap_dump -overwrite leak.gz"))
 
@@ -136,7 +160,7 @@ def heap_dump_on_out_of_memory(context: Context) -> None:
     with _patient(context, "-Xmx16m", "-XX:+HeapDumpOnOutOfMemoryError", "-XX:HeapDumpPath=dumps") as patient:
         _find("^Heap dump file created", patient.obey("exhaust"))
         require("Dumping" not in patient.obey("exhaust"), "the second error dumped too")
-    _read_dump(context, f"dumps/java_pid{patient.pid}.hprof").expect(stdout="at Patient.leak")
+    _check_dump(context, f"dumps/java_pid{patient.pid}.hprof")
 
 
 @scenario
@@ -150,7 +174,7 @@ def heap_dump_through_the_bean(context: Context) -> None:
         _find("IOException: .*File exists", patient.obey("dump"))
         patient.obey("arm")
         _find(rf"^Dumping heap to java_pid{patient.pid}.hprof", patient.obey("exhaust"))
-    _read_dump(context, "bean.hprof").expect(stdout="^orders: 10000$")
+    _check_dump(context, "bean.hprof")
 
 
 @scenario
@@ -229,6 +253,37 @@ def bad_requests(context: Context) -> None:
         patient.tell("exit")  # from native code, which must clean up too
 
 
+def _console(context: Context, *arguments: str) -> Outcome:
+    export = "--add-exports=jdk.internal.jvmstat/sun.jvmstat.monitor=ALL-UNNAMED"
+    return context.hotspot(export, "-cp", Program(_FIXTURES / "Console.java").classes(context), "Console", *arguments)
+
+
+@scenario
+def jmx_at_a_port(context: Context) -> None:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    password = secrets.token_hex()
+    for name, text in {"passwords": f"tester {password}", "access": "tester readwrite"}.items():
+        (context.folder / name).touch(0o600)
+        (context.folder / name).write_text(text)
+    settings = ("host=127.0.0.1", f"port={port}", "ssl=false", "password.file=passwords", "access.file=access")
+    flags = [f"-Dcom.sun.management.jmxremote.{setting}" for setting in settings]
+    with _patient(context, "-Djava.rmi.server.hostname=127.0.0.1", *flags):
+        address = f"service:jmx:rmi:///jndi/rmi://127.0.0.1:{port}/jmxrmi"
+        console = _console(context, address, "tester", password).expect(stdout=r'^JDK 25(.|\n)*^"main" #\d+ ')
+        console.expect(stdout="^vmLog$").require("gcHeapDump" not in console.stdout, "a local command is offered")
+        _console(context, address, "tester", "wrong").expect(1, stderr="Authentication failed")
+
+
+@scenario
+def sudden_ends_leave_nothing(context: Context) -> None:
+    for word, status in {"exhaust": 3, "crash": -signal.SIGABRT}.items():
+        with _patient(context, "-Xmx16m", "-XX:+ExitOnOutOfMemoryError", status=status) as patient:
+            _await(patient.counters.exists, "the counters")
+            patient.jcmd("VM.version").expect()
+            patient.tell(word)
+
+
 @scenario
 def counters_and_jmx(context: Context) -> None:
     flag = "-Djava.rmi.server.hostname=127.0.0.1"
@@ -241,10 +296,7 @@ def counters_and_jmx(context: Context) -> None:
             columns = dict(zip(names, figures, strict=True))
             outcome.require(columns["FGC"] == "1" and float(columns["OU"]) > 100, f"wrong figures: {columns}")
             outcome.require(not outcome.stderr, "jstat complains")
-        export = "--add-exports=jdk.internal.jvmstat/sun.jvmstat.monitor=ALL-UNNAMED"
-        console = context.hotspot(
-            export, "-cp", Program(_FIXTURES / "Console.java").classes(context), "Console", patient.pid
-        )
+        console = _console(context, patient.pid)
         console.expect(stdout=rf"^Patient \[.*{flag}\] true$").expect(stdout="^gcClassHistogram$")
         console.expect(stdout=r'^JDK 25(.|\n)*^"main" #\d+ (.|\n)*Locked ownable')
 
