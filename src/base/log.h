@@ -7,8 +7,11 @@
 #define LOG_TOPICS(X)                   \
     X(GC, "gc")                         \
     X(GC_INIT, "gc,init")               \
+    X(GC_START, "gc,start")             \
     X(GC_HEAP, "gc,heap")               \
-    X(GC_PHASES, "gc,phases")           \
+    X(GC_METASPACE, "gc,metaspace")     \
+    X(GC_CPU, "gc,cpu")                 \
+    X(GC_SIZING, "gc,ergo")             \
     X(CLASS_LOAD, "class,load")         \
     X(CLASS_UNLOAD, "class,unload")     \
     X(CLASS_INIT, "class,init")         \

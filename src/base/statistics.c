@@ -27,29 +27,35 @@ void statistics_begin_collection(Collector collector, const char *cause, int64_t
     measure_all(record->before);
 }
 
+static void append_change(Text *line, const CollectionRecord *record, const char *name, Pool first, Pool last) {
+    Usage before = {0}, after = {0};
+    for (Pool pool = first; pool <= last; pool++) {
+        before.used += record->before[pool].used, before.committed += record->before[pool].committed;
+        after.used += record->after[pool].used, after.committed += record->after[pool].committed;
+    }
+    text_format(line, " %s: %zuK(%zuK)->%zuK(%zuK)", name, before.used / KILOBYTE, before.committed / KILOBYTE,
+                after.used / KILOBYTE, after.committed / KILOBYTE);
+}
+
 // The lines of HotSpot's serial collector, which log viewers read.
 static void log_generations(const CollectionRecord *record) {
-    if (!log_enabled(LOG_GC_HEAP, LOG_INFO)) return;
-    const struct {
-        const char *name;
+    static const struct {
+        LogTopic topic;
+        char name[12];
         Pool first, last;
-    } parts[] = {{"DefNew", POOL_EDEN, POOL_SURVIVOR},
-                 {" Eden", POOL_EDEN, POOL_EDEN},
-                 {" From", POOL_SURVIVOR, POOL_SURVIVOR},
-                 {"Tenured", POOL_OLD, POOL_OLD}};
-    Text lines[2] = {0};
-    for (size_t index = 0; index < COUNT_OF(parts); index++) {
-        Usage before = {0}, after = {0};
-        for (Pool pool = parts[index].first; pool <= parts[index].last; pool++) {
-            before.used += record->before[pool].used, before.committed += record->before[pool].committed;
-            after.used += record->after[pool].used, after.committed += record->after[pool].committed;
-        }
-        text_format(&lines[parts[index].first == POOL_OLD], "%s: %zuK(%zuK)->%zuK(%zuK)", parts[index].name,
-                    before.used / KILOBYTE, before.committed / KILOBYTE, after.used / KILOBYTE,
-                    after.committed / KILOBYTE);
+        bool ends_line;
+    } parts[] = {{LOG_GC_HEAP, "DefNew", POOL_EDEN, POOL_SURVIVOR, false},
+                 {LOG_GC_HEAP, "Eden", POOL_EDEN, POOL_EDEN, false},
+                 {LOG_GC_HEAP, "From", POOL_SURVIVOR, POOL_SURVIVOR, true},
+                 {LOG_GC_HEAP, "Tenured", POOL_OLD, POOL_OLD, true},
+                 {LOG_GC_METASPACE, "Metaspace", POOL_METASPACE, POOL_METASPACE, true}};
+    SCOPED_TEXT(line);
+    for (__auto_type part = parts; part < parts + COUNT_OF(parts); part++) {
+        if (log_enabled(part->topic, LOG_INFO)) append_change(&line, record, part->name, part->first, part->last);
+        if (!part->ends_line || !line.length) continue;
+        log_write(part->topic, LOG_INFO, "GC(%lu)%s", (unsigned long)statistics.collections, line.bytes);
+        text_truncate(&line, 0);
     }
-    for (Text *line = lines; line < lines + COUNT_OF(lines); text_free(line++))
-        LOG(GC_HEAP, INFO, "GC(%lu) %s", (unsigned long)statistics.collections, line->bytes);
 }
 
 void statistics_end_collection(int64_t now) {

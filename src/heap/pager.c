@@ -19,7 +19,7 @@ static int64_t idle_at = NO_DEADLINE;
 static void give_back(void) {
     mutex_lock(&regions.lock);
     regions_trim(flags.MinHeapSize / REGION_SIZE);
-    LOG(GC_HEAP, INFO, "Idle: Resident: %zuK", regions.resident * REGION_SIZE / KILOBYTE);
+    LOG(GC_SIZING, INFO, "Idle: Resident: %zuK", regions.resident * REGION_SIZE / KILOBYTE);
     mutex_unlock(&regions.lock);
 }
 

@@ -13,6 +13,7 @@
 #include "heap/verification.h"
 #include "os/clock.h"
 #include <inttypes.h>
+#include <sys/resource.h>
 
 typedef enum Collection {
     COLLECT_YOUNG,
@@ -62,9 +63,26 @@ void serial_initialize(void) {
     LOG(GC, INFO, "Using Serial");
 }
 
+static double seconds_between(struct timeval from, struct timeval to) {
+    return (double)(to.tv_sec - from.tv_sec) + (double)(to.tv_usec - from.tv_usec) / 1e6;
+}
+
+// Log viewers take this line for the end of a collection.
+static void log_processor_time(uint64_t number, const struct rusage *before, int64_t elapsed) {
+    struct rusage after;
+    getrusage(RUSAGE_SELF, &after);
+    LOG(GC_CPU, INFO, "GC(%" PRIu64 ") User=%.2fs Sys=%.2fs Real=%.2fs", number,
+        seconds_between(before->ru_utime, after.ru_utime), seconds_between(before->ru_stime, after.ru_stime),
+        (double)elapsed / NANOSECONDS_PER_SECOND);
+}
+
 // False if a young collection found no room for all that lives.
 static bool collect(Collection collection, const char *cause) {
     int64_t start = os_monotonic_nanoseconds();
+    const char *kind = collection == COLLECT_YOUNG ? "Young" : "Full";
+    LOG(GC_START, INFO, "GC(%" PRIu64 ") Pause %s (%s)", statistics.collections, kind, cause);
+    struct rusage usage;
+    bool is_timed = log_enabled(LOG_GC_CPU, LOG_INFO) && getrusage(RUSAGE_SELF, &usage) == 0;
     mutex_lock(&regions.lock);
     allocator_close();
     statistics_begin_collection(collection == COLLECT_YOUNG ? COLLECTOR_YOUNG : COLLECTOR_FULL, cause, start);
@@ -100,12 +118,13 @@ static bool collect(Collection collection, const char *cause) {
     if (collection != COLLECT_YOUNG) last_full_end = last_end;
     statistics_end_collection(last_end);
     uint64_t number = collection_count++;
-    LOG(GC_HEAP, INFO, "GC(%" PRIu64 ") Promoted: %zuK Next eden: %zuK Tenuring threshold: %u Resident: %zuK", number,
+    LOG(GC_SIZING, INFO, "GC(%" PRIu64 ") Promoted: %zuK Next eden: %zuK Tenuring threshold: %u Resident: %zuK", number,
         result.promoted / KILOBYTE, sizing_eden() * REGION_SIZE / KILOBYTE, sizing_evacuation_plan().tenuring_threshold,
         regions.resident * REGION_SIZE / KILOBYTE);
-    LOG(GC, INFO, "GC(%" PRIu64 ") Pause %s (%s) %zuM->%zuM(%zuM) %.3fms", number,
-        collection == COLLECT_YOUNG ? "Young" : "Full", cause, bytes_before / MEGABYTE, bytes_after_last / MEGABYTE,
-        heap_committed() / MEGABYTE, (double)(last_end - start) / NANOSECONDS_PER_MILLISECOND);
+    LOG(GC, INFO, "GC(%" PRIu64 ") Pause %s (%s) %zuM->%zuM(%zuM) %.3fms", number, kind, cause, bytes_before / MEGABYTE,
+        bytes_after_last / MEGABYTE, heap_committed() / MEGABYTE,
+        (double)(last_end - start) / NANOSECONDS_PER_MILLISECOND);
+    if (is_timed) log_processor_time(number, &usage, last_end - start);
     mutex_unlock(&regions.lock);
     return !result.failed;
 }

@@ -259,7 +259,8 @@ def log_outputs(context: Context) -> None:
     outcome = context.ours(*flags, *_probe(context, "churn"))
     outcome.expect(stdout=r"\[class,load *\] Probe source: ", stderr=r"\AUsing Serial\nGC\(0\) Pause")
     tags = set(re.findall(r"^\[(\S+) *\] ", log.read_text(), re.M))
-    require(tags == {"gc", "gc,init"}, f"the file has lines of {tags}")
+    expected = {"gc", "gc,init", "gc,start", "gc,metaspace", "gc,ergo", "gc,cpu"}
+    require(tags == expected, f"the file has lines of {tags}")
 
 
 @scenario

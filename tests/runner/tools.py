@@ -335,12 +335,13 @@ def log_changes_while_running(context: Context) -> None:
         _find(unchanged, patient.command("VM.log list"))
         require(not (context.folder / "bad.log").exists(), "a refused request made a file")
 
-        patient.jcmd("VM.log", "what=gc*,gc+heap=off", "output=gc.log", "decorators=tags").expect()
-        _find(r"^ #2: file=gc.log all=off,gc=info,gc\+init=info,gc\+phases=info tags$", patient.command("VM.log"))
+        patient.jcmd("VM.log", "what=gc,gc+start,gc+cpu", "output=gc.log", "decorators=tags").expect()
+        _find(r"^ #2: file=gc.log all=off,gc=info,gc\+start=info,gc\+cpu=info tags$", patient.command("VM.log"))
         patient.command("GC.run")
         patient.command("VM.log disable")
         patient.command("GC.run")
-        _find(r"\A(\[gc,(start|phases).*\n)*\[gc *\] GC\(\d+\) Pause Full .*\n\Z", (context.folder / "gc.log").read_text())
+        log = (context.folder / "gc.log").read_text()
+        _find(r"\A\[gc,start\] (GC\(\d+\) )(Pause Full .*)\n\[gc +\] \1\2 .*ms\n\[gc,cpu +\] \1User=.*\n\Z", log)
 
         for _ in range(3):
             patient.tell("collect")
