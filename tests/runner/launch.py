@@ -244,10 +244,22 @@ def exit_on_out_of_memory(context: Context) -> None:
 
 @scenario
 def flags_for_hotspot(context: Context) -> None:
-    flags: tuple[str, ...] = ("-Xshare:off", "-XX:-OmitStackTraceInFastThrow", "-XX:ParallelGCThreads=2", "-Xlog:cds=off")
+    flags: tuple[str, ...] = (
+        "-Xshare:off",
+        "-XX:-OmitStackTraceInFastThrow",
+        "-XX:ParallelGCThreads=2",
+        "-Xlog:cds=off",
+    )
     flags += ("-XX:MaxVectorSize=32", "-XX:-DontCompileHugeMethods", "-XX:PerMethodRecompilationCutoff=10000")
     _same(context, *flags, *_probe(context, "echo", "ran"))
-    for flag in ("-XX:+UseSerialGCC", "-XX:MaxHeapSiz=1", "-XX:UseSerialGC", "-XX:+MaxVectorSize", "-XX:SurvivorRatio=-1", "-Xss100g"):
+    for flag in (
+        "-XX:+UseSerialGCC",
+        "-XX:MaxHeapSiz=1",
+        "-XX:UseSerialGC",
+        "-XX:+MaxVectorSize",
+        "-XX:SurvivorRatio=-1",
+        "-Xss100g",
+    ):
         _same(context, flag, "-version", status=1)
     context.ours("-Xlog:nonsense", "-version").expect(1, stdout="Invalid tag 'nonsense'", stderr="^Invalid -Xlog")
 
