@@ -294,7 +294,7 @@ static AttributeName name_of_attribute(Parser *parser, Place place, unsigned ind
 
 static void parse_attributes(Parser *parser, Owner *owner) {
     uint32_t known = places[owner->place].known;
-uint32_t checked = parser->well_formed ? BIT(BOOTSTRAP_METHODS) : ~LATE_ATTRIBUTES;
+    uint32_t checked = parser->well_formed ? BIT(BOOTSTRAP_METHODS) : ~LATE_ATTRIBUTES;
     if (owner->place == IN_FIELD && !(owner->member->access & ACC_STATIC)) known &= ~BIT(CONSTANT_VALUE);
     for (unsigned count = parser_u2(parser); count; count--) {
         const uint8_t *header = parser_take(parser, 6);
@@ -329,7 +329,8 @@ void parse_class_attributes(Parser *parser) {
     parse_attributes(parser, &owner);
     if (parser->well_formed) {
         // It has not been seen what is inside these.
-        parser->file->attributes_seen |= places[IN_CODE].known | (owner.seen & BIT(RECORD) ? places[IN_COMPONENT].known : 0);
+        parser->file->attributes_seen |=
+            places[IN_CODE].known | (owner.seen & BIT(RECORD) ? places[IN_COMPONENT].known : 0);
         return;
     }
     const uint8_t *end = parser->at;

@@ -256,7 +256,7 @@ ClassFile *class_file_parse(const uint8_t *bytes, size_t size, const ParseOption
                      .file = MEMORY_NEW(MEMORY_CLASS_FILES, ClassFile),
                      .trusted = options->trusted,
                      .well_formed = options->well_formed,
-.class_name = {name, strlen(name)},
+                     .class_name = {name, strlen(name)},
                      .seen = {.arena = &parser.arena},
                      .arena = {.category = MEMORY_CLASS_FILES},
                      .error = error};

@@ -1,4 +1,5 @@
-// The verifier's walk over each method: the static constraints (JVMS 4.9.1), and then one pass in the order of the code.
+// The verifier's walk over each method: the static constraints (JVMS 4.9.1), and then one pass in the order of the
+// code.
 #include "classfile/verifier_state.h"
 
 #include <stdarg.h>
@@ -88,8 +89,8 @@ static void adopt_frame(Verifier *verifier, const TypeFrame *recorded) {
     for (unsigned i = 0; i < recorded->local_count; i++) frame->locals[i] = recorded->locals[i];
     for (unsigned i = recorded->local_count; i < frame->local_count; i++) frame->locals[i] = TYPE_TOP;
     for (unsigned i = 0; i < recorded->depth; i++) frame->stack[i] = recorded->stack[i];
-    *frame = (TypeFrame){frame->locals, frame->stack, recorded->local_count, recorded->depth,
-                         recorded->this_uninitialized};
+    *frame =
+        (TypeFrame){frame->locals, frame->stack, recorded->local_count, recorded->depth, recorded->this_uninitialized};
     verifier->handlers_due = 0;
 }
 

@@ -13,8 +13,11 @@ Object *reference_compare_and_exchange(Object *holder, size_t offset, Object *ex
     void *slot = (char *)holder + offset;
     barrier_before_store(slot);
     Object *witness = expected;
-    if (object_model.narrow_references) witness = narrow_decode(__sync_val_compare_and_swap((uint32_t *)slot, narrow_encode(expected), narrow_encode(value)));
-    else __atomic_compare_exchange_n((Object **)slot, &witness, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    if (object_model.narrow_references)
+        witness =
+            narrow_decode(__sync_val_compare_and_swap((uint32_t *)slot, narrow_encode(expected), narrow_encode(value)));
+    else
+        __atomic_compare_exchange_n((Object **)slot, &witness, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     if (witness == expected) barrier_after_store(slot);
     return barrier_after_load(slot, witness);
 }

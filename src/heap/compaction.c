@@ -9,7 +9,11 @@
 #include "heap/tracing.h"
 #include <string.h>
 
-enum { PREFETCH_DISTANCE = 2048, DENSE_REGION_BYTES = REGION_SIZE / 16 * 15, BLOCKS_PER_REGION = REGION_SIZE / MARK_BLOCK_SIZE };
+enum {
+    PREFETCH_DISTANCE = 2048,
+    DENSE_REGION_BYTES = REGION_SIZE / 16 * 15,
+    BLOCKS_PER_REGION = REGION_SIZE / MARK_BLOCK_SIZE
+};
 
 // What a region will hold when the objects have moved.
 typedef struct Outcome {
@@ -38,7 +42,8 @@ static size_t live_bytes_of(size_t block) { return WORD_SIZE * count_bits(mark_b
 
 static size_t live_bytes_in(size_t region) {
     size_t live = 0;
-    for (size_t block = 0; block < BLOCKS_PER_REGION; block++) live += live_bytes_of(region * BLOCKS_PER_REGION + block);
+    for (size_t block = 0; block < BLOCKS_PER_REGION; block++)
+        live += live_bytes_of(region * BLOCKS_PER_REGION + block);
     return live;
 }
 
@@ -80,10 +85,12 @@ static uint8_t *object_holding(uint8_t *word) {
     return object;
 }
 
-static uint8_t *first_object_reaching(size_t block) { return object_holding(next_marked(block_start(block), block_start(block + 1))); }
+static uint8_t *first_object_reaching(size_t block) {
+    return object_holding(next_marked(block_start(block), block_start(block + 1)));
+}
 
-// The live words of `block` overflow the target. The object that holds the first of them starts a new target instead, with all
-// that start in the same block as it does. Returns that block.
+// The live words of `block` overflow the target. The object that holds the first of them starts a new target instead,
+// with all that start in the same block as it does. Returns that block.
 static size_t split_target(size_t block) {
     block = mark_block_of(first_object_reaching(block));
     uint8_t *first = first_object_reaching(block);

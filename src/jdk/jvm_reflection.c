@@ -56,7 +56,7 @@ JNIEXPORT jobjectArray JNICALL JVM_GetClassInterfaces(JNIEnv *env, jclass mirror
 JNIEXPORT jint JNICALL JVM_GetClassFileVersion(JNIEnv *env, jclass mirror) {
     JNI_ENTER(env);
     const Class *class = class_with_file(mirror);
-    return class ? (jint)((uint32_t) class->file->minor_version << 16 | class->file->major_version) : VERSION_NEWEST;
+    return class ? (jint)((uint32_t)class->file->minor_version << 16 | class->file->major_version) : VERSION_NEWEST;
 }
 
 JNIEXPORT jstring JNICALL JVM_GetClassSignature(JNIEnv *env, jclass mirror) {

@@ -75,7 +75,7 @@ static inline Class *class_from_index(uint32_t index) {
     return (Class *)(object_model.class_space_base + ((uintptr_t)index << CLASS_ALIGNMENT_SHIFT));
 }
 static inline uint32_t class_index(const Class *class) {
-    return (uint32_t)(((uintptr_t) class - object_model.class_space_base) >> CLASS_ALIGNMENT_SHIFT);
+    return (uint32_t)(((uintptr_t)class - object_model.class_space_base) >> CLASS_ALIGNMENT_SHIFT);
 }
 static inline Class *object_class(const Object *object) {
     return class_from_index(object_header(object) >> HEADER_CLASS_SHIFT);

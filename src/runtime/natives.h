@@ -16,8 +16,7 @@ typedef struct BuiltinTable {
     const BuiltinRow *rows;
     size_t row_count;
 } BuiltinTable;
-#define BUILTIN_TABLE(class_name, rows) \
-    { class_name, rows, COUNT_OF(rows) }
+#define BUILTIN_TABLE(class_name, rows) {class_name, rows, COUNT_OF(rows)}
 
 // Called at boot, before any of the classes named is linked. The tables are kept. A class may be in several.
 void natives_add_builtins(const BuiltinTable *tables, size_t count);

@@ -71,7 +71,8 @@ public class LibraryKernels {
         for (int length = 0; length < 700; length += 37) {
             byte[] start = bytes(cipher.getBlockSize()), plain = bytes(length);
             Arrays.fill(start, 1 + length % 7, start.length, (byte)-1); // so that the counter carries
-            var parameters = transformation.contains("GCM") ? new GCMParameterSpec(128, start) : new IvParameterSpec(start);
+            var parameters =
+                transformation.contains("GCM") ? new GCMParameterSpec(128, start) : new IvParameterSpec(start);
             cipher.init(Cipher.ENCRYPT_MODE, key, parameters);
             byte[] sealed = new byte[cipher.getOutputSize(length)];
             int written = cipher.update(plain, 0, length / 3, sealed);
@@ -117,7 +118,8 @@ public class LibraryKernels {
 
     public static void main(String[] arguments) throws GeneralSecurityException {
         show("checksums", checksums(new CRC32()), checksums(new CRC32C()));
-        show("base64", base64(Base64.getEncoder(), Base64.getDecoder()), base64(Base64.getUrlEncoder(), Base64.getUrlDecoder()),
+        show("base64", base64(Base64.getEncoder(), Base64.getDecoder()),
+             base64(Base64.getUrlEncoder(), Base64.getUrlDecoder()),
              base64(Base64.getMimeEncoder(), Base64.getMimeDecoder()));
         show("digests", digests("SHA-1"), digests("SHA-224"), digests("SHA-256"));
         for (String mode : new String[] {"CBC/PKCS5Padding", "CTR/NoPadding", "GCM/NoPadding"})

@@ -78,7 +78,8 @@ public class VectorLoops {
             sum = sum * 31 + reduced(from, to) + counted(round % 4 == 0 ? ints : moreInts, from, to, round % 37);
             if (round % 100 == 99)
                 show("round " + round, sum, Arrays.deepHashCode(new Object[] {bytes, moreBytes, chars, shorts}),
-                     Arrays.deepHashCode(new Object[] {ints, moreInts, longs}), Arrays.deepHashCode(new Object[] {floats, doubles}));
+                     Arrays.deepHashCode(new Object[] {ints, moreInts, longs}),
+                     Arrays.deepHashCode(new Object[] {floats, doubles}));
         }
     }
 }

@@ -17,7 +17,7 @@
 
 #define BYTES(...) (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__})
 #define NO_HANDLER NULL, 0
-#define U2(value) ((value) >> 8 & 0xff), ((value)&0xff)
+#define U2(value) ((value) >> 8 & 0xff), ((value) & 0xff)
 
 static Text bytes;
 static Arena arena;
@@ -84,7 +84,7 @@ static void refuses_every_truncation(UNUSED void **state) {
     for (size_t size = 0; size < 3 * bytes.length; size++) {
         ParseError error;
         ParseOptions options = {.trusted = size % 3 > 0, .well_formed = size % 3 > 1};
-assert_null(class_file_parse(guarded_copy(size / 3), size / 3, &options, &error));
+        assert_null(class_file_parse(guarded_copy(size / 3), size / 3, &options, &error));
         assert_int_equal(error.kind, PARSE_CLASS_FORMAT_ERROR);
         assert_string_equal(error.message, "Truncated class file");
     }
