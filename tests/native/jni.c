@@ -91,8 +91,9 @@ NATIVE(jobject, members) {
     ADD(Int, "i", "I", -70000)
     ADD(Long, "j", "J", 1L << 40)
     ADD(Float, "f", "F", 0.5f)
-    ADD(Double, "d", "D", -0.125) jfieldID total = JNI(GetStaticFieldID, derived, "total", "J"),
-                                           label = JNI(GetStaticFieldID, derived, "label", STRING);
+    ADD(Double, "d", "D", -0.125);
+    jfieldID total = JNI(GetStaticFieldID, derived, "total", "J"),
+             label = JNI(GetStaticFieldID, derived, "label", STRING);
     JNI(SetStaticLongField, derived, total, JNI(GetStaticLongField, derived, total) + 1);
     JNI(SetStaticObjectField, derived, label, JNI(NewStringUTF, "label"));
     JNI(SetObjectField, object, JNI(GetFieldID, derived, "l", "Ljava/lang/Object;"),
