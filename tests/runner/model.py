@@ -13,8 +13,10 @@ from .process import Outcome, execute
 ROOT = Path(__file__).resolve().parents[2]
 
 # HotSpot with Bromo's object layout, and with exceptions that keep their messages and traces in compiled code.
-_REFERENCE_FLAGS = ("-XX:+UseCompactObjectHeaders", "-XX:-OmitStackTraceInFastThrow")
-_QUICK_START_FLAGS = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+# HotSpots that start together can race for their counter files, and the loser warns on standard output.
+NO_COUNTERS = "-XX:-UsePerfData"
+_REFERENCE_FLAGS = ("-XX:+UseCompactObjectHeaders", "-XX:-OmitStackTraceInFastThrow", NO_COUNTERS)
+_QUICK_START_FLAGS = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", NO_COUNTERS)
 _REFERENCE_TIMEOUT = 600
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from .model import ROOT, Context, Test
+from .model import NO_COUNTERS, ROOT, Context, Test
 from .modes import MODES
 from .process import execute
 from .programs import Program
@@ -36,7 +36,7 @@ def _embedding(context: Context) -> None:
     class_path = f"-Djava.class.path={Program(_FOLDER / 'Embedded.java').classes(context)}"
     expected, outcome = (
         execute([host, home / "lib/server/libjvm.so", class_path, *flags], context.folder, context.timeout)
-        for home, flags in ((context.reference, ()), (context.jdk, context.flags))
+        for home, flags in ((context.reference, (NO_COUNTERS,)), (context.jdk, context.flags))
     )
     outcome.expect_same(expected.expect(stdout="^done$"), with_stderr=False)
 
