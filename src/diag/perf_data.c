@@ -96,7 +96,7 @@ static void add_constant(Text *image, const char *name, const char *value) {
 }
 
 static void add_cause(Text *image, const char *name, const char *cause) {
-    add_entry(image, name, UNIT_STRING, cause, strnlen(cause, CAUSE_SIZE - 1), CAUSE_SIZE);
+    add_entry(image, name, UNIT_STRING, cause, MINIMUM(strlen(cause), CAUSE_SIZE - 1u), CAUSE_SIZE);
 }
 
 static void add_space(Text *image, const char *name, Usage usage) {
