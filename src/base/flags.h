@@ -34,17 +34,29 @@ typedef const char *FLAG_STRING; // null when not given
     X(INT, ObjectAlignmentInBytes, 8, RANGE(8, 256), "Objects start at multiples of this power of two. With 16, 32-bit references reach 62 GB.") \
     X(BOOL, CompactStrings, true, ANY, "Store a string in one byte for each character when it is all Latin-1.") \
     X(BOOL, UseTransparentHugePages, true, ANY, "Ask for huge pages once the heap is in real use.") \
-    X(BOOL, UseSerialGC, true, ANY, "The generational collector with one worker.") \
-    X(BOOL, UseParallelGC, false, ANY, "Warns, and runs the serial collector.") \
+    X(BOOL, UseSerialGC, false, ANY, "The generational collector with one worker.") \
+    X(BOOL, UseParallelGC, false, ANY, "The generational collector with several workers.") \
     X(BOOL, UseG1GC, false, ANY, "Warns, and runs the serial collector.") \
     X(BOOL, UseZGC, false, ANY, "Warns, and runs the serial collector.") \
     X(BOOL, UseShenandoahGC, false, ANY, "Warns, and runs the serial collector.") \
     X(BOOL, UseEpsilonGC, false, ANY, "Warns, and runs the serial collector.") \
+    X(INT, ParallelGCThreads, 0, RANGE(0, INT32_MAX), "The most threads that work in a pause, up to 64. 0 derives it from the processors.") \
+    X(INT, ConcGCThreads, 0, RANGE(0, INT32_MAX), "The most threads that collect while the program runs. 0 takes a quarter of `ParallelGCThreads`.") \
+    X(BOOL, UseGCOverheadLimit, true, ANY, "The parallel collector throws `OutOfMemoryError` when it does little but collect.") \
+    X(INT, GCTimeLimit, 98, RANGE(0, 100), "That is when full collections take more than this percentage of the time, five times in a row.") \
+    X(INT, GCHeapFreeLimit, 2, RANGE(0, 100), "They must also leave less than this percentage of the heap free.") \
+    X(INT, InitiatingHeapOccupancyPercent, 45, RANGE(0, 100), "If it is given, G1 starts marking at the latest when old objects take this much of `-Xmx`.") \
+    X(INT, G1MixedGCLiveThresholdPercent, 85, RANGE(0, 100), "G1 evacuates an old region only if less than this much of it is live.") \
+    X(INT, G1HeapWastePercent, 5, RANGE(0, 100), "G1 evacuates old regions only if that frees more than this much of the old generation.") \
+    X(INT, G1MixedGCCountTarget, 8, RANGE(0, INT32_MAX), "G1 spreads the old regions of one marking over at most this many pauses.") \
+    X(INT, G1PeriodicGCInterval, 0, RANGE(0, INT32_MAX), "G1 starts a marking after this many milliseconds without a collection. 0 is off.") \
+    X(BOOL, ExplicitGCInvokesConcurrent, false, ANY, "Under G1, `System.gc()` waits for a concurrent marking and does not compact.") \
     X(BOOL, DisableExplicitGC, false, ANY, "`System.gc()` does nothing.") \
     X(BOOL, PrintGC, false, ANY, "The same as `-Xlog:gc`.") \
     X(BOOL, PrintGCDetails, false, ANY, "The same as `-Xlog:gc*`.") \
     X(BOOL, VerifyHeap, false, ANY, "Check every root, object and card before and after each collection.") \
     X(INT, StressCollect, 0, RANGE(0, INT32_MAX), "Collect at every Nth allocation, lock of the VM or call from C into Java, and overwrite the memory that is freed. 0 is off.") \
+    X(INT, StressCollectorDelay, 0, RANGE(0, 1000000), "Collector threads sleep for up to this many microseconds at each change of phase, at random by `StressSeed`. 0 is off.") \
     X(BOOL, ExitOnOutOfMemoryError, false, ANY, "Exit with status 3 instead of throwing `OutOfMemoryError`.") \
     X(BOOL, CrashOnOutOfMemoryError, false, ANY, "Abort, with a crash report, instead of throwing `OutOfMemoryError`.") \
     X(BOOL, HeapDumpOnOutOfMemoryError, false, ANY, "Dump the heap at the first `OutOfMemoryError` of the heap or of metaspace. It can be set while the VM runs.") \
@@ -114,24 +126,15 @@ typedef const char *FLAG_STRING; // null when not given
     X(SIZE, TLABSize, 0) \
     X(BOOL, UseStringDeduplication, false) \
     X(BOOL, UseAdaptiveSizePolicy, true) \
-    X(BOOL, UseGCOverheadLimit, false) \
-    X(BOOL, ExplicitGCInvokesConcurrent, false) \
     X(BOOL, ParallelRefProcEnabled, false) \
     X(BOOL, ZGenerational, true) \
     X(BOOL, ZUncommit, true) \
     X(INT, ZUncommitDelay, 300) \
-    X(INT, ParallelGCThreads, 0) \
-    X(INT, ConcGCThreads, 0) \
     X(SIZE, G1HeapRegionSize, 0) \
     X(INT, G1ReservePercent, 10) \
     X(INT, G1NewSizePercent, 5) \
     X(INT, G1MaxNewSizePercent, 60) \
-    X(INT, G1HeapWastePercent, 5) \
-    X(INT, G1MixedGCCountTarget, 8) \
-    X(INT, G1MixedGCLiveThresholdPercent, 85) \
     X(INT, G1RSetUpdatingPauseTimePercent, 10) \
-    X(INT, G1PeriodicGCInterval, 0) \
-    X(INT, InitiatingHeapOccupancyPercent, 45) \
     X(INT, InitialTenuringThreshold, 7) \
     X(INT, TargetSurvivorRatio, 50) \
     X(INT, MinHeapFreeRatio, 40) \

@@ -11,6 +11,9 @@
     X(GC_HEAP, "gc,heap")               \
     X(GC_METASPACE, "gc,metaspace")     \
     X(GC_CPU, "gc,cpu")                 \
+    X(GC_TASK, "gc,task")               \
+    X(GC_PHASES, "gc,phases")           \
+    X(GC_MARKING, "gc,marking")         \
     X(GC_SIZING, "gc,ergo")             \
     X(CLASS_LOAD, "class,load")         \
     X(CLASS_UNLOAD, "class,unload")     \

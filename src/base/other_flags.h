@@ -73,7 +73,7 @@
     "G1RemSetFreeMemoryStepDurationMillis,G1RemSetHowlMaxNumBuckets,G1RemSetHowlNumBuckets," \
     "G1RestoreRetainedRegionChunksPerWorker,G1RetainRegionLiveThresholdPercent," \
     "G1SATBBufferEnqueueingThresholdPercent,G1SATBBufferSize,G1SummarizeRSetStatsPeriod,G1UpdateBufferSize," \
-    "GCCardSizeInBytes,GCDrainStackTargetSize,GCHeapFreeLimit,GCPauseIntervalMillis,GCTimeLimit," \
+    "GCCardSizeInBytes,GCDrainStackTargetSize,GCPauseIntervalMillis," \
     "GuaranteedSafepointInterval,HeapBaseMinAddress,HeapMaximumCompactionInterval,HeapSearchSteps," \
     "HeapSizePerGCThread,IncreaseFirstTierCompileThresholdAt,InitialSurvivorRatio,InlineDataFile," \
     "InteriorEntryAlignment,InterpreterProfilePercentage,JavaPriority10_To_OSPriority,JavaPriority1_To_OSPriority," \

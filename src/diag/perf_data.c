@@ -134,6 +134,7 @@ static void add_heap(Text *image) {
     add_space(image, "metaspace", statistics_measure(POOL_METASPACE));
     add_space(image, "compressedclassspace", statistics_measure(POOL_CLASS_SPACE));
     for (Collector each = 0; each < COLLECTOR_COUNT; each++) {
+        if (!statistics.names->beans[each].name) continue;
         add_number(image, UNIT_EVENTS, statistics.last[each].number, "sun.gc.collector.%u.invocations", each);
         add_number(image, UNIT_TICKS, (uint64_t)statistics.collection_nanoseconds[each], "sun.gc.collector.%u.time",
                    each);

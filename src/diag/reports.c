@@ -103,16 +103,16 @@ static void append_usage(Text *text, const char *name, Usage usage) {
 }
 
 static void append_pools(Text *text, Pool first, Pool last) {
-    static const char names[][24] = {
-#define X(name, title) " " title,
-        POOLS(X)
-#undef X
-    };
-    for (Pool pool = first; pool <= last; pool++) append_usage(text, names[pool], statistics_measure(pool));
+    for (Pool pool = first; pool <= last; pool++) {
+        if (!statistics_pool_name(pool)) continue;
+        SCOPED_TEXT(name);
+        text_format(&name, " %s", statistics_pool_name(pool));
+        append_usage(text, name.bytes, statistics_measure(pool));
+    }
 }
 
 void report_heap(UNUSED Thread *thread, Text *text) {
-    append_usage(text, "Serial heap", (Usage){heap_used(), heap_committed(), heap_maximum()});
+    append_usage(text, statistics.names->heap, (Usage){heap_used(), heap_committed(), heap_maximum()});
     append_pools(text, POOL_EDEN, POOL_OLD);
 }
 

@@ -3,6 +3,7 @@
 #include "heap/allocator.h"
 
 #include "base/flags.h"
+#include "heap/collector.h"
 #include "heap/heap.h"
 #include "heap/regions.h"
 #include "os/mapping.h"
@@ -67,7 +68,7 @@ Claim allocator_claim(size_t size, size_t wanted, bool may_overdraw) {
 
 static Claim claim_or_collect(size_t size, size_t wanted) {
     Claim claim = allocator_claim(size, wanted, false);
-    return claim.start ? claim : collector_claim(size, wanted);
+    return claim.start ? claim : collector->claim(size, wanted);
 }
 
 static void *allocate_outside_buffer(Mutator *mutator, size_t size) {

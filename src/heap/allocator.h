@@ -18,6 +18,3 @@ void allocator_close(void); // takes every thread's buffer away
 void allocator_open(size_t eden_regions, size_t bytes_in_use);
 
 size_t allocator_bytes_in_use(void);
-
-// The collector's side: stops the world, makes room and claims it.
-Claim collector_claim(size_t size, size_t wanted);

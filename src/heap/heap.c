@@ -1,37 +1,70 @@
 #include "heap/heap.h"
 
 #include "base/flags.h"
+#include "base/hash_table.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "heap/allocator.h"
 #include "heap/barrier.h"
 #include "heap/cards.h"
-#include "heap/serial.h"
+#include "heap/collector.h"
 #include "heap/sizing.h"
+#include "os/clock.h"
+#include "os/limits.h"
 
 HeapHooks heap_hooks;
+const CollectorPolicy *collector;
+
+static _Atomic int64_t last_whole_trace;
+
+static const struct Choice {
+    bool *flag;
+    const char *name;
+    const CollectorPolicy *policy; // null if there is none
+} choices[] = {
+    {&flags.UseSerialGC, "Serial", &serial_collector},
+    {&flags.UseParallelGC, "Parallel", &parallel_collector},
+    {&flags.UseG1GC, "G1", NULL},
+    {&flags.UseZGC, "Z", NULL},
+    {&flags.UseShenandoahGC, "Shenandoah", NULL},
+    {&flags.UseEpsilonGC, "Epsilon", NULL},
+};
+
+static const struct Choice *default_choice(void) { return &choices[0]; }
 
 static const char *choose_collector(void) {
-    const struct {
-        bool *flag;
-        const char *name;
-    } others[] = {{&flags.UseParallelGC, "Parallel"},
-                  {&flags.UseG1GC, "G1"},
-                  {&flags.UseZGC, "Z"},
-                  {&flags.UseShenandoahGC, "Shenandoah"},
-                  {&flags.UseEpsilonGC, "Epsilon"}};
-    bool is_chosen = FLAG_IS_GIVEN(UseSerialGC) && flags.UseSerialGC;
-    const char *other = NULL;
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        if (!*others[i].flag) continue;
-        if (is_chosen) return "Multiple garbage collectors selected";
-        is_chosen = true;
-        other = others[i].name;
-        *others[i].flag = false;
+    const struct Choice *chosen = NULL;
+    for (const struct Choice *choice = choices; choice < choices + COUNT_OF(choices); choice++) {
+        if (!*choice->flag) continue;
+        if (chosen) return "Multiple garbage collectors selected";
+        chosen = choice;
     }
-    if (other) log_warning("-XX:+Use%sGC is not available; using the serial collector", other);
-    flags.UseSerialGC = true;
+    if (chosen && !chosen->policy) {
+        log_warning("-XX:+Use%sGC is not available; using the %s collector", chosen->name, default_choice()->name);
+        *chosen->flag = false;
+        chosen = NULL;
+    }
+    if (!chosen) chosen = default_choice();
+    *chosen->flag = true;
+    collector = chosen->policy;
+    statistics.names = collector->names;
     return NULL;
+}
+
+// Beyond eight processors, memory is too slow to keep them all busy.
+static void choose_thread_counts(void) {
+    if (flags.UseSerialGC) {
+        flags.ParallelGCThreads = flags.ConcGCThreads = 0;
+        return;
+    }
+    if (!flags.ParallelGCThreads) {
+        int64_t processors = os_processor_count();
+        flags.ParallelGCThreads = processors <= 8 ? processors : 8 + (processors - 8) * 5 / 8;
+    }
+    flags.ParallelGCThreads = MINIMUM(flags.ParallelGCThreads, MOST_WORKERS);
+    if (!flags.ConcGCThreads && !flags.UseParallelGC)
+        flags.ConcGCThreads = MAXIMUM((flags.ParallelGCThreads + 2) / 4, 1);
+    flags.ConcGCThreads = MINIMUM(flags.ConcGCThreads, MOST_WORKERS);
 }
 
 static void fill_object_model(void) {
@@ -57,7 +90,10 @@ const char *heap_initialize(void) {
                              flags.MaxHeapSize / KILOBYTE);
     cards_initialize();
     fill_object_model();
-    serial_initialize();
+    choose_thread_counts();
+    collector_note_whole_heap_traced();
+    LOG(GC, INFO, "Using %s", collector->names->collector);
+    collector->initialize();
     LOG(GC_INIT, INFO, "Compressed Oops: %s", flags.UseCompressedOops ? "Enabled (Zero based)" : "Disabled");
     LOG(GC_INIT, INFO, "Heap Region Size: %zuK", REGION_SIZE / KILOBYTE);
     LOG(GC_INIT, INFO, "Heap Initial Capacity: %zuM", flags.InitialHeapSize / MEGABYTE);
@@ -71,3 +107,51 @@ void heap_unpin(Object *object) { CHECK(regions.table[region_index(object)].pins
 size_t heap_used(void) { return allocator_bytes_in_use(); }
 size_t heap_maximum(void) { return regions.count << REGION_SHIFT; }
 bool heap_contains(const void *address) { return (uintptr_t)address - (uintptr_t)regions.base < heap_maximum(); }
+size_t heap_committed(void) { return collector->committed(); }
+
+void collector_note_whole_heap_traced(void) { last_whole_trace = os_monotonic_nanoseconds(); }
+int64_t heap_milliseconds_since_full_collection(void) {
+    return (os_monotonic_nanoseconds() - last_whole_trace) / NANOSECONDS_PER_MILLISECOND;
+}
+
+void heap_collect_explicitly(void) {
+    if (!flags.DisableExplicitGC) collector->collect(DEMAND_EXPLICIT, "System.gc()");
+}
+
+void heap_collect_for_tool(void) { collector->collect(DEMAND_EXPLICIT, "Diagnostic Command"); }
+
+void heap_collect_for_metadata(bool clears_soft_references) {
+    if (clears_soft_references)
+        collector->collect(DEMAND_LAST_RESORT, "Metadata GC Clear Soft References");
+    else
+        collector->collect(DEMAND_UNLOADING, "Metadata GC Threshold");
+}
+
+void heap_make_walkable(const char *cause) { collector->make_walkable(cause); }
+void heap_walk(void (*visit)(Object *object, void *context), void *context) { collector->walk(visit, context); }
+
+void heap_for_each_object(void (*visit)(Object *object, void *context), void *context) {
+    heap_hooks.stop_world(NULL, NULL);
+    heap_make_walkable("Heap Inspection Initiated GC");
+    heap_walk(visit, context);
+    heap_hooks.resume_world();
+}
+
+void heap_stress(void) {
+    static _Atomic uint64_t chances;
+    static _Thread_local bool is_stressing; // stopping the world takes a lock, which is itself such a place
+    if (is_stressing || ++chances % (uint64_t)flags.StressCollect) return;
+    is_stressing = true;
+    collector->stress();
+    is_stressing = false;
+}
+
+// Half the calls do not sleep, so that phases also follow each other closely.
+void collector_delay(void) {
+    static _Atomic uint64_t calls;
+    if (LIKELY(!flags.StressCollectorDelay)) return;
+    uint32_t random = hash_combine((uint32_t)flags.StressSeed, ++calls);
+    if (random >> 31) return;
+    _Atomic uint32_t unchanging = 0;
+    futex_wait(&unchanging, 0, os_monotonic_nanoseconds() + random % flags.StressCollectorDelay * 1000);
+}

@@ -19,7 +19,13 @@ typedef struct HeapHooks {
     // result is false.
     bool (*stop_world)(bool (*is_needless)(void *context), void *context);
     void (*resume_world)(void);
-    // The rest are called between those two.
+    // For a collector's own thread, which os_thread_start made. It becomes a running Thread of the VM, for good.
+    // `*must_stop` is true while another thread waits for it to turn safe.
+    void (*attach_thread)(const char *name, const _Atomic bool **must_stop);
+    // Any Thread may call these, around a wait. The second blocks while the world is stopped.
+    void (*enter_safe)(void);
+    void (*leave_safe)(void);
+    // The rest are called with the world stopped.
     void (*for_each_mutator)(void (*action)(Mutator *mutator));
     // Frames, handles and fields of every thread, the caller included. Each slot is visited exactly once.
     void (*visit_thread_roots)(RootVisitor *visitor);

@@ -6,10 +6,10 @@
 // Whoever changes a region holds `regions.lock`. No safepoint happens under it.
 #pragma once
 
+#include "heap/workers.h"
 #include "model/object.h"
 #include "os/sync.h"
 
-enum { CACHE_LINE_SIZE = 64 };
 enum { REGION_SHIFT = 18, REGION_SIZE = 1 << REGION_SHIFT, LARGEST_ORDINARY_OBJECT = REGION_SIZE / 2 };
 
 // Outside a collection a region is free, old or young. The order lets one comparison ask "young?" or "being

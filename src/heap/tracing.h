@@ -4,6 +4,7 @@
 
 #include "heap/barrier.h"
 #include "heap/heap.h"
+#include "heap/workers.h"
 #include "model/well_known.h"
 
 #define SPECIALIZED static inline __attribute__((always_inline))
@@ -66,20 +67,6 @@ SPECIALIZED SlotRun object_slot_run(Object *object, const Class *class, bool nar
             __VA_ARGS__;                                                                      \
         }                                                                                     \
     } while (0)
-
-// A stack of work. A hot loop keeps a copy in registers, so growing takes and returns it by value.
-typedef struct WorkStack {
-    void **base;
-    void **top;
-    void **end;
-} WorkStack;
-
-WorkStack work_stack_grown(WorkStack stack);
-void work_stack_free(WorkStack *stack);
-SPECIALIZED void work_push(WorkStack *stack, void *work) {
-    if (UNLIKELY(stack->top == stack->end)) *stack = work_stack_grown(*stack);
-    *stack->top++ = work;
-}
 
 // A collection, as reference processing and the weak roots see it.
 typedef struct Tracer {

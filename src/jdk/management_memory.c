@@ -20,22 +20,15 @@
 #define HELPER "sun/management/ManagementFactoryHelper"
 #define COLLECTOR_BEAN "com/sun/management/internal/GarbageCollectorExtImpl"
 #define USAGE "java/lang/management/MemoryUsage"
-#define POOL_BIT(name) (1u << POOL_##name)
-#define HEAP_POOLS (POOL_BIT(EDEN) | POOL_BIT(SURVIVOR) | POOL_BIT(OLD))
 
-typedef struct Manager {
-    const char *name;
-    unsigned pools; // a bit for each
-} Manager;
+enum { MANAGER_COUNT = COLLECTOR_COUNT + 2 };
 
 // The collectors come first.
-static const Manager managers[] = {
-    [COLLECTOR_YOUNG] = {"Copy", POOL_BIT(EDEN) | POOL_BIT(SURVIVOR)},
-    [COLLECTOR_FULL] = {"MarkSweepCompact", HEAP_POOLS},
-    {"Metaspace Manager", POOL_BIT(METASPACE) | POOL_BIT(CLASS_SPACE)},
-    {"CodeCacheManager", POOL_BIT(CODE)},
-};
-enum { MANAGER_COUNT = COUNT_OF(managers) };
+static const MemoryManager *manager_at(size_t index) {
+    static const MemoryManager others[] = {{"Metaspace Manager", POOL_BIT(METASPACE) | POOL_BIT(CLASS_SPACE), NULL},
+                                           {"CodeCacheManager", POOL_BIT(CODE), NULL}};
+    return index < COLLECTOR_COUNT ? &statistics.names->beans[index] : &others[index - COLLECTOR_COUNT];
+}
 
 // Root slots, made on demand.
 static _Atomic Handle pool_beans[POOL_COUNT], manager_beans[MANAGER_COUNT];
@@ -43,14 +36,9 @@ static _Atomic Handle pool_beans[POOL_COUNT], manager_beans[MANAGER_COUNT];
 static bool is_heap_pool(Pool pool) { return HEAP_POOLS >> pool & 1; }
 
 static Object *make_pool_bean(Thread *thread, size_t pool) {
-    static const char *const names[] = {
-#define X(name, text) text,
-        POOLS(X)
-#undef X
-    };
     Method *create = boot_method(thread, HELPER, "createMemoryPool",
                                  "(Ljava/lang/String;ZJJ)Ljava/lang/management/MemoryPoolMXBean;");
-    Object *name = create ? string_from_c(thread, names[pool]) : NULL;
+    Object *name = create ? string_from_c(thread, statistics_pool_name((Pool)pool)) : NULL;
     if (!name) return NULL;
     // A threshold of -1 is not supported. Only the old generation stays as it is between collections.
     return JAVA_CALL(thread, create, value_object(name), value_int(is_heap_pool((Pool)pool)),
@@ -72,7 +60,7 @@ static Object *make_manager_bean(Thread *thread, size_t manager) {
                          ? collector_factory(thread)
                          : boot_method(thread, HELPER, "createMemoryManager",
                                        "(Ljava/lang/String;)Ljava/lang/management/MemoryManagerMXBean;");
-    Object *name = create ? string_from_c(thread, managers[manager].name) : NULL;
+    Object *name = create ? string_from_c(thread, manager_at(manager)->name) : NULL;
     return name ? JAVA_CALL(thread, create, value_object(name), value_object(NULL)).as_object : NULL;
 }
 
@@ -113,8 +101,9 @@ Collector management_collector_of(const Object *bean) {
 
 jobjectArray management_pools(JNIEnv *env, jobject manager) {
     JNI_ENTER(env);
-    unsigned wanted =
-        manager ? managers[index_of(manager_beans, MANAGER_COUNT, jni_object(manager))].pools : (1u << POOL_COUNT) - 1;
+    unsigned wanted = manager ? manager_at(index_of(manager_beans, MANAGER_COUNT, jni_object(manager)))->pools : 0;
+    for (Pool pool = 0; !manager && pool < POOL_COUNT; pool++)
+        if (statistics_pool_name(pool)) wanted |= 1u << pool;
     return list_beans(thread, SYMBOL("java/lang/management/MemoryPoolMXBean"), pool_beans, wanted, make_pool_bean);
 }
 
@@ -122,7 +111,8 @@ jobjectArray management_managers(JNIEnv *env, jobject pool) {
     JNI_ENTER(env);
     unsigned wanted = 0;
     for (size_t index = 0; index < MANAGER_COUNT; index++)
-        if (!pool || managers[index].pools >> pool_of(jni_object(pool)) & 1) wanted |= 1u << index;
+        if (pool ? manager_at(index)->pools >> pool_of(jni_object(pool)) & 1 : manager_at(index)->name != NULL)
+            wanted |= 1u << index;
     return list_beans(thread, SYMBOL("java/lang/management/MemoryManagerMXBean"), manager_beans, wanted,
                       make_manager_bean);
 }
@@ -160,8 +150,9 @@ jobject management_pool_after_collection(JNIEnv *env, jobject bean) {
     JNI_ENTER(env);
     Pool pool = pool_of(jni_object(bean));
     if (!is_heap_pool(pool)) return NULL;
-    const CollectionRecord *young = &statistics.last[COLLECTOR_YOUNG], *full = &statistics.last[COLLECTOR_FULL];
-    const CollectionRecord *last = pool != POOL_OLD && young->end > full->end ? young : full;
+    const CollectionRecord *last = &statistics.last[COLLECTOR_FULL];
+    for (Collector each = 0; each < COLLECTOR_COUNT; each++)
+        if (manager_at(each)->pools >> pool & 1 && statistics.last[each].end > last->end) last = &statistics.last[each];
     return pool_usage_object(thread, last->after[pool]);
 }
 
@@ -181,8 +172,6 @@ jobject management_total_usage(JNIEnv *env, jboolean of_heap) {
 
 // Collections.
 
-enum { COLLECTOR_THREADS = 1 }; // the one extra attribute
-
 jint management_extra_attributes(UNUSED JNIEnv *env, UNUSED jobject collector, ExtraAttribute *attributes,
                                  jint capacity) {
     if (capacity < EXTRA_ATTRIBUTE_COUNT) return 0;
@@ -191,9 +180,11 @@ jint management_extra_attributes(UNUSED JNIEnv *env, UNUSED jobject collector, E
 }
 
 static bool fill_usages(Thread *thread, jobjectArray array, const Usage *usages) {
+    size_t filled = 0;
     for (Pool pool = 0; pool < POOL_COUNT && !has_exception(thread); pool++) {
+        if (!statistics_pool_name(pool)) continue;
         jobject usage = pool_usage_object(thread, usages[pool]);
-        array_store(jni_object(array), pool, jni_object(usage));
+        array_store(jni_object(array), filled++, jni_object(usage));
     }
     return !has_exception(thread);
 }
@@ -209,7 +200,7 @@ void management_last_collection(JNIEnv *env, jobject bean, CollectionReport *rep
     report->start = management_uptime(record.start);
     report->end = management_uptime(record.end);
     report->extra_count = MINIMUM(report->capacity, EXTRA_ATTRIBUTE_COUNT);
-    if (report->extra_count) report->extra_values[0].i = COLLECTOR_THREADS;
+    if (report->extra_count) report->extra_values[0].i = (jint)MAXIMUM(flags.ParallelGCThreads, 1);
     if (fill_usages(thread, report->before, record.before)) fill_usages(thread, report->after, record.after);
 }
 
@@ -253,8 +244,7 @@ static void announce(Thread *thread, const CollectionRecord *record) {
     Method *notify =
         boot_method(thread, COLLECTOR_BEAN, "createGCNotification",
                     "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V");
-    const char *texts[] = {managers[record->collector].name,
-                           record->collector == COLLECTOR_YOUNG ? "end of minor GC" : "end of major GC", record->cause};
+    const char *texts[] = {manager_at(record->collector)->name, manager_at(record->collector)->action, record->cause};
     jobject strings[COUNT_OF(texts)];
     for (size_t index = 0; index < COUNT_OF(texts); index++) {
         if (has_exception(thread)) return;
@@ -274,7 +264,7 @@ static void report_collection(Thread *thread, CollectionRecord record) {
     HANDLE_SCOPE(thread);
     for (Pool pool = 0; pool < POOL_COUNT; pool++) {
         update_sensor(thread, &usage_sensors[pool], record.after[pool], false);
-        if (managers[record.collector].pools >> pool & 1)
+        if (manager_at(record.collector)->pools >> pool & 1)
             update_sensor(thread, &collection_sensors[pool], record.after[pool], true);
     }
     if (announces[record.collector]) announce(thread, &record);

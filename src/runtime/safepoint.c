@@ -172,6 +172,16 @@ static bool stop_for_collection(bool (*is_needless)(void *context), void *contex
 
 static void resume_after_collection(void) { world_resume(thread_current()); }
 
+static void attach_collector_thread(const char *name, const _Atomic bool **must_stop) {
+    os_thread_set_name(name);
+    Thread *thread = thread_attach();
+    thread->name = name;
+    *must_stop = &thread->must_stop;
+}
+
+static void enter_safe(void) { thread_enter_safe(thread_current()); }
+static void leave_safe(void) { thread_leave_safe(thread_current()); }
+
 static void for_each_mutator(void (*action)(Mutator *mutator)) {
     FOR_EACH_THREAD (each) action(&each->mutator);
 }
@@ -186,6 +196,9 @@ static void visit_thread_roots(RootVisitor *visitor) {
 void safepoint_initialize(void) {
     heap_hooks = (HeapHooks){.stop_world = stop_for_collection,
                              .resume_world = resume_after_collection,
+                             .attach_thread = attach_collector_thread,
+                             .enter_safe = enter_safe,
+                             .leave_safe = leave_safe,
                              .for_each_mutator = for_each_mutator,
                              .visit_thread_roots = visit_thread_roots};
 }

@@ -1,19 +1,18 @@
-// The serial generational collector: the policy that decides which collection runs, on the thread that needs memory.
-#include "heap/serial.h"
-
+// The serial and parallel collectors: the policy that decides which collection runs, on the thread that needs memory.
 #include "base/flags.h"
 #include "base/log.h"
 #include "base/statistics.h"
 #include "heap/allocator.h"
+#include "heap/collector.h"
 #include "heap/compaction.h"
 #include "heap/marking.h"
 #include "heap/pager.h"
+#include "heap/pause.h"
 #include "heap/sizing.h"
 #include "heap/tracing.h"
 #include "heap/verification.h"
 #include "os/clock.h"
 #include <inttypes.h>
-#include <sys/resource.h>
 
 typedef enum Collection {
     COLLECT_YOUNG,
@@ -25,8 +24,6 @@ typedef enum Collection {
 // Under stress, every few collections one is full.
 enum { STRESS_FULL_PERIOD = 16 };
 
-static _Atomic uint64_t collection_count;
-static _Atomic int64_t last_full_end;
 static _Atomic size_t capacity;
 static int64_t last_end;
 static size_t bytes_after_last;
@@ -54,38 +51,21 @@ static void open_eden(void) {
     capacity = sizing_capacity() * REGION_SIZE;
 }
 
-void serial_initialize(void) {
-    last_full_end = last_end = os_monotonic_nanoseconds();
+static void initialize(void) {
+    last_end = os_monotonic_nanoseconds();
     open_eden();
     statistics.measure[POOL_EDEN] = measure_eden;
     statistics.measure[POOL_SURVIVOR] = measure_survivors;
     statistics.measure[POOL_OLD] = measure_old;
-    LOG(GC, INFO, "Using Serial");
-}
-
-static double seconds_between(struct timeval from, struct timeval to) {
-    return (double)(to.tv_sec - from.tv_sec) + (double)(to.tv_usec - from.tv_usec) / 1e6;
-}
-
-// Log viewers take this line for the end of a collection.
-static void log_processor_time(uint64_t number, const struct rusage *before, int64_t elapsed) {
-    struct rusage after;
-    getrusage(RUSAGE_SELF, &after);
-    LOG(GC_CPU, INFO, "GC(%" PRIu64 ") User=%.2fs Sys=%.2fs Real=%.2fs", number,
-        seconds_between(before->ru_utime, after.ru_utime), seconds_between(before->ru_stime, after.ru_stime),
-        (double)elapsed / NANOSECONDS_PER_SECOND);
 }
 
 // False if a young collection found no room for all that lives.
 static bool collect(Collection collection, const char *cause) {
-    int64_t start = os_monotonic_nanoseconds();
-    const char *kind = collection == COLLECT_YOUNG ? "Young" : "Full";
-    LOG(GC_START, INFO, "GC(%" PRIu64 ") Pause %s (%s)", statistics.collections, kind, cause);
-    struct rusage usage;
-    bool is_timed = log_enabled(LOG_GC_CPU, LOG_INFO) && getrusage(RUSAGE_SELF, &usage) == 0;
     mutex_lock(&regions.lock);
     allocator_close();
-    statistics_begin_collection(collection == COLLECT_YOUNG ? COLLECTOR_YOUNG : COLLECTOR_FULL, cause, start);
+    Pause pause;
+    pause_begin(&pause, collection == COLLECT_YOUNG ? COLLECTOR_YOUNG : COLLECTOR_FULL, collection_new_id(),
+                collection == COLLECT_YOUNG ? "Young" : "Full", cause);
     if (flags.VerifyHeap) verify_heap("before a collection");
     int64_t processor_start = os_thread_cpu_nanoseconds();
     size_t bytes_before = allocator_bytes_in_use(), regions_before = regions.in_use;
@@ -102,7 +82,7 @@ static bool collect(Collection collection, const char *cause) {
     }
     root_sets_finish_collection();
 
-    Timing timing = {os_thread_cpu_nanoseconds() - processor_start, start - last_end};
+    Timing timing = {os_thread_cpu_nanoseconds() - processor_start, pause.record.start - last_end};
     if (collection == COLLECT_YOUNG)
         sizing_after_young(timing, &result, bytes_before - bytes_after_last);
     else
@@ -114,17 +94,12 @@ static bool collect(Collection collection, const char *cause) {
     if (flags.VerifyHeap) verify_heap("after a collection");
     references_announce();
 
-    last_end = os_monotonic_nanoseconds();
-    if (collection != COLLECT_YOUNG) last_full_end = last_end;
-    statistics_end_collection(last_end);
-    uint64_t number = collection_count++;
-    LOG(GC_SIZING, INFO, "GC(%" PRIu64 ") Promoted: %zuK Next eden: %zuK Tenuring threshold: %u Resident: %zuK", number,
+    if (collection != COLLECT_YOUNG) collector_note_whole_heap_traced();
+    LOG(GC_SIZING, INFO, "GC(%" PRIu64 ") Promoted: %zuK Next eden: %zuK Tenuring threshold: %u Resident: %zuK", pause.id,
         result.promoted / KILOBYTE, sizing_eden() * REGION_SIZE / KILOBYTE, sizing_evacuation_plan().tenuring_threshold,
         regions.resident * REGION_SIZE / KILOBYTE);
-    LOG(GC, INFO, "GC(%" PRIu64 ") Pause %s (%s) %zuM->%zuM(%zuM) %.3fms", number, kind, cause, bytes_before / MEGABYTE,
-        bytes_after_last / MEGABYTE, heap_committed() / MEGABYTE,
-        (double)(last_end - start) / NANOSECONDS_PER_MILLISECOND);
-    if (is_timed) log_processor_time(number, &usage, last_end - start);
+    pause_end(&pause);
+    last_end = pause.record.end;
     mutex_unlock(&regions.lock);
     return !result.failed;
 }
@@ -143,7 +118,7 @@ static bool grant(Request *request, bool may_overdraw) {
 // Another thread may have collected while this one waited for its turn.
 static bool grant_without_collecting(void *request) { return grant(request, false); }
 
-Claim collector_claim(size_t size, size_t wanted) {
+static Claim claim(size_t size, size_t wanted) {
     Request request = {.size = size, .wanted = wanted};
     if (!heap_hooks.stop_world(grant_without_collecting, &request)) return request.claim;
     const char *cause = "Allocation Failure";
@@ -154,64 +129,63 @@ Claim collector_claim(size_t size, size_t wanted) {
     return request.claim;
 }
 
-void heap_stress(void) {
-    static _Atomic uint64_t chances;
-    static _Thread_local bool is_stressing; // stopping the world takes a lock, which is itself such a place
-    if (is_stressing || ++chances % (uint64_t)flags.StressCollect) return;
-    is_stressing = true;
+static void stress(void) {
     heap_hooks.stop_world(NULL, NULL);
-    bool is_full = sizing_wants_full() || collection_count % STRESS_FULL_PERIOD == STRESS_FULL_PERIOD - 1;
+    uint64_t count = heap_collection_count();
+    bool is_full = sizing_wants_full() || count % STRESS_FULL_PERIOD == STRESS_FULL_PERIOD - 1;
     if (is_full || !collect(COLLECT_YOUNG, "Stress"))
-        collect(collection_count / STRESS_FULL_PERIOD % 2 ? COLLECT_FULL : COLLECT_ON_REQUEST, "Stress");
-    heap_hooks.resume_world();
-    is_stressing = false;
-}
-
-void heap_collect_explicitly(void) {
-    if (flags.DisableExplicitGC) return;
-    heap_hooks.stop_world(NULL, NULL);
-    collect(COLLECT_ON_REQUEST, "System.gc()");
+        collect(count / STRESS_FULL_PERIOD % 2 ? COLLECT_FULL : COLLECT_ON_REQUEST, "Stress");
     heap_hooks.resume_world();
 }
 
-void heap_collect_for_tool(void) {
+static void collect_on_demand(Demand demand, const char *cause) {
     heap_hooks.stop_world(NULL, NULL);
-    collect(COLLECT_ON_REQUEST, "Diagnostic Command");
-    heap_hooks.resume_world();
-}
-
-void heap_collect_for_metadata(bool clears_soft_references) {
-    heap_hooks.stop_world(NULL, NULL);
-    if (clears_soft_references)
-        collect(COLLECT_LAST_RESORT, "Metadata GC Clear Soft References");
-    else
-        collect(COLLECT_FULL, "Metadata GC Threshold");
+    collect(demand == DEMAND_EXPLICIT ? COLLECT_ON_REQUEST : demand == DEMAND_UNLOADING ? COLLECT_FULL : COLLECT_LAST_RESORT, cause);
     heap_hooks.resume_world();
 }
 
 // Only old regions can be walked, and a full collection leaves no others.
-void heap_make_walkable(const char *cause) { collect(COLLECT_ON_REQUEST, cause); }
+static void make_walkable(const char *cause) { collect(COLLECT_ON_REQUEST, cause); }
 
-void heap_walk(void (*visit)(Object *object, void *context), void *context) {
+static void walk(void (*visit)(Object *object, void *context), void *context) {
     REGION_FOR_EACH (index) {
         for (uint8_t *at = region_start(index); at < region_top(index); at += object_size((Object *)at))
             visit((Object *)at, context);
     }
 }
 
-void heap_for_each_object(void (*visit)(Object *object, void *context), void *context) {
-    heap_hooks.stop_world(NULL, NULL);
-    heap_make_walkable("Heap Inspection Initiated GC");
-    heap_walk(visit, context);
-    heap_hooks.resume_world();
-}
-
-size_t heap_committed(void) {
+static size_t committed(void) {
     size_t planned = capacity, in_use = __atomic_load_n(&regions.in_use, __ATOMIC_RELAXED) * REGION_SIZE;
     return MAXIMUM(planned, in_use);
 }
 
-uint64_t heap_collection_count(void) { return collection_count; }
-int64_t heap_milliseconds_since_full_collection(void) {
-    return (os_monotonic_nanoseconds() - last_full_end) / NANOSECONDS_PER_MILLISECOND;
+static void append_change(Text *line, const CollectionRecord *record, const char *name, Pool first, Pool last) {
+    Usage before = {0}, after = {0};
+    for (Pool pool = first; pool <= last; pool++) {
+        before.used += record->before[pool].used, before.committed += record->before[pool].committed;
+        after.used += record->after[pool].used, after.committed += record->after[pool].committed;
+    }
+    text_format(line, " %s: %zuK(%zuK)->%zuK(%zuK)", name, before.used / KILOBYTE, before.committed / KILOBYTE,
+                after.used / KILOBYTE, after.committed / KILOBYTE);
 }
+
+static void log_generations(uint64_t id, const CollectionRecord *record) {
+    SCOPED_TEXT(young);
+    SCOPED_TEXT(old);
+    append_change(&young, record, flags.UseSerialGC ? "DefNew" : "PSYoungGen", POOL_EDEN, POOL_SURVIVOR);
+    append_change(&young, record, "Eden", POOL_EDEN, POOL_EDEN);
+    append_change(&young, record, "From", POOL_SURVIVOR, POOL_SURVIVOR);
+    append_change(&old, record, flags.UseSerialGC ? "Tenured" : "ParOldGen", POOL_OLD, POOL_OLD);
+    LOG(GC_HEAP, INFO, "GC(%" PRIu64 ")%s", id, young.bytes);
+    LOG(GC_HEAP, INFO, "GC(%" PRIu64 ")%s", id, old.bytes);
+}
+
+static const HeapNames serial_names = {
+    "Serial", "Serial heap", {"Eden Space", "Survivor Space", "Tenured Gen"},
+    {{"Copy", YOUNG_POOLS, "end of minor GC"}, {"MarkSweepCompact", HEAP_POOLS, "end of major GC"}}, log_generations};
+static const HeapNames parallel_names = {
+    "Parallel", "Parallel heap", {"PS Eden Space", "PS Survivor Space", "PS Old Gen"},
+    {{"PS Scavenge", YOUNG_POOLS, "end of minor GC"}, {"PS MarkSweep", HEAP_POOLS, "end of major GC"}}, log_generations};
+
+const CollectorPolicy serial_collector = {&serial_names, initialize, claim, collect_on_demand, stress, make_walkable, walk, committed};
+const CollectorPolicy parallel_collector = {&parallel_names, initialize, claim, collect_on_demand, stress, make_walkable, walk, committed};

@@ -1,0 +1,20 @@
+// The log lines and the statistics of one stop-the-world pause, in the shape that tools know from HotSpot.
+#pragma once
+
+#include "base/statistics.h"
+#include <sys/resource.h>
+
+typedef struct Pause {
+    CollectionRecord record;
+    uint64_t id;
+    const char *title; // "Young (Normal)"
+    size_t bytes_before;
+    bool is_timed;
+    struct rusage usage;
+} Pause;
+
+uint64_t collection_new_id(void); // the N of "GC(N)"; the pauses of a concurrent cycle share one
+
+// The world is stopped for both. `cause` may be null. Between them a collector may log lines of its own.
+void pause_begin(Pause *pause, Collector bean, uint64_t id, const char *title, const char *cause);
+void pause_end(Pause *pause);
