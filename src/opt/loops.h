@@ -1,4 +1,4 @@
-// Counters of loops, and their bounds.
+// Counters of loops, their bounds, and what else the passes on loops share.
 #pragma once
 
 #include "opt/emitter.h"
@@ -17,9 +17,21 @@ typedef struct Bound {
     Node *limit;    // invariant
     bool inclusive; // the counter may equal it
     Block *block;   // the test has been passed by the end of it
+    Node *test;     // the guard or branch; only find_bound sets it
 } Bound;
 
 // Reads a test that holds in `block`.
 bool bound_from_test(const Loop *loop, Test test, Block *block, Bound *bound);
 bool edge_test(const Block *block, Test *test);  // that of the branch which leads to the block
 bool find_bound(const Loop *loop, Bound *bound); // the first
+
+Node *loop_poll(const Loop *loop); // the one that ends each trip, or null
+bool loop_always_calls(const Loop *loop);
+unsigned loop_size(const Graph *graph, const Loop *loop); // in nodes that become code
+
+// For passes that change the shape of a loop, and so do without the emitter.
+Node *branch_new(Graph *graph, Test test);
+Node *append_saturated_sum(Graph *graph, Block *block, Node *value, int64_t constant);
+Block *block_add_successor(Graph *graph, Block *from, float probability);
+Block *block_insert_before(Graph *graph, Block *block); // on the edge from its first predecessor; it only jumps
+Block *block_split_after(Graph *graph, Node *node); // gives the rest, which is the only successor; no jump leads there

@@ -1,6 +1,5 @@
-// Replaces the high-level operations, chooses the forms that are cheapest on a machine, and drops needless polls.
+// Replaces the high-level operations, and chooses the forms that are cheapest on a machine.
 #include "opt/leaves.h"
-#include "opt/loops.h"
 #include "opt/memory.h"
 #include "opt/passes.h"
 
@@ -133,35 +132,7 @@ static Node *lower_node(Emitter *emitter, Node *node) {
     }
 }
 
-static bool has_slow_node(const Graph *graph, const Loop *loop) {
-    BlockList blocks = loop_blocks(graph, loop);
-    FOR_EACH_IN(block, blocks) FOR_EACH_NODE(node, block) {
-        if (node_has(node, IS_ORDERING) || node->operation == IR_CALL_LEAF) return true;
-    }
-    return false;
-}
-
-// A loop needs no poll if its trips are counted and quick, or if each trip passes the one in a callee's prologue.
-static bool needs_poll(const Graph *graph, const Loop *loop) {
-    for (const Block *block = loop_latch(loop); loop_contains(loop, block); block = block->dominator)
-        FOR_EACH_NODE(node, block)
-    if (node->operation == IR_CALL && node->inputs[0]->operation == IR_METHOD &&
-        !(node->inputs[0]->method->flags & METHOD_BUILTIN))
-        return false;
-    Bound bound;
-    if (loop->has_inner_loop || !find_bound(loop, &bound) || bound.counter->kind != KIND_INT ||
-        has_slow_node(graph, loop))
-        return true;
-    int64_t reach =
-        bound.step > 0 ? bound.limit->type.maximum - !bound.inclusive : bound.limit->type.minimum + !bound.inclusive;
-    return !range_contains(type_of_kind(KIND_INT), reach + bound.step); // a counter that wraps may never stop
-}
-
 bool pass_lower(Compilation *compilation) {
-    VECTOR_FOR_EACH (loop, &compilation->graph.loops) {
-        Node *poll = loop_latch(*loop)->last->previous;
-        if (poll && poll->operation == IR_POLL && !needs_poll(&compilation->graph, *loop)) node_remove(poll);
-    }
     Emitter emitter;
     emitter_start(&emitter, compilation);
     emitter.lowered = true;

@@ -240,7 +240,9 @@ static void identify_location(Emitter *emitter, Node *node) {
     Node *base = node->inputs[0];
     Type type = type_here(emitter, base);
     Access *access = &node->access;
-    if (type.always_null) access->alias = ALIAS_NATIVE;
+    // Memory outside the heap shares the alias of byte arrays, since the base of a buffer may be either.
+    bool is_bytes = type.always_null || (type_is_array(type) && type.class->element_kind == KIND_BYTE);
+    if (is_bytes && access->kind != KIND_REFERENCE) access->alias = array_alias(KIND_BYTE);
     if (!type.class || !type.non_null) return;
     uint8_t ordered = access->flags & ACCESS_ORDERED;
     if (class_is_array(type.class)) {

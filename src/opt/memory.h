@@ -10,7 +10,6 @@
 enum {
     ALIAS_IMMUTABLE, // nothing invalidates it
     ALIAS_UNKNOWN,   // may be any location
-    ALIAS_NATIVE,    // outside the heap
     ALIAS_FIRST_ARRAY,
     ALIAS_FIRST_FIELD = ALIAS_FIRST_ARRAY + KIND_REFERENCE - KIND_BOOLEAN + 1,
     ALIAS_COUNT = 64,

@@ -31,11 +31,16 @@ typedef struct Pass {
 static const Pass PASSES[] = {
     {"parse", pass_parse, REQUIRED},
     {"simplify", pass_simplify, OPTIONAL}, // now that it is known what each loop writes
+    {"flatten", pass_flatten, OPTIONAL},   // its constant indices help `escape`
     {"escape", pass_escape, OPTIONAL},
     {"boxes", pass_boxes, OPTIONAL},
     {"selects", pass_selects, OPTIONAL}, // after `escape`, which cannot see through a select
     {"hoist", pass_hoist, OPTIONAL},
+    {"unswitch", pass_unswitch, OPTIONAL},
+    {"peel", pass_peel, OPTIONAL},
+    {"strips", pass_strips, OPTIONAL},
     {"vectorize", pass_vectorize, OPTIONAL}, // once the range checks are gone
+    {"unroll", pass_unroll, OPTIONAL},
     {"sink", pass_sink, OPTIONAL},
     {"lower", pass_lower, REQUIRED},
     {"groups", pass_groups, OPTIONAL}, // these two last, since nothing may move afterwards

@@ -465,7 +465,9 @@ static void vectorize(Vectorizer *vectorizer) {
     }
 }
 
-static bool is_candidate(const Loop *loop) { return !loop->has_inner_loop && loop->block_count <= 3; }
+static bool is_candidate(const Loop *loop) {
+    return !loop->has_inner_loop && loop->block_count <= 3 && !loop_poll(loop);
+}
 
 bool pass_vectorize(Compilation *compilation) {
     Graph *graph = &compilation->graph;
