@@ -57,6 +57,10 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, VerifyHeap, false, ANY, "Check every root, object and card before and after each collection.") \
     X(INT, StressCollect, 0, RANGE(0, INT32_MAX), "Collect at every Nth allocation, lock of the VM or call from C into Java, and overwrite the memory that is freed. 0 is off.") \
     X(INT, StressCollectorDelay, 0, RANGE(0, 1000000), "Collector threads sleep for up to this many microseconds at each change of phase, at random by `StressSeed`. 0 is off.") \
+    X(SIZE, MaxProcessMemory, 0, ANY, "The limit of the whole process's resident memory, and the default of `MaxHeapSize`. 0 leaves only the limit of the control group.") \
+    X(BOOL, ExplainOutOfMemoryError, true, ANY, "Name the largest holders of memory on standard error when an `OutOfMemoryError` is not caught or ends the process.") \
+    X(STRING, OnOutOfMemoryError, NULL, ANY, "Shell commands, separated by `;`, to run at the first `OutOfMemoryError`; `%p` is the process.") \
+    X(STRING, OnError, NULL, ANY, "Shell commands, separated by `;`, to run after a crash report; `%p` is the process.") \
     X(BOOL, ExitOnOutOfMemoryError, false, ANY, "Exit with status 3 instead of throwing `OutOfMemoryError`.") \
     X(BOOL, CrashOnOutOfMemoryError, false, ANY, "Abort, with a crash report, instead of throwing `OutOfMemoryError`.") \
     X(BOOL, HeapDumpOnOutOfMemoryError, false, ANY, "Dump the heap at the first `OutOfMemoryError` of the heap or of metaspace. It can be set while the VM runs.") \
@@ -167,8 +171,6 @@ typedef const char *FLAG_STRING; // null when not given
     X(INT, ThreadPriorityPolicy, 0) \
     X(INT, VMThreadStackSize, 1024) \
     X(INT, CompilerThreadStackSize, 1024) \
-    X(STRING, OnError, NULL) \
-    X(STRING, OnOutOfMemoryError, NULL) \
     X(BOOL, CreateCoredumpOnCrash, true) \
     X(STRING, NativeMemoryTracking, NULL) \
     X(STRING, SharedArchiveFile, NULL) \

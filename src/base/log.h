@@ -15,6 +15,7 @@
     X(GC_PHASES, "gc,phases")           \
     X(GC_MARKING, "gc,marking")         \
     X(GC_SIZING, "gc,ergo")             \
+    X(BUDGET, "budget")                 \
     X(CLASS_LOAD, "class,load")         \
     X(CLASS_UNLOAD, "class,unload")     \
     X(CLASS_INIT, "class,init")         \

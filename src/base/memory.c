@@ -9,8 +9,14 @@
 
 static _Atomic ptrdiff_t allocated[MEMORY_CATEGORY_COUNT], mapped[MEMORY_CATEGORY_COUNT];
 
+MemoryWatch memory_watch;
+
 static void count(_Atomic ptrdiff_t *counter, ptrdiff_t bytes) {
     atomic_fetch_add_explicit(counter, bytes, memory_order_relaxed);
+    void (*alarm)(void) = atomic_load_explicit(&memory_watch.alarm, memory_order_relaxed);
+    if (LIKELY(!alarm) || counter == &mapped[MEMORY_JAVA_HEAP]) return;
+    ptrdiff_t before = atomic_fetch_sub_explicit(&memory_watch.allowance, bytes, memory_order_relaxed);
+    if (before >= 0 && before < bytes) alarm();
 }
 
 static size_t total(const _Atomic ptrdiff_t *counter) {

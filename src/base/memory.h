@@ -55,4 +55,13 @@ size_t memory_allocated(MemoryCategory category); // in the C heap
 size_t memory_mapped(MemoryCategory category);    // what memory_account was told
 size_t memory_used(MemoryCategory category);      // both
 const char *memory_category_name(MemoryCategory category);
+
+// Once `alarm` is set, growth outside the Java heap draws on the allowance, and the thread that overdraws it calls
+// `alarm`, whatever locks it holds.
+typedef struct MemoryWatch {
+    void (*_Atomic alarm)(void);
+    _Atomic ptrdiff_t allowance;
+} MemoryWatch;
+extern MemoryWatch memory_watch;
+
 _Noreturn void memory_exhausted(MemoryCategory category, size_t size);

@@ -69,7 +69,8 @@ static bool collect(Collection collection, const char *cause) {
     if (flags.VerifyHeap) verify_heap("before a collection");
     int64_t processor_start = os_thread_cpu_nanoseconds();
     size_t bytes_before = allocator_bytes_in_use(), regions_before = regions.in_use;
-    references_begin(collection == COLLECT_LAST_RESORT, heap_maximum() - bytes_after_last);
+    references_begin(collection == COLLECT_LAST_RESORT,
+                     MAXIMUM(regions.ceiling * REGION_SIZE, bytes_after_last) - bytes_after_last);
 
     EvacuationResult result = {0};
     if (collection == COLLECT_YOUNG) {
@@ -95,9 +96,9 @@ static bool collect(Collection collection, const char *cause) {
     references_announce();
 
     if (collection != COLLECT_YOUNG) collector_note_whole_heap_traced();
-    LOG(GC_SIZING, INFO, "GC(%" PRIu64 ") Promoted: %zuK Next eden: %zuK Tenuring threshold: %u Resident: %zuK", pause.id,
-        result.promoted / KILOBYTE, sizing_eden() * REGION_SIZE / KILOBYTE, sizing_evacuation_plan().tenuring_threshold,
-        regions.resident * REGION_SIZE / KILOBYTE);
+    LOG(GC_SIZING, INFO, "GC(%" PRIu64 ") Promoted: %zuK Next eden: %zuK Tenuring threshold: %u Resident: %zuK",
+        pause.id, result.promoted / KILOBYTE, sizing_eden() * REGION_SIZE / KILOBYTE,
+        sizing_evacuation_plan().tenuring_threshold, regions.resident * REGION_SIZE / KILOBYTE);
     pause_end(&pause);
     last_end = pause.record.end;
     mutex_unlock(&regions.lock);
@@ -140,7 +141,10 @@ static void stress(void) {
 
 static void collect_on_demand(Demand demand, const char *cause) {
     heap_hooks.stop_world(NULL, NULL);
-    collect(demand == DEMAND_EXPLICIT ? COLLECT_ON_REQUEST : demand == DEMAND_UNLOADING ? COLLECT_FULL : COLLECT_LAST_RESORT, cause);
+    collect(demand == DEMAND_EXPLICIT    ? COLLECT_ON_REQUEST
+            : demand == DEMAND_UNLOADING ? COLLECT_FULL
+                                         : COLLECT_LAST_RESORT,
+            cause);
     heap_hooks.resume_world();
 }
 
@@ -181,11 +185,19 @@ static void log_generations(uint64_t id, const CollectionRecord *record) {
 }
 
 static const HeapNames serial_names = {
-    "Serial", "Serial heap", {"Eden Space", "Survivor Space", "Tenured Gen"},
-    {{"Copy", YOUNG_POOLS, "end of minor GC"}, {"MarkSweepCompact", HEAP_POOLS, "end of major GC"}}, log_generations};
+    "Serial",
+    "Serial heap",
+    {"Eden Space", "Survivor Space", "Tenured Gen"},
+    {{"Copy", YOUNG_POOLS, "end of minor GC"}, {"MarkSweepCompact", HEAP_POOLS, "end of major GC"}},
+    log_generations};
 static const HeapNames parallel_names = {
-    "Parallel", "Parallel heap", {"PS Eden Space", "PS Survivor Space", "PS Old Gen"},
-    {{"PS Scavenge", YOUNG_POOLS, "end of minor GC"}, {"PS MarkSweep", HEAP_POOLS, "end of major GC"}}, log_generations};
+    "Parallel",
+    "Parallel heap",
+    {"PS Eden Space", "PS Survivor Space", "PS Old Gen"},
+    {{"PS Scavenge", YOUNG_POOLS, "end of minor GC"}, {"PS MarkSweep", HEAP_POOLS, "end of major GC"}},
+    log_generations};
 
-const CollectorPolicy serial_collector = {&serial_names, initialize, claim, collect_on_demand, stress, make_walkable, walk, committed};
-const CollectorPolicy parallel_collector = {&parallel_names, initialize, claim, collect_on_demand, stress, make_walkable, walk, committed};
+const CollectorPolicy serial_collector = {&serial_names, initialize,    claim, collect_on_demand,
+                                          stress,        make_walkable, walk,  committed};
+const CollectorPolicy parallel_collector = {&parallel_names, initialize,    claim, collect_on_demand,
+                                            stress,          make_walkable, walk,  committed};

@@ -25,7 +25,7 @@ static uint8_t *reserve_heap(size_t size) {
 bool regions_initialize(size_t size) {
     regions.base = reserve_heap(size);
     if (!regions.base) return false;
-    regions.count = size >> REGION_SHIFT;
+    regions.ceiling = regions.count = size >> REGION_SHIFT;
     regions.states = side_table_reserve((uintptr_t)(regions.base + size) >> REGION_SHIFT);
     regions.table = side_table_reserve(regions.count * sizeof(Region));
 
@@ -36,14 +36,22 @@ bool regions_initialize(size_t size) {
     return true;
 }
 
+// Free regions go back to the system if taking this run would leave more resident than the ceiling allows.
+static size_t make_way_for(size_t first, size_t span) {
+    if (LIKELY(regions.resident + span <= regions.ceiling)) return first;
+    for (size_t index = first; index < first + span; index++)
+        if (!regions.table[index].resident) regions_trim(regions.ceiling - span);
+    return first;
+}
+
 size_t regions_find_free(size_t span) {
     const RegionState *states = &regions.states[(uintptr_t)regions.base >> REGION_SHIFT];
     const RegionState *lowest = memchr(states + regions.lowest_free, REGION_FREE, regions.count - regions.lowest_free);
     regions.lowest_free = lowest ? (size_t)(lowest - states) : regions.count;
-    if (span > regions.count - regions.in_use) return NO_REGION;
+    if (regions.in_use + span > regions.ceiling) return NO_REGION;
     for (size_t index = regions.lowest_free, run = 0; index < regions.count; index++) {
         run = states[index] == REGION_FREE ? run + 1 : 0;
-        if (run == span) return index + 1 - span;
+        if (run == span) return make_way_for(index + 1 - span, span);
     }
     return NO_REGION;
 }
@@ -104,6 +112,7 @@ void region_free(size_t index) {
 static bool is_untouched(size_t index) { return region_state(index) == REGION_FREE && !regions.table[index].resident; }
 
 size_t regions_make_resident(size_t wanted, size_t *first) {
+    wanted = MINIMUM(wanted, regions.ceiling);
     if (regions.resident >= wanted) return 0;
     size_t end = regions.lowest_free;
     while (end < regions.count && !is_untouched(end)) end++;
@@ -116,6 +125,7 @@ size_t regions_make_resident(size_t wanted, size_t *first) {
 static bool can_discard(size_t index) { return region_state(index) == REGION_FREE && regions.table[index].resident; }
 
 void regions_trim(size_t wanted) {
+    wanted = MINIMUM(wanted, regions.ceiling);
     for (size_t end = regions.extent; end > 0 && regions.resident > wanted;) {
         size_t first = end;
         while (first > 0 && regions.resident > wanted && can_discard(first - 1)) set_resident(--first, false);

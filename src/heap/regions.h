@@ -40,7 +40,8 @@ typedef struct Regions {
     RegionState *states; // by address >> REGION_SHIFT, so that null is in a free region
     Region *table;
     size_t count;
-    size_t extent; // no region from here on has ever been used
+    size_t ceiling; // at most this many are put to use or kept resident; it changes, and may be below `in_use`
+    size_t extent;  // no region from here on has ever been used
     size_t in_use;
     size_t resident;
     size_t lowest_free; // none below it is free

@@ -6,7 +6,8 @@
 #include "heap/tracing.h"
 #include "os/mapping.h"
 
-enum { CHUNK_SIZE = 1024, CHUNK_SLOTS = 122, SPACE_SIZE = 128 * MEGABYTE };
+enum { CHUNK_SIZE = 1024, CHUNK_SLOTS = 122, SPACE_SIZE = 160 * MEGABYTE };
+enum { CLASSES_SHARE = 152 * MEGABYTE, PROGRAM_SHARE = 136 * MEGABYTE };
 
 typedef struct RootChunk {
     RootSet *set;
@@ -72,6 +73,11 @@ Handle root_allocate(RootSet *set, Object *object) {
     Handle slot = &chunk->slots[64 * word + bit];
     root_store(slot, object);
     return slot;
+}
+
+bool root_set_has_room(const RootSet *set) {
+    size_t share = set->is_jni || set->weak ? PROGRAM_SHARE : CLASSES_SHARE;
+    return chunk_count < share / CHUNK_SIZE || __atomic_load_n(&set->open_chunks, __ATOMIC_RELAXED);
 }
 
 void root_free(Handle slot) {

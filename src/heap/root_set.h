@@ -31,6 +31,9 @@ typedef struct RootSet {
 extern RootSet vm_roots; // strong; for mirrors, constants and whatever else needs no set of its own
 
 Handle root_allocate(RootSet *set, Object *object); // never null; `object` may be
+// Whether a program may still be given slots of this set. Those that classes need last longer, and some always remain
+// for the VM.
+bool root_set_has_room(const RootSet *set);
 void root_free(Handle slot);
 void root_store(Handle slot, Object *object);
 Object *root_compare_and_exchange(Handle slot, Object *expected, Object *object); // returns what it held

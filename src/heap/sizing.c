@@ -48,6 +48,8 @@ static size_t default_maximum(void) {
 }
 
 static const char *choose_heap_sizes(void) {
+    if (flags.MaxProcessMemory && !flags.MaxHeapSize && !FLAG_IS_GIVEN(MaxRAM) && !FLAG_IS_GIVEN(MaxRAMPercentage))
+        flags.MaxHeapSize = MAXIMUM(flags.MaxProcessMemory, MAXIMUM(flags.InitialHeapSize, flags.MinHeapSize));
     if (!flags.MaxHeapSize || flags.InitialRAMPercentage) {
         if (!flags.MaxRAM) flags.MaxRAM = os_available_memory();
         if (!flags.MaxHeapSize) flags.MaxHeapSize = default_maximum();
@@ -72,17 +74,15 @@ static const char *choose_heap_sizes(void) {
     return NULL;
 }
 
-static size_t heap_regions(void) { return flags.MaxHeapSize / REGION_SIZE; }
+static size_t heap_regions(void) { return regions.ceiling ? regions.ceiling : flags.MaxHeapSize / REGION_SIZE; }
 
 static size_t eden_within(size_t young_bytes) {
     size_t young = MINIMUM(young_bytes / REGION_SIZE, heap_regions() - 1);
     return MAXIMUM(young - young / ((size_t)flags.SurvivorRatio + 1), 1);
 }
 
-// The last sixteenth is for eden and its survivors: with less, only full collections can make progress.
 static void set_full_threshold(size_t wanted) {
-    full_threshold =
-        clamp(wanted, flags.InitialHeapSize / REGION_SIZE * 2 / 3, heap_regions() - MAXIMUM(heap_regions() / 16, 2));
+    full_threshold = MAXIMUM(wanted, flags.InitialHeapSize / REGION_SIZE * 2 / 3);
 }
 
 const char *sizing_initialize(void) {
@@ -159,12 +159,15 @@ void sizing_after_full(Timing timing, size_t regions_before, bool was_requested)
     survivor_bytes = 0;
 }
 
-bool sizing_wants_full(void) { return in_use_after_collection > full_threshold; }
+// The last sixteenth is for eden and its survivors: with less, only full collections can make progress.
+bool sizing_wants_full(void) {
+    return in_use_after_collection > MINIMUM(full_threshold, heap_regions() - MAXIMUM(heap_regions() / 16, 2));
+}
 
 EvacuationPlan sizing_evacuation_plan(void) { return (EvacuationPlan){tenuring_threshold, survivor_regions()}; }
 
 size_t sizing_eden(void) {
-    size_t free = heap_regions() - in_use_after_collection;
+    size_t free = heap_regions() - MINIMUM(in_use_after_collection, heap_regions());
     if (sizing_wants_full()) return MINIMUM(free, eden);
     // The next young collection needs room for what it copies, and a started region in each generation.
     size_t affordable = (size_t)((double)(free - MINIMUM(free, 2)) / (1 + 1.25 * survival));
@@ -179,7 +182,7 @@ size_t sizing_next_peak(void) {
 size_t sizing_capacity(void) {
     size_t wanted = in_use_after_collection + eden + survivor_regions();
     size_t least = (live_after_full ? flags.MinHeapSize : flags.InitialHeapSize) / REGION_SIZE;
-    return clamp(wanted, least, heap_regions());
+    return clamp(wanted, least, MAXIMUM(heap_regions(), in_use_after_collection));
 }
 
 size_t sizing_retention(void) {

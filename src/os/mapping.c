@@ -88,3 +88,14 @@ void os_populate(UNUSED void *start, UNUSED size_t size) {
 }
 
 void os_advise_huge_pages(void *start, size_t size) { madvise(start, size, MADV_HUGEPAGE); }
+
+size_t os_resident_size(const void *start, size_t size) {
+    unsigned char pages[4 * KILOBYTE];
+    size_t count = 0;
+    for (size_t done = 0, part; done < size; done += part) {
+        part = MINIMUM(size - done, sizeof pages * OS_PAGE_SIZE);
+        if (mincore((char *)start + done, part, pages) != 0) break;
+        for (size_t page = 0; page < part / OS_PAGE_SIZE; page++) count += pages[page] & 1;
+    }
+    return count * OS_PAGE_SIZE;
+}

@@ -85,6 +85,7 @@ struct Thread {
     void *fault_recovery;       // a sigjmp_buf, while C code touches memory that may give a bus error
     uint8_t *stack_start;       // the lowest usable address
     uint8_t *stack_end;
+    uintptr_t charged_limit;  // under a memory budget, the stack is paid for down to here; otherwise 0
     uint64_t random;          // for identity hashes and the stress modes
     uint8_t throw_depth;      // throwables under construction
     bool making_error;        // inside throw_out_of_memory or backtrace_fill, where a failed allocation is not reported
@@ -147,5 +148,5 @@ void thread_grant_stack_grace(Thread *thread);
 void thread_review_stack_grace(Thread *thread);
 // Thread.stack_limit while no safepoint is wanted.
 static inline uintptr_t thread_resting_limit(const Thread *thread) {
-    return thread->has_stack_grace ? UINTPTR_MAX : thread->overflow_limit;
+    return thread->has_stack_grace ? UINTPTR_MAX : MAXIMUM(thread->overflow_limit, thread->charged_limit);
 }

@@ -1,0 +1,32 @@
+// The ceiling is a count of regions, which regions.c enforces and the collectors' sizing plans for.
+#include "heap/ceiling.h"
+
+#include "heap/regions.h"
+#include "os/mapping.h"
+
+// A full collection has two tables of a 64th each, and a stack.
+enum { TABLE_SHARE = 28, REGION_FOOTPRINT = REGION_SIZE + REGION_SIZE / TABLE_SHARE, LEAST_REGIONS = 8 };
+
+const uint8_t *heap_start(void) { return regions.base; }
+size_t heap_footprint(void) { return __atomic_load_n(&regions.resident, __ATOMIC_RELAXED) * REGION_FOOTPRINT; }
+
+void heap_set_ceiling(size_t bytes) {
+    mutex_lock(&regions.lock);
+    regions.ceiling = MINIMUM(MAXIMUM(bytes / REGION_FOOTPRINT, LEAST_REGIONS), regions.count);
+    regions_trim(regions.ceiling);
+    mutex_unlock(&regions.lock);
+}
+
+void heap_give_back(void) {
+    mutex_lock(&regions.lock);
+    regions_trim(0);
+    mutex_unlock(&regions.lock);
+}
+
+void heap_hold_still(void (*measure)(size_t promised, size_t untouched, void *context), void *context) {
+    mutex_lock(&regions.lock);
+    size_t promised = regions.resident * REGION_SIZE;
+    size_t present = os_resident_size(regions.base, regions.extent * REGION_SIZE);
+    measure(promised, promised - MINIMUM(present, promised), context);
+    mutex_unlock(&regions.lock);
+}
