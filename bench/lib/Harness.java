@@ -15,8 +15,12 @@ final class Harness {
         long run() throws Exception;
     }
 
-    /** Warms up, then reports the median over several windows of the mean time per iteration. */
     static void steadyState(Iteration iteration) throws Exception {
+        metric("iteration_ms", steadyMilliseconds(iteration));
+    }
+
+    /** Warms up, then gives the median over several windows of the mean time per iteration. */
+    static double steadyMilliseconds(Iteration iteration) throws Exception {
         long checksum = iteration.run();
         window(iteration, checksum, WARM_UP_NANOS);
         double[] means = new double[WINDOWS];
@@ -25,7 +29,7 @@ final class Harness {
         }
         Arrays.sort(means);
         checksum(checksum);
-        metric("iteration_ms", means[WINDOWS / 2]);
+        return means[WINDOWS / 2];
     }
 
     private static double window(Iteration iteration, long checksum, long nanos) throws Exception {

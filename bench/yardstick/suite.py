@@ -27,6 +27,9 @@ GROUPS = {
     "tools": Group(runs=3, whole_process=True),
     "apps": Group(runs=3, whole_process=True),
     "peak": Group(runs=3, whole_process=False),
+    "languages": Group(runs=3, whole_process=False),
+    "servers": Group(runs=3, whole_process=False),
+    "compiler": Group(runs=3, whole_process=False),
     "calls": Group(runs=3, whole_process=False),
     "gc": Group(runs=3, whole_process=False),
 }
