@@ -37,7 +37,8 @@ static OwnerCount *owner_count(const Symbol *symbol) { return (OwnerCount *)symb
 static bool is_spelled(const void *item, const void *key) {
     const Symbol *symbol = item;
     const Spelling *spelling = key;
-    return symbol->length == spelling->length && memcmp(symbol->text, spelling->bytes, spelling->length) == 0;
+    return symbol->length == spelling->length &&
+           (symbol->text == spelling->bytes || memcmp(symbol->text, spelling->bytes, spelling->length) == 0);
 }
 
 static _Atomic Entry *entries_of(Table table) { return (_Atomic Entry *)(table & ~(Table)CAPACITY_SHIFT_MASK); }
@@ -113,13 +114,14 @@ static const Symbol *spell(void *memory, uint32_t hash, const void *bytes, size_
     return symbol;
 }
 
-static const Symbol *add_permanent(uint32_t hash, const void *bytes, size_t length) {
+static const Symbol *add_permanent(uint32_t hash, const void *bytes, size_t length, const Symbol *candidate) {
     const Symbol *symbol = find_owned(hash, bytes, length);
     if (symbol) {
         *owner_count(symbol) |= WAS_LENT; // and no sweep finds it
         hash_table_delete(&owned, hash, symbol);
     } else {
-        symbol = spell(arena_allocate_uninitialized(&storage, size_for(length)), hash, bytes, length);
+        symbol = candidate ? candidate
+                           : spell(arena_allocate_uninitialized(&storage, size_for(length)), hash, bytes, length);
     }
     if (++symbol_count > capacity_of(current_table) / 4 * 3) grow();
     place(current_table, symbol);
@@ -141,16 +143,24 @@ static const Symbol *add_owned(SymbolOwner *owner, uint32_t hash, const void *by
     return symbol;
 }
 
-const Symbol *symbol_intern_for(SymbolOwner *owner, const void *bytes, size_t length) {
-    CHECK(length <= SYMBOL_MAXIMUM_LENGTH);
-    uint32_t hash = hash_bytes(bytes, length);
+static const Symbol *intern(SymbolOwner *owner, uint32_t hash, const void *bytes, size_t length,
+                            const Symbol *candidate) {
     const Symbol *symbol = find(hash, bytes, length);
     if (symbol) return symbol;
     pthread_mutex_lock(&writing);
     symbol = find(hash, bytes, length);
-    if (!symbol) symbol = owner ? add_owned(owner, hash, bytes, length) : add_permanent(hash, bytes, length);
+    if (!symbol) symbol = owner ? add_owned(owner, hash, bytes, length) : add_permanent(hash, bytes, length, candidate);
     pthread_mutex_unlock(&writing);
     return symbol;
+}
+
+const Symbol *symbol_intern_for(SymbolOwner *owner, const void *bytes, size_t length) {
+    CHECK(length <= SYMBOL_MAXIMUM_LENGTH);
+    return intern(owner, hash_bytes(bytes, length), bytes, length, NULL);
+}
+
+const Symbol *symbol_adopt(const Symbol *candidate) {
+    return intern(NULL, candidate->hash, candidate->text, candidate->length, candidate);
 }
 
 void symbol_owner_release(SymbolOwner *owner) {

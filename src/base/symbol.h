@@ -15,6 +15,7 @@ enum { SYMBOL_MAXIMUM_LENGTH = UINT16_MAX };
 // These make the symbol permanent. The length must not exceed SYMBOL_MAXIMUM_LENGTH.
 const Symbol *symbol_intern(const void *bytes, size_t length);
 const Symbol *symbol_intern_string(const char *string);
+const Symbol *symbol_adopt(const Symbol *candidate); // which lives for ever, and is used in place if its text is new
 
 // All zero is an owner of nothing. Threads may share one.
 typedef struct SymbolOwner {

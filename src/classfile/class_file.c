@@ -1,10 +1,6 @@
 // Reads what the parser has checked. The contents of annotations are the exception: nothing checks those beforehand.
 #include "classfile/class_file.h"
 
-#include "base/symbol.h"
-
-Utf8 symbol_utf8(const Symbol *symbol) { return (Utf8){symbol->text, symbol->length}; }
-
 Kind constant_kind(const ClassFile *file, unsigned index) {
     switch (constant_tag(file, index)) {
     case CONSTANT_INTEGER: return KIND_INT;
@@ -21,7 +17,7 @@ Kind constant_kind(const ClassFile *file, unsigned index) {
 }
 
 static const uint8_t *entry_after_constants(const ClassFile *file, unsigned position) {
-    return file->bytes + class_file_offset(file, file->constant_count + position);
+    return class_file_bytes(file) + class_file_offset(file, file->constant_count + position);
 }
 
 static IndexList index_list(const uint8_t *count) { return (IndexList){count + 2, read_u2(count)}; }

@@ -4,10 +4,9 @@
 #pragma once
 
 #include "base/kind.h"
+#include "base/symbol.h"
 
 #include <string.h>
-
-typedef struct Symbol Symbol;
 
 enum {
     ACC_PUBLIC = 0x0001,
@@ -87,7 +86,7 @@ typedef enum ReferenceKind {
 } ReferenceKind;
 
 typedef struct ClassFile {
-    const uint8_t *bytes;
+    uintptr_t bytes_distance; // from this struct, so that a packed file holds no address
     uint32_t size;
     uint32_t interfaces_offset; // of the first interface's index
     uint32_t attributes_offset; // of the class's attributes_count
@@ -102,7 +101,8 @@ typedef struct ClassFile {
     uint16_t field_count;
     uint16_t method_count;
     uint16_t bootstrap_count;
-    bool trusted; // as it was parsed
+    bool trusted;   // as it was parsed
+    bool is_packed; // see packing.h
     // Where each constant, field, method and bootstrap method starts, in that order. An entry takes two elements when
     // the file is larger than 64 KB.
     uint16_t offsets[];
@@ -124,10 +124,26 @@ typedef struct ParseError {
 ClassFile *class_file_parse(const uint8_t *bytes, size_t size, const ParseOptions *options, ParseError *error);
 void class_file_free(const ClassFile *file); // not its bytes
 
-// The bytes of the ClassFile itself, which may be copied.
+// If it is packed, these are not the bytes that were parsed.
+static inline const uint8_t *class_file_bytes(const ClassFile *file) {
+    return (const uint8_t *)((uintptr_t)file + file->bytes_distance);
+}
+static inline void class_file_set_bytes(ClassFile *file, const uint8_t *bytes) {
+    file->bytes_distance = (uintptr_t)bytes - (uintptr_t)file;
+}
+
+static inline unsigned class_file_entry_count(const ClassFile *file) {
+    return (unsigned)file->constant_count + file->field_count + file->method_count + file->bootstrap_count;
+}
+// Of the ClassFile itself.
 static inline size_t class_file_table_size(const ClassFile *file) {
-    size_t entries = (size_t)file->constant_count + file->field_count + file->method_count + file->bootstrap_count;
-    return sizeof *file + entries * (file->size <= UINT16_MAX ? sizeof(uint16_t) : sizeof(uint32_t));
+    return sizeof *file +
+           class_file_entry_count(file) * (file->size <= UINT16_MAX ? sizeof(uint16_t) : sizeof(uint32_t));
+}
+// `memory` has class_file_table_size bytes. The copy shares the bytes of the file.
+static inline ClassFile *class_file_copy(void *memory, const ClassFile *file) {
+    class_file_set_bytes(memcpy(memory, file, class_file_table_size(file)), class_file_bytes(file));
+    return memory;
 }
 
 static inline uint16_t read_u2(const uint8_t *at) {
@@ -155,6 +171,15 @@ static inline uint32_t class_file_offset(const ClassFile *file, unsigned entry) 
     return file->offsets[2 * entry] | (uint32_t)file->offsets[2 * entry + 1] << 16;
 }
 
+static inline void class_file_set_offset(ClassFile *file, unsigned entry, uint32_t offset) {
+    if (LIKELY(file->size <= UINT16_MAX)) {
+        file->offsets[entry] = (uint16_t)offset;
+    } else {
+        file->offsets[2 * entry] = (uint16_t)offset;
+        file->offsets[2 * entry + 1] = (uint16_t)(offset >> 16);
+    }
+}
+
 // Old compilers left ACC_ABSTRACT off interfaces.
 static inline uint16_t effective_class_access(const ClassFile *file, uint16_t access) {
     return access & ACC_INTERFACE && file->major_version < VERSION_JAVA_6 ? access | ACC_ABSTRACT : access;
@@ -164,10 +189,10 @@ static inline uint16_t effective_class_access(const ClassFile *file, uint16_t ac
 
 static inline ConstantTag constant_tag(const ClassFile *file, unsigned index) {
     uint32_t offset = index < file->constant_count ? class_file_offset(file, index) : 0;
-    return offset ? (ConstantTag)file->bytes[offset] : CONSTANT_INVALID;
+    return offset ? (ConstantTag)class_file_bytes(file)[offset] : CONSTANT_INVALID;
 }
 static inline const uint8_t *constant_data(const ClassFile *file, unsigned index) {
-    return file->bytes + class_file_offset(file, index) + 1;
+    return class_file_bytes(file) + class_file_offset(file, index) + 1;
 }
 // The two indices in a member reference (class, name-and-type), a name-and-type (name, descriptor) or a dynamic
 // constant or call site (bootstrap method, name-and-type). Classes, strings and method types have only the first.
@@ -185,7 +210,23 @@ static inline uint64_t constant_bits64(const ClassFile *file, unsigned index) {
     const uint8_t *data = constant_data(file, index);
     return (uint64_t)read_u4(data) << 32 | read_u4(data + 4);
 }
+
+// A place is the number of a volume of the warm-start cache, and below it an offset.
+enum { VOLUME_SHIFT = 22, SYMBOL_VOLUME_COUNT = 1 << (32 - VOLUME_SHIFT) };
+extern const uint8_t *symbol_volumes[SYMBOL_VOLUME_COUNT];
+static inline const void *volume_place(uint32_t place) {
+    return symbol_volumes[place >> VOLUME_SHIFT] + (place & ((1 << VOLUME_SHIFT) - 1));
+}
+// The text of a UTF-8 constant in a packed file. It is not interned.
+static inline const Symbol *packed_symbol(const ClassFile *file, unsigned index) {
+    uint32_t place;
+    memcpy(&place, constant_data(file, index), sizeof place);
+    return volume_place(place);
+}
+
+static inline Utf8 symbol_utf8(const Symbol *symbol) { return (Utf8){symbol->text, symbol->length}; }
 static inline Utf8 constant_utf8(const ClassFile *file, unsigned index) {
+    if (file->is_packed) return symbol_utf8(packed_symbol(file, index));
     const uint8_t *data = constant_data(file, index);
     return (Utf8){(const char *)data + 2, read_u2(data)};
 }
@@ -208,8 +249,6 @@ static inline unsigned constant_handle_member(const ClassFile *file, unsigned in
 }
 Kind constant_kind(const ClassFile *file, unsigned index); // what `ldc` loads; KIND_NONE if it is not loadable
 
-Utf8 symbol_utf8(const Symbol *symbol);
-
 // A run of 16-bit constant indices.
 typedef struct IndexList {
     const uint8_t *data;
@@ -218,7 +257,7 @@ typedef struct IndexList {
 static inline unsigned index_list_at(IndexList list, unsigned position) { return read_u2(list.data + 2 * position); }
 
 static inline IndexList class_file_interfaces(const ClassFile *file) {
-    return (IndexList){file->bytes + file->interfaces_offset, file->interface_count};
+    return (IndexList){class_file_bytes(file) + file->interfaces_offset, file->interface_count};
 }
 
 typedef struct BootstrapMethod {
@@ -286,7 +325,7 @@ typedef struct Member {
 Member class_file_field(const ClassFile *file, unsigned field_index);
 Member class_file_method(const ClassFile *file, unsigned method_index);
 static inline Attributes class_file_attributes(const ClassFile *file) {
-    return (Attributes){file->bytes + file->attributes_offset};
+    return (Attributes){class_file_bytes(file) + file->attributes_offset};
 }
 
 const char *attribute_text(AttributeName name);

@@ -31,7 +31,7 @@ static const struct {
 static void locate_quickly(Parser *parser) {
     ClassFile *file = parser->file;
     if (file->size > UINT16_MAX) return;
-    const uint8_t *bytes = file->bytes;
+    const uint8_t *bytes = class_file_bytes(file);
     size_t offset = (size_t)(parser->at - bytes), size = file->size;
     unsigned index = parser->entry_count, count = file->constant_count;
     for (; index < count && offset + 3 <= size; index++) {
@@ -53,7 +53,7 @@ static void locate_quickly(Parser *parser) {
 
 static void locate_constants(Parser *parser) {
     const ClassFile *file = parser->file;
-    parser_record(parser, file->bytes);
+    parser_record(parser, class_file_bytes(file));
     for (;;) {
         if (parser->trusted) locate_quickly(parser);
         if (parser->entry_count == file->constant_count) return;
@@ -75,7 +75,7 @@ static void locate_constants(Parser *parser) {
         if (layouts[tag].size == 8) {
             REQUIRE(parser->entry_count < file->constant_count, "Invalid constant pool entry %u",
                     parser->entry_count - 1);
-            parser_record(parser, file->bytes);
+            parser_record(parser, class_file_bytes(file));
         }
         parser_take(parser, layouts[tag].size);
     }

@@ -22,8 +22,10 @@ void parser_fail(Parser *parser, const char *format, ...) {
 void parser_reserve_entries(Parser *parser, unsigned count) {
     if (!count) return;
     size_t entry_size = parser->file->size <= UINT16_MAX ? 2 : 4;
+    const uint8_t *bytes = class_file_bytes(parser->file);
     parser->file = memory_reallocate(MEMORY_CLASS_FILES, parser->file,
                                      sizeof(ClassFile) + entry_size * (parser->entry_count + count));
+    class_file_set_bytes(parser->file, bytes);
 }
 
 static void parse_version(Parser *parser, bool preview_enabled) {
@@ -151,7 +153,7 @@ static void parse_identity(Parser *parser) {
     REQUIRE(!file->super_class || !names_array(parser, file->super_class), "Bad superclass name");
 
     file->interface_count = read_u2(fields + 6);
-    file->interfaces_offset = (uint32_t)(parser->at - file->bytes);
+    file->interfaces_offset = (uint32_t)(parser->at - class_file_bytes(file));
     HashTable names = {.arena = &parser->arena};
     for (unsigned i = 0; i < file->interface_count; i++) {
         unsigned index = TAKE_CONSTANT(CONSTANT_CLASS, "Interface name has bad constant pool index %u");
@@ -232,7 +234,7 @@ static void parse_class(Parser *parser, const ParseOptions *options) {
     count = parse_members(parser, parse_method);
     parser->file->method_count = count;
     check_distinct(parser, "method", class_file_method, count);
-    parser->file->attributes_offset = (uint32_t)(parser->at - parser->file->bytes);
+    parser->file->attributes_offset = (uint32_t)(parser->at - class_file_bytes(parser->file));
     parse_class_attributes(parser);
     REQUIRE_ENDING(parser->at == parser->end, "Extra bytes at the end of class file ");
     const ClassFile *file = parser->file;
@@ -260,7 +262,8 @@ ClassFile *class_file_parse(const uint8_t *bytes, size_t size, const ParseOption
                      .seen = {.arena = &parser.arena},
                      .arena = {.category = MEMORY_CLASS_FILES},
                      .error = error};
-    *parser.file = (ClassFile){.bytes = bytes, .size = (uint32_t)size, .trusted = options->trusted};
+    *parser.file = (ClassFile){.size = (uint32_t)size, .trusted = options->trusted};
+    class_file_set_bytes(parser.file, bytes);
     error->kind = PARSE_CLASS_FORMAT_ERROR;
     bool parsed = try_parse_class(&parser, options);
     arena_free(&parser.arena);

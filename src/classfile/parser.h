@@ -66,15 +66,7 @@ static inline bool is_constant(const Parser *parser, unsigned index, ConstantTag
 void parser_reserve_entries(Parser *parser, unsigned count);
 // Adds an entry to file->offsets.
 static inline void parser_record(Parser *parser, const uint8_t *position) {
-    ClassFile *file = parser->file;
-    uint32_t offset = (uint32_t)(position - file->bytes);
-    unsigned entry = parser->entry_count++;
-    if (LIKELY(file->size <= UINT16_MAX)) {
-        file->offsets[entry] = (uint16_t)offset;
-    } else {
-        file->offsets[2 * entry] = (uint16_t)offset;
-        file->offsets[2 * entry + 1] = (uint16_t)(offset >> 16);
-    }
+    class_file_set_offset(parser->file, parser->entry_count++, (uint32_t)(position - class_file_bytes(parser->file)));
 }
 
 void parse_constants(Parser *parser);

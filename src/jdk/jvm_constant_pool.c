@@ -36,16 +36,15 @@ JNIEXPORT jint JNICALL JVM_ConstantPoolGetSize(JNIEnv *env, UNUSED jobject pool,
 static Class *class_at(Thread *thread, Class *class, unsigned index, bool may_load) {
     if (may_load) return resolve_class(thread, class, index);
     Class *resolved = resolved_class(class, index);
-    return resolved ? resolved
-                    : loader_find_class(class->loader, realm_symbol(class->realm, constant_text(class->file, index)));
+    return resolved ? resolved : loader_find_class(class->loader, realm_text_symbol(class->realm, class->file, index));
 }
 
 static jobject member_at(Thread *thread, Class *class, unsigned index, bool may_load) {
     const ClassFile *file = class->file;
     const Class *owner = class_at(thread, class, constant_first(file, index), may_load);
     if (!owner) return NULL;
-    const Symbol *name = realm_symbol(class->realm, constant_name(file, index));
-    const Symbol *descriptor = realm_symbol(class->realm, constant_descriptor(file, index));
+    const Symbol *name = realm_name_symbol(class->realm, file, index);
+    const Symbol *descriptor = realm_descriptor_symbol(class->realm, file, index);
     if (constant_tag(file, index) == CONSTANT_FIELD) {
         Field *field = class_lookup_field(owner, name, descriptor);
         if (field) return jni_local(thread, reflect_field(thread, field));

@@ -86,15 +86,13 @@ JNIEXPORT void JNICALL JVM_GetMethodIxExceptionTableEntry(JNIEnv *env, jclass mi
 // Constants, by index.
 
 static const char *class_name_at(const Class *class, unsigned index) {
-    return (index == class->file->this_class ? class->name
-                                             : realm_symbol(class->realm, constant_text(class->file, index)))
-        ->text;
+    return (index == class->file->this_class ? class->name : realm_text_symbol(class->realm, class->file, index))->text;
 }
 
 // The modifiers of the member of `holder` that the constant matches, or -1.
 static jint member_modifiers(const Class *class, jint index, const Class *holder) {
-    const Symbol *name = realm_symbol(class->realm, constant_name(class->file, index));
-    const Symbol *descriptor = realm_symbol(class->realm, constant_descriptor(class->file, index));
+    const Symbol *name = realm_name_symbol(class->realm, class->file, index);
+    const Symbol *descriptor = realm_descriptor_symbol(class->realm, class->file, index);
     const Field *field = class_declared_field(holder, name, descriptor);
     const Method *method = class_declared_method(holder, name, descriptor);
     return field ? field->access : method ? method->access : -1;
@@ -104,8 +102,8 @@ static jint member_modifiers(const Class *class, jint index, const Class *holder
 TEXT_QUERY(GetCPClassNameUTF, class_name_at(class, index))
 TEXT_QUERY(GetCPFieldClassNameUTF, class_name_at(class, constant_first(class->file, index)))
 TEXT_QUERY(GetCPMethodClassNameUTF, class_name_at(class, constant_first(class->file, index)))
-TEXT_QUERY(GetCPMethodNameUTF, realm_symbol(class->realm, constant_name(class->file, index))->text)
-TEXT_QUERY(GetCPFieldSignatureUTF, realm_symbol(class->realm, constant_descriptor(class->file, index))->text)
-TEXT_QUERY(GetCPMethodSignatureUTF, realm_symbol(class->realm, constant_descriptor(class->file, index))->text)
+TEXT_QUERY(GetCPMethodNameUTF, realm_name_symbol(class->realm, class->file, index)->text)
+TEXT_QUERY(GetCPFieldSignatureUTF, realm_descriptor_symbol(class->realm, class->file, index)->text)
+TEXT_QUERY(GetCPMethodSignatureUTF, realm_descriptor_symbol(class->realm, class->file, index)->text)
 QUERY(jint, GetCPFieldModifiers, member_modifiers(class, index, class_of(env, holder)), jint index, jclass holder)
 QUERY(jint, GetCPMethodModifiers, member_modifiers(class, index, class_of(env, holder)), jint index, jclass holder)

@@ -197,7 +197,6 @@ Class *class_build(const Blueprint *blueprint, const Draft *draft, const Method 
 
     Class *class = allocate_class(blueprint->super, vtable_length, blueprint->package, realm);
     class->file = file;
-    class->bytes_digest = draft->bytes_digest;
     class->access = file->access;
     class->flags |= blueprint->flags;
     class->name = class->flags & CLASS_HIDDEN ? hidden_name(blueprint->name, class)

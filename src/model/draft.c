@@ -17,8 +17,8 @@ static uint16_t method_flags(unsigned annotations) {
 
 static void read_method(Realm *realm, const ClassFile *file, unsigned flags, unsigned index, Method *method) {
     MethodBody body = class_file_body(file, index);
-    method->name = realm_symbol(realm, constant_utf8(file, body.name));
-    method->descriptor = realm_symbol(realm, constant_utf8(file, body.descriptor));
+    method->name = realm_constant_symbol(realm, file, body.name);
+    method->descriptor = realm_constant_symbol(realm, file, body.descriptor);
     method->access = body.access;
     method->code = body.code;
     method->code_length = (uint16_t)body.code_length;
@@ -37,8 +37,8 @@ static void read_method(Realm *realm, const ClassFile *file, unsigned flags, uns
 
 static void read_field(Realm *realm, const ClassFile *file, unsigned flags, unsigned index, Field *field) {
     Member member = class_file_field(file, index);
-    field->name = realm_symbol(realm, constant_utf8(file, member.name));
-    field->descriptor = realm_symbol(realm, constant_utf8(file, member.descriptor));
+    field->name = realm_constant_symbol(realm, file, member.name);
+    field->descriptor = realm_constant_symbol(realm, file, member.descriptor);
     field->access = member.access;
     field->kind = kind_from_letter(field->descriptor->text[0]);
     unsigned annotations = annotations_of(file, flags, member.attributes);
@@ -49,9 +49,8 @@ static void read_field(Realm *realm, const ClassFile *file, unsigned flags, unsi
 Draft draft_make(Realm *realm, const ClassFile *file, unsigned flags) {
     Draft draft = {.known = KNOWN_CLASS_COUNT};
     if ((flags & (DRAFT_OF_BOOT_LOADER | DRAFT_HIDDEN)) == DRAFT_OF_BOOT_LOADER)
-        draft.known = known_class_find(realm_symbol(realm, constant_text(file, file->this_class)));
-    size_t file_size = class_file_table_size(file);
-    draft.file = memcpy(metaspace_allocate(realm, file_size), file, file_size);
+        draft.known = known_class_find(realm_text_symbol(realm, file, file->this_class));
+    draft.file = file->is_packed ? file : class_file_copy(metaspace_allocate(realm, class_file_table_size(file)), file);
     draft.is_contended = annotations_of(file, flags, class_file_attributes(file)) & ANNOTATION_CONTENDED;
 
     draft.methods = METASPACE_NEW_ARRAY(realm, Method, file->method_count);

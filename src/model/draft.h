@@ -15,11 +15,10 @@ typedef struct Draft {
     Method *methods;
     Field *fields;
     const uint16_t *method_table;
-    const struct Digest *bytes_digest; // may be null
     uint16_t field_count;
     bool is_contended;
     KnownClass known; // KNOWN_CLASS_COUNT for any other
 } Draft;
 
-// `file` is copied, though not its bytes.
+// Unless it is packed, `file` is copied, though not its bytes.
 Draft draft_make(Realm *realm, const ClassFile *file, unsigned flags);

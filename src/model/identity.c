@@ -4,6 +4,7 @@
 #include "base/hash_table.h"
 #include "base/vector.h"
 #include "classfile/class_file.h"
+#include "classfile/packing.h"
 #include "model/loader.h"
 #include "model/metaspace.h"
 
@@ -17,7 +18,7 @@ static ClassIdentity compute(const Class *class) {
         return (ClassIdentity){.whole =
                                    digest_add_word(class->component ? class_identity(class->component) : (Digest){0},
                                                    class->element_kind)};
-    Digest bytes = class->bytes_digest ? *class->bytes_digest : digest_of(class->file->bytes, class->file->size);
+    Digest bytes = class_file_digest(class->file);
     Digest whole = digest_add_word(
         bytes,
         (uint64_t)(class->flags & (CLASS_HIDDEN | CLASS_TRUSTS_FINALS | CLASS_FINALIZABLE)) << 8 | class->loader->role);

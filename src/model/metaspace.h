@@ -45,6 +45,19 @@ static inline SymbolOwner *realm_symbol_owner(Realm *realm) { return realm->is_m
 static inline const Symbol *realm_symbol(Realm *realm, Utf8 text) {
     return symbol_intern_for(realm_symbol_owner(realm), text.bytes, text.length);
 }
+// The symbols of constant_utf8, constant_text, constant_name and constant_descriptor.
+static inline const Symbol *realm_constant_symbol(Realm *realm, const ClassFile *file, unsigned index) {
+    return file->is_packed ? symbol_adopt(packed_symbol(file, index)) : realm_symbol(realm, constant_utf8(file, index));
+}
+static inline const Symbol *realm_text_symbol(Realm *realm, const ClassFile *file, unsigned index) {
+    return realm_constant_symbol(realm, file, constant_first(file, index));
+}
+static inline const Symbol *realm_name_symbol(Realm *realm, const ClassFile *file, unsigned index) {
+    return realm_text_symbol(realm, file, constant_second(file, index));
+}
+static inline const Symbol *realm_descriptor_symbol(Realm *realm, const ClassFile *file, unsigned index) {
+    return realm_constant_symbol(realm, file, constant_second(file, constant_second(file, index)));
+}
 
 // Zeroed, 8-aligned and never null. It lives as long as the realm.
 void *metaspace_allocate(Realm *realm, size_t size);

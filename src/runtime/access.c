@@ -88,8 +88,7 @@ Class *class_nest_host(Thread *thread, Class *class) {
     if (class->nest_host) return class->nest_host;
     const ClassFile *file = class->file;
     unsigned index = file ? attribute_index(file, class_file_attributes(file), ATTRIBUTE_NEST_HOST) : 0;
-    Class *host =
-        index ? class_load(thread, class->loader, realm_symbol(class->realm, constant_text(file, index))) : NULL;
+    Class *host = index ? class_load(thread, class->loader, realm_text_symbol(class->realm, file, index)) : NULL;
     if (exception_is(thread->pending_exception, VIRTUAL_MACHINE_ERROR)) return NULL;
     exception_take(thread);
     Class *unset = NULL;

@@ -138,7 +138,7 @@ int method_line_number(const Method *method, unsigned bci) {
 const Symbol *class_source_file(const Class *class) {
     const ClassFile *file = class->file;
     unsigned index = file ? attribute_index(file, class_file_attributes(file), ATTRIBUTE_SOURCE_FILE) : 0;
-    return index ? realm_symbol(class->realm, constant_utf8(file, index)) : NULL;
+    return index ? realm_constant_symbol(class->realm, file, index) : NULL;
 }
 
 static bool store_symbol(Thread *thread, Handle element, KnownField field, const Symbol *symbol) {

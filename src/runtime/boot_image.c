@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #define IMAGE_MAGIC 0xcafedadau
-enum { IMAGE_VERSION = 1 << 16, HASH_MULTIPLIER = 0x01000193 };
+enum { IMAGE_VERSION = 1 << 16, HASH_MULTIPLIER = 0x01000193, KEY_LENGTH_BITS = 24 };
 
 typedef struct ImageHeader {
     uint32_t magic, version, flags, resource_count, table_length, locations_size, strings_size;
@@ -167,21 +167,15 @@ ClassBytes boot_image_find(const Symbol *module, const Symbol *class_name) {
     if (!location_is_of(parts, module, class_name)) return (ClassBytes){0};
     if (parts[PART_COMPRESSED_SIZE]) return read_compressed(module, class_name);
     if (parts[PART_OFFSET] + parts[PART_SIZE] > image.resources_size) return (ClassBytes){0};
-    return (ClassBytes){.bytes = image.resources + parts[PART_OFFSET], .length = parts[PART_SIZE]};
+    Digest key = {parts[PART_SIZE] >> KEY_LENGTH_BITS ? 0 : parts[PART_OFFSET] << KEY_LENGTH_BITS | parts[PART_SIZE],
+                  0};
+    return (ClassBytes){.bytes = image.resources + parts[PART_OFFSET], .length = parts[PART_SIZE], .key = key};
 }
 
-enum { PLACE_LENGTH_BITS = 24 };
-
-uint64_t boot_image_place(ClassBytes bytes) {
-    size_t offset = (uintptr_t)bytes.bytes - (uintptr_t)image.resources;
-    return offset < image.resources_size && !(bytes.length >> PLACE_LENGTH_BITS)
-               ? offset << PLACE_LENGTH_BITS | bytes.length
-               : 0;
-}
-
-ClassBytes boot_image_bytes_at(uint64_t place) {
-    return (ClassBytes){.bytes = image.resources + (place >> PLACE_LENGTH_BITS),
-                        .length = place & ((1 << PLACE_LENGTH_BITS) - 1)};
+ClassBytes boot_image_bytes_at(Digest key) {
+    return (ClassBytes){.bytes = image.resources + (key.low >> KEY_LENGTH_BITS),
+                        .length = key.low & ((1 << KEY_LENGTH_BITS) - 1),
+                        .key = key};
 }
 
 const void *boot_image_mapping(const char *path, size_t *size) {

@@ -5,10 +5,10 @@
 #include "store/digest.h"
 
 typedef struct ClassBytes {
-    const uint8_t *bytes; // null if there is no such class
+    const uint8_t *bytes; // null if there is no such class, or if a bundle has it under `key`
     size_t length;
     bool is_allocated; // under MEMORY_CLASS_FILES, rather than mapped
-    Digest key;        // under which the warm-start cache has them, or zero
+    Digest key;        // for the warm-start cache (see class_bundle.h), or zero
 } ClassBytes;
 
 // Null, or why it cannot be used.
@@ -19,6 +19,4 @@ Digest boot_image_digest(void); // of the place and size of every resource
 const void *boot_image_mapping(const char *path, size_t *size);
 ClassBytes boot_image_find(const Symbol *module, const Symbol *class_name);
 
-// Bytes in the image as a number that means the same in every run, and back. 0 for any other bytes.
-uint64_t boot_image_place(ClassBytes bytes);
-ClassBytes boot_image_bytes_at(uint64_t place);
+ClassBytes boot_image_bytes_at(Digest key); // as boot_image_find gave it, in this run or another

@@ -105,9 +105,9 @@ static bool read_target(Lambda *lambda) {
     if (!handle || constant_handle_kind(file, handle) < REF_INVOKE_VIRTUAL) return false;
     unsigned member = constant_handle_member(file, handle);
     Class *class = resolve_class(site->thread, site->caller, constant_first(file, member));
-    lambda->target = (MemberQuery){constant_handle_kind(file, handle), class,
-                                   realm_symbol(site->caller->realm, constant_name(file, member)),
-                                   realm_symbol(site->caller->realm, constant_descriptor(file, member)), site->caller};
+    lambda->target =
+        (MemberQuery){constant_handle_kind(file, handle), class, realm_name_symbol(site->caller->realm, file, member),
+                      realm_descriptor_symbol(site->caller->realm, file, member), site->caller};
     if (!class || class_is_array(class) || is_signature_polymorphic(class, lambda->target.name) ||
         class_is_interface(class) != (constant_tag(file, member) == CONSTANT_INTERFACE_METHOD) ||
         !site_signature(site, constant_descriptor(file, member), &lambda->call))

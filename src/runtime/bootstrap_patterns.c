@@ -35,8 +35,8 @@ static bool read_components(StandardSite *site, Components *components) {
         if (!handle || constant_handle_kind(file, handle) != REF_GET_FIELD) return false;
         unsigned member = constant_handle_member(file, handle);
         if (constant_first(file, member) != file->this_class) return false;
-        const Field *field = class_declared_field(record, realm_symbol(record->realm, constant_name(file, member)),
-                                                  realm_symbol(record->realm, constant_descriptor(file, member)));
+        const Field *field = class_declared_field(record, realm_name_symbol(record->realm, file, member),
+                                                  realm_descriptor_symbol(record->realm, file, member));
         if (!field || field->access & ACC_STATIC) return false;
         components->fields[index] = field;
     }

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/statistics.h"
 #include "classfile/descriptor.h"
+#include "classfile/packing.h"
 #include "model/class_builder.h"
 #include "model/hierarchy.h"
 #include "model/names.h"
@@ -115,7 +116,7 @@ static const Symbol *checked_name(Thread *thread, const Definition *definition, 
 }
 
 static Class *load_supertype(Thread *thread, Loader *loader, const Blueprint *blueprint, unsigned index) {
-    const Symbol *name = realm_symbol(loader->realm, constant_text(blueprint->file, index));
+    const Symbol *name = realm_text_symbol(loader->realm, blueprint->file, index);
     Class *class = loader_find_class(loader, name);
     if (class) return class;
     for (const Derivation *each = derivations; each; each = each->outer) {
@@ -262,8 +263,7 @@ static Package *package_for(Loader *loader, const Symbol *class_name) {
 // A shortcut takes none of a JDK loader's locks, so it may define a class that the loader has just found.
 static bool was_overtaken(const Definition *definition, const Class *rival) {
     return definition->loader->role != LOADER_CUSTOM && definition->source && strchr(definition->source, ':') &&
-           rival->file->size == definition->length &&
-           memcmp(rival->file->bytes, definition->bytes, definition->length) == 0;
+           digest_equals(class_file_digest(rival->file), digest_of(definition->bytes, definition->length));
 }
 
 // *is_kept says whether a class now refers to the bytes. `prepared` may be null.
@@ -310,18 +310,31 @@ static Class *derive(Thread *thread, const Definition *definition, const ClassFi
     return NULL;
 }
 
+static void unpack(ClassBytes *bytes, const ClassFile *packed) {
+    SCOPED_TEXT(original);
+    class_file_original(packed, &original);
+    bytes->bytes = memory_duplicate(MEMORY_CLASS_FILES, original.bytes, original.length);
+    bytes->length = original.length;
+    bytes->is_allocated = true;
+}
+
 static Class *define_from(Thread *thread, Definition definition, ClassBytes bytes, bool may_race) {
+    Reading reading = reading_for(&definition);
+    BundledClass bundled = bytes.key.low ? bundle_find(bytes.key) : (BundledClass){0};
+    bool is_bundled = bundled.file && is_same_reading(bundled.reading, reading);
+    if (bundled.file && !is_bundled && !bytes.bytes) unpack(&bytes, bundled.file);
     definition.bytes = bytes.bytes;
     definition.length = bytes.length;
-    Reading reading = reading_for(&definition);
-    const Draft *prepared = read_ahead_take(bytes, reading);
     const ClassFile *file = NULL;
     if (unloading_make_room(thread, definition.loader))
-        file = prepared ? prepared->file : parse(thread, &definition, reading);
+        file = is_bundled ? bundled.file : parse(thread, &definition, reading);
+    const Draft *prepared = file && is_bundled ? read_ahead_take(bundled) : NULL;
     bool is_kept = false;
     Class *class = file ? derive(thread, &definition, file, prepared, may_race, &is_kept) : NULL;
-    if (file && !prepared) class_file_free(file);
-    if (bytes.is_allocated && !is_kept) memory_free(MEMORY_CLASS_FILES, (void *)bytes.bytes);
+    if (is_kept && class && bytes.key.low)
+        read_ahead_note((BundledClass){.key = bytes.key, .file = class->file, .reading = reading});
+    if (file && !is_bundled) class_file_free(file);
+    if (bytes.is_allocated && (!is_kept || is_bundled)) memory_free(MEMORY_CLASS_FILES, (void *)bytes.bytes);
     return class;
 }
 

@@ -1,9 +1,10 @@
-// The class library has checked the central directory, and hashed it as Java hashes strings. Inflated classes are kept
-// in the warm-start cache under the digest of their compressed bytes, so it does not matter which jar has them, or
+// The class library has checked the central directory, and hashed it as Java hashes strings. Classes are kept
+// in the warm-start cache under the digest of their stored bytes, so it does not matter which jar has them, or
 // where.
 #include "runtime/jar_reader.h"
 
 #include "base/memory.h"
+#include "runtime/class_bundle.h"
 #include "runtime/known_fields.h"
 #include "runtime/safepoint.h"
 #include "store/store.h"
@@ -119,23 +120,19 @@ static bool inflate_into(uint8_t *bytes, const uint8_t *stored, const JarEntry *
 }
 
 static ClassBytes unpack(const uint8_t *stored, const JarEntry *entry) {
-    if (!entry->is_deflated)
-        return (ClassBytes){.bytes = memory_duplicate(MEMORY_CLASS_FILES, stored, entry->stored_size),
-                            .length = entry->stored_size,
-                            .is_allocated = true};
-    Digest key = store_is_readable() ? digest_of(stored, entry->stored_size) : (Digest){0};
-    Record record = store_find(RECORD_CLASS_BYTES, key);
-    if (record.bytes) {
-        store_count(RECORD_CLASS_BYTES, true);
-        return (ClassBytes){.bytes = record.bytes, .length = record.size, .key = key};
-    }
-    uint8_t *bytes = memory_allocate(MEMORY_CLASS_FILES, entry->size);
-    if (!inflate_into(bytes, stored, entry)) {
+    Digest key = {0};
+    if (store_is_readable() && !store_is_training())
+        key = digest_add_word(digest_of(stored, entry->stored_size), entry->is_deflated);
+    if (key.high && bundle_find(key).file) return (ClassBytes){.key = key};
+    size_t size = entry->is_deflated ? entry->size : entry->stored_size;
+    uint8_t *bytes = memory_allocate(MEMORY_CLASS_FILES, size);
+    if (!entry->is_deflated) {
+        memcpy(bytes, stored, size);
+    } else if (!inflate_into(bytes, stored, entry)) {
         memory_free(MEMORY_CLASS_FILES, bytes);
         return (ClassBytes){0};
     }
-    if (!store_is_training()) store_put(RECORD_CLASS_BYTES, key, bytes, entry->size);
-    return (ClassBytes){.bytes = bytes, .length = entry->size, .is_allocated = true, .key = key};
+    return (ClassBytes){.bytes = bytes, .length = size, .is_allocated = true, .key = key};
 }
 
 // One read usually takes in both the local header and the data after it.

@@ -189,8 +189,8 @@ Object *link_method_handle_constant(Thread *thread, Class *caller, uint16_t inde
     const ClassFile *file = caller->file;
     unsigned member = constant_handle_member(file, index);
     MemberQuery query = {constant_handle_kind(file, index), resolve_class(thread, caller, constant_first(file, member)),
-                         realm_symbol(caller->realm, constant_name(file, member)),
-                         realm_symbol(caller->realm, constant_descriptor(file, member)), caller};
+                         realm_name_symbol(caller->realm, file, member),
+                         realm_descriptor_symbol(caller->realm, file, member), caller};
     NameAndType parts;
     if (!query.class || !make_name_and_type(thread, caller, symbol_utf8(query.name), query.descriptor->text, &parts) ||
         !check_handle_member(thread, &query, index, constant_tag(file, member)))

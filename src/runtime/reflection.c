@@ -177,7 +177,7 @@ Object *reflect_record_component(Thread *thread, Class *record, Member component
     HANDLE_SCOPE(thread);
     Handle result = new_known_instance(thread, KNOWN_RECORD_COMPONENT);
     if (!result) return NULL;
-    const Symbol *name = realm_symbol(record->realm, constant_utf8(record->file, component.name));
+    const Symbol *name = realm_constant_symbol(record->realm, record->file, component.name);
     Utf8 type = constant_utf8(record->file, component.descriptor);
     const char *cursor = type.bytes;
     Attributes attributes = component.attributes;

@@ -84,9 +84,8 @@ Class *resolve_class(Thread *thread, Class *from, unsigned index) {
     Link *link = &from->links[index];
     if (repeats_failure(thread, from, link)) return NULL;
     const ClassFile *file = from->file;
-    class = index == file->this_class
-                ? from
-                : class_load(thread, from->loader, realm_symbol(from->realm, constant_text(file, index)));
+    class = index == file->this_class ? from
+                                      : class_load(thread, from->loader, realm_text_symbol(from->realm, file, index));
     if (class) class_check_access(thread, class, from);
     Link value = {.target = to_low(class), .ready = LINK_CLASS, .kind = KIND_REFERENCE};
     return from_low(settle(thread, from, link, value).target);
@@ -176,8 +175,8 @@ Field *resolve_field(Thread *thread, Class *from, unsigned index) {
     if (field) return field;
     Class *class = referenced_class(thread, from, index);
     if (!class) return NULL;
-    field = resolve_field_in(thread, from, class, realm_symbol(from->realm, constant_name(from->file, index)),
-                             realm_symbol(from->realm, constant_descriptor(from->file, index)));
+    field = resolve_field_in(thread, from, class, realm_name_symbol(from->realm, from->file, index),
+                             realm_descriptor_symbol(from->realm, from->file, index));
     if (!field) return NULL;
     unsigned uses = field->access & ACC_STATIC  ? 0
                     : field->access & ACC_FINAL ? LINK_GET_FIELD
@@ -280,7 +279,7 @@ static Link link_polymorphic(Thread *thread, Class *from, unsigned index, const 
     Link *link = &from->links[index], value = FAILED;
     if (repeats_failure(thread, from, link) || !method_check_access(thread, declaration, class, from)) return FAILED;
     link_polymorphic_call(thread, from, declaration->holder, declaration->name,
-                          realm_symbol(from->realm, constant_descriptor(from->file, index)), &value);
+                          realm_descriptor_symbol(from->realm, from->file, index), &value);
     value.ready = declaration->access & ACC_STATIC ? LINK_STATIC : LINK_VIRTUAL;
     return settle(thread, from, link, value);
 }
@@ -298,11 +297,11 @@ static Link link_method(Thread *thread, Class *from, unsigned index, Opcode opco
     if (value.target) return value;
     Class *class = referenced_class(thread, from, index);
     if (!class) return FAILED;
-    const Symbol *name = realm_symbol(from->realm, constant_name(from->file, index));
+    const Symbol *name = realm_name_symbol(from->realm, from->file, index);
     const Method *declaration = polymorphic_declaration(class, name);
     if (declaration) return link_polymorphic(thread, from, index, class, declaration);
 
-    const Symbol *descriptor = realm_symbol(from->realm, constant_descriptor(from->file, index));
+    const Symbol *descriptor = realm_descriptor_symbol(from->realm, from->file, index);
     bool is_interface = constant_tag(from->file, index) == CONSTANT_INTERFACE_METHOD;
     if (is_interface != class_is_interface(class) && (opcode == OP_INVOKESTATIC || opcode == OP_INVOKESPECIAL)) {
         throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR, "Method '%s' must be %sMethodref constant",
@@ -322,8 +321,7 @@ Method *resolve_method(Thread *thread, Class *from, unsigned index) {
     if (!class_link(thread, from)) return NULL;
     Class *class = referenced_class(thread, from, index);
     if (!class) return NULL;
-    const Method *declaration =
-        polymorphic_declaration(class, realm_symbol(from->realm, constant_name(from->file, index)));
+    const Method *declaration = polymorphic_declaration(class, realm_name_symbol(from->realm, from->file, index));
     return declaration ? (Method *)declaration : from_low(link_method(thread, from, index, OP_NOP).target);
 }
 

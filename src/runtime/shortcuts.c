@@ -93,7 +93,7 @@ Class *shortcut_load(Thread *thread, Loader *loader, const Symbol *name) {
     const Shortcut *shortcut = locate(thread, package, name, &location) ? shortcut_to(package, location.place) : NULL;
     ClassBytes bytes = shortcut ? read_class(thread, package, name, &location) : (ClassBytes){0};
     text_free(&location.file);
-    if (!bytes.bytes) return NULL;
+    if (!bytes.bytes && !bytes.key.high) return NULL;
     Definition definition = {.loader = loader,
                              .name = name,
                              .protection_domain = shortcut->protection_domain,

@@ -128,7 +128,7 @@ static void free_parts_of(Class *class) {
         if (method->profile && method->profile->baseline) code_free(method->profile->baseline);
         if (method->type_flow) type_flow_free(method->type_flow);
     }
-    memory_free(MEMORY_CLASS_FILES, (void *)class->file->bytes);
+    memory_free(MEMORY_CLASS_FILES, (void *)class_file_bytes(class->file));
 }
 
 // The collector calls it last, if a key has died.

@@ -11,11 +11,12 @@
 #include "store/digest.h"
 
 // X(NAME, what the report calls them)
-#define RECORD_KINDS(X)                 \
-    X(MODULE_GRAPH, "module graphs")    \
-    X(CLASS_LIST, "lists of classes")   \
-    X(CLASS_BYTES, "classes from jars") \
-    X(PROFILE, "profiles")              \
+#define RECORD_KINDS(X)                   \
+    X(MODULE_GRAPH, "module graphs")      \
+    X(CLASS_LIST, "lists of classes")     \
+    X(CLASS_INDEX, "indexes of classes")  \
+    X(CLASS_VOLUME, "volumes of classes") \
+    X(PROFILE, "profiles")                \
     X(CODE, "optimised methods")
 
 typedef enum RecordKind {

@@ -178,7 +178,8 @@ def other_module_options(context: Context) -> None:
 @scenario
 def other_vm_settings(context: Context) -> None:
     settings = ("-XX:UseAVX=0", "-XX:-UseCompressedOops", "-Xmx32m", "-Xmx40g", "-XX:ObjectAlignmentInBytes=16")
-    _alternate(context, *((flag,) for flag in (*settings, "-XX:-CompactStrings")), only_ours=True)
+    others = ("-XX:-CompactStrings", "-XX:-BytecodeVerificationRemote", "-XX:+BytecodeVerificationLocal")
+    _alternate(context, *((flag,) for flag in (*settings, *others)), only_ours=True)
 
 
 @scenario
@@ -204,6 +205,20 @@ def another_jdk(context: Context) -> None:
     log = application.run(*modules)
     require("Using " not in log, f"another JDK used the cache:\n{log}")
     application.warm_up(*modules)
+
+
+@scenario
+def another_jdk_with_the_same_index(context: Context) -> None:
+    """Two builds of the JDK differ in one letter of a class that every program loads."""
+    home = shutil.copytree(context.jdk, context.folder / "jdk", symlinks=True)
+    image = home / "lib/modules"
+    content = image.read_bytes()
+    image.unlink()
+    image.write_bytes(content.replace(b"No value present", b"No value presenT"))
+    (context.folder / "Empty.java").write_text("void main() { java.util.Optional.empty().get(); }")
+    for _ in range(2):
+        outcome = replace(context, jdk=home).ours(*_FLAGS, "Empty.java")
+        require("No value presenT" in outcome.stderr, f"the class of the other JDK ran:\n{outcome.stderr}")
 
 
 # The cache is damaged or out of reach

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "classfile/descriptor.h"
 #include "classfile/liveness.h"
+#include "classfile/packing.h"
 #include "classfile/type_flow.h"
 #include "classfile/verifier.h"
 
@@ -77,6 +78,40 @@ static void reads_in_place(UNUSED void **state) {
     assert_int_equal(constant_tag(body.file, 11), CONSTANT_INVALID);
     assert_int_equal(stack_effect(&body, 0).result, KIND_LONG);
     assert_int_equal(body_line_number(&body, 3), 42);
+}
+
+static uint32_t place_symbol(Utf8 text, void *used) {
+    static _Alignas(Symbol) uint8_t volume[1024];
+    symbol_volumes[1] = volume;
+    size_t offset = *(size_t *)used;
+    Symbol *symbol = (Symbol *)(volume + offset);
+    symbol->length = (uint16_t)text.length;
+    memcpy(symbol->text, text.bytes, text.length);
+    *(size_t *)used += align_up(sizeof *symbol + text.length, _Alignof(Symbol));
+    return 1 << VOLUME_SHIFT | (uint32_t)offset;
+}
+
+// The second size is on one side of 64 KB when it is plain, and on the other when it is packed.
+static void packs_and_gives_back_the_original(UNUSED void **state) {
+    static uint8_t code[UINT16_MAX];
+    const size_t lengths[] = {1, UINT16_MAX - 120, UINT16_MAX};
+    for (size_t each = 0; each < COUNT_OF(lengths); each++) {
+        const ClassFile *file = METHOD("()V", code, lengths[each], NO_HANDLER).file;
+        SCOPED_TEXT(packed);
+        class_file_pack(file, &packed, place_symbol, &(size_t){0});
+        const ClassFile *copy = packed_class_file(packed.bytes);
+        assert_int_equal(file->size > UINT16_MAX && copy->size <= UINT16_MAX, each == 1);
+        assert_true(utf8_same(constant_text(copy, copy->super_class), UTF8("java/lang/Object")));
+        assert_int_equal(constant_bits64(copy, 3), 7);
+        MethodBody body = class_file_body(copy, 0);
+        assert_int_equal(body.code_length, lengths[each]);
+        assert_int_equal(body_line_number(&body, 0), 42);
+        assert_true(digest_equals(class_file_digest(copy), digest_of(bytes.bytes, bytes.length)));
+        SCOPED_TEXT(original);
+        class_file_original(copy, &original);
+        assert_int_equal(original.length, bytes.length);
+        assert_memory_equal(original.bytes, bytes.bytes, bytes.length);
+    }
 }
 
 static void refuses_every_truncation(UNUSED void **state) {
@@ -216,6 +251,7 @@ static void tells_a_subroutines_callers_apart(UNUSED void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_in_place),
+        cmocka_unit_test(packs_and_gives_back_the_original),
         cmocka_unit_test(refuses_every_truncation),
         cmocka_unit_test(survives_every_changed_byte),
         cmocka_unit_test(checks_descriptors),
