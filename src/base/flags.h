@@ -36,19 +36,20 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, UseTransparentHugePages, true, ANY, "Ask for huge pages once the heap is in real use.") \
     X(BOOL, UseSerialGC, false, ANY, "The generational collector with one worker.") \
     X(BOOL, UseParallelGC, false, ANY, "The generational collector with several workers.") \
-    X(BOOL, UseG1GC, false, ANY, "Warns, and runs the serial collector.") \
+    X(BOOL, UseG1GC, false, ANY, "The collector that marks while the program runs, and evacuates old regions a few at a time.") \
     X(BOOL, UseZGC, false, ANY, "Warns, and runs the serial collector.") \
     X(BOOL, UseShenandoahGC, false, ANY, "Warns, and runs the serial collector.") \
     X(BOOL, UseEpsilonGC, false, ANY, "Warns, and runs the serial collector.") \
     X(INT, ParallelGCThreads, 0, RANGE(0, INT32_MAX), "The most threads that work in a pause, up to 64. 0 derives it from the processors.") \
     X(INT, ConcGCThreads, 0, RANGE(0, INT32_MAX), "The most threads that collect while the program runs. 0 takes a quarter of `ParallelGCThreads`.") \
+    X(BOOL, UseDynamicNumberOfGCThreads, true, ANY, "A pause takes only as many threads as it has work for.") \
     X(BOOL, UseGCOverheadLimit, true, ANY, "The parallel collector throws `OutOfMemoryError` when it does little but collect.") \
     X(INT, GCTimeLimit, 98, RANGE(0, 100), "That is when full collections take more than this percentage of the time, five times in a row.") \
     X(INT, GCHeapFreeLimit, 2, RANGE(0, 100), "They must also leave less than this percentage of the heap free.") \
     X(INT, InitiatingHeapOccupancyPercent, 45, RANGE(0, 100), "If it is given, G1 starts marking at the latest when old objects take this much of `-Xmx`.") \
     X(INT, G1MixedGCLiveThresholdPercent, 85, RANGE(0, 100), "G1 evacuates an old region only if less than this much of it is live.") \
     X(INT, G1HeapWastePercent, 5, RANGE(0, 100), "G1 evacuates old regions only if that frees more than this much of the old generation.") \
-    X(INT, G1MixedGCCountTarget, 8, RANGE(0, INT32_MAX), "G1 spreads the old regions of one marking over at most this many pauses.") \
+    X(INT, G1MixedGCCountTarget, 8, RANGE(0, INT32_MAX), "If it is given, G1 spreads the old regions of one marking over at most this many pauses.") \
     X(INT, G1PeriodicGCInterval, 0, RANGE(0, INT32_MAX), "G1 starts a marking after this many milliseconds without a collection. 0 is off.") \
     X(BOOL, ExplicitGCInvokesConcurrent, false, ANY, "Under G1, `System.gc()` waits for a concurrent marking and does not compact.") \
     X(BOOL, DisableExplicitGC, false, ANY, "`System.gc()` does nothing.") \

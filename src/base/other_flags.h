@@ -41,7 +41,7 @@
     "UseAdaptiveNUMAChunkSizing,UseAdaptiveSizeDecayMajorGCCost,UseAdaptiveSizePolicyFootprintGoal," \
     "UseAdaptiveSizePolicyWithSystemGC,UseAddressNop,UseBASE64Intrinsics,UseBMI1Instructions,UseBMI2Instructions," \
     "UseBimorphicInlining,UseCLMUL,UseCMoveUnconditionally,UseCondCardMark,UseCountLeadingZerosInstruction," \
-    "UseCountTrailingZerosInstruction,UseDivMod,UseDynamicNumberOfCompilerThreads,UseDynamicNumberOfGCThreads," \
+    "UseCountTrailingZerosInstruction,UseDivMod,UseDynamicNumberOfCompilerThreads," \
     "UseFMA,UseFPUForSpilling,UseFastJNIAccessors,UseFastStosb,UseFastUnorderedTimeStamps,UseInlineCaches," \
     "UseJumpTables,UseLargePagesIndividualAllocation,UseLoopCounter,UseLoopInvariantCodeMotion,UseLoopPredicate," \
     "UseMaximumCompactionOnSystemGC,UseNUMAInterleaving,UseNewLongLShift,UseOnStackReplacement," \

@@ -1,5 +1,7 @@
 #include "heap/cards.h"
 
+#include "model/class.h"
+#include "model/well_known.h"
 #include "os/mapping.h"
 #include <string.h>
 
@@ -40,4 +42,12 @@ bool cards_take_dirty_run(uint8_t **start, uint8_t **end, uint8_t *limit) {
     while (card <= last && *card == CARD_DIRTY) *card++ = CARD_CLEAN;
     *end = MINIMUM(card_start(card), limit);
     return true;
+}
+
+void cards_fill(uint8_t *start, size_t size) {
+    const Class *class = size < array_size(KIND_INT, 0) ? known_classes[KNOWN_OBJECT] : known_array_classes[KIND_INT];
+    FIELD(uint64_t, start, 0) = class->prototype_header;
+    if (class_is_array(class))
+        FIELD(int32_t, start, ARRAY_LENGTH_OFFSET) = (int32_t)((size - array_base(KIND_INT)) / sizeof(int32_t));
+    cards_record_object(start, size);
 }

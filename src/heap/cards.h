@@ -26,6 +26,9 @@ static inline void cards_record_object(const void *object, size_t size) {
         card_object_starts[boundary >> CARD_SHIFT] = (uint16_t)(offset % REGION_SIZE / WORD_SIZE);
 }
 
+// Makes dead memory of such a region one object without references, so that the region can be walked.
+void cards_fill(uint8_t *start, size_t size);
+
 // `address` is the start of a card, below the top of an old region.
 Object *cards_object_covering(const uint8_t *address);
 

@@ -24,12 +24,15 @@ typedef struct CollectorPolicy {
     void (*make_walkable)(const char *cause);
     void (*walk)(void (*visit)(Object *object, void *context), void *context);
     size_t (*committed)(void); // any thread
+    void (*notice_idleness)(void); // optional; any thread: a large heap has had no pause for HeapIdleDelay
 } CollectorPolicy;
 
 extern const CollectorPolicy *collector;
-extern const CollectorPolicy serial_collector, parallel_collector;
+extern const CollectorPolicy serial_collector, parallel_collector, g1_collector;
 
 void collector_note_whole_heap_traced(void); // for heap_milliseconds_since_full_collection
+
+void collector_refuse_for(const char *reason); // the message for the empty claim that this thread is about to get
 
 // A concurrent collector calls it at each change of phase. Under -XX:StressCollectorDelay it sleeps for a random time.
 void collector_delay(void);

@@ -1,11 +1,12 @@
 // A header has no room for a forwarding address, so the address is computed: a table gives the destination of each
 // block of the mark bitmap, and the marks before an object in its block give the rest. The objects that start in one
-// block therefore go to the same region. Since that needs no object, one pass both updates slots and moves.
+// block therefore go to the same region. Since that needs no object, one pass both updates slots and moves: a worker
+// updates a region, and then moves its objects while they are still in the cache.
 #include "heap/compaction.h"
 
 #include "base/memory.h"
 #include "heap/cards.h"
-#include "heap/marking.h"
+#include "heap/marks.h"
 #include "heap/tracing.h"
 #include <string.h>
 
@@ -19,11 +20,13 @@ enum {
 typedef struct Outcome {
     size_t size; // its bytes in use, or those of the humongous object that starts here
     bool humongous;
+    _Atomic bool is_vacated; // the objects that it held have moved
 } Outcome;
 
 static Compaction mode;
 static uint8_t **block_destinations;
 static Outcome *outcomes;
+static _Atomic size_t next_source;
 static size_t target;      // the region being filled, or NO_REGION
 static size_t next_target; // no region from here on has been planned for
 
@@ -71,7 +74,7 @@ static size_t claim_targets(size_t span) {
 
 static void plan_humongous(size_t source) {
     size_t first = claim_targets(regions.table[source].span);
-    outcomes[first] = (Outcome){region_bytes_used(source), true};
+    outcomes[first] = (Outcome){.size = region_bytes_used(source), .humongous = true};
     block_destinations[source * BLOCKS_PER_REGION] = region_start(first);
 }
 
@@ -122,15 +125,6 @@ SPECIALIZED void update_slot(uint8_t *slot, bool narrow) {
     if (moves(object)) slot_write(slot, destination_of(object), narrow);
 }
 
-// Makes dead memory one object without references, so that its region can be walked.
-static void fill(uint8_t *start, size_t size) {
-    const Class *class = size < array_size(KIND_INT, 0) ? known_classes[KNOWN_OBJECT] : known_array_classes[KIND_INT];
-    FIELD(uint64_t, start, 0) = class->prototype_header;
-    if (class_is_array(class))
-        FIELD(int32_t, start, ARRAY_LENGTH_OFFSET) = (int32_t)((size - array_base(KIND_INT)) / sizeof(int32_t));
-    cards_record_object(start, size);
-}
-
 // Neighbouring objects that go to the same place, and so move together.
 typedef struct Batch {
     uint8_t *start;
@@ -138,11 +132,9 @@ typedef struct Batch {
     ptrdiff_t distance;
 } Batch;
 
-SPECIALIZED void move_batch(Batch batch) {
-    if (batch.distance) memmove(batch.start + batch.distance, batch.start, (size_t)(batch.end - batch.start));
-}
+typedef VECTOR(Batch) Batches;
 
-SPECIALIZED void relocate_as(size_t source, bool narrow) {
+SPECIALIZED void update_as(size_t source, Batches *batches, bool narrow) {
     bool fixed = region_state(source) == REGION_OLD_FIXED, humongous = regions.table[source].span;
     uint8_t *top = region_top(source);
     Batch batch = {region_start(source), region_start(source), 0};
@@ -154,15 +146,39 @@ SPECIALIZED void relocate_as(size_t source, bool narrow) {
         FOR_EACH_SLOT(slot, object, class, narrow, false, update_slot(slot, narrow));
         ptrdiff_t distance = fixed ? 0 : (uint8_t *)destination_of(object) - start;
         if (start != batch.end || distance != batch.distance) {
-            move_batch(batch);
-            if (fixed) fill(batch.end, (size_t)(start - batch.end));
+            if (batch.distance) VECTOR_PUSH(batches, batch);
+            if (fixed) cards_fill(batch.end, (size_t)(start - batch.end));
             batch = (Batch){start, start, distance};
         }
         if (!humongous) cards_record_object(start + distance, size);
         batch.end += size;
     }
-    move_batch(batch);
+    if (batch.distance) VECTOR_PUSH(batches, batch);
     if (fixed && !humongous) regions.table[source].used = (uint32_t)(batch.end - region_start(source));
+}
+
+// Sources are claimed in order, so a worker waits only for one that another has already begun.
+static void move_batches(size_t source, const Batches *batches) {
+    VECTOR_FOR_EACH (batch, batches) {
+        uint8_t *destination = batch->start + batch->distance;
+        size_t size = (size_t)(batch->end - batch->start), last = MINIMUM(region_index(destination + size - 1) + 1, source);
+        for (size_t region = region_index(destination); region < last; region++)
+            for (unsigned spins = 0; !outcomes[region].is_vacated; spins++) wait_briefly(spins);
+        memmove(destination, batch->start, size);
+    }
+}
+
+static void relocate(UNUSED unsigned worker, UNUSED void *context) {
+    Batches batches = {.category = MEMORY_COLLECTOR};
+    for (size_t source; (source = claim_next(&next_source)) < regions.extent; batches.count = 0) {
+        if (region_state(source) == REGION_FREE)
+            outcomes[source].is_vacated = true;
+        if (region_state(source) == REGION_FREE || regions.table[source].lead) continue;
+        object_model.narrow_references ? update_as(source, &batches, true) : update_as(source, &batches, false);
+        move_batches(source, &batches);
+        for (size_t part = 0; part < MAXIMUM(regions.table[source].span, 1); part++) outcomes[source + part].is_vacated = true;
+    }
+    VECTOR_FREE(&batches);
 }
 
 static void settle_regions(void) {
@@ -182,7 +198,7 @@ static void settle_regions(void) {
     }
 }
 
-size_t compact_heap(Compaction compaction) {
+size_t compact_heap(Compaction compaction, unsigned workers) {
     mode = compaction;
     block_destinations = block_table_prepare(block_destinations);
     outcomes = MEMORY_NEW_ARRAY(MEMORY_COLLECTOR, Outcome, regions.extent + 1);
@@ -201,12 +217,8 @@ size_t compact_heap(Compaction compaction) {
     RootVisitor updater = {update_root};
     visit_strong_roots(&updater, false);
     root_sets_visit(&updater, true, false);
-    REGION_FOR_EACH (index) {
-        if (object_model.narrow_references)
-            relocate_as(index, true);
-        else
-            relocate_as(index, false);
-    }
+    next_source = 0;
+    gang_run(&pause_gang, workers, relocate, NULL);
 
     settle_regions();
     memory_free(MEMORY_COLLECTOR, outcomes);

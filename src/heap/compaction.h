@@ -12,4 +12,4 @@ typedef enum Compaction {
 
 // Slides the marked objects toward the base of the heap and frees the rest. Afterwards every object is old, every card
 // is clean and the marks are clear. Returns the last region that was filled, or NO_REGION.
-size_t compact_heap(Compaction compaction);
+size_t compact_heap(Compaction compaction, unsigned workers);

@@ -4,12 +4,15 @@
 // holds the address of its copy. An object that cannot move (it is humongous, its region is pinned, or the heap is
 // full) gets the self-forwarded bit instead, and its region stays young, so no region ever needs its dead objects
 // filled.
+//
+// Each worker fills regions of its own. Two may copy one object; the one that replaces its header wins, and the other
+// takes its copy back. A lone worker needs no atomic operation.
 #include "heap/evacuation.h"
 
 #include "base/flags.h"
 #include "base/vector.h"
-#include "heap/cards.h"
-#include "heap/tracing.h"
+#include "heap/candidates.h"
+#include "heap/marking.h"
 #include <string.h>
 
 // Small objects are copied in whole steps, so a copy may read and write a little past its end.
@@ -19,20 +22,37 @@ enum { COPY_STEP = 32, LARGEST_STEPPED_COPY = 256 };
 // copies.
 enum { QUEUE_SIZE = 4, DESTINATION_PREFETCH_DISTANCE = 8 * CACHE_LINE_SIZE };
 
+enum { REGIONS_PER_CLAIM = 4, LEAST_SHARED_STACK = 4 };
+
 typedef struct Destination {
     uint8_t *top;
     uint8_t *end;
-    size_t regions_left;
-    RegionState state;
 } Destination;
 
-static Destination survivors = {.state = REGION_SURVIVOR};
-static Destination promoted = {.state = REGION_PROMOTED};
-static unsigned tenuring_threshold;
-static EvacuationResult result;
-static WorkStack work;
-static VECTOR(Object *) unmoved = {.category = MEMORY_COLLECTOR};
-static uint32_t unmoved_scanned;
+typedef struct Worker {
+    _Alignas(CACHE_LINE_SIZE) Destination survivors;
+    Destination promoted; // stays open between collections
+    unsigned tenuring_threshold;
+    EvacuationResult result;
+    WorkStack work;
+    WorkStack shaded;
+    VECTOR(Object *) unmoved;
+    uint32_t unmoved_scanned;
+} Worker;
+
+static Worker *workers;
+static unsigned worker_count; // of that array
+static EvacuationPlan plan;
+static bool is_parallel;
+static WorkQueues *queues;
+static Discovery references;
+static Mutex supply_lock;
+static _Atomic size_t next_claim;
+static size_t old_extent;
+
+static unsigned number_of(const Worker *worker) { return (unsigned)(worker - workers); }
+
+// Room for copies.
 
 static size_t region_of(const Destination *destination) {
     return destination->end ? region_index(destination->end) : NO_REGION;
@@ -43,28 +63,43 @@ static void aim_at(Destination *destination, size_t region) {
     destination->end = region == NO_REGION ? NULL : region_start(region + 1) - COPY_STEP;
 }
 
-void evacuation_promote_into(size_t region) { aim_at(&promoted, region); }
+static void make_workers(void) {
+    if (workers) return;
+    worker_count = (unsigned)MAXIMUM(flags.ParallelGCThreads, 1);
+    size_t size = worker_count * sizeof(Worker) + sizeof(WorkQueues) * (worker_count > 1) + CACHE_LINE_SIZE;
+    workers = (Worker *)align_up((uintptr_t)memory_allocate_zeroed(MEMORY_COLLECTOR, size), CACHE_LINE_SIZE);
+    queues = (WorkQueues *)(workers + worker_count);
+}
+
+void evacuation_promote_into(size_t region) {
+    make_workers();
+    for (unsigned i = 0; i < worker_count; i++) aim_at(&workers[i].promoted, i ? NO_REGION : region);
+}
 
 static void record_top(const Destination *destination) {
     size_t region = region_of(destination);
     if (region != NO_REGION) regions.table[region].used = (uint32_t)(destination->top - region_start(region));
 }
 
-static bool move_to_next_region(Destination *destination) {
-    size_t region = destination->regions_left ? region_take(destination->state) : NO_REGION;
-    destination->regions_left = region == NO_REGION ? 0 : destination->regions_left - 1;
+static bool move_to_next_region(Destination *destination, RegionState state) {
+    mutex_lock(&supply_lock);
+    size_t region = state == REGION_PROMOTED || plan.survivor_regions ? region_take(state) : NO_REGION;
+    if (region != NO_REGION && state == REGION_SURVIVOR) plan.survivor_regions--;
+    mutex_unlock(&supply_lock);
     if (region == NO_REGION) return false;
     record_top(destination);
     aim_at(destination, region);
     return true;
 }
 
-SPECIALIZED Object *make_room(Destination *destination, size_t size) {
-    if (UNLIKELY((ptrdiff_t)size > destination->end - destination->top) && !move_to_next_region(destination))
+SPECIALIZED Object *make_room(Destination *destination, RegionState state, size_t size) {
+    if (UNLIKELY((ptrdiff_t)size > destination->end - destination->top) && !move_to_next_region(destination, state))
         return NULL;
     destination->top += size;
     return (Object *)(destination->top - size);
 }
+
+// Headers.
 
 static unsigned age_of(uint64_t header) { return header >> HEADER_AGE_SHIFT & HEADER_AGE_MASK; }
 static uint64_t aged(uint64_t header) {
@@ -80,30 +115,56 @@ SPECIALIZED Object *forwardee(Object *object, uint64_t header) {
     return header & HEADER_SELF_FORWARDED ? object : (Object *)(header - HEADER_FORWARDED);
 }
 
-static __attribute__((noinline)) Object *leave_in_place(Object *object) {
-    if (state_at(object) != REGION_YOUNG_FIXED) result.failed = true;
-    set_header(object, aged(object_header(object)) | HEADER_SELF_FORWARDED);
-    regions.table[region_index(object)].retained = true;
-    VECTOR_PUSH(&unmoved, object);
+static __attribute__((noinline)) Object *leave_in_place(Worker *worker, Object *object, uint64_t header) {
+    if (!atomic_compare_exchange_strong(&object->header, &header, aged(header) | HEADER_SELF_FORWARDED))
+        return forwardee(object, header);
+    if (state_at(object) != REGION_YOUNG_FIXED) worker->result.failed = true;
+    __atomic_store_n(&regions.table[region_index(object)].retained, true, __ATOMIC_RELAXED);
+    VECTOR_PUSH(&worker->unmoved, object);
     return object;
 }
 
-SPECIALIZED void push_if_collected(WorkStack *stack, uint8_t *slot, bool narrow) {
+// Slots.
+
+static void shade(Worker *worker, Object *object) {
+    if (marker_has_missed(plan.marker, object)) work_push(&worker->shaded, object);
+}
+
+static __attribute__((noinline)) void report_watched(Worker *worker, const uint8_t *slot, Object *object) {
+    if (plan.marker)
+        shade(worker, object);
+    else
+        candidates_record(slot, object);
+}
+
+SPECIALIZED void visit_slot(Worker *worker, WorkStack *stack, uint8_t *slot, bool reports, bool narrow) {
     Object *object = slot_read(slot, narrow);
-    if (state_at(object) < REGION_YOUNG) return;
-    __builtin_prefetch(object, 1);
-    __builtin_prefetch((uint8_t *)object + CACHE_LINE_SIZE, 1);
-    work_push(stack, slot);
+    RegionState state = state_at(object);
+    if (state >= REGION_YOUNG) {
+        __builtin_prefetch(object, 1);
+        __builtin_prefetch((uint8_t *)object + CACHE_LINE_SIZE, 1);
+        work_push(stack, slot);
+    } else if (UNLIKELY(state == REGION_OLD_WATCHED) && reports) {
+        report_watched(worker, slot, object);
+    }
 }
 
 static bool defers_referent(Object *reference, const Class *class) {
     return state_at(slot_load(referent_slot(reference))) >= REGION_YOUNG &&
-           references_discover(reference, class->shape);
+           references_discover(&references, reference, class->shape);
 }
 
-SPECIALIZED void push_slots(WorkStack *stack, Object *object, const Class *class, bool narrow) {
-    FOR_EACH_SLOT(slot, object, class, narrow, defers_referent(object, class), push_if_collected(stack, slot, narrow));
+SPECIALIZED void keep_class(Worker *worker, const Class *class) {
+    if (UNLIKELY(plan.marker) && class->flags & CLASS_MORTAL) shade(worker, handle_get(class->mirror));
 }
+
+SPECIALIZED void visit_slots(Worker *worker, WorkStack *stack, Object *object, const Class *class, bool narrow) {
+    keep_class(worker, class);
+    FOR_EACH_SLOT(slot, object, class, narrow, defers_referent(object, class),
+                  visit_slot(worker, stack, slot, true, narrow));
+}
+
+// Copying.
 
 SPECIALIZED void copy_object(Object *copy, const Object *object, size_t size) {
     // The last bytes of a region may be the last of the heap.
@@ -118,110 +179,148 @@ SPECIALIZED void copy_object(Object *copy, const Object *object, size_t size) {
     } while ((offset += COPY_STEP) < size);
 }
 
-SPECIALIZED Object *evacuate(WorkStack *stack, Object *object, bool narrow) {
+// The header is replaced before the copy is made: no other worker reads the copy, and the atomic operation then does
+// not wait for its stores.
+SPECIALIZED Object *evacuate(Worker *worker, WorkStack *stack, Object *object, bool narrow, bool parallel) {
     uint64_t header = object_header(object);
     Object *copy = forwardee(object, header);
     if (copy) return copy;
-    if (UNLIKELY(state_at(object) == REGION_YOUNG_FIXED)) return leave_in_place(object);
+    RegionState state = state_at(object);
+    if (UNLIKELY(state == REGION_YOUNG_FIXED)) return leave_in_place(worker, object, header);
 
     const Class *class = class_from_index(header >> HEADER_CLASS_SHIFT);
     size_t size = object_size_as(object, class);
     unsigned age = age_of(header);
-    if (age < tenuring_threshold && UNLIKELY(!(copy = make_room(&survivors, size)))) tenuring_threshold = 0;
-    if (!copy) {
-        if (UNLIKELY(!(copy = make_room(&promoted, size)))) return leave_in_place(object);
-        cards_record_object(copy, size);
-        result.promoted += size;
+    if (age < worker->tenuring_threshold && state == REGION_YOUNG &&
+        UNLIKELY(!(copy = make_room(&worker->survivors, REGION_SURVIVOR, size))))
+        worker->tenuring_threshold = 0;
+    bool is_promoted = !copy;
+    if (is_promoted && UNLIKELY(!(copy = make_room(&worker->promoted, REGION_PROMOTED, size))))
+        return leave_in_place(worker, object, header);
+    uint64_t forwarded = (uintptr_t)copy + HEADER_FORWARDED, seen = header;
+    if (parallel && UNLIKELY(!atomic_compare_exchange_strong_explicit(&object->header, &seen, forwarded,
+                                                                      memory_order_relaxed, memory_order_relaxed))) {
+        (is_promoted ? &worker->promoted : &worker->survivors)->top -= size;
+        return forwardee(object, seen);
     }
-    result.copied_by_age[age] += size;
+    if (is_promoted) cards_record_object(copy, size);
+    if (UNLIKELY(state == REGION_DEMOTED)) {
+        worker->result.copied_old += size;
+    } else {
+        worker->result.copied_by_age[age] += size;
+        if (is_promoted) worker->result.promoted += size;
+    }
     __builtin_prefetch((uint8_t *)copy + DESTINATION_PREFETCH_DISTANCE, 1);
     copy_object(copy, object, size);
     set_header(copy, aged(header));
-    set_header(object, (uintptr_t)copy + HEADER_FORWARDED);
-    push_slots(stack, copy, class, narrow);
+    if (!parallel) set_header(object, forwarded);
+    visit_slots(worker, stack, copy, class, narrow);
     return copy;
 }
 
-SPECIALIZED void drain_as(bool narrow) {
-    WorkStack stack = work;
+SPECIALIZED void drain_as(Worker *worker, bool narrow, bool parallel) {
+    WorkStack stack = worker->work;
     uint8_t *queue[QUEUE_SIZE];
     for (size_t entered = 0, left = 0;;) {
+        if (parallel && work_is_wanted(queues) && stack.top - stack.base >= LEAST_SHARED_STACK)
+            stack = work_offer(queues, number_of(worker), stack);
         while (entered - left < QUEUE_SIZE && stack.top != stack.base) queue[entered++ % QUEUE_SIZE] = *--stack.top;
         if (entered == left) break;
         uint8_t *slot = queue[left++ % QUEUE_SIZE];
-        Object *copy = evacuate(&stack, slot_read(slot, narrow), narrow);
+        Object *copy = evacuate(worker, &stack, slot_read(slot, narrow), narrow, parallel);
         slot_write(slot, copy, narrow);
         if (is_young(copy)) *card_of(slot) = CARD_DIRTY;
     }
-    work = stack;
+    worker->work = stack;
 }
 
-static void drain(void) {
+static void drain(Worker *worker) {
     if (object_model.narrow_references)
-        drain_as(true);
+        is_parallel ? drain_as(worker, true, true) : drain_as(worker, true, false);
     else
-        drain_as(false);
+        is_parallel ? drain_as(worker, false, true) : drain_as(worker, false, false);
 }
 
-// Pushes the slots of an object that lie in [start, end). A referent counts as an ordinary field.
-SPECIALIZED void push_slots_within(Object *object, const Class *class, uint8_t *start, uint8_t *end, bool narrow) {
+// Cards.
+
+// Visits the slots of an object that lie in [start, end). A referent keeps a young object alive like any field.
+// A marker will see all the slots of an object that it has yet to scan, unless it is dead.
+SPECIALIZED void visit_slots_within(Worker *worker, Object *object, const Class *class, uint8_t *start, uint8_t *end,
+                                    bool narrow) {
+    bool is_traced = UNLIKELY(plan.marker) && state_at(object) == REGION_OLD_WATCHED;
+    bool reports = !is_traced || is_marked(object);
     for (uint32_t i = 0; i < class->reference_count; i++) {
         uint8_t *slot = (uint8_t *)object + class->reference_offsets[i];
-        if (slot >= start && slot < end) push_if_collected(&work, slot, narrow);
+        if (slot >= start && slot < end) visit_slot(worker, &worker->work, slot, reports, narrow);
     }
+    if (is_traced && reports && shape_is_reference(class->shape))
+        reports = !marker_defers_referent(plan.marker, object, class);
     SlotRun run = object_slot_run(object, class, narrow);
+    WorkStack stack = worker->work;
     for (uint8_t *slot = MAXIMUM(run.start, start); slot < MINIMUM(run.end, end); slot += slot_width(narrow))
-        push_if_collected(&work, slot, narrow);
+        visit_slot(worker, &stack, slot, reports, narrow);
+    worker->work = stack;
 }
 
-static void push_range(Object *object, uint8_t *start, uint8_t *end) {
-    while ((uint8_t *)object < end) {
-        const Class *class = object_class(object);
+static void visit_range(Worker *worker, uint8_t *at, uint8_t *start, uint8_t *end) {
+    bool has_stale_objects = regions.table[region_index(start)].has_stale_objects;
+    while ((at = UNLIKELY(has_stale_objects) ? next_marked(at, end) : at) < end) {
+        const Class *class = object_class((Object *)at);
         if (object_model.narrow_references)
-            push_slots_within(object, class, start, end, true);
+            visit_slots_within(worker, (Object *)at, class, start, end, true);
         else
-            push_slots_within(object, class, start, end, false);
-        object = (Object *)((uint8_t *)object + object_size_as(object, class));
+            visit_slots_within(worker, (Object *)at, class, start, end, false);
+        at += object_size_as((Object *)at, class);
     }
 }
 
-static void push_dirty_cards(size_t region) {
+// The runs are found first and prefetched, as scattered cards cost a cache miss each.
+static void visit_dirty_cards(Worker *worker, size_t region) {
+    if (plan.least_rank) candidates_dirty_cards(region, plan.least_rank);
+    struct {
+        uint8_t *object, *start, *end;
+    } runs[REGION_SIZE / CARD_SIZE / 2], *last = runs;
+    enum { AHEAD = 4 };
     for (uint8_t *start = region_start(region), *end; cards_take_dirty_run(&start, &end, region_top(region));
-         start = end)
-        push_range(cards_object_covering(start), start, end);
-}
-
-static void trace_old_regions(void) {
-    // The region that receives promoted objects goes first, before they can dirty a card that it would clean.
-    size_t open_region = region_of(&promoted);
-    if (open_region != NO_REGION) push_dirty_cards(open_region);
-    for (size_t region = 0; region < regions.extent; region++) {
-        if (region_state(region) != REGION_OLD || region == open_region) continue;
-        push_dirty_cards(region);
-        if (work.top != work.base) drain();
+         start = end, last++)
+        last->object = (uint8_t *)cards_object_covering(start), last->start = start, last->end = end;
+    for (__auto_type run = runs; run < last; run++) {
+        if (last - run > AHEAD) {
+            __builtin_prefetch(run[AHEAD].object);
+            for (size_t offset = 0; offset < CARD_SIZE; offset += CACHE_LINE_SIZE)
+                __builtin_prefetch(run[AHEAD].start + offset);
+        }
+        visit_range(worker, run->object, run->start, run->end);
     }
 }
 
-static void trace_unmoved(Object *object) {
+// Tracing.
+
+static void trace_unmoved(Worker *worker, Object *object) {
     const Class *class = object_class(object);
     size_t first = region_index(object), span = regions.table[first].span;
     if (class->shape != SHAPE_REFERENCE_ARRAY || !span) {
-        push_slots(&work, object, class, object_model.narrow_references);
-        drain();
+        visit_slots(worker, &worker->work, object, class, object_model.narrow_references);
+        drain(worker);
         return;
     }
     // A region at a time, which bounds the stack. Afterwards its cards are exact, ready for its promotion.
+    keep_class(worker, class);
     for (size_t region = first; region < first + span; region++) {
         cards_clean(region_start(region), REGION_SIZE);
-        push_range(object, region_start(region), region_top(region));
-        drain();
+        visit_range(worker, (uint8_t *)object, region_start(region), region_top(region));
+        drain(worker);
     }
 }
 
-static void finish_tracing(void) {
-    drain();
-    while (unmoved_scanned < unmoved.count) trace_unmoved(unmoved.items[unmoved_scanned++]);
+static void finish_own_work(Worker *worker) {
+    if (worker->work.top != worker->work.base) drain(worker);
+    while (worker->unmoved_scanned < worker->unmoved.count)
+        trace_unmoved(worker, worker->unmoved.items[worker->unmoved_scanned++]);
 }
+
+// Worker 0 alone visits roots and processes references.
+static void finish_tracing(void) { finish_own_work(workers); }
 
 static Object *survivor(Object *object) {
     return state_at(object) < REGION_YOUNG ? object : forwardee(object, object_header(object));
@@ -229,17 +328,74 @@ static Object *survivor(Object *object) {
 
 static Object *keep_alive(Object *object) {
     if (state_at(object) < REGION_YOUNG) return object;
-    Object *copy = evacuate(&work, object, object_model.narrow_references);
+    Object *copy = evacuate(workers, &workers->work, object, object_model.narrow_references, is_parallel);
     finish_tracing();
     return copy;
 }
 
 static void evacuate_root(UNUSED RootVisitor *visitor, Handle slot) { *slot = keep_alive(*slot); }
 
+// Reference processing links new references to the head of the pending list, after their slots have been visited.
+static void shade_root(UNUSED RootVisitor *visitor, Handle slot) { shade(workers, *slot); }
+
+static void trace_old_regions(Worker *worker) {
+    for (size_t first; (first = claim_next(&next_claim) * REGIONS_PER_CLAIM) < old_extent;) {
+        for (size_t region = first; region < MINIMUM(first + REGIONS_PER_CLAIM, old_extent); region++) {
+            if (!region_is_old(region)) continue;
+            visit_dirty_cards(worker, region);
+            finish_own_work(worker);
+        }
+    }
+}
+
+// Alone, it takes the roots last, so that an object is copied beside the others that its old holder refers to.
+static void trace(unsigned number, UNUSED void *context) {
+    Worker *worker = &workers[number];
+    if (is_parallel)
+        work_join(queues);
+    else
+        trace_old_regions(worker);
+    finish_own_work(worker);
+    if (number == 0) visit_strong_roots(&(RootVisitor){evacuate_root}, true);
+    if (!is_parallel) return;
+    trace_old_regions(worker);
+    while (work_steal(queues, number, &worker->work)) finish_own_work(worker);
+}
+
+// Before and after.
+
+// The cards of a region that receives promoted objects are scanned first, before those can dirty one.
+static void start_worker(Worker *worker) {
+    worker->result = (EvacuationResult){0};
+    worker->tenuring_threshold = plan.tenuring_threshold;
+    worker->unmoved.category = MEMORY_COLLECTOR;
+    aim_at(&worker->survivors, NO_REGION);
+    size_t open_region = region_of(&worker->promoted);
+    if (open_region == NO_REGION) return;
+    visit_dirty_cards(workers, open_region);
+    region_set_state(open_region, REGION_PROMOTED);
+}
+
+static void finish_worker(Worker *worker, EvacuationResult *total) {
+    record_top(&worker->survivors);
+    record_top(&worker->promoted);
+    VECTOR_FOR_EACH (object, &worker->unmoved)
+        set_header(*object, object_header(*object) & ~(uint64_t)HEADER_SELF_FORWARDED);
+    VECTOR_FREE(&worker->unmoved);
+    worker->unmoved_scanned = 0;
+    if (plan.marker) marker_shade_all(plan.marker, 0, &worker->shaded);
+    work_stack_free(&worker->shaded);
+    work_stack_free(&worker->work);
+    for (unsigned age = 0; age < AGE_COUNT; age++) total->copied_by_age[age] += worker->result.copied_by_age[age];
+    total->promoted += worker->result.promoted;
+    total->copied_old += worker->result.copied_old;
+    total->failed |= worker->result.failed;
+}
+
 // Staying young costs an array of primitives nothing, and lets a young collection free it.
 static bool humongous_stays_young(const Object *object) {
     return object_class(object)->shape == SHAPE_PRIMITIVE_ARRAY &&
-           age_of(object_header(object)) < flags.MaxTenuringThreshold;
+           age_of(object_header(object)) < MINIMUM(flags.MaxTenuringThreshold, HEADER_AGE_MASK) && !plan.empties_young;
 }
 
 static void settle_region(size_t index) {
@@ -248,6 +404,7 @@ static void settle_region(size_t index) {
     case REGION_PROMOTED: region_change(index, REGION_OLD); break;
     case REGION_SURVIVOR: region_change(index, REGION_YOUNG); break;
     case REGION_YOUNG:
+    case REGION_DEMOTED:
     case REGION_YOUNG_FIXED:
         if (!region->retained)
             region_free(index);
@@ -261,30 +418,31 @@ static void settle_region(size_t index) {
     }
 }
 
-EvacuationResult evacuate_young(EvacuationPlan plan) {
-    result = (EvacuationResult){0};
-    tenuring_threshold = plan.tenuring_threshold;
-    aim_at(&survivors, NO_REGION);
-    survivors.regions_left = plan.survivor_regions;
-    promoted.regions_left = SIZE_MAX;
+EvacuationResult evacuate_young(EvacuationPlan wanted) {
+    plan = wanted;
+    if (plan.empties_young) plan.tenuring_threshold = 0;
+    make_workers();
+    is_parallel = plan.workers > 1;
+    next_claim = 0;
+    old_extent = regions.extent;
     REGION_FOR_EACH (index) {
-        if (region_state(index) == REGION_YOUNG && (regions.table[index].span || regions.table[index].pins))
+        if (region_state(index) >= REGION_YOUNG && (regions.table[index].span || regions.table[index].pins))
             region_change(index, REGION_YOUNG_FIXED);
     }
+    if (plan.least_rank) root_sets_remember_young();
+    if (plan.marker) references_visit_pending(&(RootVisitor){shade_root});
+    references_begin(&references, false, plan.free_bytes);
+    for (unsigned i = 0; i < worker_count; i++) start_worker(&workers[i]);
 
-    trace_old_regions();
-    finish_tracing();
-    visit_strong_roots(&(RootVisitor){evacuate_root}, true);
+    gang_run(&pause_gang, plan.workers, trace, NULL);
+    if (is_parallel) work_queues_free(queues);
+    is_parallel = false;
     const Tracer tracer = {survivor, keep_alive, finish_tracing};
-    references_process(&tracer);
+    references_process(&references, &tracer);
     root_sets_clear_weak(&tracer, true);
 
-    record_top(&survivors);
-    record_top(&promoted);
-    VECTOR_FOR_EACH (object, &unmoved) set_header(*object, object_header(*object) & ~(uint64_t)HEADER_SELF_FORWARDED);
+    EvacuationResult result = {0};
+    for (unsigned i = 0; i < worker_count; i++) finish_worker(&workers[i], &result);
     REGION_FOR_EACH (index) settle_region(index);
-    VECTOR_FREE(&unmoved);
-    unmoved_scanned = 0;
-    work_stack_free(&work);
     return result;
 }

@@ -1,4 +1,4 @@
-// The young collection.
+// The young collection, which takes demoted old regions too.
 #pragma once
 
 #include "model/object.h"
@@ -8,13 +8,22 @@ enum { AGE_COUNT = HEADER_AGE_MASK + 1 };
 typedef struct EvacuationPlan {
     unsigned tenuring_threshold; // an object that has survived this many collections is promoted
     size_t survivor_regions;     // once these are full, every object is promoted
+    bool empties_young;          // promotes all that it can, humongous arrays too
+    unsigned workers;
+    size_t free_bytes; // for the lifetime of soft references
+    // The collection sees every reference that is new in the old generation, and every one in a young object. Those to
+    // watched regions are shaded for this marker, or else recorded for candidates.h.
+    struct Marker *marker;
+    uint8_t least_rank; // of the candidates that are demoted; 0 for none
 } EvacuationPlan;
 
 typedef struct EvacuationResult {
-    size_t copied_by_age[AGE_COUNT]; // bytes, by the age that they had before
+    size_t copied_by_age[AGE_COUNT]; // young bytes, by the age that they had before
     size_t promoted;                 // bytes of those
+    size_t copied_old;               // bytes of demoted regions
     bool failed;                     // the heap had no room for some object, which stayed where it was
 } EvacuationResult;
 
 EvacuationResult evacuate_young(EvacuationPlan plan);
-void evacuation_promote_into(size_t region); // the old region whose free end is used next, or NO_REGION
+// Forgets the old regions that are partly filled. The free end of this one, unless it is NO_REGION, is used next.
+void evacuation_promote_into(size_t region);

@@ -24,7 +24,7 @@ static const struct Choice {
 } choices[] = {
     {&flags.UseSerialGC, "Serial", &serial_collector},
     {&flags.UseParallelGC, "Parallel", &parallel_collector},
-    {&flags.UseG1GC, "G1", NULL},
+    {&flags.UseG1GC, "G1", &g1_collector},
     {&flags.UseZGC, "Z", NULL},
     {&flags.UseShenandoahGC, "Shenandoah", NULL},
     {&flags.UseEpsilonGC, "Epsilon", NULL},
@@ -112,6 +112,16 @@ size_t heap_committed(void) { return collector->committed(); }
 void collector_note_whole_heap_traced(void) { last_whole_trace = os_monotonic_nanoseconds(); }
 int64_t heap_milliseconds_since_full_collection(void) {
     return (os_monotonic_nanoseconds() - last_whole_trace) / NANOSECONDS_PER_MILLISECOND;
+}
+
+static _Thread_local const char *refusal;
+
+void collector_refuse_for(const char *reason) { refusal = reason; }
+
+const char *heap_take_refusal(void) {
+    const char *reason = refusal;
+    refusal = NULL;
+    return reason;
 }
 
 void heap_collect_explicitly(void) {

@@ -51,6 +51,9 @@ static inline void *heap_allocate(Mutator *mutator, size_t size) {
     return mutator->top - size;
 }
 
+// After a null result: why, if the heap was not simply full. Otherwise null.
+const char *heap_take_refusal(void);
+
 // A zeroed Mutator is ready for use. A thread that ends retires its own, while it is still running.
 void heap_retire_mutator(Mutator *mutator);
 uint64_t heap_allocated_by(const Mutator *mutator); // bytes since it was made

@@ -1,128 +1,219 @@
-// An object's first word is marked when it is pushed, and the rest when it is scanned. On the way from the stack to the
-// scan it waits in a short queue while it is prefetched, so that cache misses overlap.
+// An object may be shaded more than once; the worker that sets its first mark scans it. On the way from the stack to
+// the scan it waits in a short queue while it is prefetched, so that cache misses overlap.
 #include "heap/marking.h"
 
-#include "base/flags.h"
-#include "heap/tracing.h"
-#include "os/mapping.h"
+#include "base/memory.h"
+#include "os/clock.h"
 
-enum { QUEUE_SIZE = 16, ARRAY_SLICE_SIZE = 4096 };
+enum { QUEUE_SIZE = 16, ARRAY_SLICE_SIZE = 4096, STEPS_BETWEEN_CHECKS = 128 };
 
-// On the stack, above the end of its array: the next slot of an array that is scanned a slice at a time.
-enum { SLICE_TAG = 1 };
+// A long array is scanned a slice at a time. Its item on the stack is [its word in the heap | the slice | 1].
+enum { SLICE_TAG = 1, SLICE_BITS = 22 };
 
-uint64_t *mark_bits;
-static WorkStack work;
-static unsigned class_traces; // in this collection
+typedef struct Drain {
+    Marker *marker;
+    WorkLimit limit;
+    bool is_parallel;
+} Drain;
 
-static size_t block_table_size(size_t region_count) {
-    return align_up(region_count * (REGION_SIZE / MARK_BLOCK_SIZE) * sizeof(uint64_t), OS_PAGE_SIZE);
+// What a worker keeps in registers.
+typedef struct Scanner {
+    WorkStack stack;
+    Marker *marker;
+    uint32_t traced_states;
+    uint32_t *live_bytes;
+} Scanner;
+
+bool work_limit_is_reached(WorkLimit limit) {
+    return (limit.must_stop && *limit.must_stop) || (limit.deadline && os_monotonic_nanoseconds() >= limit.deadline);
 }
 
-void *block_table_prepare(void *table) {
-    if (!table) table = side_table_reserve(block_table_size(regions.count));
-    size_t size = block_table_size(regions.extent);
-    if (size >= OS_HUGE_PAGE_SIZE && flags.UseTransparentHugePages) os_advise_huge_pages(table, size);
-    return table;
-}
-
-void block_table_clear(void *table) { os_discard(table, block_table_size(regions.extent)); }
-
-void marks_prepare(void) { mark_bits = block_table_prepare(mark_bits); }
-void marks_clear(void) { block_table_clear(mark_bits); }
-
-SPECIALIZED void mark_all_words(const Object *object, size_t size) {
-    uint64_t *block = &mark_bits[mark_block_of(object)], bits = UINT64_MAX << mark_bit_of(object);
+// Marks an object's words, and says whether this call was the one that did.
+SPECIALIZED bool mark_words(const Object *object, size_t size, bool parallel) {
+    uint64_t *block = &mark_bits[mark_block_of(object)], first = UINT64_C(1) << mark_bit_of(object);
     size_t end = mark_bit_of(object) + size / WORD_SIZE;
-    for (; end > 64; end -= 64, bits = UINT64_MAX) *block++ |= bits;
-    *block |= bits & UINT64_MAX >> (64 - end);
+    uint64_t bits = -first & (end < 64 ? ~(UINT64_MAX << end) : UINT64_MAX);
+    uint64_t before = __atomic_load_n(block, __ATOMIC_RELAXED);
+    do {
+        if (before & first) return false;
+    } while (parallel &&
+             !__atomic_compare_exchange_n(block, &before, before | bits, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    if (!parallel) __atomic_store_n(block, before | bits, __ATOMIC_RELAXED);
+    if (LIKELY(end <= 64)) return true;
+    for (end -= 64; end > 64; end -= 64) __atomic_store_n(++block, UINT64_MAX, __ATOMIC_RELAXED);
+    if (parallel)
+        __atomic_fetch_or(block + 1, UINT64_MAX >> (64 - end), __ATOMIC_RELAXED);
+    else
+        __atomic_store_n(block + 1, block[1] | UINT64_MAX >> (64 - end), __ATOMIC_RELAXED);
+    return true;
 }
 
-SPECIALIZED void reach(WorkStack *stack, Object *object) {
-    if (object && mark_first_word(object)) work_push(stack, object);
+SPECIALIZED void reach(Scanner *scanner, Object *object) {
+    if (object && scanner->traced_states >> state_at(object) & 1 && !is_marked(object))
+        work_push(&scanner->stack, object);
 }
 
-static bool defers_referent(Object *reference, const Class *class) {
-    Object *referent = slot_load(referent_slot(reference));
-    return referent && !is_marked(referent) && references_discover(reference, class->shape);
+bool marker_defers_referent(Marker *marker, Object *reference, const Class *class) {
+    return marker_has_missed(marker, slot_load(referent_slot(reference))) &&
+           references_discover(&marker->references, reference, class->shape);
 }
 
-SPECIALIZED void push_slice(WorkStack *stack, SlotRun run) {
-    work_push(stack, run.end);
-    work_push(stack, run.start + SLICE_TAG);
-}
-
-SPECIALIZED void scan_slice(WorkStack *stack, SlotRun run, bool narrow) {
+SPECIALIZED void scan_slice(Scanner *scanner, uintptr_t item, bool narrow) {
+    Object *array = (Object *)(regions.base + (item >> (SLICE_BITS + 1)) * WORD_SIZE);
+    SlotRun run = object_slot_run(array, object_class(array), narrow);
+    run.start += (item >> 1) % (1 << SLICE_BITS) * ARRAY_SLICE_SIZE;
     if (run.end - run.start > ARRAY_SLICE_SIZE) {
-        push_slice(stack, (SlotRun){run.start + ARRAY_SLICE_SIZE, run.end});
+        work_push(&scanner->stack, (void *)(item + 2));
         run.end = run.start + ARRAY_SLICE_SIZE;
     }
-    for (uint8_t *slot = run.start; slot < run.end; slot += slot_width(narrow)) reach(stack, slot_read(slot, narrow));
+    for (uint8_t *slot = run.start; slot < run.end; slot += slot_width(narrow)) reach(scanner, slot_read(slot, narrow));
 }
 
-SPECIALIZED void scan(WorkStack *stack, Object *object, bool narrow) {
+SPECIALIZED void scan(Scanner *scanner, Object *object, bool narrow, bool parallel) {
     const Class *class = object_class(object);
-    size_t size = object_size_as(object, class);
-    if (UNLIKELY(class->flags & CLASS_MORTAL)) reach(stack, handle_get(class->mirror));
-    if (LIKELY(size <= LARGEST_ORDINARY_OBJECT)) mark_all_words(object, size);
+    size_t size = object_size_as(object, class), offset = (size_t)((uint8_t *)object - regions.base);
+    if (!mark_words(object, LIKELY(size <= LARGEST_ORDINARY_OBJECT) ? size : WORD_SIZE, parallel)) return;
+    scanner->live_bytes[offset >> REGION_SHIFT] += (uint32_t)MINIMUM(size, UINT32_MAX);
+    if (UNLIKELY(class->flags & CLASS_MORTAL)) reach(scanner, handle_get(class->mirror));
     if (UNLIKELY(size > ARRAY_SLICE_SIZE) && class->shape == SHAPE_REFERENCE_ARRAY)
-        push_slice(stack, object_slot_run(object, class, narrow));
+        work_push(&scanner->stack, (void *)(offset / WORD_SIZE << (SLICE_BITS + 1) | SLICE_TAG));
     else
-        FOR_EACH_SLOT(slot, object, class, narrow, defers_referent(object, class),
-                      reach(stack, slot_read(slot, narrow)));
+        FOR_EACH_SLOT(slot, object, class, narrow, marker_defers_referent(scanner->marker, object, class),
+                      reach(scanner, slot_read(slot, narrow)));
 }
 
-SPECIALIZED void drain_as(bool narrow) {
-    WorkStack stack = work;
+// False if it stopped at the limit.
+SPECIALIZED bool drain_as(const Drain *drain, unsigned worker, WorkStack *work, bool narrow, bool parallel) {
+    Marker *marker = drain->marker;
+    Scanner scanner = {*work, marker, marker->traced_states, marker->live_bytes[worker]};
     Object *queue[QUEUE_SIZE];
-    for (size_t entered = 0, left = 0;;) {
-        while (entered - left < QUEUE_SIZE && stack.top != stack.base) {
-            uint8_t *item = *--stack.top;
-            if (UNLIKELY((uintptr_t)item & SLICE_TAG)) {
-                uint8_t *end = *--stack.top;
-                scan_slice(&stack, (SlotRun){item - SLICE_TAG, end}, narrow);
-            } else {
-                __builtin_prefetch(item);
-                queue[entered++ % QUEUE_SIZE] = (Object *)item;
-            }
+    size_t entered = 0, left = 0;
+    for (int steps = STEPS_BETWEEN_CHECKS;;) {
+        if (UNLIKELY(--steps < 0)) {
+            if (work_limit_is_reached(drain->limit)) break;
+            if (parallel && work_is_wanted(&marker->queues))
+                scanner.stack = work_offer(&marker->queues, worker, scanner.stack);
+            steps = STEPS_BETWEEN_CHECKS;
         }
-        if (entered == left) break;
-        scan(&stack, queue[left++ % QUEUE_SIZE], narrow);
+        while (entered - left < QUEUE_SIZE && scanner.stack.top != scanner.stack.base) {
+            void *item = *--scanner.stack.top;
+            if (UNLIKELY((uintptr_t)item & SLICE_TAG)) {
+                scan_slice(&scanner, (uintptr_t)item, narrow);
+                steps -= STEPS_BETWEEN_CHECKS / 4;
+                break;
+            }
+            __builtin_prefetch(item);
+            queue[entered++ % QUEUE_SIZE] = item;
+        }
+        if (LIKELY(entered != left))
+            scan(&scanner, queue[left++ % QUEUE_SIZE], narrow, parallel);
+        else if (scanner.stack.top == scanner.stack.base)
+            break;
     }
-    work = stack;
+    while (entered != left) work_push(&scanner.stack, queue[left++ % QUEUE_SIZE]);
+    *work = scanner.stack;
+    return work->top == work->base;
 }
 
-static void drain(void) {
+static bool drain_stack(const Drain *drain, unsigned worker, WorkStack *work) {
     if (object_model.narrow_references)
-        drain_as(true);
-    else
-        drain_as(false);
+        return drain->is_parallel ? drain_as(drain, worker, work, true, true) : drain_as(drain, worker, work, true, false);
+    return drain->is_parallel ? drain_as(drain, worker, work, false, true) : drain_as(drain, worker, work, false, false);
 }
 
-static void mark_root(UNUSED RootVisitor *visitor, Handle slot) { reach(&work, *slot); }
-static Object *survivor(Object *object) { return is_marked(object) ? object : NULL; }
+static void drain_task(unsigned worker, void *context) {
+    const Drain *drain = context;
+    Marker *marker = drain->marker;
+    if (!marker->live_bytes[worker])
+        marker->live_bytes[worker] = MEMORY_NEW_ARRAY(MEMORY_COLLECTOR, uint32_t, marker->region_count);
+    WorkStack stack = {0};
+    work_join(&marker->queues);
+    while (work_steal(&marker->queues, worker, &stack)) {
+        if (drain_stack(drain, worker, &stack) && !work_limit_is_reached(drain->limit)) continue;
+        work_leave(&marker->queues, worker, &stack);
+        break;
+    }
+    work_stack_free(&stack);
+}
+
+bool marker_has_work(const Marker *marker) {
+    return marker->shaded.top != marker->shaded.base || work_remains(&marker->queues);
+}
+
+bool marker_drain(Marker *marker, Gang *gang, unsigned workers, WorkLimit limit) {
+    work_give(&marker->queues, 0, &marker->shaded);
+    if (marker_has_work(marker)) gang_run(gang, workers, drain_task, &(Drain){marker, limit, workers > 1});
+    return !marker_has_work(marker);
+}
+
+void marker_shade(Marker *marker, Object *object) {
+    if (marker_has_missed(marker, object)) work_push(&marker->shaded, object);
+}
+
+void marker_shade_all(Marker *marker, unsigned worker, WorkStack *objects) {
+    work_give(&marker->queues, worker, objects);
+}
+
+// The callbacks of roots, classes and references have no context. They run with the world stopped.
+static Marker *paused;
+static unsigned paused_workers, class_traces;
+
+static void shade_root(UNUSED RootVisitor *visitor, Handle slot) { marker_shade(paused, *slot); }
+static bool is_live(const Object *object) { return !marker_has_missed(paused, object); }
+static Object *survivor(Object *object) { return is_live(object) ? object : NULL; }
 
 static Object *keep_alive(Object *object) {
-    reach(&work, object);
+    marker_shade(paused, object);
     return object;
 }
 
-static bool has_mark(const Object *object) { return is_marked(object); }
-
-static void finish_marking(void) {
-    do drain();
-    while (heap_hooks.trace_classes &&
-           heap_hooks.trace_classes(&(RootVisitor){mark_root}, has_mark, class_traces++ == 0));
-    drain();
+void marker_shade_roots(Marker *marker) {
+    paused = marker;
+    visit_strong_roots(&(RootVisitor){shade_root}, false);
 }
 
-void mark_heap(void) {
-    marks_prepare();
-    visit_strong_roots(&(RootVisitor){mark_root}, false);
+static bool drain_with_classes(WorkLimit limit) {
+    do {
+        if (!marker_drain(paused, &pause_gang, paused_workers, limit)) return false;
+    } while (heap_hooks.trace_classes &&
+             heap_hooks.trace_classes(&(RootVisitor){shade_root}, is_live, class_traces++ == 0));
+    return marker_drain(paused, &pause_gang, paused_workers, limit);
+}
+
+static void drain_wholly(void) { drain_with_classes((WorkLimit){0}); }
+
+bool marker_finish(Marker *marker, unsigned workers, WorkLimit limit) {
+    paused = marker;
+    paused_workers = workers;
     class_traces = 0;
-    finish_marking();
-    const Tracer tracer = {survivor, keep_alive, finish_marking};
-    references_process(&tracer);
+    if (!drain_with_classes(limit)) return false;
+    const Tracer tracer = {survivor, keep_alive, drain_wholly};
+    references_process(&marker->references, &tracer);
     root_sets_clear_weak(&tracer, false);
-    work_stack_free(&work);
+    return true;
+}
+
+void marker_begin(Marker *marker, uint32_t traced_states, bool clears_soft_references, size_t free_bytes) {
+    marks_prepare();
+    marker->traced_states = traced_states;
+    marker->region_count = regions.extent;
+    references_begin(&marker->references, clears_soft_references, free_bytes);
+}
+
+size_t marker_live_bytes(const Marker *marker, size_t region) {
+    size_t bytes = 0;
+    for (unsigned worker = 0; worker < MOST_WORKERS && marker->live_bytes[worker] && region < marker->region_count; worker++)
+        bytes += marker->live_bytes[worker][region];
+    return bytes;
+}
+
+void marker_end(Marker *marker) {
+    for (unsigned worker = 0; worker < MOST_WORKERS; worker++) {
+        memory_free(MEMORY_COLLECTOR, marker->live_bytes[worker]);
+        marker->live_bytes[worker] = NULL;
+    }
+    references_abandon(&marker->references);
+    work_stack_free(&marker->shaded);
+    work_queues_free(&marker->queues);
+    marker->traced_states = 0;
 }

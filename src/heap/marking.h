@@ -1,46 +1,60 @@
-// The mark bitmap: one bit for each word of the heap. Every word of a live ordinary object is marked, so a population
-// count measures live memory; of a humongous object, only the first. Between collections it is clear and takes no
-// memory.
+// Finds the live objects of some regions, with one worker or many, in a pause or while the program runs.
+//
+// An object is *shaded* when it waits in the marker's queues, and gets its marks when it is scanned. Objects outside
+// the traced regions count as live and are never read, so their collector shades what they refer to. It also shades
+// whatever the program could otherwise hide from a concurrent marking. Traced objects must not move meanwhile.
+//
+// Markers of disjoint regions may be under way together. The caller clears the marks when it is done with them.
 #pragma once
 
-#include "heap/regions.h"
+#include "heap/marks.h"
+#include "heap/tracing.h"
 
-enum { MARK_BLOCK_SIZE = 64 * WORD_SIZE }; // the memory that one word of the bitmap covers
+typedef struct Marker {
+    uint32_t traced_states; // a bit for each RegionState
+    Discovery references;
 
-extern uint64_t *mark_bits;
+    // Private.
+    WorkStack shaded;
+    WorkQueues queues;
+    uint32_t *live_bytes[MOST_WORKERS]; // by region
+    size_t region_count;
+} Marker;
 
-static inline size_t mark_block_of(const void *address) {
-    return (size_t)((const uint8_t *)address - regions.base) / MARK_BLOCK_SIZE;
+// How long a drain may go on. Zeroed, it sets no bound.
+typedef struct WorkLimit {
+    const _Atomic bool *must_stop;
+    int64_t deadline;
+} WorkLimit;
+bool work_limit_is_reached(WorkLimit limit);
+
+// One thread at a time calls these, unless a comment says otherwise.
+
+// `marker` is zeroed or has ended. The traced regions have their states. The world is stopped.
+void marker_begin(Marker *marker, uint32_t traced_states, bool clears_soft_references, size_t free_bytes);
+void marker_end(Marker *marker); // finished or not
+
+// Any thread may call these four. `object` may be null.
+static inline bool marker_traces(const Marker *marker, const Object *object) {
+    return marker->traced_states >> state_at(object) & 1;
 }
-static inline unsigned mark_bit_of(const void *address) { return (uintptr_t)address % MARK_BLOCK_SIZE / WORD_SIZE; }
-static inline bool is_marked(const void *address) {
-    return mark_bits[mark_block_of(address)] >> mark_bit_of(address) & 1;
+static inline bool marker_has_missed(const Marker *marker, const Object *object) {
+    return marker_traces(marker, object) && !is_marked(object);
 }
+void marker_shade_all(Marker *marker, unsigned worker, WorkStack *objects); // of traced regions; empties the stack
+// Whether a Reference's referent is left for the end, and must not be shaded. It may be asked again.
+bool marker_defers_referent(Marker *marker, Object *reference, const Class *class);
 
-// Marks the first word of an object, and says whether it was unmarked.
-static inline bool mark_first_word(const Object *object) {
-    if (is_marked(object)) return false;
-    mark_bits[mark_block_of(object)] |= UINT64_C(1) << mark_bit_of(object);
-    return true;
-}
+void marker_shade(Marker *marker, Object *object);
+void marker_shade_roots(Marker *marker); // the strong ones; the world is stopped
+bool marker_has_work(const Marker *marker);
 
-// The first marked word in [address, limit), or `limit`.
-static inline uint8_t *next_marked(uint8_t *address, uint8_t *limit) {
-    while (address < limit) {
-        uint64_t bits = mark_bits[mark_block_of(address)] >> mark_bit_of(address);
-        if (LIKELY(bits & 1)) return address;
-        if (bits) return address + WORD_SIZE * (size_t)__builtin_ctzll(bits);
-        address = (uint8_t *)align_up((uintptr_t)address + 1, MARK_BLOCK_SIZE);
-    }
-    return limit;
-}
+// Scans shaded objects, and all that they reach. False if it stopped at the limit.
+bool marker_drain(Marker *marker, Gang *gang, unsigned workers, WorkLimit limit);
 
-void marks_prepare(void);
-void marks_clear(void);
+// With the world stopped: drains, finds the live classes, processes references and clears the weak roots of dead
+// objects. The limit holds for the first two; if it is reached the result is false, and the marking is still under way.
+// Otherwise root_sets_finish_collection must follow.
+bool marker_finish(Marker *marker, unsigned workers, WorkLimit limit);
 
-// Marks all that is reachable, processes references and clears the weak roots of dead objects.
-void mark_heap(void);
-
-// A side table with a word for each block, which is used for the length of one collection.
-void *block_table_prepare(void *table); // reserves it if `table` is null
-void block_table_clear(void *table);
+size_t marker_live_bytes(const Marker *marker, size_t region); // of the objects that start there, up to 4 GB

@@ -3,6 +3,7 @@
 
 #include "base/flags.h"
 #include "base/log.h"
+#include "heap/collector.h"
 #include "heap/regions.h"
 #include "os/clock.h"
 #include "os/limits.h"
@@ -21,6 +22,7 @@ static void give_back(void) {
     regions_trim(flags.MinHeapSize / REGION_SIZE);
     LOG(GC_SIZING, INFO, "Idle: Resident: %zuK", regions.resident * REGION_SIZE / KILOBYTE);
     mutex_unlock(&regions.lock);
+    if (collector->notice_idleness) collector->notice_idleness();
 }
 
 // It works downward. Regions are taken upward, so it and their takers do not fault the same pages.

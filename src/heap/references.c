@@ -5,17 +5,10 @@
 
 #include "base/flags.h"
 #include "base/vector.h"
+#include "heap/regions.h"
 #include "heap/tracing.h"
 #include "os/clock.h"
 #include "os/sync.h"
-
-typedef VECTOR(Object *) ReferenceList;
-
-static ReferenceList clearable = {.category = MEMORY_COLLECTOR}; // soft and weak
-static ReferenceList finalizable = {.category = MEMORY_COLLECTOR};
-static ReferenceList phantoms = {.category = MEMORY_COLLECTOR};
-static bool discovering;
-static int64_t oldest_kept_timestamp; // soft references last used before this are treated as weak
 
 static Object *pending;
 static _Atomic uint32_t has_pending;
@@ -34,25 +27,30 @@ static int64_t milliseconds_since_first_collection(void) {
     return (now - origin) / NANOSECONDS_PER_MILLISECOND;
 }
 
-void references_begin(bool clears_all_soft, size_t free_bytes) {
-    discovering = true;
+void references_begin(Discovery *discovery, bool clears_all_soft, size_t free_bytes) {
+    const ReferenceList empty = {.category = MEMORY_COLLECTOR};
+    *discovery = (Discovery){.is_open = true, .clearable = empty, .finalizable = empty, .phantoms = empty};
     int64_t *clock = soft_clock(), lifetime;
     if (!clock) return;
     if (__builtin_mul_overflow(free_bytes / MEGABYTE, flags.SoftRefLRUPolicyMSPerMB, &lifetime)) lifetime = INT64_MAX;
-    oldest_kept_timestamp = clears_all_soft ? INT64_MAX : *clock - lifetime;
+    discovery->oldest_kept_timestamp = clears_all_soft ? INT64_MAX : *clock - lifetime;
     *clock = MAXIMUM(*clock + 1, milliseconds_since_first_collection());
 }
 
-bool references_discover(Object *reference, Shape shape) {
-    if (!discovering) return false;
+static bool is_finalized(const Object *reference) { return reference_load(reference, known_offsets[OFFSET_REFERENCE_NEXT]); }
+
+bool references_discover(Discovery *discovery, Object *reference, Shape shape) {
+    if (!discovery->is_open) return false;
     if (shape == SHAPE_SOFT_REFERENCE &&
-        KNOWN_FIELD(int64_t, reference, OFFSET_SOFT_REFERENCE_TIMESTAMP) >= oldest_kept_timestamp)
+        KNOWN_FIELD(int64_t, reference, OFFSET_SOFT_REFERENCE_TIMESTAMP) >= discovery->oldest_kept_timestamp)
         return false;
-    if (shape == SHAPE_FINAL_REFERENCE && reference_load(reference, known_offsets[OFFSET_REFERENCE_NEXT])) return false;
-    ReferenceList *list = shape == SHAPE_FINAL_REFERENCE     ? &finalizable
-                          : shape == SHAPE_PHANTOM_REFERENCE ? &phantoms
-                                                             : &clearable;
+    if (shape == SHAPE_FINAL_REFERENCE && is_finalized(reference)) return false;
+    ReferenceList *list = shape == SHAPE_FINAL_REFERENCE     ? &discovery->finalizable
+                          : shape == SHAPE_PHANTOM_REFERENCE ? &discovery->phantoms
+                                                             : &discovery->clearable;
+    mutex_lock(&discovery->lock);
     VECTOR_PUSH(list, reference);
+    mutex_unlock(&discovery->lock);
     return true;
 }
 
@@ -62,47 +60,53 @@ static void set_referent(Object *reference, Object *referent) {
 }
 void references_clear(Object *reference) { set_referent(reference, NULL); }
 
-// Updates the references whose referents live, and leaves the others in the list.
-static void drop_live(ReferenceList *list, const Tracer *tracer) {
-    uint32_t count = 0;
+// Updates a reference whose referent lives. The program may have cleared it since it was discovered.
+static bool has_dead_referent(Object *reference, const Tracer *tracer) {
+    Object *referent = referent_of(reference), *survivor = referent ? tracer->survivor(referent) : NULL;
+    if (survivor && (survivor != referent || is_young(survivor))) set_referent(reference, survivor);
+    return referent && !survivor;
+}
+
+static void make_pending(Object *reference) {
+    reference_store(reference, known_offsets[OFFSET_REFERENCE_DISCOVERED], pending);
+    pending = reference;
+}
+
+static void clear_dead(const ReferenceList *list, const Tracer *tracer) {
     VECTOR_FOR_EACH (reference, list) {
-        Object *referent = tracer->survivor(referent_of(*reference));
-        if (referent)
-            set_referent(*reference, referent);
-        else
-            list->items[count++] = *reference;
+        if (!has_dead_referent(*reference, tracer)) continue;
+        references_clear(*reference);
+        make_pending(*reference);
     }
-    list->count = count;
 }
 
-static void make_pending(ReferenceList *list) {
+// All are judged before any is revived, so that objects that reach each other are finalized together.
+static void revive_dead(ReferenceList *list, const Tracer *tracer) {
+    uint32_t dead = 0;
     VECTOR_FOR_EACH (reference, list) {
-        reference_store(*reference, known_offsets[OFFSET_REFERENCE_DISCOVERED], pending);
-        pending = *reference;
-    }
-    VECTOR_FREE(list);
-}
-
-static void clear_dead(ReferenceList *list, const Tracer *tracer) {
-    drop_live(list, tracer);
-    VECTOR_FOR_EACH (reference, list) references_clear(*reference);
-    make_pending(list);
-}
-
-void references_process(const Tracer *tracer) {
-    discovering = false;
-    clear_dead(&clearable, tracer);
-
-    // All are judged before any is revived, so that objects that reach each other are finalized together.
-    drop_live(&finalizable, tracer);
-    VECTOR_FOR_EACH (reference, &finalizable) {
-        set_referent(*reference, tracer->keep_alive(referent_of(*reference)));
+        if (!has_dead_referent(*reference, tracer) || is_finalized(*reference)) continue;
         reference_store(*reference, known_offsets[OFFSET_REFERENCE_NEXT], *reference);
+        list->items[dead++] = *reference;
     }
-    if (finalizable.count) tracer->finish();
-    make_pending(&finalizable);
+    list->count = dead;
+    VECTOR_FOR_EACH (reference, list) set_referent(*reference, tracer->keep_alive(referent_of(*reference)));
+    if (dead) tracer->finish();
+    VECTOR_FOR_EACH (reference, list) make_pending(*reference);
+}
 
-    clear_dead(&phantoms, tracer);
+void references_process(Discovery *discovery, const Tracer *tracer) {
+    discovery->is_open = false;
+    clear_dead(&discovery->clearable, tracer);
+    revive_dead(&discovery->finalizable, tracer);
+    clear_dead(&discovery->phantoms, tracer);
+    references_abandon(discovery);
+}
+
+void references_abandon(Discovery *discovery) {
+    discovery->is_open = false;
+    VECTOR_FREE(&discovery->clearable);
+    VECTOR_FREE(&discovery->finalizable);
+    VECTOR_FREE(&discovery->phantoms);
 }
 
 void references_visit_pending(RootVisitor *visitor) { visit_root(visitor, &pending); }

@@ -17,10 +17,12 @@ enum { REGION_SHIFT = 18, REGION_SIZE = 1 << REGION_SHIFT, LARGEST_ORDINARY_OBJE
 typedef enum __attribute__((packed)) RegionState {
     REGION_FREE,
     REGION_OLD,
+    REGION_OLD_WATCHED, // G1 is marking it, or will evacuate it; young collections report references to it
     REGION_OLD_FIXED, // a full collection leaves its objects where they are
     REGION_PROMOTED,  // a young collection is filling it with old objects
     REGION_SURVIVOR,  // a young collection is filling it with young objects
     REGION_YOUNG,
+    REGION_DEMOTED,     // it was old, and this young collection evacuates it to other old regions
     REGION_YOUNG_FIXED, // a young collection leaves its objects where they are
 } RegionState;
 
@@ -32,6 +34,9 @@ typedef struct Region {
     bool resident; // it has been written since the system last zeroed it
     bool fresh;    // it was not resident when it was last put to use
     bool retained; // a young collection left a live object here
+    uint8_t rank;  // see candidates.h; 0 for a region that is none
+    bool has_stale_objects; // its unmarked objects are dead, and must not be read
+    bool awaits_ranks;      // its slots are yet to be recorded for the candidates
 } Region;
 
 typedef struct Regions {
@@ -67,6 +72,9 @@ static inline RegionState state_at(const void *address) { return regions.states[
 static inline RegionState region_state(size_t index) { return state_at(region_start(index)); }
 static inline void region_set_state(size_t index, RegionState state) {
     regions.states[(uintptr_t)region_start(index) >> REGION_SHIFT] = state;
+}
+static inline bool region_is_old(size_t index) {
+    return region_state(index) == REGION_OLD || region_state(index) == REGION_OLD_WATCHED;
 }
 static inline bool is_young(const Object *object) { return state_at(object) >= REGION_SURVIVOR; }
 

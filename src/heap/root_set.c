@@ -138,12 +138,20 @@ void root_sets_clear_weak(const Tracer *tracer, bool young_only) {
     }
 }
 
+static void remember_if_young(RootChunk *chunk) {
+    for (size_t i = 0; i < CHUNK_SLOTS && !chunk->remembered; i++)
+        if (is_young(chunk->slots[i])) remember(chunk);
+}
+
+void root_sets_remember_young(void) {
+    for (RootChunk *chunk = NULL; (chunk = next_chunk(chunk, false));) remember_if_young(chunk);
+}
+
 void root_sets_finish_collection(void) {
     for (RootChunk *chunk = atomic_exchange(&remembered_chunks, NULL), *next; chunk; chunk = next) {
         next = chunk->next_remembered;
         atomic_store_explicit(&chunk->remembered, false, memory_order_relaxed);
-        for (size_t i = 0; i < CHUNK_SLOTS && !chunk->remembered; i++)
-            if (is_young(chunk->slots[i])) remember(chunk);
+        remember_if_young(chunk);
     }
     for (; sets_to_sweep; sets_to_sweep = sets_to_sweep->next) {
         if (sets_to_sweep->sweep) sets_to_sweep->sweep(sets_to_sweep->cleared);

@@ -21,6 +21,9 @@ enum {
     LARGE_EDEN = MEGABYTES(96),
     LEAST_HEADROOM = MEGABYTES(24),
     COLLECTIONS_BETWEEN_PROBES = 16,
+    WORKER_SHARE = 1 * NANOSECONDS_PER_MILLISECOND, // less work than this is not worth waking a thread for
+    BYTES_TRACED_PER_WORKER = 8 * MEGABYTE,
+    FUTILE_COLLECTIONS_ALLOWED = 5,
 };
 
 static size_t eden, least_eden, greatest_eden;
@@ -32,6 +35,15 @@ static int64_t time_since_full;
 static unsigned tenuring_threshold;
 static size_t survivor_bytes;
 static unsigned collections_until_probe;
+static double young_work_per_byte;       // of eden: nanoseconds of all workers together
+static double copy_time = 1;             // nanoseconds of a pause for each byte that it copies
+static double old_copy_time = 2;         // the same, for the old part of a mixed pause
+static size_t last_promoted;             // bytes
+static unsigned futile_collections;      // in a row
+static size_t promoted_since_cycle, promoted_before_cycle; // bytes; the second is the first when the cycle began
+static size_t cycle_lead;                // the regions that promotion took while the last cycle marked and scrubbed
+static size_t in_use_after_cycle;
+static int64_t mixing_time;
 
 static size_t clamp(size_t value, size_t least, size_t greatest) { return MINIMUM(MAXIMUM(value, least), greatest); }
 static size_t percentage_of_memory(double percentage) {
@@ -134,37 +146,132 @@ static void choose_tenuring_threshold(const EvacuationResult *result, size_t cop
     tenuring_threshold = MINIMUM(tenuring_threshold, flags.MaxTenuringThreshold);
 }
 
+static double blend(double average, double sample) { return (average + sample) / 2; }
+
+// Takes the old regions' part out of a mixed pause, which is what the young ones do not explain.
+static Timing young_part(Timing timing, size_t copied, size_t copied_old) {
+    if (!copied_old) {
+        if (copied > REGION_SIZE) copy_time = blend(copy_time, (double)timing.collecting / (double)copied);
+        return timing;
+    }
+    double total = (double)timing.collecting, even_share = total * (double)copied / (double)(copied + copied_old);
+    double young = MINIMUM(copy_time * (double)copied, even_share);
+    if (copied_old > REGION_SIZE) old_copy_time = blend(old_copy_time, (total - young) / (double)copied_old);
+    mixing_time += (int64_t)(total - young);
+    return (Timing){(int64_t)young, (int64_t)((double)timing.helping * young / (total + 1)), timing.running};
+}
+
 void sizing_after_young(Timing timing, const EvacuationResult *result, size_t eden_bytes) {
     size_t copied = 0;
     for (unsigned age = 0; age < AGE_COUNT; age++) copied += result->copied_by_age[age];
-    double share = (double)copied / (double)MAXIMUM(eden_bytes, REGION_SIZE);
-    survival = MINIMUM(MAXIMUM(share, (survival + share) / 2), 1);
+    double collected = (double)MAXIMUM(eden_bytes, REGION_SIZE), share = (double)copied / collected;
     in_use_after_collection = regions.in_use;
     time_since_full += timing.running + timing.collecting;
+    promoted_since_cycle += last_promoted = result->promoted;
+    timing = young_part(timing, copied, result->copied_old);
+    // A pause that the program did not cause says little about the next.
+    if (flags.UseG1GC && eden_bytes < sizing_eden() * REGION_SIZE / 2) return;
+    survival = MINIMUM(MAXIMUM(share, blend(survival, share)), 1);
+    young_work_per_byte = blend(young_work_per_byte, (double)(timing.collecting + timing.helping) / collected);
     resize_eden(timing);
     choose_tenuring_threshold(result, copied);
 }
 
-void sizing_after_full(Timing timing, size_t regions_before, bool was_requested) {
-    size_t live = regions.in_use, grown = regions_before - MINIMUM(regions_before, live_after_full);
-    // At the rate at which the heap has just filled, this much room makes the next full collection meet the goal.
-    double wanted =
-        (double)grown * (double)timing.collecting / cost_goal() / (double)(time_since_full + timing.running + 1);
+// At the rate at which the heap has just filled, the headroom makes the next collection of it meet the goal.
+static void plan_growth(size_t live, size_t grown, int64_t cost, int64_t period, bool was_requested) {
+    double wanted = (double)grown * (double)cost / cost_goal() / (double)(period + 1);
     size_t headroom =
         was_requested ? live / 2 : clamp((size_t)MINIMUM(wanted, 0x1p40), live / 3, live + 2 * LEAST_HEADROOM);
     set_full_threshold(live + MAXIMUM(headroom, LEAST_HEADROOM));
     if (was_requested) eden = MAXIMUM(least_eden, MINIMUM(eden, CACHED_EDEN));
-    in_use_after_collection = live_after_full = live;
-    time_since_full = 0;
+    live_after_full = live;
+    in_use_after_collection = in_use_after_cycle = regions.in_use;
+    time_since_full = mixing_time = 0;
+    promoted_since_cycle = 0;
+}
+
+void sizing_after_full(Timing timing, size_t regions_before, bool was_requested) {
+    int64_t period = time_since_full + timing.running;
+    bool is_futile = timing.collecting * 100 > (timing.collecting + period) * flags.GCTimeLimit &&
+                     regions.in_use * 100 > heap_regions() * (size_t)(100 - flags.GCHeapFreeLimit);
+    if (!was_requested) futile_collections = is_futile && flags.UseParallelGC && flags.UseGCOverheadLimit ? futile_collections + 1 : 0;
+    plan_growth(regions.in_use, regions_before - MINIMUM(regions_before, live_after_full), timing.collecting, period,
+                was_requested);
     survivor_bytes = 0;
 }
 
-// The last sixteenth is for eden and its survivors: with less, only full collections can make progress.
-bool sizing_wants_full(void) {
-    return in_use_after_collection > MINIMUM(full_threshold, heap_regions() - MAXIMUM(heap_regions() / 16, 2));
+void sizing_note_regions_in_use(void) { in_use_after_collection = regions.in_use; }
+
+bool sizing_nears_overhead_limit(void) { return futile_collections == FUTILE_COLLECTIONS_ALLOWED - 1; }
+
+bool sizing_take_overhead_verdict(void) {
+    if (futile_collections < FUTILE_COLLECTIONS_ALLOWED) return false;
+    futile_collections = 0;
+    return true;
 }
 
-EvacuationPlan sizing_evacuation_plan(void) { return (EvacuationPlan){tenuring_threshold, survivor_regions()}; }
+// The last sixteenth is for eden and its survivors: with less, only full collections can make progress.
+static size_t old_limit(void) { return heap_regions() - MAXIMUM(heap_regions() / 16, 2); }
+
+bool sizing_wants_full(void) {
+    return in_use_after_collection > (flags.UseG1GC ? old_limit() : MINIMUM(full_threshold, old_limit()));
+}
+
+static unsigned workers_for(size_t shares) {
+    return (unsigned)clamp(flags.UseDynamicNumberOfGCThreads ? shares : MOST_WORKERS, 1, (size_t)MAXIMUM(flags.ParallelGCThreads, 1));
+}
+
+unsigned sizing_young_workers(size_t eden_bytes, size_t old_bytes) {
+    return workers_for((size_t)(young_work_per_byte * (double)eden_bytes + old_copy_time * (double)old_bytes) / WORKER_SHARE);
+}
+
+unsigned sizing_workers_to_trace(size_t bytes) { return workers_for(bytes / BYTES_TRACED_PER_WORKER); }
+
+// Cycles. Each aims to start freeing regions when the heap reaches the size at which a full collection would come.
+
+static size_t less(size_t size, size_t part) { return size - MINIMUM(size, part); }
+
+// Mixed pauses need room to copy into.
+static size_t cycle_target(void) { return MINIMUM(full_threshold, less(old_limit(), MINIMUM(eden, heap_regions() / 8) + heap_regions() / 16)); }
+
+bool sizing_wants_cycle(void) {
+    size_t target = cycle_target(), headroom = less(target, in_use_after_cycle);
+    size_t start = target - MINIMUM(cycle_lead, full_threshold > target ? headroom : headroom / 2);
+    if (FLAG_IS_GIVEN(InitiatingHeapOccupancyPercent))
+        start = MINIMUM(start, heap_regions() * (size_t)flags.InitiatingHeapOccupancyPercent / 100);
+    else // a cycle that follows the last one closely would find nothing new
+        start = MAXIMUM(start, in_use_after_cycle + MINIMUM(less(old_limit(), in_use_after_cycle), live_after_full) / 8);
+    return in_use_after_collection > start;
+}
+
+void sizing_begin_cycle(void) { promoted_before_cycle = promoted_since_cycle; }
+void sizing_before_mixing(void) { cycle_lead = regions_for(promoted_since_cycle - promoted_before_cycle) * 5 / 4; }
+
+bool sizing_cycle_is_late(void) {
+    size_t target = cycle_target();
+    return regions.in_use > MINIMUM(target + MAXIMUM(target / 4, LEAST_HEADROOM), (target + old_limit()) / 2);
+}
+
+// What was promoted during the cycle has not been judged, and half of it is taken for live.
+void sizing_after_cycle(int64_t marking_nanoseconds, bool was_idle) {
+    size_t unjudged = regions_for(promoted_since_cycle - promoted_before_cycle);
+    plan_growth(MAXIMUM(less(regions.in_use, unjudged / 2), 1), regions_for(promoted_since_cycle),
+                marking_nanoseconds + mixing_time, time_since_full, was_idle);
+}
+
+size_t sizing_old_bytes_within(int64_t pause_nanoseconds) {
+    double left = (double)pause_nanoseconds - recent_collecting / 2;
+    return (size_t)(MAXIMUM(left, (double)pause_nanoseconds / 4) / old_copy_time);
+}
+
+size_t sizing_bytes_to_free(void) { return last_promoted * (regions.in_use > cycle_target() + eden ? 3 : 2) / 2; }
+
+size_t sizing_room_for_old(void) {
+    size_t for_young = (size_t)((double)less(regions.in_use, in_use_after_collection) * survival * 1.25);
+    return less(heap_regions(), regions.in_use + for_young + 2 * (size_t)flags.ParallelGCThreads) * REGION_SIZE / 8 * 7;
+}
+
+EvacuationPlan sizing_evacuation_plan(void) { return (EvacuationPlan){.tenuring_threshold = tenuring_threshold, .survivor_regions = survivor_regions()}; }
 
 size_t sizing_eden(void) {
     size_t free = heap_regions() - MINIMUM(in_use_after_collection, heap_regions());

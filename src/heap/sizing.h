@@ -7,12 +7,15 @@
 const char *sizing_initialize(void);
 
 typedef struct Timing {
-    int64_t collecting; // nanoseconds of processor time in this collection
+    int64_t collecting; // nanoseconds of processor time in this collection, on the thread that led it
+    int64_t helping;    // and on the others
     int64_t running;    // nanoseconds since the last one ended
 } Timing;
 
 void sizing_after_young(Timing timing, const EvacuationResult *result, size_t eden_bytes);
 void sizing_after_full(Timing timing, size_t regions_before, bool was_requested);
+
+void sizing_note_regions_in_use(void); // at the end of every pause
 
 bool sizing_wants_full(void); // for the next collection
 EvacuationPlan sizing_evacuation_plan(void);
@@ -20,3 +23,21 @@ size_t sizing_eden(void);      // what may be allocated before the next collecti
 size_t sizing_next_peak(void); // what the next collection is expected to have in use
 size_t sizing_capacity(void);  // what the heap needs until the next collection is over
 size_t sizing_retention(void); // what it expects to need again, and so keeps resident
+
+unsigned sizing_young_workers(size_t eden_bytes, size_t old_bytes);
+unsigned sizing_workers_to_trace(size_t bytes);
+
+// -XX:+UseGCOverheadLimit.
+bool sizing_nears_overhead_limit(void);  // one more futile collection would exceed it
+bool sizing_take_overhead_verdict(void); // whether it is exceeded; the count then starts again
+
+// The cycles of G1.
+bool sizing_wants_cycle(void);
+void sizing_begin_cycle(void);
+bool sizing_cycle_is_late(void); // the heap has outgrown its plan while the concurrent phases run
+void sizing_before_mixing(void);
+void sizing_after_cycle(int64_t marking_nanoseconds, bool was_idle);
+// For the next mixed pause, in bytes.
+size_t sizing_old_bytes_within(int64_t pause_nanoseconds);
+size_t sizing_bytes_to_free(void);
+size_t sizing_room_for_old(void);

@@ -1,7 +1,8 @@
-// What every walk of the object graph shares. It all runs while the world is stopped.
+// What every walk of the object graph shares.
 // Hot loops take `narrow` as a constant and are compiled once for each width of reference.
 #pragma once
 
+#include "base/vector.h"
 #include "heap/barrier.h"
 #include "heap/heap.h"
 #include "heap/workers.h"
@@ -78,14 +79,27 @@ typedef struct Tracer {
 // root_set.c. With `young_only` they may skip slots that hold no young object.
 void root_sets_visit(RootVisitor *visitor, bool weak, bool young_only);
 void root_sets_clear_weak(const Tracer *tracer, bool young_only);
+void root_sets_remember_young(void); // after old regions have become young
 void root_sets_finish_collection(void); // after objects have moved; calls the owners' sweeps
 bool root_is_remembered(Handle slot);   // a young collection would visit it
 
-// references.c. Between the first and the last of these, tracing offers each Reference whose referent it has not
-// reached.
-void references_begin(bool clears_all_soft, size_t free_bytes);
-bool references_discover(Object *reference, Shape shape); // false: trace the referent as an ordinary field
-void references_process(const Tracer *tracer);
+// references.c. Between the beginning and the end, tracing offers each Reference whose referent it has not reached.
+// Any thread may offer one, and more than once. The rest are called with the world stopped.
+typedef VECTOR(Object *) ReferenceList;
+typedef struct Discovery {
+    Mutex lock;
+    bool is_open;
+    int64_t oldest_kept_timestamp; // soft references last used before this are treated as weak
+    ReferenceList clearable;       // soft and weak
+    ReferenceList finalizable;
+    ReferenceList phantoms;
+} Discovery;
+
+void references_begin(Discovery *discovery, bool clears_all_soft, size_t free_bytes);
+// False: trace the referent as an ordinary field.
+bool references_discover(Discovery *discovery, Object *reference, Shape shape);
+void references_process(Discovery *discovery, const Tracer *tracer); // ends it
+void references_abandon(Discovery *discovery);                       // so does this
 void references_visit_pending(RootVisitor *visitor);
 void references_announce(void); // wakes the Reference Handler if it has work
 

@@ -1,6 +1,7 @@
 #include "heap/workers.h"
 
 #include "base/memory.h"
+#include "heap/collector.h"
 #include "os/clock.h"
 #include "os/os_thread.h"
 #include <string.h>
@@ -22,6 +23,7 @@ static void *help(void *argument) {
         gang->working++;
         unsigned worker = ++gang->joined;
         mutex_unlock(&gang->lock);
+        collector_delay();
         int64_t start = os_thread_cpu_nanoseconds();
         gang->task(worker, gang->context);
         gang->helper_nanoseconds += os_thread_cpu_nanoseconds() - start;
@@ -54,6 +56,13 @@ void gang_run(Gang *gang, unsigned count, void (*task)(unsigned worker, void *co
     mutex_lock(&gang->lock);
     while (gang->working) condition_wait(&gang->task_left, &gang->lock);
     mutex_unlock(&gang->lock);
+}
+
+void wait_briefly(unsigned spins) {
+    if (spins < SPINS)
+        os_spin_pause();
+    else
+        os_thread_yield();
 }
 
 static size_t item_count(WorkStack stack) { return (size_t)(stack.top - stack.base); }
@@ -143,10 +152,8 @@ bool work_steal(WorkQueues *queues, unsigned worker, WorkStack *stack) {
         } else if (is_last) {
             queues->demand--;
             return false;
-        } else if (spins < SPINS) {
-            os_spin_pause();
         } else {
-            os_thread_yield();
+            wait_briefly(spins);
         }
     }
 }

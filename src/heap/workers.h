@@ -27,6 +27,8 @@ extern Gang pause_gang; // for whoever has stopped the world
 // Runs the task on at most `count` workers, each with its own number below that, and returns when all have.
 void gang_run(Gang *gang, unsigned count, void (*task)(unsigned worker, void *context), void *context);
 
+void wait_briefly(unsigned spins); // one turn of a loop that waits for another worker, after that many
+
 // Claims the next of a numbered set of jobs.
 static inline size_t claim_next(_Atomic size_t *counter) {
     return atomic_fetch_add_explicit(counter, 1, memory_order_relaxed);

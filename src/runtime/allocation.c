@@ -15,12 +15,14 @@
 
 Object *new_object_of_size(Thread *thread, Class *class, size_t size) {
     Object *object = heap_allocate(&thread->mutator, size);
-    if (UNLIKELY(!object) && unloading_was_deferred()) {
+    const char *refusal = UNLIKELY(!object) ? heap_take_refusal() : NULL;
+    if (UNLIKELY(!object) && !refusal && unloading_was_deferred()) {
         unloading_collect_fully(thread);
         object = heap_allocate(&thread->mutator, size);
     }
     if (UNLIKELY(!object)) {
-        throw_out_of_memory(thread, "Java heap space");
+        if (!refusal) refusal = heap_take_refusal();
+        throw_out_of_memory(thread, refusal ? refusal : "Java heap space");
         return NULL;
     }
     atomic_store_explicit(&object->header, class->prototype_header, memory_order_relaxed);
