@@ -29,12 +29,15 @@ def _parse() -> tuple[argparse.Namespace, list[Workload]]:
     add("--warm", action="store_true", help="also measure `peak` with a warm cache, against our own without")
     add("--flags", type=shlex.split, default=[], help="VM flags for the JDK under test")
     add("--peer-flags", type=shlex.split, default=[], help="VM flags for the reference")
+    add("--collector", choices=("Serial", "Parallel", "G1", "Z"), help="run both sides with -XX:+Use...GC")
     add("--timeout", type=int, default=300, metavar="SECONDS", help="limit on one run; default: 300")
     add("--json", type=argparse.FileType("w"), metavar="FILE", help="also write all figures here")
     add("--packages", action="store_true", help="print the Debian packages that the suite needs")
     words = iter(sys.argv[1:])  # joining with "=" lets a value start with a dash
     joined = [f"{word}={next(words, '')}" if word in ("--flags", "--peer-flags") else word for word in words]
     options = parser.parse_intermixed_args(joined)
+    for flags in (options.flags, options.peer_flags) if options.collector else ():
+        flags.append(f"-XX:+Use{options.collector}GC")
     try:
         workloads = suite.load(options.suite)
     except ValueError as error:

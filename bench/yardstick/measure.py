@@ -16,6 +16,7 @@ from .process import Failure, Sample, execute
 from .suite import BENCH, JARS, Settings, Workload
 
 _SEEDS = {"priming": 1, "timed": 2}
+_COLLECTOR = re.compile(r"-XX:\+Use\w+GC")
 _TUNINGS = {"tiered": [], "serial-c1": ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]}
 
 
@@ -122,7 +123,9 @@ class Benchmark:
 
     def _tuned(self, name: str, expected: str) -> tuple[str, Side]:
         """The reference with one tuning and, if it can make and use one, an AOT cache of the priming run."""
-        jdk, flags = self.settings.reference, self.settings.peer_flags + _TUNINGS[name]
+        jdk, flags = self.settings.reference, self.settings.peer_flags
+        has_collector = any(_COLLECTOR.fullmatch(flag) for flag in flags)
+        flags = flags + [flag for flag in _TUNINGS[name] if not (has_collector and _COLLECTOR.fullmatch(flag))]
         cache, verdict = self.folder / f"{name}.aot", self.folder / f"{name}.verdict"
         cached = Side(jdk, [*flags, f"-XX:AOTCache={cache}", "-XX:AOTMode=on", "-Xlog:disable"])
         if not verdict.exists():

@@ -90,7 +90,8 @@ public class Soak {
 
     static final class Worker {
         final SplittableRandom random;
-        final SplittableRandom timingDependent = new SplittableRandom(1); // how often it is asked depends on collections
+        final SplittableRandom timingDependent =
+            new SplittableRandom(1); // how often it is asked depends on collections
         final Link[] chains = new Link[CHAINS];
         final Link[] inHand = new Link[64];
         final List<Reference<Link>> watched = new ArrayList<>();
@@ -193,7 +194,8 @@ public class Soak {
 
         /** zlib works on pinned arrays. */
         void compress() throws Exception {
-            byte[] plain = new byte[1000 + random.nextInt(4000)], packed = new byte[1000], back = new byte[plain.length];
+            byte[] plain = new byte[1000 + random.nextInt(4000)], packed = new byte[1000],
+                   back = new byte[plain.length];
             Arrays.fill(plain, (byte)plain.length);
             try (Deflater deflater = new Deflater(1); Inflater inflater = new Inflater()) {
                 deflater.setInput(plain);
