@@ -20,6 +20,7 @@ _Static_assert(FIRST_BUFFER_SIZE << MOST_DOUBLINGS <= LARGEST_ORDINARY_OBJECT, "
 
 static size_t current = NO_REGION;
 static size_t regions_left;
+static size_t half_of_eden, middle;
 static bool eden_is_empty = true;
 static _Atomic size_t bytes_in_use;
 
@@ -28,6 +29,7 @@ static size_t find_regions(size_t span, bool may_overdraw) {
     size_t first =
         span <= regions_left || may_overdraw || (eden_is_empty && regions_left) ? regions_find_free(span) : NO_REGION;
     if (first == NO_REGION) return first;
+    if (regions_left >= half_of_eden && span == 1) middle = first;
     regions_left -= MINIMUM(span, regions_left);
     eden_is_empty = false;
     return first;
@@ -139,8 +141,10 @@ void allocator_close(void) {
 
 void allocator_open(size_t eden_regions, size_t used) {
     regions_left = eden_regions;
+    half_of_eden = eden_regions / 2;
     eden_is_empty = true;
     bytes_in_use = used;
 }
 
 size_t allocator_bytes_in_use(void) { return bytes_in_use; }
+const void *allocator_middle_of_eden(void) { return region_start(middle); }

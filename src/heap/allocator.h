@@ -18,3 +18,4 @@ void allocator_close(void); // takes every thread's buffer away
 void allocator_open(size_t eden_regions, size_t bytes_in_use);
 
 size_t allocator_bytes_in_use(void);
+const void *allocator_middle_of_eden(void); // what lies below it was allocated before half of eden was used

@@ -208,7 +208,8 @@ SPECIALIZED Object *evacuate(Worker *worker, WorkStack *stack, Object *object, b
         worker->result.copied_old += size;
     } else {
         worker->result.copied_by_age[age] += size;
-        if (is_promoted) worker->result.promoted += size;
+        worker->result.promoted += is_promoted ? size : 0;
+        worker->result.copied_early += size & -(size_t)(!age & ((void *)object < plan.middle_of_eden));
     }
     __builtin_prefetch((uint8_t *)copy + DESTINATION_PREFETCH_DISTANCE, 1);
     copy_object(copy, object, size);
@@ -388,6 +389,7 @@ static void finish_worker(Worker *worker, EvacuationResult *total) {
     work_stack_free(&worker->work);
     for (unsigned age = 0; age < AGE_COUNT; age++) total->copied_by_age[age] += worker->result.copied_by_age[age];
     total->promoted += worker->result.promoted;
+    total->copied_early += worker->result.copied_early;
     total->copied_old += worker->result.copied_old;
     total->failed |= worker->result.failed;
 }

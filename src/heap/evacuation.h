@@ -9,6 +9,7 @@ typedef struct EvacuationPlan {
     unsigned tenuring_threshold; // an object that has survived this many collections is promoted
     size_t survivor_regions;     // once these are full, every object is promoted
     bool empties_young;          // promotes all that it can, humongous arrays too
+    const void *middle_of_eden;
     unsigned workers;
     size_t free_bytes; // for the lifetime of soft references
     // The collection sees every reference that is new in the old generation, and every one in a young object. Those to
@@ -20,6 +21,7 @@ typedef struct EvacuationPlan {
 typedef struct EvacuationResult {
     size_t copied_by_age[AGE_COUNT]; // young bytes, by the age that they had before
     size_t promoted;                 // bytes of those
+    size_t copied_early;             // bytes of those that were new, and lay below the middle of eden
     size_t copied_old;               // bytes of demoted regions
     bool failed;                     // the heap had no room for some object, which stayed where it was
 } EvacuationResult;

@@ -38,7 +38,7 @@ static struct {
     unsigned remarks;
     bool is_demanded; // somebody waits for it, or the program is idle: it does not wait for the program's pauses
     bool gives_all_back;
-    size_t least_mixed_bytes;
+    size_t live_bytes, least_mixed_bytes;
 } cycle;
 static Marker marker;
 static Gang concurrent_gang = {.name = "G1 Conc"};
@@ -47,8 +47,9 @@ static _Atomic uint32_t events;   // a futex for the concurrent thread
 static _Atomic uint32_t markings; // a futex: those that have been finished or abandoned
 static _Atomic bool has_thread, program_is_idle;
 
-static int64_t pause_goal(void) { return MINIMUM(flags.MaxGCPauseMillis, INT32_MAX) * NANOSECONDS_PER_MILLISECOND; }
-static WorkLimit limit_after(int64_t nanoseconds) { return (WorkLimit){NULL, os_monotonic_nanoseconds() + nanoseconds}; }
+static WorkLimit limit_after(int64_t nanoseconds) {
+    return (WorkLimit){NULL, os_monotonic_nanoseconds() + nanoseconds};
+}
 static unsigned pause_workers(void) { return sizing_workers_to_trace(regions.in_use * REGION_SIZE); }
 static double milliseconds_since(int64_t start) {
     return (double)(os_monotonic_nanoseconds() - start) / NANOSECONDS_PER_MILLISECOND;
@@ -72,7 +73,8 @@ static void enter(Phase next) {
                                         [PHASE_SCRUBBING] = "Concurrent Rebuild Remembered Sets and Scrub Regions",
                                         [PHASE_MIXING] = NULL};
     if (names[phase])
-        LOG(GC_MARKING, INFO, "GC(%" PRIu64 ") %s %.3fms", cycle.id, names[phase], milliseconds_since(cycle.phase_start));
+        LOG(GC_MARKING, INFO, "GC(%" PRIu64 ") %s %.3fms", cycle.id, names[phase],
+            milliseconds_since(cycle.phase_start));
     if (names[phase] && !names[next])
         LOG(GC, INFO, "GC(%" PRIu64 ") Concurrent Mark Cycle %.3fms", cycle.id, milliseconds_since(cycle.start));
     if (next == PHASE_MARKING) LOG(GC, INFO, "GC(%" PRIu64 ") Concurrent Mark Cycle", cycle.id);
@@ -108,6 +110,7 @@ static void sort_marked_regions(void) {
             continue;
         }
         region_change(index, REGION_OLD);
+        cycle.live_bytes += region->span ? region->span * (size_t)REGION_SIZE : live;
         old_regions += MAXIMUM(region->span, 1);
         region->has_stale_objects = !region->span && live < region->used;
         if (!region->span && live < threshold) candidates_offer(index, live);
@@ -119,7 +122,7 @@ static void sort_marked_regions(void) {
 static void remark(bool must_finish) {
     Pause pause;
     generations_begin_pause(&pause, COLLECTOR_CONCURRENT, cycle.id, "Remark", NULL);
-    int64_t start = os_thread_cpu_nanoseconds(), allowance = pause_goal() / 16 << MINIMUM(cycle.remarks, 8);
+    int64_t start = os_thread_cpu_nanoseconds(), allowance = sizing_preferred_pause() / 2 << MINIMUM(cycle.remarks, 8);
     cycle.remarks++;
     marker_shade_roots(&marker);
     bool is_finished = must_finish ? marker_finish(&marker, pause_workers(), (WorkLimit){0})
@@ -149,7 +152,7 @@ static void clean_up(void) {
     CandidateTotals left = candidates_left();
     if (FLAG_IS_GIVEN(G1MixedGCCountTarget))
         cycle.least_mixed_bytes = left.live_bytes / (size_t)MAXIMUM(flags.G1MixedGCCountTarget, 1);
-    sizing_before_mixing();
+    sizing_before_mixing(cycle.cost, cycle.live_bytes);
     if (!left.regions) end_cycle();
     mutex_unlock(&regions.lock);
     LOG(GC_SIZING, INFO, "GC(%" PRIu64 ") Candidates: %zu regions, %zuK live", cycle.id, left.regions,
@@ -182,24 +185,31 @@ static size_t count_humongous(void) {
     return count;
 }
 
-// As much as fits in the pause goal, but enough to free regions faster than promotion takes them.
+// As much as makes a short pause, but enough to free regions faster than promotion takes them.
 static size_t demote_candidates(EvacuationPlan *plan) {
     CandidateTotals left = candidates_left();
     size_t garbage = left.regions * REGION_SIZE - left.live_bytes;
     size_t to_keep_up = (size_t)((double)sizing_bytes_to_free() * (double)left.live_bytes / (double)(garbage + 1));
-    size_t wanted = MAXIMUM(sizing_old_bytes_within(pause_goal()), MAXIMUM(to_keep_up, cycle.least_mixed_bytes));
+    size_t wanted =
+        MAXIMUM(sizing_old_bytes_within(sizing_preferred_pause()),
+                MAXIMUM(MINIMUM(to_keep_up, sizing_old_bytes_within(sizing_pause_goal())), cycle.least_mixed_bytes));
     plan->least_rank = candidates_take(wanted, sizing_room_for_old());
     return left.live_bytes - candidates_left().live_bytes;
 }
 
-// The program is outrunning the concurrent thread, so it gives up a little more time in each pause.
-static bool assist(void) {
-    int64_t start = os_thread_cpu_nanoseconds();
-    WorkLimit limit = limit_after(pause_goal() / 2);
-    bool is_done = phase == PHASE_MARKING ? marker_drain(&marker, &pause_gang, pause_workers(), limit)
-                                          : scrubbing_continue(&pause_gang, pause_workers(), limit);
-    cycle.cost += os_thread_cpu_nanoseconds() - start;
+// Marks or scrubs, and says whether it has run out of work.
+static bool advance(Gang *gang, unsigned workers, WorkLimit limit) {
+    int64_t start = os_thread_cpu_nanoseconds() + gang->helper_nanoseconds;
+    bool is_done =
+        phase == PHASE_MARKING ? marker_drain(&marker, gang, workers, limit) : scrubbing_continue(gang, workers, limit);
+    cycle.cost += os_thread_cpu_nanoseconds() + gang->helper_nanoseconds - start;
     return is_done;
+}
+
+// A program that outruns the concurrent thread gives up a little more time in each pause.
+static bool assist(void) {
+    int64_t time = has_thread ? sizing_assist_time(cycle.cost) : sizing_pause_goal();
+    return time && advance(&pause_gang, pause_workers(), limit_after(time));
 }
 
 typedef enum Start { START_IF_DUE, START_NOW, START_WITH_ALL_OLD } Start;
@@ -225,8 +235,7 @@ static bool collect_young(const char *cause, Start start) {
     bool ends = phase == PHASE_MIXING && (!plan.least_rank || !candidates_left().regions);
     if (ends) end_cycle();
     if (starts) start_marking();
-    if ((phase == PHASE_MARKING || phase == PHASE_SCRUBBING) && !phase_is_done && (sizing_cycle_is_late() || !has_thread))
-        phase_is_done = assist();
+    if ((phase == PHASE_MARKING || phase == PHASE_SCRUBBING) && !phase_is_done) phase_is_done = assist();
     generations_end_pause(&pause, ends && cycle.gives_all_back);
 
     if (starts || ends) enter(starts ? PHASE_MARKING : PHASE_IDLE);
@@ -248,7 +257,8 @@ static void collect_fully(FullCollection collection, const char *cause) {
 }
 
 static bool collect_young_for(size_t size) {
-    return collect_young(size > LARGEST_ORDINARY_OBJECT ? "G1 Humongous Allocation" : "G1 Evacuation Pause", START_IF_DUE);
+    return collect_young(size > LARGEST_ORDINARY_OBJECT ? "G1 Humongous Allocation" : "G1 Evacuation Pause",
+                         START_IF_DUE);
 }
 static void collect_fully_for_room(FullCollection collection) { collect_fully(collection, "G1 Compaction Pause"); }
 
@@ -276,7 +286,7 @@ static bool stop_world_if_unchanged(void) {
 }
 
 static void cause_pause_after(int64_t patience, uint32_t seen) {
-    int64_t deadline = generations_last_pause_end() + (cycle.is_demanded ? MINIMUM(patience / 10, pause_goal()) : patience);
+    int64_t deadline = generations_last_pause_end() + (cycle.is_demanded ? patience / 10 : patience);
     if (os_monotonic_nanoseconds() < deadline) {
         sleep_safely(&events, seen, deadline);
     } else if (stop_world_if_unchanged()) {
@@ -315,12 +325,8 @@ static void await_cycle(uint32_t seen) {
 }
 
 static bool work_concurrently(WorkLimit limit) {
-    int64_t start = os_thread_cpu_nanoseconds() + concurrent_gang.helper_nanoseconds;
-    unsigned workers = MINIMUM((unsigned)flags.ConcGCThreads, sizing_workers_to_trace(heap_used()));
-    bool is_done = phase == PHASE_MARKING ? marker_drain(&marker, &concurrent_gang, workers, limit)
-                                          : scrubbing_continue(&concurrent_gang, workers, limit);
-    cycle.cost += os_thread_cpu_nanoseconds() + concurrent_gang.helper_nanoseconds - start;
-    return is_done;
+    return advance(&concurrent_gang, MINIMUM((unsigned)flags.ConcGCThreads, sizing_workers_to_trace(heap_used())),
+                   limit);
 }
 
 static void *run_thread(UNUSED void *argument) {
@@ -372,7 +378,8 @@ static void await_whole_marking(const char *cause) {
 
 // A budget for the process wants its memory at once.
 static void collect_on_demand(Demand demand, const char *cause) {
-    if (demand == DEMAND_UNLOADING ? !flags.MaxProcessMemory : demand == DEMAND_EXPLICIT && flags.ExplicitGCInvokesConcurrent) {
+    if (demand == DEMAND_UNLOADING ? !flags.MaxProcessMemory
+                                   : demand == DEMAND_EXPLICIT && flags.ExplicitGCInvokesConcurrent) {
         await_whole_marking(cause);
         return;
     }
@@ -400,9 +407,10 @@ static void log_regions(uint64_t id, const CollectionRecord *record) {
     size_t before[POOL_OLD + 1], after[POOL_OLD + 1];
     for (Pool pool = POOL_EDEN; pool <= POOL_OLD; pool++)
         before[pool] = regions_for(record->before[pool].used), after[pool] = regions_for(record->after[pool].used);
-    LOG(GC_HEAP, INFO, "GC(%" PRIu64 ") Eden regions: %zu->%zu(%zu)", id, before[POOL_EDEN], after[POOL_EDEN], sizing_eden());
-    LOG(GC_HEAP, INFO, "GC(%" PRIu64 ") Survivor regions: %zu->%zu(%zu)", id, before[POOL_SURVIVOR], after[POOL_SURVIVOR],
-        sizing_evacuation_plan().survivor_regions);
+    LOG(GC_HEAP, INFO, "GC(%" PRIu64 ") Eden regions: %zu->%zu(%zu)", id, before[POOL_EDEN], after[POOL_EDEN],
+        sizing_eden());
+    LOG(GC_HEAP, INFO, "GC(%" PRIu64 ") Survivor regions: %zu->%zu(%zu)", id, before[POOL_SURVIVOR],
+        after[POOL_SURVIVOR], sizing_evacuation_plan().survivor_regions);
     LOG(GC_HEAP, INFO, "GC(%" PRIu64 ") Old regions: %zu->%zu", id, before[POOL_OLD], after[POOL_OLD]);
     LOG(GC_HEAP, INFO, "GC(%" PRIu64 ") Humongous regions: %zu->%zu", id, humongous_before, count_humongous());
 }

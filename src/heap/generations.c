@@ -45,7 +45,9 @@ void generations_initialize(void) {
     statistics.measure[POOL_OLD] = measure_old;
 }
 
-size_t generations_free_bytes(void) { return MAXIMUM(regions.ceiling * REGION_SIZE, bytes_after_last) - bytes_after_last; }
+size_t generations_free_bytes(void) {
+    return MAXIMUM(regions.ceiling * REGION_SIZE, bytes_after_last) - bytes_after_last;
+}
 int64_t generations_last_pause_end(void) { return last_end; }
 
 void generations_begin_pause(Pause *pause, Collector bean, uint64_t id, const char *title, const char *cause) {
@@ -92,6 +94,7 @@ static Timing finish_work(const Pause *pause, Stopwatch start) {
 EvacuationResult generations_evacuate(const Pause *pause, EvacuationPlan plan, size_t old_bytes) {
     size_t eden_bytes = allocator_bytes_in_use() - bytes_after_last;
     plan.workers = sizing_young_workers(eden_bytes, old_bytes);
+    plan.middle_of_eden = allocator_middle_of_eden();
     plan.free_bytes = generations_free_bytes();
     Stopwatch start = start_work(pause, plan.workers, "evacuation");
     EvacuationResult result = evacuate_young(plan);
@@ -104,7 +107,7 @@ EvacuationResult generations_evacuate(const Pause *pause, EvacuationPlan plan, s
 
 static void mark_heap(unsigned workers, bool clears_soft_references) {
     static Marker marker;
-    marker_begin(&marker, ~(1u << REGION_FREE), clears_soft_references, generations_free_bytes());
+    marker_begin(&marker, EVERY_REGION, clears_soft_references, generations_free_bytes());
     marker_shade_roots(&marker);
     marker_finish(&marker, workers, (WorkLimit){0});
     marker_end(&marker);

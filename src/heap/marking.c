@@ -22,6 +22,7 @@ typedef struct Scanner {
     Marker *marker;
     uint32_t traced_states;
     uint32_t *live_bytes;
+    bool is_partial; // a constant
 } Scanner;
 
 bool work_limit_is_reached(WorkLimit limit) {
@@ -49,7 +50,7 @@ SPECIALIZED bool mark_words(const Object *object, size_t size, bool parallel) {
 }
 
 SPECIALIZED void reach(Scanner *scanner, Object *object) {
-    if (object && scanner->traced_states >> state_at(object) & 1 && !is_marked(object))
+    if (object && (!scanner->is_partial || scanner->traced_states >> state_at(object) & 1) && !is_marked(object))
         work_push(&scanner->stack, object);
 }
 
@@ -73,7 +74,7 @@ SPECIALIZED void scan(Scanner *scanner, Object *object, bool narrow, bool parall
     const Class *class = object_class(object);
     size_t size = object_size_as(object, class), offset = (size_t)((uint8_t *)object - regions.base);
     if (!mark_words(object, LIKELY(size <= LARGEST_ORDINARY_OBJECT) ? size : WORD_SIZE, parallel)) return;
-    scanner->live_bytes[offset >> REGION_SHIFT] += (uint32_t)MINIMUM(size, UINT32_MAX);
+    if (scanner->is_partial) scanner->live_bytes[offset >> REGION_SHIFT] += (uint32_t)MINIMUM(size, UINT32_MAX);
     if (UNLIKELY(class->flags & CLASS_MORTAL)) reach(scanner, handle_get(class->mirror));
     if (UNLIKELY(size > ARRAY_SLICE_SIZE) && class->shape == SHAPE_REFERENCE_ARRAY)
         work_push(&scanner->stack, (void *)(offset / WORD_SIZE << (SLICE_BITS + 1) | SLICE_TAG));
@@ -83,9 +84,10 @@ SPECIALIZED void scan(Scanner *scanner, Object *object, bool narrow, bool parall
 }
 
 // False if it stopped at the limit.
-SPECIALIZED bool drain_as(const Drain *drain, unsigned worker, WorkStack *work, bool narrow, bool parallel) {
+SPECIALIZED bool drain_as(const Drain *drain, unsigned worker, WorkStack *work, bool narrow, bool parallel,
+                          bool partial) {
     Marker *marker = drain->marker;
-    Scanner scanner = {*work, marker, marker->traced_states, marker->live_bytes[worker]};
+    Scanner scanner = {*work, marker, marker->traced_states, marker->live_bytes[worker], partial};
     Object *queue[QUEUE_SIZE];
     size_t entered = 0, left = 0;
     for (int steps = STEPS_BETWEEN_CHECKS;;) {
@@ -115,10 +117,18 @@ SPECIALIZED bool drain_as(const Drain *drain, unsigned worker, WorkStack *work, 
     return work->top == work->base;
 }
 
+// Each of these turns one condition into a constant.
+SPECIALIZED bool drain_scope(const Drain *drain, unsigned worker, WorkStack *work, bool narrow, bool parallel) {
+    return drain->marker->traced_states == EVERY_REGION ? drain_as(drain, worker, work, narrow, parallel, false)
+                                                        : drain_as(drain, worker, work, narrow, parallel, true);
+}
+SPECIALIZED bool drain_crew(const Drain *drain, unsigned worker, WorkStack *work, bool narrow) {
+    return drain->is_parallel ? drain_scope(drain, worker, work, narrow, true)
+                              : drain_scope(drain, worker, work, narrow, false);
+}
 static bool drain_stack(const Drain *drain, unsigned worker, WorkStack *work) {
-    if (object_model.narrow_references)
-        return drain->is_parallel ? drain_as(drain, worker, work, true, true) : drain_as(drain, worker, work, true, false);
-    return drain->is_parallel ? drain_as(drain, worker, work, false, true) : drain_as(drain, worker, work, false, false);
+    return object_model.narrow_references ? drain_crew(drain, worker, work, true)
+                                          : drain_crew(drain, worker, work, false);
 }
 
 static void drain_task(unsigned worker, void *context) {
@@ -202,7 +212,8 @@ void marker_begin(Marker *marker, uint32_t traced_states, bool clears_soft_refer
 
 size_t marker_live_bytes(const Marker *marker, size_t region) {
     size_t bytes = 0;
-    for (unsigned worker = 0; worker < MOST_WORKERS && marker->live_bytes[worker] && region < marker->region_count; worker++)
+    for (unsigned worker = 0; worker < MOST_WORKERS && marker->live_bytes[worker] && region < marker->region_count;
+         worker++)
         bytes += marker->live_bytes[worker][region];
     return bytes;
 }

@@ -10,6 +10,8 @@
 #include "heap/marks.h"
 #include "heap/tracing.h"
 
+#define EVERY_REGION (~(1u << REGION_FREE)) // such a marker counts no live bytes
+
 typedef struct Marker {
     uint32_t traced_states; // a bit for each RegionState
     Discovery references;

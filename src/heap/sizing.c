@@ -12,6 +12,7 @@
 
 #define MEGABYTES(count) ((count) * (MEGABYTE / REGION_SIZE))
 #define LARGEST_NARROW_HEAP (narrow_heap_end((size_t)flags.ObjectAlignmentInBytes) - NARROW_HEAP_START)
+#define SLOWEST_COPY_TIME 1.5 // nanoseconds for a byte; a pause that takes longer spends it on something else
 #define SMALLEST_HEAP (2 * MEGABYTE)
 #define SMALL_MACHINE_HEAP (126 * MEGABYTE) // MinRAMPercentage applies while it gives less than this
 
@@ -35,14 +36,16 @@ static int64_t time_since_full;
 static unsigned tenuring_threshold;
 static size_t survivor_bytes;
 static unsigned collections_until_probe;
-static double young_work_per_byte;       // of eden: nanoseconds of all workers together
-static double copy_time = 1;             // nanoseconds of a pause for each byte that it copies
-static double old_copy_time = 2;         // the same, for the old part of a mixed pause
-static size_t last_promoted;             // bytes
-static unsigned futile_collections;      // in a row
+static double young_work_per_byte;                         // of eden: nanoseconds of all workers together
+static double copy_time = 1;                               // nanoseconds of a pause for each byte that it copies
+static double old_copy_time = 2;                           // the same, for the old part of a mixed pause
+static size_t last_promoted;                               // bytes
+static unsigned futile_collections;                        // in a row
 static size_t promoted_since_cycle, promoted_before_cycle; // bytes; the second is the first when the cycle began
-static size_t cycle_lead;                // the regions that promotion took while the last cycle marked and scrubbed
-static size_t in_use_after_cycle;
+static size_t cycle_lead; // the regions that promotion took while the last cycle marked and scrubbed
+static size_t in_use_after_cycle, in_use_before_cycle;
+static size_t marked, marked_before;    // the regions that the last two markings would have left
+static double cycle_time = REGION_SIZE; // nanoseconds of marking and scrubbing for each region in use
 static int64_t mixing_time;
 
 static size_t clamp(size_t value, size_t least, size_t greatest) { return MINIMUM(MAXIMUM(value, least), greatest); }
@@ -109,21 +112,35 @@ const char *sizing_initialize(void) {
 }
 
 static size_t survivor_regions(void) { return MAXIMUM(eden / (size_t)flags.SurvivorRatio, 1); }
+int64_t sizing_pause_goal(void) { return MINIMUM(flags.MaxGCPauseMillis, INT32_MAX) * NANOSECONDS_PER_MILLISECOND; }
+int64_t sizing_preferred_pause(void) { return sizing_pause_goal() / 10; }
 static double cost_goal(void) { return 1 / (1 + (double)flags.GCTimeRatio); }
 
-static void resize_eden(Timing timing) {
+// The first half of eden had longer to die than the second. If as much of it survived all the same, an eden of half the
+// size would copy no more in all. G1 then prefers short pauses, and a program that seldom collects gives memory up.
+static size_t useful_eden(const EvacuationResult *result, double cost) {
+    size_t early = result->copied_early, late = result->copied_by_age[0] - early;
+    if (!flags.UseG1GC || early < late / 4 * 3 || early < REGION_SIZE / 4) return SIZE_MAX;
+    double short_pause_bytes = (double)sizing_preferred_pause() / MINIMUM(copy_time, SLOWEST_COPY_TIME);
+    size_t useful = (size_t)(short_pause_bytes / MAXIMUM(survival, 0.001)) / REGION_SIZE;
+    if (cost < cost_goal() / 4) useful = MINIMUM(useful, eden / 2);
+    return MAXIMUM(MAXIMUM(useful, eden / 2), in_use_after_collection / 256);
+}
+
+static void resize_eden(Timing timing, const EvacuationResult *result) {
     recent_collecting = recent_collecting / 2 + (double)timing.collecting;
     recent_running = recent_running / 2 + (double)timing.running;
     double cost = recent_collecting / (recent_collecting + recent_running + 1);
     double pause = recent_collecting / 2 / NANOSECONDS_PER_MILLISECOND;
 
+    size_t useful = useful_eden(result, cost);
     size_t bound = (cost > 3 * cost_goal() ? LARGE_EDEN : CACHED_EDEN) + in_use_after_collection / 4;
     bound = MAXIMUM(bound, flags.InitialHeapSize / REGION_SIZE / 3);
     if (pause > (double)flags.MaxGCPauseMillis || cost < cost_goal() / 4)
         eden -= eden / 8;
     else if (cost > cost_goal() && 2 * pause < (double)flags.MaxGCPauseMillis)
         eden = MAXIMUM(eden, MINIMUM(2 * eden, bound));
-    eden = clamp(eden, least_eden, greatest_eden);
+    eden = clamp(MINIMUM(eden, useful), least_eden, greatest_eden);
 }
 
 // Copying an object again pays only if it has a fair chance of dying meanwhile.
@@ -173,7 +190,7 @@ void sizing_after_young(Timing timing, const EvacuationResult *result, size_t ed
     if (flags.UseG1GC && eden_bytes < sizing_eden() * REGION_SIZE / 2) return;
     survival = MINIMUM(MAXIMUM(share, blend(survival, share)), 1);
     young_work_per_byte = blend(young_work_per_byte, (double)(timing.collecting + timing.helping) / collected);
-    resize_eden(timing);
+    resize_eden(timing, result);
     choose_tenuring_threshold(result, copied);
 }
 
@@ -194,10 +211,12 @@ void sizing_after_full(Timing timing, size_t regions_before, bool was_requested)
     int64_t period = time_since_full + timing.running;
     bool is_futile = timing.collecting * 100 > (timing.collecting + period) * flags.GCTimeLimit &&
                      regions.in_use * 100 > heap_regions() * (size_t)(100 - flags.GCHeapFreeLimit);
-    if (!was_requested) futile_collections = is_futile && flags.UseParallelGC && flags.UseGCOverheadLimit ? futile_collections + 1 : 0;
+    if (!was_requested)
+        futile_collections = is_futile && flags.UseParallelGC && flags.UseGCOverheadLimit ? futile_collections + 1 : 0;
     plan_growth(regions.in_use, regions_before - MINIMUM(regions_before, live_after_full), timing.collecting, period,
                 was_requested);
     survivor_bytes = 0;
+    marked = regions.in_use;
 }
 
 void sizing_note_regions_in_use(void) { in_use_after_collection = regions.in_use; }
@@ -218,11 +237,13 @@ bool sizing_wants_full(void) {
 }
 
 static unsigned workers_for(size_t shares) {
-    return (unsigned)clamp(flags.UseDynamicNumberOfGCThreads ? shares : MOST_WORKERS, 1, (size_t)MAXIMUM(flags.ParallelGCThreads, 1));
+    return (unsigned)clamp(flags.UseDynamicNumberOfGCThreads ? shares : MOST_WORKERS, 1,
+                           (size_t)MAXIMUM(flags.ParallelGCThreads, 1));
 }
 
 unsigned sizing_young_workers(size_t eden_bytes, size_t old_bytes) {
-    return workers_for((size_t)(young_work_per_byte * (double)eden_bytes + old_copy_time * (double)old_bytes) / WORKER_SHARE);
+    return workers_for((size_t)(young_work_per_byte * (double)eden_bytes + old_copy_time * (double)old_bytes) /
+                       WORKER_SHARE);
 }
 
 unsigned sizing_workers_to_trace(size_t bytes) { return workers_for(bytes / BYTES_TRACED_PER_WORKER); }
@@ -232,7 +253,9 @@ unsigned sizing_workers_to_trace(size_t bytes) { return workers_for(bytes / BYTE
 static size_t less(size_t size, size_t part) { return size - MINIMUM(size, part); }
 
 // Mixed pauses need room to copy into.
-static size_t cycle_target(void) { return MINIMUM(full_threshold, less(old_limit(), MINIMUM(eden, heap_regions() / 8) + heap_regions() / 16)); }
+static size_t cycle_target(void) {
+    return MINIMUM(full_threshold, less(old_limit(), MINIMUM(eden, heap_regions() / 8) + heap_regions() / 16));
+}
 
 bool sizing_wants_cycle(void) {
     size_t target = cycle_target(), headroom = less(target, in_use_after_cycle);
@@ -240,38 +263,59 @@ bool sizing_wants_cycle(void) {
     if (FLAG_IS_GIVEN(InitiatingHeapOccupancyPercent))
         start = MINIMUM(start, heap_regions() * (size_t)flags.InitiatingHeapOccupancyPercent / 100);
     else // a cycle that follows the last one closely would find nothing new
-        start = MAXIMUM(start, in_use_after_cycle + MINIMUM(less(old_limit(), in_use_after_cycle), live_after_full) / 8);
+        start =
+            MAXIMUM(start, in_use_after_cycle + MINIMUM(less(old_limit(), in_use_after_cycle), live_after_full) / 8);
     return in_use_after_collection > start;
 }
 
-void sizing_begin_cycle(void) { promoted_before_cycle = promoted_since_cycle; }
-void sizing_before_mixing(void) { cycle_lead = regions_for(promoted_since_cycle - promoted_before_cycle) * 5 / 4; }
-
-bool sizing_cycle_is_late(void) {
-    size_t target = cycle_target();
-    return regions.in_use > MINIMUM(target + MAXIMUM(target / 4, LEAST_HEADROOM), (target + old_limit()) / 2);
+void sizing_begin_cycle(void) {
+    promoted_before_cycle = promoted_since_cycle;
+    in_use_before_cycle = regions.in_use;
 }
 
-// What was promoted during the cycle has not been judged, and half of it is taken for live.
-void sizing_after_cycle(int64_t marking_nanoseconds, bool was_idle) {
+// The concurrent work is due by the time that the heap has grown a little beyond its target, and in proportion before
+// that, after a head start. Only the limit of the heap justifies a long pause.
+int64_t sizing_assist_time(int64_t spent) {
+    size_t target = MAXIMUM(cycle_target(), in_use_before_cycle);
+    size_t wanted = target + MAXIMUM(target / 4, 2 * LEAST_HEADROOM), possible = less(old_limit(), 2 * eden);
+    double runway = (double)MAXIMUM(less(MINIMUM(wanted, possible), in_use_before_cycle), 1);
+    double used = (double)less(regions.in_use, in_use_before_cycle) / runway;
+    double expected = MAXIMUM(cycle_time * (double)in_use_before_cycle, 1.25 * (double)spent);
+    double owed =
+        (expected * (1.5 * used - 0.5) - (double)spent) / sizing_workers_to_trace(regions.in_use * REGION_SIZE);
+    int64_t most = regions.in_use >= possible      ? 2 * sizing_pause_goal()
+                   : possible < wanted || used > 1 ? sizing_pause_goal() / 2
+                                                   : sizing_preferred_pause();
+    return owed <= 0 ? 0 : (int64_t)MINIMUM(owed, (double)most);
+}
+
+void sizing_before_mixing(int64_t spent, size_t live_bytes) {
+    cycle_lead = regions_for(promoted_since_cycle - promoted_before_cycle) * 5 / 4;
+    cycle_time = (double)spent / (double)MAXIMUM(in_use_before_cycle, 1);
+    marked_before = marked;
+    marked = regions_for(live_bytes);
+}
+
+// What was promoted during the cycle has not been judged. It counts as live as far as the live data has been growing.
+void sizing_after_cycle(int64_t spent, bool was_idle) {
     size_t unjudged = regions_for(promoted_since_cycle - promoted_before_cycle);
-    plan_growth(MAXIMUM(less(regions.in_use, unjudged / 2), 1), regions_for(promoted_since_cycle),
-                marking_nanoseconds + mixing_time, time_since_full, was_idle);
+    size_t live = MAXIMUM(marked + MINIMUM(unjudged, less(marked, marked_before)), 1);
+    plan_growth(live, regions_for(promoted_since_cycle), spent + mixing_time, time_since_full, was_idle);
+    set_full_threshold(MAXIMUM(full_threshold, regions.in_use + MAXIMUM(live / 4, LEAST_HEADROOM)));
 }
 
-size_t sizing_old_bytes_within(int64_t pause_nanoseconds) {
-    double left = (double)pause_nanoseconds - recent_collecting / 2;
-    return (size_t)(MAXIMUM(left, (double)pause_nanoseconds / 4) / old_copy_time);
-}
+size_t sizing_old_bytes_within(int64_t nanoseconds) { return (size_t)((double)nanoseconds / old_copy_time); }
 
-size_t sizing_bytes_to_free(void) { return last_promoted * (regions.in_use > cycle_target() + eden ? 3 : 2) / 2; }
+size_t sizing_bytes_to_free(void) { return last_promoted * (regions.in_use > cycle_target() + eden ? 4 : 3) / 2; }
 
 size_t sizing_room_for_old(void) {
     size_t for_young = (size_t)((double)less(regions.in_use, in_use_after_collection) * survival * 1.25);
     return less(heap_regions(), regions.in_use + for_young + 2 * (size_t)flags.ParallelGCThreads) * REGION_SIZE / 8 * 7;
 }
 
-EvacuationPlan sizing_evacuation_plan(void) { return (EvacuationPlan){.tenuring_threshold = tenuring_threshold, .survivor_regions = survivor_regions()}; }
+EvacuationPlan sizing_evacuation_plan(void) {
+    return (EvacuationPlan){.tenuring_threshold = tenuring_threshold, .survivor_regions = survivor_regions()};
+}
 
 size_t sizing_eden(void) {
     size_t free = heap_regions() - MINIMUM(in_use_after_collection, heap_regions());

@@ -34,10 +34,13 @@ bool sizing_take_overhead_verdict(void); // whether it is exceeded; the count th
 // The cycles of G1.
 bool sizing_wants_cycle(void);
 void sizing_begin_cycle(void);
-bool sizing_cycle_is_late(void); // the heap has outgrown its plan while the concurrent phases run
-void sizing_before_mixing(void);
-void sizing_after_cycle(int64_t marking_nanoseconds, bool was_idle);
+// `spent` is the processor time that the cycle's marking and scrubbing have taken. Times are in nanoseconds.
+int64_t sizing_assist_time(int64_t spent); // how long this pause should do that work, lest the program outrun it
+void sizing_before_mixing(int64_t spent, size_t live_bytes);
+void sizing_after_cycle(int64_t spent, bool was_idle);
+int64_t sizing_pause_goal(void);
+int64_t sizing_preferred_pause(void); // for work that costs no more when it is split
 // For the next mixed pause, in bytes.
-size_t sizing_old_bytes_within(int64_t pause_nanoseconds);
+size_t sizing_old_bytes_within(int64_t nanoseconds);
 size_t sizing_bytes_to_free(void);
 size_t sizing_room_for_old(void);
