@@ -21,12 +21,12 @@ static void visit_marked(uint32_t marks, Value *values, void (*visit)(Object **s
 void site_visit_references(const Code *code, const Site *site, uint8_t *sp, SavedRegisters *registers,
                            void (*visit)(Object **slot, void *context), void *context) {
     if (!site_is_return_point(site)) return;
-    const uint32_t *map = code->optimized->stack_maps + site->stack_map;
+    const uint32_t *map = site_stack_map(code, site);
     uint16_t register_marks = (uint16_t)map[0];
     if (register_marks) {
         CHECK(registers);
         visit_marked(register_marks, registers->general, visit, context);
     }
     for (size_t word = 0; word < map[0] >> STACK_MAP_COUNT_SHIFT; word++)
-        visit_marked(map[1 + word], (Value *)sp + 32 * word, visit, context);
+        visit_marked(map[1 + word], (Value *)sp + STACK_MAP_WORD_BITS * word, visit, context);
 }

@@ -70,7 +70,11 @@ typedef struct OptimizedData {
     Code *next_invalid; // invalid code that is not freed yet
 } OptimizedData;
 
-enum { STACK_MAP_COUNT_SHIFT = 16 };
+enum { STACK_MAP_COUNT_SHIFT = 16, STACK_MAP_WORD_BITS = 32 };
+
+static inline const uint32_t *site_stack_map(const Code *code, const Site *return_point) {
+    return code->optimized->stack_maps + return_point->stack_map;
+}
 
 static inline bool site_is_return_point(const Site *site) {
     return site->kind == SITE_REEXECUTE || site->kind == SITE_AFTER_CALL;

@@ -107,6 +107,15 @@ void array_fill(Object *array, size_t index, size_t count, Object *value) {
     if (value) barrier_after_copy(first, size);
 }
 
+void array_assign(Object *array, Object *const *values, size_t count) {
+    uint8_t *slots = array_data(array, KIND_REFERENCE);
+    size_t stride = reference_size(), length = (size_t)array_length(array);
+    barrier_before_copy(slots, length * stride);
+    for (size_t index = 0; index < length; index++)
+        slot_store(slots + index * stride, index < count ? values[index] : NULL);
+    barrier_after_copy(slots, count * stride);
+}
+
 void object_copy_fields(Object *target, const Object *source, size_t size) {
     copy_elements(target + 1, source + 1, size - sizeof(Object));
 }

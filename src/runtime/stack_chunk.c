@@ -4,6 +4,7 @@
 #include "code/assumption.h"
 #include "code/site.h"
 #include "code/stubs.h"
+#include "heap/copy.h"
 #include "heap/root_set.h"
 #include "runtime/allocation.h"
 #include "runtime/known_fields.h"
@@ -11,6 +12,8 @@
 
 enum {
     WORD_BITS = 64,
+    WORDS_THAWED_WHOLE = 128,
+    SCRATCH_WORDS = 1024,
     SPARE_ELEMENTS = 16, // an array is filled again unless it is longer than twice the need and this
 };
 
@@ -29,19 +32,25 @@ bool chunk_is_empty(const Object *chunk) { return SP(chunk) == BOTTOM(chunk); }
 uint8_t *chunk_image(const Object *chunk) { return array_data(known_load(chunk, OFFSET_STACK_CHUNK_IMAGE), KIND_LONG); }
 uint8_t *chunk_first_frame(const Object *chunk) { return chunk_image(chunk) + SP(chunk) * sizeof(Value); }
 
-// The first word in [word, end) whose bit is set, or one at or past `end`.
-static inline size_t next_mapped(const uint64_t *map, size_t word, size_t end) {
-    for (; word < end; word = align_up(word + 1, WORD_BITS)) {
-        uint64_t bits = map[word / WORD_BITS] >> word % WORD_BITS;
-        if (bits) return word + (size_t)__builtin_ctzll(bits);
-    }
-    return end;
+// Declares `word` as each word in [first, end) whose bit is set.
+#define FOR_EACH_MAPPED(word, map, first, end)                                         \
+    for (size_t group = (first) / WORD_BITS, word; group * WORD_BITS < (end); group++) \
+        for (uint64_t bits = bits_within((map)[group], group * WORD_BITS, first, end); \
+             bits && (word = group * WORD_BITS + (size_t)__builtin_ctzll(bits), true); bits &= bits - 1)
+
+static inline uint64_t bits_within(uint64_t bits, size_t base, size_t first, size_t end) {
+    if (first > base) bits &= UINT64_MAX << (first - base);
+    return end - base < WORD_BITS ? bits & ~(UINT64_MAX << (end - base)) : bits;
 }
 
+// A chunk that has a parent holds frames that ran between two recent yields, and so will probably all run again.
 size_t chunk_measure(const Object *chunk, unsigned frame_count) {
-    Frame frame = frame_at((Anchor){chunk_first_frame(chunk), NULL});
+    size_t left = BOTTOM(chunk) - START(chunk);
+    if (left <= WORDS_THAWED_WHOLE && chunk_parent(chunk)) return left * sizeof(Value);
+    uint8_t *image = chunk_image(chunk);
+    Frame frame = frame_at((Anchor){image + SP(chunk) * sizeof(Value), NULL});
     for (; frame.code && frame_count; frame_count--) frame_to_caller(&frame);
-    return (size_t)(frame.sp - chunk_image(chunk)) - START(chunk) * sizeof(Value);
+    return (size_t)(frame.sp - image) - START(chunk) * sizeof(Value);
 }
 
 Anchor chunk_thaw(Object *chunk, size_t size, uint8_t *end) {
@@ -51,13 +60,13 @@ Anchor chunk_thaw(Object *chunk, size_t size, uint8_t *end) {
     Value *stack = (Value *)(end - size);
     memcpy(stack, image + first, size);
     ((const void **)end)[-1] = stubs.enter_java_return;
-    for (size_t word = first; (word = next_mapped(map, word, last)) < last; word++, next++) {
-        stack[word - first].as_object = array_load(objects, next);
-        array_store(objects, next, NULL);
-    }
+    size_t stride = reference_size(), start = array_element_offset(KIND_REFERENCE, next), count = 0;
+    FOR_EACH_MAPPED(word, map, first, last)
+    stack[word - first].as_object = reference_load(objects, start + stride * count++);
+    array_fill(objects, next, count, NULL);
     START(chunk) = (uint32_t)last - 1;
     SP(chunk) = (uint32_t)last;
-    NEXT_OBJECT(chunk) = (uint32_t)next;
+    NEXT_OBJECT(chunk) = (uint32_t)(next + count);
     return (Anchor){(uint8_t *)(stack + sp - first), sp - first > 1 ? (SavedRegisters *)stack : NULL};
 }
 
@@ -82,44 +91,83 @@ static Object *new_keeper(Thread *thread, const Code *code) {
     return keeper;
 }
 
-static Object *keeper_of(Thread *thread, const Frame *frame) {
-    if (!frame_is_compiled(frame)) return class_mirror(frame_method(frame)->holder);
-    Handle slot = frame->code->keeper;
-    if (UNLIKELY(!slot)) {
-        Handle made = root_allocate(&code_keepers, NULL);
-        if (atomic_compare_exchange_strong(&frame->code->keeper, &slot, made))
-            slot = made;
-        else
-            root_free(made);
-    }
-    Object *keeper = root_load_weak(slot);
-    if (LIKELY(keeper) || !(keeper = new_keeper(thread, frame->code))) return keeper;
-    Object *rival = root_compare_and_exchange(slot, NULL, keeper);
-    return rival ? rival : keeper;
+// What one walk of a run finds.
+typedef struct Survey {
+    const Value *stack;
+    size_t words;
+    uint64_t *map; // a bit for each word that holds a reference or null
+    size_t reference_count;
+    const Code **codes;    // of the frames that need a keeper
+    const Class **holders; // of the other frames' methods
+    size_t code_count, holder_count;
+    Object **objects; // room for all that the chunk will refer to
+} Survey;
+
+static void map_words_from(Survey *survey, size_t word, uint32_t marks) {
+    survey->map[word / WORD_BITS] |= (uint64_t)marks << word % WORD_BITS;
+    survey->map[word / WORD_BITS + 1] |= (uint64_t)marks >> 1 >> (WORD_BITS - 1 - word % WORD_BITS);
 }
 
-typedef struct Mapping {
-    const Value *stack;
-    uint64_t *map;
-    size_t count;
-} Mapping;
-
 static void map_reference(Object **slot, void *context) {
-    Mapping *mapping = context;
-    size_t word = (size_t)((const Value *)slot - mapping->stack);
-    if (!*slot) return;
-    mapping->map[word / WORD_BITS] |= UINT64_C(1) << word % WORD_BITS;
-    mapping->count++;
+    Survey *survey = context;
+    map_words_from(survey, (size_t)((const Value *)slot - survey->stack), 1);
+}
+
+static void map_frame(Survey *survey, const Frame *frame) {
+    if (frame_is_lower(frame) || frame->registers) return frame_visit_references(frame, map_reference, survey);
+    const uint32_t *map = site_stack_map(frame->code, site_find(frame->code, frame->pc));
+    size_t first = (size_t)((const Value *)frame->sp - survey->stack);
+    for (size_t each = 0; each < map[0] >> STACK_MAP_COUNT_SHIFT; each++)
+        map_words_from(survey, first + each * STACK_MAP_WORD_BITS, map[1 + each]);
 }
 
 // A recursion needs one keeper for all its frames.
-static bool needs_keeper(const Frame *frame, const Code **newer) {
-    bool repeats = frame->code == *newer && frame_is_compiled(frame);
-    *newer = frame->code;
-    return !repeats;
+static void survey_frames(Survey *survey, Anchor top) {
+    Frame frame = frame_at(top);
+    for (const Code *newer = NULL; frame.code; newer = frame.code, frame_to_caller(&frame)) {
+        map_frame(survey, &frame);
+        if (!frame_is_compiled(&frame))
+            survey->holders[survey->holder_count++] = frame_method(&frame)->holder;
+        else if (frame.code != newer)
+            survey->codes[survey->code_count++] = frame.code;
+    }
+    survey->words = (size_t)((const Value *)frame.sp - survey->stack);
+    for (size_t group = 0; group < map_words(survey->words); group++)
+        survey->reference_count += (size_t)__builtin_popcountll(survey->map[group]);
 }
 
-static bool provide_array(Thread *thread, Handle chunk, KnownField field, Kind element, size_t length) {
+static Object *keeper_of(const Code *code) { return code->keeper ? root_load_weak(code->keeper) : NULL; }
+
+static __attribute__((noinline)) bool make_keepers(Thread *thread, const Survey *survey) {
+    HANDLE_SCOPE(thread);
+    for (size_t each = 0; each < survey->code_count; each++) {
+        Code *code = (Code *)survey->codes[each];
+        if (!code->keeper) {
+            Handle made = root_allocate(&code_keepers, NULL);
+            if (!atomic_compare_exchange_strong(&code->keeper, &(Handle){NULL}, made)) root_free(made);
+        }
+        Object *keeper = keeper_of(code);
+        if (!keeper) {
+            if (!(keeper = new_keeper(thread, code))) return false;
+            Object *rival = root_compare_and_exchange(code->keeper, NULL, keeper);
+            if (rival) keeper = rival;
+        }
+        handle_new(thread, keeper);
+    }
+    return true;
+}
+
+// False if some code has no keeper.
+static bool gather_objects(const Survey *survey) {
+    Object **next = survey->objects;
+    FOR_EACH_MAPPED(word, survey->map, 0, survey->words) *next++ = survey->stack[word].as_object;
+    for (size_t each = 0; each < survey->holder_count; each++) *next++ = class_mirror(survey->holders[each]);
+    for (size_t each = 0; each < survey->code_count; each++)
+        if (!(*next++ = keeper_of(survey->codes[each]))) return false;
+    return true;
+}
+
+static inline bool provide_array(Thread *thread, Handle chunk, KnownField field, Kind element, size_t length) {
     const Object *old = known_load(*chunk, field);
     size_t room = old ? (size_t)array_length(old) : 0;
     if (room >= length && room <= 2 * length + SPARE_ELEMENTS) return true;
@@ -128,45 +176,41 @@ static bool provide_array(Thread *thread, Handle chunk, KnownField field, Kind e
     return array != NULL;
 }
 
-static bool store_keepers(Thread *thread, Anchor top, Handle chunk, size_t next) {
-    const Code *newer = NULL;
-    for (Frame frame = frame_at(top); frame.code; frame_to_caller(&frame)) {
-        if (!needs_keeper(&frame, &newer)) continue;
-        Object *keeper = keeper_of(thread, &frame);
-        if (!keeper) return false;
-        array_store(known_load(*chunk, OFFSET_STACK_CHUNK_OBJECTS), next++, keeper);
-    }
-    Object *objects = known_load(*chunk, OFFSET_STACK_CHUNK_OBJECTS);
-    for (; next < (size_t)array_length(objects); next++) array_store(objects, next, NULL);
+// The stack is read last, when nothing can move any more.
+static bool fill_chunk(Thread *thread, const Survey *survey, Handle chunk) {
+    size_t words = survey->words, count = survey->reference_count + survey->holder_count + survey->code_count;
+    if ((!*chunk && !(*chunk = new_instance(thread, known_classes[KNOWN_STACK_CHUNK]))) ||
+        !provide_array(thread, chunk, OFFSET_STACK_CHUNK_IMAGE, KIND_LONG, words + map_words(words)) ||
+        !provide_array(thread, chunk, OFFSET_STACK_CHUNK_OBJECTS, KIND_REFERENCE, count))
+        return false;
+    while (UNLIKELY(!gather_objects(survey)))
+        if (!make_keepers(thread, survey)) return false;
+
+    uint64_t *image = (uint64_t *)chunk_image(*chunk);
+    memcpy(image, survey->stack, words * sizeof(Value));
+    for (size_t group = 0; group < map_words(words); group++) image[words + group] = survey->map[group];
+    array_assign(known_load(*chunk, OFFSET_STACK_CHUNK_OBJECTS), survey->objects, count);
+    START(*chunk) = NEXT_OBJECT(*chunk) = 0;
+    BOTTOM(*chunk) = (uint32_t)words;
     return true;
 }
 
-// The stack is read last, when nothing can move any more.
 uint8_t *chunk_freeze(Thread *thread, Anchor top, Handle chunk) {
-    Frame frame = frame_at(top);
-    const Value *stack = top.registers ? (const Value *)top.registers : (const Value *)top.sp - 1;
-    size_t keeper_count = 0;
-    for (const Code *newer = NULL; frame.code; frame_to_caller(&frame)) keeper_count += needs_keeper(&frame, &newer);
-    size_t words = (size_t)((const Value *)frame.sp - stack);
-    if (!*chunk && !(*chunk = new_instance(thread, known_classes[KNOWN_STACK_CHUNK]))) return NULL;
-    if (!provide_array(thread, chunk, OFFSET_STACK_CHUNK_IMAGE, KIND_LONG, words + map_words(words))) return NULL;
+    Survey survey = {.stack = top.registers ? (const Value *)top.registers : (const Value *)top.sp - 1};
+    // The run lies below the record of its entry, and each frame has a return address that is no reference.
+    size_t most_words = (size_t)((const Value *)thread->java_entry - survey.stack), groups = map_words(most_words) + 1;
+    void *nearby[SCRATCH_WORDS];
+    size_t needed = groups + 3 * most_words;
+    void **scratch = needed <= SCRATCH_WORDS ? nearby : memory_allocate(MEMORY_RUNTIME, needed * sizeof *scratch);
+    survey.map = memset(scratch, 0, groups * sizeof *survey.map);
+    survey.codes = (const Code **)scratch + groups;
+    survey.holders = (const Class **)survey.codes + most_words;
+    survey.objects = (Object **)survey.holders + most_words;
 
-    Mapping mapping = {stack, (uint64_t *)chunk_image(*chunk) + words, 0};
-    memset(mapping.map, 0, map_words(words) * sizeof *mapping.map);
-    Frame each;
-    for (frame_move(&each, top.sp, top.registers); each.code; frame_to_caller(&each))
-        frame_visit_references(&each, map_reference, &mapping);
-    if (!provide_array(thread, chunk, OFFSET_STACK_CHUNK_OBJECTS, KIND_REFERENCE, mapping.count + keeper_count) ||
-        !store_keepers(thread, top, chunk, mapping.count))
-        return NULL;
-
-    uint64_t *image = (uint64_t *)chunk_image(*chunk);
-    Object *objects = known_load(*chunk, OFFSET_STACK_CHUNK_OBJECTS);
-    memcpy(image, stack, words * sizeof(Value));
-    for (size_t word = 0, next = 0; (word = next_mapped(image + words, word, words)) < words; word++)
-        array_store(objects, next++, stack[word].as_object);
-    START(*chunk) = NEXT_OBJECT(*chunk) = 0;
-    SP(*chunk) = (uint32_t)((const Value *)top.sp - stack);
-    BOTTOM(*chunk) = (uint32_t)words;
-    return frame.sp;
+    survey_frames(&survey, top);
+    bool is_frozen = fill_chunk(thread, &survey, chunk);
+    if (scratch != nearby) memory_free(MEMORY_RUNTIME, (void *)scratch);
+    if (!is_frozen) return NULL;
+    SP(*chunk) = (uint32_t)((const Value *)top.sp - survey.stack);
+    return (uint8_t *)(survey.stack + survey.words);
 }

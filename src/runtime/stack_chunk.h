@@ -2,8 +2,8 @@
 // frames are in its `parent`.
 //
 // The collector knows nothing of chunks, because each is two plain arrays:
-//   a long[]:    the image of the stack, and then a bit for each of its words that held an object;
-//   an Object[]: those objects in order, and then whatever keeps the frames' code and classes alive.
+//   a long[]:    the image of the stack, and then a bit for each of its words that held a reference;
+//   an Object[]: those references in order, and then whatever keeps the frames' code and classes alive.
 // An image runs from the newest frame's saved registers, or else from its pc, to the oldest frame's return address,
 // which is enter_java_return.
 #pragma once
@@ -15,7 +15,7 @@
 uint8_t *chunk_freeze(Thread *thread, Anchor top, Handle chunk);
 
 // None of the rest is a safepoint.
-size_t chunk_measure(const Object *chunk, unsigned frame_count); // the bytes of at most that many of the newest frames
+size_t chunk_measure(const Object *chunk, unsigned frame_count); // the bytes of about that many of the newest frames
 // Moves frames of a measured size to the stack below `end`, as a run of their own, and gives the newest.
 Anchor chunk_thaw(Object *chunk, size_t size, uint8_t *end);
 bool chunk_is_empty(const Object *chunk);
