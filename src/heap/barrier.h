@@ -10,7 +10,8 @@ static inline Object *barrier_after_load(UNUSED const void *slot, Object *value)
 static inline Object *barrier_after_weak_load(UNUSED const void *slot, Object *value) { return value; }
 static inline void barrier_before_store(UNUSED void *slot) {}
 static inline void barrier_after_store(void *slot) {
-    *(volatile uint8_t *)(barrier_layout.card_table_bias + ((uintptr_t)slot >> CARD_SHIFT)) = CARD_DIRTY;
+    volatile uint8_t *card = (uint8_t *)(barrier_layout.card_table_bias + ((uintptr_t)slot >> CARD_SHIFT));
+    if (*card != CARD_DIRTY) *card = CARD_DIRTY;
 }
 static inline void barrier_before_copy(UNUSED void *first_slot, UNUSED size_t size) {}
 void barrier_after_copy(void *first_slot, size_t size);

@@ -54,6 +54,8 @@ void emit_compare_class(Assembler *assembler, Register object, const Class *clas
     emit_arithmetic_immediate(assembler, X64_CMP, BITS_32, in_register(temporary), index);
 }
 
+// A line of the card table covers 32 KB of heap, so processors would fight over it if a dirty card were written again.
+// The cards of young regions stay dirty, which makes the branch predictable.
 void emit_store_barrier(Assembler *assembler, Operand slot, Register temporary) {
     emit_address(assembler, BITS_64, temporary, slot);
     emit_shift(assembler, X64_SHR, BITS_64, in_register(temporary), CARD_SHIFT);
@@ -66,7 +68,11 @@ void emit_store_barrier(Assembler *assembler, Operand slot, Register temporary) 
         emit_arithmetic(assembler, X64_ADD, BITS_64, temporary,
                         at_absolute(machine_stubs.card_table_bias, RELOCATION_METADATA));
     }
+    Label dirty = {0};
+    emit_arithmetic_immediate(assembler, X64_CMP, BITS_8, card, immediate(CARD_DIRTY));
+    emit_jump_short(assembler, IF_EQUAL, &dirty);
     emit_store_immediate(assembler, BITS_8, card, immediate(CARD_DIRTY));
+    emit_label(assembler, &dirty);
 }
 
 // From the supertype's hash to the address of its entry.
