@@ -23,7 +23,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(INT, SurvivorRatio, 4, RANGE(1, INT32_MAX), "Eden is this many times as large as the space for survivors.") \
     X(INT, MaxTenuringThreshold, 15, RANGE(0, 16), "An object is promoted after at most this many young collections.") \
     X(INT, GCTimeRatio, 24, RANGE(0, UINT32_MAX), "The heap grows until the program runs this many times as long as the collector.") \
-    X(INT, MaxGCPauseMillis, 50, RANGE(1, INT64_MAX), "Eden shrinks while young collections take longer than this.") \
+    X(INT, MaxGCPauseMillis, 50, RANGE(1, INT64_MAX), "The goal for a pause. Eden shrinks while young collections take longer, and G1 sizes its other work by it.") \
     X(INT, HeapIdleDelay, 10000, RANGE(0, INT32_MAX), "After this many milliseconds without a collection, free memory goes back to the system.") \
     X(SIZE, MaxRAM, 0, ANY, "The memory from which heap sizes derive. 0 takes the machine's, or its container's limit.") \
     X(DOUBLE, MaxRAMPercentage, 25, RANGE(0, 100), "The default limit of the heap, as a share of `MaxRAM`.") \
@@ -34,12 +34,12 @@ typedef const char *FLAG_STRING; // null when not given
     X(INT, ObjectAlignmentInBytes, 8, RANGE(8, 256), "Objects start at multiples of this power of two. With 16, 32-bit references reach 62 GB.") \
     X(BOOL, CompactStrings, true, ANY, "Store a string in one byte for each character when it is all Latin-1.") \
     X(BOOL, UseTransparentHugePages, true, ANY, "Ask for huge pages once the heap is in real use.") \
-    X(BOOL, UseSerialGC, false, ANY, "The generational collector with one worker.") \
+    X(BOOL, UseSerialGC, false, ANY, "The generational collector with one worker. It is the default on a small machine.") \
     X(BOOL, UseParallelGC, false, ANY, "The generational collector with several workers.") \
-    X(BOOL, UseG1GC, false, ANY, "The collector that marks while the program runs, and evacuates old regions a few at a time.") \
-    X(BOOL, UseZGC, false, ANY, "Warns, and runs the serial collector.") \
-    X(BOOL, UseShenandoahGC, false, ANY, "Warns, and runs the serial collector.") \
-    X(BOOL, UseEpsilonGC, false, ANY, "Warns, and runs the serial collector.") \
+    X(BOOL, UseG1GC, false, ANY, "The collector that marks while the program runs, and evacuates old regions a few at a time. It is the default with 2 processors and 2 GB.") \
+    X(BOOL, UseZGC, false, ANY, "Warns, and runs the default collector.") \
+    X(BOOL, UseShenandoahGC, false, ANY, "Warns, and runs the default collector.") \
+    X(BOOL, UseEpsilonGC, false, ANY, "Warns, and runs the default collector.") \
     X(INT, ParallelGCThreads, 0, RANGE(0, INT32_MAX), "The most threads that work in a pause, up to 64. 0 derives it from the processors.") \
     X(INT, ConcGCThreads, 0, RANGE(0, INT32_MAX), "The most threads that collect while the program runs. 0 takes a quarter of `ParallelGCThreads`.") \
     X(BOOL, UseDynamicNumberOfGCThreads, true, ANY, "A pause takes only as many threads as it has work for.") \

@@ -30,7 +30,14 @@ static const struct Choice {
     {&flags.UseEpsilonGC, "Epsilon", NULL},
 };
 
-static const struct Choice *default_choice(void) { return &choices[0]; }
+// A machine that is sold with 2 GB has somewhat less.
+static const struct Choice *default_choice(void) {
+    bool is_server = !FLAG_IS_GIVEN(UseG1GC) && os_processor_count() >= 2 &&
+                     (flags.MaxRAM ? flags.MaxRAM : os_available_memory()) >= 1792 * MEGABYTE;
+    const struct Choice *choice = choices;
+    while (choice->flag != (is_server ? &flags.UseG1GC : &flags.UseSerialGC)) choice++;
+    return choice;
+}
 
 static const char *choose_collector(void) {
     const struct Choice *chosen = NULL;

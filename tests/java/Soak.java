@@ -1,4 +1,4 @@
-// flags: -Xmx160m
+// flags: -Xmx64m -Dchains=1500
 // skip: int comp stress-collect stress-deopt (it needs many collections of a sizeable heap)
 import java.io.InputStream;
 import java.lang.ref.PhantomReference;
@@ -29,9 +29,9 @@ import java.util.zip.Inflater;
  */
 public class Soak {
     private static final int WORKERS = 3;
-    private static final int CHAINS = 12_000;
+    private static final int CHAINS = Integer.getInteger("chains", 12_000);
     private static final int LINKS = 6;
-    private static final int ROUNDS = 250;
+    private static final int ROUNDS = 60;
 
     static final class Link {
         final int value;

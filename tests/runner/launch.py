@@ -267,17 +267,17 @@ def flags_for_hotspot(context: Context) -> None:
 @scenario
 def log_outputs(context: Context) -> None:
     log = context.folder / "gc.log"
-    flags = (f"-Xlog:gc*,gc+heap=off:file={log}:tags", "-Xlog:gc:stderr:none", "-verbose:class")
+    flags = ("-XX:+UseSerialGC", f"-Xlog:gc*,gc+heap=off:file={log}:tags", "-Xlog:gc:stderr:none", "-verbose:class")
     outcome = context.ours(*flags, *_probe(context, "churn"))
     outcome.expect(stdout=r"\[class,load *\] Probe source: ", stderr=r"\AUsing Serial\nGC\(0\) Pause")
     tags = set(re.findall(r"^\[(\S+) *\] ", log.read_text(), re.M))
-    expected = {"gc", "gc,init", "gc,start", "gc,metaspace", "gc,ergo", "gc,cpu"}
+    expected = {"gc", "gc,init", "gc,start", "gc,metaspace", "gc,ergo", "gc,cpu", "gc,phases"}
     require(tags == expected, f"the file has lines of {tags}")
 
 
 @scenario
 def gc_log(context: Context) -> None:
-    outcome = context.ours("-Xmx32m", "-Xlog:gc", *_probe(context, "churn"))
+    outcome = context.ours("-XX:+UseSerialGC", "-Xmx32m", "-Xlog:gc", *_probe(context, "churn"))
     head = r"^\[\d+\.\d{3}s\]\[info *\]\[gc *\] "
     sizes = r" \d+M->\d+M\(\d+M\) \d+\.\d{3}ms$"
     outcome.expect(stdout=rf"{head}Using Serial$")
@@ -293,7 +293,7 @@ def gc_log(context: Context) -> None:
 def collector_flags(context: Context) -> None:
     context.ours("-XX:+UseSerialGC", *_probe(context, "echo", "ran")).expect(stdout=r"\A\[ran\]\n\Z", stderr=r"\A\Z")
     for flag in ("-XX:+UseShenandoahGC", "-XX:+UseEpsilonGC"):
-        outcome = context.ours(flag, "-Xlog:gc", *_probe(context, "churn")).expect(stdout="Using Serial$(.|\n)*^kept")
+        outcome = context.ours(flag, "-Xlog:gc", *_probe(context, "churn")).expect(stdout="Using (Serial|G1)$(.|\n)*^kept")
         warnings = re.findall("^.*warning.*$", outcome.stdout + outcome.stderr, re.M | re.I)
         outcome.require(len(warnings) == 1, f"{len(warnings)} warnings, not one")
 

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import ecosystem, generated, javac, launch, native, programs, tools, units, warm
+from . import collectors, ecosystem, generated, javac, launch, native, programs, tools, units, warm
 from .model import ROOT, Context, Test
-from .modes import MODES, WARM
+from .modes import COLLECTOR_SAMPLE, COLLECTORS, MODES, WARM
 from .process import Failure, kill_running
 
 
@@ -56,7 +56,7 @@ def _matches(test: Test, pattern: str) -> bool:
 def _choose(names: list[str], modes: list[str], batches: int) -> list[tuple[Test, str]]:
     """The runs to make, mode by mode. A test asked for by name runs in the modes asked for, even one it skips."""
     tests = [*javac.tests(), *units.tests(), *programs.tests(), *native.tests(), *generated.tests(batches)]
-    tests += [*launch.scenario, *tools.scenario, *warm.scenario, *ecosystem.tests(), *tools.with_libraries]
+    tests += [*launch.scenario, *collectors.scenario, *tools.scenario, *warm.scenario, *ecosystem.tests(), *tools.with_libraries]
     if unknown := [mode for mode in modes if mode not in MODES]:
         raise ValueError(f"no such mode: {', '.join(unknown)}; the modes are {', '.join(MODES)}")
     if unknown := [name for name in names if not any(_matches(test, name) for test in tests)]:
@@ -67,6 +67,7 @@ def _choose(names: list[str], modes: list[str], batches: int) -> list[tuple[Test
         for test in tests
         if any(_matches(test, name) for name in names) or not (names or test.on_request)
         if mode in test.modes or (modes and test.name in names)
+        if modes or mode not in COLLECTORS or test.name in COLLECTOR_SAMPLE
     ]
 
 

@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 NO_COUNTERS = "-XX:-UsePerfData"
 _REFERENCE_FLAGS = ("-XX:+UseCompactObjectHeaders", "-XX:-OmitStackTraceInFastThrow", NO_COUNTERS)
 _QUICK_START_FLAGS = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", NO_COUNTERS)
+_COLLECTOR = re.compile(r"-XX:\+Use(Serial|Parallel|G1|Z)GC")
 _REFERENCE_TIMEOUT = 600
 
 
@@ -40,7 +42,9 @@ class Context:
         self, *arguments: str | Path, tool: str = "java", patience: int = 1, variables: Mapping[str, str] | None = None
     ) -> Outcome:
         """Runs a launcher of the JDK under test, for at most `patience` times the time-out."""
-        command = [*_launch(self.jdk, tool, self.flags), *arguments]
+        names_collector = any(_COLLECTOR.fullmatch(str(argument)) for argument in arguments)  # then the mode's gives way
+        flags = [flag for flag in self.flags if not (names_collector and _COLLECTOR.fullmatch(flag))]
+        command = [*_launch(self.jdk, tool, flags), *arguments]
         return execute(command, self.folder, self.timeout * patience, variables)
 
     def hotspot(

@@ -20,7 +20,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from .model import ROOT, Context, Test
-from .modes import MODES
+from .modes import COLLECTORS, MODES
 from .process import Failure, Outcome, execute
 
 FOLDER = ROOT / "tests/java"
@@ -104,4 +104,6 @@ class Program:
 def tests() -> Iterator[Test]:
     for source in sorted(FOLDER.glob("*.java")):
         program = Program(source)
-        yield Test("java", source.stem, program.run, tuple(m for m in MODES if m not in program.words("skip")))
+        skipped = program.words("skip")
+        skipped += COLLECTORS if "verify-heap" in skipped else ()
+        yield Test("java", source.stem, program.run, tuple(mode for mode in MODES if mode not in skipped))

@@ -220,7 +220,7 @@ def commands(context: Context) -> None:
             "help": "^Thread.print$",
             "help GC.heap_dump": r"^Syntax: GC.heap_dump <filename> \[-gz=<value>\]",
             "GC.run": r"\Z",
-            "GC.heap_info": r"limit 65536K\n(.|\n)*Tenured Gen +used [1-9]",
+            "GC.heap_info": r"limit 65536K\n(.|\n)*(Tenured|G1 Old) Gen +used [1-9]",
             "VM.flags -all": r"bool UseCompressedOops += true",
             "VM.metaspace": r"^Total Usage - \d loaders, \d{3,} classes",
             "VM.classloader_stats": r"[1-9]\d* +\d+  jdk.internal.loader.ClassLoaders\$AppClassLoader",
@@ -307,14 +307,14 @@ def _run_patient(context: Context, word: str, *flags: str) -> Outcome:
 
 @scenario
 def log_rotation(context: Context) -> None:
-    _run_patient(context, "collect", "-Xlog:gc*:file=gc.log::filecount=3,filesize=1k").expect()
+    _run_patient(context, "collect", "-XX:+UseSerialGC", "-Xlog:gc*:file=gc.log::filecount=3,filesize=1k").expect()
     logs = {path.name: path.read_text() for path in context.folder.glob("gc.log*")}
     require(sorted(logs) == ["gc.log", "gc.log.0", "gc.log.1", "gc.log.2"], f"the files are {sorted(logs)}")
     require(all(len(text) < 1300 for text in logs.values()), "a file is too long")
     _find(r"GC\(39\) Tenured: \d+K\(\d+K\)->\d+K\(\d+K\)$", "".join(logs.values()))
     for _ in range(2):
         context.ours("-Xlog:gc:start.log", "-version").expect()
-    _find("Using Serial", (context.folder / "start.log.0").read_text())
+    _find("Using (Serial|G1)", (context.folder / "start.log.0").read_text())
     context.ours("-Xlog:gc:bad.log::filecount=x", "-version").expect(1, stdout="filecount must be in range")
 
 

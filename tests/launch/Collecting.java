@@ -1,0 +1,152 @@
+import com.sun.management.GarbageCollectionNotificationInfo;
+import java.io.InputStream;
+import java.lang.management.GarbageCollectorMXBean;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryPoolMXBean;
+import java.lang.management.MemoryType;
+import java.lang.ref.PhantomReference;
+import java.lang.ref.Reference;
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.TreeSet;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Stream;
+import javax.management.NotificationEmitter;
+import javax.management.openmbean.CompositeData;
+
+/** Shows one behaviour of a collector, chosen by the first argument. */
+public class Collecting {
+    static Object garbage;
+    static Object[] kept;
+    static final CountDownLatch finalized = new CountDownLatch(1);
+
+    public static class Plugin {}
+
+    static class Finalizable {
+        @Override
+        @SuppressWarnings("removal")
+        protected void finalize() {
+            finalized.countDown();
+        }
+    }
+
+    static void fill(int megabytes) {
+        kept = new Object[megabytes * 1024];
+        Arrays.setAll(kept, _ -> new byte[1000]);
+    }
+
+    static void names() throws Exception {
+        BlockingQueue<GarbageCollectionNotificationInfo> heard = new LinkedBlockingQueue<>();
+        Set<String> lines = new TreeSet<>();
+        for (GarbageCollectorMXBean bean : ManagementFactory.getGarbageCollectorMXBeans()) {
+            lines.add(bean.getName() + " collects " + Arrays.toString(bean.getMemoryPoolNames()));
+            ((NotificationEmitter)bean).addNotificationListener(
+                (note, _) -> heard.add(GarbageCollectionNotificationInfo.from((CompositeData)note.getUserData())), null, null);
+        }
+        for (MemoryPoolMXBean pool : ManagementFactory.getMemoryPoolMXBeans()) {
+            if (pool.getType() == MemoryType.HEAP) {
+                lines.add(pool.getName() + " " + pool.isUsageThresholdSupported() + " " + pool.isCollectionUsageThresholdSupported());
+            }
+        }
+        while (heard.isEmpty()) {
+            garbage = new byte[1000];
+        }
+        GarbageCollectionNotificationInfo young = heard.take(), info;
+        System.gc();
+        do {
+            info = heard.take();
+        } while (info.getGcAction().equals(young.getGcAction()));
+        for (var each : List.of(young, info)) {
+            lines.add(each.getGcName() + ": " + each.getGcAction() + ", " + each.getGcCause());
+        }
+        lines.forEach(System.out::println);
+    }
+
+    /** Old objects die here and there, so only moving the others frees a region. */
+    static void fragment() {
+        fill(40);
+        SplittableRandom random = new SplittableRandom(1);
+        for (int i = 0; i < 400_000; i++) {
+            kept[random.nextInt(kept.length)] = new byte[1000];
+        }
+    }
+
+    static void humongous() {
+        for (int i = 0; i < 200; i++) {
+            garbage = new byte[5 << 20];
+        }
+    }
+
+    static Object plugin() throws Exception {
+        try (InputStream in = Collecting.class.getResourceAsStream("Collecting$Plugin.class")) {
+            byte[] bytes = in.readAllBytes();
+            return new ClassLoader() {
+                final Class<?> defined = defineClass(null, bytes, 0, bytes.length);
+            }.defined.getConstructor().newInstance();
+        }
+    }
+
+    static void dying() throws Exception {
+        kept = new Object[] {new Object(), new Object(), new Finalizable(), plugin(), plugin()};
+        ReferenceQueue<Object> queue = new ReferenceQueue<>();
+        Reference<Object> weak = new WeakReference<>(kept[0]), phantom = new PhantomReference<>(kept[1], queue);
+        Reference<Object> dead = new WeakReference<>(kept[3].getClass()), live = new WeakReference<>(kept[4].getClass());
+        System.gc();
+        Arrays.fill(kept, 0, 4, null);
+        System.gc();
+        finalized.await();
+        System.out.println("gone: " + List.of(weak.refersTo(null), queue.remove() == phantom, dead.refersTo(null), live.refersTo(null)));
+    }
+
+    static long residentMegabytes() throws Exception {
+        return Long.parseLong(Files.readString(Path.of("/proc/self/statm")).split(" ")[1]) / 256;
+    }
+
+    static void idle() throws Exception {
+        fill(200);
+        long busy = residentMegabytes();
+        kept = null;
+        while (residentMegabytes() > busy - 170) {
+            Thread.sleep(100);
+        }
+        System.out.println("given back");
+    }
+
+    /** It keeps a little of all that it allocates, so each collection frees less. */
+    static void strangle() {
+        try {
+            for (Object[] list = null;; list = new Object[] {list, new Object[1]}) {
+                kept = list;
+                garbage = new byte[200];
+            }
+        } catch (OutOfMemoryError error) {
+            kept = null;
+            System.out.println(error.getMessage());
+        }
+    }
+
+    static void threads() throws Exception {
+        for (int i = 0; i < 100_000; i++) {
+            garbage = new byte[1000];
+        }
+        try (Stream<Path> tasks = Files.list(Path.of("/proc/self/task"))) {
+            for (Path task : tasks.toList()) {
+                try {
+                    System.out.print(Files.readString(task.resolve("comm")));
+                } catch (java.io.IOException ended) {
+                    System.out.println("(ended)");
+                }
+            }
+        }
+    }
+
+    public static void main(String[] args) throws Exception { Collecting.class.getDeclaredMethod(args[0]).invoke(null); }
+}

@@ -1,0 +1,81 @@
+"""Tests of what each collector promises, and of the names that tools know it by."""
+
+import re
+
+from .model import ROOT, Context, Scenarios
+from .programs import Program
+
+scenario = Scenarios("collectors")
+
+_G1 = "-XX:+UseG1GC"
+_PARALLEL = "-XX:+UseParallelGC"
+_CONCURRENT = "-XX:+ExplicitGCInvokesConcurrent"
+_SIZES = r" \d+M->\d+M\(\d+M\) \d+\.\d{3}ms$"
+
+
+def _show(context: Context, behaviour: str) -> list[str]:
+    return ["-cp", str(Program(ROOT / "tests/launch/Collecting.java").classes(context)), "Collecting", behaviour]
+
+
+@scenario
+def default_collector(context: Context) -> None:
+    for flags, name in {
+        "-XX:ActiveProcessorCount=2 -XX:MaxRAM=2g": "G1",
+        "-XX:ActiveProcessorCount=1 -XX:MaxRAM=2g": "Serial",
+        "-XX:ActiveProcessorCount=2 -XX:MaxRAM=1g": "Serial",
+        "-XX:ActiveProcessorCount=2 -XX:MaxRAM=2g -XX:-UseG1GC": "Serial",
+    }.items():
+        context.ours(*flags.split(), "-Xlog:gc", "-version").expect(stdout=f"Using {name}$")
+
+
+@scenario
+def bean_names(context: Context) -> None:
+    for flags in ([_PARALLEL], [_G1], [_G1, _CONCURRENT]):
+        arguments = [*flags, "-Xmx64m", *_show(context, "names")]
+        context.ours(*arguments).expect_same(context.hotspot(*arguments).expect(), with_stderr=True)
+
+
+@scenario
+def g1_needs_no_full_collection(context: Context) -> None:
+    outcome = context.ours(_G1, "-Xmx256m", "-Xlog:gc", *_show(context, "fragment"))
+    for title in ("Concurrent Start", "Normal", "Mixed"):
+        outcome.expect(stdout=rf"GC\(\d+\) Pause Young \({title}\) \(G1 Evacuation Pause\){_SIZES}")
+    for title in ("Remark", "Cleanup"):
+        outcome.expect(stdout=rf"GC\((\d+)\) Concurrent Mark Cycle$(.|\n)*GC\(\1\) Pause {title}{_SIZES}")
+    outcome.require("Pause Full" not in outcome.stdout, "there was a full collection")
+
+
+@scenario
+def g1_frees_humongous_arrays_early(context: Context) -> None:
+    outcome = context.ours(_G1, "-Xmx64m", "-Xlog:gc", *_show(context, "humongous"))
+    outcome.expect(stdout=r"Pause Young \(Normal\) \(G1 Humongous Allocation\)")
+    outcome.require(not re.search("Full|Concurrent", outcome.stdout), "young pauses were not enough")
+
+
+@scenario
+def g1_marking_finds_the_dead(context: Context) -> None:
+    outcome = context.ours(_G1, _CONCURRENT, "-XX:+VerifyHeap", "-Xlog:gc,class+unload", *_show(context, "dying"))
+    outcome.expect(stdout=r"^gone: \[true, true, true, false\]$").expect(stdout=r"unloading class Collecting\$Plugin")
+    outcome.require("Pause Full" not in outcome.stdout, "there was a full collection")
+
+
+@scenario
+def g1_gives_memory_back_when_idle(context: Context) -> None:
+    outcome = context.ours(_G1, "-Xmx1g", "-XX:HeapIdleDelay=200", "-Xlog:gc", *_show(context, "idle"))
+    outcome.expect(stdout="G1 Periodic Collection(.|\n)*^given back$")
+
+
+@scenario
+def small_heaps_start_no_threads(context: Context) -> None:
+    outcome = context.ours(_G1, *_show(context, "threads")).expect(stdout="^java$")
+    outcome.require(not re.search("^(G1|GC Thread)", outcome.stdout, re.M), "the collector has threads")
+    forced = ("-XX:ParallelGCThreads=4", "-XX:-UseDynamicNumberOfGCThreads")
+    outcome = context.ours(_PARALLEL, *forced, *_show(context, "threads")).expect()
+    outcome.require(outcome.stdout.count("GC Thread") == 3, "there are not three helpers")
+
+
+@scenario
+def overhead_limit(context: Context) -> None:
+    flags = (_PARALLEL, "-Xmx32m", "-XX:GCTimeLimit=80", "-XX:GCHeapFreeLimit=5")
+    context.ours(*flags, *_show(context, "strangle")).expect(stdout="^GC overhead limit exceeded$")
+    context.ours(*flags, "-XX:-UseGCOverheadLimit", *_show(context, "strangle")).expect(stdout="^Java heap space$")
