@@ -1,4 +1,4 @@
-// Class unloading, which happens in full collections.
+// Class unloading, which happens at the end of a marking of the old generation.
 //
 // A mortal realm lives while its key is reachable. An instance reaches its class's mirror, and a mirror its loader. A
 // frame, a backtrace and a resolved link reach the mirrors of the classes that they use. C code that holds a mortal

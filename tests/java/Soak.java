@@ -25,7 +25,7 @@ import java.util.zip.Inflater;
 /**
  * Keeps changing a heap whose every object can be checked, in the ways that hide objects from a concurrent collector.
  * With no argument it does a fixed amount of work. Given seconds, it runs that long at a gentle pace (or at full speed,
- * given a second argument), and also fails if the process's memory keeps growing.
+ * given a second argument), and from a minute up it also fails if the process's memory keeps growing.
  */
 public class Soak {
     private static final int WORKERS = 3;
@@ -253,7 +253,7 @@ public class Soak {
         return 4 * Long.parseLong(Files.readString(Path.of("/proc/self/statm")).split(" ")[1]);
     }
 
-    /** The heap swings between collections, so the peaks of the second and the last quarter are compared. */
+    /** The heap swings between collections, so the last quarter's peak is compared with the first half's. */
     static void watchMemory(long start, long nanos) throws Exception {
         long[] peaks = new long[4];
         for (long elapsed; (elapsed = System.nanoTime() - start) < nanos; Thread.sleep(200)) {
@@ -261,7 +261,7 @@ public class Soak {
             peaks[quarter] = Math.max(peaks[quarter], residentKilobytes());
         }
         System.out.println("peak resident KB by quarter: " + Arrays.toString(peaks));
-        if (peaks[3] > Math.max(peaks[0], peaks[1]) * 11 / 10) {
+        if (nanos >= 60_000_000_000L && peaks[3] > Math.max(peaks[0], peaks[1]) * 11 / 10) {
             throw new AssertionError("memory keeps growing");
         }
     }

@@ -48,12 +48,16 @@ public class Collecting {
         Set<String> lines = new TreeSet<>();
         for (GarbageCollectorMXBean bean : ManagementFactory.getGarbageCollectorMXBeans()) {
             lines.add(bean.getName() + " collects " + Arrays.toString(bean.getMemoryPoolNames()));
-            ((NotificationEmitter)bean).addNotificationListener(
-                (note, _) -> heard.add(GarbageCollectionNotificationInfo.from((CompositeData)note.getUserData())), null, null);
+            ((NotificationEmitter)bean)
+                .addNotificationListener(
+                    (note, _)
+                        -> heard.add(GarbageCollectionNotificationInfo.from((CompositeData)note.getUserData())),
+                    null, null);
         }
         for (MemoryPoolMXBean pool : ManagementFactory.getMemoryPoolMXBeans()) {
             if (pool.getType() == MemoryType.HEAP) {
-                lines.add(pool.getName() + " " + pool.isUsageThresholdSupported() + " " + pool.isCollectionUsageThresholdSupported());
+                lines.add(pool.getName() + " " + pool.isUsageThresholdSupported() + " " +
+                          pool.isCollectionUsageThresholdSupported());
             }
         }
         while (heard.isEmpty()) {
@@ -90,7 +94,8 @@ public class Collecting {
             byte[] bytes = in.readAllBytes();
             return new ClassLoader() {
                 final Class<?> defined = defineClass(null, bytes, 0, bytes.length);
-            }.defined.getConstructor().newInstance();
+            }.defined.getConstructor()
+                .newInstance();
         }
     }
 
@@ -98,12 +103,14 @@ public class Collecting {
         kept = new Object[] {new Object(), new Object(), new Finalizable(), plugin(), plugin()};
         ReferenceQueue<Object> queue = new ReferenceQueue<>();
         Reference<Object> weak = new WeakReference<>(kept[0]), phantom = new PhantomReference<>(kept[1], queue);
-        Reference<Object> dead = new WeakReference<>(kept[3].getClass()), live = new WeakReference<>(kept[4].getClass());
+        Reference<Object> dead = new WeakReference<>(kept[3].getClass()), live =
+                                                                              new WeakReference<>(kept[4].getClass());
         System.gc();
         Arrays.fill(kept, 0, 4, null);
         System.gc();
         finalized.await();
-        System.out.println("gone: " + List.of(weak.refersTo(null), queue.remove() == phantom, dead.refersTo(null), live.refersTo(null)));
+        System.out.println("gone: " + List.of(weak.refersTo(null), queue.remove() == phantom, dead.refersTo(null),
+                                              live.refersTo(null)));
     }
 
     static long residentMegabytes() throws Exception {
@@ -148,5 +155,7 @@ public class Collecting {
         }
     }
 
-    public static void main(String[] args) throws Exception { Collecting.class.getDeclaredMethod(args[0]).invoke(null); }
+    public static void main(String[] args) throws Exception {
+        Collecting.class.getDeclaredMethod(args[0]).invoke(null);
+    }
 }

@@ -293,7 +293,9 @@ def gc_log(context: Context) -> None:
 def collector_flags(context: Context) -> None:
     context.ours("-XX:+UseSerialGC", *_probe(context, "echo", "ran")).expect(stdout=r"\A\[ran\]\n\Z", stderr=r"\A\Z")
     for flag in ("-XX:+UseShenandoahGC", "-XX:+UseEpsilonGC"):
-        outcome = context.ours(flag, "-Xlog:gc", *_probe(context, "churn")).expect(stdout="Using (Serial|G1)$(.|\n)*^kept")
+        outcome = context.ours(flag, "-Xlog:gc", *_probe(context, "churn")).expect(
+            stdout="Using (Serial|G1)$(.|\n)*^kept"
+        )
         warnings = re.findall("^.*warning.*$", outcome.stdout + outcome.stderr, re.M | re.I)
         outcome.require(len(warnings) == 1, f"{len(warnings)} warnings, not one")
 

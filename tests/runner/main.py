@@ -56,7 +56,14 @@ def _matches(test: Test, pattern: str) -> bool:
 def _choose(names: list[str], modes: list[str], batches: int) -> list[tuple[Test, str]]:
     """The runs to make, mode by mode. A test asked for by name runs in the modes asked for, even one it skips."""
     tests = [*javac.tests(), *units.tests(), *programs.tests(), *native.tests(), *generated.tests(batches)]
-    tests += [*launch.scenario, *collectors.scenario, *tools.scenario, *warm.scenario, *ecosystem.tests(), *tools.with_libraries]
+    tests += [
+        *launch.scenario,
+        *collectors.scenario,
+        *tools.scenario,
+        *warm.scenario,
+        *ecosystem.tests(),
+        *tools.with_libraries,
+    ]
     if unknown := [mode for mode in modes if mode not in MODES]:
         raise ValueError(f"no such mode: {', '.join(unknown)}; the modes are {', '.join(MODES)}")
     if unknown := [name for name in names if not any(_matches(test, name) for test in tests)]:

@@ -42,7 +42,8 @@ class Context:
         self, *arguments: str | Path, tool: str = "java", patience: int = 1, variables: Mapping[str, str] | None = None
     ) -> Outcome:
         """Runs a launcher of the JDK under test, for at most `patience` times the time-out."""
-        names_collector = any(_COLLECTOR.fullmatch(str(argument)) for argument in arguments)  # then the mode's gives way
+        # The collector of the mode gives way to one that the test names.
+        names_collector = any(_COLLECTOR.fullmatch(str(argument)) for argument in arguments)
         flags = [flag for flag in self.flags if not (names_collector and _COLLECTOR.fullmatch(flag))]
         command = [*_launch(self.jdk, tool, flags), *arguments]
         return execute(command, self.folder, self.timeout * patience, variables)
