@@ -1,7 +1,11 @@
-// Math.pow, for every tier. StrictMath.pow stays the library's.
+// The functions of Math that every tier takes from the C library. Those of StrictMath stay the class library's.
 #pragma once
 
 #include <math.h>
+
+// X(NAME, name). These are well within the one unit in the last place that Math allows, and have its special cases. The
+// C library's log10 and cbrt are not, and its sin and cos are slower than the class library's.
+#define ELEMENTARY_FUNCTIONS(X) X(TAN, tan) X(EXP, exp) X(LOG, log)
 
 // The C library's result is within about half a unit in the last place. Its special cases are Java's, but for a base of
 // 1 or -1 with an exponent that is not finite, and for a signalling NaN to the power of 0.

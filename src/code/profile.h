@@ -23,20 +23,21 @@ typedef struct TypeProfile {
 } TypeProfile;
 
 // X(NAME, what is printed)
-#define TRAP_REASONS(X)                     \
-    X(UNRESOLVED, "unresolved")             \
-    X(UNINITIALIZED, "uninitialized")       \
-    X(UNREACHED, "unreached")               \
-    X(NULL_CHECK, "null check")             \
-    X(RANGE_CHECK, "range check")           \
-    X(CLASS_CHECK, "class check")           \
-    X(ARRAY_STORE, "array store")           \
-    X(DIVISION_BY_ZERO, "division by zero") \
-    X(TYPE_SPECULATION, "type speculation") \
-    X(NULL_SPECULATION, "null speculation") \
-    X(LOOP_PREDICATE, "loop predicate")     \
-    X(INTRINSIC, "intrinsic")               \
-    X(EXCEPTION, "exception") /* an exception arrived at this bci, in any tier */
+#define TRAP_REASONS(X)                                                      \
+    X(UNRESOLVED, "unresolved")                                              \
+    X(UNINITIALIZED, "uninitialized")                                        \
+    X(UNREACHED, "unreached")                                                \
+    X(NULL_CHECK, "null check")                                              \
+    X(RANGE_CHECK, "range check")                                            \
+    X(CLASS_CHECK, "class check")                                            \
+    X(ARRAY_STORE, "array store")                                            \
+    X(DIVISION_BY_ZERO, "division by zero")                                  \
+    X(TYPE_SPECULATION, "type speculation")                                  \
+    X(NULL_SPECULATION, "null speculation")                                  \
+    X(LOOP_PREDICATE, "loop predicate")                                      \
+    X(INTRINSIC, "intrinsic")                                                \
+    X(LONG_RANGE, "long range") /* too long for a leaf, which cannot poll */ \
+    X(EXCEPTION, "exception")   /* an exception arrived at this bci, in any tier */
 
 typedef enum __attribute__((packed)) TrapReason {
 #define X(name, text) TRAP_##name,

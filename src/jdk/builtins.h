@@ -26,6 +26,9 @@ void sorting_add_builtins(void);
 // The body of a native that has nothing to do here, such as `registerNatives`.
 Builtin builtin_do_nothing;
 
+// Turns a bus error in `body` into an InternalError.
+Value surviving_faults(Thread *thread, Value *arguments, Builtin *body);
+
 // False, with NullPointerException pending, for null.
 static inline bool builtin_check_not_null(Thread *thread, const Object *object) {
     if (UNLIKELY(!object)) throw_new(thread, NULL_POINTER_EXCEPTION, NULL);

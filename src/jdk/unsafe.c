@@ -24,8 +24,7 @@ enum { BASE = 1, OFFSET = 2, OPERAND = 4, BYTES_BETWEEN_POLLS = MEGABYTE };
 // From a base and, in the slot after it, an offset.
 static void *address_at(const Value *base) { return (void *)(base[0].bits + base[1].bits); }
 
-// Turns a bus error in `body` into an InternalError.
-static Value surviving_faults(Thread *thread, Value *arguments, Builtin *body) {
+Value surviving_faults(Thread *thread, Value *arguments, Builtin *body) {
     sigjmp_buf recovery;
     if (sigsetjmp(recovery, false)) {
         thread->fault_recovery = NULL;

@@ -95,6 +95,13 @@
     X(MATH_MAX_INT, "java/lang/Math", "max", "(II)I") \
     X(MATH_MIN_LONG, "java/lang/Math", "min", "(JJ)J") \
     X(MATH_MAX_LONG, "java/lang/Math", "max", "(JJ)J") \
+    X(MATH_MIN_FLOAT, "java/lang/Math", "min", "(FF)F") \
+    X(MATH_MAX_FLOAT, "java/lang/Math", "max", "(FF)F") \
+    X(MATH_MIN_DOUBLE, "java/lang/Math", "min", "(DD)D") \
+    X(MATH_MAX_DOUBLE, "java/lang/Math", "max", "(DD)D") \
+    X(MATH_TAN, "java/lang/Math", "tan", "(D)D") \
+    X(MATH_EXP, "java/lang/Math", "exp", "(D)D") \
+    X(MATH_LOG, "java/lang/Math", "log", "(D)D") \
     X(MATH_POW, "java/lang/Math", "pow", "(DD)D") \
     X(MATH_MULTIPLY_EXACT_LONG, "java/lang/Math", "multiplyExact", "(JJ)J") \
     X(MATH_MULTIPLY_HIGH, "java/lang/Math", "multiplyHigh", "(JJ)J") \
@@ -111,6 +118,10 @@
     X(LONG_REVERSE_BYTES, "java/lang/Long", "reverseBytes", "(J)J") \
     X(LONG_ROTATE_LEFT, "java/lang/Long", "rotateLeft", "(JI)J") \
     X(LONG_ROTATE_RIGHT, "java/lang/Long", "rotateRight", "(JI)J") \
+    X(INTEGER_COMPRESS, "java/lang/Integer", "compress", "(II)I") \
+    X(INTEGER_EXPAND, "java/lang/Integer", "expand", "(II)I") \
+    X(LONG_COMPRESS, "java/lang/Long", "compress", "(JJ)J") \
+    X(LONG_EXPAND, "java/lang/Long", "expand", "(JJ)J") \
     X(CHECK_INDEX, "jdk/internal/util/Preconditions", "checkIndex", "(IILjava/util/function/BiFunction;)I") \
     X(CHECK_LONG_INDEX, "jdk/internal/util/Preconditions", "checkIndex", "(JJLjava/util/function/BiFunction;)J") \
     X(INTEGER_VALUE_OF, "java/lang/Integer", "valueOf", "(I)Ljava/lang/Integer;") \
@@ -121,6 +132,14 @@
     X(UTF16_COMPRESS_CHARS, "java/lang/StringUTF16", "compress", "([CI[BII)I") \
     X(UTF16_COMPRESS_BYTES, "java/lang/StringUTF16", "compress", "([BI[BII)I") \
     X(ENCODE_ASCII, "java/lang/StringCoding", "implEncodeAsciiArray", "([CI[BII)I") \
+    X(ENCODE_ISO_BYTES, "java/lang/StringCoding", "implEncodeISOArray", "([BI[BII)I") \
+    X(ENCODE_ISO_CHARS, "sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray", "([CI[BII)I") \
+    X(UTF16_COMPARE, "java/lang/StringUTF16", "compareValues", "([B[BII)I") \
+    X(UTF16_INDEX_OF, "java/lang/StringUTF16", "indexOfUnsafe", "([BI[BII)I") \
+    X(UTF16_INDEX_OF_LATIN1, "java/lang/StringUTF16", "indexOfLatin1Unsafe", "([BI[BII)I") \
+    X(UTF16_INDEX_OF_CHAR, "java/lang/StringUTF16", "indexOfChar", "([BIII)I") \
+    X(UTF16_TO_BYTES, "java/lang/StringUTF16", "toBytes", "([CII)[B") \
+    X(UTF16_GET_CHARS, "java/lang/StringUTF16", "getChars", "([BII[CI)V") \
     X(UTF16_GET_CHAR, "java/lang/StringUTF16", "getChar", "([BI)C") \
     X(UTF16_PUT_CHAR, "java/lang/StringUTF16", "putChar", "([BII)V") \
     X(LATIN1_EQUALS, "java/lang/StringLatin1", "equals", "([B[B)Z") \

@@ -100,6 +100,17 @@ static void place_blocks(Graph *graph, Loop *loop, BlockList order, unsigned fro
     if (loop) loop->block_count = graph->blocks.count - start;
 }
 
+// A branch that has no profile may give even odds to a way out of the compiled code.
+static void discount_deoptimization(Block *block) {
+    if (block->last->operation != IR_BRANCH) return;
+    for (unsigned i = 0; i < 2; i++) {
+        Block *way_out = block->successors.items[i], *other = block->successors.items[1 - i];
+        if (way_out->last->operation != IR_DEOPTIMIZE || other->last->operation == IR_DEOPTIMIZE) continue;
+        way_out->probability = MINIMUM(way_out->probability, 1 / MOST_LOOP_TRIPS);
+        other->probability = 1 - way_out->probability;
+    }
+}
+
 static void spread_frequency(BlockList blocks) {
     blocks.items[0]->frequency = 1;
     for (unsigned i = 1; i < blocks.count; i++) {
@@ -118,6 +129,7 @@ static void spread_frequency(BlockList blocks) {
 void graph_analyze(Graph *graph) {
     BlockList order = reachable_blocks(graph);
     FOR_EACH_IN(block, order) find_dominator(block);
+    FOR_EACH_IN(block, order) discount_deoptimization(block);
     for (unsigned i = order.count; i--;) {
         Block *header = order.items[i];
         if (!has_back_edge(header)) continue;

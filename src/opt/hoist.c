@@ -20,6 +20,7 @@ typedef struct Hoister {
     unsigned failures;
     Bound bounds[MOST_BOUNDS];
     unsigned bound_count;
+    bool moved_class_test; // which may free a load before it
 } Hoister;
 
 Node *checkpoint_before(const Node *node) {
@@ -264,15 +265,37 @@ static void hoist_guard(Hoister *hoister, Node *guard, bool invariant) {
             is_implied = predicate(hoister, guard, &hoister->bounds[i]) ||
                          predicate_low_bits(hoister, guard, &hoister->bounds[i]);
     }
+    hoister->moved_class_test |= is_implied && test.left->operation == IR_CLASS_OF;
     if (is_implied)
         node_remove(guard);
     else
         note_bound(hoister, test, guard->block);
 }
 
+// A counter that moves by one and stops at its limit stays short of it, if it does not start beyond it.
+static void order_bound(Hoister *hoister, Block *block) {
+    Loop *loop = hoister->loop;
+    Test test;
+    if (!edge_test(block, &test) || test.relation != WHEN_NOT_EQUAL || !block_dominates(block, loop_latch(loop)))
+        return;
+    Node *branch = block->predecessors.items[0]->last;
+    if (!counter_step(loop, test.left)) test = test_swapped(test);
+    int32_t step = counter_step(loop, test.left);
+    if ((step != 1 && step != -1) || !is_invariant(loop, test.right) || branch->block->loop != loop) return;
+    test.relation = step > 0 ? WHEN_LESS : WHEN_GREATER;
+    Test starts_short = {test.relation | WHEN_EQUAL, node_resolved(test.left->inputs[0]), test.right};
+    if (!holds(hoister, starts_short) &&
+        (!hoister->state || hoister->failures || !add_predicates(hoister, &starts_short, 1)))
+        return;
+    branch->relation = (branch->relation == WHEN_EQUAL ? test_negated(test) : test).relation;
+    branch->inputs[0] = test.left;
+    branch->inputs[1] = test.right;
+}
+
 static void hoist_from_block(Hoister *hoister, Block *block) {
     Loop *loop = hoister->loop;
     Test test;
+    order_bound(hoister, block);
     if (edge_test(block, &test)) note_bound(hoister, test, block);
     bool is_worthwhile = block->frequency >= loop_preheader(loop)->frequency / 2;
     FOR_EACH_NODE(node, block) {
@@ -295,7 +318,11 @@ static void hoist_from_loop(Emitter *emitter, Loop *loop) {
         if (hoister.failures < 2) hoister.state = checkpoint->state;
     }
     BlockList blocks = loop_blocks(emitter->graph, loop);
-    FOR_EACH_IN(block, blocks) if (block->loop == loop) hoist_from_block(&hoister, block);
+    do {
+        hoister.bound_count = 0;
+        hoister.moved_class_test = false;
+        FOR_EACH_IN(block, blocks) if (block->loop == loop) hoist_from_block(&hoister, block);
+    } while (hoister.moved_class_test);
 }
 
 // It needs the facts and the values of a fresh emission, on loops which that emission has left as they were.

@@ -201,6 +201,40 @@ static bool expand_power(Parser *parser, Call *call) {
     return yield(parser, call, EMIT(emitter, IR_REINTERPRET, KIND_DOUBLE, bits));
 }
 
+static bool expand_elementary(Parser *parser, Call *call, const void *function) {
+    Node *operand = EMIT(parser->emitter, IR_REINTERPRET, KIND_LONG, call->arguments[0]);
+    Node *bits = emit_leaf_call(parser->emitter, function, KIND_LONG, 0, 1, &operand);
+    return yield(parser, call, EMIT(parser->emitter, IR_REINTERPRET, KIND_DOUBLE, bits));
+}
+
+static bool expand_bit_move(Parser *parser, Call *call, bool compresses) {
+    const void *function = leaf_bit_mover(compresses);
+    if (!function) return false;
+    Node *operands[] = {call->arguments[0], call->arguments[1]};
+    for (unsigned i = 0; i < COUNT_OF(operands) && call->result == KIND_INT; i++)
+        operands[i] = EMIT(parser->emitter, IR_ZERO_EXTEND, KIND_LONG, operands[i]);
+    Node *bits = emit_leaf_call(parser->emitter, function, KIND_LONG, 0, COUNT_OF(operands), operands);
+    return yield(parser, call, call->result == KIND_INT ? EMIT(parser->emitter, IR_CONVERT, KIND_INT, bits) : bits);
+}
+
+static bool is_phi_of_open_loop(const Node *node) { return node->operation == IR_PHI && node->input_count == 1; }
+
+// Without a branch, unless a loop carries the result: that one seldom changes, and a branch keeps the chain short.
+static bool expand_floating_extreme(Parser *parser, Call *call, Relation first_wins) {
+    Emitter *emitter = parser->emitter;
+    Node *first = call->arguments[0], *second = call->arguments[1];
+    if (is_phi_of_open_loop(first) || is_phi_of_open_loop(second)) return false;
+    Kind kind = call->result == KIND_FLOAT ? KIND_INT : KIND_LONG;
+    Node *first_bits = EMIT(emitter, IR_REINTERPRET, kind, first),
+         *second_bits = EMIT(emitter, IR_REINTERPRET, kind, second);
+    Node *of_equals =
+        EMIT(emitter, first_wins == WHEN_LESS ? IR_OR : IR_AND, kind, first_bits, second_bits); // two zeros
+    Node *bits = emit_select(emitter, (Test){first_wins | WHEN_EQUAL, first, second}, of_equals, second_bits);
+    bits = emit_select(emitter, (Test){first_wins, first, second}, first_bits, bits);
+    bits = emit_select(emitter, (Test){WHEN_GREATER_OR_EQUAL, first, first}, bits, first_bits); // unless it is NaN
+    return yield(parser, call, EMIT(emitter, IR_REINTERPRET, call->result, bits));
+}
+
 static bool expand_fence(Parser *parser, Call *call, Fence fence) {
     emit_fence(parser->emitter, fence);
     return yield(parser, call, NULL);
@@ -226,6 +260,18 @@ bool expand_intrinsic(Parser *parser, Call *call) {
     case INTRINSIC_LONG_ROTATE_LEFT:
         value = EMIT(emitter, IR_NEGATE, KIND_INT, arguments[1]);
         return yield(parser, call, EMIT(emitter, IR_ROTATE_RIGHT, call->result, arguments[0], value));
+    case INTRINSIC_MATH_MIN_FLOAT:
+    case INTRINSIC_MATH_MIN_DOUBLE: return expand_floating_extreme(parser, call, WHEN_LESS);
+    case INTRINSIC_MATH_MAX_FLOAT:
+    case INTRINSIC_MATH_MAX_DOUBLE: return expand_floating_extreme(parser, call, WHEN_GREATER);
+    case INTRINSIC_INTEGER_COMPRESS:
+    case INTRINSIC_LONG_COMPRESS: return expand_bit_move(parser, call, true);
+    case INTRINSIC_INTEGER_EXPAND:
+    case INTRINSIC_LONG_EXPAND: return expand_bit_move(parser, call, false);
+#define X(NAME, name) \
+    case INTRINSIC_MATH_##NAME: return expand_elementary(parser, call, leaf_##name);
+        ELEMENTARY_FUNCTIONS(X)
+#undef X
     case INTRINSIC_MATH_POW: return expand_power(parser, call);
     case INTRINSIC_MATH_MULTIPLY_EXACT_LONG: return expand_exact_product(parser, call);
     case INTRINSIC_IS_COMPILE_CONSTANT:

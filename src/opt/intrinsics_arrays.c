@@ -8,6 +8,18 @@
 
 static void require(Parser *parser, Test test) { guard(parser, test, TRAP_INTRINSIC); }
 
+// In elements. A longer copy goes through the builtin, at the same speed. Anything else falls back on a loop in Java.
+enum { LONGEST_COPY = 1 << 17, LONGEST_SCAN = 1 << 21 };
+
+// A leaf cannot poll, so a long range takes the call.
+static void limit_range(Parser *parser, Call *call, Node *count, int32_t longest) {
+    Test is_short = {WHEN_LESS_OR_EQUAL, count, constant_int(parser->graph, longest)};
+    if (has_trapped(parser, TRAP_LONG_RANGE))
+        call_unless(parser, call, is_short);
+    else
+        guard(parser, is_short, TRAP_LONG_RANGE);
+}
+
 // `count` is not negative.
 static void require_range(Parser *parser, Node *array, Node *start, Node *count, unsigned shift) {
     require(parser, is_not_null(parser, array));
@@ -35,6 +47,7 @@ static Kind common_element(Parser *parser, Node *source, Node *target) {
 
 static bool expand_array_copy(Parser *parser, Call *call) {
     Node **arguments = call->arguments, *source = arguments[0], *target = arguments[2], *count = arguments[4];
+    limit_range(parser, call, count, LONGEST_COPY);
     Kind element = has_trapped(parser, TRAP_INTRINSIC) ? KIND_NONE : common_element(parser, source, target);
     if (!element) {
         Node *copied = emit_leaf_call(parser->emitter, leaf_try_copy, KIND_INT, ARRAY_ALIASES, call->count, arguments);
@@ -64,6 +77,7 @@ static bool expand_fill(Parser *parser, Call *call, bool has_range) {
     require(parser, is_not_null(parser, array));
     Node *from = has_range ? arguments[1] : constant_int(parser->graph, 0);
     Node *end = has_range ? arguments[2] : emit_length(parser, array);
+    limit_range(parser, call, EMIT(parser->emitter, IR_SUBTRACT, KIND_INT, end, from), LONGEST_COPY);
     Node *filled = emit_leaf_call(parser->emitter, leaf_try_fill, KIND_INT, alias_bit(array_alias(KIND_REFERENCE)),
                                   NODE_LIST(array, from, end, arguments[call->count - 1]));
     require(parser, is_not_zero(parser, filled));
@@ -72,7 +86,9 @@ static bool expand_fill(Parser *parser, Call *call, bool has_range) {
 
 static bool clone_array(Parser *parser, Call *call, Type type) {
     Node *array = call->arguments[0], *zero = constant_int(parser->graph, 0);
-    Node *length = emit_length(parser, array), *copy = emit_allocation(parser, emit_class_of(parser, array), length);
+    Node *length = emit_length(parser, array);
+    limit_range(parser, call, length, LONGEST_COPY);
+    Node *copy = emit_allocation(parser, emit_class_of(parser, array), length);
     copy->type = type_intersection(KIND_REFERENCE, copy->type, type);
     emit_copy(parser, type.class->element_kind, array, zero, copy, zero, length);
     return yield(parser, call, copy);
@@ -123,7 +139,8 @@ static bool expand_utf16_access(Parser *parser, Call *call) {
     return yield(parser, call, NULL);
 }
 
-static bool expand_as_leaf(Parser *parser, Call *call, const void *function, uint64_t written_aliases) {
+static bool expand_as_leaf(Parser *parser, Call *call, const void *function, uint64_t written_aliases, Node *count) {
+    limit_range(parser, call, count, LONGEST_SCAN);
     Node *result =
         emit_leaf_call(parser->emitter, function, call->result, written_aliases, call->count, call->arguments);
     if (call->result == KIND_VOID) return yield(parser, call, NULL);
@@ -139,17 +156,64 @@ static bool expand_conversion(Parser *parser, Call *call, const void *function, 
     require(parser, (Test){WHEN_GREATER_OR_EQUAL, count, constant_int(parser->graph, 0)});
     require_range(parser, arguments[0], arguments[1], count, source_shift);
     require_range(parser, arguments[2], arguments[3], count, target_shift);
-    return expand_as_leaf(parser, call, function, alias_bit(array_alias(target)));
+    return expand_as_leaf(parser, call, function, alias_bit(array_alias(target)), count);
 }
 
-static bool expand_search(Parser *parser, Call *call) {
+static Node *difference(Parser *parser, Node *end, Node *start) {
+    return EMIT(parser->emitter, IR_SUBTRACT, KIND_INT, end, start);
+}
+
+static void require_prefix(Parser *parser, Node *array, Node *count, unsigned shift) {
+    Node *zero = constant_int(parser->graph, 0);
+    require(parser, (Test){WHEN_GREATER_OR_EQUAL, count, zero});
+    require_range(parser, array, zero, count, shift);
+}
+
+// The arguments are the text and its length, the pattern and its length, and where to start.
+static bool expand_search(Parser *parser, Call *call, const void *function, unsigned text_shift,
+                          unsigned pattern_shift) {
     Node **arguments = call->arguments, *zero = constant_int(parser->graph, 0);
     require(parser, (Test){WHEN_GREATER, arguments[3], zero});
-    require(parser, (Test){WHEN_GREATER_OR_EQUAL, arguments[1], zero});
     require(parser, (Test){WHEN_GREATER_OR_EQUAL, arguments[4], zero});
-    require_range(parser, arguments[0], zero, arguments[1], 0);
-    require_range(parser, arguments[2], zero, arguments[3], 0);
-    return expand_as_leaf(parser, call, leaf_index_of_bytes, 0);
+    require_prefix(parser, arguments[0], arguments[1], text_shift);
+    require_prefix(parser, arguments[2], arguments[3], pattern_shift);
+    return expand_as_leaf(parser, call, function, 0, difference(parser, arguments[1], arguments[4]));
+}
+
+// The arguments are the text, the letter, and the start and the end of the range.
+static bool expand_letter_search(Parser *parser, Call *call, const void *function, unsigned shift) {
+    Node **arguments = call->arguments;
+    require(parser, (Test){WHEN_GREATER_OR_EQUAL, arguments[2], constant_int(parser->graph, 0)});
+    require_prefix(parser, arguments[0], arguments[3], shift);
+    return expand_as_leaf(parser, call, function, 0, difference(parser, arguments[3], arguments[2]));
+}
+
+// Between an array of chars and one of bytes that holds chars; their elements start at the same offset.
+static void emit_char_copy(Parser *parser, Kind target_kind, Node *source, Node *source_index, Node *target,
+                           Node *target_index, Node *count) {
+    emit_leaf_call(parser->emitter, leaf_copier(KIND_CHAR), KIND_VOID, alias_bit(array_alias(target_kind)),
+                   NODE_LIST(source, source_index, target, target_index, count));
+}
+
+static bool expand_to_bytes(Parser *parser, Call *call) {
+    Node **arguments = call->arguments, *count = arguments[2], *zero = constant_int(parser->graph, 0);
+    require(parser, (Test){WHEN_GREATER_OR_EQUAL, count, zero});
+    require_range(parser, arguments[0], arguments[1], count, 0);
+    limit_range(parser, call, count, LONGEST_SCAN);
+    Node *class = constant_class(parser->graph, vm_primitive_array_class(parser->compilation, KIND_BYTE));
+    Node *bytes = emit_allocation(parser, class, emit_with_constant(parser->emitter, IR_SHIFT_LEFT, count, 1));
+    emit_char_copy(parser, KIND_BYTE, arguments[0], arguments[1], bytes, zero, count);
+    return yield(parser, call, bytes);
+}
+
+static bool expand_get_chars(Parser *parser, Call *call) {
+    Node **arguments = call->arguments, *count = difference(parser, arguments[2], arguments[1]);
+    require(parser, (Test){WHEN_GREATER_OR_EQUAL, arguments[2], arguments[1]});
+    require_range(parser, arguments[0], arguments[1], count, 1);
+    require_range(parser, arguments[3], arguments[4], count, 0);
+    limit_range(parser, call, count, LONGEST_SCAN);
+    emit_char_copy(parser, KIND_CHAR, arguments[0], arguments[1], arguments[3], arguments[4], count);
+    return yield(parser, call, NULL);
 }
 
 bool expand_array_intrinsic(Parser *parser, Call *call) {
@@ -163,8 +227,8 @@ bool expand_array_intrinsic(Parser *parser, Call *call) {
     case INTRINSIC_VECTORIZED_MISMATCH: // a leaf would not survive a bus error outside the heap
         call_unless(parser, call, is_not_null(parser, arguments[0]));
         call_unless(parser, call, is_not_null(parser, arguments[2]));
-        return expand_as_leaf(parser, call, leaf_mismatch, 0);
-    case INTRINSIC_VECTORIZED_HASH_CODE: return expand_as_leaf(parser, call, leaf_hash_code, 0);
+        return expand_as_leaf(parser, call, leaf_mismatch, 0, arguments[4]);
+    case INTRINSIC_VECTORIZED_HASH_CODE: return expand_as_leaf(parser, call, leaf_hash_code, 0, arguments[2]);
     default: break;
     }
     if (has_trapped(parser, TRAP_INTRINSIC)) return false;
@@ -179,23 +243,31 @@ bool expand_array_intrinsic(Parser *parser, Call *call) {
             0.5f);
         yield(parser, call, constant_int(parser->graph, 0));
         emitter->block = same_length;
-        return expand_as_leaf(parser, call, leaf_bytes_equal, 0);
+        return expand_as_leaf(parser, call, leaf_bytes_equal, 0, emit_length(parser, arguments[0]));
     }
-    case INTRINSIC_LATIN1_INDEX_OF_CHAR:
-        require(parser, is_not_null(parser, arguments[0]));
-        require(parser, (Test){WHEN_GREATER_OR_EQUAL, arguments[2], constant_int(parser->graph, 0)});
-        require(parser, (Test){WHEN_LESS_OR_EQUAL, arguments[3], emit_length(parser, arguments[0])});
-        return expand_as_leaf(parser, call, leaf_index_of_byte, 0);
-    case INTRINSIC_LATIN1_INDEX_OF: return expand_search(parser, call);
+    case INTRINSIC_LATIN1_INDEX_OF_CHAR: return expand_letter_search(parser, call, leaf_index_of_byte, 0);
+    case INTRINSIC_UTF16_INDEX_OF_CHAR: return expand_letter_search(parser, call, leaf_index_of_char, 1);
+    case INTRINSIC_LATIN1_INDEX_OF: return expand_search(parser, call, leaf_index_of_bytes, 0, 0);
+    case INTRINSIC_UTF16_INDEX_OF: return expand_search(parser, call, leaf_index_of_chars, 1, 1);
+    case INTRINSIC_UTF16_INDEX_OF_LATIN1: return expand_search(parser, call, leaf_index_of_bytes_in_chars, 1, 0);
+    case INTRINSIC_UTF16_COMPARE:
+        require_prefix(parser, arguments[0], arguments[2], 1);
+        require_prefix(parser, arguments[1], arguments[3], 1);
+        return expand_as_leaf(parser, call, leaf_compare_chars, 0,
+                              EMIT(emitter, IR_MINIMUM, KIND_INT, arguments[2], arguments[3]));
+    case INTRINSIC_UTF16_TO_BYTES: return expand_to_bytes(parser, call);
+    case INTRINSIC_UTF16_GET_CHARS: return expand_get_chars(parser, call);
     case INTRINSIC_LATIN1_INFLATE_TO_CHARS: return expand_conversion(parser, call, leaf_inflate, 0, 0, KIND_CHAR);
     case INTRINSIC_LATIN1_INFLATE_TO_BYTES: return expand_conversion(parser, call, leaf_inflate, 0, 1, KIND_BYTE);
+    case INTRINSIC_ENCODE_ISO_CHARS:
     case INTRINSIC_UTF16_COMPRESS_CHARS: return expand_conversion(parser, call, leaf_compress, 0, 0, KIND_BYTE);
+    case INTRINSIC_ENCODE_ISO_BYTES:
     case INTRINSIC_UTF16_COMPRESS_BYTES: return expand_conversion(parser, call, leaf_compress, 1, 0, KIND_BYTE);
     case INTRINSIC_ENCODE_ASCII: return expand_conversion(parser, call, leaf_encode_ascii, 0, 0, KIND_BYTE);
     case INTRINSIC_COUNT_POSITIVES:
         require(parser, (Test){WHEN_GREATER_OR_EQUAL, arguments[2], constant_int(parser->graph, 0)});
         require_range(parser, arguments[0], arguments[1], arguments[2], 0);
-        return expand_as_leaf(parser, call, leaf_count_positives, 0);
+        return expand_as_leaf(parser, call, leaf_count_positives, 0, arguments[2]);
     default: return false;
     }
 }

@@ -1,7 +1,8 @@
 #include "opt/leaves.h"
 
-#include "base/power.h"
 #include "heap/copy.h"
+#include "x64/cpu.h"
+#include "x64/kernels.h"
 
 #include <math.h>
 #include <string.h>
@@ -96,12 +97,47 @@ int32_t leaf_index_of_byte(const Object *array, int32_t byte, int32_t from, int3
     return found ? (int32_t)(found - bytes_of(array)) : -1;
 }
 
-int32_t leaf_index_of_bytes(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count,
-                            int32_t from) {
-    const uint8_t *found =
-        from < count ? memmem(bytes_of(array) + from, (size_t)(count - from), bytes_of(wanted), (size_t)wanted_count)
-                     : NULL;
-    return found ? (int32_t)(found - bytes_of(array)) : -1;
+static int32_t index_of(const Object *array, unsigned shift, int32_t from, int32_t end, Letters pattern) {
+    if (from >= end) return -1;
+    ptrdiff_t found =
+        kernel_find(&(Letters){bytes_of(array) + ((size_t)from << shift), (size_t)(end - from), shift}, &pattern);
+    return found < 0 ? -1 : from + (int32_t)found;
+}
+
+#define DEFINE_SEARCH(name, shift, wanted_shift)                                                                     \
+    int32_t name(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count, int32_t from) {     \
+        return index_of(array, shift, from, count, (Letters){bytes_of(wanted), (size_t)wanted_count, wanted_shift}); \
+    }
+DEFINE_SEARCH(leaf_index_of_bytes, 0, 0)
+DEFINE_SEARCH(leaf_index_of_chars, 1, 1)
+DEFINE_SEARCH(leaf_index_of_bytes_in_chars, 1, 0)
+
+int32_t leaf_index_of_char(const Object *array, int32_t wanted, int32_t from, int32_t end) {
+    uint16_t letter = (uint16_t)wanted;
+    return letter == wanted ? index_of(array, 1, from, end, (Letters){(const uint8_t *)&letter, 1, 1}) : -1;
+}
+
+// The size if there is none.
+static inline size_t first_difference(const uint8_t *a, const uint8_t *b, size_t size) {
+    enum { LONG_RANGE = 32 };
+    size_t i = 0;
+    if (size < 8) {
+        while (i < size && a[i] == b[i]) i++;
+        return i;
+    }
+    for (;; i = MINIMUM(i + 8, size - 8)) { // the last word overlaps the one before
+        uint64_t difference = word_at(a + i) ^ word_at(b + i);
+        if (difference) return i + (size_t)__builtin_ctzll(difference) / 8;
+        if (i == size - 8) return size;
+        if (size > LONG_RANGE) return kernel_mismatch(a, b, size);
+    }
+}
+
+int32_t leaf_compare_chars(const Object *first, const Object *second, int32_t first_count, int32_t second_count) {
+    size_t count = (size_t)MINIMUM(first_count, second_count);
+    size_t index = first_difference(bytes_of(first), bytes_of(second), 2 * count) / 2;
+    return index < count ? ((const uint16_t *)bytes_of(first))[index] - ((const uint16_t *)bytes_of(second))[index]
+                         : first_count - second_count;
 }
 
 enum { LANES = 8 };
@@ -154,16 +190,8 @@ int32_t leaf_mismatch(const Object *first, int64_t first_offset, const Object *s
                       int32_t count, int32_t shift) {
     const uint8_t *a = (const uint8_t *)((uintptr_t)first + (uintptr_t)first_offset);
     const uint8_t *b = (const uint8_t *)((uintptr_t)second + (uintptr_t)second_offset);
-    size_t size = (size_t)count << shift, i = 0;
-    if (size < 8) {
-        while (i < size && a[i] == b[i]) i++;
-        return i < size ? (int32_t)(i >> shift) : ~0;
-    }
-    for (;; i = MINIMUM(i + 8, size - 8)) { // the last word overlaps the one before
-        uint64_t difference = word_at(a + i) ^ word_at(b + i);
-        if (difference) return (int32_t)((i + (size_t)__builtin_ctzll(difference) / 8) >> shift);
-        if (i == size - 8) return ~0;
-    }
+    size_t size = (size_t)count << shift, found = first_difference(a, b, size);
+    return found < size ? (int32_t)(found >> shift) : ~0;
 }
 
 enum { HASH_LANES = 32 };
@@ -228,4 +256,13 @@ uint64_t leaf_double_remainder(uint64_t dividend, uint64_t divisor) {
 
 uint64_t leaf_power(uint64_t base, uint64_t exponent) {
     return value_double(java_power((Value){.bits = base}.as_double, (Value){.bits = exponent}.as_double)).bits;
+}
+
+#define X(NAME, name) \
+    uint64_t leaf_##name(uint64_t operand) { return value_double(name((Value){.bits = operand}.as_double)).bits; }
+ELEMENTARY_FUNCTIONS(X)
+#undef X
+
+const void *leaf_bit_mover(bool compresses) {
+    return !cpu_features.bmi2 ? NULL : compresses ? kernel_compress_bits : kernel_expand_bits;
 }

@@ -2,6 +2,7 @@
 // range unless a comment says otherwise.
 #pragma once
 
+#include "base/power.h"
 #include "model/object.h"
 
 // Gives a function of source, source index, target, target index and count.
@@ -18,6 +19,12 @@ int32_t leaf_bytes_equal(const Object *first, const Object *second); // of equal
 int32_t leaf_index_of_byte(const Object *array, int32_t byte, int32_t from, int32_t end);
 int32_t leaf_index_of_bytes(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count,
                             int32_t from);
+int32_t leaf_index_of_char(const Object *array, int32_t wanted, int32_t from, int32_t end);
+int32_t leaf_index_of_chars(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count,
+                            int32_t from);
+int32_t leaf_index_of_bytes_in_chars(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count,
+                                     int32_t from);
+int32_t leaf_compare_chars(const Object *first, const Object *second, int32_t first_count, int32_t second_count);
 void leaf_inflate(const Object *source, int32_t source_index, Object *target, int32_t target_index, int32_t count);
 int32_t leaf_compress(const Object *source, int32_t source_index, Object *target, int32_t target_index, int32_t count);
 int32_t leaf_encode_ascii(const Object *source, int32_t source_index, Object *target, int32_t target_index,
@@ -31,3 +38,9 @@ int32_t leaf_hash_code(const Object *array, int32_t from, int32_t count, int32_t
 uint32_t leaf_float_remainder(uint32_t dividend, uint32_t divisor);
 uint64_t leaf_double_remainder(uint64_t dividend, uint64_t divisor);
 uint64_t leaf_power(uint64_t base, uint64_t exponent);
+#define X(NAME, name) uint64_t leaf_##name(uint64_t operand);
+ELEMENTARY_FUNCTIONS(X)
+#undef X
+
+// Long.compress or Long.expand; null if the processor would be no faster than the library.
+const void *leaf_bit_mover(bool compresses);

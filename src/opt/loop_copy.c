@@ -218,11 +218,11 @@ Trips trips_start(Graph *graph, const Loop *loop, const Bound *bound) {
     VECTOR(Node *) values = {.arena = graph->arena};
     FOR_EACH_PHI(phi, loop->header) VECTOR_PUSH(&values, phi->inputs[0]);
     reopen(loop_preheader(loop));
-    return (Trips){graph, loop, bound, loop_preheader(loop), values.items, values.count};
+    return (Trips){graph, loop, bound, {loop_preheader(loop), values.items}, values.count, {.arena = graph->arena}};
 }
 
 static void begin_trip(const Trips *trips, Copy *copy) {
-    Node **value = trips->values;
+    Node **value = trips->next.values;
     FOR_EACH_PHI(phi, trips->loop->header) hash_table_put(&copy->twins, phi, *value++);
 }
 
@@ -230,18 +230,36 @@ static void begin_trip(const Trips *trips, Copy *copy) {
 static Node *end_trip(Trips *trips, const Copy *copy) {
     Block *header = twin_of(copy, trips->loop->header);
     header->predecessors.count = 0;
-    block_jump(trips->graph, trips->block, header);
-    trips->block = twin_of(copy, loop_latch(trips->loop));
-    reopen(trips->block);
-    Node **value = trips->values, *poll = loop_poll(trips->loop);
+    block_jump(trips->graph, trips->next.block, header);
+    trips->next.block = twin_of(copy, loop_latch(trips->loop));
+    reopen(trips->next.block);
+    Node **value = trips->next.values, *poll = loop_poll(trips->loop);
     FOR_EACH_PHI(phi, trips->loop->header) *value++ = twin_of(copy, phi->inputs[1]);
     return poll ? twin_of(copy, poll) : NULL;
+}
+
+static void give_up_at_exits(Trips *trips, const Copy *copy) {
+    Graph *graph = trips->graph;
+    BlockList blocks = loop_blocks(graph, trips->loop);
+    FOR_EACH_IN(block, blocks)
+    for (unsigned i = 0; i < block->successors.count && block->last != trips->bound->test; i++) {
+        const Block *exit = block->successors.items[i];
+        if (loop_contains(trips->loop, exit)) continue;
+        Block *twin = twin_of(copy, block);
+        unsigned count = twin->successors.count;
+        twin->successors.count = i;
+        Departure departure = {block_add_successor(graph, twin, exit->probability),
+                               arena_duplicate(graph->arena, trips->next.values, trips->value_count * sizeof(Node *))};
+        twin->successors.count = count;
+        VECTOR_PUSH(&trips->given_up, departure);
+    }
 }
 
 void trips_add(Trips *trips) {
     Copy copy = copy_new(trips->graph);
     begin_trip(trips, &copy);
     copy_blocks(&copy, loop_blocks(trips->graph, trips->loop));
+    give_up_at_exits(trips, &copy);
     Node *test = twin_of(&copy, trips->bound->test);
     if (test->operation == IR_GUARD) {
         node_remove(test);
@@ -255,10 +273,20 @@ void trips_add(Trips *trips) {
     if (poll) node_remove(poll);
 }
 
-void trips_finish(const Trips *trips) {
-    Node **value = trips->values;
-    FOR_EACH_PHI(phi, trips->loop->header) phi->inputs[0] = *value++;
-    enter(trips->graph, trips->block, trips->loop->header);
+void trips_finish(Trips *trips) {
+    Graph *graph = trips->graph;
+    Block *preheader = block_new(graph);
+    VECTOR_PUSH(&trips->given_up, trips->next);
+    unsigned position = 0;
+    FOR_EACH_PHI(phi, trips->loop->header) {
+        Node *start = node_new(graph, IR_PHI, phi->kind, trips->given_up.count, NULL);
+        for (unsigned i = 0; i < start->input_count; i++) start->inputs[i] = trips->given_up.items[i].values[position];
+        start->type = phi->type;
+        block_append(preheader, phi->inputs[0] = start);
+        position++;
+    }
+    VECTOR_FOR_EACH (departure, &trips->given_up) block_jump(graph, departure->block, preheader);
+    enter(graph, preheader, trips->loop->header);
 }
 
 void loop_peel(Graph *graph, Loop *loop) {

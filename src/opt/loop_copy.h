@@ -20,16 +20,22 @@ Node *loop_version(Graph *graph, Loop *loop, Test test, float probability, const
 // Runs a copy of the first trip before the loop.
 void loop_peel(Graph *graph, Loop *loop);
 
-// Trips in a straight line before a loop whose only way out is its bound. They neither test the bound nor poll.
+// Trips in a straight line before a loop. They neither test its bound nor poll. A trip that would take another way out
+// must have had no effect so far: the loop runs it again.
+typedef struct Departure {
+    Block *block;  // it has no terminator
+    Node **values; // of the header's phis, in order
+} Departure;
+
 typedef struct Trips {
     Graph *graph;
     const Loop *loop;
     const Bound *bound;
-    Block *block;  // where the next one starts; it has no terminator
-    Node **values; // of the header's phis, in order
+    Departure next; // where the next trip starts
     unsigned value_count;
+    VECTOR(Departure) given_up;
 } Trips;
 
 Trips trips_start(Graph *graph, const Loop *loop, const Bound *bound); // at the end of the preheader
 void trips_add(Trips *trips);
-void trips_finish(const Trips *trips); // enters the loop with their values
+void trips_finish(Trips *trips); // enters the loop

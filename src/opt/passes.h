@@ -14,6 +14,7 @@ bool pass_peel(Compilation *compilation);
 bool pass_strips(Compilation *compilation);
 bool pass_unroll(Compilation *compilation);
 bool pass_vectorize(Compilation *compilation);
+bool pass_neighbours(Compilation *compilation);
 bool pass_sink(Compilation *compilation);
 bool pass_lower(Compilation *compilation);
 bool pass_groups(Compilation *compilation);

@@ -41,6 +41,7 @@ static const Pass PASSES[] = {
     {"strips", pass_strips, OPTIONAL},
     {"vectorize", pass_vectorize, OPTIONAL}, // once the range checks are gone
     {"unroll", pass_unroll, OPTIONAL},
+    {"neighbours", pass_neighbours, OPTIONAL},
     {"sink", pass_sink, OPTIONAL},
     {"lower", pass_lower, REQUIRED},
     {"groups", pass_groups, OPTIONAL}, // these two last, since nothing may move afterwards

@@ -1,4 +1,4 @@
-// Unrolls counted loops whose only way out is their bound. `flatten` replaces a loop of a few known trips by those
+// Unrolls counted loops. `flatten` replaces a loop of a few known trips by those
 // trips. `unroll` puts a loop that does several trips at once before a small one, which does the trips that are left.
 #include "opt/loop_copy.h"
 #include "opt/passes.h"
@@ -17,11 +17,14 @@ enum {
     MOST_FACTOR = 4,
 };
 
-static bool is_simply_counted(const Graph *graph, const Loop *loop, Bound *bound) {
-    if (loop->has_inner_loop || !find_bound(loop, bound)) return false;
+// Whether the loop has a bound, and no other way out. One before the trip's first effect passes if `may_give_up`.
+static bool is_simply_counted(const Graph *graph, const Loop *loop, Bound *bound, bool may_give_up) {
+    if (loop->has_inner_loop || loop_always_calls(loop) || !find_bound(loop, bound)) return false;
     BlockList blocks = loop_blocks(graph, loop);
-    FOR_EACH_IN(block, blocks) FOR_EACH_IN(successor, block->successors) {
-        if (!loop_contains(loop, successor) && block->last != bound->test) return false;
+    FOR_EACH_IN(block, blocks) {
+        FOR_EACH_NODE(node, block) may_give_up &= !node_has_effect(node) && !node_has(node, IS_SAFEPOINT);
+        FOR_EACH_IN(successor, block->successors)
+        if (!loop_contains(loop, successor) && block->last != bound->test && !may_give_up) return false;
     }
     return true;
 }
@@ -57,10 +60,10 @@ bool pass_flatten(Compilation *compilation) {
         VECTOR_FOR_EACH (each, &graph->loops) {
             const Loop *loop = *each;
             Bound bound;
-            if (loop->header->frequency < LEAST_FLATTENED_FREQUENCY || !is_simply_counted(graph, loop, &bound))
+            if (loop->header->frequency < LEAST_FLATTENED_FREQUENCY || !is_simply_counted(graph, loop, &bound, false))
                 continue;
             unsigned trips = exact_trips(&bound);
-            if (trips > MOST_FLATTENED_TRIPS || bound.test->operation != IR_BRANCH || loop_always_calls(loop)) continue;
+            if (trips > MOST_FLATTENED_TRIPS || bound.test->operation != IR_BRANCH) continue;
             unsigned added = trips * loop_size(graph, loop);
             if (added > MINIMUM(budget, MOST_FLATTENED_NODES)) continue;
             budget -= added;
@@ -78,10 +81,10 @@ bool pass_flatten(Compilation *compilation) {
 static void unroll(Graph *graph, const Loop *loop, const Bound *bound, unsigned factor) {
     Trips trips = trips_start(graph, loop, bound);
     // While the counter is short of this, all the trips of a round pass the bound.
-    Node *limit = append_saturated_sum(graph, trips.block, bound->limit, -(int64_t)(factor - 1) * bound->step);
+    Node *limit = append_saturated_sum(graph, trips.next.block, bound->limit, -(int64_t)(factor - 1) * bound->step);
     Block *header = block_new(graph);
-    block_jump(graph, trips.block, header);
-    Node *counter = NULL, **value = trips.values;
+    block_jump(graph, trips.next.block, header);
+    Node *counter = NULL, **value = trips.next.values;
     FOR_EACH_PHI(phi, loop->header) {
         Node *twin = node_copy(graph, phi);
         block_append(header, twin);
@@ -91,16 +94,16 @@ static void unroll(Graph *graph, const Loop *loop, const Bound *bound, unsigned 
     }
     block_append(header, branch_new(graph, (Test){bound->step > 0 ? WHEN_LESS : WHEN_GREATER, counter, limit}));
     float leaving = (float)factor / loop->trips;
-    trips.block = block_add_successor(graph, header, 1 - leaving);
+    trips.next.block = block_add_successor(graph, header, 1 - leaving);
     Block *rest = block_add_successor(graph, header, leaving);
     for (unsigned i = 0; i < factor; i++) trips_add(&trips);
-    block_jump(graph, trips.block, header);
-    value = trips.values;
+    block_jump(graph, trips.next.block, header);
+    value = trips.next.values;
     FOR_EACH_PHI(phi, header) {
         phi->inputs[1] = *value;
         *value++ = phi;
     }
-    trips.block = rest;
+    trips.next.block = rest;
     trips_finish(&trips);
     if (bound->test->operation == IR_BRANCH) FOR_EACH_IN(successor, bound->test->block->successors)
     successor->probability = 0.5f;
@@ -114,7 +117,7 @@ bool pass_unroll(Compilation *compilation) {
         const Loop *loop = *each;
         Bound bound;
         if (loop->trips < LEAST_UNROLLED_TRIPS || loop->header->frequency < LEAST_UNROLLED_TRIPS || loop_poll(loop) ||
-            loop_always_calls(loop) || !is_simply_counted(graph, loop, &bound) || abs(bound.step) > UINT16_MAX)
+            !is_simply_counted(graph, loop, &bound, true) || abs(bound.step) > UINT16_MAX)
             continue;
         unsigned size = loop_size(graph, loop), factor = MOST_FACTOR;
         while (factor * size > MINIMUM(budget, MOST_UNROLLED_NODES)) factor /= 2;

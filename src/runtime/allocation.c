@@ -5,6 +5,7 @@
 #include "heap/copy.h"
 #include "heap/heap.h"
 #include "model/names.h"
+#include "runtime/array_copy.h"
 #include "runtime/calls.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
@@ -95,6 +96,14 @@ Object *new_multi_array(Thread *thread, Class *array_class, int32_t dimensions, 
     return new_nested_arrays(thread, array_class, dimensions, lengths);
 }
 
+// In pieces, with safepoints between them.
+static Object *clone_long_array(Thread *thread, Handle original, Object *empty) {
+    HANDLE_SCOPE(thread);
+    Handle copy = handle_new(thread, empty);
+    system_array_copy(thread, original, 0, copy, 0, array_length(empty));
+    return *copy;
+}
+
 Object *clone_object(Thread *thread, Handle original) {
     Class *class = object_class(*original);
     // A copy of a Reference would be unknown to the collector's lists.
@@ -104,8 +113,11 @@ Object *clone_object(Thread *thread, Handle original) {
         return NULL;
     }
     size_t size = object_size_as(*original, class);
-    Object *copy = new_object_of_size(thread, class, size);
+    bool is_long = class_is_array(class) && size > MEGABYTE;
+    Object *copy =
+        is_long ? new_array(thread, class, array_length(*original)) : new_object_of_size(thread, class, size);
     if (!copy) return NULL;
+    if (is_long) return clone_long_array(thread, original, copy);
     object_copy_fields(copy, *original, size);
     if (LIKELY(!(class->flags & CLASS_FINALIZABLE))) return copy;
 

@@ -27,4 +27,7 @@ void cpu_initialize(void) {
         .aes = CPU_FEATURE_ACTIVE(AES) && CPU_FEATURE_ACTIVE(PCLMULQDQ),
         .sha = CPU_FEATURE_ACTIVE(SHA),
     };
+    cpu_features.wide_aes =
+        cpu_features.avx512 && cpu_features.aes && CPU_FEATURE_ACTIVE(VAES) && CPU_FEATURE_ACTIVE(VPCLMULQDQ);
+    cpu_features.ifma = cpu_features.avx512 && CPU_FEATURE_ACTIVE(AVX512_IFMA);
 }

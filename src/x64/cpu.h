@@ -13,6 +13,8 @@ typedef struct CpuFeatures {
     bool lzcnt;
     bool aes; // with carry-less multiplication
     bool sha;
+    bool wide_aes; // avx512 and aes, with both of the latter on whole vectors
+    bool ifma;     // avx512, with products of 52 bits
 } CpuFeatures;
 extern CpuFeatures cpu_features;
 

@@ -1,17 +1,21 @@
 // flags:
 // flags: -XX:UseAVX=2
+// flags: -XX:UseAVX=0
 import static support.Show.show;
 
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Random;
+import java.util.zip.Adler32;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import java.util.zip.Checksum;
 import javax.crypto.Cipher;
+import javax.crypto.spec.ChaCha20ParameterSpec;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.IvParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
@@ -34,12 +38,19 @@ public class LibraryKernels {
             checksum.update(length);
             sum = sum * 31 + checksum.getValue();
         }
-        checksum.update(new byte[(1 << 20) + 77]);
+        byte[] large = bytes(140_077);
+        ByteBuffer direct = ByteBuffer.allocateDirect(large.length).put(large);
+        for (int length = 250; length < large.length; length += 1 + length / 7) {
+            checksum.update(large, 1, length);
+            checksum.update(direct.slice(0, length).position(length % 5));
+        }
+        Arrays.fill(large, (byte)-1);
+        checksum.update(large);
         return sum ^ checksum.getValue();
     }
 
     static int base64(Base64.Encoder encoder, Base64.Decoder decoder) {
-        int sum = 0;
+        int sum = Arrays.hashCode(decoder.decode(encoder.encode(bytes(200_000))));
         for (int length = 0; length < 130; length++) {
             byte[] text = encoder.encode(bytes(length));
             sum = sum * 31 + Arrays.hashCode(text) + Arrays.hashCode(decoder.decode(text));
@@ -57,7 +68,7 @@ public class LibraryKernels {
     static int digests(String algorithm) throws GeneralSecurityException {
         MessageDigest digest = MessageDigest.getInstance(algorithm);
         int sum = 0;
-        for (int length = 0; length < 200; length += 5) {
+        for (int length = 0; length < 100_000; length += length < 300 ? 5 : length) {
             digest.update(bytes(length + 3), 3, length);
             sum = sum * 31 + Arrays.hashCode(digest.digest());
         }
@@ -68,17 +79,35 @@ public class LibraryKernels {
         Cipher cipher = Cipher.getInstance(transformation);
         var key = new SecretKeySpec(bytes(keySize), transformation.split("/")[0]);
         int sum = 0;
-        for (int length = 0; length < 700; length += 37) {
+        for (int length = 0; length < (transformation.startsWith("AES") ? 120_000 : 700); length += length < 1700 ? 137 : 3 * length) {
             byte[] start = bytes(cipher.getBlockSize()), plain = bytes(length);
             Arrays.fill(start, 1 + length % 7, start.length, (byte)-1); // so that the counter carries
             var parameters =
-                transformation.contains("GCM") ? new GCMParameterSpec(128, start) : new IvParameterSpec(start);
+                transformation.contains("ECB") ? null : transformation.contains("GCM") ? new GCMParameterSpec(128, start) : new IvParameterSpec(start);
             cipher.init(Cipher.ENCRYPT_MODE, key, parameters);
             byte[] sealed = new byte[cipher.getOutputSize(length)];
             int written = cipher.update(plain, 0, length / 3, sealed);
             cipher.doFinal(plain, length / 3, length - length / 3, sealed, written);
             cipher.init(Cipher.DECRYPT_MODE, key, parameters);
             sum = sum * 31 + Arrays.hashCode(sealed) + Arrays.hashCode(cipher.doFinal(sealed));
+            cipher.init(Cipher.DECRYPT_MODE, key, parameters);
+            sum += Arrays.hashCode(Arrays.copyOf(sealed, cipher.doFinal(sealed, 0, sealed.length, sealed)));
+        }
+        return sum;
+    }
+
+    static int chacha() throws GeneralSecurityException {
+        int sum = 0;
+        for (int length = 0; length < 100_000; length += length < 1200 ? 23 : 2 * length) {
+            var key = new SecretKeySpec(bytes(32), "ChaCha20");
+            Cipher plain = Cipher.getInstance("ChaCha20"), sealing = Cipher.getInstance("ChaCha20-Poly1305");
+            plain.init(Cipher.ENCRYPT_MODE, key, new ChaCha20ParameterSpec(bytes(12), length % 9 - 8)); // which wraps
+            sealing.init(Cipher.ENCRYPT_MODE, key, new IvParameterSpec(bytes(12)));
+            byte[] extra = bytes(length / 2);
+            if (length % 2 == 0) Arrays.fill(extra, (byte)-1); // for the most carries
+            sealing.updateAAD(extra);
+            sum = sum * 31 + Arrays.hashCode(sealing.update(bytes(length % 50))) +
+                  Arrays.hashCode(sealing.doFinal(bytes(length))) + Arrays.hashCode(plain.doFinal(bytes(length)));
         }
         return sum;
     }
@@ -89,7 +118,7 @@ public class LibraryKernels {
 
     static int numbers() {
         int sum = number(40_000).multiply(number(100)).hashCode();
-        for (int bits = 32; bits < 2400; bits += 64 + bits % 61) {
+        for (int bits = 32; bits < 4500; bits += 64 + bits % 61) {
             BigInteger a = number(bits), b = number(33 + random.nextInt(2000));
             sum = sum * 31 + a.multiply(b).hashCode() + a.multiply(a).hashCode() + a.pow(3).hashCode();
             sum += b.modPow(number(70), a.setBit(0)).hashCode();
@@ -117,14 +146,16 @@ public class LibraryKernels {
     }
 
     public static void main(String[] arguments) throws GeneralSecurityException {
-        show("checksums", checksums(new CRC32()), checksums(new CRC32C()));
+        show("checksums", checksums(new CRC32()), checksums(new CRC32C()), checksums(new Adler32()));
         show("base64", base64(Base64.getEncoder(), Base64.getDecoder()),
              base64(Base64.getUrlEncoder(), Base64.getUrlDecoder()),
              base64(Base64.getMimeEncoder(), Base64.getMimeDecoder()));
-        show("digests", digests("SHA-1"), digests("SHA-224"), digests("SHA-256"));
-        for (String mode : new String[] {"CBC/PKCS5Padding", "CTR/NoPadding", "GCM/NoPadding"})
+        for (String name : "MD2 MD5 SHA-1 SHA-224 SHA-256 SHA-384 SHA-512 SHA3-224 SHA3-512 SHAKE128-256".split(" "))
+            show(name, digests(name));
+        show("ChaCha20", chacha());
+        for (String mode : new String[] {"ECB/PKCS5Padding", "CBC/PKCS5Padding", "CTR/NoPadding", "GCM/NoPadding"})
             show(mode, cipher("AES/" + mode, 16), cipher("AES/" + mode, 24), cipher("AES/" + mode, 32));
-        show("another cipher's counter mode", cipher("DESede/CTR/NoPadding", 24));
+        show("another cipher", cipher("DESede/CTR/NoPadding", 24), cipher("DESede/CBC/PKCS5Padding", 24), cipher("DESede/ECB/PKCS5Padding", 24));
         show("numbers", numbers());
         show("sorts", sorts());
     }

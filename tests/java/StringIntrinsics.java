@@ -1,5 +1,7 @@
 import static support.Hot.mix;
 
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import support.Hot;
@@ -13,6 +15,7 @@ public class StringIntrinsics {
     static long search(String text, String other) {
         String tail = text.substring(text.length() * 3 / 4);
         long chars = mix(mix(text.indexOf('é'), text.indexOf('Ω', 3)), text.lastIndexOf('c') + text.indexOf(0x1e9));
+        chars = mix(mix(chars, text.indexOf("eΩ") + text.indexOf("Ωa")), text.indexOf("abcdf") + text.indexOf("zabc", 2));
         return mix(mix(mix(chars, text.indexOf(tail)), text.indexOf("cd", 9)), other.indexOf(tail + "!"));
     }
 
@@ -26,6 +29,11 @@ public class StringIntrinsics {
     static long code(String text) {
         byte[] utf8 = text.getBytes(StandardCharsets.UTF_8), latin = text.getBytes(StandardCharsets.ISO_8859_1);
         long encoded = mix(Arrays.hashCode(utf8), Arrays.hashCode(text.getBytes(StandardCharsets.US_ASCII)));
+        ByteBuffer buffer = ByteBuffer.allocate(LONGEST);
+        StandardCharsets.ISO_8859_1.newEncoder().encode(CharBuffer.wrap(text.toCharArray()), buffer, true);
+        char[] part = new char[LONGEST + 3];
+        text.getChars(text.length() / 3, text.length(), part, 1);
+        encoded = mix(mix(encoded, buffer.flip().hashCode()), new String(part, 2, text.length()));
         long decoded =
             mix(mix(encoded, new String(utf8, StandardCharsets.UTF_8)), new String(latin, StandardCharsets.US_ASCII));
         return mix(decoded, new StringBuilder("é").append(text).append('Ω').insert(1, text.length()).substring(1));

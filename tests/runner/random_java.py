@@ -211,6 +211,36 @@ class _Writer:
             reductions = (f"{total} {self.pick(operators)}= {value};", f"{total} = Math.max({total}, {value});")
             return f"{head} {self.dice.choice((*reductions, f'{total} += {value};'))}"
 
+    def copied_loop(self, depth: int) -> str:
+        """A small loop with what makes the optimiser copy one: an invariant test, a first trip apart, a way out."""
+        if self.loops:
+            return self.store(depth)
+        flag, counter = self.fresh("flag"), self.fresh("i")
+        first, limit = self.pick("0 1 (n&3)"), self.pick("40 45 (30+n%17) (s.intsA.length-18)")
+        invariant = self.pick("(n&1)==0 n%3>0 d>n given.next==given s.operators[n&3]==s.operators[1]")
+        with self.scope():
+            self.loops.append(counter)
+            total = self.variable(self.pick("int long"))
+            work = (self.store(0), self.assignment(0), f"{total} += {self.element('int')};")
+            parts = (
+                f"if ({self.pick(f'{flag} {invariant} {invariant}')}) {self.dice.choice(work)} else {work[2]}",
+                f"if ({self.element('int')} % 59 == (n & 63)) {self.pick('break continue')} {counter};",
+                f"if ({counter} == n % 200) return {total};",
+                f"{flag} = false;",
+                *work,
+            )
+            body = " ".join(self.dice.sample(parts, self.dice.randint(1, 3)))
+            head = f"{counter}: for (; {counter} {self.pick('< < <= !=')} {limit}; {counter}++)"
+            return f"boolean {flag} = n % 7 > 1; int {counter} = {first}; {head} {{ {body} }} {total} += {counter};"
+
+    def neighbours(self, _: int) -> str:
+        """Stores of the bytes of one value, with now and then one that does not belong."""
+        at, value = self.variable("int"), self.variable(self.pick("int long"))
+        places, start = list(range(self.dice.choice((2, 3, 4, 8)))), self.dice.choice((0, 0, 4, 8))
+        shifts = [start + 8 * place if self.chance(95) else 3 for place in places][:: self.dice.choice((1, -1))]
+        stores = [f"s.bytesA[({at} & 63) + {place}] = (byte) ({value} >> {shifts[place]});" for place in places]
+        return " ".join(stores[:: self.dice.choice((1, -1))])
+
     def branch(self, depth: int) -> str:
         return f"if ({self.condition(2)}) {self.block(depth)}" + (f" else {self.block(depth)}" * self.chance(50))
 
@@ -232,6 +262,8 @@ class _Writer:
         nesting = (
             [self.loop] * 3 + [self.vector_loop] * 4 + [self.branch] * 3 + [self.switch, self.guarded, self.locked]
         )
+        simple.append(self.neighbours)
+        nesting += [self.copied_loop] * 3
         kinds: list[Callable[[int], str]] = simple + nesting * (depth > 0)
         statements = (self.dice.choice(kinds)(depth - 1) for _ in range(self.dice.randint(1, 3)))
         return "{\n" + "\n".join(statements) + "\n}"

@@ -1,0 +1,48 @@
+import java.util.Random;
+import support.Hot;
+
+/** The functions that Math takes from the C library keep to its specification, and give the same bits in every tier. */
+public class ElementaryFunctions {
+    static final double[] SPECIAL = {0, 1, Math.PI, Math.PI / 2, Math.E, 709.9, 745.2, 1e22, 1e300, Double.MIN_VALUE, Double.MAX_VALUE, Double.POSITIVE_INFINITY, Double.NaN};
+
+    static double[] quick(double x) { return new double[] {Math.sin(x), Math.cos(x), Math.tan(x), Math.exp(x), Math.log(x)}; }
+
+    static double[] strict(double x) {
+        return new double[] {StrictMath.sin(x), StrictMath.cos(x), StrictMath.tan(x), StrictMath.exp(x), StrictMath.log(x)};
+    }
+
+    static boolean isClose(double quick, double strict) {
+        boolean isExact = strict == 0 || !Double.isFinite(strict);
+        return Double.compare(quick, strict) == 0 || (!isExact && Math.abs(quick - strict) <= Math.ulp(strict));
+    }
+
+    static long extremesAndBits(double a, double b, long bits) {
+        long digest = Hot.mix(Hot.mix(0, Math.min(a, b)), Math.max(a, b));
+        digest = Hot.mix(Hot.mix(digest, Math.min((float)a, (float)b)), Math.max((float)a, (float)b));
+        return digest + Long.compress(digest, bits) * 3 + Long.expand(digest, bits) +
+            Integer.compress((int)digest, (int)bits) * 5L + Integer.expand((int)digest, (int)bits);
+    }
+
+    static double special(int index) { return SPECIAL[index / 2 % SPECIAL.length] * (index % 2 == 0 ? 1 : -1); }
+
+    public static void main(String[] arguments) {
+        Random random = new Random(1);
+        double[] operands = new double[500];
+        for (int i = 0; i < operands.length; i++)
+            operands[i] = i < 2 * SPECIAL.length ? special(i) : Math.scalb(random.nextGaussian(), i % 40 - 20);
+        double[][] first = new double[operands.length][];
+        int wrong = 0, changed = 0;
+        long digest = 0;
+        for (int call = 0; call < 3 * Hot.CALLS; call++) {
+            int i = call % operands.length;
+            double[] results = quick(operands[i]), expected = call == i ? strict(operands[i]) : first[i];
+            for (int j = 0; j < results.length; j++) {
+                if (call == i && !isClose(results[j], expected[j])) wrong++;
+                if (call != i && Double.compare(results[j], expected[j]) != 0) changed++;
+            }
+            if (call == i) first[i] = results;
+            digest = Hot.mix(digest, extremesAndBits(special(call), special(call / 26), call % 7 == 0 ? -1 : digest));
+        }
+        System.out.println(wrong + " wrong, " + changed + " changed, " + digest);
+    }
+}
