@@ -9,6 +9,7 @@
 #include "base/hash_table.h"
 #include "heap/root_set.h"
 #include "os/clock.h"
+#include "os/limits.h"
 #include "runtime/calls.h"
 #include "runtime/continuation.h"
 #include "runtime/exceptions.h"
@@ -17,8 +18,10 @@
 #include "runtime/safepoint.h"
 #include "runtime/virtual_thread.h"
 
-// How often a thread looks at a held lock before it sleeps. The pauses between looks double.
-enum { SPIN_ROUNDS = 6 };
+// How often a thread looks at a held lock before it sleeps. The waits between looks double, and together are about what
+// a sleep costs. Even the first is long, since each look takes the lock's cache line from an owner that could otherwise
+// go round many times.
+enum { SPIN_ROUNDS = 4, FIRST_PAUSES = 32 };
 
 enum { MONITORS_ALWAYS_TOLERATED = 1 << 15 };
 
@@ -159,7 +162,10 @@ static Monitor *owned_monitor(Thread *thread, Object *object) {
 }
 
 static void back_off(unsigned round) {
-    for (unsigned pause = 0; pause < 1u << round; pause++) os_spin_pause();
+    static _Atomic unsigned processors;
+    if (!processors) processors = os_processor_count();
+    if (processors == 1) return;
+    for (unsigned pause = 0; pause < (unsigned)FIRST_PAUSES << round; pause++) os_spin_pause();
 }
 
 static bool is_locked(const Monitor *monitor) {
