@@ -107,6 +107,13 @@ static FlagError parse_double(const Flag *flag, const char *text, double *value)
     return *value < (double)flag->minimum || *value > (double)flag->maximum ? FLAG_OUT_OF_RANGE : FLAG_ACCEPTED;
 }
 
+// Commands add up, a line each.
+static const char *with_earlier_commands(const Flag *flag, const char *text) {
+    const char *const *earlier = flag_value(flag);
+    bool adds_up = earlier == &flags.OnError || earlier == &flags.OnOutOfMemoryError;
+    return adds_up && *earlier ? memory_format(MEMORY_OTHER, "%s\n%s", *earlier, text) : text;
+}
+
 FlagError flag_set(const Flag *flag, const char *text) {
     FlagValue value;
     FlagError error = FLAG_ACCEPTED;
@@ -118,7 +125,7 @@ FlagError flag_set(const Flag *flag, const char *text) {
     case FLAG_TYPE_INT:
     case FLAG_TYPE_SIZE: error = parse_integer(flag, text, &value.as_integer); break;
     case FLAG_TYPE_DOUBLE: error = parse_double(flag, text, &value.as_double); break;
-    case FLAG_TYPE_STRING: value.as_string = *text ? text : NULL; break;
+    case FLAG_TYPE_STRING: value.as_string = *text ? with_earlier_commands(flag, text) : NULL; break;
     }
     if (error || !flag->has_effect) return error;
     memcpy((char *)&flags + flag->offset, &value, value_size(flag));

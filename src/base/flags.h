@@ -74,6 +74,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(SIZE, MaxDirectMemorySize, 0, ANY, "The limit of direct buffers. The default is the limit of the heap.") \
     X(INT, AutoBoxCacheMax, 128, RANGE(0, INT32_MAX), "The greatest value that `Integer.valueOf` caches.") \
     X(BOOL, UseContainerSupport, true, ANY, "Respect the memory and processor limits of the control group.") \
+    X(STRING, ContainerRoot, NULL, ANY, "For tests: a folder that stands for `/` when the files of the control group are read.") \
     X(INT, ActiveProcessorCount, -1, RANGE(INT32_MIN, INT32_MAX), "The number of processors to assume. -1 asks the system.") \
     X(INT, ThreadStackSize, 1024, RANGE(0, 1048576), "The stack of a Java thread in kilobytes (`-Xss`).") \
     X(INT, MaxJavaStackTraceDepth, 1024, RANGE(0, 1073741823), "The most frames in a stack trace. 0 keeps all.") \

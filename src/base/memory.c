@@ -15,6 +15,7 @@ static void count(_Atomic ptrdiff_t *counter, ptrdiff_t bytes) {
     atomic_fetch_add_explicit(counter, bytes, memory_order_relaxed);
     void (*alarm)(void) = atomic_load_explicit(&memory_watch.alarm, memory_order_relaxed);
     if (LIKELY(!alarm) || counter == &mapped[MEMORY_JAVA_HEAP]) return;
+    if (bytes < 0) bytes = MAXIMUM(bytes, MINIMUM(memory_watch.allowance - memory_watch.granted, 0));
     ptrdiff_t before = atomic_fetch_sub_explicit(&memory_watch.allowance, bytes, memory_order_relaxed);
     if (before >= 0 && before < bytes) alarm();
 }

@@ -61,6 +61,7 @@ const char *memory_category_name(MemoryCategory category);
 typedef struct MemoryWatch {
     void (*_Atomic alarm)(void);
     _Atomic ptrdiff_t allowance;
+    _Atomic ptrdiff_t granted; // what is freed refills the allowance up to about this
 } MemoryWatch;
 extern MemoryWatch memory_watch;
 

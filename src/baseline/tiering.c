@@ -9,6 +9,7 @@
 #include "baseline/interpreter.h"
 #include "model/hierarchy.h"
 #include "os/clock.h"
+#include "runtime/budget.h"
 #include "runtime/frame.h"
 #include "runtime/installation.h"
 #include "x64/machine_stubs.h"
@@ -88,7 +89,7 @@ static void consider_optimizing(Thread *thread, const Frame *frame, Profile *pro
     if (try_stored_code(thread, method, NORMAL_ENTRY) == STORED_CODE_INSTALLED && !in_loop) return;
     if (may_enter_loop && try_stored_code(thread, method, (int32_t)bci) == STORED_CODE_INSTALLED) return;
 
-    if (!optimizer_hooks.request || profile->optimizer_refused || compilation_has_ended() ||
+    if (!optimizer_hooks.request || profile->optimizer_refused || compilation_has_ended() || budget_is_short() ||
         weight_gathered(method, profile) < weight_wanted(profile))
         return;
     bool long_calls = profile_loop_trips(profile) / LONG_CALL_TRIPS >= profile_calls(profile);
@@ -108,7 +109,7 @@ static bool leave_interpreter(Thread *thread, Method *method, bool in_loop) {
         return installed && !in_loop;
     }
     Profile *profile = profile_of(method);
-    if (!profile->baseline && !profile->baseline_refused && !compilation_has_ended())
+    if (!profile->baseline && !profile->baseline_refused && !compilation_has_ended() && !budget_is_short())
         compile_baseline(thread, method, profile);
     // Interpreted frames that remain move over soon. Not at once: a prologue that finds too little stack must get
     // past this check.

@@ -7,6 +7,7 @@
 #include "cache/stored_code.h"
 #include "cache/stored_profile.h"
 #include "runtime/boot_image.h"
+#include "runtime/budget.h"
 #include "runtime/defining.h"
 #include "runtime/read_ahead.h"
 #include "runtime/safepoint.h"
@@ -61,6 +62,8 @@ static void save_profiles(Thread *thread) {
 
 static void write_out(Thread *thread, bool last) {
     if (cache_hooks.install && store_is_writable()) save_profiles(thread);
+    if (flags.MaxProcessMemory && !last && !budget_has_room(store_rewrite_size())) return;
+    if (flags.MaxProcessMemory && last && !budget_admit(thread, store_rewrite_size())) store_abandon();
     SAFE_REGION(thread);
     read_ahead_save();
     store_write(last);

@@ -94,6 +94,16 @@ static void give_range(size_t offset, size_t size) {
     if (index > 0) join_with_next(index - 1);
 }
 
+void code_discard_free_pages(void) {
+    mutex_lock(&cache.lock);
+    VECTOR_FOR_EACH (range, &cache.free_ranges) {
+        size_t first = align_up(range->offset, OS_PAGE_SIZE),
+               end = align_down(range->offset + range->size, OS_PAGE_SIZE);
+        if (first < end) os_discard(cache.start + first, end - first);
+    }
+    mutex_unlock(&cache.lock);
+}
+
 static void set_owner(const Code *code, Code *owner) {
     Code **first = cache.owners + (code->start - cache.start) / GRANULE_SIZE;
     for (size_t granule = 0; granule * GRANULE_SIZE < code->size; granule++) first[granule] = owner;

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "diag/heap_dump.h"
 #include "diag/identity.h"
+#include "diag/memory_report.h"
 #include "diag/native_memory.h"
 #include "diag/reports.h"
 #include "diag/thread_dump.h"
@@ -201,6 +202,8 @@ static const Command commands[] = {
                 OVERWRITE, WALK_OPTIONS),
      .is_local = true},
     {"GC.heap_info", "Low", "Print the use of the heap.", .report = report_heap},
+    {"GC.holders", "High", "Print the size of each area of memory, and the largest holders with their paths.",
+     .report = report_holders},
     {"GC.run", "Medium", "Run a full collection.", .report = collect},
     {"ManagementAgent.start_local", "Low", "Start the local JMX agent.", start_local_agent, .is_local = true},
     {"Thread.dump_to_file", "Medium", "Write all threads, virtual ones too, to a file.", dump_threads_to_file,

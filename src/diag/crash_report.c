@@ -9,6 +9,7 @@
 #include "diag/perf_data.h"
 #include "model/names.h"
 #include "os/os_thread.h"
+#include "os/shell.h"
 #include "runtime/backtrace.h"
 #include "runtime/frame.h"
 #include "runtime/java_thread.h"
@@ -123,6 +124,8 @@ static void open_error_file(void) {
 }
 
 static _Noreturn void die(void) {
+    static atomic_flag has_run_commands = ATOMIC_FLAG_INIT;
+    if (flags.OnError && !atomic_flag_test_and_set(&has_run_commands)) shell_run_commands("OnError", flags.OnError);
     attach_finish();
     perf_data_finish();
     signal(SIGABRT, SIG_DFL);

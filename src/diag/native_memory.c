@@ -3,30 +3,10 @@
 #include "diag/native_memory.h"
 
 #include "base/memory.h"
-#include "heap/heap.h"
-#include "runtime/safepoint.h"
+#include "diag/resident.h"
+#include "os/sync.h"
 
 #include <malloc.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-// X(NAME, what is printed)
-#define AREAS(X)                          \
-    X(JAVA_HEAP, "Java heap")             \
-    X(CODE, "Generated code")             \
-    X(METADATA, "Metadata, roots, cards") \
-    X(STACKS, "Thread stacks")            \
-    X(C_HEAP, "C heap, other mappings")   \
-    X(LIBRARIES, "Shared libraries")      \
-    X(FILES, "Mapped files")
-
-typedef enum Area {
-#define X(name, text) AREA_##name,
-    AREAS(X)
-#undef X
-        AREA_COUNT
-} Area;
 
 typedef struct Measurement {
     bool is_taken;
@@ -34,43 +14,11 @@ typedef struct Measurement {
     size_t foreign; // what is in use in the C heap, and was not allocated by the VM
     size_t unused;  // what the C heap keeps for reuse
     size_t committed;
-    size_t areas[AREA_COUNT], resident;
+    Residence resident;
 } Measurement;
 
 static Mutex lock;
 static Measurement baseline;
-
-// The thread list is locked.
-static Area area_of(uintptr_t start, uintptr_t end, const char *access, const char *name) {
-    if (*name == '/') return strstr(name, ".so") ? AREA_LIBRARIES : AREA_FILES;
-    if (strcmp(name, "[heap]") == 0) return AREA_C_HEAP;
-    if (heap_contains((void *)start)) return AREA_JAVA_HEAP;
-    if (start <= INT32_MAX) return strchr(access, 'x') ? AREA_CODE : AREA_METADATA;
-    FOR_EACH_THREAD (each)
-        if ((uintptr_t)each->stack_end - 1 - start < end - start) return AREA_STACKS;
-    return strcmp(name, "[stack]") == 0 ? AREA_STACKS : AREA_C_HEAP;
-}
-
-static void measure_resident(Thread *thread, Measurement *measurement) {
-    SCOPED_TEXT(maps);
-    {
-        SAFE_REGION(thread);
-        text_append_file(&maps, "/proc/self/smaps");
-    }
-    Area area = AREA_C_HEAP;
-    thread_list_lock(thread);
-    for (char *rest = maps.bytes, *line; (line = strsep(&rest, "\n"));) {
-        uintptr_t start, end;
-        char access[5];
-        int name = 0;
-        if (strncmp(line, "Rss:", 4) == 0)
-            measurement->areas[area] += strtoul(line + 4, NULL, 10) * KILOBYTE;
-        else if (sscanf(line, "%lx-%lx %4s %*s %*s %*s %n", &start, &end, access, &name) == 3)
-            area = area_of(start, end, access, line + name);
-    }
-    thread_list_unlock();
-    for (area = 0; area < AREA_COUNT; area++) measurement->resident += measurement->areas[area];
-}
 
 static Measurement measure(Thread *thread) {
     Measurement measurement = {.is_taken = true};
@@ -83,7 +31,7 @@ static Measurement measure(Thread *thread) {
     measurement.foreign = in_use - MINIMUM(ours, in_use);
     measurement.unused = c_heap.fordblks;
     measurement.committed += ours + measurement.foreign + measurement.unused;
-    measure_resident(thread, &measurement);
+    measurement.resident = residence_measure(thread);
     return measurement;
 }
 
@@ -114,11 +62,6 @@ static void print_row(const Printer *printer, const char *name, const char *labe
 }
 
 bool native_memory_report(Thread *thread, bool compares, size_t unit, const char *unit_name, Text *text) {
-    static const char area_names[][24] = {
-#define X(name, title) title,
-        AREAS(X)
-#undef X
-    };
     Measurement now = measure(thread);
     mutex_lock(&lock);
     Measurement before = compares ? baseline : now;
@@ -132,8 +75,8 @@ bool native_memory_report(Thread *thread, bool compares, size_t unit, const char
                   before.allocated[each] + before.mapped[each]);
     print_row(&printer, "Native libraries", "committed", now.foreign, before.foreign);
     print_row(&printer, "Free in the C heap", "committed", now.unused, before.unused);
-    print_figure(&printer, "\nTotal: resident", now.resident, before.resident, "\n");
+    print_figure(&printer, "\nTotal: resident", now.resident.total, before.resident.total, "\n");
     for (Area each = 0; each < AREA_COUNT; each++)
-        print_row(&printer, area_names[each], "resident", now.areas[each], before.areas[each]);
+        print_row(&printer, area_name(each), "resident", now.resident.areas[each], before.resident.areas[each]);
     return true;
 }

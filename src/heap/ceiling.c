@@ -1,6 +1,7 @@
 // The ceiling is a count of regions, which regions.c enforces and the collectors' sizing plans for.
 #include "heap/ceiling.h"
 
+#include "heap/collector.h"
 #include "heap/regions.h"
 #include "os/mapping.h"
 
@@ -9,6 +10,8 @@ enum { TABLE_SHARE = 28, REGION_FOOTPRINT = REGION_SIZE + REGION_SIZE / TABLE_SH
 
 const uint8_t *heap_start(void) { return regions.base; }
 size_t heap_footprint(void) { return __atomic_load_n(&regions.resident, __ATOMIC_RELAXED) * REGION_FOOTPRINT; }
+size_t heap_occupied(void) { return __atomic_load_n(&regions.in_use, __ATOMIC_RELAXED) * REGION_SIZE; }
+size_t heap_footprint_of(size_t object_bytes) { return regions_for(object_bytes) * REGION_FOOTPRINT; }
 
 void heap_set_ceiling(size_t bytes) {
     mutex_lock(&regions.lock);
@@ -29,4 +32,8 @@ void heap_hold_still(void (*measure)(size_t promised, size_t untouched, void *co
     size_t present = os_resident_size(regions.base, regions.extent * REGION_SIZE);
     measure(promised, promised - MINIMUM(present, promised), context);
     mutex_unlock(&regions.lock);
+}
+
+void heap_collect_for_budget(bool clears_soft_references) {
+    collector->collect(clears_soft_references ? DEMAND_LAST_RESORT : DEMAND_EXPLICIT, "Process Memory Budget");
 }

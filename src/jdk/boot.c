@@ -11,6 +11,7 @@
 #include "diag/crash_report.h"
 #include "diag/heap_dump.h"
 #include "diag/identity.h"
+#include "diag/memory_report.h"
 #include "heap/heap.h"
 #include "jdk/arguments.h"
 #include "jdk/builtins.h"
@@ -20,6 +21,7 @@
 #include "opt/optimizer.h"
 #include "os/mapping.h"
 #include "runtime/backtrace.h"
+#include "runtime/budget.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_call.h"
 #include "runtime/java_thread.h"
@@ -87,6 +89,7 @@ static Thread *start_machine(void) {
                                .option_count = vm_arguments.vm_options.count};
     check_library_version();
     const char *failure = heap_initialize();
+    if (!failure) failure = budget_initialize();
     if (failure) arguments_exit_during_initialization(failure);
     arguments_report();
     metaspace_initialize();
@@ -174,6 +177,8 @@ static void start_class_library(Thread *thread) {
 
     exceptions_initialize(thread);
     exit_if_failed(thread);
+    memory_report_initialize();
+    budget_start_watching();
     signals_initialize();
     invoke_allow_reflection();
 

@@ -11,6 +11,7 @@
 #include "runtime/loading.h"
 #include "runtime/monitor.h"
 #include "runtime/natives.h"
+#include "runtime/out_of_memory.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -117,7 +118,8 @@ void jni_DeleteLocalRef(JNIEnv *env, jobject reference) {
 
 static jobject new_root(JNIEnv *env, RootSet *set, jobject reference) {
     JNI_ENTER(env);
-    Object *object = jni_object(reference);
+    if (!jni_object(reference) || !make_room_for_root(thread, set)) return NULL;
+    Object *object = jni_object(reference); // a weak one may have died meanwhile
     return object ? (jobject)root_allocate(set, object) : NULL;
 }
 

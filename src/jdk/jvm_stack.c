@@ -13,6 +13,7 @@
 #include "runtime/loading.h"
 #include "runtime/method_handles.h"
 #include "runtime/natives.h"
+#include "runtime/out_of_memory.h"
 #include "runtime/strings.h"
 
 // The bits of a StackWalker's mode.
@@ -175,6 +176,7 @@ JNIEXPORT void JNICALL JVM_InitStackTraceElement(JNIEnv *env, jobject element, j
 
 static Value fill_in_stack_trace(Thread *thread, Value *arguments) {
     backtrace_fill(thread, &arguments[0].as_object);
+    out_of_memory_note_if_direct(thread, &arguments[0].as_object);
     return arguments[0];
 }
 

@@ -2,20 +2,26 @@
 //
 // Slot 0 is the receiver. An access then has a base in slot 1, an offset in slot 2 and its operands from slot 4. With a
 // null base the offset is an address, which may lie in a mapped file that has been cut short.
+#include "base/flags.h"
 #include "base/memory.h"
 #include "base/symbol.h"
 #include "heap/copy.h"
 #include "jdk/builtins.h"
 #include "model/intrinsics.h"
+#include "os/mapping.h"
 #include "runtime/allocation.h"
+#include "runtime/budget.h"
+#include "runtime/frame.h"
 #include "runtime/known_fields.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
+#include "runtime/out_of_memory.h"
 #include "runtime/park.h"
 #include "runtime/reflection.h"
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
 
+#include <malloc.h>
 #include <setjmp.h>
 #include <stdlib.h>
 
@@ -135,9 +141,36 @@ static Value light_fence(UNUSED Thread *thread, UNUSED Value *arguments) {
 
 // Memory.
 
-BUILTIN(allocate_memory, value_long((intptr_t)memory_try_allocate(MEMORY_UNSAFE, arguments[1].bits)))
-BUILTIN(reallocate_memory,
-        value_long((intptr_t)memory_try_reallocate(MEMORY_UNSAFE, (void *)arguments[1].bits, arguments[3].bits)))
+// In the words that the class library has for each caller.
+static void refuse_memory(Thread *thread, size_t size) {
+    Activation caller = activation_first(thread);
+    while (caller.method && caller.method->holder->name == SYMBOL("jdk/internal/misc/Unsafe")) activation_next(&caller);
+    SCOPED_TEXT(message);
+    size_t allocated = memory_allocated(MEMORY_UNSAFE);
+    if (caller.method && caller.method->holder->name == SYMBOL("java/nio/DirectByteBuffer"))
+        text_format(&message, "Cannot reserve %zu bytes of direct buffer memory (allocated: %zu, limit: %zu)", size,
+                    allocated, allocated);
+    else
+        text_format(&message, "Unable to allocate %zu bytes", size);
+    out_of_memory_note(thread, message.bytes);
+    throw_new(thread, OUT_OF_MEMORY_ERROR, "%s", message.bytes);
+}
+
+// Under -XX:MaxProcessMemory a block is made resident at once, since touching it later cannot be refused.
+static Value resize_memory(Thread *thread, void *block, size_t size) {
+    bool is_admitted = !budget_is_in_force() || budget_admit(thread, size - MINIMUM(size, malloc_usable_size(block)));
+    uint8_t *resized = is_admitted ? memory_try_reallocate(MEMORY_UNSAFE, block, size) : NULL;
+    if (!resized) {
+        refuse_memory(thread, size);
+    } else if (flags.MaxProcessMemory && size >= 4 * OS_PAGE_SIZE) {
+        uintptr_t first_page = align_up((uintptr_t)resized, OS_PAGE_SIZE);
+        os_populate((void *)first_page, align_down((uintptr_t)resized + size, OS_PAGE_SIZE) - first_page);
+    }
+    return value_long((intptr_t)resized);
+}
+
+BUILTIN(allocate_memory, resize_memory(thread, NULL, arguments[1].bits))
+BUILTIN(reallocate_memory, resize_memory(thread, (void *)arguments[1].bits, arguments[3].bits))
 
 static Value free_memory(UNUSED Thread *thread, Value *arguments) {
     memory_free(MEMORY_UNSAFE, (void *)arguments[1].bits);

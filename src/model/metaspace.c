@@ -207,6 +207,15 @@ Usage metaspace_usage(void) {
                    classes.maximum + rest.maximum + files};
 }
 
+size_t realm_metadata_size(const Realm *realm) {
+    size_t size = realm->size;
+    for (const Class *class = realm->newest_class; class; class = class->next_in_realm) {
+        size += class_size(realm, class->vtable_length);
+        if (class->file && !(class->flags & CLASS_TRUSTED)) size += class->file->size;
+    }
+    return size;
+}
+
 size_t metaspace_mortal_size(void) { return __atomic_load_n(&mortal_size, __ATOMIC_RELAXED); }
 
 // Free blocks fit only requests of their size, so they count for half.

@@ -78,8 +78,9 @@ typedef struct LowList {
 void low_list_add(_Atomic LowPointer *list, Realm *realm, const void *item);
 
 Usage class_space_usage(void);
-Usage metaspace_usage(void);        // of all metadata: class space and copied class files included
-size_t metaspace_mortal_size(void); // the part of both spaces that unloading could free
+Usage metaspace_usage(void);                    // of all metadata: class space and copied class files included
+size_t realm_metadata_size(const Realm *realm); // its arena, its classes and their copied files
+size_t metaspace_mortal_size(void);             // the part of both spaces that unloading could free
 
 // The area that has no room for another class, as OutOfMemoryError names it, or null. With `may_exceed_flags` only the
 // reservations count. What is left then serves the classes that exist.

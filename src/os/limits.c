@@ -4,6 +4,7 @@
 
 #include "base/flags.h"
 #include "os/mapping.h"
+#include <ctype.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,15 +84,18 @@ static bool find_group(const char *root, const char *controller, Group *group) {
     return group->directory.length > 0;
 }
 
+static bool move_to_parent(Group *group) {
+    const char *slash = strrchr(group->directory.bytes + group->mount_length, '/');
+    if (slash) text_truncate(&group->directory, (size_t)(slash - group->directory.bytes));
+    return slash != NULL;
+}
+
 static uint64_t tightest_limit(const char *root, const char *controller, uint64_t (*limit_of)(const Group *)) {
     Group group = {0};
     uint64_t tightest = 0;
-    for (bool more = find_group(root, controller, &group); more;) {
+    for (bool more = find_group(root, controller, &group); more; more = move_to_parent(&group)) {
         uint64_t limit = limit_of(&group);
         if (limit && (!tightest || limit < tightest)) tightest = limit;
-        const char *slash = strrchr(group.directory.bytes + group.mount_length, '/');
-        more = slash != NULL;
-        if (more) text_truncate(&group.directory, (size_t)(slash - group.directory.bytes));
     }
     text_free(&group.directory);
     return tightest;
@@ -114,18 +118,70 @@ static uint64_t processor_limit_of(const Group *group) {
 size_t cgroup_memory_limit(const char *root) { return tightest_limit(root, "memory", memory_limit_of); }
 unsigned cgroup_processor_limit(const char *root) { return (unsigned)tightest_limit(root, "cpu", processor_limit_of); }
 
+size_t listed_number(const Text *list, const char *key) {
+    for (const char *at = text_string(list); (at = strstr(at, key)); at++)
+        if (at == list->bytes || at[-1] == '\n') return strtoull(at + strlen(key), NULL, 10);
+    return 0;
+}
+
+// Here 0 is a limit like any other.
+static uint64_t read_bound(const Group *group, const char *name) {
+    SCOPED_TEXT(contents);
+    bool is_number = read_file(&contents, group->directory.bytes, name) && isdigit((unsigned char)*contents.bytes);
+    return is_number ? strtoull(contents.bytes, NULL, 10) : UINT64_MAX;
+}
+
+static bool is_pressed(const Group *group, uint64_t limit) {
+    if (group->unified) limit = MINIMUM(limit, read_bound(group, "memory.high"));
+    if (limit == UINT64_MAX) return false;
+    uint64_t used = read_number(group->directory.bytes, group->unified ? "memory.current" : "memory.usage_in_bytes", 0);
+    uint64_t near = limit - limit / 10;
+    SCOPED_TEXT(status);
+    if (used <= near || !read_file(&status, group->directory.bytes, "memory.stat")) return used > near;
+    uint64_t files = listed_number(&status, group->unified ? "active_file " : "total_active_file ") +
+                     listed_number(&status, group->unified ? "inactive_file " : "total_inactive_file ");
+    return used - MINIMUM(files, used) > near;
+}
+
+// Version 2 limits swap by itself. Version 1 limits its sum with memory, and a group there may forbid swapping.
+GroupMemory cgroup_memory(const char *root) {
+    GroupMemory result = {0};
+    Group group = {0};
+    SCOPED_TEXT(machine);
+    read_file(&machine, root, "proc/meminfo");
+    uint64_t memory = UINT64_MAX, swap = listed_number(&machine, "SwapTotal:") * KILOBYTE, both = UINT64_MAX;
+    bool more = find_group(root, "memory", &group);
+    if (more && swap && !group.unified && read_bound(&group, "memory.swappiness") == 0) swap = 0;
+    for (; more; more = move_to_parent(&group)) {
+        uint64_t limit = memory_limit_of(&group);
+        if (!limit) limit = UINT64_MAX;
+        memory = MINIMUM(memory, limit);
+        result.is_pressed |= is_pressed(&group, limit);
+        if (!swap) continue;
+        uint64_t *tightest = group.unified ? &swap : &both;
+        limit = read_bound(&group, group.unified ? "memory.swap.max" : "memory.memsw.limit_in_bytes");
+        *tightest = MINIMUM(*tightest, limit);
+    }
+    text_free(&group.directory);
+    if (memory != UINT64_MAX) result.fatal_size = MINIMUM(memory + swap, both);
+    return result;
+}
+
+static const char *container_root(void) { return flags.ContainerRoot ? flags.ContainerRoot : ""; }
+GroupMemory os_group_memory(void) { return cgroup_memory(container_root()); }
+
 // Each limit is read when it is first needed. Threads that race read the same files.
 enum { UNREAD = -1 };
 
 static size_t memory_limit(void) {
     static _Atomic int64_t limit = UNREAD;
-    if (limit == UNREAD) limit = flags.UseContainerSupport ? (int64_t)cgroup_memory_limit("") : 0;
+    if (limit == UNREAD) limit = flags.UseContainerSupport ? (int64_t)cgroup_memory_limit(container_root()) : 0;
     return (size_t)limit;
 }
 
 static unsigned processor_limit(void) {
     static _Atomic int64_t limit = UNREAD;
-    if (limit == UNREAD) limit = flags.UseContainerSupport ? cgroup_processor_limit("") : 0;
+    if (limit == UNREAD) limit = flags.UseContainerSupport ? cgroup_processor_limit(container_root()) : 0;
     return (unsigned)limit;
 }
 
@@ -143,4 +199,5 @@ unsigned os_processor_count(void) {
     return (unsigned)MAXIMUM(count, 1);
 }
 
+bool os_group_limits_memory(void) { return memory_limit() != 0; }
 bool os_is_containerized(void) { return memory_limit() || processor_limit(); }

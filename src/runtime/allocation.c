@@ -6,6 +6,7 @@
 #include "heap/heap.h"
 #include "model/names.h"
 #include "runtime/array_copy.h"
+#include "runtime/budget.h"
 #include "runtime/calls.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
@@ -21,6 +22,7 @@ Object *new_object_of_size(Thread *thread, Class *class, size_t size) {
         unloading_collect_fully(thread);
         object = heap_allocate(&thread->mutator, size);
     }
+    if (UNLIKELY(!object) && budget_widen_heap(thread)) object = heap_allocate(&thread->mutator, size);
     if (UNLIKELY(!object)) {
         if (!refusal) refusal = heap_take_refusal();
         throw_out_of_memory(thread, refusal ? refusal : "Java heap space");

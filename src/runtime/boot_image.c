@@ -4,6 +4,7 @@
 #include "runtime/boot_image.h"
 
 #include "base/memory.h"
+#include "os/footprint.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -81,6 +82,7 @@ const char *boot_image_open(const char *java_home) {
     if (header->version != IMAGE_VERSION)
         return memory_format(MEMORY_RUNTIME, "%s is the class library of a later JDK; Bromo needs JDK 25", image.path);
 
+    os_note_lasting_file(header, size);
     image.header = header;
     image.status = status;
     image.table_length = header->table_length;

@@ -15,6 +15,7 @@
 #include "runtime/known_fields.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
+#include "runtime/out_of_memory.h"
 #include "runtime/strings.h"
 
 #include <stdio.h>
@@ -158,14 +159,7 @@ void (*dump_heap_for_error)(Thread *thread, const char *message);
 void throw_out_of_memory(Thread *thread, const char *message) {
     if (flags.HeapDumpOnOutOfMemoryError && spare_out_of_memory && !thread->making_error)
         dump_heap_for_error(thread, message);
-    if (flags.CrashOnOutOfMemoryError) {
-        log_print("Aborting due to java.lang.OutOfMemoryError: %s\n", message);
-        FATAL("OutOfMemory encountered: %s", message);
-    }
-    if (flags.ExitOnOutOfMemoryError) {
-        log_print("Terminating due to java.lang.OutOfMemoryError: %s\n", message);
-        quick_exit(3);
-    }
+    out_of_memory_react(thread, message);
     throw_error(thread, OUT_OF_MEMORY_ERROR, message, spare_out_of_memory);
 }
 

@@ -68,7 +68,7 @@ void throw_of_class(Thread *thread, Class *class, const char *message); // any T
 static inline void throw_object(Thread *thread, Object *throwable) { thread->pending_exception = throwable; }
 
 // These two run no Java code and cannot fail.
-void throw_out_of_memory(Thread *thread, const char *message); // a string literal, such as "Java heap space"
+void throw_out_of_memory(Thread *thread, const char *message); // such as "Java heap space"
 void throw_stack_overflow(Thread *thread);
 
 extern void (*dump_heap_for_error)(Thread *thread, const char *message); // -XX:+HeapDumpOnOutOfMemoryError

@@ -84,14 +84,15 @@ static int compare_coldness(const void *first, const void *second) {
     return (a->code->number > b->code->number) - (a->code->number < b->code->number);
 }
 
-// Takes a third of the cache, so that evictions are rare.
-static void evict_cold_code(void) {
+// A full cache loses a third, so that evictions are rare.
+static void evict_cold_code(bool only_idle) {
     Evictables evictables = {.category = MEMORY_CODE};
     code_for_each(note_evictable, &evictables);
     if (evictables.count) qsort(evictables.items, evictables.count, sizeof(Evictable), compare_coldness);
-    size_t evicted = unswept_bytes, wanted = code_cache_used() / 3;
+    size_t evicted = unswept_bytes, wanted = only_idle ? SIZE_MAX : code_cache_used() / 3;
     for (uint32_t index = 0; index < evictables.count && evicted < wanted; index++) {
         Code *code = evictables.items[index].code;
+        if (only_idle && !evictables.items[index].is_idle) break;
         evicted += code->size;
         if (code->kind == CODE_OPTIMIZED) {
             retire(code, "made not entrant: cache full");
@@ -108,7 +109,7 @@ static void sweep(Thread *thread) {
     world_stop(thread);
     hierarchy_lock();
     mark_code_on_stacks(true);
-    if (code_cache_is_full() && flags.UseCodeCacheFlushing) evict_cold_code();
+    if (code_cache_is_full() && flags.UseCodeCacheFlushing) evict_cold_code(false);
     for (Code **link = &invalid_codes; *link;) {
         Code *code = *link;
         OptimizedData *data = code->optimized;
@@ -133,6 +134,17 @@ void make_room_for_code(Thread *thread) {
         sweep(thread);
     else if (!atomic_exchange(&has_ended, true))
         log_warning("CodeCache is full. Compiler has been disabled.");
+}
+
+void evict_idle_code(Thread *thread) {
+    world_stop(thread);
+    hierarchy_lock();
+    mark_code_on_stacks(true);
+    evict_cold_code(true);
+    hierarchy_unlock();
+    sweep(thread);
+    code_discard_free_pages();
+    world_resume(thread);
 }
 
 bool compilation_has_ended(void) { return has_ended; }

@@ -32,6 +32,8 @@ Installation install_code(Thread *thread, const CompiledMethod *compiled);
 // Reaches a safepoint.
 void make_room_for_code(Thread *thread);
 bool compilation_has_ended(void);
+// When memory is short: frees the code that is idle, and gives its pages back. Reaches a safepoint.
+void evict_idle_code(Thread *thread);
 
 // For code that has proved slow but not wrong. Reaches no safepoint.
 void invalidate_code(Code *code);

@@ -7,16 +7,21 @@
 #include "os/clock.h"
 #include "os/os_thread.h"
 #include "runtime/allocation.h"
+#include "runtime/budget.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/java_call.h"
 #include "runtime/known_fields.h"
 #include "runtime/loading.h"
 #include "runtime/monitor.h"
+#include "runtime/out_of_memory.h"
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
 
 #include <stdio.h>
+
+// More than a thread takes at first, so that starting threads fails before the stacks of those that run do.
+#define ROOM_FOR_NEW_THREAD (2 * MEGABYTE)
 
 static Handle system_group, main_group;
 
@@ -170,7 +175,11 @@ static void report_uncaught_exception(Thread *thread) {
 
 void java_thread_end(Thread *thread) {
     if (!thread->carrier_thread) return;
-    if (has_exception(thread)) report_uncaught_exception(thread);
+    if (has_exception(thread)) {
+        out_of_memory_before_uncaught(thread);
+        report_uncaught_exception(thread);
+        out_of_memory_after_uncaught();
+    }
     call_thread_method(thread, CALL_THREAD_EXIT, NULL);
     exception_take(thread);
     monitors_release_all(thread);
@@ -191,8 +200,15 @@ static void run_java_thread(Thread *thread, UNUSED void *argument) {
     java_thread_end(thread);
 }
 
+static void refuse_thread(Thread *thread) {
+    const char *message = "unable to create native thread: possibly out of memory or process/resource limits reached";
+    out_of_memory_note(thread, message);
+    throw_new(thread, OUT_OF_MEMORY_ERROR, "%s", message);
+}
+
 void java_thread_start(Thread *thread, Handle java_thread) {
     if (java_thread_vm_thread(*java_thread)) return throw_new(thread, ILLEGAL_THREAD_STATE_EXCEPTION, NULL);
+    if (!budget_admit(thread, ROOM_FOR_NEW_THREAD)) return refuse_thread(thread);
     Thread *child = thread_create(thread, run_java_thread, NULL);
     bind(child, *java_thread);
     java_thread_set_status(child, THREAD_RUNNABLE);
@@ -209,6 +225,5 @@ void java_thread_start(Thread *thread, Handle java_thread) {
     unbind(child);
     set_keeps_vm_alive(thread, child, false);
     thread_discard(thread, child);
-    throw_new(thread, OUT_OF_MEMORY_ERROR,
-              "unable to create native thread: possibly out of memory or process/resource limits reached");
+    refuse_thread(thread);
 }

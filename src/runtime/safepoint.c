@@ -12,6 +12,7 @@
 #include "heap/heap.h"
 #include "os/clock.h"
 #include "os/os_thread.h"
+#include "runtime/budget.h"
 #include "runtime/calls.h"
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
@@ -79,6 +80,7 @@ static void await_arrival(Thread *thread) {
 // The limit is lowered before the state is read, and a stopper writes them in the other order, so no request is lost.
 void runtime_poll(Thread *thread) {
     thread_review_stack_grace(thread);
+    if (UNLIKELY(thread->charged_limit > thread->overflow_limit)) budget_extend_stack(thread);
     atomic_store(&thread->stack_limit, thread_resting_limit(thread));
     atomic_thread_fence(memory_order_seq_cst);
     safepoint_poll(thread);

@@ -10,6 +10,7 @@
 #include "runtime/allocation.h"
 #include "runtime/handles.h"
 #include "runtime/known_fields.h"
+#include "runtime/out_of_memory.h"
 
 #include <string.h>
 
@@ -103,7 +104,13 @@ static Object *pool_find_or_add(StringView view, Object *candidate) {
     return slot ? root_load_weak(slot) : candidate;
 }
 
-Object *string_intern(UNUSED Thread *thread, Handle string) { return pool_find_or_add(string_view(*string), *string); }
+Object *string_intern(Thread *thread, Handle string) {
+    if (UNLIKELY(!root_set_has_room(&pool_roots))) {
+        Object *pooled = pool_find_or_add(string_view(*string), NULL);
+        if (pooled || !make_room_for_root(thread, &pool_roots)) return pooled;
+    }
+    return pool_find_or_add(string_view(*string), *string);
+}
 
 Object *string_intern_utf8(Thread *thread, const char *bytes, size_t length) {
     if (length <= INT32_MAX && utf8_is_ascii(bytes, length)) {

@@ -7,6 +7,7 @@
 #include "base/statistics.h"
 #include "heap/heap.h"
 #include "os/os_thread.h"
+#include "runtime/budget.h"
 #include "runtime/calls.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
@@ -71,6 +72,7 @@ void thread_discard(Thread *parent, Thread *child) {
     heap_retire_mutator(&child->mutator);
     statistics.allocated_by_ended_threads += heap_allocated_by(&child->mutator);
     handles_free(child);
+    budget_close_stack(child);
     memory_free(MEMORY_RUNTIME, child->frame_image);
     *(child->previous ? &child->previous->next : &first_thread) = child->next;
     *(child->next ? &child->next->previous : &last_thread) = child->previous;
@@ -87,6 +89,7 @@ static void run_on_this_stack(Thread *thread) {
     thread->stack_start = stack.low;
     thread->stack_end = stack.high;
     thread->overflow_limit = (uintptr_t)stack.low + STACK_RESERVE;
+    budget_open_stack(thread);
     runtime_poll(thread);
     LOG(OS_THREAD, INFO, "Thread attached (tid: %d, stack: %p - %p)", os_thread_id(), stack.low, stack.high);
 }

@@ -11,12 +11,15 @@
 #include "model/loader.h"
 #include "model/names.h"
 #include "os/clock.h"
+#include "runtime/budget.h"
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
 #include "runtime/installation.h"
+#include "runtime/out_of_memory.h"
 #include "runtime/safepoint.h"
 
 #define LONGEST_WAIT NANOSECONDS_PER_SECOND
+#define PAGES_OF_A_CLASS (32 * KILOBYTE) // in a mapped file, with those that the kernel maps around them
 
 static void unload(size_t cleared);
 
@@ -198,6 +201,13 @@ bool unloading_make_room(Thread *thread, const Loader *loader) {
         next_collection = 2 * size;
         unloading_collect(thread, collect_keeping_soft);
     }
+    budget_expect_file_pages(PAGES_OF_A_CLASS);
+    if (!is_boot && !budget_admit(thread, 0)) {
+        throw_out_of_memory(thread, "Metaspace");
+        return false;
+    }
+    const RootSet *roots = loader->realm->is_mortal ? &mortal_roots : &lasting_roots;
+    if (!is_boot && !root_set_has_room(roots) && !make_room_for_root(thread, roots)) return false;
     if (LIKELY(!metaspace_exhausted_area(is_boot))) return true;
     unloading_collect(thread, collect_keeping_soft);
     if (metaspace_exhausted_area(is_boot)) unloading_collect_fully(thread);

@@ -7,10 +7,12 @@
 #include "code/stubs.h"
 #include "model/method_body.h"
 #include "model/names.h"
+#include "model/well_known.h"
 #include "runtime/deoptimize.h"
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
 #include "runtime/monitor.h"
+#include "runtime/out_of_memory.h"
 #include "runtime/resolution.h"
 
 static const Class *superclass_named(const Class *class, Utf8 name) {
@@ -66,6 +68,11 @@ static void resume_at_handler(Thread *thread, const Frame *frame, Method *method
     thread->resumption = (Resumption){.sp = frame->sp, .pc = pc, .value = operands[0]};
 }
 
+// A virtual thread's uncaught exceptions are caught in the class library.
+static bool ends_virtual_thread(const Method *method) {
+    return method->holder == known_classes[KNOWN_VIRTUAL_THREAD] && method->name == SYMBOL("run");
+}
+
 static bool lower_frame_takes_exception(Thread *thread, const Frame *frame) {
     Method *method = frame_method(frame);
     if (frame->code->kind != CODE_BUILTIN) {
@@ -74,6 +81,10 @@ static bool lower_frame_takes_exception(Thread *thread, const Frame *frame) {
             profile_record_trap(method, bci, TRAP_EXCEPTION);
         int handler = exception_find_handler(thread, method, bci);
         if (handler != NO_HANDLER) {
+            if (UNLIKELY(ends_virtual_thread(method))) {
+                out_of_memory_before_uncaught(thread);
+                out_of_memory_after_uncaught();
+            }
             resume_at_handler(thread, frame, method, (unsigned)handler);
             return true;
         }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/vector.h"
+#include "os/footprint.h"
 
 enum {
     RECORD_ALIGNMENT = 8,
@@ -52,6 +53,7 @@ Layer *layer_map(int file, Environment environment) {
         return NULL;
     const uint8_t *bytes = mmap(NULL, header.size, PROT_READ, MAP_PRIVATE, file, 0);
     if (bytes == MAP_FAILED) return NULL;
+    os_note_lasting_file(bytes, header.size);
     Layer *layer = MEMORY_NEW(MEMORY_WARM_CACHE, Layer);
     layer->bytes = bytes;
     layer->size = header.size;

@@ -189,6 +189,19 @@ static void report(void) {
             counts[kind].refused, counts[kind].added);
 }
 
+size_t store_rewrite_size(void) {
+    mutex_lock(&lock);
+    size_t size = writable && user_layer && is_worth_writing(user_layer) ? user_layer->size : 0;
+    mutex_unlock(&lock);
+    return size;
+}
+
+void store_abandon(void) {
+    mutex_lock(&lock);
+    if (writable) give_up_writing();
+    mutex_unlock(&lock);
+}
+
 void store_write(bool last) {
     if (!readable) return;
     mutex_lock(&lock);

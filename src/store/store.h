@@ -45,6 +45,8 @@ Record store_find(RecordKind kind, Digest key);
 // Copies the bytes. They replace any record under that key, from the next store_write on.
 void store_put(RecordKind kind, Digest key, const void *bytes, size_t size);
 // Replaces the application's layer, atomically, if enough is new. The last call also prints the report of -Xlog:cache.
+size_t store_rewrite_size(void); // the mapped bytes that store_write would now read
+void store_abandon(void);        // nothing is kept from this run
 void store_write(bool last);
 
 // The owner of a record that was found says what came of it, for the report. The arguments name the thing and, for a

@@ -238,8 +238,9 @@ def idle_heap_shrinks(context: Context) -> None:
 
 @scenario
 def exit_on_out_of_memory(context: Context) -> None:
+    quiet = ("-XX:+IgnoreUnrecognizedVMOptions", "-XX:-ExplainOutOfMemoryError")
     _same(context, "-Xmx16m", *_probe(context, "hoard"))
-    _same(context, "-Xmx16m", "-XX:+ExitOnOutOfMemoryError", *_probe(context, "hoard"), status=3)
+    _same(context, *quiet, "-Xmx16m", "-XX:+ExitOnOutOfMemoryError", *_probe(context, "hoard"), status=3)
 
 
 @scenario

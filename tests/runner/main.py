@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import collectors, ecosystem, generated, javac, launch, native, programs, tools, units, warm
+from . import collectors, ecosystem, generated, javac, launch, memory, native, programs, tools, units, warm
 from .model import ROOT, Context, Test
 from .modes import COLLECTOR_SAMPLE, COLLECTORS, MODES, WARM
 from .process import Failure, kill_running
@@ -59,6 +59,7 @@ def _choose(names: list[str], modes: list[str], batches: int) -> list[tuple[Test
     tests += [
         *launch.scenario,
         *collectors.scenario,
+        *memory.scenario,
         *tools.scenario,
         *warm.scenario,
         *ecosystem.tests(),

@@ -147,6 +147,7 @@ def heap_dump_finds_a_leak(context: Context) -> None:
     with _patient(context) as patient:
         patient.obey("leak")
         patient.obey("park")
+        patient.jcmd("GC.holders").expect(stdout=r"^  static Patient\.\w+ -> ArrayList.elementData -> 10000 x Patient")
         patient.tool("jmap", "-histo:live").expect(stdout=r"^ +\d+: +10000 +\d+  Patient\$Order$")
         patient.tool("jmap", "-dump:live,gz=1,file=leak.gz").expect(stdout="^Heap dump file created")
         _check_dump(context, "leak.gz")

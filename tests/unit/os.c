@@ -86,6 +86,48 @@ static void version_1_beside_an_empty_version_2(UNUSED void **state) {
     expect_limits(2 * GIGABYTE, 2);
 }
 
+static void expect_group(size_t fatal_megabytes, bool is_pressed) {
+    assert_int_equal(cgroup_memory(root).fatal_size, fatal_megabytes * MEGABYTE);
+    assert_int_equal(cgroup_memory(root).is_pressed, is_pressed);
+}
+
+static void version_2_swap_and_pressure(UNUSED void **state) {
+    put("proc/self/cgroup", "0::/pod/one\n");
+    put("proc/self/mountinfo", "30 22 0:26 / /groups rw - cgroup2 cgroup2 rw\n");
+    expect_group(0, false);
+    put("groups/pod/one/memory.max", "104857600\n");
+    put("groups/pod/one/memory.swap.max", "max\n");
+    expect_group(100, false);
+    put("proc/meminfo", "SwapCached: 5 kB\nSwapTotal:   51200 kB\n");
+    expect_group(150, false);
+    put("groups/pod/memory.swap.max", "10485760\n");
+    expect_group(110, false);
+    put("groups/pod/one/memory.swap.max", "0\n");
+    put("groups/pod/memory.max", "209715200\n");
+    put("groups/pod/memory.current", "209000000\n");
+    put("groups/pod/memory.stat", "anon 1\ninactive_file 100000000\nactive_file 0\n");
+    expect_group(100, false);
+    put("groups/pod/memory.stat", "anon 1\ninactive_file 1000\nactive_file 1000\n");
+    expect_group(100, true);
+}
+
+static void version_1_swap_and_pressure(UNUSED void **state) {
+    put("proc/self/cgroup", "4:memory:/a\n");
+    put("proc/self/mountinfo", "32 22 0:28 / /memory rw - cgroup cgroup rw,memory\n");
+    put("proc/meminfo", "SwapTotal: 51200 kB\n");
+    put("memory/a/memory.limit_in_bytes", "104857600\n");
+    put("memory/a/memory.memsw.limit_in_bytes", "9223372036854771712\n");
+    expect_group(150, false);
+    put("memory/a/memory.memsw.limit_in_bytes", "125829120\n");
+    expect_group(120, false);
+    put("memory/a/memory.swappiness", "0\n");
+    put("memory/a/memory.usage_in_bytes", "104000000\n");
+    put("memory/a/memory.stat", "inactive_file 0\ntotal_inactive_file 50000000\n");
+    expect_group(100, false);
+    put("memory/a/memory.stat", "total_inactive_file 0\n");
+    expect_group(100, true);
+}
+
 static void broken_files_set_no_limit(UNUSED void **state) {
     expect_limits(0, 0);
     put("proc/self/cgroup", "nonsense\n0::/\n");
@@ -148,7 +190,7 @@ static void locks_exclude_and_wake(UNUSED void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TREE_TEST(version_2_takes_the_tightest_ancestor),  TREE_TEST(version_2_in_a_namespace),
-        TREE_TEST(version_1_beside_an_empty_version_2),    TREE_TEST(broken_files_set_no_limit),
+        TREE_TEST(version_1_beside_an_empty_version_2),    TREE_TEST(version_2_swap_and_pressure), TREE_TEST(version_1_swap_and_pressure), TREE_TEST(broken_files_set_no_limit),
         cmocka_unit_test(low_reservations_do_not_overlap), cmocka_unit_test(committed_pages_are_counted),
         cmocka_unit_test(locks_exclude_and_wake),
     };

@@ -1,0 +1,38 @@
+#include "os/footprint.h"
+
+#include "base/vector.h"
+#include "os/limits.h"
+#include "os/sync.h"
+#include <sys/mman.h>
+
+enum { KERNEL_BYTES_PER_THREAD = 28 * KILOBYTE }; // a stack of 16 KB, and the task
+
+Footprint os_footprint(void) {
+    SCOPED_TEXT(status);
+    text_append_file(&status, "/proc/self/status");
+    size_t swapped = listed_number(&status, "VmSwap:") * KILOBYTE;
+    size_t own = listed_number(&status, "RssAnon:") + listed_number(&status, "RssShmem:");
+    size_t in_kernel =
+        listed_number(&status, "VmPTE:") * KILOBYTE + listed_number(&status, "Threads:") * KERNEL_BYTES_PER_THREAD;
+    return (Footprint){listed_number(&status, "VmRSS:") * KILOBYTE, own * KILOBYTE + swapped + in_kernel, swapped};
+}
+
+typedef struct LastingFile {
+    void *start;
+    size_t size;
+} LastingFile;
+
+static Mutex lock;
+static VECTOR(LastingFile) files;
+
+void os_note_lasting_file(const void *start, size_t size) {
+    mutex_lock(&lock);
+    VECTOR_PUSH(&files, (LastingFile){(void *)start, size});
+    mutex_unlock(&lock);
+}
+
+void os_drop_lasting_files(void) {
+    mutex_lock(&lock);
+    VECTOR_FOR_EACH (file, &files) madvise(file->start, file->size, MADV_DONTNEED);
+    mutex_unlock(&lock);
+}

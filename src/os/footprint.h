@@ -1,0 +1,16 @@
+// The process's memory as the kernel counts it. Any thread may call these.
+#pragma once
+
+#include "base/common.h"
+
+typedef struct Footprint {
+    size_t resident;
+    size_t unreclaimable; // what a control group cannot take back: all but files, in memory or in swap
+    size_t swapped;
+} Footprint;
+Footprint os_footprint(void); // all zero without /proc
+
+// Names a read-only mapping of a file that is never unmapped. The second call takes the pages of all those out of the
+// process. They stay in the kernel's cache, and come back when they are read.
+void os_note_lasting_file(const void *start, size_t size);
+void os_drop_lasting_files(void);

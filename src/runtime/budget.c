@@ -1,0 +1,258 @@
+// A review measures the process, and divides what the limits leave between the heap's ceiling and an allowance for
+// growth elsewhere. There is a review whenever the allowance is used up, and at intervals for what the VM does not
+// count.
+#include "runtime/budget.h"
+
+#include "base/flags.h"
+#include "base/log.h"
+#include "heap/ceiling.h"
+#include "heap/heap.h"
+#include "os/clock.h"
+#include "os/footprint.h"
+#include "os/limits.h"
+#include "runtime/exceptions.h"
+#include "runtime/frame.h"
+#include "runtime/safepoint.h"
+#include "runtime/shedding.h"
+
+#define MILLISECONDS(count) ((int64_t)(count) * NANOSECONDS_PER_MILLISECOND)
+
+enum {
+    SMALLEST_BUDGET = 32 * MEGABYTE,
+    LEAST_MARGIN = 4 * MEGABYTE, // for a compilation, a huge page, and the pages of files
+    MARGIN_SHARE = 64,
+    LEAST_ALLOWANCE = 512 * KILOBYTE,
+    LEAST_WORKING_ROOM = MEGABYTE, // that the heap keeps beyond its objects when another area asks
+    GRACE = MEGABYTE,              // of the margin, lent after a refusal so that the error can be handled
+    STACK_STEP = 32 * KILOBYTE,
+    STACK_SIZE = 256 * KILOBYTE,
+};
+
+static _Atomic size_t group_limit;
+static _Atomic uint32_t alarms; // a futex
+static _Atomic bool is_short;
+static SafeLock shedding_lock;
+
+// Memory that was admitted may not have been touched yet, so a measurement that leaves more room than an earlier one
+// is not believed until that one is old.
+#define DISBELIEF MILLISECONDS(250)
+
+static Mutex lock;
+static struct {
+    ptrdiff_t least, earlier_least; // in this period and in the one before
+    int64_t since;
+} rooms = {PTRDIFF_MAX, PTRDIFF_MAX, 0};
+static ptrdiff_t graceful_room; // what the heap should have while an error is handled; otherwise 0
+static _Atomic ptrdiff_t ceiling;
+
+BudgetLimits budget_limits(void) { return (BudgetLimits){flags.MaxProcessMemory, group_limit}; }
+bool budget_is_short(void) { return is_short; }
+
+static ptrdiff_t counted_outside_heap(void) {
+    size_t total = 0;
+    for (MemoryCategory each = 0; each < MEMORY_CATEGORY_COUNT; each++)
+        if (each != MEMORY_JAVA_HEAP) total += memory_used(each);
+    return (ptrdiff_t)total;
+}
+
+static ptrdiff_t room_under(size_t limit, size_t used, size_t used_by_heap) {
+    limit = limit ? MINIMUM(limit, (size_t)PTRDIFF_MAX / 2) : PTRDIFF_MAX / 2;
+    return (ptrdiff_t)(limit - limit / MARGIN_SHARE) - LEAST_MARGIN - (ptrdiff_t)(used - MINIMUM(used, used_by_heap));
+}
+
+// The room for the heap and for all else that the VM counts.
+static void measure_room(size_t promised, size_t untouched, void *room) {
+    Footprint process = os_footprint();
+    size_t present = promised - untouched;
+    ptrdiff_t resident = room_under(flags.MaxProcessMemory, process.resident, present);
+    ptrdiff_t in_group = room_under(group_limit, process.unreclaimable, present + MINIMUM(untouched, process.swapped));
+    *(ptrdiff_t *)room = MINIMUM(resident, in_group) + counted_outside_heap();
+}
+
+static ptrdiff_t believed(ptrdiff_t room, bool is_settled) {
+    int64_t now = os_monotonic_nanoseconds();
+    if (is_settled || now - rooms.since > DISBELIEF) {
+        rooms.earlier_least = is_settled ? room : rooms.least;
+        rooms.least = room;
+        rooms.since = now;
+    }
+    rooms.least = MINIMUM(rooms.least, room);
+    return MINIMUM(rooms.least, rooms.earlier_least);
+}
+
+// Measuring the heap's pages takes time in proportion to its size, and is needless while the heap could be counted
+// twice and still have its maximum.
+static ptrdiff_t room_for_heap(size_t wanted, bool is_settled) {
+    ptrdiff_t room;
+    measure_room(0, 0, &room);
+    if (room - counted_outside_heap() < (ptrdiff_t)(heap_footprint_of(heap_maximum()) / 4 * 5 + wanted))
+        heap_hold_still(measure_room, &room);
+    room = believed(room, is_settled) - counted_outside_heap();
+    return graceful_room ? room + MINIMUM(MAXIMUM(graceful_room - room, GRACE), 3 * GRACE) : room;
+}
+
+// Whether `wanted` fits beside the heap's objects. If so, the ceiling makes way for it. A review is settled when all
+// has been given back that can be; it then demands more room, so that the next collection does not come at once.
+static bool review(size_t wanted, bool is_settled) {
+    mutex_lock(&lock);
+    ptrdiff_t room = room_for_heap(wanted, is_settled) - LEAST_ALLOWANCE;
+    size_t objects = heap_occupied(), working_room = (LEAST_WORKING_ROOM + objects / 64) * (is_settled ? 2 : 1);
+    ptrdiff_t spare = room - (ptrdiff_t)heap_footprint_of(objects + working_room);
+    bool fits = spare >= (ptrdiff_t)wanted;
+    if (fits) room -= (ptrdiff_t)wanted;
+    ptrdiff_t extra = MAXIMUM(room - (ptrdiff_t)(heap_footprint() + working_room), 0) / 8;
+    heap_set_ceiling((size_t)MAXIMUM(room - extra, 0));
+    ceiling = room - extra;
+    fits &= (ptrdiff_t)heap_footprint() <= room;
+    if (flags.MaxProcessMemory && (ptrdiff_t)heap_footprint() > room + GRACE) os_drop_lasting_files();
+    is_short = spare < 0;
+    if (spare > 4 * GRACE) graceful_room = 0;
+    memory_watch.granted = LEAST_ALLOWANCE + extra;
+    memory_watch.allowance = is_short ? -1 : memory_watch.granted + (fits ? (ptrdiff_t)wanted : 0);
+    LOG(BUDGET, DEBUG, "Wanted: %zuK Heap: %zuK Ceiling: %tdK Spare: %tdK", wanted / KILOBYTE,
+        heap_footprint() / KILOBYTE, ceiling / (ptrdiff_t)KILOBYTE, spare / (ptrdiff_t)KILOBYTE);
+    mutex_unlock(&lock);
+    return fits;
+}
+
+static void grant_grace(void) {
+    mutex_lock(&lock);
+    graceful_room = (ptrdiff_t)heap_footprint_of(heap_occupied()) + LEAST_ALLOWANCE + GRACE;
+    mutex_unlock(&lock);
+    review(0, false);
+}
+
+bool budget_admit_slowly(Thread *thread, size_t bytes) {
+    BudgetLimits limits = budget_limits();
+    if (!limits.resident && !limits.group) return true;
+    if ((limits.resident && bytes > limits.resident) || (limits.group && bytes > limits.group)) return false;
+    if (review(bytes, false)) return true;
+    SAFE_LOCK_SCOPE(thread, &shedding_lock);
+    if (review(bytes, false)) return true; // another thread has made room
+    for (Shedding shedding = SHED_GARBAGE; shedding <= SHED_SOFT_REFERENCES; shedding++) {
+        shed_memory(thread, shedding);
+        if (review(bytes, true)) return true;
+    }
+    LOG(BUDGET, INFO, "Refused %zu bytes", bytes);
+    grant_grace();
+    return false;
+}
+
+bool budget_has_room(size_t bytes) { return !budget_is_in_force() || review(bytes, false); }
+
+void budget_expect_file_pages(size_t bytes) {
+    if (flags.MaxProcessMemory && (memory_watch.allowance -= (ptrdiff_t)bytes) < 0) review(0, false);
+}
+
+bool budget_widen_heap(Thread *thread) {
+    ptrdiff_t before = ceiling;
+    if (!budget_is_in_force() || before >= (ptrdiff_t)heap_footprint_of(heap_maximum()) || thread->making_error)
+        return false;
+    shed_memory(thread, SHED_SLACK);
+    await_cleaners(thread);
+    review(0, true);
+    if (ceiling >= before + GRACE) return true;
+    grant_grace();
+    return false;
+}
+
+// Stacks.
+
+void budget_open_stack(Thread *thread) {
+    if (!budget_is_in_force()) return;
+    thread->charged_limit = (uintptr_t)thread->stack_end - STACK_STEP;
+    memory_account(MEMORY_THREADS, STACK_STEP);
+}
+
+void budget_close_stack(Thread *thread) {
+    if (thread->charged_limit) memory_account(MEMORY_THREADS, (uint8_t *)thread->charged_limit - thread->stack_end);
+}
+
+// A loop's poll pays for no more than its frame, and so leaves the question to the next call.
+void budget_extend_stack(Thread *thread) {
+    Frame frame = frame_at_anchor(thread);
+    if (!frame.code || (uintptr_t)frame.sp > thread->charged_limit) return;
+    bool is_entry = frame.code->kind == CODE_INTERPRETER && frame_lower_bci(&frame) == 0;
+    uintptr_t limit = (uintptr_t)frame.sp - (is_entry ? STACK_STEP : sizeof(void *));
+    size_t step = thread->charged_limit - limit;
+    if (is_entry && !budget_admit(thread, step)) return throw_out_of_memory(thread, "unable to extend thread stack");
+    memory_account(MEMORY_THREADS, (ptrdiff_t)step);
+    thread->charged_limit = limit;
+}
+
+// The watcher.
+
+// Something that is costly, and that is done ever more rarely while the need for it lasts.
+typedef struct Chore {
+    int64_t due, interval;
+} Chore;
+
+static void shed_when_due(Thread *thread, Chore *chore, bool is_needed, Shedding shedding) {
+    int64_t start = os_monotonic_nanoseconds();
+    if (start < chore->due) return;
+    if (!is_needed) {
+        if (start > chore->due + chore->interval) chore->interval = 0;
+        return;
+    }
+    SAFE_LOCK_SCOPE(thread, &shedding_lock);
+    shed_memory(thread, shedding);
+    review(0, false);
+    int64_t end = os_monotonic_nanoseconds();
+    chore->interval = MAXIMUM(MINIMUM(2 * chore->interval + MILLISECONDS(100), MILLISECONDS(30000)), 4 * (end - start));
+    chore->due = end + chore->interval;
+}
+
+static bool follow_group(Thread *thread) {
+    SAFE_REGION(thread);
+    GroupMemory group = os_group_memory();
+    if (atomic_exchange(&group_limit, group.fatal_size) != group.fatal_size)
+        LOG(BUDGET, INFO, "The control group's limit is now %zuK", group.fatal_size / KILOBYTE);
+    return group.is_pressed;
+}
+
+static void watch(Thread *thread, UNUSED void *argument) {
+    Chore tidying = {0}, collecting = {0}, relieving = {0};
+    bool follows_group = group_limit != 0;
+    for (int64_t period = 0, group_due = 0;;) {
+        uint32_t seen = alarms;
+        if (follows_group && os_monotonic_nanoseconds() >= group_due) {
+            shed_when_due(thread, &relieving, follow_group(thread), SHED_GARBAGE);
+            group_due = os_monotonic_nanoseconds() + MILLISECONDS(500);
+        }
+        int64_t start = os_thread_cpu_nanoseconds();
+        ptrdiff_t before = ceiling;
+        review(0, false);
+        int64_t cost = os_thread_cpu_nanoseconds() - start;
+        ptrdiff_t unused = ceiling - (ptrdiff_t)heap_footprint();
+        shed_when_due(thread, &collecting, unused < -LEAST_ALLOWANCE, SHED_GARBAGE);
+        shed_when_due(thread, &tidying, unused < LEAST_MARGIN, SHED_SLACK);
+
+        // Native code is taken to fill a byte each nanosecond. While nothing changes, the looks grow rarer.
+        period = ceiling < before - LEAST_ALLOWANCE / 2 ? 0 : MINIMUM(period + period / 8 + cost, MILLISECONDS(50));
+        int64_t rest =
+            MINIMUM(MAXIMUM(MAXIMUM(period, unused), MAXIMUM(MILLISECONDS(2), 20 * cost)), MILLISECONDS(1000));
+        SAFE_REGION(thread);
+        futex_wait(&alarms, seen, os_monotonic_nanoseconds() + rest);
+    }
+}
+
+static void wake_watcher(void) {
+    alarms++;
+    futex_wake_one(&alarms);
+}
+
+const char *budget_initialize(void) {
+    if (flags.MaxProcessMemory && flags.MaxProcessMemory < SMALLEST_BUDGET)
+        return "Too small MaxProcessMemory: it must be at least 32m";
+    if (os_group_limits_memory()) group_limit = os_group_memory().fatal_size;
+    if (!flags.MaxProcessMemory && !group_limit) return NULL;
+    if (!os_footprint().resident) return flags.MaxProcessMemory ? "MaxProcessMemory needs /proc/self/status" : NULL;
+    memory_watch.alarm = wake_watcher;
+    review(0, true);
+    return NULL;
+}
+
+void budget_start_watching(void) {
+    if (budget_is_in_force() && !thread_start_internal("Memory budget", STACK_SIZE, watch, NULL))
+        log_warning("No thread can watch the memory budget, so native libraries may exceed it");
+}

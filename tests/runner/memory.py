@@ -1,0 +1,149 @@
+"""The budget of the process, and the report of who holds the memory. Control groups are made-up file trees."""
+
+import re
+import sys
+
+from .model import ROOT, Context, Scenarios
+from .process import Outcome, execute
+from .programs import Program
+
+scenario = Scenarios("memory")
+
+_MEGABYTE = 1 << 20
+_BUDGET = 256
+_CACHE = r"^  static Hoarder.CACHE -> ArrayList.elementData -> \d+ x "
+_MOST = r", \d+ MB \((9\d|100)%\)$"
+_WITH_PEAK = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:])
+print("peak", resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
+
+
+def _hoarder(context: Context, *words: str) -> list[str]:
+    return ["-cp", str(Program(ROOT / "tests/tools/Hoarder.java").classes(context)), "Hoarder", *words]
+
+
+def _numbers(outcome: Outcome, label: str) -> list[int]:
+    return [int(number) for number in re.findall(rf"^{label} (-?\d+)$", outcome.stdout, re.M)]
+
+
+def _within(context: Context, megabytes: int, *arguments: str) -> Outcome:
+    java = [str(context.jdk / "bin/java"), *context.flags, *arguments]
+    outcome = execute([sys.executable, "-c", _WITH_PEAK, *java], context.folder, context.timeout, None)
+    peaks = _numbers(outcome, "peak")
+    outcome.require(peaks and peaks[0] <= megabytes * 1024, f"{outcome.ending}, with a peak of {peaks} KB")
+    return outcome
+
+
+def _budgeted(context: Context, leak: str, megabytes: int = _BUDGET) -> Outcome:
+    flags = [f"-XX:MaxProcessMemory={megabytes}m", "--enable-native-access=ALL-UNNAMED"]
+    return _within(context, megabytes, *flags, *_hoarder(context, leak))
+
+
+@scenario
+def budget_bounds_the_heap(context: Context) -> None:
+    outcome = _budgeted(context, "heap").expect(1, stderr="OutOfMemoryError: Java heap space$")
+    outcome.expect(1, stderr=_CACHE + r"byte\[\]" + _MOST)
+    outcome.expect(1, stderr=r"^  Process +2\d\d MB +256 MB \(-XX:MaxProcessMemory\)$")
+
+
+@scenario
+def budget_bounds_direct_buffers(context: Context) -> None:
+    outcome = _budgeted(context, "direct").expect(1, stderr="Cannot reserve 1048576 bytes of direct buffer memory")
+    outcome.expect(1, stderr=r"holders of direct buffers.*\n" + _CACHE + "DirectByteBuffer" + _MOST)
+
+
+@scenario
+def budget_bounds_classes(context: Context) -> None:
+    outcome = _budgeted(context, "classes").expect(1, stderr="OutOfMemoryError: Metaspace$")
+    outcome.expect(1, stderr=r"of metaspace.*\n" + _CACHE + r"Class.classLoader -> \d+ x Hoarder\$PluginLoader" + _MOST)
+
+
+@scenario
+def budget_bounds_stacks(context: Context) -> None:
+    outcome = _budgeted(context, "threads").expect(1, stderr="OutOfMemoryError: unable to create native thread")
+    outcome.expect(1, stderr=r"^  \d+ x thread running Hoarder.lambda\$startDeepThread\$\d+ -> Hoarder.descend" + _MOST)
+    _budgeted(context, "stack", 64).expect(stderr="OutOfMemoryError: unable to extend thread stack")
+
+
+@scenario
+def budget_moves_between_areas(context: Context) -> None:
+    outcome = _budgeted(context, "turns", 96).expect()
+    outcome.require(min(_numbers(outcome, "heap")) >= 40, f"the heap got too little:\n{outcome.stdout}")
+    outcome = _budgeted(context, "native", 128).expect()
+    outcome.require(35 <= _numbers(outcome, "lost")[0] <= 60, f"40 MB of native memory:\n{outcome.stdout}")
+    context.ours("-XX:MaxProcessMemory=8m", "-version").expect(1, stdout="Too small MaxProcessMemory")
+
+
+def _group(context: Context, version: int, files: dict[str, int | str], swap: int = 0) -> str:
+    mount = "cgroup2 cgroup2 rw" if version == 2 else "cgroup cgroup rw,memory"
+    tree = {
+        "proc/self/cgroup": "0::/" if version == 2 else "4:memory:/",
+        "proc/self/mountinfo": f"30 22 0:26 / /group rw - {mount}",
+        "proc/meminfo": f"SwapTotal: {swap * 1024} kB",
+        **{f"group/memory.{name}": value for name, value in files.items()},
+    }
+    for name, value in tree.items():
+        path = context.folder / f"v{version}" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{value * _MEGABYTE if isinstance(value, int) else value}\n")
+    return f"-XX:ContainerRoot={context.folder}/v{version}"
+
+
+@scenario
+def control_group_is_the_default_budget(context: Context) -> None:
+    version_1 = _group(context, 1, {"limit_in_bytes": 64, "memsw.limit_in_bytes": 96}, swap=1024)
+    version_2 = _group(context, 2, {"max": 64, "swap.max": 32}, swap=1024)
+    for root, leak in ((version_1, "heap"), (version_2, "direct")):
+        # The pages of files are resident too, but a control group can take those back.
+        outcome = _within(context, 96 + 24, root, "-Xmx1g", *_hoarder(context, leak))
+        outcome.expect(1, stderr=r"^  Process +(8|9|1\d)\d MB +96 MB \(control group\)$").expect(1, stderr=_CACHE)
+
+
+@scenario
+def control_group_is_followed(context: Context) -> None:
+    root = _group(context, 2, {"max": 96})
+    outcome = context.ours(root, "-Xmx1g", *_hoarder(context, "resize", "v2/group/memory.max", "192", "64")).expect()
+    raised, lowered = _numbers(outcome, "heap")
+    outcome.require(150 < raised < 192 and 30 < lowered < 64, f"wrong sizes:\n{outcome.stdout}")
+
+
+@scenario
+def pressure_sheds_but_never_refuses(context: Context) -> None:
+    root = _group(context, 2, {"max": 160, "current": 10, "stat": "inactive_file 0"})
+    program = _hoarder(context, "pressed", "v2/group/memory.current", str(158 * _MEGABYTE))
+    context.ours(root, "-Xmx1g", *program).expect(stdout="^shed true, refused false$")
+
+
+@scenario
+def report_names_holders_and_no_data(context: Context) -> None:
+    outcome = context.ours("-Xmx32m", *_hoarder(context, "map"))
+    outcome.expect(1, stderr=r"^  static Hoarder.SESSIONS -> HashMap.table -> \d+ x HashMap\$Node.value -> Hoarder\$Ses")
+    outcome.require("password" not in outcome.stderr and not outcome.stdout, "it printed data, or to standard output")
+    local = r"^  local variable in Hoarder.hoardLocally -> "
+    for words, status in ((["local"], 1), (["virtual"], 0)):
+        outcome = context.ours("-Xmx32m", *_hoarder(context, *words))
+        outcome.expect(status, stderr=local + r"LinkedList.*long\[\]").expect(status, stderr=local + r"TreeMap.root -> ")
+    context.ours("-Xmx32m", "-XX:+ExitOnOutOfMemoryError", *_hoarder(context, "local")).expect(3, stderr=local)
+    context.ours("-XX:MaxDirectMemorySize=8m", *_hoarder(context, "direct")).expect(1, stderr=_CACHE + "DirectByteBuf")
+    context.ours("-XX:MaxMetaspaceSize=24m", *_hoarder(context, "classes")).expect(1, stderr=_CACHE + ".*PluginLoader")
+
+
+@scenario
+def report_is_rare_and_optional(context: Context) -> None:
+    outcome = context.ours("-Xlog:budget", *_hoarder(context, "catch")).expect()
+    outcome.require(outcome.stdout.count("Found the holders") <= 2 and not outcome.stderr, "caught errors were explained")
+    for arguments in (["-XX:-ExplainOutOfMemoryError", *_hoarder(context, "heap")], _hoarder(context, "made-up")):
+        outcome = context.ours("-Xmx16m", *arguments).expect(1, stderr="OutOfMemoryError")
+        outcome.require("holders" not in outcome.stderr, "there is a report")
+
+
+@scenario
+def commands_run_on_errors(context: Context) -> None:
+    commands = ["-XX:OnOutOfMemoryError=echo one;  echo %%p", "-XX:OnOutOfMemoryError=echo three"]
+    arguments = [*commands, *_hoarder(context, "catch")]
+    context.ours(*arguments).expect_same(context.hotspot(*arguments), with_stderr=True)
+    crash = ["-Xmx16m", "-XX:+CrashOnOutOfMemoryError", "-XX:OnError=test %p = $PPID && echo called; kill -KILL %p"]
+    context.ours(*crash, *_hoarder(context, "heap")).expect(-9, stdout="^called$", stderr="A fatal error")
