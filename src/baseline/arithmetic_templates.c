@@ -1,5 +1,5 @@
 // Floating-point values stay as bits in general registers, and visit XMM0 and XMM1 for each operation.
-#include <math.h>
+#include "base/remainder.h"
 
 #include "baseline/templates.h"
 
@@ -90,7 +90,8 @@ void template_float_arithmetic(Generator *generator, FloatArithmetic operation) 
 void template_float_remainder(Generator *generator) {
     Kind kind = pop_two_floats(generator);
     stack_flush(generator);
-    emit_call_leaf(generator->assembler, kind == KIND_FLOAT ? (const void *)fmodf : (const void *)fmod);
+    emit_call_leaf(generator->assembler,
+                   kind == KIND_FLOAT ? (const void *)java_float_remainder : (const void *)java_remainder);
     push_float(generator, kind);
 }
 

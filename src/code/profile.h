@@ -37,7 +37,8 @@ typedef struct TypeProfile {
     X(LOOP_PREDICATE, "loop predicate")                                      \
     X(INTRINSIC, "intrinsic")                                                \
     X(LONG_RANGE, "long range") /* too long for a leaf, which cannot poll */ \
-    X(EXCEPTION, "exception")   /* an exception arrived at this bci, in any tier */
+    X(ADVISED_RECEIVER, "advised receiver")                                  \
+    X(EXCEPTION, "exception") /* an exception arrived at this bci, in any tier */
 
 typedef enum __attribute__((packed)) TrapReason {
 #define X(name, text) TRAP_##name,

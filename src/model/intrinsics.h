@@ -124,6 +124,8 @@
     X(LONG_EXPAND, "java/lang/Long", "expand", "(JJ)J") \
     X(CHECK_INDEX, "jdk/internal/util/Preconditions", "checkIndex", "(IILjava/util/function/BiFunction;)I") \
     X(CHECK_LONG_INDEX, "jdk/internal/util/Preconditions", "checkIndex", "(JJLjava/util/function/BiFunction;)J") \
+    X(CHARACTER_VALUE_OF, "java/lang/Character", "valueOf", "(C)Ljava/lang/Character;") \
+    X(SHORT_VALUE_OF, "java/lang/Short", "valueOf", "(S)Ljava/lang/Short;") \
     X(INTEGER_VALUE_OF, "java/lang/Integer", "valueOf", "(I)Ljava/lang/Integer;") \
     X(LONG_VALUE_OF, "java/lang/Long", "valueOf", "(J)Ljava/lang/Long;") \
     X(LATIN1_INFLATE_TO_CHARS, "java/lang/StringLatin1", "inflate", "([BI[CII)V") \

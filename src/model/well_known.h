@@ -45,6 +45,8 @@
     X(SHORT, "java/lang/Short")                                                       \
     X(INTEGER, "java/lang/Integer")                                                   \
     X(LONG, "java/lang/Long")                                                         \
+    X(CHARACTER_CACHE, "java/lang/Character$CharacterCache")                          \
+    X(SHORT_CACHE, "java/lang/Short$ShortCache")                                      \
     X(INTEGER_CACHE, "java/lang/Integer$IntegerCache")                                \
     X(LONG_CACHE, "java/lang/Long$LongCache")                                         \
     X(THREAD, "java/lang/Thread")                                                     \
@@ -170,6 +172,8 @@
     DECLARED(SHORT, VALUE, "value")                                                        \
     DECLARED(INTEGER, VALUE, "value")                                                      \
     DECLARED(LONG, VALUE, "value")                                                         \
+    DECLARED(CHARACTER_CACHE, CACHE, "cache")                                              \
+    DECLARED(SHORT_CACHE, CACHE, "cache")                                                  \
     DECLARED(INTEGER_CACHE, CACHE, "cache")                                                \
     DECLARED(LONG_CACHE, CACHE, "cache")                                                   \
     DECLARED(THREAD, EETOP, "eetop")                                                       \

@@ -110,6 +110,7 @@ static bool find_loops(Mapper *mapper) {
         loop->header = &mapper->flow->blocks[header];
         loop->parent = mapper->map->innermost[header];
         loop->depth = loop->parent ? loop->parent->depth + 1 : 0;
+        if (loop->parent) loop->parent->has_inner_loop = true;
         if (loop->depth > DEEPEST_LOOP) return false;
         loop->assigned = bit_set_make(mapper->arena, mapper->flow->body.max_locals);
         for (unsigned j = 0; j < mapper->lessons->peeled_count; j++)

@@ -13,8 +13,9 @@ typedef struct BytecodeLoop {
     const FlowBlock *header;
     unsigned depth;  // 0 if it is outermost
     BitSet assigned; // locals
-    bool is_peeled;  // it is entered through a copy even at its header
-    float trips;     // by the profile
+    bool has_inner_loop;
+    bool is_peeled; // it is entered through a copy even at its header
+    float trips;    // by the profile
 } BytecodeLoop;
 
 // One copy of a bytecode block.

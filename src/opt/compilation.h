@@ -4,25 +4,17 @@
 #include "base/hash_table.h"
 #include "code/assumption.h"
 #include "opt/graph.h"
+#include "opt/lessons.h"
 
 // A result of valueOf.
 typedef struct Box {
     Node *object;
     const Field *field;
     Node *value;
+    struct Box *relative; // from here on, the scratch of the pass `boxes`
+    uint32_t mark;
+    bool is_kept;
 } Box;
-
-enum { MOST_PEELED_LOOPS = 4 };
-
-// What an abandoned attempt has taught the next one.
-typedef struct Lessons {
-    bool forbids_inlining;
-    unsigned peeled_count;
-    struct {
-        const Method *method;
-        unsigned bci;
-    } peeled[MOST_PEELED_LOOPS]; // the loops whose first trip is parsed apart
-} Lessons;
 
 typedef struct Compilation {
     Thread *thread;
@@ -44,7 +36,9 @@ typedef struct Compilation {
     bool withholds_private_values;
     bool met_private_value;
 
-    VECTOR(Box) boxes;
+    HashTable boxes;          // by object
+    VECTOR(CallRecord) calls; // in the order of parsing
+    unsigned lock_count;      // of LOCK nodes that were parsed
     Lessons *lessons;
     unsigned inlined_bytes;
     float allocation_frequency; // of the hottest allocation so far

@@ -45,6 +45,11 @@ typedef struct Heap {
     Contents *contents[];
 } Heap;
 
+typedef struct Redescription {
+    Node *node;
+    uint32_t mark;
+} Redescription;
+
 typedef struct Analysis {
     Compilation *compilation;
     Graph *graph;
@@ -61,6 +66,7 @@ typedef struct Analysis {
     Candidate candidates[MOST_OBJECTS];
     uint32_t candidate_count;
     uint32_t described_count;
+    Redescription *redescriptions; // by node
     Block *block;
     Heap *heap;
     bool owns_heap;
@@ -73,18 +79,21 @@ static void add_field(Layout *layout, Access access) {
     layout->accesses[layout->count++] = access;
 }
 
+bool escape_can_describe(const Node *allocation) {
+    if (allocation->inputs[0]->operation != IR_CLASS) return false;
+    if (allocation->operation == IR_NEW_INSTANCE) return allocation->inputs[0]->class->shape == SHAPE_INSTANCE;
+    return is_constant(allocation->inputs[1]) && (uint64_t)allocation->inputs[1]->bits <= MOST_ELEMENTS;
+}
+
 static const Layout *layout_of(Compilation *compilation, const Node *allocation) {
-    if (allocation->inputs[0]->operation != IR_CLASS) return NULL;
+    if (!escape_can_describe(allocation)) return NULL;
     Layout layout = {.class = allocation->inputs[0]->class};
     if (allocation->operation == IR_NEW_ARRAY) {
-        const Node *length = allocation->inputs[1];
-        if (!is_constant(length) || (uint64_t)length->bits > MOST_ELEMENTS) return NULL;
-        layout.length = (uint32_t)length->bits;
+        layout.length = (uint32_t)allocation->inputs[1]->bits;
         for (Access access = element_access(layout.class->element_kind); layout.count < layout.length;
              access.offset += 1 << access.shift)
             add_field(&layout, access);
     } else {
-        if (layout.class->shape != SHAPE_INSTANCE) return NULL;
         FOR_EACH_INSTANCE_FIELD(field, layout.class) {
             if (layout.count == MOST_FIELDS) return NULL;
             add_field(&layout, field_access(compilation, field));
@@ -165,7 +174,24 @@ static Node *new_identity(Analysis *analysis, Node *origin, const Layout *layout
 
 // States.
 
+static Node *describe(Analysis *analysis, Node *value, uint32_t mark);
+
+// What an earlier analysis described may hold objects that this one removes.
+static Node *describe_again(Analysis *analysis, Node *description, uint32_t mark) {
+    Redescription *again = &analysis->redescriptions[description->id];
+    if (again->mark == mark) return again->node;
+    Node *copy = analysis->commits ? node_copy(analysis->graph, description) : description;
+    *again = (Redescription){copy, mark};
+    for (unsigned i = 0; i < description->input_count; i++) {
+        Node *input = describe(analysis, value_of(analysis, description->inputs[i]), mark);
+        if (analysis->commits) copy->inputs[i] = input;
+    }
+    return copy;
+}
+
 static Node *describe(Analysis *analysis, Node *value, uint32_t mark) {
+    if (value->operation == IR_VIRTUAL && value->id < analysis->node_count)
+        return describe_again(analysis, value, mark);
     Candidate *candidate = candidate_of(analysis, value);
     if (!candidate) return value;
     const Contents *contents = contents_in(analysis->heap, value);
@@ -417,6 +443,7 @@ static void consider_peeling(Analysis *analysis, const Loop *loop, const Node *p
         return;
     lessons->peeled[lessons->peeled_count].method = checkpoint->state->method;
     lessons->peeled[lessons->peeled_count++].bci = checkpoint->state->bci;
+    lessons->is_new = true;
     analysis->compilation->refusal = "to peel a loop";
 }
 
@@ -579,9 +606,8 @@ static void walk(Analysis *analysis) {
     arena_free(scratch);
 }
 
-bool pass_escape(Compilation *compilation) {
+static bool remove_allocations(Compilation *compilation, bool is_first) {
     Graph *graph = &compilation->graph;
-    if (!compilation->allocation_frequency) return false;
     Analysis analysis = {.compilation = compilation,
                          .graph = graph,
                          .scratch.category = MEMORY_COMPILER,
@@ -590,6 +616,7 @@ bool pass_escape(Compilation *compilation) {
     analysis.layouts = ARENA_NEW_ARRAY(graph->arena, const Layout *, graph->node_count);
     FOR_EACH_BLOCK(block, graph)
     FOR_EACH_NODE(node, block) if (is_allocation(node)) analysis.layouts[node->id] = layout_of(compilation, node);
+    if (!is_first) analysis.redescriptions = ARENA_NEW_ARRAY(graph->arena, Redescription, graph->node_count);
     analysis.may_peel = !compilation->lessons->peeled_count && !compilation->lessons->forbids_inlining;
     memory_summarize_loops(graph);
     for (unsigned walks = 0; walks < MOST_WALKS && !compilation->refusal; walks++) {
@@ -600,7 +627,24 @@ bool pass_escape(Compilation *compilation) {
         walk(&analysis);
         CHECK(!analysis.failed);
         graph_tidy(graph);
-        return pass_simplify(compilation); // what the fields held is now known
+        return true;
     }
     return false;
+}
+
+static unsigned count_calls(const Graph *graph) {
+    unsigned count = 0;
+    FOR_EACH_BLOCK(block, graph) FOR_EACH_NODE(node, block) count += node->operation == IR_CALL;
+    return count;
+}
+
+// Once it is known what the fields held, a call through which another object escaped may prove to be dead.
+bool pass_escape(Compilation *compilation) {
+    Graph *graph = &compilation->graph;
+    if (!compilation->allocation_frequency || !remove_allocations(compilation, true)) return false;
+    unsigned calls = count_calls(graph);
+    pass_simplify(compilation);
+    graph_tidy(graph);
+    if (count_calls(graph) < calls && remove_allocations(compilation, false)) pass_simplify(compilation);
+    return true;
 }

@@ -36,7 +36,16 @@ static void learn_class(Emitter *emitter, Node *object, Type type) {
     add_fact(emitter, object, (Fact){.type = type, .from_class_test = true});
 }
 
+// Every question about a value reads its facts.
+static bool is_crowded(const Node *node) {
+    enum { MOST_FACTS = 200 };
+    unsigned count = 0;
+    for (const Fact *fact = node->facts; fact && count < MOST_FACTS; fact = fact->next) count++;
+    return count == MOST_FACTS;
+}
+
 static void learn_relation(Emitter *emitter, Test test) {
+    if (is_crowded(test.left) || is_crowded(test.right)) return;
     add_fact(emitter, test.left, (Fact){.other = test.right, .relation = test.relation});
     add_fact(emitter, test.right, (Fact){.other = test.left, .relation = relation_swapped(test.relation)});
 }

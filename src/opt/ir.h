@@ -99,7 +99,7 @@ enum OperationFlag {
     X(LOCK, IS_SAFEPOINT | IS_ORDERING) \
     X(UNLOCK, IS_SAFEPOINT | IS_ORDERING) \
     X(POLL, IS_SAFEPOINT) \
-    X(CALL, IS_SAFEPOINT | IS_ORDERING)         /* the address of the Method, then one input for each argument */ \
+    X(CALL, IS_SAFEPOINT | IS_ORDERING)         /* the address of the Method, then one input for each argument; `method` is the resolved one */ \
     X(CALL_RUNTIME, IS_SAFEPOINT | IS_ORDERING) /* the arguments of `runtime_call`; for NEW_MULTI_ARRAY, class and lengths */ \
     X(CALL_LEAF, 0) /* up to six ints, longs or references for the C `function`, which gives an int, a long or nothing */ \
     X(VECTOR_LOOP, IS_ORDERING) /* see opt/vector_loop.h */ \

@@ -1,5 +1,6 @@
 #include "opt/leaves.h"
 
+#include "base/remainder.h"
 #include "heap/copy.h"
 #include "x64/cpu.h"
 #include "x64/kernels.h"
@@ -247,11 +248,13 @@ int32_t leaf_hash_code(const Object *array, int32_t from, int32_t count, int32_t
 }
 
 uint32_t leaf_float_remainder(uint32_t dividend, uint32_t divisor) {
-    return (uint32_t)value_float(fmodf((Value){.bits = dividend}.as_float, (Value){.bits = divisor}.as_float)).bits;
+    return (uint32_t)value_float(
+               java_float_remainder((Value){.bits = dividend}.as_float, (Value){.bits = divisor}.as_float))
+        .bits;
 }
 
 uint64_t leaf_double_remainder(uint64_t dividend, uint64_t divisor) {
-    return value_double(fmod((Value){.bits = dividend}.as_double, (Value){.bits = divisor}.as_double)).bits;
+    return value_double(java_remainder((Value){.bits = dividend}.as_double, (Value){.bits = divisor}.as_double)).bits;
 }
 
 uint64_t leaf_power(uint64_t base, uint64_t exponent) {

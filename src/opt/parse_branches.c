@@ -8,17 +8,17 @@ enum {
 };
 #define DOMINANT_CASE_SHARE 0.4f
 
-Relation branch_relation(Opcode opcode) {
+static Relation branch_relation(Opcode opcode) {
     static const Relation RELATIONS[] = {WHEN_EQUAL,   WHEN_NOT_EQUAL,    WHEN_LESS, WHEN_GREATER_OR_EQUAL,
                                          WHEN_GREATER, WHEN_LESS_OR_EQUAL};
     return RELATIONS[opcode >= OP_IFNULL ? opcode - OP_IFNULL : (opcode - OP_IFEQ) % COUNT_OF(RELATIONS)];
 }
 
-bool branch_test(Parser *parser, unsigned bci, Node *top, Test *test) {
+Test pop_branch_test(Parser *parser, unsigned bci) {
     Opcode opcode = parser->code[bci];
-    if ((opcode < OP_IFEQ || opcode > OP_IFLE) && opcode != OP_IFNULL && opcode != OP_IFNONNULL) return false;
-    *test = (Test){branch_relation(opcode), top, constant_of(parser->graph, top->kind, 0)};
-    return true;
+    Node *top = pop(parser);
+    if (opcode >= OP_IF_ICMPEQ && opcode <= OP_IF_ACMPNE) return (Test){branch_relation(opcode), pop(parser), top};
+    return (Test){branch_relation(opcode), top, constant_of(parser->graph, top->kind, 0)};
 }
 
 static float share(float part, float whole) {
@@ -32,9 +32,7 @@ static bool may_prune(const Parser *parser, float runs) {
 void parse_branch(Parser *parser) {
     unsigned bci = parser->bci, target = branch_target(parser->code, bci),
              next = bci + bytecode_length(parser->code, bci);
-    Node *top = pop(parser);
-    Test test;
-    if (!branch_test(parser, bci, top, &test)) test = (Test){branch_relation(parser->code[bci]), pop(parser), top};
+    Test test = pop_branch_test(parser, bci);
     BranchProfile counts = vm_branch_profile(parser->method, bci);
     float runs = (float)counts.taken + (float)counts.not_taken;
     // A branch that is decided for every way to it goes where it must, whatever other callers of the method did.

@@ -7,12 +7,13 @@
 #include "runtime/method_handles.h"
 
 // A receiver class that is not the only one earns a test of its own with this share of the calls that are left.
-#define LEAST_TESTED_SHARE 0.3f
+#define LEAST_TESTED_SHARE 0.2f
 
 static void emit_call(Parser *parser, Call *call, Node *method) {
     offer_checkpoint(parser);
     Node *node = node_new(parser->graph, IR_CALL, call->result, call->count + 1, NULL);
     node->inputs[0] = method;
+    node->method = call->target;
     memcpy(node->inputs + 1, call->arguments, call->count * sizeof(Node *));
     node->state = state_in_progress(parser);
     if (call->result != KIND_VOID) node->type = vm_result_type(parser->compilation, call->target);
@@ -66,12 +67,13 @@ static bool call_through_handle(Parser *parser, Call *call) {
 static Node *note_box(Parser *parser, const Call *call, Join *results) {
     Class *class = call->target->holder;
     Node *value = call->arguments[0], *object = join_merge(parser, results, KIND_REFERENCE);
-    if (is_unreachable(parser->emitter) || node_has(object, IS_CONSTANT)) return object;
-    const Field *field =
-        field_at(class, known_offsets[value->kind == KIND_INT ? OFFSET_INTEGER_VALUE : OFFSET_LONG_VALUE], false);
+    if (is_unreachable(parser->emitter) || is_constant(object)) return object;
+    const Field *field = class->fields;
+    while (field->access & ACC_STATIC) field++;
     object->type = type_exactly(class);
     memory_remember(parser->emitter, field_access(parser->compilation, field), object, value);
-    if (object->operation == IR_PHI) VECTOR_PUSH(&parser->compilation->boxes, (Box){object, field, value});
+    Box box = {.object = object, .field = field, .value = emit_narrow(parser->emitter, value, field->kind)};
+    hash_table_put(&parser->compilation->boxes, object, arena_duplicate(parser->graph->arena, &box, sizeof box));
     return object;
 }
 
@@ -79,15 +81,19 @@ static Node *note_box(Parser *parser, const Call *call, Join *results) {
 static void call_bound(Parser *parser, Call *call) {
     if (is_unreachable(parser->emitter)) return;
     if (call->target->intrinsic && (call_through_handle(parser, call) || expand_intrinsic(parser, call))) return;
-    const BlockMap *map = plan_inlining(parser, call, parser->emitter->block->frequency);
+    const BlockMap *map = plan_inlining(parser, call);
     if (!map) return call_out_of_line(parser, call);
     vm_note_inlined(parser->compilation, call->target);
     parser->compilation->inlined_bytes += call->target->code_length;
     learn_argument_types(parser, call);
     bool is_box =
-        call->target->intrinsic == INTRINSIC_INTEGER_VALUE_OF || call->target->intrinsic == INTRINSIC_LONG_VALUE_OF;
+        call->target->intrinsic >= INTRINSIC_CHARACTER_VALUE_OF && call->target->intrinsic <= INTRINSIC_LONG_VALUE_OF;
+    uint32_t index = parser->compilation->calls.count - 1, emitted = parser->emitter->emitted;
     Join boxes = {0};
-    parse_callee(parser, call->target, map, call->arguments, call->count, is_box ? &boxes : &call->results);
+    parse_callee(parser, call, map, is_box ? &boxes : &call->results);
+    CallRecord *record = &parser->compilation->calls.items[index];
+    record->nodes = parser->emitter->emitted - emitted;
+    record->descendants = parser->compilation->calls.count - 1 - index;
     if (is_box) yield(parser, call, note_box(parser, call, &boxes));
 }
 
@@ -135,7 +141,7 @@ typedef struct Receiver {
 static bool is_worth_a_test(Parser *parser, const Call *call, Method *selected, float share) {
     Call bound = *call;
     bound.target = selected;
-    return selected->intrinsic || plan_inlining(parser, &bound, parser->emitter->block->frequency * share);
+    return selected->intrinsic || would_inline(parser, &bound, parser->emitter->block->frequency * share);
 }
 
 // Tests for every receiver that selects the same method as the first, and removes them. Gives how many are left.
@@ -196,12 +202,21 @@ static void call_by_profile(Parser *parser, Call *call, const Class *interface) 
     }
 }
 
+// An earlier attempt found the class once it had simplified the graph, so the guard is likely to be folded.
+static void follow_advice_on_receiver(Parser *parser, Node *receiver) {
+    Class *class = advice_here(parser).receiver;
+    if (!class || has_trapped(parser, TRAP_ADVISED_RECEIVER)) return;
+    Test test = has_class(parser, receiver, vm_class(parser->compilation, class));
+    if (decide(parser->emitter, &test) == SOMETIMES) guard(parser, test, TRAP_ADVISED_RECEIVER);
+}
+
 // Every receiver is known to be an instance of `named`, unless that is an interface. It must also implement
 // `interface`, if there is one, which needs no check where the class of the receiver is tested.
 static void call_virtual(Parser *parser, Call *call, Class *named, Class *interface, bool has_profile) {
     Compilation *compilation = parser->compilation;
     Method *method = call->target;
     Node *receiver = call->arguments[0];
+    follow_advice_on_receiver(parser, receiver);
     Type type = type_here(parser->emitter, receiver);
     Method *selected = NULL;
     if (type.exact) {

@@ -109,14 +109,62 @@ static bool has_failed(const Parser *parser, TrapReason reason) {
             has_trapped(parser, TRAP_EXCEPTION));
 }
 
+static bool catches(const Class *caught, RuntimeCall thrower) {
+    const Symbol *name = caught->name;
+    if (name == SYMBOL("java/lang/Throwable")) return true;
+    if (name == SYMBOL("java/lang/Exception") || name == SYMBOL("java/lang/RuntimeException")) return true;
+    switch (thrower) {
+    case RUNTIME_THROW_NULL_POINTER: return name == SYMBOL("java/lang/NullPointerException");
+    case RUNTIME_THROW_DIVISION_BY_ZERO: return name == SYMBOL("java/lang/ArithmeticException");
+    case RUNTIME_THROW_CLASS_CAST: return name == SYMBOL("java/lang/ClassCastException");
+    case RUNTIME_THROW_ARRAY_STORE: return name == SYMBOL("java/lang/ArrayStoreException");
+    case RUNTIME_THROW_INDEX:
+        return name == SYMBOL("java/lang/ArrayIndexOutOfBoundsException") ||
+               name == SYMBOL("java/lang/IndexOutOfBoundsException");
+    default: UNREACHABLE();
+    }
+}
+
+static bool drops_exception(const Parser *parser, unsigned handler) {
+    const uint8_t *code = parser->code;
+    if (!opcode_has(bytecode_opcode(code, handler), OPCODE_STORES)) return code[handler] == OP_POP;
+    return !local_is_live(liveness_at(parser->map->liveness, handler + bytecode_length(code, handler)),
+                          bytecode_local(code, handler));
+}
+
+// If the handler that would catch what a failed check throws is inlined and never looks at it, gives the class that it
+// catches. A blank instance of that finds the same handler, and needs no stack trace.
+static Class *class_that_swallows(const Parser *parser, RuntimeCall thrower) {
+    if (thrower == RUNTIME_THROW_NOT_IMPLEMENTING) return NULL;
+    for (; parser; parser = parser->caller) {
+        const FlowBlock *block = parser->region->block;
+        for (unsigned i = 0; i < block->handler_count; i++) {
+            ExceptionHandler handler = body_handler(&parser->map->flow->body, block->handlers[i]);
+            Class *caught = handler.catch_type
+                                ? vm_resolved_class(parser->compilation, parser->method->holder, handler.catch_type)
+                                : NULL;
+            if (!caught) return NULL;
+            if (!catches(caught, thrower)) continue;
+            return drops_exception(parser, handler.handler) && vm_is_initialized(parser->compilation, caught) ? caught
+                                                                                                              : NULL;
+        }
+    }
+    return NULL;
+}
+
 void check(Parser *parser, Test test, TrapReason reason, RuntimeCall thrower, unsigned count, Node *const *arguments) {
     Emitter *emitter = parser->emitter;
     if (decide(emitter, &test) == ALWAYS) return;
     if (!has_failed(parser, reason)) return emit_guard(emitter, test, reason, state_before(parser));
     Block *passed = emit_fork(emitter, test_negated(test), UNLIKELY_PROBABILITY);
-    emit_node(emitter, runtime_call_node(parser, thrower, KIND_VOID, count, arguments));
-    add_exception_edge(parser, LIKELY_PROBABILITY);
-    end_unreachably(parser);
+    Class *swallowed = class_that_swallows(parser, thrower);
+    if (swallowed) {
+        throw_here(parser, emit_allocation(parser, constant_class(parser->graph, swallowed), NULL));
+    } else {
+        emit_node(emitter, runtime_call_node(parser, thrower, KIND_VOID, count, arguments));
+        add_exception_edge(parser, LIKELY_PROBABILITY);
+        end_unreachably(parser);
+    }
     emitter->block = passed;
 }
 

@@ -210,6 +210,7 @@ static void parse_monitor(Parser *parser, Operation operation) {
     Node *object = pop(parser);
     check_not_null(parser, object);
     Node *node = node_new(parser->graph, operation, KIND_VOID, 1, &object);
+    parser->compilation->lock_count += operation == IR_LOCK;
     node->state = operation == IR_LOCK ? state_in_progress(parser) : state_before(parser);
     emit_node(parser->emitter, node);
 }

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { MOST_SEPARATE_TRIPS = 8, MOST_BYTES_READ_AHEAD = 2000 };
+
 typedef struct RegionState {
     Arm *arms;     // with whole frames; once a loop's header is made, its back edges
     Block *header; // of its loop
@@ -16,9 +18,11 @@ static unsigned local_count(const Parser *parser) { return parser->map->flow->bo
 
 static FrameState *capture(Parser *parser, unsigned top) {
     FrameState *state = state_new(parser->graph, parser->caller_state, parser->method, parser->bci, top);
-    LiveLocals live = liveness_at(parser->map->liveness, parser->bci);
+    // Liveness is found by reading on to the end of the block.
+    bool keeps_all = parser->region && parser->region->block->end > parser->bci + MOST_BYTES_READ_AHEAD;
+    LiveLocals live = keeps_all ? (LiveLocals){0} : liveness_at(parser->map->liveness, parser->bci);
     for (unsigned i = 0; i < top; i++)
-        if (i >= local_count(parser) || local_is_live(live, i)) state->values[i] = parser->slots[i];
+        if (keeps_all || i >= local_count(parser) || local_is_live(live, i)) state->values[i] = parser->slots[i];
     state->values[top] = parser->locked;
     return state;
 }
@@ -32,12 +36,6 @@ FrameState *state_in_progress(Parser *parser) {
     FrameState *state = capture(parser, parser->top);
     state->in_progress = true;
     return state;
-}
-
-static void move_to(Parser *parser, unsigned bci) {
-    parser->bci = bci;
-    parser->top_before = parser->top;
-    parser->state_before = NULL;
 }
 
 static void add_arm(Parser *parser, Arm **arms, Node *const *values, unsigned count) {
@@ -100,43 +98,6 @@ static void parse_at(Parser *parser, unsigned bci) {
     parse_instruction(parser);
 }
 
-// Whether the code from `bci` on does nothing but keep `value` in a local and branch on it, in a way that is decided
-// here.
-static bool decides_branch(Parser *parser, unsigned bci, Node *value) {
-    const uint8_t *code = parser->code;
-    unsigned end = parser->region->block->end, second = bci + bytecode_length(code, bci);
-    if (second < end) {
-        bool is_copied = code[bci] == OP_DUP && opcode_has(code[second], OPCODE_STORES);
-        bool is_reloaded = opcode_has(code[bci], OPCODE_STORES) && opcode_has(code[second], OPCODE_LOADS) &&
-                           bytecode_local(code, bci) == bytecode_local(code, second);
-        if (is_copied || is_reloaded) bci = second + bytecode_length(code, second);
-    }
-    if (bci >= end) return false;
-    if (opcode_has(code[bci], OPCODE_SWITCHES)) return is_constant(value);
-    Test test;
-    bool compares_with_constant = code[bci] >= OP_ICONST_M1 && code[bci] <= OP_ICONST_5 && bci + 1 < end &&
-                                  code[bci + 1] >= OP_IF_ICMPEQ && code[bci + 1] <= OP_IF_ICMPLE;
-    if (compares_with_constant)
-        test = (Test){branch_relation(code[bci + 1]), value, constant_int(parser->graph, code[bci] - OP_ICONST_0)};
-    else if (!branch_test(parser, bci, value, &test))
-        return false;
-    return decide(parser->emitter, &test) != SOMETIMES;
-}
-
-// A value that is only returned, or that decides the branch that tests it, need not be merged first. So the branches
-// that made a flag, a null or a case number lead straight to those that use it. The arm's frame is in the slots.
-static bool should_thread(Parser *parser, unsigned bci) {
-    Opcode opcode = parser->code[bci];
-    if (opcode_has(opcode, OPCODE_RETURNS)) return !parser->locked;
-    if (opcode_has(opcode, OPCODE_LOADS)) {
-        unsigned next = bci + bytecode_length(parser->code, bci);
-        return next < parser->region->block->end &&
-               decides_branch(parser, next, parser->slots[bytecode_local(parser->code, bci)]);
-    }
-    Node *top = parser->top > local_count(parser) ? parser->slots[parser->top - 1] : NULL;
-    return top && decides_branch(parser, bci, top);
-}
-
 static void parse_rest_of_block(Parser *parser, unsigned bci) {
     unsigned end = parser->region->block->end;
     for (; bci < end && !is_unreachable(parser->emitter); bci += bytecode_length(parser->code, bci))
@@ -144,38 +105,97 @@ static void parse_rest_of_block(Parser *parser, unsigned bci) {
     go_to(parser, end);
 }
 
-// Parses the rest of the block for each arm that gains by it, and leaves the others. An arm's values go to the slots
-// from `first_slot` on, and make a frame of `top` slots.
-static void thread_arms(Parser *parser, Arm **arms, unsigned bci, unsigned first_slot, unsigned count, unsigned top) {
-    if (!*arms || !(*arms)->next) return;
+// Arms on their way to the instruction at `bci`. Their values go to the slots from `first_slot` on, and make a frame of
+// `top` slots.
+typedef struct Meeting {
+    Arm **arms;
+    unsigned bci, first_slot, count, top;
+} Meeting;
+
+static bool stays_apart(const Parser *parser, const Node *value) {
+    return value && is_allocation(value) &&
+           advice_at(parser->compilation->lessons, context_of(value->state)).stays_apart;
+}
+
+// Takes out the arms that bring one such object in one slot, unless all do.
+static Arm *take_arms_apart(const Parser *parser, const Meeting *meeting) {
+    if (!parser->compilation->lessons->round || parser->emitter->emitted > FULL_GRAPH) return NULL;
+    for (const Arm *pivot = *meeting->arms; pivot; pivot = pivot->next) {
+        for (unsigned slot = 0; slot < meeting->count; slot++) {
+            const Node *object = pivot->values[slot];
+            const Arm *other = *meeting->arms;
+            while (other && other->values[slot] == object) other = other->next;
+            if (!other || !stays_apart(parser, object)) continue;
+            Arm *taken = NULL;
+            for (Arm **link = meeting->arms, *arm; (arm = *link);) {
+                if (arm->values[slot] != object) {
+                    link = &arm->next;
+                    continue;
+                }
+                *link = arm->next;
+                arm->next = taken;
+                taken = arm;
+            }
+            return taken;
+        }
+    }
+    return NULL;
+}
+
+static void prepare_frame(Parser *parser, const Meeting *meeting, Node *const *slots) {
+    memcpy(parser->slots, slots, meeting->first_slot * sizeof(Node *));
+    if (meeting->top > meeting->first_slot) parser->slots[meeting->top - 1] = NULL;
+    parser->top = meeting->top;
+}
+
+static void parse_objects_apart(Parser *parser, const Meeting *meeting, Node *const *slots) {
+    for (Arm *arms; (arms = take_arms_apart(parser, meeting));) {
+        parse_objects_apart(parser, &(Meeting){&arms, meeting->bci, meeting->first_slot, meeting->count, meeting->top},
+                            slots);
+        prepare_frame(parser, meeting, slots);
+        merge(parser, arms, parser->slots + meeting->first_slot, meeting->count);
+        parse_rest_of_block(parser, meeting->bci);
+    }
+}
+
+// A value that is only returned need not be merged first, nor need an arm that decides the branch ahead. So the
+// branches that made a flag, a null or a case number, or that tested the same thing, lead straight to the right side.
+static void parse_decided_arms(Parser *parser, const Meeting *meeting, Node *const *slots) {
+    unsigned bci = meeting->bci;
+    if (!*meeting->arms || !(*meeting->arms)->next || bci == parser->region->block->end) return;
+    bool returns = opcode_has(parser->code[bci], OPCODE_RETURNS) && !parser->locked;
+    if (!returns && !leads_straight_to_branch(parser, bci)) return;
+    for (Arm **link = meeting->arms, *arm; (arm = *link);) {
+        prepare_frame(parser, meeting, slots);
+        memcpy(parser->slots + meeting->first_slot, arm->values, meeting->count * sizeof(Node *));
+        parser->emitter->block = arm->block;
+        if (returns || is_branch_decided(parser, bci)) {
+            *link = arm->next;
+            parser->is_threading = true;
+            parse_rest_of_block(parser, bci);
+            parser->is_threading = false;
+        } else {
+            link = &arm->next;
+        }
+    }
+}
+
+// Parses the rest of the block for the arms that gain by having a copy of it, and leaves the others.
+static void thread_arms(Parser *parser, Meeting meeting) {
+    if (!*meeting.arms || !(*meeting.arms)->next) return;
     Block *unreachable = parser->emitter->block;
     Node **slots = parser->slots, *copy[local_count(parser) + parser->map->flow->body.max_stack + 1];
     parser->slots = copy;
-    parser->is_threading = true;
-    for (Arm *arm; (arm = *arms);) {
-        memcpy(copy, slots, first_slot * sizeof(Node *));
-        if (top > first_slot) copy[top - 1] = NULL;
-        memcpy(copy + first_slot, arm->values, count * sizeof(Node *));
-        parser->top = top;
-        parser->emitter->block = arm->block;
-        if (should_thread(parser, bci)) {
-            *arms = arm->next;
-            parse_rest_of_block(parser, bci);
-        } else {
-            arms = &arm->next;
-        }
-    }
-    parser->is_threading = false;
+    parse_objects_apart(parser, &meeting, slots);
+    parse_decided_arms(parser, &meeting, slots);
     parser->slots = slots;
     parser->emitter->block = unreachable;
 }
 
 void push_joined(Parser *parser, Join *join, Kind kind) {
     unsigned bci = parser->bci, next = bci + bytecode_length(parser->code, bci), top = parser->top;
-    if (next < parser->region->block->end) {
-        thread_arms(parser, &join->arms, next, top, kind != KIND_VOID, top + kind_slots(kind));
-        parser->top = top;
-    }
+    thread_arms(parser, (Meeting){&join->arms, next, top, kind != KIND_VOID, top + kind_slots(kind)});
+    parser->top = top;
     Node *value = join_merge(parser, join, kind);
     if (value) push(parser, value);
 }
@@ -222,19 +242,59 @@ static void close_loop(Parser *parser, RegionState *region) {
     refine_loop_phis(region->header);
 }
 
-static void parse_region(Parser *parser, const Region *region) {
-    RegionState *state = &parser->regions[region->index];
-    const FlowBlock *block = region->block;
-    Arm *arms = state->arms;
-    state->arms = NULL;
+static void parse_region(Parser *parser, const Region *region);
+
+// A loop that walks a chain of new objects, such as the stages of a stream, is parsed trip by trip for as long as they
+// decide its test. The calls on them can then be inlined.
+static bool walks_new_objects(const Parser *parser) {
+    const BytecodeLoop *loop = parser->region->loop;
+    bool holds_one = false;
+    for (unsigned i = 0; i < local_count(parser); i++)
+        holds_one |= parser->slots[i] && is_allocation(parser->slots[i]) && bit_set_contains(loop->assigned, i);
+    return holds_one && !loop->has_inner_loop && loop->trips <= MOST_SEPARATE_TRIPS &&
+           parser->emitter->emitted < FULL_GRAPH && leads_straight_to_branch(parser, parser->bci) &&
+           is_branch_decided(parser, parser->bci);
+}
+
+static void parse_loop_body(Parser *parser, const Region *header) {
+    const BlockMap *map = parser->map;
+    for (unsigned i = header->index + 1; i < map->region_count; i++) {
+        const Region *region = map->regions[i];
+        if (parser->regions[i].arms && map->innermost[region->block - map->flow->blocks] == header->loop &&
+            region->side_entries == header->side_entries)
+            parse_region(parser, region);
+    }
+}
+
+// Goes on where the arms that wait for the region meet. False if there are none, or all have been threaded.
+static bool meet_at(Parser *parser, const Region *region, bool may_thread) {
+    Arm *arms = parser->regions[region->index].arms;
+    parser->regions[region->index].arms = NULL;
     enter_region(parser, region);
     unsigned top = parser->top;
-    if (!region->loop) thread_arms(parser, &arms, block->start, 0, top, top);
-    if (!arms) return;
+    if (may_thread) thread_arms(parser, (Meeting){&arms, region->block->start, 0, top, top});
+    if (!arms) return false;
     enter_region(parser, region);
     merge(parser, arms, parser->slots, top);
-    if (region->loop) open_loop(parser, state);
-    parse_rest_of_block(parser, block->start);
+    return true;
+}
+
+static void parse_region(Parser *parser, const Region *region) {
+    const BytecodeLoop *loop = region->loop;
+    unsigned start = region->block->start;
+    // A switch on patterns is a loop that seldom goes round, and its header would merge what should stay apart.
+    if (!loop || (parser->compilation->lessons->round && loop->trips <= 1 && !loop->has_inner_loop)) {
+        if (meet_at(parser, region, true)) parse_rest_of_block(parser, start);
+        if (!loop) return;
+        parse_loop_body(parser, region);
+    }
+    for (unsigned trips = 0; meet_at(parser, region, false); trips++) {
+        bool opens = trips == MOST_SEPARATE_TRIPS || !walks_new_objects(parser);
+        if (opens) open_loop(parser, &parser->regions[region->index]);
+        parse_rest_of_block(parser, start);
+        if (opens) return;
+        parse_loop_body(parser, region);
+    }
 }
 
 // It cannot fail unless native code has released the lock, so its state needs no values.
@@ -294,18 +354,21 @@ static void enter_method(Parser *parser) {
     move_to(parser, 0);
     if (!(method->access & ACC_SYNCHRONIZED)) return;
     parser->locked = method->access & ACC_STATIC ? vm_mirror(parser->compilation, method->holder) : parser->slots[0];
+    parser->compilation->lock_count++;
     emit_with_state(parser, IR_LOCK, state_before(parser), parser->locked);
 }
 
-void parse_callee(Parser *caller, Method *callee, const BlockMap *map, Node *const *arguments, unsigned count,
-                  Join *results) {
+void parse_callee(Parser *caller, const Call *call, const BlockMap *map, Join *results) {
+    Method *callee = call->target;
     Parser parser = parser_for(caller->emitter, callee, map);
     parser.caller = caller;
     parser.caller_state = state_in_progress(caller);
     parser.depth = caller->depth + !(callee->flags & (METHOD_FORCE_INLINE | METHOD_LAMBDA_FORM));
     parser.frame_count = caller->frame_count + 1;
+    parser.context = context_here(caller);
+    parser.is_pursued = caller->is_pursued || is_pursued(caller, call);
     parser.returns = *results;
-    for (unsigned i = 0; i < count; i++) push(&parser, arguments[i]);
+    for (unsigned i = 0; i < call->count; i++) push(&parser, call->arguments[i]);
     enter_method(&parser);
     Node *exception = parse_body(&parser);
     if (exception) throw_here(caller, exception);

@@ -28,6 +28,8 @@ typedef struct Parser {
     FrameState *caller_state;
     unsigned depth; // of inlining, without the frames that had to be inlined
     unsigned frame_count;
+    Context context; // of the call
+    bool is_pursued; // see RULE_PURSUE
     Method *method;
     const uint8_t *code;
     const BlockMap *map;
@@ -46,14 +48,33 @@ typedef struct Parser {
     Join unwinds; // with the exception
 } Parser;
 
+// Sizes of graphs, in nodes.
+enum {
+    ROOMY_GRAPH = 1200,
+    FULL_GRAPH = 3000,
+    BURSTING_GRAPH = 15000, // even forced inlining stops
+};
+
 #define UNLIKELY_PROBABILITY 0.0001f
 #define LIKELY_PROBABILITY (1 - UNLIKELY_PROBABILITY)
 
 // parser.c. On failure the compilation has a refusal.
 void parse_graph(Compilation *compilation);
 // Adds the callee's results to `results`. Its exceptions go to the caller's handlers.
-void parse_callee(Parser *caller, Method *callee, const BlockMap *map, Node *const *arguments, unsigned count,
-                  Join *results);
+struct Call;
+void parse_callee(Parser *caller, const struct Call *call, const BlockMap *map, Join *results);
+
+static inline Context context_here(const Parser *parser) {
+    return context_at(parser->context, parser->method, parser->bci);
+}
+static inline Advice advice_here(const Parser *parser) {
+    return advice_at(parser->compilation->lessons, context_here(parser));
+}
+static inline void move_to(Parser *parser, unsigned bci) {
+    parser->bci = bci;
+    parser->top_before = parser->top;
+    parser->state_before = NULL;
+}
 
 static inline void push(Parser *parser, Node *value) {
     parser->slots[parser->top++] = value;
@@ -78,10 +99,13 @@ void parse_instruction(Parser *parser);
 Node *emit_allocation(Parser *parser, Node *class, Node *length); // without a length, an instance
 
 // parse_branches.c
-bool branch_test(Parser *parser, unsigned bci, Node *top, Test *test); // for the branches that test one value
-Relation branch_relation(Opcode opcode);
+Test pop_branch_test(Parser *parser, unsigned bci);
 void parse_branch(Parser *parser);
 void parse_switch(Parser *parser);
+
+// parse_foresight.c. Both are about the rest of the current block, from `bci` on; the second needs the first to hold.
+bool leads_straight_to_branch(const Parser *parser, unsigned bci);
+bool is_branch_decided(const Parser *parser, unsigned bci);
 
 // parse_checks.c
 bool has_trapped(const Parser *parser, TrapReason reason);
@@ -131,8 +155,11 @@ typedef struct Call {
 void parse_invoke(Parser *parser);
 void call_out_of_line(Parser *parser, Call *call); // the target, whatever it is
 
-// inlining.c. Null if the callee should not be inlined at a site of this frequency.
-const BlockMap *plan_inlining(Parser *parser, const Call *call, float frequency);
+// inlining.c
+bool would_inline(Parser *parser, const Call *call, float frequency);
+// Null if the callee should not be inlined here. Otherwise the call's record is the last in Compilation.calls.
+const BlockMap *plan_inlining(Parser *parser, const Call *call);
+bool is_pursued(const Parser *parser, const Call *call);
 
 // intrinsics.c. False, with nothing emitted that matters, if the call must be made in the ordinary way.
 bool expand_intrinsic(Parser *parser, Call *call);

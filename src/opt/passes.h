@@ -6,6 +6,8 @@
 bool pass_simplify(Compilation *compilation);
 bool pass_escape(Compilation *compilation);
 bool pass_boxes(Compilation *compilation);
+bool pass_review(Compilation *compilation);
+bool pass_locks(Compilation *compilation);
 bool pass_selects(Compilation *compilation);
 bool pass_hoist(Compilation *compilation);
 bool pass_flatten(Compilation *compilation);
@@ -19,6 +21,8 @@ bool pass_sink(Compilation *compilation);
 bool pass_lower(Compilation *compilation);
 bool pass_groups(Compilation *compilation);
 bool pass_barriers(Compilation *compilation);
+
+bool escape_can_describe(const Node *allocation);
 
 // The checkpoint whose state is still good where the node stands, or null.
 Node *checkpoint_before(const Node *node);

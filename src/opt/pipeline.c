@@ -28,24 +28,27 @@ typedef struct Pass {
     enum { OPTIONAL, REQUIRED } need;
 } Pass;
 
-static const Pass PASSES[] = {
-    {"parse", pass_parse, REQUIRED},
-    {"simplify", pass_simplify, OPTIONAL}, // now that it is known what each loop writes
-    {"flatten", pass_flatten, OPTIONAL},   // its constant indices help `escape`
-    {"escape", pass_escape, OPTIONAL},
-    {"boxes", pass_boxes, OPTIONAL},
-    {"selects", pass_selects, OPTIONAL}, // after `escape`, which cannot see through a select
-    {"hoist", pass_hoist, OPTIONAL},
-    {"unswitch", pass_unswitch, OPTIONAL},
-    {"peel", pass_peel, OPTIONAL},
-    {"strips", pass_strips, OPTIONAL},
-    {"vectorize", pass_vectorize, OPTIONAL}, // once the range checks are gone
-    {"unroll", pass_unroll, OPTIONAL},
-    {"neighbours", pass_neighbours, OPTIONAL},
-    {"sink", pass_sink, OPTIONAL},
-    {"lower", pass_lower, REQUIRED},
-    {"groups", pass_groups, OPTIONAL}, // these two last, since nothing may move afterwards
-    {"barriers", pass_barriers, OPTIONAL},
+static const Pass PASSES[] =
+    {
+        {"parse", pass_parse, REQUIRED},
+        {"simplify", pass_simplify, OPTIONAL}, // now that it is known what each loop writes
+        {"flatten", pass_flatten, OPTIONAL},   // its constant indices help `escape`
+        {"escape", pass_escape, OPTIONAL},
+        {"boxes", pass_boxes, OPTIONAL},
+        {"review", pass_review, OPTIONAL},
+        {"selects", pass_selects, OPTIONAL}, // after `escape`, which cannot see through a select
+        {"hoist", pass_hoist, OPTIONAL},
+        {"unswitch", pass_unswitch, OPTIONAL},
+        {"peel", pass_peel, OPTIONAL},
+        {"strips", pass_strips, OPTIONAL},
+        {"vectorize", pass_vectorize, OPTIONAL}, // once the range checks are gone
+        {"unroll", pass_unroll, OPTIONAL},
+        {"neighbours", pass_neighbours, OPTIONAL},
+        {"sink", pass_sink, OPTIONAL},
+        {"lower", pass_lower, REQUIRED},
+        {"locks", pass_locks, OPTIONAL},   // once the checkpoints are gone, which it would make wrong
+        {"groups", pass_groups, OPTIONAL}, // these two last, since nothing may move afterwards
+        {"barriers", pass_barriers, OPTIONAL},
 };
 
 enum { BACK_END = COUNT_OF(PASSES), INSTALLATION, PHASE_COUNT };
@@ -163,7 +166,7 @@ static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool i
     Arena *arena = &compilation.arena;
     compilation.assumptions.arena = compilation.objects.arena = compilation.known_classes.arena = arena;
     compilation.declared_types.arena = compilation.block_maps.arena = compilation.field_aliases.arena = arena;
-    compilation.recalled.arena = compilation.boxes.arena = arena;
+    compilation.recalled.arena = compilation.boxes.arena = compilation.calls.arena = arena;
     // Code for a loop cannot be replaced while it runs, so it has everything folded from the start.
     bool is_for_cache = optimizer_observer.compiled && !is_revisit;
     compilation.withholds_private_values = is_for_cache && entry_bci == NORMAL_ENTRY;
@@ -198,13 +201,19 @@ static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool i
 }
 
 Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci, bool is_revisit) {
-    for (Lessons lessons = {0};;) {
-        bool had_peeled = lessons.peeled_count;
-        Outcome outcome = attempt(thread, method, entry_bci, is_revisit, &lessons);
-        if (outcome != OUTCOME_REFUSED || lessons.forbids_inlining) return outcome;
-        bool asks_to_peel = lessons.peeled_count && !had_peeled;
-        if (!asks_to_peel) lessons = (Lessons){.forbids_inlining = true};
+    Lessons lessons = {.arena.category = MEMORY_COMPILER, .by_context.arena = &lessons.arena};
+    Outcome outcome;
+    while ((outcome = attempt(thread, method, entry_bci, is_revisit, &lessons)) == OUTCOME_REFUSED &&
+           !lessons.forbids_inlining) {
+        lessons.round++;
+        lessons.forbids_inlining = !lessons.is_new;
+        lessons.is_new = false;
+        if (!lessons.forbids_inlining) continue;
+        lessons.peeled_count = 0;
+        hash_table_clear(&lessons.by_context);
     }
+    arena_free(&lessons.arena);
+    return outcome;
 }
 
 bool method_matches(const Method *method, const char *pattern) {

@@ -91,6 +91,8 @@ Class *vm_resolved_class(Compilation *compilation, const Class *from, unsigned c
     return known(compilation, class);
 }
 
+Class *vm_class(Compilation *compilation, Class *class) { return known(compilation, class); }
+
 Class *vm_known_class(Compilation *compilation, KnownClass class) { return known(compilation, known_classes[class]); }
 
 Class *vm_primitive_array_class(Compilation *compilation, Kind kind) {
@@ -156,11 +158,13 @@ Type vm_result_type(Compilation *compilation, const Method *method) {
     return member_type(compilation, method, method->holder, descriptor_result(method->descriptor->text).text.bytes);
 }
 
+static bool is_enum(const Class *class) { return class->access & ACC_ENUM; }
+
 // Reflection cannot reach into the class library, so only deserialisation rewrites the finals of its classes.
 static bool trusts_finals(const Class *class) {
     if (class->flags & CLASS_TRUSTS_FINALS) return true;
     return class_module(class) == class_module(known_classes[KNOWN_OBJECT]) &&
-           !class_is_subtype(class, known_classes[KNOWN_SERIALIZABLE]);
+           (is_enum(class) || !class_is_subtype(class, known_classes[KNOWN_SERIALIZABLE]));
 }
 
 static bool is_call_site_target(const Field *field) {
@@ -278,7 +282,8 @@ static bool is_public_location(const HeapConstant *holder, Access access) {
     if (field->access & ACC_STATIC)
         return class->name != SYMBOL("java/util/ImmutableCollections") && !(class->flags & CLASS_HIDDEN);
     if (class->name == SYMBOL("java/lang/Enum")) return field->name != SYMBOL("hash");
-    if (holder->is_public || access.kind == KIND_BOOLEAN || class == known_classes[KNOWN_CLASS]) return true;
+    if (holder->is_public || access.kind == KIND_BOOLEAN || is_enum(class) || class == known_classes[KNOWN_CLASS])
+        return true;
     return class->package->name == SYMBOL("java/lang/invoke") &&
            class->super->name != SYMBOL("java/lang/invoke/BoundMethodHandle");
 }

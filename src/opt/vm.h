@@ -16,6 +16,7 @@ typedef struct Resolution {
 Resolution vm_resolution(Compilation *compilation, Method *method, unsigned bci, LinkUse use);
 Class *vm_resolved_class(Compilation *compilation, const Class *from, unsigned constant); // or null
 
+Class *vm_class(Compilation *compilation, Class *class);           // one that an earlier attempt was given
 Class *vm_known_class(Compilation *compilation, KnownClass class); // or null
 Class *vm_primitive_array_class(Compilation *compilation, Kind kind);
 Class *vm_array_class(Compilation *compilation, Class *component); // null until it is made

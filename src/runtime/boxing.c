@@ -83,11 +83,18 @@ Kind unbox_value(const Object *box, Value *value) {
 }
 
 Object *cached_box(Kind kind, Value value) {
-    enum { LEAST_CACHED = -128 };
-    const Class *holder = known_classes[kind == KIND_INT ? KNOWN_INTEGER_CACHE : KNOWN_LONG_CACHE];
+#define CACHE(name, least) {KNOWN_##name##_CACHE, OFFSET_##name##_CACHE_CACHE, least}
+    static const struct {
+        KnownClass class;
+        KnownField array;
+        int least;
+    } CACHES[KIND_COUNT] = {[KIND_CHAR] = CACHE(CHARACTER, 0),
+                            [KIND_SHORT] = CACHE(SHORT, -128),
+                            [KIND_INT] = CACHE(INTEGER, -128),
+                            [KIND_LONG] = CACHE(LONG, -128)};
+    const Class *holder = known_classes[CACHES[kind].class];
     if (!holder || !class_is_initialized(holder)) return NULL;
-    const Object *cache = reference_load(
-        *holder->mirror, known_offsets[kind == KIND_INT ? OFFSET_INTEGER_CACHE_CACHE : OFFSET_LONG_CACHE_CACHE]);
-    uint64_t index = (uint64_t)(kind == KIND_INT ? value.as_int : value.as_long) - (uint64_t)LEAST_CACHED;
+    const Object *cache = reference_load(*holder->mirror, known_offsets[CACHES[kind].array]);
+    uint64_t index = (uint64_t)(kind == KIND_LONG ? value.as_long : value.as_int) - (uint64_t)CACHES[kind].least;
     return index < (uint64_t)array_length(cache) ? array_load(cache, index) : NULL;
 }
