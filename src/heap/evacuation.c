@@ -22,6 +22,7 @@ enum { COPY_STEP = 32, LARGEST_STEPPED_COPY = 256 };
 // copies.
 enum { QUEUE_SIZE = 4, DESTINATION_PREFETCH_DISTANCE = 8 * CACHE_LINE_SIZE };
 
+enum { MOST_RUNS = REGION_SIZE / CARD_SIZE / 2, RUNS_AHEAD = 4, REFINED_RUNS = 2048 };
 enum { REGIONS_PER_CLAIM = 4, LEAST_SHARED_STACK = 4 };
 
 typedef struct Destination {
@@ -275,24 +276,52 @@ static void visit_range(Worker *worker, uint8_t *at, uint8_t *start, uint8_t *en
     }
 }
 
-// The runs are found first and prefetched, as scattered cards cost a cache miss each.
-static void visit_dirty_cards(Worker *worker, size_t region) {
-    if (plan.least_rank) candidates_dirty_cards(region, plan.least_rank);
-    struct {
-        uint8_t *object, *start, *end;
-    } runs[REGION_SIZE / CARD_SIZE / 2], *last = runs;
-    enum { AHEAD = 4 };
+typedef struct CardRun {
+    uint8_t *object; // that covers its start
+    uint8_t *start, *end;
+} CardRun;
+
+// Cleans a region's cards, appends their runs, and returns the new end of those.
+static CardRun *take_runs(size_t region, CardRun *last) {
     for (uint8_t *start = region_start(region), *end; cards_take_dirty_run(&start, &end, region_top(region));
-         start = end, last++)
-        last->object = (uint8_t *)cards_object_covering(start), last->start = start, last->end = end;
-    for (__auto_type run = runs; run < last; run++) {
-        if (last - run > AHEAD) {
-            __builtin_prefetch(run[AHEAD].object);
+         start = end)
+        *last++ = (CardRun){(uint8_t *)cards_object_covering(start), start, end};
+    return last;
+}
+
+// Scattered cards cost a cache miss each, so they are prefetched.
+static void visit_runs(Worker *worker, const CardRun *run, const CardRun *last) {
+    for (; run < last; run++) {
+        if (last - run > RUNS_AHEAD) {
+            __builtin_prefetch(run[RUNS_AHEAD].object);
             for (size_t offset = 0; offset < CARD_SIZE; offset += CACHE_LINE_SIZE)
-                __builtin_prefetch(run[AHEAD].start + offset);
+                __builtin_prefetch(run[RUNS_AHEAD].start + offset);
         }
         visit_range(worker, run->object, run->start, run->end);
     }
+}
+
+static void visit_dirty_cards(Worker *worker, size_t region) {
+    if (plan.least_rank) candidates_dirty_cards(region, plan.least_rank);
+    CardRun runs[MOST_RUNS];
+    visit_runs(worker, runs, take_runs(region, runs));
+}
+
+// The barrier skips a card that it finds dirty, and has no fence. After the one here, each store is either visible or
+// finds its card clean.
+size_t evacuation_refine_cards(size_t region, Marker *marker) {
+    plan = (EvacuationPlan){.marker = marker};
+    CardRun runs[REFINED_RUNS + MOST_RUNS], *last = runs;
+    for (size_t bytes = 0; region < regions.extent && bytes < (size_t)REFINED_RUNS * CARD_SIZE; region++) {
+        const CardRun *run = last;
+        if (region_is_old(region)) last = take_runs(region, last);
+        for (; run < last; run++) bytes += align_up((size_t)(run->end - run->start), CARD_SIZE);
+    }
+    if (last != runs) os_process_fence();
+    visit_runs(workers, runs, last);
+    while (workers->work.top != workers->work.base) *(volatile uint8_t *)card_of(*--workers->work.top) = CARD_DIRTY;
+    if (marker) marker_shade_all(marker, 0, &workers->shaded);
+    return region;
 }
 
 // Tracing.

@@ -29,3 +29,8 @@ typedef struct EvacuationResult {
 EvacuationResult evacuate_young(EvacuationPlan plan);
 // Forgets the old regions that are partly filled. The free end of this one, unless it is NO_REGION, is used next.
 void evacuation_promote_into(size_t region);
+
+// Does with the dirty cards of some old regions, from this one on, what a collection would, except that those which
+// hold young objects stay dirty. Returns the region at which to go on. One running thread may call it while the program
+// runs, once os_process_fence is enabled.
+size_t evacuation_refine_cards(size_t region, struct Marker *marker);

@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "heap/candidates.h"
 #include "heap/generations.h"
+#include "heap/refinement.h"
 #include "heap/scrubbing.h"
 #include "heap/sizing.h"
 #include "os/clock.h"
@@ -25,6 +26,7 @@ enum {
     // How long the concurrent thread waits for the program to cause the pause that the cycle needs next.
     REMARK_PATIENCE = 20 * NANOSECONDS_PER_MILLISECOND,
     MIXED_PATIENCE = 100 * NANOSECONDS_PER_MILLISECOND,
+    WORK_SLICE = 20 * NANOSECONDS_PER_MILLISECOND, // between two looks at the cards
     IDLE_CYCLE_SHARE = 100, // cycles that idleness starts take at most one part in this many of the time
 };
 
@@ -36,15 +38,19 @@ static struct {
     int64_t start, phase_start;
     int64_t cost; // processor time outside its evacuations
     unsigned remarks;
-    bool is_demanded; // somebody waits for it, or the program is idle: it does not wait for the program's pauses
+    uint32_t demands; // those made before it started
     bool gives_all_back;
     size_t live_bytes, least_mixed_bytes;
 } cycle;
 static Marker marker;
 static Gang concurrent_gang = {.name = "G1 Conc"};
 
-static _Atomic uint32_t events;   // a futex for the concurrent thread
-static _Atomic uint32_t markings; // a futex: those that have been finished or abandoned
+// A thread that demands a marking takes a number, and waits for one that started after that.
+static uint32_t demands_made;
+static _Atomic uint32_t demands_met; // a futex
+static const char *demand_cause;
+
+static _Atomic uint32_t events; // a futex for the concurrent thread
 static _Atomic bool has_thread, program_is_idle;
 
 static WorkLimit limit_after(int64_t nanoseconds) {
@@ -66,6 +72,12 @@ static void wake_thread(void) {
         has_thread = false;
 }
 
+static bool is_demanded(void) { return demands_made != demands_met; }
+
+static void meet_demands(uint32_t made) {
+    if (atomic_exchange(&demands_met, made) != made) futex_wake_all(&demands_met);
+}
+
 // Phases.
 
 static void enter(Phase next) {
@@ -79,10 +91,6 @@ static void enter(Phase next) {
         LOG(GC, INFO, "GC(%" PRIu64 ") Concurrent Mark Cycle %.3fms", cycle.id, milliseconds_since(cycle.start));
     if (next == PHASE_MARKING) LOG(GC, INFO, "GC(%" PRIu64 ") Concurrent Mark Cycle", cycle.id);
     if (names[next]) LOG(GC_MARKING, INFO, "GC(%" PRIu64 ") %s", cycle.id, names[next]);
-    if (phase == PHASE_MARKING) {
-        markings++;
-        futex_wake_all(&markings);
-    }
     phase = next;
     cycle.phase_start = os_monotonic_nanoseconds();
     wake_thread();
@@ -90,7 +98,8 @@ static void enter(Phase next) {
 
 // Promotion moves on to new regions, so a watched region gains no objects.
 static void start_marking(void) {
-    cycle = (__typeof__(cycle)){.id = collection_new_id(), .start = os_monotonic_nanoseconds()};
+    cycle =
+        (__typeof__(cycle)){.id = collection_new_id(), .start = os_monotonic_nanoseconds(), .demands = demands_made};
     evacuation_promote_into(NO_REGION);
     for (size_t index = 0; index < regions.extent; index++)
         if (region_state(index) == REGION_OLD) region_set_state(index, REGION_OLD_WATCHED);
@@ -119,14 +128,13 @@ static void sort_marked_regions(void) {
 }
 
 // Directly after a young pause.
-static void remark(bool must_finish) {
+static void remark(void) {
     Pause pause;
     generations_begin_pause(&pause, COLLECTOR_CONCURRENT, cycle.id, "Remark", NULL);
     int64_t start = os_thread_cpu_nanoseconds(), allowance = sizing_preferred_pause() / 2 << MINIMUM(cycle.remarks, 8);
     cycle.remarks++;
     marker_shade_roots(&marker);
-    bool is_finished = must_finish ? marker_finish(&marker, pause_workers(), (WorkLimit){0})
-                                   : marker_finish(&marker, 1, limit_after(allowance));
+    bool is_finished = marker_finish(&marker, 1, limit_after(allowance));
     if (is_finished) {
         root_sets_finish_collection();
         sort_marked_regions();
@@ -136,7 +144,9 @@ static void remark(bool must_finish) {
     }
     cycle.cost += os_thread_cpu_nanoseconds() - start;
     generations_end_pause(&pause, false);
-    if (is_finished) enter(PHASE_SCRUBBING);
+    if (!is_finished) return;
+    enter(PHASE_SCRUBBING);
+    meet_demands(cycle.demands);
 }
 
 static void end_cycle(void) {
@@ -217,6 +227,7 @@ typedef enum Start { START_IF_DUE, START_NOW, START_WITH_ALL_OLD } Start;
 // False if it found no room for all that lives.
 static bool collect_young(const char *cause, Start start) {
     collector_delay();
+    if (phase == PHASE_IDLE && is_demanded()) cause = demand_cause, start = START_WITH_ALL_OLD;
     bool starts = phase == PHASE_IDLE && (start != START_IF_DUE || sizing_wants_cycle());
     bool phase_is_done = phase == PHASE_MARKING && !marker_has_work(&marker);
     humongous_before = count_humongous();
@@ -243,7 +254,7 @@ static bool collect_young(const char *cause, Start start) {
         marks_clear();
         clean_up();
     } else if (phase_is_done) {
-        remark(false);
+        remark();
         wake_thread();
     }
     if (flags.G1PeriodicGCInterval && !has_thread) wake_thread();
@@ -254,6 +265,7 @@ static void collect_fully(FullCollection collection, const char *cause) {
     abandon_cycle();
     humongous_before = count_humongous();
     generations_collect_fully(collection, cause);
+    meet_demands(demands_made);
 }
 
 static bool collect_young_for(size_t size) {
@@ -278,6 +290,10 @@ static void sleep_safely(_Atomic uint32_t *word, uint32_t seen, int64_t deadline
     heap_hooks.leave_safe();
 }
 
+static void rest(uint32_t seen, int64_t deadline) {
+    sleep_safely(&events, seen, MINIMUM(deadline, refinement_next_time()));
+}
+
 // Runs a pause unless another has come first, after which the cycle may need something else.
 static bool has_paused_since(void *count) { return heap_collection_count() != *(uint64_t *)count; }
 static bool stop_world_if_unchanged(void) {
@@ -286,9 +302,10 @@ static bool stop_world_if_unchanged(void) {
 }
 
 static void cause_pause_after(int64_t patience, uint32_t seen) {
-    int64_t deadline = generations_last_pause_end() + (cycle.is_demanded ? patience / 10 : patience);
+    int64_t deadline =
+        generations_last_pause_end() + (is_demanded() || cycle.gives_all_back ? patience / 10 : patience);
     if (os_monotonic_nanoseconds() < deadline) {
-        sleep_safely(&events, seen, deadline);
+        rest(seen, deadline);
     } else if (stop_world_if_unchanged()) {
         collect_young_or_fully("G1 Evacuation Pause", START_IF_DUE);
         heap_hooks.resume_world();
@@ -315,11 +332,11 @@ static void await_cycle(uint32_t seen) {
         deadline = MINIMUM(deadline, MAXIMUM(next_idle_cycle, idle_from));
     }
     if (now < deadline) {
-        sleep_safely(&events, seen, deadline);
+        rest(seen, deadline);
     } else if (stop_world_if_unchanged()) {
         program_is_idle = false;
         collect_young_or_fully("G1 Periodic Collection", START_WITH_ALL_OLD);
-        cycle.is_demanded = cycle.gives_all_back = true;
+        cycle.gives_all_back = true;
         heap_hooks.resume_world();
     }
 }
@@ -337,9 +354,11 @@ static void *run_thread(UNUSED void *argument) {
         collector_delay();
         heap_hooks.leave_safe();
         uint32_t seen = events;
-        if (flags.StressCollectorDelay) limit.deadline = os_monotonic_nanoseconds() + flags.StressCollectorDelay * 1000;
+        refine_if_due(phase == PHASE_MARKING ? &marker : NULL, (WorkLimit){limit.must_stop, 0});
+        limit.deadline =
+            os_monotonic_nanoseconds() + (flags.StressCollectorDelay ? flags.StressCollectorDelay * 1000 : WORK_SLICE);
         switch (phase) {
-        case PHASE_IDLE: await_cycle(seen); break;
+        case PHASE_IDLE: is_demanded() ? cause_pause_after(0, seen) : await_cycle(seen); break;
         case PHASE_MARKING:
             if (work_concurrently(limit)) cause_pause_after(REMARK_PATIENCE, seen);
             break;
@@ -363,17 +382,18 @@ static void notice_idleness(void) {
 
 // Demands.
 
-// A marking that is under way may already have marked what has died since, so a new one starts.
+// A cycle that is under way may have marked what has died since, so it only hurries, and another follows.
 static void await_whole_marking(const char *cause) {
     heap_hooks.stop_world(NULL, NULL);
-    abandon_cycle();
-    uint32_t seen = markings;
-    collect_young_or_fully(cause, START_WITH_ALL_OLD);
-    if (phase == PHASE_MARKING && !has_thread) remark(true);
-    bool waits = phase == PHASE_MARKING;
-    cycle.is_demanded = true;
+    uint32_t number = ++demands_made;
+    demand_cause = cause;
+    wake_thread();
+    if (!has_thread)
+        collect_fully(FULL_ORDINARY, cause);
+    else if (phase == PHASE_IDLE)
+        collect_young_or_fully(cause, START_WITH_ALL_OLD);
     heap_hooks.resume_world();
-    while (waits && markings == seen) sleep_safely(&markings, seen, NO_DEADLINE);
+    for (uint32_t met; (int32_t)(number - (met = demands_met)) > 0;) sleep_safely(&demands_met, met, NO_DEADLINE);
 }
 
 // A budget for the process wants its memory at once.

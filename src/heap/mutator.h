@@ -13,8 +13,8 @@ typedef struct Mutator {
 } Mutator;
 
 // What a compiler needs to emit the collector's barriers. After a reference store, the byte at card_table_bias + (slot
-// address >> CARD_SHIFT) is set to CARD_DIRTY. An object from inline allocation is young, and needs no barrier until
-// the next safepoint.
+// address >> CARD_SHIFT) is set to CARD_DIRTY. That must not come first, as another thread may be cleaning the card. An
+// object from inline allocation is young, and needs no barrier until the next safepoint.
 enum { CARD_SHIFT = 9, CARD_DIRTY = 1 };
 typedef struct BarrierLayout {
     intptr_t card_table_bias;

@@ -14,7 +14,8 @@ enum { SMALL_HEAP_REGIONS = 24 * MEGABYTE / REGION_SIZE, STACK_SIZE = 64 * KILOB
 
 static Mutex lock;
 static ConditionVariable changed;
-static uint8_t *start, *end; // still to be faulted in
+static uint8_t *start, *end;           // still to be faulted in
+static uint8_t *next_start, *next_end; // and then these
 static int64_t idle_at = NO_DEADLINE;
 
 static void give_back(void) {
@@ -25,11 +26,19 @@ static void give_back(void) {
     if (collector->notice_idleness) collector->notice_idleness();
 }
 
+// What has been given back meanwhile must stay so.
+static void populate(uint8_t *piece, uint8_t *piece_end) {
+    if (__atomic_load_n(&regions.table[region_index(piece)].resident, __ATOMIC_RELAXED))
+        os_populate(piece, (size_t)(piece_end - piece));
+}
+
 // It works downward. Regions are taken upward, so it and their takers do not fault the same pages.
 static void *run(UNUSED void *argument) {
     os_thread_set_name("Heap pager");
     for (mutex_lock(&lock);; mutex_lock(&lock)) {
-        while (start == end && os_monotonic_nanoseconds() < idle_at) condition_wait_until(&changed, &lock, idle_at);
+        while (start == end && next_start == next_end && os_monotonic_nanoseconds() < idle_at)
+            condition_wait_until(&changed, &lock, idle_at);
+        if (start == end) start = next_start, end = next_start = next_end;
         uint8_t *piece_end = end;
         if (start < end)
             end = MAXIMUM(start, (uint8_t *)align_down((uintptr_t)end - 1, OS_HUGE_PAGE_SIZE));
@@ -38,7 +47,7 @@ static void *run(UNUSED void *argument) {
         uint8_t *piece = end;
         mutex_unlock(&lock);
         if (piece < piece_end)
-            os_populate(piece, (size_t)(piece_end - piece));
+            populate(piece, piece_end);
         else
             give_back();
     }
@@ -55,8 +64,11 @@ void pager_expect(size_t region_count) {
     }
     size_t first = 0, count = has_own_processor ? regions_make_resident(region_count, &first) : 0;
     mutex_lock(&lock);
-    start = region_start(first);
-    end = region_start(first + count);
+    if (count) {
+        if (next_start == next_end || next_end != region_start(first)) next_start = region_start(first);
+        next_end = region_start(first + count);
+    }
+    if (!region_count) start = end = next_start = next_end = NULL;
     if (count || idle_at == NO_DEADLINE) condition_signal(&changed);
     idle_at = os_monotonic_nanoseconds() + flags.HeapIdleDelay * NANOSECONDS_PER_MILLISECOND;
     mutex_unlock(&lock);

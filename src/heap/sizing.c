@@ -327,6 +327,9 @@ size_t sizing_eden(void) {
 
 size_t sizing_next_peak(void) {
     size_t allocated = sizing_eden(), copied = sizing_wants_full() ? 0 : (size_t)((double)allocated * survival);
+    // G1's pauses follow each other too closely for the pager, unless it is one ahead.
+    if (flags.UseG1GC && in_use_after_collection > 2 * LEAST_HEADROOM)
+        copied += MINIMUM(copied, CACHED_EDEN) + MEGABYTES(2);
     return in_use_after_collection + allocated + copied;
 }
 
