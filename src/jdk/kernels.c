@@ -330,16 +330,14 @@ static Value write_limbs(Value array, int32_t count, const uint64_t *limbs) {
     return array;
 }
 
-static void multiply_limbs(uint64_t *product, uint64_t *scratch, Value a, int32_t a_count, Value b, int32_t b_count) {
-    read_limbs(scratch, a, a_count);
-    if (a.bits == b.bits && a_count == b_count)
-        kernel_square(product, scratch, limbs_for(a_count));
+static void multiply_limbs(uint64_t *product, const uint64_t *a, size_t a_count, const uint64_t *b, size_t b_count) {
+    if (a == b)
+        kernel_square(product, a, a_count);
     else
-        kernel_multiply(product, scratch, limbs_for(a_count), read_limbs(scratch + limbs_for(a_count), b, b_count),
-                        limbs_for(b_count));
+        kernel_multiply(product, a, a_count, b, b_count);
 }
 
-static Value multiply(Thread *thread, Value a, int32_t a_count, Value b, int32_t b_count, Value result) {
+static Value multiply(Thread *thread, Value a, int32_t a_count, Value b, int32_t b_count, const Value *result) {
     size_t size = limbs_for(a_count) + limbs_for(b_count);
     uint64_t nearby[STACK_LIMBS];
     uint64_t *product =
@@ -348,10 +346,18 @@ static Value multiply(Thread *thread, Value a, int32_t a_count, Value b, int32_t
         throw_out_of_memory(thread, "No native memory for a product");
         return value_void();
     }
-    multiply_limbs(product, product + size, a, a_count, b, b_count);
-    write_limbs(result, a_count + b_count, product);
+    uint64_t *first = read_limbs(product + size, a, a_count);
+    uint64_t *second =
+        a.bits == b.bits && a_count == b_count ? first : read_limbs(first + limbs_for(a_count), b, b_count);
+    if (product == nearby) {
+        multiply_limbs(product, first, limbs_for(a_count), second, limbs_for(b_count));
+    } else {
+        SAFE_REGION(thread);
+        multiply_limbs(product, first, limbs_for(a_count), second, limbs_for(b_count));
+    }
+    write_limbs(*result, a_count + b_count, product);
     if (product != nearby) memory_free(MEMORY_RUNTIME, product);
-    return result;
+    return *result;
 }
 
 // `rest` is the modulus, its even length, the inverse and the result.
@@ -367,9 +373,9 @@ static Value montgomery(Value a, Value b, const Value *rest) {
 }
 
 BUILTIN(big_multiply,
-        multiply(thread, arguments[0], arguments[1].as_int, arguments[2], arguments[3].as_int, arguments[4]))
+        multiply(thread, arguments[0], arguments[1].as_int, arguments[2], arguments[3].as_int, &arguments[4]))
 BUILTIN(big_square,
-        multiply(thread, arguments[0], arguments[1].as_int, arguments[0], arguments[1].as_int, arguments[2]))
+        multiply(thread, arguments[0], arguments[1].as_int, arguments[0], arguments[1].as_int, &arguments[2]))
 BUILTIN(big_montgomery_multiply, montgomery(arguments[0], arguments[1], arguments + 2))
 BUILTIN(big_montgomery_square, montgomery(arguments[0], arguments[0], arguments + 1))
 

@@ -3,6 +3,7 @@
 // is given.
 #include "jdk/builtins.h"
 
+#include "base/flags.h"
 #include "base/symbol.h"
 #include "base/text.h"
 #include "jdk/arguments.h"
@@ -16,6 +17,7 @@
 
 // Both methods take the element class, the array, an offset, and the range. The library numbers kinds as Kind does.
 enum { ARRAY = 1, LOW = 4, HIGH, AFTER_RANGE };
+enum { LONGEST_WITH_SHORT_PAUSES = 1 << 18 };
 
 static void (*vector_sort)(void *elements, int kind, int32_t low, int32_t high);
 static void (*vector_partition)(void *elements, int kind, int32_t low, int32_t high, int32_t bounds[2],
@@ -33,6 +35,8 @@ static void load_library(void) {
 // KIND_NONE if the array must be left to Java.
 static Kind vector_kind(const Value *arguments) {
     static pthread_once_t loaded = PTHREAD_ONCE_INIT;
+    // The routines cannot poll. That costs most where pauses are meant to be short.
+    if (flags.UseZGC && arguments[HIGH].as_int - arguments[LOW].as_int > LONGEST_WITH_SHORT_PAUSES) return KIND_NONE;
     pthread_once(&loaded, load_library);
     Kind kind = object_class(arguments[ARRAY].as_object)->element_kind;
     return vector_sort && vector_partition && (cpu_features.avx512 || kind_slots(kind) == 1) ? kind : KIND_NONE;

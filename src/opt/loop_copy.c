@@ -218,7 +218,8 @@ Trips trips_start(Graph *graph, const Loop *loop, const Bound *bound) {
     VECTOR(Node *) values = {.arena = graph->arena};
     FOR_EACH_PHI(phi, loop->header) VECTOR_PUSH(&values, phi->inputs[0]);
     reopen(loop_preheader(loop));
-    return (Trips){graph, loop, bound, {loop_preheader(loop), values.items}, values.count, {.arena = graph->arena}};
+    return (Trips){graph, loop, bound, {loop_preheader(loop), values.items}, values.count, {.arena = graph->arena},
+                   false};
 }
 
 static void begin_trip(const Trips *trips, Copy *copy) {
@@ -270,7 +271,7 @@ void trips_add(Trips *trips) {
         block_jump(trips->graph, from, inside);
     }
     Node *poll = end_trip(trips, &copy);
-    if (poll) node_remove(poll);
+    if (poll && !trips->polls) node_remove(poll);
 }
 
 void trips_finish(Trips *trips) {

@@ -20,7 +20,7 @@ Node *loop_version(Graph *graph, Loop *loop, Test test, float probability, const
 // Runs a copy of the first trip before the loop.
 void loop_peel(Graph *graph, Loop *loop);
 
-// Trips in a straight line before a loop. They neither test its bound nor poll. A trip that would take another way out
+// Trips in a straight line before a loop. They do not test its bound. A trip that would take another way out
 // must have had no effect so far: the loop runs it again.
 typedef struct Departure {
     Block *block;  // it has no terminator
@@ -34,6 +34,7 @@ typedef struct Trips {
     Departure next; // where the next trip starts
     unsigned value_count;
     VECTOR(Departure) given_up;
+    bool polls; // each trip keeps the poll that the loop has
 } Trips;
 
 Trips trips_start(Graph *graph, const Loop *loop, const Bound *bound); // at the end of the preheader

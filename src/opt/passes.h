@@ -11,6 +11,7 @@ bool pass_locks(Compilation *compilation);
 bool pass_selects(Compilation *compilation);
 bool pass_hoist(Compilation *compilation);
 bool pass_flatten(Compilation *compilation);
+bool pass_rotate(Compilation *compilation);
 bool pass_unswitch(Compilation *compilation);
 bool pass_peel(Compilation *compilation);
 bool pass_strips(Compilation *compilation);

@@ -38,6 +38,7 @@ static const Pass PASSES[] =
         {"review", pass_review, OPTIONAL},
         {"selects", pass_selects, OPTIONAL}, // after `escape`, which cannot see through a select
         {"hoist", pass_hoist, OPTIONAL},
+        {"rotate", pass_rotate, OPTIONAL},
         {"unswitch", pass_unswitch, OPTIONAL},
         {"peel", pass_peel, OPTIONAL},
         {"strips", pass_strips, OPTIONAL},

@@ -1,5 +1,6 @@
-// Unrolls counted loops. `flatten` replaces a loop of a few known trips by those
-// trips. `unroll` puts a loop that does several trips at once before a small one, which does the trips that are left.
+// Runs trips of a counted loop without their test. `flatten` replaces a loop of a few known trips by those trips. The
+// other two put a new loop before the old one, which does the trips that are left: `rotate` one that tests first, where
+// the old one tests late, and `unroll` one that does several trips at once.
 #include "opt/loop_copy.h"
 #include "opt/passes.h"
 
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 
 #define LEAST_FLATTENED_FREQUENCY 0.5f // of the header
-#define LEAST_UNROLLED_TRIPS 24.0f
+#define LEAST_LONG_TRIPS 24.0f
 enum {
     MOST_FLATTENED_TRIPS = 8,
     MOST_FLATTENED_NODES = 160,
@@ -15,11 +16,11 @@ enum {
     MOST_ROUNDS = 2,
     MOST_UNROLLED_NODES = 64,
     MOST_FACTOR = 4,
+    MOST_ROTATED_NODES = 64,
 };
 
-// Whether the loop has a bound, and no other way out. One before the trip's first effect passes if `may_give_up`.
-static bool is_simply_counted(const Graph *graph, const Loop *loop, Bound *bound, bool may_give_up) {
-    if (loop->has_inner_loop || loop_always_calls(loop) || !find_bound(loop, bound)) return false;
+// Whether the bound is the only way out. Another, before the trip's first effect, passes if `may_give_up`.
+static bool leaves_simply(const Graph *graph, const Loop *loop, const Bound *bound, bool may_give_up) {
     BlockList blocks = loop_blocks(graph, loop);
     FOR_EACH_IN(block, blocks) {
         FOR_EACH_NODE(node, block) may_give_up &= !node_has_effect(node) && !node_has(node, IS_SAFEPOINT);
@@ -27,6 +28,11 @@ static bool is_simply_counted(const Graph *graph, const Loop *loop, Bound *bound
         if (!loop_contains(loop, successor) && block->last != bound->test && !may_give_up) return false;
     }
     return true;
+}
+
+static bool is_simply_counted(const Graph *graph, const Loop *loop, Bound *bound, bool may_give_up) {
+    return !loop->has_inner_loop && !loop_always_calls(loop) && find_bound(loop, bound) &&
+           leaves_simply(graph, loop, bound, may_give_up);
 }
 
 // More than MOST_FLATTENED_TRIPS if it is not known.
@@ -78,10 +84,11 @@ bool pass_flatten(Compilation *compilation) {
     return round;
 }
 
-static void unroll(Graph *graph, const Loop *loop, const Bound *bound, unsigned factor) {
+// The new loop runs while the counter is short of the limit by more than `margin` steps. It polls if the old one does.
+static void add_leading_loop(Graph *graph, const Loop *loop, const Bound *bound, unsigned factor, unsigned margin) {
     Trips trips = trips_start(graph, loop, bound);
-    // While the counter is short of this, all the trips of a round pass the bound.
-    Node *limit = append_saturated_sum(graph, trips.next.block, bound->limit, -(int64_t)(factor - 1) * bound->step);
+    trips.polls = true;
+    Node *limit = append_saturated_sum(graph, trips.next.block, bound->limit, -(int64_t)margin * bound->step);
     Block *header = block_new(graph);
     block_jump(graph, trips.next.block, header);
     Node *counter = NULL, **value = trips.next.values;
@@ -109,6 +116,62 @@ static void unroll(Graph *graph, const Loop *loop, const Bound *bound, unsigned 
     successor->probability = 0.5f;
 }
 
+static bool is_long(const Loop *loop) {
+    return loop->trips >= LEAST_LONG_TRIPS && loop->header->frequency >= LEAST_LONG_TRIPS;
+}
+
+// Reads a test of a counter, or of its next value, that holds while that value is short of an invariant.
+static bool read_late_test(const Loop *loop, Test test, Block *block, Bound *bound, unsigned *margin) {
+    if (is_invariant(loop, test.left)) test = test_swapped(test);
+    Node *before = test.left->operation == IR_ADD ? test.left->inputs[0] : test.left;
+    *margin = counter_step(loop, before) && before->inputs[1] == test.left;
+    if (*margin) test.left = before;
+    if (test.relation == WHEN_NOT_EQUAL) test.relation = counter_step(loop, test.left) > 0 ? WHEN_LESS : WHEN_GREATER;
+    return bound_from_test(loop, test, block, bound);
+}
+
+// The first test on a counter, if it is too late for the other passes: it is of the next value, or follows a check or
+// an effect.
+static bool find_late_bound(const Graph *graph, const Loop *loop, Bound *bound, unsigned *margin) {
+    bool is_late = false;
+    BlockList blocks = loop_blocks(graph, loop);
+    FOR_EACH_IN(block, blocks) FOR_EACH_NODE(node, block) {
+        Block *passed = block;
+        Test test = {0};
+        if (node->operation == IR_BRANCH)
+            edge_test(passed = block->successors.items[!loop_contains(loop, block->successors.items[0])], &test);
+        if (node->operation == IR_GUARD) test = test_of(node);
+        bool is_test =
+            node->operation == IR_BRANCH || (node->operation == IR_GUARD && node->trap.reason == TRAP_UNREACHED);
+        if (is_test && read_late_test(loop, test, passed, bound, margin)) {
+            bound->test = node;
+            return is_late || *margin;
+        }
+        is_late |= node_has_effect(node) || (node->operation == IR_GUARD && node->trap.reason == TRAP_RANGE_CHECK);
+    }
+    return false;
+}
+
+bool pass_rotate(Compilation *compilation) {
+    Graph *graph = &compilation->graph;
+    unsigned budget = MOST_NODES_ADDED;
+    VECTOR_FOR_EACH (each, &graph->loops) {
+        const Loop *loop = *each;
+        Bound bound;
+        unsigned margin;
+        if (!is_long(loop) || loop->has_inner_loop || loop_always_calls(loop)) continue;
+        unsigned size = loop_size(graph, loop);
+        if (size > MINIMUM(budget, MOST_ROTATED_NODES) || !find_late_bound(graph, loop, &bound, &margin) ||
+            !leaves_simply(graph, loop, &bound, true))
+            continue;
+        budget -= size;
+        add_leading_loop(graph, loop, &bound, 1, margin);
+    }
+    if (budget == MOST_NODES_ADDED) return false;
+    graph_tidy(graph);
+    return pass_hoist(compilation);
+}
+
 // A loop that still polls is short or slow.
 bool pass_unroll(Compilation *compilation) {
     Graph *graph = &compilation->graph;
@@ -116,14 +179,14 @@ bool pass_unroll(Compilation *compilation) {
     VECTOR_FOR_EACH (each, &graph->loops) {
         const Loop *loop = *each;
         Bound bound;
-        if (loop->trips < LEAST_UNROLLED_TRIPS || loop->header->frequency < LEAST_UNROLLED_TRIPS || loop_poll(loop) ||
-            !is_simply_counted(graph, loop, &bound, true) || abs(bound.step) > UINT16_MAX)
+        if (!is_long(loop) || loop_poll(loop) || !is_simply_counted(graph, loop, &bound, true) ||
+            abs(bound.step) > UINT16_MAX)
             continue;
         unsigned size = loop_size(graph, loop), factor = MOST_FACTOR;
         while (factor * size > MINIMUM(budget, MOST_UNROLLED_NODES)) factor /= 2;
         if (factor < 2) continue;
         budget -= factor * size;
-        unroll(graph, loop, &bound, factor);
+        add_leading_loop(graph, loop, &bound, factor, factor - 1);
     }
     return budget < MOST_NODES_ADDED;
 }

@@ -2,8 +2,8 @@
 #include "x64/kernels_common.h"
 
 // In both digests a step is four rounds, and `schedule` holds the words of the last four steps.
-TEMPLATE SHA void sha1_block(uint32_t state[5], const uint8_t *block) {
-    const __m128i first_abcd = swap_words(load(state)), first_e = _mm_set_epi32((int)state[4], 0, 0, 0);
+TEMPLATE SHA void sha1_block(__m128i sums[2], const uint8_t *block) {
+    const __m128i first_abcd = sums[0], first_e = sums[1];
     __m128i abcd = first_abcd, earlier_abcd = abcd, schedule[4];
     UNROLLED for (size_t step = 0; step < 20; step++) {
         __m128i *words = &schedule[step % 4];
@@ -19,14 +19,12 @@ TEMPLATE SHA void sha1_block(uint32_t state[5], const uint8_t *block) {
                : step < 15 ? _mm_sha1rnds4_epu32(abcd, input, 2)
                            : _mm_sha1rnds4_epu32(abcd, input, 3);
     }
-    store(state, swap_words(_mm_add_epi32(abcd, first_abcd)));
-    state[4] = (uint32_t)_mm_extract_epi32(_mm_sha1nexte_epu32(earlier_abcd, first_e), 3);
+    sums[0] = _mm_add_epi32(abcd, first_abcd);
+    sums[1] = _mm_sha1nexte_epu32(earlier_abcd, first_e);
 }
 
-TEMPLATE SHA void sha256_block(uint32_t state[8], const uint8_t *block, const uint32_t constants[64]) {
-    const __m128i low = load(state), high = load(state + 4);
-    __m128i abef = (__m128i)_mm_shuffle_ps((__m128)high, (__m128)low, 0x11);
-    __m128i cdgh = (__m128i)_mm_shuffle_ps((__m128)high, (__m128)low, 0xbb), schedule[4];
+TEMPLATE SHA void sha256_block(__m128i sums[2], const uint8_t *block, const uint32_t constants[64]) {
+    __m128i abef = sums[0], cdgh = sums[1], schedule[4];
     UNROLLED for (size_t step = 0; step < 16; step++) {
         __m128i *words = &schedule[step % 4];
         if (step < 4) {
@@ -40,19 +38,23 @@ TEMPLATE SHA void sha256_block(uint32_t state[8], const uint8_t *block, const ui
         cdgh = _mm_sha256rnds2_epu32(cdgh, abef, input);
         abef = _mm_sha256rnds2_epu32(abef, cdgh, swap_halves(input));
     }
-    store(state, _mm_add_epi32(low, (__m128i)_mm_shuffle_ps((__m128)abef, (__m128)cdgh, 0xbb)));
-    store(state + 4, _mm_add_epi32(high, (__m128i)_mm_shuffle_ps((__m128)abef, (__m128)cdgh, 0x11)));
+    sums[0] = _mm_add_epi32(sums[0], abef);
+    sums[1] = _mm_add_epi32(sums[1], cdgh);
 }
 
 SHA void kernel_sha1(uint32_t state[5], const uint8_t *bytes, size_t size) {
-    for (; size; size -= 64, bytes += 64) sha1_block(state, bytes);
+    __m128i sums[] = {swap_words(load(state)), _mm_set_epi32((int)state[4], 0, 0, 0)};
+    for (; size; size -= 64, bytes += 64) sha1_block(sums, bytes);
+    store(state, swap_words(sums[0]));
+    state[4] = (uint32_t)_mm_extract_epi32(sums[1], 3);
 }
 
 SHA void kernel_sha256(uint32_t state[8], const uint8_t *bytes, size_t size, const uint32_t constants[64]) {
-    uint32_t nearby[8];
-    memcpy(nearby, state, sizeof nearby);
-    for (; size; size -= 64, bytes += 64) sha256_block(nearby, bytes, constants);
-    memcpy(state, nearby, sizeof nearby);
+    __m128 low = (__m128)load(state), high = (__m128)load(state + 4);
+    __m128i sums[] = {(__m128i)_mm_shuffle_ps(high, low, 0x11), (__m128i)_mm_shuffle_ps(high, low, 0xbb)};
+    for (; size; size -= 64, bytes += 64) sha256_block(sums, bytes, constants);
+    store(state, (__m128i)_mm_shuffle_ps((__m128)sums[0], (__m128)sums[1], 0xbb));
+    store(state + 4, (__m128i)_mm_shuffle_ps((__m128)sums[0], (__m128)sums[1], 0x11));
 }
 
 // Keeps the compiler from adding an early term after a late one.

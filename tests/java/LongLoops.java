@@ -17,6 +17,32 @@ public class LongLoops {
         return value;
     }
 
+    static class Step {
+        int of(int value) { return value * 3; }
+    }
+
+    static class LaterStep extends Step {
+        @Override
+        int of(int value) { return 0; }
+    }
+
+    static class Cursor {
+        int next, last = -1, seen = 5;
+    }
+
+    // Loading LaterStep invalidates this, which then leaves from the poll between two strips.
+    static int walk(Step step, int count) {
+        Cursor cursor = new Cursor();
+        int sum = 0;
+        while (cursor.next < count) {
+            cursor.last = cursor.next++;
+            cursor.seen = sum;
+            sum = step.of(sum) + cursor.last;
+            PROGRESS[0] = cursor.next;
+        }
+        return sum + cursor.next;
+    }
+
     static int ranges(int length) {
         char[] chars = new char[length];
         Arrays.fill(chars, 'Ω');
@@ -36,8 +62,13 @@ public class LongLoops {
         return sum;
     }
 
-    public static void main(String[] args) throws InterruptedException {
+    public static void main(String[] args) throws Exception {
         System.out.println(warm(LongLoops::ranges) + " " + ranges(2_200_000) + " " + warm(LongLoops::ranges) + " " + ranges(2_200_001));
+        System.out.println(warm(count -> walk(new Step(), count)));
+        Thread walker = Thread.ofPlatform().start(() -> System.out.println(walk(new Step(), 60_000_000)));
+        while (PROGRESS[0] < 10_000_000) Thread.sleep(1);
+        Class.forName("LongLoops$LaterStep").getDeclaredConstructor().newInstance();
+        walker.join();
         System.out.println(warm(LongLoops::divide));
         Thread.ofPlatform().daemon().start(() -> finished = divide(Integer.MAX_VALUE) != 0);
         while (PROGRESS[0] < 1_000_000) Thread.sleep(1);

@@ -55,6 +55,22 @@ public class LoopShapes {
         return sum;
     }
 
+    static long testedLast(int from, int end) {
+        long sum = 0;
+        int i = from;
+        do sum = sum * 3 + SHORT[i & 63];
+        while (++i < end);
+        return sum + i;
+    }
+
+    static long inclusive(int from, int last) {
+        int[] copy = new int[100];
+        for (int i = from;; i--) {
+            copy[i] = SHORT[i] * 3;
+            if (i == last) return Arrays.hashCode(copy);
+        }
+    }
+
     static int search(int[] values, int wanted, int other) {
         for (int i = 0; i < values.length; i++) {
             if (values[i] == wanted) return i;
@@ -179,7 +195,7 @@ public class LoopShapes {
                     case COUNTERS ->
                         rising(most - n, most) + rising(least, least + n) + falling(least + 3 + n, least + 3) +
                             falling(most, most - 2 * n) + longCounter(Long.MIN_VALUE, Long.MIN_VALUE + n) +
-                            longCounter(Long.MAX_VALUE - 1 - 2 * n, Long.MAX_VALUE - 1) + unequal(-n, n);
+                            longCounter(Long.MAX_VALUE - 1 - 2 * n, Long.MAX_VALUE - 1) + unequal(-n, n) + testedLast(most - n - 1, most) + testedLast(least, least + n) + inclusive(99, n / 2);
                     case EXITS -> mix(search(SHORT, SHORT[n], SHORT[99 - n / 2]), search(SHORT, n, -n)) + firstApart(n) + matrix(n % 80);
                     case VERSIONS -> versions(n % 2 == 0, n % 3 == 0 ? Double.NaN : n % 3, 3 * n, 2 * n);
                     case MEMORY -> mix(buffer(BUFFERS[n % 4], n), segment(SEGMENTS[n % 3], n));
@@ -201,6 +217,12 @@ public class LoopShapes {
         // What the compiled code has ruled out.
         int most = Integer.MAX_VALUE;
         System.out.println(wrapping(most - 500, most, most + 500) + " " + unequal(most - 50, most + 50));
+        System.out.println(testedLast(most, most + 71));
+        try {
+            inclusive(50, 60);
+        } catch (ArrayIndexOutOfBoundsException e) {
+            System.out.println(e.getMessage());
+        }
         for (int at : new int[] {5, 13, 23, -1, -19, most - 3}) System.out.println(spelled(at, -12345678901234L));
     }
 }

@@ -230,8 +230,16 @@ class _Writer:
                 *work,
             )
             body = " ".join(self.dice.sample(parts, self.dice.randint(1, 3)))
-            head = f"{counter}: for (; {counter} {self.pick('< < <= !=')} {limit}; {counter}++)"
-            return f"boolean {flag} = n % 7 > 1; int {counter} = {first}; {head} {{ {body} }} {total} += {counter};"
+            relation = self.pick("< < <= !=")
+            loop = self.dice.choice(
+                (
+                    f"for (; {counter} {relation} {limit}; {counter}++) {{ {body} }}",
+                    f"for (; {counter} {relation} {limit}; {counter}++) {{ {body} }}",
+                    f"do {{ {body} }} while (++{counter} {relation} {limit});",
+                    f"do {{ {body} }} while ({counter}++ {relation} {limit});",
+                )
+            )
+            return f"boolean {flag} = n % 7 > 1; int {counter} = {first}; {counter}: {loop} {total} += {counter};"
 
     def neighbours(self, _: int) -> str:
         """Stores of the bytes of one value, with now and then one that does not belong."""
