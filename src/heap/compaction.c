@@ -1,7 +1,6 @@
 // A header has no room for a forwarding address, so the address is computed: a table gives the destination of each
 // block of the mark bitmap, and the marks before an object in its block give the rest. The objects that start in one
-// block therefore go to the same region. Since that needs no object, one pass both updates slots and moves: a worker
-// updates a region, and then moves its objects while they are still in the cache.
+// block therefore go to the same region. Since that needs no object, one pass both updates slots and moves.
 #include "heap/compaction.h"
 
 #include "base/memory.h"
@@ -24,6 +23,7 @@ typedef struct Outcome {
 } Outcome;
 
 static Compaction mode;
+static bool is_parallel;
 static uint8_t **block_destinations;
 static Outcome *outcomes;
 static _Atomic size_t next_source;
@@ -134,6 +134,25 @@ typedef struct Batch {
 
 typedef VECTOR(Batch) Batches;
 
+// Whether the regions below the source that a batch goes to have been vacated.
+static bool can_move(size_t source, Batch batch) {
+    size_t last = MINIMUM(region_index(batch.end + batch.distance - 1) + 1, source);
+    for (size_t region = region_index(batch.start + batch.distance); region < last; region++)
+        if (!outcomes[region].is_vacated) return false;
+    return true;
+}
+
+SPECIALIZED void move_batch(Batch batch) {
+    memmove(batch.start + batch.distance, batch.start, (size_t)(batch.end - batch.start));
+}
+
+static __attribute__((noinline)) void move_or_defer(size_t source, Batch batch, Batches *deferred) {
+    if (LIKELY(!deferred->count) && (!is_parallel || can_move(source, batch)))
+        move_batch(batch);
+    else
+        VECTOR_PUSH(deferred, batch);
+}
+
 SPECIALIZED void update_as(size_t source, Batches *batches, bool narrow) {
     bool fixed = region_state(source) == REGION_OLD_FIXED, humongous = regions.table[source].span;
     uint8_t *top = region_top(source);
@@ -146,37 +165,38 @@ SPECIALIZED void update_as(size_t source, Batches *batches, bool narrow) {
         FOR_EACH_SLOT(slot, object, class, narrow, false, update_slot(slot, narrow));
         ptrdiff_t distance = fixed ? 0 : (uint8_t *)destination_of(object) - start;
         if (start != batch.end || distance != batch.distance) {
-            if (batch.distance) VECTOR_PUSH(batches, batch);
+            if (batch.distance) move_or_defer(source, batch, batches);
             if (fixed) cards_fill(batch.end, (size_t)(start - batch.end));
             batch = (Batch){start, start, distance};
         }
         if (!humongous) cards_record_object(start + distance, size);
         batch.end += size;
     }
-    if (batch.distance) VECTOR_PUSH(batches, batch);
+    if (batch.distance) move_or_defer(source, batch, batches);
     if (fixed && !humongous) regions.table[source].used = (uint32_t)(batch.end - region_start(source));
 }
 
 // Sources are claimed in order, so a worker waits only for one that another has already begun.
 static void move_batches(size_t source, const Batches *batches) {
     VECTOR_FOR_EACH (batch, batches) {
-        uint8_t *destination = batch->start + batch->distance;
-        size_t size = (size_t)(batch->end - batch->start), last = MINIMUM(region_index(destination + size - 1) + 1, source);
-        for (size_t region = region_index(destination); region < last; region++)
-            for (unsigned spins = 0; !outcomes[region].is_vacated; spins++) wait_briefly(spins);
-        memmove(destination, batch->start, size);
+        for (unsigned spins = 0; !can_move(source, *batch); spins++) wait_briefly(spins);
+        move_batch(*batch);
     }
+}
+
+static __attribute__((noinline)) void update(size_t source, Batches *batches) {
+    object_model.narrow_references ? update_as(source, batches, true) : update_as(source, batches, false);
 }
 
 static void relocate(UNUSED unsigned worker, UNUSED void *context) {
     Batches batches = {.category = MEMORY_COLLECTOR};
     for (size_t source; (source = claim_next(&next_source)) < regions.extent; batches.count = 0) {
-        if (region_state(source) == REGION_FREE)
-            outcomes[source].is_vacated = true;
+        if (region_state(source) == REGION_FREE) outcomes[source].is_vacated = true;
         if (region_state(source) == REGION_FREE || regions.table[source].lead) continue;
-        object_model.narrow_references ? update_as(source, &batches, true) : update_as(source, &batches, false);
+        update(source, &batches);
         move_batches(source, &batches);
-        for (size_t part = 0; part < MAXIMUM(regions.table[source].span, 1); part++) outcomes[source + part].is_vacated = true;
+        for (size_t part = 0; part < MAXIMUM(regions.table[source].span, 1); part++)
+            outcomes[source + part].is_vacated = true;
     }
     VECTOR_FREE(&batches);
 }
@@ -218,6 +238,7 @@ size_t compact_heap(Compaction compaction, unsigned workers) {
     visit_strong_roots(&updater, false);
     root_sets_visit(&updater, true, false);
     next_source = 0;
+    is_parallel = workers > 1;
     gang_run(&pause_gang, workers, relocate, NULL);
 
     settle_regions();

@@ -34,7 +34,8 @@ typedef struct Worker {
     _Alignas(CACHE_LINE_SIZE) Destination survivors;
     Destination promoted; // stays open between collections
     unsigned tenuring_threshold;
-    EvacuationResult result;
+    bool failed;
+    size_t copied[REGION_YOUNG_FIXED - REGION_YOUNG][AGE_COUNT]; // bytes, by the state and age that they had
     WorkStack work;
     WorkStack shaded;
     VECTOR(Object *) unmoved;
@@ -119,7 +120,7 @@ SPECIALIZED Object *forwardee(Object *object, uint64_t header) {
 static __attribute__((noinline)) Object *leave_in_place(Worker *worker, Object *object, uint64_t header) {
     if (!atomic_compare_exchange_strong(&object->header, &header, aged(header) | HEADER_SELF_FORWARDED))
         return forwardee(object, header);
-    if (state_at(object) != REGION_YOUNG_FIXED) worker->result.failed = true;
+    if (state_at(object) != REGION_YOUNG_FIXED) worker->failed = true;
     __atomic_store_n(&regions.table[region_index(object)].retained, true, __ATOMIC_RELAXED);
     VECTOR_PUSH(&worker->unmoved, object);
     return object;
@@ -145,7 +146,7 @@ SPECIALIZED void visit_slot(Worker *worker, WorkStack *stack, uint8_t *slot, boo
         __builtin_prefetch(object, 1);
         __builtin_prefetch((uint8_t *)object + CACHE_LINE_SIZE, 1);
         work_push(stack, slot);
-    } else if (UNLIKELY(state == REGION_OLD_WATCHED) && reports) {
+    } else if (reports && UNLIKELY(state == REGION_OLD_WATCHED)) {
         report_watched(worker, slot, object);
     }
 }
@@ -159,10 +160,11 @@ SPECIALIZED void keep_class(Worker *worker, const Class *class) {
     if (UNLIKELY(plan.marker) && class->flags & CLASS_MORTAL) shade(worker, handle_get(class->mirror));
 }
 
-SPECIALIZED void visit_slots(Worker *worker, WorkStack *stack, Object *object, const Class *class, bool narrow) {
-    keep_class(worker, class);
+SPECIALIZED void visit_slots(Worker *worker, WorkStack *stack, Object *object, const Class *class, bool narrow,
+                             bool watches) {
+    if (watches) keep_class(worker, class);
     FOR_EACH_SLOT(slot, object, class, narrow, defers_referent(object, class),
-                  visit_slot(worker, stack, slot, true, narrow));
+                  visit_slot(worker, stack, slot, watches, narrow));
 }
 
 // Copying.
@@ -182,7 +184,8 @@ SPECIALIZED void copy_object(Object *copy, const Object *object, size_t size) {
 
 // The header is replaced before the copy is made: no other worker reads the copy, and the atomic operation then does
 // not wait for its stores.
-SPECIALIZED Object *evacuate(Worker *worker, WorkStack *stack, Object *object, bool narrow, bool parallel) {
+SPECIALIZED Object *evacuate(Worker *worker, WorkStack *stack, Object *object, bool narrow, bool parallel,
+                             bool watches) {
     uint64_t header = object_header(object);
     Object *copy = forwardee(object, header);
     if (copy) return copy;
@@ -192,7 +195,7 @@ SPECIALIZED Object *evacuate(Worker *worker, WorkStack *stack, Object *object, b
     const Class *class = class_from_index(header >> HEADER_CLASS_SHIFT);
     size_t size = object_size_as(object, class);
     unsigned age = age_of(header);
-    if (age < worker->tenuring_threshold && state == REGION_YOUNG &&
+    if (age < worker->tenuring_threshold && !(watches && state == REGION_DEMOTED) &&
         UNLIKELY(!(copy = make_room(&worker->survivors, REGION_SURVIVOR, size))))
         worker->tenuring_threshold = 0;
     bool is_promoted = !copy;
@@ -205,22 +208,16 @@ SPECIALIZED Object *evacuate(Worker *worker, WorkStack *stack, Object *object, b
         return forwardee(object, seen);
     }
     if (is_promoted) cards_record_object(copy, size);
-    if (UNLIKELY(state == REGION_DEMOTED)) {
-        worker->result.copied_old += size;
-    } else {
-        worker->result.copied_by_age[age] += size;
-        worker->result.promoted += is_promoted ? size : 0;
-        worker->result.copied_early += size & -(size_t)(!age & ((void *)object < plan.middle_of_eden));
-    }
+    worker->copied[state - REGION_YOUNG][age] += size;
     __builtin_prefetch((uint8_t *)copy + DESTINATION_PREFETCH_DISTANCE, 1);
     copy_object(copy, object, size);
     set_header(copy, aged(header));
     if (!parallel) set_header(object, forwarded);
-    visit_slots(worker, stack, copy, class, narrow);
+    visit_slots(worker, stack, copy, class, narrow, watches);
     return copy;
 }
 
-SPECIALIZED void drain_as(Worker *worker, bool narrow, bool parallel) {
+SPECIALIZED void drain_as(Worker *worker, bool narrow, bool parallel, bool watches) {
     WorkStack stack = worker->work;
     uint8_t *queue[QUEUE_SIZE];
     for (size_t entered = 0, left = 0;;) {
@@ -229,18 +226,22 @@ SPECIALIZED void drain_as(Worker *worker, bool narrow, bool parallel) {
         while (entered - left < QUEUE_SIZE && stack.top != stack.base) queue[entered++ % QUEUE_SIZE] = *--stack.top;
         if (entered == left) break;
         uint8_t *slot = queue[left++ % QUEUE_SIZE];
-        Object *copy = evacuate(worker, &stack, slot_read(slot, narrow), narrow, parallel);
+        Object *copy = evacuate(worker, &stack, slot_read(slot, narrow), narrow, parallel, watches);
         slot_write(slot, copy, narrow);
         if (is_young(copy)) *card_of(slot) = CARD_DIRTY;
     }
     worker->work = stack;
 }
 
+// Each of these turns one condition into a constant.
+SPECIALIZED void drain_watching(Worker *worker, bool narrow, bool parallel) {
+    plan.watches ? drain_as(worker, narrow, parallel, true) : drain_as(worker, narrow, parallel, false);
+}
+SPECIALIZED void drain_crew(Worker *worker, bool narrow) {
+    is_parallel ? drain_watching(worker, narrow, true) : drain_watching(worker, narrow, false);
+}
 static void drain(Worker *worker) {
-    if (object_model.narrow_references)
-        is_parallel ? drain_as(worker, true, true) : drain_as(worker, true, false);
-    else
-        is_parallel ? drain_as(worker, false, true) : drain_as(worker, false, false);
+    object_model.narrow_references ? drain_crew(worker, true) : drain_crew(worker, false);
 }
 
 // Cards.
@@ -330,7 +331,7 @@ static void trace_unmoved(Worker *worker, Object *object) {
     const Class *class = object_class(object);
     size_t first = region_index(object), span = regions.table[first].span;
     if (class->shape != SHAPE_REFERENCE_ARRAY || !span) {
-        visit_slots(worker, &worker->work, object, class, object_model.narrow_references);
+        visit_slots(worker, &worker->work, object, class, object_model.narrow_references, true);
         drain(worker);
         return;
     }
@@ -358,7 +359,7 @@ static Object *survivor(Object *object) {
 
 static Object *keep_alive(Object *object) {
     if (state_at(object) < REGION_YOUNG) return object;
-    Object *copy = evacuate(workers, &workers->work, object, object_model.narrow_references, is_parallel);
+    Object *copy = evacuate(workers, &workers->work, object, object_model.narrow_references, is_parallel, true);
     finish_tracing();
     return copy;
 }
@@ -396,7 +397,8 @@ static void trace(unsigned number, UNUSED void *context) {
 
 // The cards of a region that receives promoted objects are scanned first, before those can dirty one.
 static void start_worker(Worker *worker) {
-    worker->result = (EvacuationResult){0};
+    worker->failed = false;
+    memset(worker->copied, 0, sizeof worker->copied);
     worker->tenuring_threshold = plan.tenuring_threshold;
     worker->unmoved.category = MEMORY_COLLECTOR;
     aim_at(&worker->survivors, NO_REGION);
@@ -416,11 +418,14 @@ static void finish_worker(Worker *worker, EvacuationResult *total) {
     if (plan.marker) marker_shade_all(plan.marker, 0, &worker->shaded);
     work_stack_free(&worker->shaded);
     work_stack_free(&worker->work);
-    for (unsigned age = 0; age < AGE_COUNT; age++) total->copied_by_age[age] += worker->result.copied_by_age[age];
-    total->promoted += worker->result.promoted;
-    total->copied_early += worker->result.copied_early;
-    total->copied_old += worker->result.copied_old;
-    total->failed |= worker->result.failed;
+    const size_t *early = worker->copied[REGION_YOUNG_EARLY - REGION_YOUNG];
+    for (unsigned age = 0; age < AGE_COUNT; age++) {
+        total->copied_by_age[age] += worker->copied[0][age] + early[age];
+        total->promoted += worker->copied[0][age] + early[age];
+        total->copied_old += worker->copied[REGION_DEMOTED - REGION_YOUNG][age];
+    }
+    total->copied_early += early[0];
+    total->failed |= worker->failed;
 }
 
 // Staying young costs an array of primitives nothing, and lets a young collection free it.
@@ -435,6 +440,7 @@ static void settle_region(size_t index) {
     case REGION_PROMOTED: region_change(index, REGION_OLD); break;
     case REGION_SURVIVOR: region_change(index, REGION_YOUNG); break;
     case REGION_YOUNG:
+    case REGION_YOUNG_EARLY:
     case REGION_DEMOTED:
     case REGION_YOUNG_FIXED:
         if (!region->retained)
@@ -459,6 +465,8 @@ EvacuationResult evacuate_young(EvacuationPlan wanted) {
     REGION_FOR_EACH (index) {
         if (region_state(index) >= REGION_YOUNG && (regions.table[index].span || regions.table[index].pins))
             region_change(index, REGION_YOUNG_FIXED);
+        else if (region_state(index) == REGION_YOUNG && (void *)region_start(index) < plan.middle_of_eden)
+            region_set_state(index, REGION_YOUNG_EARLY);
     }
     if (plan.least_rank) root_sets_remember_young();
     if (plan.marker) references_visit_pending(&(RootVisitor){shade_root});
@@ -474,6 +482,9 @@ EvacuationResult evacuate_young(EvacuationPlan wanted) {
 
     EvacuationResult result = {0};
     for (unsigned i = 0; i < worker_count; i++) finish_worker(&workers[i], &result);
-    REGION_FOR_EACH (index) settle_region(index);
+    REGION_FOR_EACH (index) {
+        if (region_state(index) == REGION_SURVIVOR) result.promoted -= regions.table[index].used;
+        settle_region(index);
+    }
     return result;
 }

@@ -14,6 +14,7 @@ typedef struct EvacuationPlan {
     size_t free_bytes; // for the lifetime of soft references
     // The collection sees every reference that is new in the old generation, and every one in a young object. Those to
     // watched regions are shaded for this marker, or else recorded for candidates.h.
+    bool watches; // some region may be watched or demoted
     struct Marker *marker;
     uint8_t least_rank; // of the candidates that are demoted; 0 for none
 } EvacuationPlan;

@@ -239,6 +239,7 @@ static bool collect_young(const char *cause, Start start) {
                             cause);
     EvacuationPlan plan = sizing_evacuation_plan();
     plan.empties_young = starts && start == START_WITH_ALL_OLD;
+    plan.watches = phase != PHASE_IDLE;
     plan.marker = phase == PHASE_MARKING ? &marker : NULL;
     size_t old_bytes = phase == PHASE_MIXING ? demote_candidates(&plan) : 0;
     EvacuationResult result = generations_evacuate(&pause, plan, old_bytes);

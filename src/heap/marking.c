@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "os/clock.h"
 
-enum { QUEUE_SIZE = 16, ARRAY_SLICE_SIZE = 4096, STEPS_BETWEEN_CHECKS = 128 };
+enum { QUEUE_SIZE = 16, LIKELY_SLOTS_END = 24, ARRAY_SLICE_SIZE = 4096, STEPS_BETWEEN_CHECKS = 128 };
 
 // A long array is scanned a slice at a time. Its item on the stack is [its word in the heap | the slice | 1].
 enum { SLICE_TAG = 1, SLICE_BITS = 22 };
@@ -22,6 +22,7 @@ typedef struct Scanner {
     Marker *marker;
     uint32_t traced_states;
     uint32_t *live_bytes;
+    uint64_t *bits;  // the bitmap, by address
     bool is_partial; // a constant
 } Scanner;
 
@@ -30,8 +31,8 @@ bool work_limit_is_reached(WorkLimit limit) {
 }
 
 // Marks an object's words, and says whether this call was the one that did.
-SPECIALIZED bool mark_words(const Object *object, size_t size, bool parallel) {
-    uint64_t *block = &mark_bits[mark_block_of(object)], first = UINT64_C(1) << mark_bit_of(object);
+SPECIALIZED bool mark_words(const Scanner *scanner, const Object *object, size_t size, bool parallel) {
+    uint64_t *block = &scanner->bits[(uintptr_t)object / MARK_BLOCK_SIZE], first = UINT64_C(1) << mark_bit_of(object);
     size_t end = mark_bit_of(object) + size / WORD_SIZE;
     uint64_t bits = -first & (end < 64 ? ~(UINT64_MAX << end) : UINT64_MAX);
     uint64_t before = __atomic_load_n(block, __ATOMIC_RELAXED);
@@ -50,7 +51,10 @@ SPECIALIZED bool mark_words(const Object *object, size_t size, bool parallel) {
 }
 
 SPECIALIZED void reach(Scanner *scanner, Object *object) {
-    if (object && (!scanner->is_partial || scanner->traced_states >> state_at(object) & 1) && !is_marked(object))
+    if (!object || (scanner->is_partial && !(scanner->traced_states >> state_at(object) & 1))) return;
+    if (!(__atomic_load_n(&scanner->bits[(uintptr_t)object / MARK_BLOCK_SIZE], __ATOMIC_RELAXED) >>
+              mark_bit_of(object) &
+          1))
         work_push(&scanner->stack, object);
 }
 
@@ -73,7 +77,7 @@ SPECIALIZED void scan_slice(Scanner *scanner, uintptr_t item, bool narrow) {
 SPECIALIZED void scan(Scanner *scanner, Object *object, bool narrow, bool parallel) {
     const Class *class = object_class(object);
     size_t size = object_size_as(object, class), offset = (size_t)((uint8_t *)object - regions.base);
-    if (!mark_words(object, LIKELY(size <= LARGEST_ORDINARY_OBJECT) ? size : WORD_SIZE, parallel)) return;
+    if (!mark_words(scanner, object, LIKELY(size <= LARGEST_ORDINARY_OBJECT) ? size : WORD_SIZE, parallel)) return;
     if (scanner->is_partial) scanner->live_bytes[offset >> REGION_SHIFT] += (uint32_t)MINIMUM(size, UINT32_MAX);
     if (UNLIKELY(class->flags & CLASS_MORTAL)) reach(scanner, handle_get(class->mirror));
     if (UNLIKELY(size > ARRAY_SLICE_SIZE) && class->shape == SHAPE_REFERENCE_ARRAY)
@@ -87,30 +91,35 @@ SPECIALIZED void scan(Scanner *scanner, Object *object, bool narrow, bool parall
 SPECIALIZED bool drain_as(const Drain *drain, unsigned worker, WorkStack *work, bool narrow, bool parallel,
                           bool partial) {
     Marker *marker = drain->marker;
-    Scanner scanner = {*work, marker, marker->traced_states, marker->live_bytes[worker], partial};
+    Scanner scanner = {*work,
+                       marker,
+                       marker->traced_states,
+                       marker->live_bytes[worker],
+                       mark_bits - (uintptr_t)regions.base / MARK_BLOCK_SIZE,
+                       partial};
     Object *queue[QUEUE_SIZE];
     size_t entered = 0, left = 0;
-    for (int steps = STEPS_BETWEEN_CHECKS;;) {
-        if (UNLIKELY(--steps < 0)) {
-            if (work_limit_is_reached(drain->limit)) break;
-            if (parallel && work_is_wanted(&marker->queues))
-                scanner.stack = work_offer(&marker->queues, worker, scanner.stack);
-            steps = STEPS_BETWEEN_CHECKS;
-        }
+    for (size_t next_check = STEPS_BETWEEN_CHECKS;;) {
         while (entered - left < QUEUE_SIZE && scanner.stack.top != scanner.stack.base) {
             void *item = *--scanner.stack.top;
             if (UNLIKELY((uintptr_t)item & SLICE_TAG)) {
                 scan_slice(&scanner, (uintptr_t)item, narrow);
-                steps -= STEPS_BETWEEN_CHECKS / 4;
+                next_check = left;
                 break;
             }
             __builtin_prefetch(item);
+            __builtin_prefetch((uint8_t *)item + LIKELY_SLOTS_END);
             queue[entered++ % QUEUE_SIZE] = item;
         }
         if (LIKELY(entered != left))
             scan(&scanner, queue[left++ % QUEUE_SIZE], narrow, parallel);
         else if (scanner.stack.top == scanner.stack.base)
             break;
+        if ((!partial && !parallel) || LIKELY(left < next_check)) continue;
+        if (work_limit_is_reached(drain->limit)) break;
+        if (parallel && work_is_wanted(&marker->queues))
+            scanner.stack = work_offer(&marker->queues, worker, scanner.stack);
+        next_check = left + STEPS_BETWEEN_CHECKS;
     }
     while (entered != left) work_push(&scanner.stack, queue[left++ % QUEUE_SIZE]);
     *work = scanner.stack;

@@ -10,7 +10,7 @@
 #include "heap/marks.h"
 #include "heap/tracing.h"
 
-#define EVERY_REGION (~(1u << REGION_FREE)) // such a marker counts no live bytes
+#define EVERY_REGION (~(1u << REGION_FREE)) // such a marker counts no live bytes, and takes no limit
 
 typedef struct Marker {
     uint32_t traced_states; // a bit for each RegionState

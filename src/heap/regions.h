@@ -18,10 +18,11 @@ typedef enum __attribute__((packed)) RegionState {
     REGION_FREE,
     REGION_OLD,
     REGION_OLD_WATCHED, // G1 is marking it, or will evacuate it; young collections report references to it
-    REGION_OLD_FIXED, // a full collection leaves its objects where they are
-    REGION_PROMOTED,  // a young collection is filling it with old objects
-    REGION_SURVIVOR,  // a young collection is filling it with young objects
+    REGION_OLD_FIXED,   // a full collection leaves its objects where they are
+    REGION_PROMOTED,    // a young collection is filling it with old objects
+    REGION_SURVIVOR,    // a young collection is filling it with young objects
     REGION_YOUNG,
+    REGION_YOUNG_EARLY, // a young collection counts what survives from it apart
     REGION_DEMOTED,     // it was old, and this young collection evacuates it to other old regions
     REGION_YOUNG_FIXED, // a young collection leaves its objects where they are
 } RegionState;
@@ -31,10 +32,10 @@ typedef struct Region {
     uint32_t span; // humongous: the regions from this one to the end of the run; otherwise 0
     uint32_t lead; // humongous: the regions of the run before this one
     _Atomic uint32_t pins;
-    bool resident; // it has been written since the system last zeroed it
-    bool fresh;    // it was not resident when it was last put to use
-    bool retained; // a young collection left a live object here
-    uint8_t rank;  // see candidates.h; 0 for a region that is none
+    bool resident;          // it has been written since the system last zeroed it
+    bool fresh;             // it was not resident when it was last put to use
+    bool retained;          // a young collection left a live object here
+    uint8_t rank;           // see candidates.h; 0 for a region that is none
     bool has_stale_objects; // its unmarked objects are dead, and must not be read
     bool awaits_ranks;      // its slots are yet to be recorded for the candidates
 } Region;
