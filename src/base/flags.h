@@ -37,7 +37,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, UseSerialGC, false, ANY, "The generational collector with one worker. It is the default on a small machine.") \
     X(BOOL, UseParallelGC, false, ANY, "The generational collector with several workers.") \
     X(BOOL, UseG1GC, false, ANY, "The collector that marks while the program runs, and evacuates old regions a few at a time. It is the default with 2 processors and 2 GB.") \
-    X(BOOL, UseZGC, false, ANY, "Warns, and runs the default collector.") \
+    X(BOOL, UseZGC, false, ANY, "Selects the low-pause collector, which marks and moves objects while the program runs.") \
     X(BOOL, UseShenandoahGC, false, ANY, "Warns, and runs the default collector.") \
     X(BOOL, UseEpsilonGC, false, ANY, "Warns, and runs the default collector.") \
     X(INT, ParallelGCThreads, 0, RANGE(0, INT32_MAX), "The most threads that work in a pause, up to 64. 0 derives it from the processors.") \

@@ -1,6 +1,11 @@
 // Arrays, fields, allocation, type checks and locks. A null reference is caught by the fault of its first access.
 #include "baseline/templates.h"
 #include "model/well_known.h"
+#include "x64/barriers.h"
+
+static void emit_barrier_before(Assembler *assembler, Kind kind, bool stores, Operand slot) {
+    if (kind == KIND_REFERENCE) emit_barrier(assembler, stores ? BARRIER_MARKING : BARRIER_MOVING, slot, KEEP_SCALARS);
+}
 
 static void store_value(Assembler *assembler, Kind kind, Operand slot, Register value) {
     emit_store(assembler, object_model.element_shift[kind], slot, value);
@@ -25,6 +30,7 @@ static Operand pop_element(Generator *generator, Kind element) {
 
 void template_array_load(Generator *generator, Kind element) {
     Operand slot = pop_element(generator, element);
+    emit_barrier_before(generator->assembler, element, false, slot);
     emit_load_value(generator->assembler, element, slot.base, slot);
     push_register(generator, element, slot.base);
 }
@@ -59,6 +65,7 @@ void template_array_store(Generator *generator, Kind element) {
     if (element == KIND_REFERENCE) check_array_store(generator, slot.base, value);
     if (element == KIND_BYTE) narrow_for_boolean_array(generator->assembler, slot.base, value);
     prepare_stored_value(generator->assembler, element, value);
+    emit_barrier_before(generator->assembler, element, true, slot);
     store_value(generator->assembler, element, slot, value);
 }
 
@@ -104,12 +111,16 @@ static void access_field(Generator *generator, Kind kind, const void *context) {
     Register value = stores ? pop_register(generator, kind) : NO_REGISTER, base = load_field_base(generator, access);
     Operand slot = access->field ? at(base, (int32_t)access->field->offset) : at_indexed(base, RDX, 0, 0);
     if (stores) prepare_stored_value(assembler, kind, value);
+    emit_barrier_before(assembler, kind, stores, slot);
     if (access->use & (LINK_GET_FIELD | LINK_PUT_FIELD)) check_null_by_next_access(generator);
     if (stores) {
         store_value(assembler, kind, slot, value);
         fence_if_volatile(assembler, access->field);
     } else {
         emit_load_value(assembler, kind, base, slot);
+        if (kind == KIND_REFERENCE && access->use & LINK_GET_FIELD &&
+            (!access->field || field_is_referent(access->field)))
+            emit_weak_barrier(assembler, base, KEEP_SCALARS);
         push_register(generator, kind, base);
     }
 }

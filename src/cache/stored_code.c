@@ -21,6 +21,7 @@ void stored_code_initialize(Digest application) {
         object_alignment(),
         object_model.class_space_base != 0,
         barrier_layout.card_table_bias == (int32_t)barrier_layout.card_table_bias,
+        barrier_layout.is_concurrent,
         (uint64_t)flags.StressDeoptimize,
     };
     configuration = digest_add(digest_add(application, choices, sizeof choices), &cpu_features, sizeof cpu_features);

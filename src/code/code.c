@@ -171,7 +171,9 @@ Code *code_find(const void *pc) {
 void code_for_each(void (*visit)(Code *code, void *context), void *context) {
     for (size_t granule = 0; granule < cache.top / GRANULE_SIZE;) {
         Code *code = cache.owners[granule];
-        granule += code ? align_up(code->size, GRANULE_SIZE) / GRANULE_SIZE : 1;
+        // Code that is being published may be met in its middle.
+        granule = code ? align_up((size_t)(code->start - cache.start) + code->size, GRANULE_SIZE) / GRANULE_SIZE
+                       : granule + 1;
         if (code) visit(code, context);
     }
 }

@@ -23,6 +23,7 @@ static size_t regions_left;
 static size_t half_of_eden, middle;
 static bool eden_is_empty = true;
 static _Atomic size_t bytes_in_use;
+static size_t bytes_claimed;
 
 // An object larger than eden does not make a collection of an empty eden worthwhile.
 static size_t find_regions(size_t span, bool may_overdraw) {
@@ -59,6 +60,7 @@ Claim allocator_claim(size_t size, size_t wanted, bool may_overdraw) {
     Claim claim = size > LARGEST_ORDINARY_OBJECT ? claim_humongous(size, may_overdraw)
                                                  : claim_ordinary(size, wanted, may_overdraw);
     bytes_in_use += (size_t)(claim.end - claim.start);
+    bytes_claimed += (size_t)(claim.end - claim.start);
     mutex_unlock(&regions.lock);
     uintptr_t first_page = align_up((uintptr_t)claim.start, OS_PAGE_SIZE),
               end_page = align_up((uintptr_t)claim.end, OS_PAGE_SIZE);
@@ -147,4 +149,6 @@ void allocator_open(size_t eden_regions, size_t used) {
 }
 
 size_t allocator_bytes_in_use(void) { return bytes_in_use; }
+void allocator_count_bytes(ptrdiff_t change) { bytes_in_use += (size_t)change; }
+size_t allocator_bytes_claimed(void) { return __atomic_load_n(&bytes_claimed, __ATOMIC_RELAXED); }
 const void *allocator_middle_of_eden(void) { return region_start(middle); }

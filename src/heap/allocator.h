@@ -18,4 +18,6 @@ void allocator_close(void); // takes every thread's buffer away
 void allocator_open(size_t eden_regions, size_t bytes_in_use);
 
 size_t allocator_bytes_in_use(void);
-const void *allocator_middle_of_eden(void); // what lies below it was allocated before half of eden was used
+void allocator_count_bytes(ptrdiff_t change); // for a collector that copies and frees while eden is open
+size_t allocator_bytes_claimed(void);         // ever
+const void *allocator_middle_of_eden(void);   // what lies below it was allocated before half of eden was used

@@ -1,16 +1,21 @@
 #include "heap/barrier.h"
 
 #include "heap/cards.h"
+#include "model/class.h"
 #include <string.h>
 
+_Atomic uint8_t active_barriers;
+
+// A concurrent collector may be making the region old.
 void barrier_after_copy(void *first_slot, size_t size) {
-    if (!size || state_at(first_slot) == REGION_YOUNG) return;
+    if (!size || (state_at(first_slot) == REGION_YOUNG && !barrier_layout.is_concurrent)) return;
     uint8_t *first = card_of(first_slot), *last = card_of((uint8_t *)first_slot + size - 1);
     memset(first, CARD_DIRTY, (size_t)(last - first) + 1);
 }
 
 Object *reference_compare_and_exchange(Object *holder, size_t offset, Object *expected, Object *value) {
     void *slot = (char *)holder + offset;
+    barrier_before_load(slot);
     barrier_before_store(slot);
     Object *witness = expected;
     if (object_model.narrow_references)
@@ -19,5 +24,11 @@ Object *reference_compare_and_exchange(Object *holder, size_t offset, Object *ex
     else
         __atomic_compare_exchange_n((Object **)slot, &witness, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     if (witness == expected) barrier_after_store(slot);
-    return barrier_after_load(slot, witness);
+    return witness;
+}
+
+// A finalizer may yet revive the referent of a phantom reference.
+Object *reference_peek(const Object *holder, size_t offset) {
+    Object *referent = reference_load(holder, offset);
+    return object_class(holder)->shape == SHAPE_PHANTOM_REFERENCE ? referent : barrier_after_peek(referent);
 }

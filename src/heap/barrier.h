@@ -5,18 +5,48 @@
 #include "heap/mutator.h"
 #include "model/object.h"
 
-// The barriers. The empty ones are for collectors that mark or move while the program runs.
-static inline Object *barrier_after_load(UNUSED const void *slot, Object *value) { return value; }
-static inline Object *barrier_after_weak_load(UNUSED const void *slot, Object *value) { return value; }
-static inline void barrier_before_store(UNUSED void *slot) {}
+// The slow paths of the barriers that mutator.h lists.
+void barrier_heal(void *slot);
+void barrier_heal_range(void *first_slot, size_t size);
+void barrier_heal_root(Handle slot);
+void barrier_log_overwritten(void *slot);
+void barrier_log_range(void *first_slot, size_t size);
+void barrier_log(Object *object);
+Object *barrier_filter_weak(Object *object);
+bool barrier_is_condemned_to_die(const Object *object);
+
+static inline bool barrier_is_active(unsigned barriers) {
+    return UNLIKELY(atomic_load_explicit(&active_barriers, memory_order_acquire) & barriers);
+}
+
+// The barriers.
+static inline void barrier_before_load(const void *slot) {
+    if (barrier_is_active(BARRIER_MOVING)) barrier_heal((void *)slot);
+}
+static inline Object *barrier_after_weak_load(Object *value) {
+    return barrier_is_active(BARRIER_MARKING | BARRIER_CLEANING) ? barrier_filter_weak(value) : value;
+}
+static inline Object *barrier_after_peek(Object *value) {
+    return barrier_is_active(BARRIER_CLEANING) && barrier_is_condemned_to_die(value) ? NULL : value;
+}
+// For a mirror or a constant that was not found by following references.
+static inline void barrier_keep_alive(Object *object) {
+    if (barrier_is_active(BARRIER_MARKING | BARRIER_CLEANING)) barrier_log(object);
+}
+static inline void barrier_before_store(void *slot) {
+    if (barrier_is_active(BARRIER_MARKING)) barrier_log_overwritten(slot);
+}
 static inline void barrier_after_store(void *slot) {
     volatile uint8_t *card = (uint8_t *)(barrier_layout.card_table_bias + ((uintptr_t)slot >> CARD_SHIFT));
-    if (*card != CARD_DIRTY) *card = CARD_DIRTY;
+    if (*card != CARD_DIRTY || barrier_layout.is_concurrent) *card = CARD_DIRTY;
 }
-static inline void barrier_before_copy(UNUSED void *first_slot, UNUSED size_t size) {}
+static inline void barrier_before_copy_from(const void *first_slot, size_t size) {
+    if (barrier_is_active(BARRIER_MOVING)) barrier_heal_range((void *)first_slot, size);
+}
+static inline void barrier_before_copy(void *first_slot, size_t size) {
+    if (barrier_is_active(BARRIER_MARKING)) barrier_log_range(first_slot, size);
+}
 void barrier_after_copy(void *first_slot, size_t size);
-static inline void barrier_on_method_entry(UNUSED const void *code) {}
-static inline void barrier_on_return(UNUSED Mutator *mutator, UNUSED const void *frame) {} // the stack watermark
 
 // A slot without its barriers: for the collector and the accessors below.
 
@@ -42,7 +72,8 @@ static inline void slot_store(void *slot, Object *value) {
 // Loads acquire and stores release.
 static inline Object *reference_load(const Object *holder, size_t offset) {
     const void *slot = (const char *)holder + offset;
-    return barrier_after_load(slot, slot_load(slot));
+    barrier_before_load(slot);
+    return slot_load(slot);
 }
 static inline void reference_store(Object *holder, size_t offset, Object *value) {
     void *slot = (char *)holder + offset;
@@ -62,12 +93,12 @@ static inline void reference_store_volatile(Object *holder, size_t offset, Objec
 // Returns what the field held, which is `expected` if it was replaced.
 Object *reference_compare_and_exchange(Object *holder, size_t offset, Object *expected, Object *value);
 
-// The referent of a java.lang.ref.Reference. refersTo uses reference_peek, which does not keep it alive.
+// The referent of a java.lang.ref.Reference, or any field that may be one. refersTo uses reference_peek, which does not
+// keep it alive, and whose result may only be compared.
 static inline Object *reference_load_weak(const Object *holder, size_t offset) {
-    const void *slot = (const char *)holder + offset;
-    return barrier_after_weak_load(slot, slot_load(slot));
+    return barrier_after_weak_load(reference_load(holder, offset));
 }
-static inline Object *reference_peek(const Object *holder, size_t offset) { return reference_load(holder, offset); }
+Object *reference_peek(const Object *holder, size_t offset);
 
 static inline Object *array_load(const Object *array, size_t index) {
     return reference_load(array, array_element_offset(KIND_REFERENCE, index));

@@ -23,12 +23,12 @@ typedef struct CollectorPolicy {
     // The world is stopped, and stays so from the first of these through the second.
     void (*make_walkable)(const char *cause);
     void (*walk)(void (*visit)(Object *object, void *context), void *context);
-    size_t (*committed)(void); // any thread
+    size_t (*committed)(void);     // any thread
     void (*notice_idleness)(void); // optional; any thread: a large heap has had no pause for HeapIdleDelay
 } CollectorPolicy;
 
 extern const CollectorPolicy *collector;
-extern const CollectorPolicy serial_collector, parallel_collector, g1_collector;
+extern const CollectorPolicy serial_collector, parallel_collector, g1_collector, z_collector;
 
 void collector_note_whole_heap_traced(void); // for heap_milliseconds_since_full_collection
 

@@ -2,7 +2,7 @@
 // element, so no element is ever split between two moves. The C library makes no such promise.
 #include "heap/copy.h"
 
-#include "heap/barrier.h"
+#include "heap/tracing.h"
 
 typedef uint8_t Bytes16 __attribute__((vector_size(16), aligned(1)));
 typedef uint8_t Bytes32 __attribute__((vector_size(32), aligned(1)));
@@ -63,8 +63,12 @@ void array_copy(Kind element, const Object *source, size_t source_index, Object 
                 size_t count) {
     void *first = (uint8_t *)target + array_element_offset(element, target_index);
     size_t size = count << object_model.element_shift[element];
-    if (element == KIND_REFERENCE) barrier_before_copy(first, size);
-    copy_elements(first, (const uint8_t *)source + array_element_offset(element, source_index), size);
+    const uint8_t *first_of_source = (const uint8_t *)source + array_element_offset(element, source_index);
+    if (element == KIND_REFERENCE) {
+        barrier_before_copy_from(first_of_source, size);
+        barrier_before_copy(first, size);
+    }
+    copy_elements(first, first_of_source, size);
     if (element == KIND_REFERENCE) barrier_after_copy(first, size);
 }
 
@@ -116,6 +120,12 @@ void array_assign(Object *array, Object *const *values, size_t count) {
     barrier_after_copy(slots, count * stride);
 }
 
+static __attribute__((noinline)) void heal_fields(Object *object) {
+    const Class *class = object_class(object);
+    FOR_EACH_SLOT(slot, object, class, object_model.narrow_references, false, barrier_heal(slot));
+}
+
 void object_copy_fields(Object *target, const Object *source, size_t size) {
+    if (barrier_is_active(BARRIER_MOVING)) heal_fields((Object *)source);
     copy_elements(target + 1, source + 1, size - sizeof(Object));
 }

@@ -54,7 +54,8 @@ void generations_begin_pause(Pause *pause, Collector bean, uint64_t id, const ch
     mutex_lock(&regions.lock);
     allocator_close();
     pause_begin(pause, bean, id, title, cause);
-    if (flags.VerifyHeap) verify_heap("before a collection");
+    if (flags.VerifyHeap && !barrier_layout.is_concurrent)
+        verify_heap("before a collection"); // its old regions have gaps
 }
 
 void generations_end_pause(Pause *pause, bool gives_all_back) {

@@ -25,7 +25,7 @@ static const struct Choice {
     {&flags.UseSerialGC, "Serial", &serial_collector},
     {&flags.UseParallelGC, "Parallel", &parallel_collector},
     {&flags.UseG1GC, "G1", &g1_collector},
-    {&flags.UseZGC, "Z", NULL},
+    {&flags.UseZGC, "Z", &z_collector},
     {&flags.UseShenandoahGC, "Shenandoah", NULL},
     {&flags.UseEpsilonGC, "Epsilon", NULL},
 };

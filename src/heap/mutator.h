@@ -7,9 +7,10 @@
 typedef struct Mutator {
     uint8_t *top;
     uint8_t *end;
-    uint8_t *limit;     // the buffer goes on from `end` to here, not yet zeroed
-    uint64_t allocated; // bytes of all its buffers up to `end`
-    uint32_t refills;   // since the last collection
+    uint8_t *limit;           // the buffer goes on from `end` to here, not yet zeroed
+    uint64_t allocated;       // bytes of all its buffers up to `end`
+    uint32_t refills;         // since the last collection
+    _Atomic uint8_t barriers; // its copy of active_barriers, for generated code
 } Mutator;
 
 // What a compiler needs to emit the collector's barriers. After a reference store, the byte at card_table_bias + (slot
@@ -18,5 +19,24 @@ typedef struct Mutator {
 enum { CARD_SHIFT = 9, CARD_DIRTY = 1 };
 typedef struct BarrierLayout {
     intptr_t card_table_bias;
+    bool is_concurrent;            // objects move while the program runs, so the barriers below are emitted too
+    _Atomic uint8_t *region_fates; // then: a Fate for each region, by address >> REGION_SHIFT
 } BarrierLayout;
 extern BarrierLayout barrier_layout;
+
+// The barriers that such a collector switches on and off. heap/relocation.c and heap/old_cycle.c state what they keep.
+typedef enum Barrier {
+    BARRIER_MOVING = 1,   // before a load: a slot that leads into a condemned region is healed
+    BARRIER_MARKING = 2,  // before a store, what is overwritten is kept alive; so is a referent after its load
+    BARRIER_CLEANING = 4, // after the load of a referent: one that the marking missed is null
+} Barrier;
+extern _Atomic uint8_t active_barriers;
+
+typedef enum Fate {
+    FATE_NONE,
+    FATE_YOUNG_MOVES,
+    FATE_YOUNG_STAYS, // its objects are traced where they are
+    FATE_OLD_MOVES,
+    FATE_CONDEMNED = 3, // a mask: any of those three
+    FATE_CANDIDATE = 4, // old, and to be condemned in the next pause
+} Fate;

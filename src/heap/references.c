@@ -37,7 +37,9 @@ void references_begin(Discovery *discovery, bool clears_all_soft, size_t free_by
     *clock = MAXIMUM(*clock + 1, milliseconds_since_first_collection());
 }
 
-static bool is_finalized(const Object *reference) { return reference_load(reference, known_offsets[OFFSET_REFERENCE_NEXT]); }
+static bool is_finalized(const Object *reference) {
+    return reference_load(reference, known_offsets[OFFSET_REFERENCE_NEXT]);
+}
 
 bool references_discover(Discovery *discovery, Object *reference, Shape shape) {
     if (!discovery->is_open) return false;
@@ -58,7 +60,8 @@ static Object *referent_of(Object *reference) { return slot_load(referent_slot(r
 static void set_referent(Object *reference, Object *referent) {
     reference_store(reference, known_offsets[OFFSET_REFERENCE_REFERENT], referent);
 }
-void references_clear(Object *reference) { set_referent(reference, NULL); }
+// A barrier would keep the referent alive.
+void references_clear(Object *reference) { slot_store(referent_slot(reference), NULL); }
 
 // Updates a reference whose referent lives. The program may have cleared it since it was discovered.
 static bool has_dead_referent(Object *reference, const Tracer *tracer) {
@@ -67,9 +70,11 @@ static bool has_dead_referent(Object *reference, const Tracer *tracer) {
     return referent && !survivor;
 }
 
+// The Reference Handler may be taking the list.
 static void make_pending(Object *reference) {
-    reference_store(reference, known_offsets[OFFSET_REFERENCE_DISCOVERED], pending);
-    pending = reference;
+    Object *first = __atomic_load_n(&pending, __ATOMIC_ACQUIRE);
+    do reference_store(reference, known_offsets[OFFSET_REFERENCE_DISCOVERED], first);
+    while (!__atomic_compare_exchange_n(&pending, &first, reference, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
 }
 
 static void clear_dead(const ReferenceList *list, const Tracer *tracer) {
@@ -80,26 +85,41 @@ static void clear_dead(const ReferenceList *list, const Tracer *tracer) {
     }
 }
 
+void references_clear_weak(Discovery *discovery, const Tracer *tracer) {
+    discovery->is_open = false;
+    clear_dead(&discovery->clearable, tracer);
+}
+
 // All are judged before any is revived, so that objects that reach each other are finalized together.
-static void revive_dead(ReferenceList *list, const Tracer *tracer) {
+bool references_revive(Discovery *discovery, const Tracer *tracer) {
+    ReferenceList *list = &discovery->finalizable;
     uint32_t dead = 0;
     VECTOR_FOR_EACH (reference, list) {
         if (!has_dead_referent(*reference, tracer) || is_finalized(*reference)) continue;
         reference_store(*reference, known_offsets[OFFSET_REFERENCE_NEXT], *reference);
         list->items[dead++] = *reference;
     }
-    list->count = dead;
+    list->count = discovery->revived_count = dead;
     VECTOR_FOR_EACH (reference, list) set_referent(*reference, tracer->keep_alive(referent_of(*reference)));
-    if (dead) tracer->finish();
-    VECTOR_FOR_EACH (reference, list) make_pending(*reference);
+    return dead;
+}
+
+void references_release_revived(Discovery *discovery) {
+    for (uint32_t index = 0; index < discovery->revived_count; index++)
+        make_pending(discovery->finalizable.items[index]);
+    discovery->revived_count = 0;
+}
+
+void references_finish(Discovery *discovery, const Tracer *tracer) {
+    references_release_revived(discovery);
+    clear_dead(&discovery->phantoms, tracer);
+    references_abandon(discovery);
 }
 
 void references_process(Discovery *discovery, const Tracer *tracer) {
-    discovery->is_open = false;
-    clear_dead(&discovery->clearable, tracer);
-    revive_dead(&discovery->finalizable, tracer);
-    clear_dead(&discovery->phantoms, tracer);
-    references_abandon(discovery);
+    references_clear_weak(discovery, tracer);
+    if (references_revive(discovery, tracer)) tracer->finish();
+    references_finish(discovery, tracer);
 }
 
 void references_abandon(Discovery *discovery) {

@@ -45,22 +45,56 @@ static RootChunk *make_chunk(RootSet *set) {
 static void remember(RootChunk *chunk) {
     if (atomic_load_explicit(&chunk->remembered, memory_order_relaxed) || atomic_exchange(&chunk->remembered, true))
         return;
-    chunk->next_remembered = atomic_exchange(&remembered_chunks, chunk); // only a collection follows the list
+    chunk->next_remembered = remembered_chunks;
+    while (!atomic_compare_exchange_weak(&remembered_chunks, &chunk->next_remembered, chunk)) continue;
+}
+
+// A strong slot is part of a concurrent marking's snapshot. Its new object may come from a class that nothing reaches.
+static void before_store(Handle slot, Object *object) {
+    if (!barrier_is_active(BARRIER_MARKING) || chunk_of(slot)->set->weak) return;
+    barrier_log(*slot);
+    barrier_log(object);
+}
+
+// A concurrent review forgets a chunk, or proposes a region, and then reads the slots.
+static void after_store(Handle slot, Object *object) {
+    if (!object) return;
+    bool is_candidate = false;
+    if (barrier_layout.is_concurrent) {
+        atomic_thread_fence(memory_order_seq_cst);
+        is_candidate = barrier_layout.region_fates[(uintptr_t)object >> REGION_SHIFT] == FATE_CANDIDATE;
+    }
+    if (is_candidate || is_young(object)) remember(chunk_of(slot));
 }
 
 void root_store(Handle slot, Object *object) {
+    before_store(slot, object);
     __atomic_store_n(slot, object, __ATOMIC_RELEASE);
-    if (is_young(object)) remember(chunk_of(slot));
+    after_store(slot, object);
 }
 
 Object *root_compare_and_exchange(Handle slot, Object *expected, Object *object) {
-    if (__atomic_compare_exchange_n(slot, &expected, object, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) &&
-        is_young(object))
-        remember(chunk_of(slot));
-    return expected;
+    before_store(slot, object);
+    for (;;) {
+        Object *seen = expected;
+        if (__atomic_compare_exchange_n(slot, &seen, object, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+            after_store(slot, object);
+            return expected;
+        }
+        if (chunk_of(slot)->set->weak) seen = root_load_weak(slot);
+        if (seen != expected) return seen;
+    }
 }
 
-Object *root_load_weak(Handle slot) { return barrier_after_weak_load(slot, __atomic_load_n(slot, __ATOMIC_ACQUIRE)); }
+// The slot is cleared at once, or a finalizer could revive its object after null was seen.
+Object *root_load_weak(Handle slot) {
+    Object *object = __atomic_load_n(slot, __ATOMIC_ACQUIRE), *live = barrier_after_weak_load(object);
+    if (UNLIKELY(live != object) && __sync_bool_compare_and_swap(slot, object, NULL))
+        chunk_of(slot)->set->was_cleared_early = true;
+    return live;
+}
+
+Object *root_peek_weak(Handle slot) { return barrier_after_peek(__atomic_load_n(slot, __ATOMIC_ACQUIRE)); }
 
 Handle root_allocate(RootSet *set, Object *object) {
     mutex_lock(&set->lock);
@@ -124,35 +158,57 @@ void root_set_visit(const RootSet *set, RootVisitor *visitor) {
         for (size_t i = 0; chunk->set == set && i < CHUNK_SLOTS; i++) visit_root(visitor, &chunk->slots[i]);
 }
 
+static void count_cleared(RootSet *set) {
+    if (set->cleared++) return;
+    RootSet **link = &sets_to_sweep;
+    while (set->conditional && *link) link = &(*link)->next;
+    set->next = *link;
+    *link = set;
+}
+
 void root_sets_clear_weak(const Tracer *tracer, bool young_only) {
     for (RootChunk *chunk = NULL; (chunk = next_chunk(chunk, young_only));) {
-        RootSet *set = chunk->set;
-        if (!is_weak(set, young_only)) continue;
-        for (Handle slot = chunk->slots; slot < chunk->slots + CHUNK_SLOTS; slot++) {
-            if (!*slot || (*slot = tracer->survivor(*slot)) || set->cleared++) continue;
-            RootSet **link = &sets_to_sweep;
-            while (set->conditional && *link) link = &(*link)->next;
-            set->next = *link;
-            *link = set;
-        }
+        if (!is_weak(chunk->set, young_only)) continue;
+        for (Handle slot = chunk->slots; slot < chunk->slots + CHUNK_SLOTS; slot++)
+            if (*slot && !(*slot = tracer->survivor(*slot))) count_cleared(chunk->set);
     }
 }
 
-static void remember_if_young(RootChunk *chunk) {
-    for (size_t i = 0; i < CHUNK_SLOTS && !chunk->remembered; i++)
-        if (is_young(chunk->slots[i])) remember(chunk);
+void root_sets_clear_weak_concurrently(bool (*is_live)(const Object *object)) {
+    for (RootChunk *chunk = NULL; (chunk = next_chunk(chunk, false));) {
+        if (!chunk->set->weak) continue;
+        for (Handle slot = chunk->slots; slot < chunk->slots + CHUNK_SLOTS; slot++) {
+            Object *object = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+            if (!is_live(object) && __sync_bool_compare_and_swap(slot, object, NULL)) count_cleared(chunk->set);
+        }
+        if (chunk->set->was_cleared_early && atomic_exchange(&chunk->set->was_cleared_early, false))
+            count_cleared(chunk->set);
+    }
 }
 
-void root_sets_remember_young(void) {
-    for (RootChunk *chunk = NULL; (chunk = next_chunk(chunk, false));) remember_if_young(chunk);
-}
-
-void root_sets_finish_collection(void) {
+void root_sets_review(bool every_chunk, bool (*must_remember)(Handle slots, size_t count)) {
+    for (RootChunk *chunk = NULL; every_chunk && (chunk = next_chunk(chunk, false));) remember(chunk);
     for (RootChunk *chunk = atomic_exchange(&remembered_chunks, NULL), *next; chunk; chunk = next) {
         next = chunk->next_remembered;
-        atomic_store_explicit(&chunk->remembered, false, memory_order_relaxed);
-        remember_if_young(chunk);
+        chunk->remembered = false;
+        if (must_remember(chunk->slots, CHUNK_SLOTS)) remember(chunk);
     }
+}
+
+static bool holds_young(Handle slots, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (is_young(slots[i])) return true;
+    return false;
+}
+
+void root_sets_remember_young(void) { root_sets_review(true, holds_young); }
+
+void root_sets_finish_collection(void) {
+    root_sets_review(false, holds_young);
+    root_sets_sweep();
+}
+
+void root_sets_sweep(void) {
     for (; sets_to_sweep; sets_to_sweep = sets_to_sweep->next) {
         if (sets_to_sweep->sweep) sets_to_sweep->sweep(sets_to_sweep->cleared);
         sets_to_sweep->cleared = 0;

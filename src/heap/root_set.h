@@ -17,8 +17,8 @@ typedef struct RootSet {
     // Strong in a young collection and weak in a full one, which leaves it to HeapHooks.trace_classes. It is swept
     // last.
     bool conditional;
-    // Optional. Called at the end of a collection that cleared slots of this set, while the world is still stopped. It
-    // may free slots, and must not allocate in the heap.
+    // Optional. A running thread calls it at the end of a collection that cleared slots of this set. The world may not
+    // be stopped, unless the set is conditional. It may free slots, and must not reach a safepoint.
     void (*sweep)(size_t cleared);
 
     // Private.
@@ -26,6 +26,7 @@ typedef struct RootSet {
     struct RootChunk *open_chunks; // those with a free slot
     struct RootSet *next;
     size_t cleared;
+    _Atomic bool was_cleared_early;
 } RootSet;
 
 extern RootSet vm_roots; // strong; for mirrors, constants and whatever else needs no set of its own
@@ -38,6 +39,7 @@ void root_free(Handle slot);
 void root_store(Handle slot, Object *object);
 Object *root_compare_and_exchange(Handle slot, Object *expected, Object *object); // returns what it held
 Object *root_load_weak(Handle slot);
+Object *root_peek_weak(Handle slot); // does not keep the object alive, so it may only be read, until the next safepoint
 
 // The set of an allocated slot, or null for any other address.
 RootSet *root_set_of(const void *address);

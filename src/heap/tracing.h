@@ -79,9 +79,14 @@ typedef struct Tracer {
 // root_set.c. With `young_only` they may skip slots that hold no young object.
 void root_sets_visit(RootVisitor *visitor, bool weak, bool young_only);
 void root_sets_clear_weak(const Tracer *tracer, bool young_only);
-void root_sets_remember_young(void); // after old regions have become young
+void root_sets_remember_young(void);    // after old regions have become young
 void root_sets_finish_collection(void); // after objects have moved; calls the owners' sweeps
-bool root_is_remembered(Handle slot);   // a young collection would visit it
+// These may run beside the program. The first shows `must_remember` the slots of each remembered chunk, or of every
+// chunk. The second leaves conditional sets alone, and a running thread must then call the third.
+void root_sets_review(bool every_chunk, bool (*must_remember)(Handle slots, size_t count));
+void root_sets_clear_weak_concurrently(bool (*is_live)(const Object *object));
+void root_sets_sweep(void);
+bool root_is_remembered(Handle slot); // a young collection would visit it
 
 // references.c. Between the beginning and the end, tracing offers each Reference whose referent it has not reached.
 // Any thread may offer one, and more than once. The rest are called with the world stopped.
@@ -93,6 +98,7 @@ typedef struct Discovery {
     ReferenceList clearable;       // soft and weak
     ReferenceList finalizable;
     ReferenceList phantoms;
+    uint32_t revived_count; // the first of `finalizable`
 } Discovery;
 
 void references_begin(Discovery *discovery, bool clears_all_soft, size_t free_bytes);
@@ -100,6 +106,11 @@ void references_begin(Discovery *discovery, bool clears_all_soft, size_t free_by
 bool references_discover(Discovery *discovery, Object *reference, Shape shape);
 void references_process(Discovery *discovery, const Tracer *tracer); // ends it
 void references_abandon(Discovery *discovery);                       // so does this
+// The steps of references_process, which a collector that has the cleaning barrier takes while the program runs.
+void references_clear_weak(Discovery *discovery, const Tracer *tracer);
+bool references_revive(Discovery *discovery, const Tracer *tracer); // true if there is more to trace before the next
+void references_finish(Discovery *discovery, const Tracer *tracer);
+void references_release_revived(Discovery *discovery); // if it is to be abandoned after the second
 void references_visit_pending(RootVisitor *visitor);
 void references_announce(void); // wakes the Reference Handler if it has work
 

@@ -9,6 +9,7 @@
 enum { POISON = 0xfb }; // as a header it is forwarded, and as a reference it is outside the heap
 
 static const char *moment;
+static const char *(*further_fault)(const Object *object);
 static WorkStack work;
 static uint64_t *visited; // like the mark bitmap, which a concurrent marking may be using
 
@@ -35,12 +36,13 @@ static const char *fault_of(const Object *object) {
         return "has no class";
     if (object_size(object) > (size_t)(region_start(index) + region_bytes_used(index) - (const uint8_t *)object))
         return "ends above the top of its region";
-    return NULL;
+    return further_fault ? further_fault(object) : NULL;
 }
 
 static void check_root(UNUSED RootVisitor *visitor, Handle slot) {
     const char *fault = fault_of(*slot);
-    if (!fault && is_young(*slot) && !root_is_remembered(slot)) fault = "is young, and was not stored with root_store";
+    if (!fault && !further_fault && is_young(*slot) && !root_is_remembered(slot))
+        fault = "is young, and was not stored with root_store";
     if (fault) FATAL("%s: the root at %p holds %p, which %s", moment, (void *)slot, (void *)*slot, fault);
     visit(*slot);
 }
@@ -58,7 +60,8 @@ static Object *check_slot(const Object *holder, const uint8_t *slot) {
     const char *fault = fault_of(object);
     if (!fault && !is_young(holder) && is_young(object) && *card_of(slot) != CARD_DIRTY)
         fault = "is young, and the card is clean";
-    if (!fault && !is_young(holder) && !is_remembered(slot, object)) fault = "is in a candidate, and the card has no such rank";
+    if (!fault && !is_young(holder) && !is_remembered(slot, object))
+        fault = "is in a candidate, and the card has no such rank";
     if (fault)
         FATAL("%s: offset %td of the %s at %p holds %p, which %s", moment, slot - (const uint8_t *)holder,
               object_class(holder)->name->text, (const void *)holder, (void *)object, fault);
@@ -81,7 +84,9 @@ static void check_reachable_objects(void) {
 // A young collection reads dead old objects too.
 static void check_old_region(size_t index) {
     for (uint8_t *start = region_start(index), *end; start < region_top(index); start = end) {
-        if (regions.table[index].has_stale_objects && (start = next_marked(start, region_top(index))) >= region_top(index)) break;
+        if (regions.table[index].has_stale_objects &&
+            (start = next_marked(start, region_top(index))) >= region_top(index))
+            break;
         Object *object = (Object *)start;
         const char *fault = fault_of(object);
         if (fault) FATAL("%s: the old object at %p %s", moment, (void *)object, fault);
@@ -106,6 +111,16 @@ void verify_heap(const char *when) {
     CHECK(in_use == regions.in_use);
     block_table_clear(visited);
 }
+
+void verify_reachable_objects(const char *when, const char *(*fault)(const Object *object)) {
+    moment = when;
+    further_fault = fault;
+    check_reachable_objects();
+    further_fault = NULL;
+    block_table_clear(visited);
+}
+
+void poison_memory(void *start, size_t size) { memset(start, POISON, size); }
 
 void poison_free_regions(void) {
     for (size_t index = 0; index < regions.extent; index++) {

@@ -113,7 +113,7 @@ jobject jni_NewLocalRef(JNIEnv *env, jobject reference) {
 
 void jni_DeleteLocalRef(JNIEnv *env, jobject reference) {
     JNI_ENTER(env);
-    handle_delete(thread, jni_handle(reference));
+    handle_delete(thread, (Handle)reference);
 }
 
 static jobject new_root(JNIEnv *env, RootSet *set, jobject reference) {
@@ -125,7 +125,7 @@ static jobject new_root(JNIEnv *env, RootSet *set, jobject reference) {
 
 static void delete_root(JNIEnv *env, jobject reference) {
     JNI_ENTER(env);
-    if (reference) root_free(jni_handle(reference));
+    if (reference) root_free((Handle)reference);
 }
 
 jobject jni_NewGlobalRef(JNIEnv *env, jobject reference) { return new_root(env, &global_references, reference); }
@@ -136,7 +136,7 @@ void jni_DeleteWeakGlobalRef(JNIEnv *env, jweak reference) { delete_root(env, re
 jobjectRefType jni_GetObjectRefType(JNIEnv *env, jobject reference) {
     JNI_ENTER(env);
     if (!reference) return JNIInvalidRefType;
-    if (handle_is_local(thread, jni_handle(reference))) return JNILocalRefType;
+    if (handle_is_local(thread, (Handle)reference)) return JNILocalRefType;
     const RootSet *set = root_set_of(reference);
     return set == &global_references ? JNIGlobalRefType
            : set == &weak_references ? JNIWeakGlobalRefType

@@ -9,6 +9,8 @@
 //     }
 #pragma once
 
+#include "heap/barrier.h"
+#include "heap/root_set.h"
 #include "model/class.h"
 #include "runtime/handles.h"
 #include "runtime/safepoint.h"
@@ -26,13 +28,25 @@ static inline Thread *jni_enter(JNIEnv *env) {
 // Declares `thread` and makes it running until the enclosing block is left.
 #define JNI_ENTER(env) Thread *thread __attribute__((cleanup(thread_enter_safe_at_exit), unused)) = jni_enter(env)
 
-static inline Handle jni_handle(jobject reference) { return (Handle)reference; }
-static inline Object *jni_object(jobject reference) { return handle_get(jni_handle(reference)); }
+// A weak reference needs a barrier while a collector marks beside the program. Its slot is in the low 2 GB.
+static inline bool jni_needs_barrier(jobject reference) {
+    if (LIKELY(!barrier_layout.is_concurrent) || (uintptr_t)reference > INT32_MAX) return false;
+    const RootSet *set = root_set_of(reference);
+    return set && set->weak;
+}
+static inline Object *jni_object(jobject reference) {
+    return jni_needs_barrier(reference) ? root_load_weak((Handle)reference) : handle_get((Handle)reference);
+}
+// For reading only.
+static inline Handle jni_handle(jobject reference) {
+    return jni_needs_barrier(reference) ? handle_new(thread_current(), jni_object(reference)) : (Handle)reference;
+}
 // Null for a primitive type.
 static inline Class *jni_class(jclass mirror) { return class_from_mirror(jni_object(mirror)); }
 
 // A new local reference; null for null.
 static inline jobject jni_local(Thread *thread, Object *object) { return (jobject)handle_new_or_null(thread, object); }
 static inline jclass jni_local_class(Thread *thread, const Class *class) {
+    if (class) barrier_keep_alive(*class->mirror); // as class_mirror does
     return class ? jni_local(thread, *class->mirror) : NULL;
 }

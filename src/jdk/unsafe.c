@@ -99,7 +99,7 @@ ACCESSORS(LONG, int64_t, value_long(loaded), operands[0].as_long)
 ATOMICS(INT, int32_t, as_int, value_int, 1)
 ATOMICS(LONG, int64_t, as_long, value_long, 2)
 
-BUILTIN(get_REFERENCE, value_object(reference_load_volatile(arguments[BASE].as_object, arguments[OFFSET].bits)))
+BUILTIN(get_REFERENCE, value_object(reference_load_weak(arguments[BASE].as_object, arguments[OFFSET].bits)))
 
 static Value put_REFERENCE(UNUSED Thread *thread, Value *arguments) {
     reference_store(arguments[BASE].as_object, arguments[OFFSET].bits, arguments[OPERAND].as_object);

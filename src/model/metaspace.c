@@ -172,7 +172,8 @@ void metaspace_free_class(Class *class) {
 }
 
 Realm *realm_create(Loader *loader, bool is_mortal) {
-    Realm prototype = {.loader = loader, .is_mortal = is_mortal, .is_pinned = is_mortal, .next = first_realm};
+    Realm prototype = {
+        .loader = loader, .is_mortal = is_mortal, .is_pinned = is_mortal, .is_reached = true, .next = first_realm};
     Realm *realm = METASPACE_NEW(&prototype, Realm); // it lies in its own arena
     *realm = prototype;
     while (!atomic_compare_exchange_weak(&first_realm, &realm->next, realm)) continue;

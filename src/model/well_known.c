@@ -103,3 +103,8 @@ Method *known_method_find(KnownMethod id) {
     found[id] = method;
     return method;
 }
+
+bool field_is_referent(const Field *field) {
+    return field->holder == known_classes[KNOWN_REFERENCE] && !(field->access & ACC_STATIC) &&
+           field->offset == known_offsets[OFFSET_REFERENCE_REFERENT];
+}

@@ -380,6 +380,8 @@ typedef enum KnownMethod {
         KNOWN_METHOD_COUNT
 } KnownMethod;
 
+bool field_is_referent(const Field *field); // of java.lang.ref.Reference
+
 // Object, String, Class, Cloneable and Serializable are there from loading_initialize on; any other may still be null.
 extern Class *known_classes[KNOWN_CLASS_COUNT];
 // In the object, or in the mirror for a static; 0 until the class is loaded. Generated code reads these at run time.

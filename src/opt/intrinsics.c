@@ -1,6 +1,7 @@
 // Methods that become a few nodes. The receiver is not null. A guard here runs the whole call again in the interpreter.
 #include "opt/parser.h"
 
+#include "heap/mutator.h"
 #include "model/intrinsics.h"
 #include "opt/backend.h"
 #include "opt/leaves.h"
@@ -148,7 +149,10 @@ static bool expand_caller_class(Parser *parser, Call *call) {
     return caller && yield(parser, call, vm_mirror(parser->compilation, caller->method->holder));
 }
 
+// While a collector marks, a referent that is not kept alive must not reach a register.
 static bool expand_refers_to(Parser *parser, Call *call) {
+    if (barrier_layout.is_concurrent)
+        return yield(parser, call, emit_leaf_call(parser->emitter, leaf_refers_to, KIND_INT, 0, 2, call->arguments));
     const Field *field =
         field_at(vm_known_class(parser->compilation, KNOWN_REFERENCE), known_offsets[OFFSET_REFERENCE_REFERENT], false);
     Node *referent = emit_read(parser->emitter, field_access(parser->compilation, field), call->arguments[0], NULL);

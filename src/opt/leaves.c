@@ -1,7 +1,9 @@
 #include "opt/leaves.h"
 
 #include "base/remainder.h"
+#include "heap/barrier.h"
 #include "heap/copy.h"
+#include "model/well_known.h"
 #include "x64/cpu.h"
 #include "x64/kernels.h"
 
@@ -72,6 +74,10 @@ int32_t leaf_try_fill(Object *array, int32_t from, int32_t end, Object *value) {
 
 void leaf_copy_fields(Object *copy, const Object *original) {
     object_copy_fields(copy, original, object_class(original)->instance_size);
+}
+
+int32_t leaf_refers_to(const Object *reference, const Object *object) {
+    return reference_peek(reference, known_offsets[OFFSET_REFERENCE_REFERENT]) == object;
 }
 
 static uint64_t word_at(const uint8_t *address) {

@@ -15,6 +15,7 @@ int32_t leaf_try_fill(Object *array, int32_t from, int32_t end, Object *value);
 void leaf_copy_fields(Object *copy, const Object *original); // the copy is new
 
 // These take the arguments of the methods that they stand for.
+int32_t leaf_refers_to(const Object *reference, const Object *object);
 int32_t leaf_bytes_equal(const Object *first, const Object *second); // of equal length
 int32_t leaf_index_of_byte(const Object *array, int32_t byte, int32_t from, int32_t end);
 int32_t leaf_index_of_bytes(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count,

@@ -1,5 +1,8 @@
 #include "opt/lir.h"
 
+#include "heap/mutator.h"
+#include "model/well_known.h"
+
 Lir lir_make(Graph *graph) {
     Arena *arena = graph->arena;
     Lir lir = {.graph = graph, .arena = arena, .states.arena = arena};
@@ -70,4 +73,11 @@ void lir_insert(LirBlock *block, Instruction *instruction, Instruction *before) 
         instruction->result->block = block;
         instruction->result->definition = instruction;
     }
+}
+
+bool load_may_be_weak(const Node *load) {
+    if (!barrier_layout.is_concurrent || load->access.kind != KIND_REFERENCE) return false;
+    if (load->access.field) return field_is_referent(load->access.field);
+    const Class *holder = load->inputs[0]->type.class;
+    return (load->access.flags & ACCESS_UNSAFE) && !(holder && class_is_array(holder));
 }

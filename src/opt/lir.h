@@ -169,6 +169,7 @@ typedef struct Lir {
     HashTable states;     // LirState by FrameState
     uint32_t slot_count;  // selection may reserve the first few
     uint32_t last_mark;
+    bool has_vectors; // some variable is wider than a double
 } Lir;
 
 #define FOR_EACH_LIR_BLOCK(block, lir) \
@@ -194,6 +195,9 @@ LirState *lir_state(Lir *lir, const FrameState *state);
 void lir_insert(LirBlock *block, Instruction *instruction, Instruction *before); // null appends
 // The node that has the very bits of this one, which then needs no instruction; otherwise the node itself.
 const Node *node_same_bits(const Node *node);
+
+// Whether a load needs the barrier of Reference.get. That is harmless on any other field.
+bool load_may_be_weak(const Node *load);
 
 // Fills Lir.stays_narrow. `can_scale` says that an address can multiply a register by the alignment of objects.
 void narrow_references_choose(Lir *lir, bool can_scale);

@@ -59,7 +59,7 @@ static void visit_node(Chooser *chooser, Graph *graph, const Node *node) {
         state->mark = chooser->span;
         for (uint32_t slot = 0; slot <= state->slot_count; slot++) note_state_value(chooser, state->values[slot]);
     }
-    if (node->operation == IR_LOAD && node->kind == KIND_REFERENCE) {
+    if (node->operation == IR_LOAD && node->kind == KIND_REFERENCE && !load_may_be_weak(node)) {
         chooser->candidates[node->id].span = chooser->span;
         chooser->candidates[node->id].saving += node->block->frequency; // a loop's phi may have ruled it out already
     }

@@ -11,6 +11,7 @@
 #include "opt/parallel_move.h"
 #include "opt/site_builder.h"
 #include "opt/x64_vector_loop.h"
+#include "x64/barriers.h"
 #include "x64/cpu.h"
 
 enum {
@@ -25,6 +26,7 @@ enum {
 
 typedef enum DetourKind {
     DETOUR_RUNTIME,
+    DETOUR_BARRIER,
     DETOUR_TRAP,
     DETOUR_STRESS_TRAP,
     DETOUR_STRESS_RETURN,
@@ -122,6 +124,15 @@ static Register address_register(const Emitter *emitter, int use) {
 
 static Lesson lesson_of(const Node *guard) { return guard->trap.keeps_code ? LESSON_RECORD : LESSON_RECOMPILE; }
 
+static Operand address_of(const Emitter *emitter, const Source *source) {
+    Operand address = at_indexed(address_register(emitter, source->base), address_register(emitter, source->index),
+                                 source->scale, source->value.value);
+    address.relocation = source->value.relocation;
+    if (source->base == BASE_LOWER_FRAME)
+        address.displacement += (int32_t)(emitter->frame_size - emitter->lir->graph->method->frame_size);
+    return address;
+}
+
 // The very next thing emitted must be the instruction that uses the operand, since it may be the null check.
 static Operand operand_at(Emitter *emitter, unsigned index) {
     const Source *source = source_at(emitter, index);
@@ -134,12 +145,7 @@ static Operand operand_at(Emitter *emitter, unsigned index) {
     if (instruction->null_check && !emitter->is_draft)
         site_builder_add_trap(&emitter->sites, emitter->assembler->size + 1, instruction, instruction->null_check,
                               LESSON_RECOMPILE);
-    Operand address = at_indexed(address_register(emitter, source->base), address_register(emitter, source->index),
-                                 source->scale, source->value.value);
-    address.relocation = source->value.relocation;
-    if (source->base == BASE_LOWER_FRAME)
-        address.displacement += (int32_t)(emitter->frame_size - emitter->lir->graph->method->frame_size);
-    return address;
+    return address_of(emitter, source);
 }
 
 // Copies. In a slot an int is zero-extended, and the upper half of a float is anything.
@@ -542,6 +548,29 @@ static void emit_slow_path(Emitter *emitter, Label *resume) {
     emit_jump(assembler, ALWAYS, resume);
 }
 
+static KeptWidth kept_width(const Emitter *emitter) { return emitter->lir->has_vectors ? KEEP_VECTORS : KEEP_SCALARS; }
+
+static void enter_barriers(Emitter *emitter) {
+    Detour *slow = add_detour(emitter, DETOUR_BARRIER);
+    emit_barrier_test(emitter->assembler, emitter->instruction->barriers);
+    emit_jump(emitter->assembler, IF_NOT_EQUAL, &slow->entry);
+    emit_label(emitter->assembler, &slow->resume);
+}
+
+// Most loads find nothing to heal, and learn that without a call.
+static void emit_barrier_path(Emitter *emitter, Label *resume) {
+    const MachineInstruction *instruction = emitter->instruction;
+    Assembler *assembler = emitter->assembler;
+    if (instruction->opcode == MACHINE_LOAD) {
+        emit_move(assembler, reference_width(), instruction->base.result_register, operand_at(emitter, 0));
+        emit_condemned_test(assembler, instruction->base.result_register);
+        emit_jump(assembler, IF_EQUAL, resume);
+    }
+    emit_barrier_call(assembler, instruction->barriers, address_of(emitter, source_at(emitter, 0)),
+                      kept_width(emitter));
+    emit_jump(assembler, ALWAYS, resume);
+}
+
 static void emit_trap(Emitter *emitter, Lesson lesson) {
     const Instruction *instruction = &emitter->instruction->base;
     emit_call_stub(emitter->assembler, stubs.deoptimize);
@@ -561,6 +590,7 @@ static void emit_detour(Emitter *emitter, Detour *detour) {
     emit_label(emitter->assembler, &detour->entry);
     switch (detour->kind) {
     case DETOUR_RUNTIME: return emit_slow_path(emitter, &detour->resume);
+    case DETOUR_BARRIER: return emit_barrier_path(emitter, &detour->resume);
     case DETOUR_TRAP: return emit_trap(emitter, lesson_of(node));
     case DETOUR_STRESS_TRAP: return emit_trap(emitter, LESSON_NONE);
     case DETOUR_STRESS_RETURN: emit_call_stub(emitter->assembler, stubs.deoptimize); return note_return_point(emitter);
@@ -716,7 +746,10 @@ static void emit_operation(Emitter *emitter, const MachineInstruction *instructi
 static void emit_instruction(Emitter *emitter, const Instruction *base) {
     for (const Move *move = base->moves; move; move = move->next) emit_copy(emitter, copy_of_move(move), 0);
     emitter->instruction = (const MachineInstruction *)base;
+    if (emitter->instruction->barriers) enter_barriers(emitter);
     emit_operation(emitter, emitter->instruction);
+    if (emitter->instruction->is_weak)
+        emit_weak_barrier(emitter->assembler, base->result_register, kept_width(emitter));
     if ((base->flags & INSTRUCTION_RAW_ACCESS) && !emitter->is_draft)
         site_builder_add_raw_access(&emitter->sites, emitter->access_offset, emitter->assembler->size);
 }

@@ -103,6 +103,8 @@ typedef struct MachineInstruction {
     uint8_t test_width; // Width
     uint8_t condition;  // Condition
     uint8_t source_count;
+    uint8_t barriers; // a set of Barrier, which come before its access
+    bool is_weak;     // a load of what may be a referent
     uint16_t variant;
     union {
         Source sources[MAXIMUM_SOURCES];

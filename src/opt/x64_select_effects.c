@@ -14,12 +14,20 @@ void select_load_at(Selector *selector, Kind kind, Source address) {
     finish_node(selector, instruction);
 }
 
+static uint8_t barriers_of(const Node *access, unsigned barriers) {
+    bool are_needed = barrier_layout.is_concurrent && access->access.kind == KIND_REFERENCE &&
+                      !(access->access.flags & ACCESS_NO_BARRIER);
+    return are_needed ? (uint8_t)barriers : 0;
+}
+
 void select_load(Selector *selector) {
     const Node *node = selector->node;
     MachineInstruction *instruction =
         begin_instruction(selector, kind_is_floating(node->kind) ? MACHINE_LOAD_FLOAT : MACHINE_LOAD,
                           width_of(node->kind), stays_narrow(selector, node) ? KIND_INT : node->access.kind);
-    push_access(selector, instruction, node, 0);
+    instruction->barriers = barriers_of(node, BARRIER_MOVING);
+    instruction->is_weak = load_may_be_weak(node);
+    push_access(selector, instruction, node, instruction->barriers ? LATE : 0); // the slow path borrows the result
     if (has_effect(node)) instruction->base.flags &= (uint8_t)~INSTRUCTION_PURE;
     finish_node(selector, instruction);
 }
@@ -82,6 +90,7 @@ void select_store(Selector *selector) {
     bool is_bits = value->operation == IR_CONSTANT && (width < BITS_64 || value->bits == (int32_t)value->bits);
     MachineInstruction *instruction = begin_instruction(
         selector, kind_is_floating(value->kind) && !is_bits ? MACHINE_STORE_FLOAT : MACHINE_STORE, width, 0);
+    instruction->barriers = barriers_of(node, BARRIER_MARKING);
     push_access(selector, instruction, node, 0);
     if (is_bits || is_immediate(value))
         push_immediate(instruction, immediate_of(value));
@@ -95,6 +104,7 @@ void select_atomic(Selector *selector, MachineOpcode opcode) {
     const Node *node = selector->node;
     MachineInstruction *instruction =
         begin_instruction(selector, opcode, object_model.element_shift[node->access.kind], 0);
+    instruction->barriers = barriers_of(node, BARRIER_MOVING | BARRIER_MARKING);
     push_access(selector, instruction, node, LATE);
     push_variable(instruction, stored_form(selector, node->inputs[2]), USE_REGISTER | TIED);
     if (opcode == MACHINE_COMPARE_EXCHANGE) {

@@ -57,7 +57,7 @@ bool is_private_load(const Selector *selector, const Node *node) {
 
 bool is_memory_operand(const Selector *selector, const Node *node) {
     return is_private_load(selector, node) && node->access.kind == node->kind &&
-           (node->kind != KIND_REFERENCE || !object_model.narrow_references);
+           (node->kind != KIND_REFERENCE || !(object_model.narrow_references || barrier_layout.is_concurrent));
 }
 
 bool is_immediate(const Node *node) {

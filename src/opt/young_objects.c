@@ -70,10 +70,8 @@ static void visit_for_groups(Compilation *compilation, Node *node, Node *safepoi
     if (safepoint && is_allocation(node)) join(compilation, safepoint, node);
 }
 
-// Null needs no barrier either.
 static void visit_for_barriers(UNUSED Compilation *compilation, Node *node, Node *safepoint) {
-    if (node->operation == IR_STORE && node->access.kind == KIND_REFERENCE &&
-        (is_young(node->inputs[0], safepoint) || is_constant(node->inputs[2])))
+    if (node->operation == IR_STORE && node->access.kind == KIND_REFERENCE && is_young(node->inputs[0], safepoint))
         node->access.flags |= ACCESS_NO_BARRIER;
 }
 

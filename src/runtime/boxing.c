@@ -14,7 +14,7 @@ Value value_load(const Object *object, size_t offset, Kind kind) {
     case KIND_FLOAT: return value_int(FIELD(int32_t, object, offset));
     case KIND_LONG:
     case KIND_DOUBLE: return value_long(FIELD(int64_t, object, offset));
-    case KIND_REFERENCE: return value_object(reference_load(object, offset));
+    case KIND_REFERENCE: return value_object(reference_load_weak(object, offset));
     default: UNREACHABLE();
     }
 }

@@ -10,6 +10,7 @@
 #include "model/hierarchy.h"
 #include "runtime/frame.h"
 #include "runtime/safepoint.h"
+#include "runtime/unloading.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,7 @@ static _Atomic bool has_ended;
 
 static void retire(Code *code, const char *remark) {
     if (code->invalid) return;
+    unloading_note_use_of(code);
     code->invalid = true;
     profile_detach_code(code);
     code->optimized->next_invalid = invalid_codes;
@@ -170,11 +172,13 @@ static void unlock_and_patch(Thread *thread) {
     if (due) sweep(thread);
 }
 
-void invalidate_code(Code *code) {
+void retire_code(Code *code, const char *remark) {
     hierarchy_lock();
-    retire(code, "made not entrant: uncommon trap");
+    retire(code, remark);
     hierarchy_unlock();
 }
+
+void invalidate_code(Code *code) { retire_code(code, "made not entrant: uncommon trap"); }
 
 void invalidate_activations(Thread *thread, Code *code) {
     hierarchy_lock();
@@ -236,6 +240,7 @@ static Installation try_to_install(const CompiledMethod *compiled) {
     if (!assumptions_hold(compiled->data.assumptions, compiled->data.assumption_count)) return INSTALLATION_STALE;
     Code *code = place(compiled);
     if (!code) return INSTALLATION_NO_ROOM;
+    unloading_note_use_of(code);
     dependents_add(code);
     code_publish(code);
     Code *replaced = code->entry_bci == NORMAL_ENTRY ? profile_of(code->method)->optimized : NULL;

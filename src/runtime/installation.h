@@ -37,6 +37,7 @@ void evict_idle_code(Thread *thread);
 
 // For code that has proved slow but not wrong. Reaches no safepoint.
 void invalidate_code(Code *code);
+void retire_code(Code *code, const char *remark); // the same, for another reason
 
 // As if an assumption of the code had broken. May reach a safepoint.
 void invalidate_activations(Thread *thread, Code *code);

@@ -2,6 +2,7 @@
 // it returns null or false, an exception is pending, unless it says otherwise. Names are in internal form.
 #pragma once
 
+#include "heap/barrier.h"
 #include "model/loader.h"
 #include "model/well_known.h"
 
@@ -58,7 +59,10 @@ typedef struct Definition {
 // A hidden class gets a handle in the current scope, since nothing else may keep it loaded.
 Class *class_define(Thread *thread, const Definition *definition);
 
-static inline Object *class_mirror(const Class *class) { return *class->mirror; }
+static inline Object *class_mirror(const Class *class) {
+    barrier_keep_alive(*class->mirror); // the class may have been found in a list that does not keep it loaded
+    return *class->mirror;
+}
 Object *primitive_mirror(Kind kind); // void included
 // KIND_REFERENCE unless it mirrors a primitive type or void.
 static inline Kind mirror_kind(const Object *mirror) { return KNOWN_FIELD(Kind, mirror, OFFSET_CLASS_VM_KIND); }

@@ -7,6 +7,7 @@
 #include "runtime/monitor.h"
 
 #include "base/hash_table.h"
+#include "heap/barrier.h"
 #include "heap/root_set.h"
 #include "os/clock.h"
 #include "os/limits.h"
@@ -88,9 +89,7 @@ static bool change_lock_bits(Object *object, unsigned from, unsigned to) {
     return false;
 }
 
-static bool is_monitor_of(const void *monitor, const void *object) {
-    return ((const Monitor *)monitor)->object == object;
-}
+static bool is_monitor_of(const void *monitor, const void *object) { return monitor_object(monitor) == object; }
 
 // Whoever sees the inflated bits takes the table's lock, and so finds the monitor complete.
 static __attribute__((noinline)) Monitor *find_or_inflate(Thread *thread, Object *object) {
@@ -509,10 +508,18 @@ void monitors_deflate_if_crowded(Thread *thread) {
 }
 
 void monitors_visit(SlotVisitor *visit, void *context) {
+    mutex_lock(&table_lock);
     HASH_TABLE_FOR_EACH (entry, &table) visit(&((Monitor *)entry->value)->object, context);
+    mutex_unlock(&table_lock);
 }
 
-Object *monitor_object(const Monitor *monitor) { return monitor->object; }
+// A concurrent collector heals these after the threads have gone on.
+Object *monitor_object(const Monitor *monitor) {
+    if (barrier_is_active(BARRIER_MOVING)) barrier_heal_root((Handle)&monitor->object);
+    return monitor->object;
+}
+
+uint32_t monitors_count(void) { return table.count; }
 
 void monitors_visit_held(Thread *thread, SlotVisitor *visit, void *context) {
     for (uint32_t entry = thread->lock_count; entry; entry--)

@@ -28,6 +28,7 @@ void monitors_inflate_held(Thread *thread); // empties the lock stack
 void monitors_release_all(Thread *thread);  // of a thread that ends
 
 // With the world stopped.
+uint32_t monitors_count(void);
 void monitors_deflate(void); // frees those that nobody holds or waits for
 void monitors_visit(SlotVisitor *visit, void *context);
 Object *monitor_object(const struct Monitor *monitor);

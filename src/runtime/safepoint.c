@@ -4,12 +4,16 @@
 //
 // Once a thread has made many native calls, stoppers ask the kernel to fence all threads, and it omits its own fence.
 // The kernel takes milliseconds to allow that, so it is not asked at start-up.
+//
+// After a flip of the low-pause collector each thread's roots are *stale*, and it keeps must_stop until it or the
+// collector has visited them. The collector keeps the thread list locked until all are done, so nobody else sees that.
 
 #include "runtime/safepoint.h"
 
 #include "base/flags.h"
 #include "base/log.h"
 #include "heap/heap.h"
+#include "heap/z_hooks.h"
 #include "os/clock.h"
 #include "os/os_thread.h"
 #include "runtime/budget.h"
@@ -17,16 +21,22 @@
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
 #include "runtime/monitor.h"
+#include "runtime/unloading.h"
 
 #include <errno.h>
 
 enum { ARRIVAL_SPINS = 400, ARRIVAL_SLEEP_NANOSECONDS = 1000000 };
+
+enum { ROOTS_CURRENT, ROOTS_STALE, ROOTS_CLAIMED, ROOTS_AWAITED }; // Thread.root_state
+enum { MONITORS_FREED_IN_A_PAUSE = 1000 };
 
 static const Thread *_Atomic awaited; // the stopper sleeps until this one is safe
 static _Atomic uint32_t resumptions;  // a futex
 static _Atomic uint32_t sleepers;     // a futex: the threads in safepoint_await_resumption
 static const Thread *_Atomic stopper;
 static _Atomic bool stoppers_fence_all;
+static RootVisitor *stale_root_visitor;
+static bool visits_classes;
 // The stopper's.
 static unsigned stop_depth;
 static int64_t requested_at, reached_at; // the first is 0 if the stop began with its log off
@@ -53,13 +63,34 @@ void safepoint_arrive(Thread *thread) {
     errno = saved_errno;
 }
 
+static void visit_for_heap(Object **slot, void *visitor) { visit_root(visitor, slot); }
+
+// Returns once the thread's roots are current, whoever makes them so.
+static void catch_up(Thread *thread) {
+    uint32_t state = ROOTS_STALE;
+    if (atomic_compare_exchange_strong(&thread->root_state, &state, ROOTS_CLAIMED)) {
+        thread_visit_roots(thread, visit_for_heap, stale_root_visitor);
+        if (visits_classes) unloading_visit_frames(thread, stale_root_visitor);
+        thread->must_stop = false;
+        if (atomic_exchange(&thread->root_state, ROOTS_CURRENT) == ROOTS_AWAITED) futex_wake_all(&thread->root_state);
+        return;
+    }
+    for (; state == ROOTS_CLAIMED || state == ROOTS_AWAITED; state = thread->root_state)
+        if (atomic_compare_exchange_strong(&thread->root_state, &state, ROOTS_AWAITED))
+            futex_wait(&thread->root_state, ROOTS_AWAITED, NO_DEADLINE);
+}
+
 void safepoint_await_resumption(Thread *thread) {
     int saved_errno = errno;
     sleepers++;
     do {
         thread_enter_safe(thread);
-        for (uint32_t seen; seen = resumptions, safepoint_is_requested(thread);)
-            futex_wait(&resumptions, seen, NO_DEADLINE);
+        for (uint32_t seen, state; seen = resumptions, state = thread->root_state, safepoint_is_requested(thread);) {
+            if (state == ROOTS_CURRENT)
+                futex_wait(&resumptions, seen, NO_DEADLINE);
+            else
+                catch_up(thread);
+        }
     } while (!thread_try_leave_safe(thread));
     if (--sleepers == 0 && stopper) futex_wake_one(&sleepers);
     errno = saved_errno;
@@ -148,6 +179,48 @@ void world_resume(Thread *thread) {
     futex_wake_all(&resumptions);
 }
 
+// Threads read each other's java.lang.Thread without any lock, so those are visited in the pause.
+static void resume_visiting_threads(RootVisitor *visitor, bool keeps_classes) {
+    Thread *self = thread_current();
+    stale_root_visitor = visitor;
+    visits_classes = keeps_classes;
+    FOR_EACH_THREAD (each) {
+        visit_root(visitor, &each->current_thread);
+        visit_root(visitor, &each->carrier_thread);
+    }
+    if (requested_at) log_stop();
+    stopper = NULL;
+    FOR_EACH_THREAD (each) {
+        atomic_store_explicit(&each->stack_limit, thread_resting_limit(each), memory_order_relaxed);
+        atomic_store_explicit(&each->root_state, ROOTS_STALE, memory_order_release);
+    }
+    atomic_fetch_add(&resumptions, 1);
+    futex_wake_all(&resumptions);
+    monitors_visit(visit_for_heap, visitor);
+    FOR_EACH_THREAD (each) catch_up(each);
+    CHECK(!self->must_stop);
+    thread_list_unlock();
+}
+
+static void set_barriers(uint8_t barriers) {
+    Thread *self = thread_current();
+    bool is_stopped = world_is_stopped_by(self);
+    if (!is_stopped) {
+        thread_list_lock(self);
+        barriers = active_barriers & ~BARRIER_MOVING;
+    }
+    active_barriers = barriers;
+    FOR_EACH_THREAD (each) atomic_store_explicit(&each->mutator.barriers, barriers, memory_order_release);
+    if (!is_stopped) thread_list_unlock();
+}
+
+static bool has_stopped_world(void) { return world_is_stopped_by(thread_current()); }
+static void pause_for_collector(void) { world_stop(thread_current()); }
+
+static void free_idle_monitors(bool even_if_many) {
+    if (even_if_many || monitors_count() <= MONITORS_FREED_IN_A_PAUSE) monitors_deflate();
+}
+
 void safe_lock_acquire(Thread *thread, SafeLock *lock) {
     if (UNLIKELY(flags.StressCollect)) heap_stress();
     if (LIKELY(mutex_try_lock(&lock->mutex))) return;
@@ -188,14 +261,17 @@ static void for_each_mutator(void (*action)(Mutator *mutator)) {
     FOR_EACH_THREAD (each) action(&each->mutator);
 }
 
-static void visit_for_heap(Object **slot, void *visitor) { visit_root(visitor, slot); }
-
 static void visit_thread_roots(RootVisitor *visitor) {
     FOR_EACH_THREAD (each) thread_visit_roots(each, visit_for_heap, visitor);
     monitors_visit(visit_for_heap, visitor);
 }
 
 void safepoint_initialize(void) {
+    concurrent_hooks = (ConcurrentHooks){.has_stopped_world = has_stopped_world,
+                                         .pause = pause_for_collector,
+                                         .free_idle_monitors = free_idle_monitors,
+                                         .resume_visiting_threads = resume_visiting_threads,
+                                         .set_barriers = set_barriers};
     heap_hooks = (HeapHooks){.stop_world = stop_for_collection,
                              .resume_world = resume_after_collection,
                              .attach_thread = attach_collector_thread,

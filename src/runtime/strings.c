@@ -1,5 +1,4 @@
-// The pool is a set of weak root slots. Its mutex is never held across a safepoint, so the collector's sweep needs
-// none.
+// The pool is a set of weak root slots. Its mutex is never held across a safepoint.
 #include "runtime/strings.h"
 
 #include "base/flags.h"
@@ -81,12 +80,16 @@ static bool free_if_cleared(void *slot, UNUSED void *context) {
     return true;
 }
 
-static void sweep_pool(UNUSED size_t cleared) { hash_table_remove_if(&pool, free_if_cleared, NULL); }
+static void sweep_pool(UNUSED size_t cleared) {
+    mutex_lock(&pool_lock);
+    hash_table_remove_if(&pool, free_if_cleared, NULL);
+    mutex_unlock(&pool_lock);
+}
 
 static size_t view_size(const StringView *view) { return (size_t)view->length << view->is_wide; }
 
 static bool slot_matches(const void *slot, const void *key) {
-    const Object *string = handle_get((Handle)slot);
+    const Object *string = root_peek_weak((Handle)slot);
     if (!string) return false;
     const StringView *wanted = key;
     StringView view = string_view(string);
@@ -99,9 +102,10 @@ static Object *pool_find_or_add(StringView view, Object *candidate) {
     uint32_t hash = hash_bytes(view.data, view_size(&view));
     mutex_lock(&pool_lock);
     Handle slot = hash_table_find(&pool, hash, slot_matches, &view);
-    if (!slot && candidate) hash_table_insert(&pool, hash, root_allocate(&pool_roots, candidate));
+    Object *pooled = slot ? root_load_weak(slot) : NULL;
+    if (!pooled && candidate) hash_table_insert(&pool, hash, root_allocate(&pool_roots, candidate));
     mutex_unlock(&pool_lock);
-    return slot ? root_load_weak(slot) : candidate;
+    return pooled ? pooled : candidate;
 }
 
 Object *string_intern(Thread *thread, Handle string) {

@@ -55,6 +55,8 @@ static Thread *add_thread(void) {
         thread = memory_allocate(MEMORY_THREADS, sizeof *thread);
     memset(thread, 0, sizeof *thread);
     thread->is_safe = true;
+    thread->mutator.barriers = active_barriers;
+    thread->region_fates = (const void *)barrier_layout.region_fates;
     thread->native.functions = native_functions;
     thread->lock_owner = (uintptr_t)thread | PLATFORM_LOCK_OWNER;
     threads_made++;

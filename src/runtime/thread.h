@@ -68,7 +68,10 @@ struct Thread {
     Resumption resumption;
     Value arguments[MAXIMUM_ARGUMENT_SLOTS]; // by slot; live only from a call to the callee's prologue, so never a root
 
-    _Atomic uint32_t is_safe; // a futex that only this thread writes; see safepoint.h
+    const void *region_fates; // BarrierLayout's
+
+    _Atomic uint32_t is_safe;    // a futex that only this thread writes; see safepoint.h
+    _Atomic uint32_t root_state; // a futex; see safepoint.c
     _Atomic bool must_stop;
     bool omits_fence;         // when it turns running
     uint16_t fence_count;     // wraps

@@ -6,6 +6,8 @@
 #include "base/log.h"
 #include "base/vector.h"
 #include "classfile/type_flow.h"
+#include "heap/barrier.h"
+#include "heap/z_hooks.h"
 #include "model/hierarchy.h"
 #include "model/identity.h"
 #include "model/loader.h"
@@ -69,31 +71,35 @@ static void list_if_optimized(Code *code, UNUSED void *context) {
     if (code->kind == CODE_OPTIMIZED) VECTOR_PUSH(&unreached_code, code);
 }
 
-static void start_tracing(RootVisitor *mark) {
-    unreached_realms.count = unreached_code.count = 0;
-    was_deferred = deferrals;
-    if (was_deferred || !flags.ClassUnloading) {
-        root_set_visit(&mortal_roots, mark);
-        root_set_visit(&code_roots, mark);
-        return;
-    }
+void unloading_visit_frames(Thread *thread, RootVisitor *mark) {
+    for (Frame frame = frame_first(thread); frame.code; frame_next(&frame))
+        keep_frame(mark, frame.code, frame_method(&frame));
+}
+
+static void visit_conditional_roots(RootVisitor *mark) {
+    root_set_visit(&mortal_roots, mark);
+    root_set_visit(&code_roots, mark);
+}
+
+static void list_realms(void) {
     for (Realm *realm = first_realm; realm; realm = realm->next) {
         realm->is_reached = !realm->is_mortal;
         if (realm->is_mortal) VECTOR_PUSH(&unreached_realms, realm);
     }
-    code_for_each(list_if_optimized, NULL);
-    FOR_EACH_THREAD (thread) {
-        for (Frame frame = frame_first(thread); frame.code; frame_next(&frame))
-            keep_frame(mark, frame.code, frame_method(&frame));
-    }
 }
 
-static bool trace_classes(RootVisitor *mark, bool (*is_marked)(const Object *object), bool first) {
-    if (first) {
-        start_tracing(mark);
-        return true;
-    }
-    uint32_t before = unreached_realms.count + unreached_code.count;
+static void start_tracing(RootVisitor *mark) {
+    unreached_realms.count = unreached_code.count = 0;
+    was_deferred = deferrals;
+    if (was_deferred || !flags.ClassUnloading) return visit_conditional_roots(mark);
+    list_realms();
+    code_for_each(list_if_optimized, NULL);
+    FOR_EACH_THREAD (thread) unloading_visit_frames(thread, mark);
+}
+
+// These two are true if they found any to live.
+static bool sift_realms(RootVisitor *mark, bool (*is_marked)(const Object *object)) {
+    uint32_t before = unreached_realms.count;
     for (uint32_t i = unreached_realms.count; i--;) {
         Realm *realm = unreached_realms.items[i];
         if (!realm->is_pinned && !(handle_get(realm->key) && is_marked(*realm->key))) continue;
@@ -102,6 +108,11 @@ static bool trace_classes(RootVisitor *mark, bool (*is_marked)(const Object *obj
             visit_root(mark, from_low(node->item));
         unreached_realms.items[i] = VECTOR_POP(&unreached_realms);
     }
+    return unreached_realms.count != before;
+}
+
+static bool sift_code(RootVisitor *mark) {
+    uint32_t before = unreached_code.count;
     for (uint32_t i = unreached_code.count; i--;) {
         const Code *code = unreached_code.items[i];
         if (!code_all_mortal_classes(code, is_class_reached, NULL)) continue;
@@ -109,7 +120,74 @@ static bool trace_classes(RootVisitor *mark, bool (*is_marked)(const Object *obj
             visit_root(mark, code->optimized->roots[root]);
         unreached_code.items[i] = VECTOR_POP(&unreached_code);
     }
-    return unreached_realms.count + unreached_code.count != before;
+    return unreached_code.count != before;
+}
+
+static bool trace_classes(RootVisitor *mark, bool (*is_marked)(const Object *object), bool first) {
+    if (first) {
+        start_tracing(mark);
+        return true;
+    }
+    bool has_found_realms = sift_realms(mark, is_marked);
+    return sift_code(mark) || has_found_realms;
+}
+
+// Marking beside the program. Code may be freed between two looks, so each lists it anew.
+//
+// Entering code has no barrier, so whatever could be entered since the marking began must live, with its classes. Code
+// that is installed or retired meanwhile says so itself. Code of a live class that assumes an unreached one is retired
+// here, and so both go in the next marking.
+
+static bool has_postponed, has_kept_all;
+
+static bool keep_class_alive(const Class *class, UNUSED void *context) {
+    barrier_keep_alive(*class->mirror);
+    return true;
+}
+
+void unloading_note_use_of(const Code *code) {
+    if (!barrier_is_active(BARRIER_MARKING)) return;
+    code_all_mortal_classes(code, keep_class_alive, NULL);
+    for (uint32_t root = 0; root < code->optimized->root_count; root++)
+        barrier_keep_alive(*code->optimized->roots[root]);
+}
+
+static void begin_concurrently(void) {
+    unreached_realms.count = 0;
+    has_postponed = has_kept_all = was_deferred = false;
+    if (flags.ClassUnloading) list_realms();
+}
+
+static void keep_all(RootVisitor *mark) {
+    if (has_kept_all) return;
+    was_deferred = unreached_realms.count;
+    VECTOR_FOR_EACH (realm, &unreached_realms) (*realm)->is_reached = true;
+    unreached_realms.count = 0;
+    has_kept_all = true;
+    visit_conditional_roots(mark);
+}
+
+static bool trace_concurrently(RootVisitor *mark, bool (*is_marked)(const Object *object), bool sifts_code) {
+    if (sift_realms(mark, is_marked)) return true;
+    if (!unreached_realms.count) keep_all(mark);
+    if (has_kept_all || !sifts_code) return false;
+    unreached_code.count = 0;
+    code_for_each(list_if_optimized, NULL);
+    sift_code(mark);
+    VECTOR_FOR_EACH (code, &unreached_code) {
+        if ((*code)->invalid || !is_class_reached((*code)->method->holder, NULL)) continue;
+        retire_code(*code, "made not entrant: class unreachable");
+        has_postponed = true;
+    }
+    return false;
+}
+
+static bool has_unreached(void) { return unreached_realms.count; }
+static bool may_unload(void) { return !deferrals; }
+static bool tell_postponed(void) { return has_postponed; }
+
+static void unload_unreached(void) {
+    if (has_unreached()) unload(0);
 }
 
 // Freeing.
@@ -219,4 +297,6 @@ bool unloading_make_room(Thread *thread, const Loader *loader) {
 void unloading_initialize(void) {
     next_collection = flags.MetaspaceSize;
     heap_hooks.trace_classes = trace_classes;
+    unloading_hooks = (UnloadingHooks){begin_concurrently, trace_concurrently, has_unreached, may_unload,
+                                       keep_all,           unload_unreached,   tell_postponed};
 }

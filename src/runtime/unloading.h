@@ -26,6 +26,11 @@ void realm_set_key(Realm *realm, Handle key);
 // For OptimizedData.roots. The slots of a compilation in progress need a deferral.
 extern RootSet code_roots;
 
+// For a marking beside the program.
+struct Code;
+void unloading_visit_frames(Thread *thread, RootVisitor *mark); // the mirrors that they need
+void unloading_note_use_of(const struct Code *code);            // optimised code that is installed or retired
+
 // Nothing is unloaded between these two. They nest, and reach no safepoint.
 void unloading_defer(void);
 void unloading_allow(void);

@@ -8,6 +8,7 @@
 #include "model/well_known.h"
 #include "runtime/calls.h"
 #include "runtime/deoptimize.h"
+#include "x64/barriers.h"
 #include "x64/code_patching.h"
 #include "x64/cpu.h"
 #include "x64/sequences.h"
@@ -242,7 +243,9 @@ static void generate_resumption(StubBatch *batch, RuntimeStubs *shared) {
 static void load_known_field(Assembler *assembler, Kind kind, Register target, Register object, KnownField field) {
     emit_move_wide(assembler, R10, (uintptr_t)&known_offsets[field], RELOCATION_EXTERNAL);
     emit_move(assembler, BITS_32, R10, at(R10, 0));
-    emit_load_value(assembler, kind, target, at_indexed(object, R10, 0, 0));
+    Operand slot = at_indexed(object, R10, 0, 0);
+    if (kind == KIND_REFERENCE) emit_barrier(assembler, BARRIER_MOVING, slot, KEEP_SCALARS);
+    emit_load_value(assembler, kind, target, slot);
 }
 
 static void jump_to_selected(Assembler *assembler) {
@@ -378,6 +381,11 @@ static void generate_profile_type(StubBatch *batch) {
 
 void machine_initialize(void) {
     cpu_initialize();
+    if (emits_barriers()) {
+        StubBatch barriers = {0};
+        generate_barrier_stubs(&barriers);
+        stub_batch_place(&barriers, CODE_STUB, "barriers");
+    }
     StubBatch batch = {0};
     RuntimeStubs shared = {0};
     stub_mark(&batch, &machine_stubs.card_table_bias);

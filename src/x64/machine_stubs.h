@@ -12,6 +12,7 @@ typedef struct MachineStubs {
     const void *call_linked;         // calls by the Link in RAX, with the arguments in place and the receiver not null
     const void *profile_type;        // counts the object in RAX in the TypeProfile in RBX; changes RAX
     const intptr_t *card_table_bias; // for a bias too large for a displacement
+    const void *heal[2], *log_overwritten[2], *filter_weak[2]; // by KeptWidth; see x64/barriers.h
 } MachineStubs;
 extern MachineStubs machine_stubs;
 

@@ -69,8 +69,10 @@ void emit_store_barrier(Assembler *assembler, Operand slot, Register temporary) 
                         at_absolute(machine_stubs.card_table_bias, RELOCATION_METADATA));
     }
     Label dirty = {0};
-    emit_arithmetic_immediate(assembler, X64_CMP, BITS_8, card, immediate(CARD_DIRTY));
-    emit_jump_short(assembler, IF_EQUAL, &dirty);
+    if (!barrier_layout.is_concurrent) { // or the card might be read before the store is visible, and then be cleaned
+        emit_arithmetic_immediate(assembler, X64_CMP, BITS_8, card, immediate(CARD_DIRTY));
+        emit_jump_short(assembler, IF_EQUAL, &dirty);
+    }
     emit_store_immediate(assembler, BITS_8, card, immediate(CARD_DIRTY));
     emit_label(assembler, &dirty);
 }

@@ -10,6 +10,7 @@ COLLECTORS = {
     "serial": ("-XX:+UseSerialGC", *_VERIFIED),
     "parallel": ("-XX:+UseParallelGC", *_VERIFIED, *_CROWDED),
     "g1": ("-XX:+UseG1GC", *_VERIFIED, *_CROWDED, "-XX:ConcGCThreads=2", "-XX:InitiatingHeapOccupancyPercent=0"),
+    "z": ("-XX:+UseZGC", *_VERIFIED, *_CROWDED, "-XX:ConcGCThreads=2"),
 }
 COLLECTOR_SAMPLE = ("ClassUnloading", "Continuations", "Generations", "LargeObjects", "References", "Soak")
 

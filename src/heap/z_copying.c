@@ -1,0 +1,225 @@
+// Also the slow paths of the barriers.
+#include "heap/z_copying.h"
+
+#include "base/memory.h"
+#include "heap/allocator.h"
+#include "os/limits.h"
+#include "os/mapping.h"
+
+enum { SMALLEST_BUFFER = 2 * MARK_BLOCK_SIZE, LARGEST_BUFFER = 32 * KILOBYTE, RANGE_PIECE_SIZE = KILOBYTE };
+
+ZHeap z_heap;
+
+void z_copying_initialize(void) {
+    barrier_layout.is_concurrent = true;
+    barrier_layout.region_fates = side_table_reserve((uintptr_t)region_start(regions.count) >> REGION_SHIFT);
+    z_heap.starts = block_table_prepare(NULL);
+    z_heap.regions = side_table_reserve(regions.count * sizeof(ZRegion));
+    z_heap.open_regions[GENERATION_YOUNG] = z_heap.open_regions[GENERATION_OLD] = NO_REGION;
+    z_heap.shared_count = (unsigned)MINIMUM(2 * os_processor_count(), MOST_WORKERS);
+    z_heap.workers = side_table_reserve((MOST_WORKERS + z_heap.shared_count) * sizeof(Copier));
+    z_heap.shared = z_heap.workers + MOST_WORKERS;
+}
+
+void z_copiers_lock(void) {
+    for (unsigned index = 0; index < z_heap.shared_count; index++) mutex_lock(&z_heap.shared[index].lock);
+}
+
+void z_copiers_unlock(void) {
+    for (unsigned index = 0; index < z_heap.shared_count; index++) mutex_unlock(&z_heap.shared[index].lock);
+}
+
+CopyCounts z_copiers_reset(void) {
+    CopyCounts sum = {0};
+    for (Copier *copier = z_heap.workers; copier < z_heap.shared + z_heap.shared_count; copier++) {
+        if (!copier->buffers[GENERATION_YOUNG].taken && !copier->buffers[GENERATION_OLD].taken) continue;
+        sum.fresh += copier->counts.fresh;
+        sum.again += copier->counts.again;
+        sum.survived += copier->counts.survived;
+        copier->counts = (CopyCounts){0};
+        memset(copier->buffers, 0, sizeof copier->buffers);
+    }
+    return sum;
+}
+
+// Room for copies.
+
+// The caller holds the lock of the regions.
+static size_t region_with_room(Generation generation, size_t size) {
+    size_t *open = &z_heap.open_regions[generation];
+    if (*open != NO_REGION && regions.table[*open].used + size <= REGION_SIZE) return *open;
+    size_t index = regions_find_free(1);
+    if (index == NO_REGION) return index;
+    z_heap.regions[index].flip = z_heap.flips;
+    atomic_thread_fence(memory_order_release);
+    region_occupy(index, generation == GENERATION_OLD ? REGION_OLD : REGION_YOUNG, 0);
+    return *open = index;
+}
+
+// At least `size` bytes, and up to `wanted`.
+static Claim carve(Generation generation, size_t size, size_t wanted) {
+    if (z_heap.is_out_of_room) return (Claim){0};
+    size = align_up(size + Z_COPY_STEP, MARK_BLOCK_SIZE);
+    mutex_lock(&regions.lock);
+    size_t index = region_with_room(generation, size);
+    Claim claim = {0};
+    if (index == NO_REGION) {
+        z_heap.is_out_of_room = true;
+    } else {
+        Region *region = &regions.table[index];
+        size = MINIMUM(MAXIMUM(size, wanted), REGION_SIZE - region->used);
+        claim = (Claim){region_top(index), region_top(index) + size};
+        region->used += (uint32_t)size;
+        allocator_count_bytes((ptrdiff_t)size);
+        if (generation == GENERATION_OLD) z_heap.old_bytes += size;
+    }
+    mutex_unlock(&regions.lock);
+    return claim;
+}
+
+// Buffers grow with their use, so what a flip drops is a small share of what was copied.
+Object *z_allocate_copy(CopyBuffer *buffer, Generation generation, size_t size) {
+    size_t wanted = MINIMUM(MAXIMUM(align_up(buffer->taken / 4, MARK_BLOCK_SIZE), SMALLEST_BUFFER), LARGEST_BUFFER);
+    bool keeps_buffer = buffer->end - buffer->top > MARK_BLOCK_SIZE;
+    Claim claim = carve(generation, size, keeps_buffer ? 0 : wanted);
+    if (!claim.start) return NULL;
+    buffer->taken += (size_t)(claim.end - claim.start);
+    if (!keeps_buffer) buffer->top = claim.start + size, buffer->end = claim.end;
+    return (Object *)claim.start;
+}
+
+// Reading is not enough to fault a page in, and other copiers may be at work, so it adds zero.
+void z_prepare_old_room(size_t size) {
+    mutex_lock(&regions.lock);
+    size_t index = region_with_room(GENERATION_OLD, size);
+    uint8_t *start = index == NO_REGION ? NULL : region_top(index);
+    mutex_unlock(&regions.lock);
+    if (!start) return;
+    __atomic_fetch_add(z_starts_word(start), 0, __ATOMIC_RELAXED);
+    for (uintptr_t page = align_down((uintptr_t)start, OS_PAGE_SIZE); page < (uintptr_t)start + size;
+         page += OS_PAGE_SIZE)
+        __atomic_fetch_add((uint8_t *)page, 0, __ATOMIC_RELAXED);
+}
+
+// Objects that stay.
+
+static bool set_start(const Object *object) {
+    return !(z_starts_at(object) & z_start_bit(object)) &&
+           !(__atomic_fetch_or(z_starts_word(object), z_start_bit(object), __ATOMIC_SEQ_CST) & z_start_bit(object));
+}
+
+// Once a humongous object is reached, loads of it need no slow path.
+Object *z_keep_in_place(Object *object, bool *must_scan) {
+    if (!set_start(object)) return object;
+    size_t index = region_index(object);
+    z_heap.regions[index].retained = *must_scan = true;
+    if (regions.table[index].span) z_set_fate(index, FATE_NONE);
+    return object;
+}
+
+Object *z_fail_to_copy(Object *object, uint64_t header, bool *must_scan) {
+    if (!atomic_compare_exchange_strong(&object->header, &header, header | HEADER_SELF_FORWARDED))
+        return z_forwardee(object, header);
+    ZRegion *region = &z_heap.regions[region_index(object)];
+    set_start(object);
+    region->retained = region->failed = *must_scan = true;
+    return object;
+}
+
+Object *z_relocate_and_defer(Copier *copier, Object *object, unsigned tenuring_threshold) {
+    bool must_scan = false;
+    Object *copy = z_relocate(copier, object, tenuring_threshold, &must_scan);
+    if (must_scan && object_class(copy)->shape != SHAPE_PRIMITIVE_ARRAY)
+        work_push(&copier->grey, (uint8_t *)copy + Z_OBJECT_TAG);
+    return copy;
+}
+
+// The barriers.
+
+static Copier *lock_copier(void) {
+    static _Thread_local unsigned habit;
+    for (unsigned tries = 0; tries < z_heap.shared_count; tries++) {
+        if (mutex_try_lock(&z_heap.shared[habit].lock)) return &z_heap.shared[habit];
+        if (++habit == z_heap.shared_count) habit = 0;
+    }
+    mutex_lock(&z_heap.shared[habit].lock);
+    return &z_heap.shared[habit];
+}
+
+static void heal_with(Copier *copier, void *slot, bool narrow) {
+    Object *object = z_slot_read(slot, narrow);
+    if (!z_is_condemned(object)) return;
+    Object *copy = z_relocate_and_defer(copier, object, z_heap.tenuring_threshold);
+    if (copy != object) z_replace(slot, object, copy, narrow);
+}
+
+// An object that stays needs nothing more once it is reached, and its slot will never look healed.
+static bool needs_healing(const void *slot, bool narrow) {
+    Object *object = z_slot_read(slot, narrow);
+    Fate fate = z_fate(object) & FATE_CONDEMNED;
+    return fate && !(fate == FATE_YOUNG_STAYS && z_starts_at(object) & z_start_bit(object));
+}
+
+static void heal(void *slot, bool narrow) {
+    if (!needs_healing(slot, narrow)) return;
+    Copier *copier = lock_copier();
+    heal_with(copier, slot, narrow);
+    mutex_unlock(&copier->lock);
+}
+
+void barrier_heal(void *slot) { heal(slot, object_model.narrow_references); }
+void barrier_heal_root(Handle slot) { heal(slot, false); }
+
+void barrier_heal_range(void *first_slot, size_t size) {
+    bool narrow = object_model.narrow_references;
+    for (uint8_t *slot = first_slot, *end = slot + size; slot < end;) {
+        if (!needs_healing(slot, narrow)) {
+            slot += slot_width(narrow);
+            continue;
+        }
+        Copier *copier = lock_copier();
+        for (uint8_t *limit = MINIMUM(slot + RANGE_PIECE_SIZE, end); slot < limit; slot += slot_width(narrow))
+            heal_with(copier, slot, narrow);
+        mutex_unlock(&copier->lock);
+    }
+}
+
+bool barrier_is_condemned_to_die(const Object *object) {
+    return state_at(object) == REGION_OLD_WATCHED && !is_marked(object);
+}
+
+// An object is marked only when it is scanned, so a slot that is written again and again would fill the log.
+static void log_with(Copier *copier, Object *object) {
+    enum { RECENT = 4 };
+    WorkStack *log = &copier->logged;
+    for (void **item = log->top; item != log->base && log->top - item < RECENT;)
+        if (*--item == object) return;
+    work_push(log, object);
+}
+
+void barrier_log(Object *object) {
+    if (!barrier_is_condemned_to_die(object)) return;
+    Copier *copier = lock_copier();
+    log_with(copier, object);
+    mutex_unlock(&copier->lock);
+}
+
+void barrier_log_overwritten(void *slot) { barrier_log(slot_load(slot)); }
+
+void barrier_log_range(void *first_slot, size_t size) {
+    Copier *copier = NULL;
+    for (uint8_t *slot = first_slot; slot < (uint8_t *)first_slot + size; slot += reference_size()) {
+        Object *object = slot_load(slot);
+        if (!barrier_is_condemned_to_die(object)) continue;
+        if (!copier) copier = lock_copier();
+        log_with(copier, object);
+    }
+    if (copier) mutex_unlock(&copier->lock);
+}
+
+// Marks do not change while the cleaning barrier is active, but the collector may end it at any time.
+Object *barrier_filter_weak(Object *object) {
+    if (barrier_is_active(BARRIER_CLEANING) && barrier_is_condemned_to_die(object)) return NULL;
+    barrier_log(object);
+    return object;
+}

@@ -1,0 +1,33 @@
+// What the low-pause collector needs of the runtime, beyond HeapHooks. The caller is a running thread.
+#pragma once
+
+#include "heap/heap.h"
+
+typedef struct ConcurrentHooks {
+    bool (*has_stopped_world)(void);
+    // Like stop_world, which takes longer the more monitors there are.
+    void (*pause)(void);
+    void (*free_idle_monitors)(bool even_if_many); // the world is stopped
+    // Ends a pause. The visitor sees the roots of each thread before that thread runs again, on that thread or on the
+    // caller, and then the objects of monitors. With `keeps_classes` it also sees the mirrors that frames need.
+    void (*resume_visiting_threads)(RootVisitor *visitor, bool keeps_classes);
+    // Sets active_barriers and every copy of it. Unless the world is stopped this is a safepoint, and then it only
+    // takes out BARRIER_MOVING.
+    void (*set_barriers)(uint8_t barriers);
+
+} ConcurrentHooks;
+extern ConcurrentHooks concurrent_hooks;
+
+// Class unloading beside the program; see runtime/unloading.c.
+typedef struct UnloadingHooks {
+    void (*begin)(void);
+    // Passes to `marker` the conditional roots that are found to be live. True if it found more realms. Without
+    // `sifts_code` it takes no longer than there are unreached realms.
+    bool (*trace)(RootVisitor *marker, bool (*is_live)(const Object *object), bool sifts_code);
+    bool (*has_unreached)(void);
+    bool (*may_unload)(void); // a safe thread may call it
+    void (*keep_all)(RootVisitor *marker);
+    void (*unload)(void);        // the world is stopped, and tracing has found no more in this pause
+    bool (*has_postponed)(void); // the next marking could unload more
+} UnloadingHooks;
+extern UnloadingHooks unloading_hooks;

@@ -1,0 +1,30 @@
+// When the low-pause collector runs, how much it moves, and how fast the program may allocate meanwhile.
+// Sizes are counts of regions unless they say otherwise.
+#pragma once
+
+#include "heap/z_relocation.h"
+
+void z_pacing_initialize(void);
+
+// Any thread.
+bool z_pacing_wants_young(size_t more_bytes);
+bool z_pacing_has_room(size_t span);
+int64_t z_pacing_next_turn(size_t span); // when a thread may take that many regions; 0 for now
+void z_pacing_note_stall(void);
+size_t z_pacing_capacity(void);
+
+// The collector's thread.
+void z_pacing_begin_young(void); // in the flip
+void z_pacing_end_young(const YoungOutcome *outcome);
+unsigned z_pacing_tenuring_threshold(void);
+unsigned z_pacing_workers(void);
+int64_t z_pacing_old_slice(void); // nanoseconds that old work goes on for, even though a young collection is due
+bool z_pacing_wants_old(void);
+bool z_pacing_is_pressed(void);
+void z_pacing_begin_old(void);
+// The bytes that one round may copy, once that many more regions are free; and what it has chosen to.
+size_t z_pacing_relocation_budget(size_t dead_regions);
+void z_pacing_reserve_for_relocation(size_t bytes);
+// Also after a collection that stopped the world. False if the heap is still too full to go on as usual.
+bool z_pacing_end_old(bool was_requested);
+void z_pacing_settle_memory(bool gives_all_back);
