@@ -1,10 +1,11 @@
 // One search of the object graph, with a mark bitmap of its own, adds each object to the path that first reaches it.
 // It goes breadth first, for short paths, while the queue is small. Weak references hold nothing.
 //
-// The classes and loaders that are never unloaded, and the live threads, are marked beforehand and are roots of their
-// own: almost everything leads to them, and they lead to almost everything.
+// The classes that are never unloaded, and the live threads, are marked beforehand and are roots of their own: almost
+// everything leads to them, and they lead to almost everything.
 #include "diag/holders.h"
 
+#include "base/flags.h"
 #include "base/hash_table.h"
 #include "diag/path_tree.h"
 #include "diag/resident.h"
@@ -18,10 +19,11 @@
 #include "runtime/safepoint.h"
 
 enum {
-    SMALL_QUEUE = 4096,
+    SMALL_QUEUE = 8192,
+    LOOKAHEAD = 16,
     SLICE_LENGTH = 256,
     SLICE_TAG = 1, // on the object of a Work: it is an array, and `step` is its next index
-    PRUNED_AT = PATH_CAPACITY - SMALL_QUEUE,
+    PRUNED_AT = PATH_CAPACITY - PATH_CAPACITY / 8,
 };
 
 typedef struct Work {
@@ -30,6 +32,11 @@ typedef struct Work {
     uint32_t step;
 } Work;
 
+typedef struct Delay {
+    Work items[LOOKAHEAD];
+    size_t entered, left;
+} Delay;
+
 // Whoever has stopped the world owns it.
 static struct Search {
     PathTree *tree;
@@ -37,19 +44,27 @@ static struct Search {
     uint64_t *marks;
     Work *queue; // a ring
     size_t head, tail, capacity, greatest_capacity;
-    size_t counted, prunable_from; // in objects
+    // Before and after the queue, work waits while its mark and its object come into the cache.
+    Delay unmarked, unscanned;
+    size_t prunable_from; // by unscanned.left
     bool is_partial;
     HashTable realms; // the mortal ones, by key
     const Field *capacity_field, *cleaner_field, *file_field;
 } search;
 
+static size_t word_of(uintptr_t object) { return (object - (uintptr_t)search.heap_start) / WORD_SIZE; }
+
 static bool mark(const Object *object) {
-    size_t word = (size_t)((const uint8_t *)object - search.heap_start) / WORD_SIZE;
+    size_t word = word_of((uintptr_t)object);
     uint64_t bit = UINT64_C(1) << word % 64, *marks = &search.marks[word / 64];
     if (*marks & bit) return false;
     *marks |= bit;
     return true;
 }
+
+static size_t delay_length(const Delay *delay) { return delay->entered - delay->left; }
+static void delay_put(Delay *delay, Work work) { delay->items[delay->entered++ % LOOKAHEAD] = work; }
+static Work delay_take(Delay *delay) { return delay->items[delay->left++ % LOOKAHEAD]; }
 
 static Work *queued(size_t place) { return &search.queue[place & (search.capacity - 1)]; }
 
@@ -66,12 +81,19 @@ static bool grow_queue(void) {
 
 static inline void push(uintptr_t object, PathIndex from, uint32_t step) {
     if (UNLIKELY(search.tail - search.head == search.capacity) && !grow_queue()) return;
-    __builtin_prefetch((void *)object);
     *queued(search.tail++) = (Work){object, from, step};
 }
 
+static inline void mark_next(void) {
+    Work work = delay_take(&search.unmarked);
+    if (mark((Object *)work.object)) push(work.object, work.from, work.step);
+}
+
 static inline void reach(Object *object, PathIndex from, uint32_t step) {
-    if (object && mark(object)) push((uintptr_t)object, from, step);
+    if (!object) return;
+    if (delay_length(&search.unmarked) == LOOKAHEAD) mark_next();
+    __builtin_prefetch(&search.marks[word_of((uintptr_t)object) / 64], 1);
+    delay_put(&search.unmarked, (Work){(uintptr_t)object, from, step});
 }
 
 static uint32_t key_of(const Class *class) {
@@ -159,19 +181,30 @@ static void scan(Object *object, PathIndex from, uint32_t step) {
 
 static void for_each_queued_path(PathAction *action) {
     for (size_t place = search.head; place != search.tail; place++) action(search.tree, &queued(place)->from);
+    Delay *delays[] = {&search.unmarked, &search.unscanned};
+    for (size_t index = 0; index < COUNT_OF(delays); index++)
+        for (size_t place = delays[index]->left; place != delays[index]->entered; place++)
+            action(search.tree, &delays[index]->items[place % LOOKAHEAD].from);
 }
 
 // A wide structure makes the queue grow when it is taken from the front, and a long one when from the back. So the end
 // changes each time that it has grown by so much.
 static void drain(void) {
-    while (search.head != search.tail) {
+    for (;;) {
+        while (search.head == search.tail && delay_length(&search.unmarked)) mark_next();
         size_t length = search.tail - search.head;
-        if (UNLIKELY(search.tree->count > PRUNED_AT) && search.counted >= search.prunable_from) {
-            path_tree_prune(search.tree, for_each_queued_path);
-            search.prunable_from = search.counted + SMALL_QUEUE + length / 4;
+        for (; length && delay_length(&search.unscanned) < LOOKAHEAD; length--) {
+            Work next = *queued(length / SMALL_QUEUE % 2 ? --search.tail : search.head++);
+            __builtin_prefetch((void *)next.object);
+            __builtin_prefetch((void *)(next.object + 2 * WORD_SIZE)); // its fields may lie in the next line
+            delay_put(&search.unscanned, next);
         }
-        search.counted++;
-        Work work = *queued(length / SMALL_QUEUE % 2 ? --search.tail : search.head++);
+        if (!delay_length(&search.unscanned)) return;
+        if (UNLIKELY(search.tree->count > PRUNED_AT) && search.unscanned.left >= search.prunable_from) {
+            path_tree_prune(search.tree, for_each_queued_path);
+            search.prunable_from = search.unscanned.left + PATH_CAPACITY / 8 + length / 4;
+        }
+        Work work = delay_take(&search.unscanned);
         if (work.object & SLICE_TAG)
             scan_slice((Object *)(work.object - SLICE_TAG), work.from, work.step);
         else
@@ -180,7 +213,7 @@ static void drain(void) {
 }
 
 static void drain_if_crowded(void) {
-    if (search.tail - search.head >= SMALL_QUEUE / 2) drain();
+    if (search.tail - search.head >= SMALL_QUEUE * 3 / 4) drain();
 }
 
 // Roots.
@@ -236,20 +269,22 @@ static void for_each_landmark(void (*action)(Step step, const void *subject, Obj
     for (const Realm *realm = first_realm; realm; realm = realm->next) {
         const Loader *loader = realm->loader;
         if (realm->is_mortal) continue;
-        if (loader->realm == realm && handle_get(loader->object)) action(STEP_LOADER, loader, *loader->object);
         for (const Class *class = realm->newest_class; class; class = class->next_in_realm)
             if (is_lasting(class)) action(STEP_LOADER, loader, *class->mirror);
     }
 }
 
 static void search_all(void) {
-    for (Realm *realm = first_realm; realm; realm = realm->next) {
-        if (!realm->is_mortal)
-            count_realm(realm, root(STEP_LOADER, realm->loader));
-        else if (handle_get(realm->key))
-            hash_table_put(&search.realms, *realm->key, realm);
-    }
     for_each_landmark(mark_ahead);
+    for (Realm *realm = first_realm; realm; realm = realm->next) {
+        if (realm->is_mortal) {
+            if (handle_get(realm->key)) hash_table_put(&search.realms, *realm->key, realm);
+        } else {
+            count_realm(realm, root(STEP_LOADER, realm->loader));
+            reach(handle_get(realm->loader->object), root(STEP_LOADER, realm->loader), STEP_PLAIN);
+        }
+    }
+    drain();
     search_statics(true);
     search_frames(CLASSES_OF_FRAMES);
     search_frames(LOCALS_OF_PROGRAM);
@@ -312,10 +347,11 @@ Holders holders_find(Thread *thread) {
     size_t marks_size = align_up(heap_maximum() / WORD_SIZE / 8, OS_PAGE_SIZE);
     world_stop(thread);
     search = (struct Search){.heap_start = heap_start(),
-                             .marks = os_reserve(marks_size, OS_PAGE_SIZE, ACCESS_READ_WRITE),
+                             .marks = os_reserve(marks_size, OS_HUGE_PAGE_SIZE, ACCESS_READ_WRITE),
                              .capacity = 2 * SMALL_QUEUE,
                              .greatest_capacity = MAXIMUM(heap_used() / 256, MEGABYTE) / sizeof(Work)};
     if (search.marks) {
+        if (flags.UseTransparentHugePages && heap_used() > GIGABYTE / 2) os_advise_huge_pages(search.marks, marks_size);
         search.tree = path_tree_create();
         search.queue = memory_allocate(MEMORY_OTHER, search.capacity * sizeof(Work));
         find_buffer_fields();

@@ -25,7 +25,7 @@ typedef struct Holders {
     bool is_partial; // the search ran out of room, and missed some objects
 } Holders;
 
-// Stops the world for a time in proportion to the live objects, and takes a 64th of the heap's size and 4 MB meanwhile.
+// Stops the world for a time in proportion to the live objects, and takes a 64th of the heap's size and 3 MB meanwhile.
 // It does not collect, and works whenever the thread may reach a safepoint.
 Holders holders_find(Thread *thread);
 void holders_free(Holders *holders);

@@ -10,8 +10,8 @@ enum {
     LONGEST_REPETITION = 8,
     LIGHT_SHARE = 2048, // a node with less of all that has been counted may be pruned
     HOLDER_SHARE = 50,  // the least that makes a holder of its own
-    SHOWN_HEAD = 4,     // a longer path is shown by its two ends
-    SHOWN_TAIL = 6,
+    SHOWN_TAIL = 7,     // of a longer path, these last nodes are shown, and before them only the program's classes
+    SHOWN_NEAR_END = 5, // of those, the first and so many of the last
 };
 
 PathTree *path_tree_create(void) {
@@ -130,25 +130,41 @@ static void append_step(Text *text, const Class *class, uint32_t step) {
                 return text_format(text, ".%s", field->name->text);
 }
 
+static const Class *class_of(const PathNode *node) { return from_low(node->subject); }
+
+// A bit for each place of a path that is worth showing.
+static uint64_t choose_places(const PathNode *const *path, unsigned length) {
+    if (length <= SHOWN_TAIL + 2) return UINT64_MAX;
+    uint64_t chosen = ((UINT64_C(1) << SHOWN_TAIL) - 1) | UINT64_C(1) << (length - 2);
+    for (unsigned place = SHOWN_TAIL, count = 0; place < length - 1 && count < SHOWN_NEAR_END; place++) {
+        if (class_is_array(class_of(path[place])) || class_of(path[place])->flags & CLASS_TRUSTED) continue;
+        chosen |= UINT64_C(1) << place;
+        count++;
+    }
+    return chosen;
+}
+
 // An array on the way is left out, only the two ends have packages, and a count is shown where it changes.
 static void append_path(Text *text, const PathTree *tree, PathIndex index) {
     const PathNode *path[LONGEST_PATH];
     unsigned length = trace(tree, index, path);
     append_root(text, path[length - 1]);
+    uint64_t chosen = choose_places(path, length);
     size_t count = 1;
-    for (unsigned place = length - 1, shown = 0; place--;) {
-        const Class *class = from_low(path[place]->subject);
-        if (place && class_is_array(class)) continue;
-        if (++shown > SHOWN_HEAD && place >= SHOWN_TAIL) {
-            if (shown == SHOWN_HEAD + 1) text_append(text, " -> ...");
+    bool has_skipped = false;
+    for (unsigned place = length - 1; place--;) {
+        const PathNode *node = path[place];
+        if (place && class_is_array(class_of(node))) continue;
+        if (!(chosen >> place & 1)) {
+            has_skipped = true;
             continue;
         }
-        text_append(text, " -> ");
-        if (path[place]->count > 1 && (path[place]->count != count || !place))
-            text_format(text, "%zu x ", path[place]->count);
-        count = path[place]->count;
-        append_class_name(text, class, place != 0);
-        if (place) append_step(text, class, path[place - 1]->step);
+        text_append(text, has_skipped ? " -> ... -> " : " -> ");
+        has_skipped = false;
+        if (node->count > 1 && (node->count != count || !place)) text_format(text, "%zu x ", node->count);
+        count = node->count;
+        append_class_name(text, class_of(node), place != 0);
+        if (place) append_step(text, class_of(node), path[place - 1]->step);
     }
 }
 

@@ -36,7 +36,7 @@ typedef struct PathNode {
     size_t bytes[HELD_STACKS];
 } PathNode;
 
-enum { PATH_CAPACITY = 40000, PATH_SLOTS = 1 << 17 };
+enum { PATH_CAPACITY = 28000, PATH_SLOTS = 1 << 16 };
 
 typedef struct PathTree {
     PathIndex count;

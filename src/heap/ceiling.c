@@ -26,10 +26,24 @@ void heap_give_back(void) {
     mutex_unlock(&regions.lock);
 }
 
+// The kernel fills huge pages up, also with regions that were given back or never asked for.
+static void discard_unpromised(void) {
+    for (size_t first = 0, end; first < regions.extent; first = end + 1) {
+        for (end = first; end < regions.extent && !regions.table[end].resident;) end++;
+        if (first < end) os_discard(region_start(first), (end - first) * REGION_SIZE);
+    }
+}
+
+static size_t present_size(void) { return os_resident_size(regions.base, regions.extent * REGION_SIZE); }
+
 void heap_hold_still(void (*measure)(size_t promised, size_t untouched, void *context), void *context) {
     mutex_lock(&regions.lock);
     size_t promised = regions.resident * REGION_SIZE;
-    size_t present = os_resident_size(regions.base, regions.extent * REGION_SIZE);
+    size_t present = present_size();
+    if (present > promised + OS_HUGE_PAGE_SIZE) {
+        discard_unpromised();
+        present = present_size();
+    }
     measure(promised, promised - MINIMUM(present, promised), context);
     mutex_unlock(&regions.lock);
 }

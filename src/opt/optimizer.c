@@ -6,6 +6,7 @@
 #include "heap/root_set.h"
 #include "opt/compilation.h"
 #include "os/clock.h"
+#include "runtime/budget.h"
 #include "runtime/safepoint.h"
 #include "runtime/unloading.h"
 
@@ -68,7 +69,9 @@ static void serve(Thread *thread, UNUSED void *argument) {
         Profile *profile = request.method->profile;
         unloading_yield(thread);
         unloading_defer();
-        if (request.is_revisit) {
+        if (budget_is_short()) {
+            // The request is dropped, and a method that stays hot makes it again.
+        } else if (request.is_revisit) {
             if (profile->optimized) compile_method(thread, request.method, NORMAL_ENTRY, true);
         } else if (!is_wanted(request.method) ||
                    compile_method(thread, request.method, request.entry_bci, false) == OUTCOME_REFUSED) {

@@ -19,7 +19,7 @@
 
 enum {
     SMALLEST_BUDGET = 32 * MEGABYTE,
-    LEAST_MARGIN = 4 * MEGABYTE, // for a compilation, a huge page, and the pages of files
+    LEAST_MARGIN = 6 * MEGABYTE, // for a compilation, a huge page, the pages of files, and a report
     MARGIN_SHARE = 64,
     LEAST_ALLOWANCE = 512 * KILOBYTE,
     LEAST_WORKING_ROOM = MEGABYTE, // that the heap keeps beyond its objects when another area asks
@@ -88,7 +88,7 @@ static ptrdiff_t room_for_heap(size_t wanted, bool is_settled) {
     if (room - counted_outside_heap() < (ptrdiff_t)(heap_footprint_of(heap_maximum()) / 4 * 5 + wanted))
         heap_hold_still(measure_room, &room);
     room = believed(room, is_settled) - counted_outside_heap();
-    return graceful_room ? room + MINIMUM(MAXIMUM(graceful_room - room, GRACE), 3 * GRACE) : room;
+    return graceful_room ? room + MINIMUM(MAXIMUM(graceful_room - room, GRACE), 2 * GRACE) : room;
 }
 
 // Whether `wanted` fits beside the heap's objects. If so, the ceiling makes way for it. A review is settled when all

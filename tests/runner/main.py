@@ -60,6 +60,7 @@ def _choose(names: list[str], modes: list[str], batches: int) -> list[tuple[Test
         *launch.scenario,
         *collectors.scenario,
         *memory.scenario,
+        *memory.large,
         *tools.scenario,
         *warm.scenario,
         *ecosystem.tests(),

@@ -8,6 +8,7 @@ from .process import Outcome, execute
 from .programs import Program
 
 scenario = Scenarios("memory")
+large = Scenarios("large-memory", on_request=True)
 
 _MEGABYTE = 1 << 20
 _BUDGET = 256
@@ -147,3 +148,9 @@ def commands_run_on_errors(context: Context) -> None:
     context.ours(*arguments).expect_same(context.hotspot(*arguments), with_stderr=True)
     crash = ["-Xmx16m", "-XX:+CrashOnOutOfMemoryError", "-XX:OnError=test %p = $PPID && echo called; kill -KILL %p"]
     context.ours(*crash, *_hoarder(context, "heap")).expect(-9, stdout="^called$", stderr="A fatal error")
+
+
+@large
+def root_slots_run_out(context: Context) -> None:
+    outcome = context.ours("-Xmx3g", *_hoarder(context, "interned"), patience=4)
+    outcome.expect(1, stderr=r"^Exception in thread .*OutOfMemoryError: Root slots").expect(1, stderr=_CACHE + "String")
