@@ -200,9 +200,7 @@ static size_t demote_candidates(EvacuationPlan *plan) {
     CandidateTotals left = candidates_left();
     size_t garbage = left.regions * REGION_SIZE - left.live_bytes;
     size_t to_keep_up = (size_t)((double)sizing_bytes_to_free() * (double)left.live_bytes / (double)(garbage + 1));
-    size_t wanted =
-        MAXIMUM(sizing_old_bytes_within(sizing_preferred_pause()),
-                MAXIMUM(MINIMUM(to_keep_up, sizing_old_bytes_within(sizing_pause_goal())), cycle.least_mixed_bytes));
+    size_t wanted = MAXIMUM(sizing_old_bytes_for_pause(to_keep_up), cycle.least_mixed_bytes);
     plan->least_rank = candidates_take(wanted, sizing_room_for_old());
     return left.live_bytes - candidates_left().live_bytes;
 }

@@ -12,7 +12,8 @@
 
 static _Atomic size_t capacity;
 static int64_t last_end, last_collection_end;
-static size_t bytes_after_last;
+static size_t bytes_after_last, planned_eden;
+static bool is_out_of_room; // that is why the world is stopped
 
 // Every new object is in eden, so these two change only in a collection.
 static Usage survivor_usage, old_usage;
@@ -33,6 +34,7 @@ static void open_eden(void) {
         usage->committed += MAXIMUM(regions.table[index].span, 1) * (size_t)REGION_SIZE;
     }
     bytes_after_last = survivor_usage.used + old_usage.used;
+    planned_eden = sizing_eden() * REGION_SIZE;
     allocator_open(sizing_eden(), bytes_after_last);
     capacity = sizing_capacity() * REGION_SIZE;
 }
@@ -100,7 +102,8 @@ EvacuationResult generations_evacuate(const Pause *pause, EvacuationPlan plan, s
     Stopwatch start = start_work(pause, plan.workers, "evacuation");
     EvacuationResult result = evacuate_young(plan);
     root_sets_finish_collection();
-    sizing_after_young(finish_work(pause, start), &result, eden_bytes);
+    sizing_after_young(finish_work(pause, start), &result, eden_bytes,
+                       !is_out_of_room && eden_bytes < planned_eden / 2);
     LOG(GC_SIZING, INFO, "GC(%" PRIu64 ") Promoted: %zuK Old copied: %zuK", pause->id, result.promoted / KILOBYTE,
         result.copied_old / KILOBYTE);
     return result;
@@ -153,7 +156,9 @@ Claim generations_claim(size_t size, size_t wanted, bool (*collect_young)(size_t
                         void (*collect_fully)(FullCollection collection)) {
     Request request = {.size = size, .wanted = wanted};
     if (!heap_hooks.stop_world(grant_without_collecting, &request)) return request.claim;
+    is_out_of_room = true;
     if (!sizing_wants_full() && collect_young(size)) grant(&request, true);
+    is_out_of_room = false;
     for (int tries = 0; tries < 2 && !request.claim.start; tries++) {
         collect_fully(tries || sizing_nears_overhead_limit() ? FULL_LAST_RESORT : FULL_ORDINARY);
         if (sizing_take_overhead_verdict()) {

@@ -13,6 +13,7 @@
 #define MEGABYTES(count) ((count) * (MEGABYTE / REGION_SIZE))
 #define LARGEST_NARROW_HEAP (narrow_heap_end((size_t)flags.ObjectAlignmentInBytes) - NARROW_HEAP_START)
 #define SLOWEST_COPY_TIME 1.5 // nanoseconds for a byte; a pause that takes longer spends it on something else
+#define BUSY_COST 0.25        // with more of its time in pauses than this, a program gains little from short ones
 #define SMALLEST_HEAP (2 * MEGABYTE)
 #define SMALL_MACHINE_HEAP (126 * MEGABYTE) // MinRAMPercentage applies while it gives less than this
 
@@ -36,6 +37,7 @@ static int64_t time_since_full;
 static unsigned tenuring_threshold;
 static size_t survivor_bytes;
 static unsigned collections_until_probe;
+static double survival_at_probe;
 static double young_work_per_byte;                         // of eden: nanoseconds of all workers together
 static double copy_time = 1;                               // nanoseconds of a pause for each byte that it copies
 static double old_copy_time = 2;                           // the same, for the old part of a mixed pause
@@ -122,6 +124,8 @@ static size_t useful_eden(const EvacuationResult *result, double cost) {
     size_t early = result->copied_early, late = result->copied_by_age[0] - early;
     if (!flags.UseG1GC || early < late / 4 * 3 || early < REGION_SIZE / 4) return SIZE_MAX;
     double short_pause_bytes = (double)sizing_preferred_pause() / MINIMUM(copy_time, SLOWEST_COPY_TIME);
+    // Scattered stores are another matter: the longer between pauses, the more of them share a card.
+    if (copy_time > SLOWEST_COPY_TIME && cost > BUSY_COST) short_pause_bytes *= 4;
     size_t useful = (size_t)(short_pause_bytes / MAXIMUM(survival, 0.001)) / REGION_SIZE;
     if (cost < cost_goal() / 4) useful = MINIMUM(useful, eden / 2);
     return MAXIMUM(MAXIMUM(useful, eden / 2), in_use_after_collection / 256);
@@ -149,8 +153,10 @@ static void choose_tenuring_threshold(const EvacuationResult *result, size_t cop
     bool survivors_persist = survivor_bytes && copied_again > survivor_bytes / 4 * 3;
     survivor_bytes = copied - result->promoted;
     if (collections_until_probe) {
+        if (survival < survival_at_probe / 2) collections_until_probe = 1; // the program has moved on
         tenuring_threshold = --collections_until_probe ? 0 : 1;
     } else if (survivors_persist && result->copied_by_age[0] > survivor_regions() * REGION_SIZE / 4) {
+        survival_at_probe = survival;
         collections_until_probe = COLLECTIONS_BETWEEN_PROBES;
         tenuring_threshold = 0;
     } else if (survivors_persist) {
@@ -178,7 +184,16 @@ static Timing young_part(Timing timing, size_t copied, size_t copied_old) {
     return (Timing){(int64_t)young, (int64_t)((double)timing.helping * young / (total + 1)), timing.running};
 }
 
-void sizing_after_young(Timing timing, const EvacuationResult *result, size_t eden_bytes) {
+// One fault on a huge page can take longer than a whole pause. Time that the copying does not explain counts only as
+// far as the pause before was slow too.
+static int64_t without_outlier(int64_t time, size_t copied) {
+    static int64_t previous = INT32_MAX;
+    int64_t plausible = MAXIMUM(2 * previous, (int64_t)(2 * SLOWEST_COPY_TIME * (double)copied));
+    previous = time;
+    return MINIMUM(time, plausible);
+}
+
+void sizing_after_young(Timing timing, const EvacuationResult *result, size_t eden_bytes, bool is_early) {
     size_t copied = 0;
     for (unsigned age = 0; age < AGE_COUNT; age++) copied += result->copied_by_age[age];
     double collected = (double)MAXIMUM(eden_bytes, REGION_SIZE), share = (double)copied / collected;
@@ -186,8 +201,8 @@ void sizing_after_young(Timing timing, const EvacuationResult *result, size_t ed
     time_since_full += timing.running + timing.collecting;
     promoted_since_cycle += last_promoted = result->promoted;
     timing = young_part(timing, copied, result->copied_old);
-    // A pause that the program did not cause says little about the next.
-    if (flags.UseG1GC && eden_bytes < sizing_eden() * REGION_SIZE / 2) return;
+    if (is_early) return; // it says little about the next
+    timing.collecting = without_outlier(timing.collecting, copied);
     survival = MINIMUM(MAXIMUM(share, blend(survival, share)), 1);
     young_work_per_byte = blend(young_work_per_byte, (double)(timing.collecting + timing.helping) / collected);
     resize_eden(timing, result);
@@ -304,7 +319,10 @@ void sizing_after_cycle(int64_t spent, bool was_idle) {
     set_full_threshold(MAXIMUM(full_threshold, regions.in_use + MAXIMUM(live / 4, LEAST_HEADROOM)));
 }
 
-size_t sizing_old_bytes_within(int64_t nanoseconds) { return (size_t)((double)nanoseconds / old_copy_time); }
+size_t sizing_old_bytes_for_pause(size_t wanted) {
+    double least = (double)sizing_preferred_pause(), most = 0.8 * (double)sizing_pause_goal() - recent_collecting / 2;
+    return clamp(wanted, (size_t)(least / old_copy_time), (size_t)(MAXIMUM(most, 2 * least) / old_copy_time));
+}
 
 size_t sizing_bytes_to_free(void) { return last_promoted * (regions.in_use > cycle_target() + eden ? 4 : 3) / 2; }
 

@@ -12,7 +12,8 @@ typedef struct Timing {
     int64_t running;    // nanoseconds since the last one ended
 } Timing;
 
-void sizing_after_young(Timing timing, const EvacuationResult *result, size_t eden_bytes);
+// A collection is early if eden was not full.
+void sizing_after_young(Timing timing, const EvacuationResult *result, size_t eden_bytes, bool is_early);
 void sizing_after_full(Timing timing, size_t regions_before, bool was_requested);
 
 void sizing_note_regions_in_use(void); // at the end of every pause
@@ -41,6 +42,6 @@ void sizing_after_cycle(int64_t spent, bool was_idle);
 int64_t sizing_pause_goal(void);
 int64_t sizing_preferred_pause(void); // for work that costs no more when it is split
 // For the next mixed pause, in bytes.
-size_t sizing_old_bytes_within(int64_t nanoseconds);
+size_t sizing_old_bytes_for_pause(size_t wanted); // enough for a short pause, and no more than the goal allows
 size_t sizing_bytes_to_free(void);
 size_t sizing_room_for_old(void);
