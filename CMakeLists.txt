@@ -1,6 +1,6 @@
 # Builds libjvm.so and lays a JDK home out around it. The Makefile is the front door.
 cmake_minimum_required(VERSION 3.20)
-project(Bromo LANGUAGES C)
+project(Bromo VERSION 0.1.0 LANGUAGES C)
 
 set(BROMO_JDK "" CACHE PATH "The JDK 25 whose class library and launchers to use")
 set(BROMO_MODE release CACHE STRING "release or debug")
@@ -72,6 +72,8 @@ add_custom_command(
   VERBATIM)
 add_custom_target(base_layer DEPENDS base-layer.trained)
 add_dependencies(base_layer home)
+
+include(packaging/packaging.cmake)
 
 # Unit tests, one executable a file. They link against an archive, so each takes only the objects that it uses.
 enable_testing()

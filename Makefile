@@ -3,6 +3,7 @@
 #   MODE=debug       build in build-debug/, with assertions and verifiers
 #   BROMO_JDK=DIR    the JDK 25 whose class library and launchers to use
 #   BASE_LAYER=no    do not train the base layer of the warm-start cache; MODE=debug implies it
+#   PREFIX=DIR       where `make install` puts Bromo; DESTDIR stages it
 #   ARGS=...         arguments for the program that a target runs
 
 MODE ?= release
@@ -12,10 +13,11 @@ BUILD := $(or $(BUILD_$(MODE)),$(error MODE must be release or debug, not '$(MOD
 NINJA := ninja -C $(BUILD) -j $(shell nproc)
 BASE_LAYER ?= $(if $(filter debug,$(MODE)),no,yes)
 TARGETS := all $(if $(filter no,$(BASE_LAYER)),,base_layer)
+PREFIX ?= /usr/local
 EXAMPLE ?= examples/Primes.java
 
 export BROMO_JDK
-.PHONY: all configure objects run test test-javac test-ecosystem unit bench lint format clean
+.PHONY: all configure objects install uninstall package run test test-javac test-ecosystem unit bench lint format clean
 .NOTPARALLEL:
 
 all: configure
@@ -31,11 +33,25 @@ configure:
 objects: configure
 	@$(NINJA) -k 0 objects
 
+# A staged copy has no JDK home yet; its `bromo` command makes one when it is first run.
+install: configure
+	@$(NINJA) all
+	@cmake --install $(BUILD) --prefix "$(abspath $(PREFIX))" >/dev/null
+	@[ -n "$(DESTDIR)" ] || "$(PREFIX)/lib/bromo/tools/prepare-home" "$(PREFIX)/lib/bromo/jdk" "$$(tools/setup jdk)"
+
+uninstall:
+	cd "$(DESTDIR)$(PREFIX)" && rm -rf bin/bromo lib/bromo share/doc/bromo share/man/man1/bromo.1
+
+# A tarball and a Debian package, in build/packages.
+package: SETUP := pack
+package: configure
+	@$(NINJA) package
+
 run: all
 	$(BUILD)/jdk/bin/java $(EXAMPLE) $(ARGS)
 
 # `make test ARGS='NAME -m MODE'` runs one test in one mode; `tests/run --help` has the rest.
-test: SETUP := test
+test: SETUP := test pack
 test: configure
 	@$(NINJA) $(TARGETS) unit_tests
 	@tests/run --jdk $(BUILD)/jdk $(ARGS)

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import collectors, ecosystem, generated, javac, launch, memory, native, programs, tools, units, warm
+from . import collectors, ecosystem, generated, installed, javac, launch, memory, native, programs, tools, units, warm
 from .model import ROOT, Context, Test
 from .modes import COLLECTOR_SAMPLE, COLLECTORS, MODES, WARM
 from .process import Failure, kill_running
@@ -58,6 +58,7 @@ def _choose(names: list[str], modes: list[str], batches: int) -> list[tuple[Test
     tests = [*javac.tests(), *units.tests(), *programs.tests(), *native.tests(), *generated.tests(batches)]
     tests += [
         *launch.scenario,
+        *installed.scenario,
         *collectors.scenario,
         *memory.scenario,
         *memory.large,
