@@ -216,6 +216,41 @@ static bool expand_get_chars(Parser *parser, Call *call) {
     return yield(parser, call, NULL);
 }
 
+// Of the eight bytes before an index. Those before the first element are the length, and before that the header.
+static Node *emit_word_difference(Parser *parser, Node **arrays, Node *end) {
+    Access access = {
+        .offset = (int32_t)array_base(KIND_BYTE) - 8, .kind = KIND_LONG, .flags = ACCESS_ORDERED, .alias = ALIAS_UNKNOWN};
+    Node *first = emit_read(parser->emitter, access, arrays[0], end);
+    return EMIT(parser->emitter, IR_XOR, KIND_LONG, first, emit_read(parser->emitter, access, arrays[1], end));
+}
+
+// The first and the last word settle a short string, and most that differ.
+static bool expand_equality(Parser *parser, Call *call) {
+    const float least_frequency = 0.2f;
+    Emitter *emitter = parser->emitter;
+    Graph *graph = parser->graph;
+    Node **arrays = call->arguments, *zero = constant_int(graph, 0);
+    require(parser, is_not_null(parser, arrays[0]));
+    require(parser, is_not_null(parser, arrays[1]));
+    Node *length = emit_length(parser, arrays[0]);
+    bool is_hot = emitter->block->frequency >= least_frequency;
+    Block *rest = emit_fork(emitter, (Test){WHEN_NOT_EQUAL, length, emit_length(parser, arrays[1])}, 0.5f);
+    yield(parser, call, zero);
+    emitter->block = rest;
+    if (is_hot) {
+        Node *head = emit_word_difference(parser, arrays, EMIT(emitter, IR_MINIMUM, KIND_INT, length, constant_int(graph, 8)));
+        Node *both = EMIT(emitter, IR_OR, KIND_LONG, head, emit_word_difference(parser, arrays, length));
+        Node *header_bits = emit_select(emitter, (Test){WHEN_LESS, length, constant_int(graph, 4)}, constant_int(graph, 32), zero);
+        rest = emit_fork(emitter, is_not_zero(parser, EMIT(emitter, IR_SHIFT_RIGHT_UNSIGNED, KIND_LONG, both, header_bits)), 0.3f);
+        yield(parser, call, zero);
+        emitter->block = rest;
+        rest = emit_fork(emitter, (Test){WHEN_LESS_OR_EQUAL, length, constant_int(graph, 16)}, 0.8f);
+        yield(parser, call, constant_int(graph, 1));
+        emitter->block = rest;
+    }
+    return is_unreachable(emitter) || expand_as_leaf(parser, call, leaf_bytes_equal, 0, length);
+}
+
 bool expand_array_intrinsic(Parser *parser, Call *call) {
     Emitter *emitter = parser->emitter;
     Node **arguments = call->arguments;
@@ -235,16 +270,7 @@ bool expand_array_intrinsic(Parser *parser, Call *call) {
     switch (call->target->intrinsic) {
     case INTRINSIC_ARRAYS_FILL: return expand_fill(parser, call, false);
     case INTRINSIC_ARRAYS_FILL_RANGE: return expand_fill(parser, call, true);
-    case INTRINSIC_LATIN1_EQUALS: {
-        require(parser, is_not_null(parser, arguments[0]));
-        require(parser, is_not_null(parser, arguments[1]));
-        Block *same_length = emit_fork(
-            emitter, (Test){WHEN_NOT_EQUAL, emit_length(parser, arguments[0]), emit_length(parser, arguments[1])},
-            0.5f);
-        yield(parser, call, constant_int(parser->graph, 0));
-        emitter->block = same_length;
-        return expand_as_leaf(parser, call, leaf_bytes_equal, 0, emit_length(parser, arguments[0]));
-    }
+    case INTRINSIC_LATIN1_EQUALS: return expand_equality(parser, call);
     case INTRINSIC_LATIN1_INDEX_OF_CHAR: return expand_letter_search(parser, call, leaf_index_of_byte, 0);
     case INTRINSIC_UTF16_INDEX_OF_CHAR: return expand_letter_search(parser, call, leaf_index_of_char, 1);
     case INTRINSIC_LATIN1_INDEX_OF: return expand_search(parser, call, leaf_index_of_bytes, 0, 0);
