@@ -263,6 +263,13 @@ static bool unwrap(Emitter *emitter, Test *test) {
         *test = if_true ? test_of(left) : test_negated(test_of(left));
         return true;
     }
+    if (left->kind == KIND_DOUBLE) {
+        if (!(left = integer_behind_double(emitter, left)) || !(right = integer_behind_double(emitter, right)) ||
+            left->kind != right->kind)
+            return false;
+        *test = (Test){test->relation & WHEN_ORDERED, left, right};
+        return true;
+    }
     Node *(*behind)(Emitter *, Node *) = left->operation == IR_MIRROR_OF ? class_behind_mirror
                                          : left->operation == IR_CONVERT && left->kind == KIND_LONG ? int_behind_long
                                                                                                     : NULL;

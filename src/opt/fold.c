@@ -189,7 +189,26 @@ static Node *fold_floating_division(Emitter *emitter, Node *node) {
     return EMIT(emitter, IR_MULTIPLY, node->kind, node->inputs[0], floating_constant(emitter, node->kind, 1 / divisor));
 }
 
+Node *integer_behind_double(Emitter *emitter, Node *value) {
+    const int64_t exact = INT64_C(1) << 53;
+    if (value->kind != KIND_DOUBLE) return NULL;
+    if (is_constant(value)) {
+        double number = floating_value(value);
+        bool is_int = fabs(number) <= INT32_MAX && number == (int32_t)number && (number != 0 || !value->bits);
+        return is_int ? constant_int(emitter->graph, (int32_t)number) : NULL;
+    }
+    Node *source = value->operation == IR_CONVERT ? value->inputs[0] : NULL;
+    return source && kind_is_integer(source->kind) &&
+                   range_within(type_here(emitter, source), type_range(-exact, exact))
+               ? source
+               : NULL;
+}
+
+// Languages whose numbers are doubles convert to and fro.
 static Node *fold_conversion(Emitter *emitter, Node *node, Node *value) {
+    Node *integer = kind_is_integer(node->kind) ? integer_behind_double(emitter, value) : NULL;
+    if (integer && range_within(type_here(emitter, integer), type_of_kind(node->kind)))
+        return integer->kind == node->kind ? integer : EMIT(emitter, IR_CONVERT, node->kind, integer);
     bool is_widened =
         value->operation == IR_ZERO_EXTEND || (value->operation == IR_CONVERT && value->inputs[0]->kind == KIND_INT);
     if (node->kind == KIND_INT && value->kind == KIND_LONG && is_widened) return value->inputs[0];

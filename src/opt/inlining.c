@@ -4,6 +4,8 @@
 #include "opt/inlining.h"
 
 #include "base/flags.h"
+#include "base/symbol.h"
+#include "classfile/descriptor.h"
 #include "model/names.h"
 #include "opt/parser.h"
 
@@ -40,6 +42,19 @@ static unsigned activations_of(const Parser *parser, const Method *method) {
 static bool passes_new_object(const Call *call) {
     for (unsigned i = 0; i < call->count; i++)
         if (call->arguments[i]->operation == IR_NEW_INSTANCE) return true;
+    return false;
+}
+
+// The callee's own code had to serve all its callers, so it says little of the size that it would have here.
+static bool passes_known_class(const Parser *parser, const Call *call) {
+    Node *const *argument = call->arguments + !(call->target->access & ACC_STATIC);
+    DescriptorType type;
+    for (const char *cursor = call->target->descriptor->text; descriptor_next_parameter(&cursor, &type); argument++) {
+        Type known = type.kind == KIND_REFERENCE ? type_here(parser->emitter, *argument) : type_of_class(NULL);
+        if (known.exact &&
+            (known.class->flags & CLASS_HIDDEN || utf8_same(type.text, symbol_utf8(SYMBOL("Ljava/lang/Object;")))))
+            return true;
+    }
     return false;
 }
 
@@ -86,7 +101,9 @@ static const char *objection(Parser *parser, const Call *call, float frequency) 
     bool may_lack_profile = size <= SMALL_BYTES && (frequency >= HOT_FREQUENCY || !flags.UseInterpreter);
     if (!may_lack_profile && !vm_has_profile(callee)) return "cold";
     if (size > roomy_size_limit(frequency)) return size <= PURSUED_BYTES ? TOO_LARGE : "huge";
-    if (vm_optimized_size(parser->compilation, callee) > LARGE_CODE_BYTES * (passes_new_object(call) ? 2u : 1u))
+    unsigned code_size = vm_optimized_size(parser->compilation, callee);
+    if (code_size > 2 * LARGE_CODE_BYTES || (code_size > LARGE_CODE_BYTES && !passes_new_object(call) &&
+                                             !(frequency >= HOT_FREQUENCY && passes_known_class(parser, call))))
         return COMPILED_LARGE;
     Advice advice = advice_here(parser);
     if (advice.rule == RULE_CALL) return "outranked";

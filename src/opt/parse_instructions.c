@@ -102,6 +102,29 @@ static void parse_array_store(Parser *parser, Kind element) {
     emit_write(parser->emitter, element_access(element), array, index, value);
 }
 
+// Its back edge is still to come. Any other block with one predecessor follows a branch.
+static bool is_open_header(const Block *block) { return block->predecessors.items[0]->last->operation == IR_JUMP; }
+
+// Whether the object was made just now, and no other thread can have seen it. An access to it then orders nothing.
+static bool is_private(const Parser *parser, const Node *object) {
+    enum { MOST_NODES_SINCE = 64 };
+    if (object->operation != IR_NEW_INSTANCE) return false;
+    const Block *block = parser->emitter->block;
+    const Node *node = block->last;
+    for (unsigned passed = 0; passed < MOST_NODES_SINCE && node != object; passed++) {
+        if (!node) {
+            if (block->predecessors.count != 1 || is_open_header(block)) return false;
+            block = block->predecessors.items[0];
+            node = block->last;
+            continue;
+        }
+        for (unsigned i = node->operation == IR_LOAD || node->operation == IR_STORE; i < node->input_count; i++)
+            if (node->inputs[i] == object) return false;
+        node = node->previous;
+    }
+    return node == object;
+}
+
 static void parse_field_access(Parser *parser, LinkUse use) {
     Emitter *emitter = parser->emitter;
     Resolution resolution;
@@ -115,7 +138,7 @@ static void parse_field_access(Parser *parser, LinkUse use) {
         check_not_null(parser, base = pop(parser));
     }
     Access access = field_access(parser->compilation, field);
-    bool is_volatile = field->access & ACC_VOLATILE;
+    bool is_volatile = field->access & ACC_VOLATILE && (value == base || !is_private(parser, base));
     if (!value) {
         push(parser, emit_read(emitter, access, base, NULL));
         if (is_volatile) emit_fence(emitter, FENCE_ACQUIRE);

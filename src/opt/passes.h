@@ -7,6 +7,7 @@ bool pass_simplify(Compilation *compilation);
 bool pass_escape(Compilation *compilation);
 bool pass_boxes(Compilation *compilation);
 bool pass_review(Compilation *compilation);
+bool pass_unused_arrays(Compilation *compilation);
 bool pass_locks(Compilation *compilation);
 bool pass_selects(Compilation *compilation);
 bool pass_hoist(Compilation *compilation);

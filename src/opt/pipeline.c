@@ -28,28 +28,28 @@ typedef struct Pass {
     enum { OPTIONAL, REQUIRED } need;
 } Pass;
 
-static const Pass PASSES[] =
-    {
-        {"parse", pass_parse, REQUIRED},
-        {"simplify", pass_simplify, OPTIONAL}, // now that it is known what each loop writes
-        {"flatten", pass_flatten, OPTIONAL},   // its constant indices help `escape`
-        {"escape", pass_escape, OPTIONAL},
-        {"boxes", pass_boxes, OPTIONAL},
-        {"review", pass_review, OPTIONAL},
-        {"selects", pass_selects, OPTIONAL}, // after `escape`, which cannot see through a select
-        {"hoist", pass_hoist, OPTIONAL},
-        {"rotate", pass_rotate, OPTIONAL},
-        {"unswitch", pass_unswitch, OPTIONAL},
-        {"peel", pass_peel, OPTIONAL},
-        {"strips", pass_strips, OPTIONAL},
-        {"vectorize", pass_vectorize, OPTIONAL}, // once the range checks are gone
-        {"unroll", pass_unroll, OPTIONAL},
-        {"neighbours", pass_neighbours, OPTIONAL},
-        {"sink", pass_sink, OPTIONAL},
-        {"lower", pass_lower, REQUIRED},
-        {"locks", pass_locks, OPTIONAL},   // once the checkpoints are gone, which it would make wrong
-        {"groups", pass_groups, OPTIONAL}, // these two last, since nothing may move afterwards
-        {"barriers", pass_barriers, OPTIONAL},
+static const Pass PASSES[] = {
+    {"parse", pass_parse, REQUIRED},
+    {"simplify", pass_simplify, OPTIONAL}, // now that it is known what each loop writes
+    {"flatten", pass_flatten, OPTIONAL},   // its constant indices help `escape`
+    {"escape", pass_escape, OPTIONAL},
+    {"boxes", pass_boxes, OPTIONAL},
+    {"review", pass_review, OPTIONAL},
+    {"selects", pass_selects, OPTIONAL}, // after `escape`, which cannot see through a select
+    {"hoist", pass_hoist, OPTIONAL},
+    {"rotate", pass_rotate, OPTIONAL},
+    {"unswitch", pass_unswitch, OPTIONAL},
+    {"peel", pass_peel, OPTIONAL},
+    {"strips", pass_strips, OPTIONAL},
+    {"vectorize", pass_vectorize, OPTIONAL}, // once the range checks are gone
+    {"unroll", pass_unroll, OPTIONAL},
+    {"neighbours", pass_neighbours, OPTIONAL},
+    {"sink", pass_sink, OPTIONAL},
+    {"lower", pass_lower, REQUIRED},
+    {"unused-arrays", pass_unused_arrays, OPTIONAL},
+    {"locks", pass_locks, OPTIONAL},   // once the checkpoints are gone, which it would make wrong
+    {"groups", pass_groups, OPTIONAL}, // these two last, since nothing may move afterwards
+    {"barriers", pass_barriers, OPTIONAL},
 };
 
 enum { BACK_END = COUNT_OF(PASSES), INSTALLATION, PHASE_COUNT };
@@ -71,7 +71,7 @@ static void charge(unsigned phase, int64_t *start) {
 
 void print_pass_times(void) {
     for (unsigned i = 0; i < PHASE_COUNT; i++)
-        log_print("%-10s %9.1f ms\n",
+        log_print("%-14s %9.1f ms\n",
                   i < BACK_END    ? PASSES[i].name
                   : i == BACK_END ? "back end"
                                   : "install",

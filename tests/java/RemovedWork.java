@@ -118,11 +118,37 @@ public class RemovedWork {
         return mix(mix(mix(0, x % y), (float)x % (float)y), Math.nextDown(y * n) % y);
     }
 
+    static long conversions(int n) {
+        int whole = n % 3 == 0 ? Integer.MIN_VALUE + n : n - 9;
+        long wide = (long)whole << n % 40, narrow = (long)whole * 1000;
+        double number = whole;
+        long digest = mix(mix(mix((int)number, (long)number), (int)(double)narrow), (long)(double)(wide + 1));
+        digest = mix(mix(mix(digest, number == -0.0), number < 0.5), number >= (double)(n & 7));
+        return mix(mix(mix(digest, (double)wide == (double)(wide + 1)), !(number > 2147483647.0)),
+                   (double)narrow != 1000);
+    }
+
+    static long equalities(int n) {
+        String text = "abcdefghijklmnopqrstuvwxyz".substring(0, n % 23);
+        char[] other = text.toCharArray();
+        if (n % 29 < other.length) other[n % 29] = '-';
+        return text.equals(new String(other)) ? 1 : 0;
+    }
+
+    static long lengths(int n) {
+        try {
+            return new long[rarely(n, 1) == 1 ? -n : n % 50 + rarely(n, 100_000)].length;
+        } catch (NegativeArraySizeException e) {
+            return e.getMessage().hashCode();
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         Counter counter = new Counter();
-        long[] digests = new long[6];
+        long[] digests = new long[9];
         for (int n = 0; n < Hot.CALLS; n++) {
-            long[] results = {locks(counter, n), boxes(n), publishedBox(n), swallowed(n), chains(n), remainders(n)};
+            long[] results = {locks(counter, n), boxes(n),       publishedBox(n), swallowed(n), chains(n),
+                              remainders(n),     conversions(n), equalities(n),   lengths(n)};
             for (int i = 0; i < results.length; i++) digests[i] = mix(digests[i], results[i]);
         }
         System.out.println(java.util.Arrays.toString(digests));
