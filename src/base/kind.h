@@ -22,6 +22,7 @@ typedef enum __attribute__((packed)) Kind {
 #undef X
         KIND_REFERENCE = 12,
     KIND_VOID = 13,
+    KIND_VECTOR = 14, // only in optimised code; see opt/vector.h
     KIND_COUNT
 } Kind;
 
@@ -57,7 +58,7 @@ static inline char kind_letter(Kind kind) {
 }
 static inline const char *kind_name(Kind kind) {
 #define X(name, number, letter, java_name, shift, slots) [KIND_##name] = java_name,
-    static const char names[KIND_COUNT][8] = {[KIND_VOID] = "void", PRIMITIVE_KINDS(X)};
+    static const char names[KIND_COUNT][8] = {[KIND_VOID] = "void", [KIND_VECTOR] = "vector", PRIMITIVE_KINDS(X)};
 #undef X
     return names[kind];
 }

@@ -5,7 +5,8 @@
 //   frame   depth of the operand stack, the locked object if the method is synchronized, the locals, the operand
 //           stack, and the caller's frame if there is a caller
 //   object  Class, array length, how often it is locked, whether it is a canonical box, field count, then for each
-//           field: offset, Kind and a value
+//           field: offset, Kind and a value. An array may instead have one field for all its elements: the size of a
+//           lane, KIND_VECTOR and the first slot of a vector
 //
 // A Class or a root slot is a number: its place in OptimizedData.literals, plus one. Records name each other by offset.
 // The object records are those of the objects that the optimiser removed.

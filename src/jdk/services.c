@@ -10,8 +10,10 @@
 #include "runtime/boot_image.h"
 #include "runtime/frame.h"
 #include "runtime/installation.h"
+#include "runtime/mirrors.h"
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
+#include "x64/cpu.h"
 
 #include <unistd.h>
 
@@ -117,7 +119,11 @@ static Value close_scope(Thread *thread, UNUSED Value *arguments) {
 
 // The Vector API runs as plain Java, so no vector size or feature is on offer.
 
-BUILTIN(vector_lane_count, value_int(-1))
+// The Vector API prefers the species that fills the largest register.
+static Value vector_lane_count(UNUSED Thread *thread, Value *arguments) {
+    Kind kind = arguments[0].as_object ? mirror_kind(arguments[0].as_object) : KIND_VOID;
+    return value_int(kind < KIND_REFERENCE ? (int32_t)(cpu_vector_size() >> object_model.element_shift[kind]) : -1);
+}
 BUILTIN(vector_features, value_object(string_from_c(thread, "")))
 
 static const BuiltinRow image_rows[] = {

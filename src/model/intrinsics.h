@@ -38,7 +38,9 @@
     UNSAFE_ROW(X, COMPARE_AND_EXCHANGE_##T, "compareAndExchange" name, d d ")" d) \
     UNSAFE_ROW(X, GET_AND_SET_##T, "getAndSet" name, d ")" d)
 
-// X(NAME, class, method name, descriptor). A null descriptor matches any: the method is signature polymorphic.
+#define VECTOR_ROW(X, id, name) X(VECTOR_##id, "jdk/internal/vm/vector/VectorSupport", name, NULL)
+
+// X(NAME, class, method name, descriptor). A null descriptor matches any.
 // clang-format off
 #define INTRINSICS(X) \
     X(INVOKE_BASIC, "java/lang/invoke/MethodHandle", "invokeBasic", NULL) \
@@ -149,6 +151,31 @@
     X(COUNT_POSITIVES, "java/lang/StringCoding", "countPositives", "([BII)I") \
     X(VECTORIZED_MISMATCH, "jdk/internal/util/ArraysSupport", "vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I") \
     X(VECTORIZED_HASH_CODE, "jdk/internal/util/ArraysSupport", "vectorizedHashCode", "(Ljava/lang/Object;IIII)I") \
+    VECTOR_ROW(X, FROM_BITS, "fromBitsCoerced") \
+    VECTOR_ROW(X, UPPER_RANGE, "indexPartiallyInUpperRange") \
+    VECTOR_ROW(X, ADD_INDEX, "indexVector") \
+    VECTOR_ROW(X, REDUCTION, "reductionCoerced") \
+    VECTOR_ROW(X, EXTRACT, "extract") \
+    VECTOR_ROW(X, INSERT, "insert") \
+    VECTOR_ROW(X, UNARY, "unaryOp") \
+    VECTOR_ROW(X, BINARY, "binaryOp") \
+    VECTOR_ROW(X, TERNARY, "ternaryOp") \
+    VECTOR_ROW(X, SHIFT, "broadcastInt") \
+    VECTOR_ROW(X, LOAD, "load") \
+    VECTOR_ROW(X, MASKED_LOAD, "loadMasked") \
+    VECTOR_ROW(X, GATHER, "loadWithMap") \
+    VECTOR_ROW(X, STORE, "store") \
+    VECTOR_ROW(X, MASKED_STORE, "storeMasked") \
+    VECTOR_ROW(X, TEST, "test") \
+    VECTOR_ROW(X, COMPARE, "compare") \
+    VECTOR_ROW(X, REARRANGE, "rearrangeOp") \
+    VECTOR_ROW(X, SELECT, "selectFromOp") \
+    VECTOR_ROW(X, SELECT_FROM_TWO, "selectFromTwoVectorOp") \
+    VECTOR_ROW(X, BLEND, "blend") \
+    VECTOR_ROW(X, CONVERT, "convert") \
+    VECTOR_ROW(X, COMPRESS, "compressExpandOp") \
+    VECTOR_ROW(X, MASK_REDUCTION, "maskReductionCoerced") \
+    VECTOR_ROW(X, REBOX, "maybeRebox") \
     X(UNSAFE_ALLOCATE_INSTANCE, "jdk/internal/misc/Unsafe", "allocateInstance", "(Ljava/lang/Class;)Ljava/lang/Object;") \
     X(UNSAFE_FULL_FENCE, "jdk/internal/misc/Unsafe", "fullFence", "()V") \
     X(UNSAFE_LOAD_FENCE, "jdk/internal/misc/Unsafe", "loadFence", "()V") \

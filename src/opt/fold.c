@@ -1,6 +1,7 @@
 // Algebra. A rule keeps the node's kind and moves only toward simpler forms, so that rewriting ends. Rules that only
 // the machine profits from, and that would hide ranges, are in lower.c.
 #include "opt/emitter.h"
+#include "opt/vector_builder.h"
 #include "opt/vm.h"
 
 #include <math.h>
@@ -261,6 +262,7 @@ Node *fold(Emitter *emitter, Node *node) {
         node->type.non_null = true;
     }
     if (!node_has(node, IS_PURE)) return NULL;
+    if (node->operation == IR_VECTOR || node->operation == IR_VECTOR_UNBOX) return vector_fold(node);
     Node *result = evaluate(emitter, node);
     if (result) return result;
     if (node_has(node, IS_COMMUTATIVE)) order_operands(node);

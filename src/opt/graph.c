@@ -89,7 +89,7 @@ Node *constant_method(Graph *graph, Method *method) {
 }
 
 bool node_has_effect(const Node *node) {
-    return node_has(node, IS_ORDERING) || node->operation == IR_STORE ||
+    return node_has(node, IS_ORDERING) || node->operation == IR_STORE || node->operation == IR_VECTOR_STORE ||
            (node->operation == IR_CALL_LEAF && node->written_aliases);
 }
 

@@ -101,6 +101,7 @@ static bool can_load(Hoister *hoister, Node *load) {
 static bool is_safe_before_loop(Hoister *hoister, Node *node) {
     switch (node->operation) {
     case IR_LOAD: return can_load(hoister, node);
+    case IR_VECTOR_UNBOX: return prove_class(hoister, node, node->inputs[1]->class);
     case IR_LENGTH: return can_load_length(hoister, node->inputs[0]);
     case IR_CLASS_OF: return is_not_null(hoister, node->inputs[0]);
     case IR_MIRROR_OF: return node->inputs[0]->operation == IR_CLASS_OF;

@@ -26,6 +26,10 @@ static const Operation OPERATION_OF[INTRINSIC_COUNT] = {
     [INTRINSIC_MATH_MAX_INT] = IR_MAXIMUM,
     [INTRINSIC_MATH_MIN_LONG] = IR_MINIMUM,
     [INTRINSIC_MATH_MAX_LONG] = IR_MAXIMUM,
+    [INTRINSIC_MATH_MIN_FLOAT] = IR_MINIMUM,
+    [INTRINSIC_MATH_MAX_FLOAT] = IR_MAXIMUM,
+    [INTRINSIC_MATH_MIN_DOUBLE] = IR_MINIMUM,
+    [INTRINSIC_MATH_MAX_DOUBLE] = IR_MAXIMUM,
     [INTRINSIC_MATH_MULTIPLY_HIGH] = IR_MULTIPLY_HIGH,
     [INTRINSIC_MATH_UNSIGNED_MULTIPLY_HIGH] = IR_MULTIPLY_HIGH_UNSIGNED,
     [INTRINSIC_INTEGER_LEADING_ZEROS] = IR_LEADING_ZEROS,
@@ -221,24 +225,6 @@ static bool expand_bit_move(Parser *parser, Call *call, bool compresses) {
     return yield(parser, call, call->result == KIND_INT ? EMIT(parser->emitter, IR_CONVERT, KIND_INT, bits) : bits);
 }
 
-static bool is_phi_of_open_loop(const Node *node) { return node->operation == IR_PHI && node->input_count == 1; }
-
-// Without a branch, unless a loop carries the result: that one seldom changes, and a branch keeps the chain short.
-static bool expand_floating_extreme(Parser *parser, Call *call, Relation first_wins) {
-    Emitter *emitter = parser->emitter;
-    Node *first = call->arguments[0], *second = call->arguments[1];
-    if (is_phi_of_open_loop(first) || is_phi_of_open_loop(second)) return false;
-    Kind kind = call->result == KIND_FLOAT ? KIND_INT : KIND_LONG;
-    Node *first_bits = EMIT(emitter, IR_REINTERPRET, kind, first),
-         *second_bits = EMIT(emitter, IR_REINTERPRET, kind, second);
-    Node *of_equals =
-        EMIT(emitter, first_wins == WHEN_LESS ? IR_OR : IR_AND, kind, first_bits, second_bits); // two zeros
-    Node *bits = emit_select(emitter, (Test){first_wins | WHEN_EQUAL, first, second}, of_equals, second_bits);
-    bits = emit_select(emitter, (Test){first_wins, first, second}, first_bits, bits);
-    bits = emit_select(emitter, (Test){WHEN_GREATER_OR_EQUAL, first, first}, bits, first_bits); // unless it is NaN
-    return yield(parser, call, EMIT(emitter, IR_REINTERPRET, call->result, bits));
-}
-
 static bool expand_fence(Parser *parser, Call *call, Fence fence) {
     emit_fence(parser->emitter, fence);
     return yield(parser, call, NULL);
@@ -264,10 +250,6 @@ bool expand_intrinsic(Parser *parser, Call *call) {
     case INTRINSIC_LONG_ROTATE_LEFT:
         value = EMIT(emitter, IR_NEGATE, KIND_INT, arguments[1]);
         return yield(parser, call, EMIT(emitter, IR_ROTATE_RIGHT, call->result, arguments[0], value));
-    case INTRINSIC_MATH_MIN_FLOAT:
-    case INTRINSIC_MATH_MIN_DOUBLE: return expand_floating_extreme(parser, call, WHEN_LESS);
-    case INTRINSIC_MATH_MAX_FLOAT:
-    case INTRINSIC_MATH_MAX_DOUBLE: return expand_floating_extreme(parser, call, WHEN_GREATER);
     case INTRINSIC_INTEGER_COMPRESS:
     case INTRINSIC_LONG_COMPRESS: return expand_bit_move(parser, call, true);
     case INTRINSIC_INTEGER_EXPAND:
@@ -327,6 +309,8 @@ bool expand_intrinsic(Parser *parser, Call *call) {
     case INTRINSIC_UNSAFE_LOAD_FENCE: return expand_fence(parser, call, FENCE_ACQUIRE);
     case INTRINSIC_UNSAFE_STORE_FENCE:
     case INTRINSIC_UNSAFE_STORE_STORE_FENCE: return expand_fence(parser, call, FENCE_RELEASE);
-    default: return expand_unsafe_access(parser, call) || expand_array_intrinsic(parser, call);
+    default:
+        return expand_unsafe_access(parser, call) || expand_vector_intrinsic(parser, call) ||
+               expand_array_intrinsic(parser, call);
     }
 }

@@ -7,8 +7,9 @@
 // - A block is its phis, then its other nodes in the order in which they run, then one terminator.
 // - Constants and virtual objects are in no block. Every other input dominates its use, and none is null.
 //
-// A value is an int, a long, a float, a double or a reference. A reference is a whole address and never points inside
-// an object. The address of metadata is an int, being a LowPointer. Arithmetic is Java's, and takes the node's kind.
+// A value is an int, a long, a float, a double, a vector or a reference. A reference is a whole address and never
+// points inside an object. The address of metadata is an int, being a LowPointer. Arithmetic is Java's, and takes the
+// node's kind.
 #pragma once
 
 #include "base/text.h"
@@ -74,7 +75,8 @@ enum OperationFlag {
     X(SELECT, IS_PURE)      /* a, b, x, y: x if a `relation` b, and y if not; any kinds */ \
     X(CLASS_OF, IS_PURE)    /* the address of the class of an object that is not null */ \
     X(MIRROR_OF, IS_PURE)   /* the java.lang.Class of the class at an address */ \
-    X(MINIMUM, IS_PURE | IS_COMMUTATIVE | IS_HIGH_LEVEL) /* integers only */ \
+    X(ADDRESS_HINT, IS_PURE) /* a long: where an object was at some time, which may decide only what is faster */ \
+    X(MINIMUM, IS_PURE | IS_COMMUTATIVE | IS_HIGH_LEVEL) /* as Math.min */ \
     X(MAXIMUM, IS_PURE | IS_COMMUTATIVE | IS_HIGH_LEVEL) \
     X(COMPARE, IS_PURE | IS_HIGH_LEVEL)    /* -1, 0 or 1; `bits` is the result for NaN */ \
     X(LENGTH, IS_PURE | IS_HIGH_LEVEL)     /* of an array that is not null */ \
@@ -89,6 +91,16 @@ enum OperationFlag {
     X(THREAD_FIELD, IS_REMOVABLE)    /* the reference at `offset` in the Thread */ \
     X(FENCE, IS_ORDERING)            /* `fence` */ \
     X(SPIN_WAIT, IS_ORDERING) \
+    \
+    /* See opt/vector.h. An access has a base, an index, a value if it stores, and perhaps a mask. */ \
+    X(VECTOR, IS_PURE) /* the instruction `vector` */ \
+    X(VECTOR_LOAD, IS_REMOVABLE) \
+    X(VECTOR_STORE, 0) \
+    X(VECTOR_GATHER, IS_REMOVABLE) /* the index is a vector of ints */ \
+    X(VECTOR_BOX, IS_SAFEPOINT | IS_REMOVABLE | IS_HIGH_LEVEL) /* vector, class: an object of the Vector API */ \
+    X(VECTOR_VIEW, IS_REMOVABLE | IS_HIGH_LEVEL)               /* vector, class, and an object that holds the vector */ \
+    X(VECTOR_UNBOX, IS_PURE | IS_HIGH_LEVEL)                   /* object, its class */ \
+    \
     X(KEEP_ALIVE, 0) /* a use of its input, in any location, and no code */ \
     \
     /* An object is zeroed and young. A negative length throws. A lock's object is not null. */ \
@@ -102,7 +114,6 @@ enum OperationFlag {
     X(CALL, IS_SAFEPOINT | IS_ORDERING)         /* the address of the Method, then one input for each argument; `method` is the resolved one */ \
     X(CALL_RUNTIME, IS_SAFEPOINT | IS_ORDERING) /* the arguments of `runtime_call`; for NEW_MULTI_ARRAY, class and lengths */ \
     X(CALL_LEAF, 0) /* up to six ints, longs or references for the C `function`, which gives an int, a long or nothing */ \
-    X(VECTOR_LOOP, IS_ORDERING) /* see opt/vector_loop.h */ \
     X(CAUGHT, 0)    /* the exception; first in the second successor of a CATCH */ \
     X(GUARD, 0)     /* a, b: deoptimises to its state, for `trap`, unless a `relation` b */ \
     X(CHECKPOINT, IS_HIGH_LEVEL) /* lends its state to guards and allocations that passes put here */ \
@@ -182,10 +193,25 @@ typedef struct Access {
     int32_t offset;
     Kind kind;
     uint8_t shift;
-    uint8_t flags;      // AccessFlag
-    uint8_t alias;      // accesses with different aliases never overlap; see opt/memory.h
-    const Field *field; // null for anything else
+    uint8_t flags; // AccessFlag
+    uint8_t alias; // accesses with different aliases never overlap; see opt/memory.h
+    union {
+        const Field *field; // null for anything else
+        uint8_t lane_count; // of a vector, whose lanes are of `kind`
+    };
 } Access;
+
+typedef struct Lanes {
+    Kind kind;
+    uint8_t count;
+} Lanes;
+
+typedef struct VectorInstruction {
+    uint8_t operation; // VectorOperation
+    Lanes lanes;       // of the result, or of the operands if that is no vector
+    Kind source;       // of the lanes before a conversion
+    uint8_t immediate;
+} VectorInstruction;
 
 typedef enum Fence { FENCE_ACQUIRE, FENCE_RELEASE, FENCE_FULL } Fence; // only the last orders a store before a load
 
@@ -204,7 +230,7 @@ typedef struct HeapConstant {
 // even in a cycle. Within the frames of one state, one object is one node.
 typedef struct VirtualField {
     uint32_t offset;
-    Kind kind; // in memory
+    Kind kind; // in memory. A vector gives all elements of an array, and `offset` is then the size of its lanes.
 } VirtualField;
 
 typedef struct VirtualObject {
@@ -266,7 +292,11 @@ struct Node {
         Method *method;
         const VirtualObject *virtual;
         AllocationGroup *group;
-        const struct VectorLoop *vector_loop;
+        VectorInstruction vector;
+        struct {
+            Lanes lanes;
+            bool is_mask;
+        } box;
         int32_t slot;
         Kind narrow_kind;
         Access access;
@@ -342,6 +372,7 @@ typedef struct Graph {
     uint32_t node_count;
     uint32_t block_count;
     uint32_t last_mark;
+    bool has_vector_boxes;
     struct ConstantTable *constants;
 } Graph;
 

@@ -61,7 +61,9 @@ typedef struct Variable {
     struct SlotGroup *group;
 } Variable;
 
-static inline unsigned variable_bank(const Variable *variable) { return kind_is_floating(variable->kind); }
+static inline unsigned variable_bank(const Variable *variable) {
+    return kind_is_floating(variable->kind) || variable->kind == KIND_VECTOR;
+}
 
 typedef enum __attribute__((packed)) UseKind {
     USE_REGISTER,
@@ -100,10 +102,11 @@ typedef struct LirState {
 } LirState;
 
 enum InstructionFlag {
-    INSTRUCTION_CALLS = 1 << 0,      // clobbers every register
-    INSTRUCTION_SAFEPOINT = 1 << 1,  // needs a stack map
-    INSTRUCTION_PURE = 1 << 2,       // a null check may wait until after it
-    INSTRUCTION_RAW_ACCESS = 1 << 3, // its address may be outside the heap
+    INSTRUCTION_CALLS = 1 << 0,         // clobbers every register
+    INSTRUCTION_SAFEPOINT = 1 << 1,     // needs a stack map
+    INSTRUCTION_PURE = 1 << 2,          // a null check may wait until after it
+    INSTRUCTION_RAW_ACCESS = 1 << 3,    // its address may be outside the heap
+    INSTRUCTION_AFTER_VECTORS = 1 << 7, // wide vectors may have been in registers since the last call
 };
 
 enum { MAXIMUM_TEMPORARIES = 3 };
@@ -131,6 +134,7 @@ struct Instruction {
     // From registers_allocate.
     uint8_t temporaries[MAXIMUM_TEMPORARIES];
     uint32_t spilled_reference_count;
+    RegisterSet vectors;           // those that hold a vector as it starts
     Move *moves;                   // before it
     const RegisterFile *registers; // as it starts, if it has a state; only the occupied holders are there
     Variable **spilled_references; // at a safepoint
@@ -168,8 +172,9 @@ typedef struct Lir {
     BitSet stays_narrow;  // by Node.id: loaded references whose variable is an int, in the stored form
     HashTable states;     // LirState by FrameState
     uint32_t slot_count;  // selection may reserve the first few
+    uint32_t vector_size; // in bytes, of the largest vector; all are moved and spilled at that size
+    uint32_t vector_area; // the first of the slots that keep an instruction's `vectors` during its slow path
     uint32_t last_mark;
-    bool has_vectors; // some variable is wider than a double
 } Lir;
 
 #define FOR_EACH_LIR_BLOCK(block, lir) \
@@ -185,6 +190,12 @@ static inline LirBlock *lir_successor(const Lir *lir, const LirBlock *block, uns
 }
 static inline bool is_phi_of(const Variable *variable, const LirBlock *block) {
     return variable->inputs && variable->block == block;
+}
+
+static inline uint32_t lir_vector_slots(const Lir *lir) { return lir->vector_size / (uint32_t)sizeof(Value); }
+static inline uint32_t saved_vector_slot(const Lir *lir, const Instruction *instruction, unsigned number) {
+    return lir->vector_area +
+           (uint32_t)__builtin_popcount(instruction->vectors & (register_bit(number) - 1)) * lir_vector_slots(lir);
 }
 
 // For selection.

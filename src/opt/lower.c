@@ -2,6 +2,7 @@
 #include "opt/leaves.h"
 #include "opt/memory.h"
 #include "opt/passes.h"
+#include "opt/vector_builder.h"
 
 static Node *lower_subtype_test(Emitter *emitter, Node *class, Node *super) {
     Graph *graph = emitter->graph;
@@ -102,17 +103,35 @@ static void lower_address(Emitter *emitter, Node *node) {
     node->inputs[1] = index;
 }
 
+static bool is_loop_phi(const Node *node) { return node->operation == IR_PHI && block_is_loop_header(node->block); }
+
+// A result that a loop carries seldom changes, and a floating select, being a branch, keeps that chain short.
+static Node *lower_floating_extreme(Emitter *emitter, Relation first_wins, Node *first, Node *second) {
+    if (is_loop_phi(second) && !is_loop_phi(first)) return lower_floating_extreme(emitter, first_wins, second, first);
+    Kind kind = first->kind == KIND_FLOAT ? KIND_INT : KIND_LONG;
+    Node *first_bits = EMIT(emitter, IR_REINTERPRET, kind, first), *second_bits = EMIT(emitter, IR_REINTERPRET, kind, second);
+    Node *of_equals = EMIT(emitter, first_wins == WHEN_LESS ? IR_OR : IR_AND, kind, first_bits, second_bits); // two zeros
+    Node *bits = emit_select(emitter, (Test){first_wins | WHEN_EQUAL, first, second}, of_equals, second_bits);
+    if (!is_loop_phi(first)) bits = emit_select(emitter, (Test){first_wins, first, second}, first_bits, bits);
+    bits = emit_select(emitter, (Test){WHEN_GREATER_OR_EQUAL, first, first}, bits, first_bits); // unless it is NaN
+    Node *value = EMIT(emitter, IR_REINTERPRET, first->kind, bits);
+    return is_loop_phi(first) ? emit_select(emitter, (Test){first_wins, first, second}, first, value) : value;
+}
+
 static Node *lower_node(Emitter *emitter, Node *node) {
     Node *first = node->input_count ? node->inputs[0] : NULL;
     switch (node->operation) {
     case IR_CHECKPOINT: return NULL;
+    case IR_VECTOR_BOX:
+    case IR_VECTOR_VIEW:
+    case IR_VECTOR_UNBOX: return vector_lower(emitter, node);
     case IR_IS_SUBTYPE: return lower_subtype_test(emitter, first, node->inputs[1]);
     case IR_COMPARE: return lower_comparison(emitter, node);
     case IR_MINIMUM:
     case IR_MAXIMUM: {
-        Node *second = node->inputs[1];
-        return emit_select(emitter, (Test){node->operation == IR_MINIMUM ? WHEN_LESS : WHEN_GREATER, first, second},
-                           first, second);
+        Test test = {node->operation == IR_MINIMUM ? WHEN_LESS : WHEN_GREATER, first, node->inputs[1]};
+        return kind_is_floating(node->kind) ? lower_floating_extreme(emitter, test.relation, first, test.right)
+                                            : emit_select(emitter, test, first, test.right);
     }
     case IR_LENGTH: {
         Access access = {.offset = ARRAY_LENGTH_OFFSET, .kind = KIND_INT, .flags = ACCESS_IMMUTABLE};
@@ -127,7 +146,8 @@ static Node *lower_node(Emitter *emitter, Node *node) {
             node->operation = IR_ZERO_EXTEND;
         return node;
     default:
-        if (is_access(node)) lower_address(emitter, node);
+        if (is_access(node) || node->operation == IR_VECTOR_LOAD || node->operation == IR_VECTOR_STORE)
+            lower_address(emitter, node);
         return node;
     }
 }

@@ -149,7 +149,7 @@ void memory_enter_loop(Emitter *emitter, uint64_t written_aliases) {
 static uint64_t aliases_written_by(const Node *node) {
     if (node_has(node, IS_ORDERING)) return ALL_ALIASES;
     if (node->operation == IR_CALL_LEAF) return node->written_aliases;
-    if (node->operation != IR_STORE) return 0;
+    if (node->operation != IR_STORE && node->operation != IR_VECTOR_STORE) return 0;
     return node->access.alias == ALIAS_UNKNOWN ? ALL_ALIASES : alias_bit(node->access.alias) & ALL_ALIASES;
 }
 
@@ -235,19 +235,23 @@ static void fold_constant_index(Emitter *emitter, Node *node) {
     node->inputs[1] = constant_int(emitter->graph, 0);
 }
 
+// Memory outside the heap shares the alias of byte arrays, since the base of a buffer may be either.
+uint8_t raw_alias(Type base) {
+    Kind element = base.always_null ? KIND_BYTE : type_is_array(base) ? base.class->element_kind : KIND_REFERENCE;
+    return element == KIND_BYTE || (base.non_null && element != KIND_REFERENCE) ? array_alias(element) : ALIAS_UNKNOWN;
+}
+
 // Once the base and the offset are known, an unsafe access is an ordinary one.
 static void identify_location(Emitter *emitter, Node *node) {
     Node *base = node->inputs[0];
     Type type = type_here(emitter, base);
     Access *access = &node->access;
-    // Memory outside the heap shares the alias of byte arrays, since the base of a buffer may be either.
-    bool is_bytes = type.always_null || (type_is_array(type) && type.class->element_kind == KIND_BYTE);
-    if (is_bytes && access->kind != KIND_REFERENCE) access->alias = array_alias(KIND_BYTE);
+    if (access->kind != KIND_REFERENCE) access->alias = raw_alias(type);
     if (!type.class || !type.non_null) return;
     uint8_t ordered = access->flags & ACCESS_ORDERED;
     if (class_is_array(type.class)) {
-        if ((type.class->element_kind == KIND_REFERENCE) != (access->kind == KIND_REFERENCE)) return;
-        access->alias = array_alias(type.class->element_kind);
+        if (type.class->element_kind == KIND_REFERENCE && access->kind == KIND_REFERENCE)
+            access->alias = array_alias(KIND_REFERENCE);
     } else if (is_constant_of(node->inputs[1], 0)) {
         const Class *mirrored = base->operation == IR_OBJECT ? base->object->mirrored : NULL;
         const Field *field = field_at(mirrored ? mirrored : type.class, access->offset, mirrored);

@@ -163,8 +163,9 @@ bool is_pursued(const Parser *parser, const Call *call);
 
 // intrinsics.c. False, with nothing emitted that matters, if the call must be made in the ordinary way.
 bool expand_intrinsic(Parser *parser, Call *call);
-bool expand_unsafe_access(Parser *parser, Call *call);   // intrinsics_unsafe.c
-bool expand_array_intrinsic(Parser *parser, Call *call); // intrinsics_arrays.c
+bool expand_unsafe_access(Parser *parser, Call *call);    // intrinsics_unsafe.c
+bool expand_array_intrinsic(Parser *parser, Call *call);  // intrinsics_arrays.c
+bool expand_vector_intrinsic(Parser *parser, Call *call); // intrinsics_vectors.c
 // Goes on where the test holds, and makes the call where it does not.
 void call_unless(Parser *parser, Call *call, Test test);
 static inline bool yield(Parser *parser, Call *call, Node *result) {

@@ -34,6 +34,7 @@ static const Pass PASSES[] = {
     {"flatten", pass_flatten, OPTIONAL},   // its constant indices help `escape`
     {"escape", pass_escape, OPTIONAL},
     {"boxes", pass_boxes, OPTIONAL},
+    {"vectors", pass_vectors, OPTIONAL}, // before `hoist`, which moves the unboxing of what is invariant
     {"review", pass_review, OPTIONAL},
     {"selects", pass_selects, OPTIONAL}, // after `escape`, which cannot see through a select
     {"hoist", pass_hoist, OPTIONAL},

@@ -2,6 +2,7 @@
 
 #include "base/symbol.h"
 #include "opt/type.h"
+#include "opt/vector.h"
 
 #include <inttypes.h>
 
@@ -54,6 +55,14 @@ static void print_details(Text *text, const Node *node) {
         text_format(text, " [%s <<%u +%d]", access->field ? access->field->name->text : kind_name(access->kind),
                     access->shift, access->offset);
     }
+    static const char *const VECTOR_NAMES[] = {
+#define X(name) #name,
+        VECTOR_OPERATIONS(X)
+#undef X
+    };
+    if (node->operation == IR_VECTOR)
+        text_format(text, " %s %s[%u] #%u", VECTOR_NAMES[node->vector.operation], kind_name(node->vector.lanes.kind),
+                    node->vector.lanes.count, node->vector.immediate);
     if (node->operation == IR_PARAMETER) text_format(text, " %d", node->slot);
     if (node->operation == IR_NARROW) text_format(text, " %s", kind_name(node->narrow_kind));
     if (node->operation == IR_CALL_RUNTIME) text_format(text, " #%u", node->runtime_call);

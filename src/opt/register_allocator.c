@@ -234,6 +234,9 @@ static void allocate_instruction(Allocator *allocator, Instruction *instruction)
     Variable *result = instruction->result;
     if (result && instruction->result_register == IN_MEMORY)
         instruction->result_register = (uint8_t)place_result(allocator, instruction);
+    if (allocator->lir->vector_size) FOR_EACH_REGISTER(number, allocator->file.occupied) {
+            if (allocator->file.holders[number]->kind == KIND_VECTOR) instruction->vectors |= register_bit(number);
+        }
     if (instruction->states[0] || instruction->states[1]) record_registers(allocator, instruction);
     if (instruction->flags & INSTRUCTION_SAFEPOINT) record_spilled_references(allocator, instruction);
 

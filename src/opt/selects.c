@@ -29,7 +29,7 @@ static bool is_profitable(const Block *if_true, const Block *merge, unsigned tru
     FOR_EACH_PHI(phi, merge) {
         Node *first = node_resolved(phi->inputs[true_index]), *second = node_resolved(phi->inputs[false_index]);
         if (first == second) continue;
-        if (kind_is_floating(phi->kind)) return false;
+        if (kind_is_floating(phi->kind) || phi->kind == KIND_VECTOR) return false;
         selects++;
         only_flags &= is_flag(first) && is_flag(second);
     }

@@ -63,6 +63,9 @@ static StateValue describe(SiteBuilder *builder, Node *node) {
     }
     const Variable *variable = lir_variable(builder->lir, node);
     if (type == STATE_REFERENCE && variable->kind != KIND_REFERENCE) type = STATE_STORED_REFERENCE;
+    if (variable->location != IN_MEMORY && variable->kind == KIND_VECTOR)
+        return (StateValue){PLACE_SLOT, type,
+                            saved_vector_slot(builder->lir, builder->instruction, variable->location)};
     if (variable->location != IN_MEMORY)
         return (StateValue){variable->location < BANK_SIZE ? PLACE_GENERAL : PLACE_FLOATING, type,
                             variable->location % BANK_SIZE};
@@ -121,6 +124,7 @@ static uint32_t write_state(SiteBuilder *builder, const RegisterFile *registers,
 static Site *add_site(SiteBuilder *builder, uint32_t offset, const Instruction *instruction, const FrameState *state,
                       SiteKind kind) {
     CHECK(!builder->sites.count || VECTOR_LAST(&builder->sites).offset < offset);
+    builder->instruction = instruction;
     VECTOR_PUSH(&builder->sites, (Site){.offset = offset,
                                         .state = write_state(builder, instruction->registers, state),
                                         .position = position_of(builder, state),

@@ -7,6 +7,7 @@
 
 typedef struct SiteBuilder {
     Lir *lir;
+    const Instruction *instruction; // whose state is being written
     VECTOR(Site) sites;
     VECTOR(Position) positions;
     HashTable position_indices;

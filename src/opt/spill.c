@@ -161,9 +161,11 @@ static void share_slots_among_phis(const Lir *lir, const Variables *spilled) {
     }
 }
 
-static void assign_slots(Lir *lir, const Variables *spilled) {
+static void assign_slots(Lir *lir, const Variables *spilled, bool of_vectors) {
+    uint32_t width = of_vectors ? lir_vector_slots(lir) : 1;
     VECTOR(uint32_t) free_from = {.arena = lir->arena}; // by slot
     VECTOR_FOR_EACH (variable, spilled) {
+        if (((*variable)->kind == KIND_VECTOR) != of_vectors) continue;
         SlotGroup *group = group_of(*variable);
         if (!group->has_slot) {
             while (group->slot < free_from.count && free_from.items[group->slot] > group->ranges.items[0].start)
@@ -172,9 +174,9 @@ static void assign_slots(Lir *lir, const Variables *spilled) {
             free_from.items[group->slot] = VECTOR_LAST(&group->ranges).end;
             group->has_slot = true;
         }
-        (*variable)->slot = lir->slot_count + group->slot;
+        (*variable)->slot = lir->slot_count + group->slot * width;
     }
-    lir->slot_count += free_from.count;
+    lir->slot_count += free_from.count * width;
 }
 
 static bool is_already_in_place(const Move *move, const LirBlock *block) {
@@ -188,7 +190,8 @@ void spills_place(Lir *lir) {
     if (!spilled.count) return;
     place_stores(lir, &spilled);
     share_slots_among_phis(lir, &spilled);
-    assign_slots(lir, &spilled);
+    assign_slots(lir, &spilled, false);
+    if (lir->vector_size) assign_slots(lir, &spilled, true);
     FOR_EACH_LIR_BLOCK(block, lir) {
         for (Move **link = &block->edge_moves; *link;) {
             if (is_already_in_place(*link, block))

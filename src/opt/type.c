@@ -152,6 +152,6 @@ Type type_of_result(const Node *node, const Type *operands) {
     if (node->operation == IR_SELECT) return type_union(node->kind, operands[2], operands[3]);
     if (node->operation == IR_LOAD && node->kind == KIND_REFERENCE && type_is_array(operands[0]))
         return type_of_class(operands[0].class->component);
-    if (!kind_is_integer(node->kind)) return type_of_kind(node->kind);
+    if (!kind_is_integer(node->kind) || node->operation == IR_VECTOR) return type_of_kind(node->kind);
     return range_of_result(node, operands[0], operands[node->input_count > 1]);
 }

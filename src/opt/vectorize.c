@@ -1,488 +1,388 @@
-// Runs most trips of a simple loop on vectors, in a node before it. The loop stays, and does the trips that are left.
+// Runs most trips of a counted loop on vectors, in loops before it. The loop stays, and does the trips that are left.
 //
-// The loop must be a straight line that counts up by one, with no check but its bound, so every access of every trip is
-// known to be in range. Its other phis must be counters too, but for one reduction of integers, whose order does not
-// matter.
+// The loop must have no check but its bound, so every access that a trip makes is known to be in range. Each access
+// must move by one element a trip, and each phi be a counter or a reduction.
 //
-// A loop that stores nothing may also read by raw offsets, as buffers and memory segments do. If it has no other
-// access, its counter may be a long and take larger steps.
-#include "opt/loops.h"
+// An unrolled loop does the bulk. Where masks are cheap, a masked trip before it aligns a stream, and masked trips after
+// it do the rest; elsewhere single vectors follow it.
 #include "opt/memory.h"
 #include "opt/passes.h"
-#include "opt/vector_loop.h"
+#include "opt/vectorizer.h"
+
+#include <stdlib.h>
 
 #define LEAST_TRIPS 12.0f
-enum { MOST_LOOP_NODES = 96, FIRST_OPERAND = 2, MOST_LINEAR_DEPTH = 6, MOST_SLOPE = 1 << 16 };
+enum {
+    MOST_LOOP_NODES = 96,
+    MOST_LOOP_BLOCKS = 14,
+    MOST_LINEAR_DEPTH = 6,
+    MOST_SLOPE = 1 << 16,
+    MOST_OFFSET = 1 << 20,
+    UNROLLING = 4,
+    MOST_UNROLLED_NODES = 24,
+    LEAST_ALIGNED_VECTORS = 8,
+    TRIAL_LANES = 4,
+};
 
-typedef struct Vectorizer {
-    Emitter *emitter; // at the end of the preheader
-    Loop *loop;
-    Bound bound;
-    Node *start, *count; // longs: the first value of the vector loop's own counter, and the trips that it may do
-    bool stores;
-    Node *accumulator;
-    VECTOR(Node *) nodes; // of the loop, in order
-    Kind narrow_kind;     // that of all lanes, if no bits above it matter
-    uint32_t needed_mark;
-    HashTable steps; // by node: its step plus one
-    VectorLoop *program;
-    Node *inputs[MOST_VECTOR_INPUTS];
-    unsigned input_count;
-    bool failed;
-} Vectorizer;
-
-static unsigned size_of(Kind kind) { return 1u << object_model.element_shift[kind]; }
-
-static bool is_element_access(const Node *node) {
-    return (node->operation == IR_LOAD || node->operation == IR_STORE) && is_array_alias(node->access.alias) &&
-           node->access.kind != KIND_REFERENCE && !(node->access.flags & (ACCESS_UNSAFE | ACCESS_ORDERED));
-}
-
-static bool is_raw_load(const Node *node) {
-    return node->operation == IR_LOAD && (node->access.flags & (ACCESS_UNSAFE | ACCESS_ORDERED)) == ACCESS_UNSAFE &&
-           node->access.kind != KIND_REFERENCE && !node->access.shift && node->inputs[1]->kind == KIND_LONG;
-}
-
-// Then the vector loop counts as the loop does. Otherwise it counts trips.
-static bool counts_elements(const Bound *bound) { return bound->step == 1 && bound->counter->kind == KIND_INT; }
-
-// False unless the loop has the right shape.
-static bool list_nodes(Vectorizer *vectorizer) {
-    Loop *loop = vectorizer->loop;
-    unsigned tests = 0;
-    BlockList blocks = loop_blocks(vectorizer->emitter->graph, loop);
-    FOR_EACH_IN(block, blocks) FOR_EACH_NODE(node, block) {
-        Operation operation = node->operation;
-        if (operation == IR_BRANCH || operation == IR_GUARD) {
-            tests++;
-        } else if (operation == IR_PHI) {
-            if (counter_step(loop, node)) continue;
-            if (vectorizer->accumulator || block != loop->header || !kind_is_integer(node->kind)) return false;
-            vectorizer->accumulator = node;
-        } else if (node_has(node, IS_PURE) || is_element_access(node) || is_raw_load(node)) {
-            if (operation == IR_STORE && !tests) return false;
-            vectorizer->stores |= operation == IR_STORE;
-            VECTOR_PUSH(&vectorizer->nodes, node);
-        } else if (operation == IR_KEEP_ALIVE) {
-            if (!is_invariant(loop, node->inputs[0])) return false;
-            VECTOR_PUSH(&vectorizer->nodes, node);
-        } else if (operation != IR_JUMP && operation != IR_POLL && operation != IR_CHECKPOINT) {
-            return false;
-        }
-    }
-    return tests == 1 && vectorizer->nodes.count <= MOST_LOOP_NODES;
-}
-
-static uint8_t add_input(Vectorizer *vectorizer, Node *node) {
-    for (unsigned index = FIRST_OPERAND; index < vectorizer->input_count; index++)
-        if (vectorizer->inputs[index] == node) return (uint8_t)index;
-    vectorizer->failed |= vectorizer->input_count == MOST_VECTOR_INPUTS;
-    if (vectorizer->failed) return 0;
-    vectorizer->inputs[vectorizer->input_count] = node;
-    return (uint8_t)vectorizer->input_count++;
-}
-
-static uint8_t add_step(Vectorizer *vectorizer, VectorStep step) {
-    VectorLoop *program = vectorizer->program;
-    vectorizer->failed |= program->step_count == MOST_VECTOR_STEPS;
-    if (vectorizer->failed) return 0;
-    program->steps[program->step_count] = step;
-    return (uint8_t)program->step_count++;
-}
-
-static Kind lane_kind(const Vectorizer *vectorizer, Kind kind) {
-    return vectorizer->narrow_kind ? vectorizer->narrow_kind : kind;
-}
-
-static uint8_t broadcast(Vectorizer *vectorizer, Operation operation, Node *value) {
-    VectorStep step = {operation, lane_kind(vectorizer, value->kind), .operands = {NO_STEP, NO_STEP},
-                       .input = add_input(vectorizer, value)};
-    for (unsigned index = 0; index < vectorizer->program->step_count; index++) {
-        const VectorStep *other = &vectorizer->program->steps[index];
-        if (operation == IR_PARAMETER && other->operation == operation && other->input == step.input)
-            return (uint8_t)index;
-    }
-    return add_step(vectorizer, step);
-}
-
-static uint8_t step_of(Vectorizer *vectorizer, Node *node) {
-    if (is_invariant(vectorizer->loop, node)) return broadcast(vectorizer, IR_PARAMETER, node);
-    uintptr_t known = (uintptr_t)hash_table_get(&vectorizer->steps, node);
-    vectorizer->failed |= !known;
-    return (uint8_t)(known - 1);
-}
-
-// What a narrow store is given, without the narrowing that it does anyway.
-static Node *stored_value(const Node *store) {
-    Node *value = store->inputs[2];
-    while (value->operation == IR_NARROW && size_of(value->narrow_kind) >= size_of(store->access.kind))
-        value = value->inputs[0];
-    return value;
-}
-
-static void need(Vectorizer *vectorizer, Node *node) {
-    if (is_invariant(vectorizer->loop, node) || node->mark == vectorizer->needed_mark) return;
-    node->mark = vectorizer->needed_mark;
-    if (node->operation == IR_STORE) need(vectorizer, stored_value(node));
-    for (unsigned index = 0; node_has(node, IS_PURE) && index < node->input_count; index++)
-        need(vectorizer, node->inputs[index]);
-}
-
-// The low bits of these depend only on the low bits of their operands.
-static bool wraps(const Node *node) {
-    Operation operation = node->operation;
-    return node->kind == KIND_INT && (operation == IR_ADD || operation == IR_SUBTRACT || operation == IR_MULTIPLY ||
-                                      operation == IR_NEGATE || (operation >= IR_AND && operation <= IR_XOR));
-}
-
-static Kind find_narrow_kind(const Vectorizer *vectorizer) {
-    Kind kind = KIND_NONE;
-    VECTOR_FOR_EACH (each, &vectorizer->nodes) {
-        const Node *node = *each;
-        if (node->mark != vectorizer->needed_mark || wraps(node)) continue;
-        if (!is_element_access(node) || (kind && size_of(kind) != size_of(node->access.kind))) return KIND_NONE;
-        kind = node->access.kind;
-    }
-    bool is_narrow = kind && size_of(kind) < size_of(KIND_INT) && !vectorizer->accumulator;
-    return is_narrow ? kind : KIND_NONE;
-}
+static Emitter *emitter_of(const Vectorizer *vectorizer) { return vectorizer->builder.emitter; }
 
 static Node *widened(Emitter *emitter, Node *value) {
     return value->kind == KIND_LONG ? value : EMIT(emitter, IR_CONVERT, KIND_LONG, value);
 }
 
-// Takes an index apart into the counter, a constant and the rest, which is a long or null. The sum does not wrap where
-// it is used, since the checks before the loop were made in longs.
-static bool split_index(Vectorizer *vectorizer, Node *index, int64_t *constant, Node **rest) {
-    Emitter *emitter = vectorizer->emitter;
-    Node *counter = vectorizer->bound.counter;
-    if (index == counter) return true;
-    if (counter_step(vectorizer->loop, index) == 1) {
-        *rest = EMIT(emitter, IR_SUBTRACT, KIND_LONG, widened(emitter, index->inputs[0]),
-                     widened(emitter, counter->inputs[0]));
-        return true;
-    }
-    if (index->operation != IR_ADD && index->operation != IR_SUBTRACT) return false;
-    bool is_first = index->operation == IR_ADD && is_invariant(vectorizer->loop, index->inputs[0]);
-    Node *term = index->inputs[!is_first];
-    if (!is_invariant(vectorizer->loop, term) || !split_index(vectorizer, index->inputs[is_first], constant, rest))
-        return false;
-    if (is_constant(term))
-        *constant += index->operation == IR_ADD ? term->bits : -term->bits;
-    else
-        *rest = EMIT(emitter, index->operation, KIND_LONG, *rest ? *rest : constant_long(emitter->graph, 0),
-                     widened(emitter, term));
-    return true;
+static Node *long_of(const Vectorizer *vectorizer, int64_t value) {
+    return constant_long(emitter_of(vectorizer)->graph, value);
 }
 
-static uint8_t translate_access(Vectorizer *vectorizer, Node *node) {
-    int64_t constant = 0;
-    Node *rest = NULL;
-    vectorizer->failed |= !counts_elements(&vectorizer->bound) || !is_invariant(vectorizer->loop, node->inputs[0]) ||
-                          !split_index(vectorizer, node->inputs[1], &constant, &rest);
-    int64_t offset = node->access.offset + constant * size_of(node->access.kind);
-    vectorizer->failed |= offset < INT32_MIN / 2 || offset > INT32_MAX / 2;
-    uint8_t value = node->operation == IR_STORE ? step_of(vectorizer, stored_value(node)) : NO_STEP;
-    return add_step(vectorizer, (VectorStep){node->operation,
-                                             lane_kind(vectorizer, kind_on_stack(node->access.kind)),
-                                             node->access.kind,
-                                             {value, NO_STEP},
-                                             add_input(vectorizer, node->inputs[0]),
-                                             rest ? add_input(vectorizer, rest) : 0,
-                                             (int32_t)offset,
-                                             false});
+static Node *count_if(Vectorizer *vectorizer, Test test) {
+    return emit_select(emitter_of(vectorizer), test, vectorizer->count, long_of(vectorizer, 0));
 }
 
-static void run_only_if(Vectorizer *vectorizer, Test test) {
-    Emitter *emitter = vectorizer->emitter;
-    vectorizer->count = emit_select(emitter, test, vectorizer->count, constant_long(emitter->graph, 0));
+// The loop's shape.
+
+static bool is_plain_access(const Node *node) {
+    return (node->operation == IR_LOAD || node->operation == IR_STORE) && node->access.kind != KIND_REFERENCE &&
+           !(node->access.flags & ACCESS_ORDERED) && (is_array_alias(node->access.alias) || node->access.flags & ACCESS_UNSAFE);
 }
 
-// The value of an integer on the first trip, and what it gains on each, modulo its width. Null if that is no constant.
-static Node *first_value(Vectorizer *vectorizer, Node *node, unsigned depth, int64_t *slope) {
-    Emitter *emitter = vectorizer->emitter;
-    *slope = counter_step(vectorizer->loop, node);
-    if (is_invariant(vectorizer->loop, node)) return node;
-    if (*slope) return *slope > 0 && *slope <= MOST_SLOPE ? node->inputs[0] : NULL;
-    if (!depth || !node_has(node, IS_PURE) || !kind_is_integer(node->inputs[0]->kind)) return NULL;
-    Node *left = first_value(vectorizer, node->inputs[0], depth - 1, slope),
-         *right = node->inputs[node->input_count - 1];
-    if (!left) return NULL;
-    if (node->operation == IR_CONVERT && node->kind == KIND_INT) return EMIT(emitter, IR_CONVERT, KIND_INT, left);
-    if (node->operation == IR_CONVERT) { // which is linear only while the int does not wrap
-        Node *first = widened(emitter, left),
-             *gain = emit_with_constant(emitter, IR_MULTIPLY, vectorizer->count, *slope);
-        run_only_if(vectorizer, (Test){WHEN_LESS_OR_EQUAL, EMIT(emitter, IR_ADD, KIND_LONG, first, gain),
-                                       constant_long(emitter->graph, INT32_MAX)});
-        return first;
-    }
-    int64_t right_slope;
-    if (node->operation == IR_ADD && (right = first_value(vectorizer, right, depth - 1, &right_slope)))
-        *slope += right_slope;
-    else if (has_constant_operand(node, IR_SHIFT_LEFT) && (uint64_t)right->bits < 16)
-        *slope <<= right->bits;
-    else
-        return NULL;
-    return *slope <= MOST_SLOPE ? EMIT(emitter, node->operation, node->kind, left, right) : NULL;
+static bool read_phi(Vectorizer *vectorizer, Node *phi) {
+    if (phi->block != vectorizer->loop->header || counter_step(vectorizer->loop, phi)) return true;
+    if (vectorizer->reduction_count == MOST_REDUCTIONS) return false;
+    Reduction *reduction = &vectorizer->reductions[vectorizer->reduction_count++];
+    reduction->phi = phi;
+    return recognize_reduction(vectorizer->loop, reduction);
 }
 
-static uint8_t translate_raw_load(Vectorizer *vectorizer, Node *load) {
-    Emitter *emitter = vectorizer->emitter;
-    Node *base = load->inputs[0];
-    int64_t size = size_of(load->access.kind), slope;
-    Node *first = first_value(vectorizer, load->inputs[1], MOST_LINEAR_DEPTH, &slope);
-    vectorizer->failed |= !first || slope != size || vectorizer->stores || !is_invariant(vectorizer->loop, base);
-    if (vectorizer->failed) return 0;
-    Node *origin =
-        EMIT(emitter, IR_SUBTRACT, KIND_LONG, emit_with_constant(emitter, IR_ADD, first, load->access.offset),
-             emit_with_constant(emitter, IR_MULTIPLY, vectorizer->start, size));
-    return add_step(vectorizer, (VectorStep){IR_LOAD,
-                                             load->kind,
-                                             load->access.kind,
-                                             {NO_STEP, NO_STEP},
-                                             add_input(vectorizer, base),
-                                             add_input(vectorizer, origin),
-                                             .is_raw = true});
-}
-
-static uint8_t combine(Vectorizer *vectorizer, Operation operation, Kind kind, uint8_t first, uint8_t second) {
-    return add_step(vectorizer, (VectorStep){operation, kind, kind, .operands = {first, second}});
-}
-
-// Swaps neighbouring bytes, then neighbouring pairs, and so on.
-static uint8_t translate_reverse_bytes(Vectorizer *vectorizer, Node *node) {
-    Graph *graph = vectorizer->emitter->graph;
-    Kind kind = node->kind;
-    uint8_t value = step_of(vectorizer, node->inputs[0]);
-    for (unsigned bits = 8; bits < 8 * size_of(kind); bits *= 2) {
-        uint8_t distance = step_of(vectorizer, constant_of(graph, kind, bits));
-        uint8_t down = combine(vectorizer, IR_SHIFT_RIGHT_UNSIGNED, kind, value, distance);
-        if (2 * bits < 8 * size_of(kind)) {
-            int64_t low_parts = (int64_t)(UINT64_MAX / ((UINT64_C(1) << bits) + 1));
-            uint8_t mask =
-                step_of(vectorizer, constant_of(graph, kind, kind == KIND_INT ? (int32_t)low_parts : low_parts));
-            down = combine(vectorizer, IR_AND, kind, down, mask);
-            value = combine(vectorizer, IR_AND, kind, value, mask);
+// Lists the reductions and the accesses. False unless the loop has the right shape.
+static bool read_loop(Vectorizer *vectorizer) {
+    Loop *loop = vectorizer->loop;
+    bool is_tested = false;
+    BlockList blocks = loop_blocks(emitter_of(vectorizer)->graph, loop);
+    FOR_EACH_IN(block, blocks) FOR_EACH_NODE(node, block) {
+        Operation operation = node->operation;
+        if (node == vectorizer->bound.test) {
+            is_tested = true;
+        } else if (operation == IR_BRANCH) {
+            FOR_EACH_IN(successor, block->successors) if (!loop_contains(loop, successor)) return false;
+        } else if (operation == IR_PHI) {
+            if (!read_phi(vectorizer, node)) return false;
+        } else if (is_plain_access(node)) {
+            if (operation == IR_STORE && !is_tested) return false;
+            VECTOR_PUSH(&vectorizer->streams, (Stream){.access = node});
+        } else if (operation == IR_KEEP_ALIVE) {
+            if (!is_invariant(loop, node->inputs[0])) return false;
+        } else if (!node_has(node, IS_PURE) && operation != IR_JUMP && operation != IR_CHECKPOINT) {
+            return false;
         }
-        value = combine(vectorizer, IR_OR, kind, down, combine(vectorizer, IR_SHIFT_LEFT, kind, value, distance));
     }
-    return value;
-}
-
-static uint8_t translate(Vectorizer *vectorizer, Node *node) {
-    if (is_element_access(node)) return translate_access(vectorizer, node);
-    if (is_raw_load(node)) return translate_raw_load(vectorizer, node);
-    if (node->operation == IR_REVERSE_BYTES) return translate_reverse_bytes(vectorizer, node);
-    Emitter *emitter = vectorizer->emitter;
-    Operation operation = node->operation;
-    Node *left = node->inputs[0], *right = node->input_count > 1 ? node->inputs[1] : NULL;
-    Kind kind = node->kind;
-    vectorizer->failed |= node->input_count > 2;
-    if (operation == IR_REINTERPRET) return step_of(vectorizer, left);
-    if (operation == IR_NEGATE && kind_is_integer(kind)) {
-        operation = IR_SUBTRACT;
-        right = left;
-        left = constant_of(emitter->graph, kind, 0);
-    } else if (operation == IR_NEGATE || operation == IR_ABSOLUTE) {
-        uint64_t sign = UINT64_C(1) << (8 * size_of(kind) - 1);
-        kind = kind == KIND_FLOAT ? KIND_INT : KIND_LONG;
-        right = constant_of(emitter->graph, kind, (int64_t)(operation == IR_NEGATE ? sign : sign - 1));
-        operation = operation == IR_NEGATE ? IR_XOR : IR_AND;
-    } else if (operation >= IR_SHIFT_LEFT && operation <= IR_ROTATE_RIGHT) {
-        vectorizer->failed |= !is_invariant(vectorizer->loop, right);
-        if (vectorizer->failed) return 0;
-        right = emit_with_constant(emitter, IR_AND, right, 8 * size_of(kind) - 1);
-        if (kind == KIND_LONG) right = EMIT(emitter, IR_CONVERT, KIND_LONG, right);
-    }
-    uint8_t first = step_of(vectorizer, left), second = right ? step_of(vectorizer, right) : NO_STEP;
-    return add_step(vectorizer,
-                    (VectorStep){operation, lane_kind(vectorizer, kind), left->kind, .operands = {first, second}});
-}
-
-static bool depends_on(const Vectorizer *vectorizer, const Node *node, Operation reduction) {
-    if (node == vectorizer->accumulator) return true;
-    bool continues = node->operation == reduction || (reduction == IR_ADD && node->operation == IR_SUBTRACT);
-    return continues && !is_invariant(vectorizer->loop, node) && depends_on(vectorizer, node->inputs[0], reduction);
-}
-
-// Walks from the accumulator's next value back to it, and gives each operand that joins it to `visit`.
-static bool walk_reduction(Vectorizer *vectorizer, void (*visit)(Vectorizer *vectorizer, Node *link, Node *operand)) {
-    Node *link = vectorizer->accumulator->inputs[1];
-    Operation reduction = vectorizer->program->reduction = link->operation == IR_SUBTRACT ? IR_ADD : link->operation;
-    if (reduction != IR_ADD && reduction != IR_MINIMUM && reduction != IR_MAXIMUM &&
-        !(reduction >= IR_AND && reduction <= IR_XOR))
-        return false;
-    while (link != vectorizer->accumulator) {
-        bool continues = link->operation == reduction || (reduction == IR_ADD && link->operation == IR_SUBTRACT);
-        if (!continues || is_invariant(vectorizer->loop, link)) return false;
-        unsigned side = link->operation != IR_SUBTRACT && !depends_on(vectorizer, link->inputs[0], reduction);
-        visit(vectorizer, link, link->inputs[!side]);
-        link = link->inputs[side];
-    }
-    return true;
-}
-
-static void need_operand(Vectorizer *vectorizer, UNUSED Node *link, Node *operand) { need(vectorizer, operand); }
-
-// The accumulator is the first step.
-static void accumulate(Vectorizer *vectorizer, Node *link, Node *operand) {
-    combine(vectorizer, link->operation, link->kind, 0, step_of(vectorizer, operand));
-}
-
-static Node *identity_of(Graph *graph, Operation reduction, Kind kind) {
-    Type range = type_of_kind(kind);
-    return constant_of(graph, kind,
-                       reduction == IR_MINIMUM   ? range.maximum
-                       : reduction == IR_MAXIMUM ? range.minimum
-                                                 : -(reduction == IR_AND));
-}
-
-static bool build_program(Vectorizer *vectorizer) {
-    VectorLoop *program = vectorizer->program;
-    Node *accumulator = vectorizer->accumulator;
-    if (accumulator && !walk_reduction(vectorizer, need_operand)) return false;
-    VECTOR_FOR_EACH (node, &vectorizer->nodes)
-        if ((*node)->operation == IR_STORE) need(vectorizer, *node);
-    vectorizer->narrow_kind = find_narrow_kind(vectorizer);
-
-    if (accumulator)
-        broadcast(vectorizer, IR_PHI, identity_of(vectorizer->emitter->graph, program->reduction, accumulator->kind));
-    VECTOR_FOR_EACH (node, &vectorizer->nodes) {
-        if ((*node)->mark != vectorizer->needed_mark || vectorizer->failed) continue;
-        uintptr_t step = translate(vectorizer, *node);
-        hash_table_put(&vectorizer->steps, *node, (void *)(step + 1));
-    }
-    if (accumulator) walk_reduction(vectorizer, accumulate);
-
-    unsigned widest = 1, accesses = 0;
-    for (const VectorStep *step = program->steps; step < program->steps + program->step_count; step++) {
-        widest = MAXIMUM(widest, size_of(step->kind));
-        accesses += step->operation == IR_LOAD || step->operation == IR_STORE;
-    }
-    program->lanes = machine_vector_size() / widest;
-    return !vectorizer->failed && accesses && machine_supports_vector_loop(program);
-}
-
-// Running trips together lets a later trip's `first` go before an earlier trip's `second`. That is wrong only if they
-// touch the same element, which takes one array, and `first` behind `second` by less than a vector.
-static Node *unless_they_overlap(Vectorizer *vectorizer, const VectorStep *first, const VectorStep *second,
-                                 Node *count) {
-    Emitter *emitter = vectorizer->emitter;
-    Graph *graph = emitter->graph;
-    Node *zero = constant_long(graph, 0);
-    Node *ahead =
-        EMIT(emitter, IR_SUBTRACT, KIND_LONG, second->index_input ? vectorizer->inputs[second->index_input] : zero,
-             first->index_input ? vectorizer->inputs[first->index_input] : zero);
-    ahead = emit_with_constant(emitter, IR_ADD, ahead,
-                               (second->offset - first->offset) / (int32_t)size_of(first->other_kind) - 1);
-    Node *if_same =
-        emit_select(emitter, (Test){WHEN_BELOW, ahead, constant_long(graph, vectorizer->program->lanes)}, zero, count);
-    if (if_same == count) return count;
-    return emit_select(emitter, (Test){WHEN_EQUAL, vectorizer->inputs[first->input], vectorizer->inputs[second->input]},
-                       if_same, count);
-}
-
-// Trips that are sure to pass the bound, and after which the counter has not wrapped.
-static void count_sure_trips(Vectorizer *vectorizer) {
-    Emitter *emitter = vectorizer->emitter;
-    const Bound *bound = &vectorizer->bound;
-    Node *first = widened(emitter, bound->counter->inputs[0]), *limit = widened(emitter, bound->limit);
-    Node *distance = emit_with_constant(emitter, IR_MAXIMUM, EMIT(emitter, IR_SUBTRACT, KIND_LONG, limit, first), 0);
-    vectorizer->start = counts_elements(bound) ? first : constant_long(emitter->graph, 0);
-    vectorizer->count = emit_with_constant(emitter, IR_SHIFT_RIGHT, distance, __builtin_ctz((unsigned)bound->step));
-    if (bound->counter->kind == KIND_INT) return;
-    vectorizer->count = emit_with_constant(emitter, IR_MINIMUM, vectorizer->count, INT32_MAX);
-    run_only_if(vectorizer, (Test){WHEN_LESS, first, limit}); // the distance may have wrapped
-}
-
-static Node *count_trips(Vectorizer *vectorizer) {
-    Emitter *emitter = vectorizer->emitter;
-    const VectorLoop *program = vectorizer->program;
-    Node *count = vectorizer->count;
-    if (!machine_has_vector_masks()) count = emit_with_constant(emitter, IR_AND, count, -(int64_t)program->lanes);
-    const VectorStep *end = program->steps + program->step_count;
-    for (const VectorStep *first = program->steps; first < end; first++)
-        for (const VectorStep *second = first + 1; second < end; second++) {
-            bool loads = first->operation == IR_LOAD || second->operation == IR_LOAD;
-            unsigned stores = (first->operation == IR_STORE) + (second->operation == IR_STORE);
-            if (stores + loads == 2 && array_alias(first->other_kind) == array_alias(second->other_kind))
-                count = unless_they_overlap(vectorizer, first, second, count);
-        }
-    return count;
+    return vectorizer->streams.count || vectorizer->reduction_count;
 }
 
 static bool only_fills(const Vectorizer *vectorizer) {
-    VECTOR_FOR_EACH (each, &vectorizer->nodes) {
-        const Node *node = *each;
-        if (node->operation == IR_LOAD ||
-            (node->operation == IR_STORE && !is_invariant(vectorizer->loop, stored_value(node))))
-            return false;
+    VECTOR_FOR_EACH (stream, &vectorizer->streams) {
+        if (stream->access->operation == IR_LOAD) return false;
+        const Node *value = stream->access->inputs[2];
+        if (!is_invariant(vectorizer->loop, value->operation == IR_NARROW ? value->inputs[0] : value)) return false;
     }
-    return vectorizer->stores && !vectorizer->accumulator;
+    return !vectorizer->reduction_count;
+}
+
+// Trips that are sure to pass the bound. A counter that rises by one is the position, which spares most streams an index.
+static void count_sure_trips(Vectorizer *vectorizer) {
+    Emitter *emitter = emitter_of(vectorizer);
+    const Bound *bound = &vectorizer->bound;
+    Node *first = widened(emitter, bound->counter->inputs[0]), *limit = widened(emitter, bound->limit);
+    Node *low = bound->step > 0 ? first : limit, *high = bound->step > 0 ? limit : first;
+    bool is_int = bound->counter->kind == KIND_INT;
+    Node *distance = emit_with_constant(emitter, IR_ADD, EMIT(emitter, IR_SUBTRACT, KIND_LONG, high, low), is_int && bound->inclusive);
+    vectorizer->start = is_int && bound->step == 1 ? first : long_of(vectorizer, 0);
+    vectorizer->count = emit_with_constant(emitter, IR_SHIFT_RIGHT, emit_with_constant(emitter, IR_MAXIMUM, distance, 0),
+                                           __builtin_ctz((unsigned)bound->step));
+    if (is_int) return;
+    vectorizer->count = emit_with_constant(emitter, IR_MINIMUM, vectorizer->count, INT32_MAX);
+    vectorizer->count = count_if(vectorizer, (Test){WHEN_LESS, low, high}); // the distance may have wrapped
+}
+
+// Streams.
+
+// The value of an integer on the first trip, and what it gains on each, modulo its width. Null if that is no constant.
+static Node *first_value(Vectorizer *vectorizer, Node *node, unsigned depth, int64_t *slope) {
+    Emitter *emitter = emitter_of(vectorizer);
+    Operation operation = node->operation;
+    *slope = counter_step(vectorizer->loop, node);
+    if (is_invariant(vectorizer->loop, node)) return node;
+    if (*slope) return llabs(*slope) <= MOST_SLOPE ? node->inputs[0] : NULL;
+    if (!depth || !node_has(node, IS_PURE) || !kind_is_integer(node->inputs[0]->kind)) return NULL;
+    Node *left = first_value(vectorizer, node->inputs[0], depth - 1, slope), *right = node->inputs[node->input_count - 1];
+    if (!left) return NULL;
+    if (operation == IR_CONVERT && node->kind == KIND_INT) return EMIT(emitter, IR_CONVERT, KIND_INT, left);
+    if (operation == IR_CONVERT) { // which is linear only while the int does not wrap
+        Node *first = widened(emitter, left), *gain = emit_with_constant(emitter, IR_MULTIPLY, vectorizer->count, *slope);
+        Node *last = emit_with_constant(emitter, IR_ADD, EMIT(emitter, IR_ADD, KIND_LONG, first, gain), -(int64_t)INT32_MIN);
+        vectorizer->count = count_if(vectorizer, (Test){WHEN_BELOW_OR_EQUAL, last, long_of(vectorizer, UINT32_MAX)});
+        return first;
+    }
+    int64_t right_slope;
+    if ((operation == IR_ADD || operation == IR_SUBTRACT) && (right = first_value(vectorizer, right, depth - 1, &right_slope)))
+        *slope += operation == IR_ADD ? right_slope : -right_slope;
+    else if (has_constant_operand(node, IR_SHIFT_LEFT) && (uint64_t)right->bits < 16)
+        *slope *= INT64_C(1) << right->bits;
+    else if (operation == IR_NEGATE)
+        return *slope = -*slope, EMIT(emitter, IR_NEGATE, node->kind, left);
+    else
+        return NULL;
+    return llabs(*slope) <= MOST_SLOPE ? EMIT(emitter, operation, node->kind, left, right) : NULL;
+}
+
+// An int index that wrapped upward would be out of range, and so never used.
+static bool adds_small_constant(const Node *index) {
+    if (!has_constant_operand(index, IR_ADD)) return false;
+    int64_t constant = index->inputs[1]->bits;
+    return range_contains(type_range(-MOST_OFFSET, MOST_OFFSET), constant) &&
+           (constant > 0 || index->kind == KIND_LONG || index->inputs[0]->type.minimum >= INT32_MIN - constant);
+}
+
+static bool locate(Vectorizer *vectorizer, Stream *stream) {
+    Emitter *emitter = emitter_of(vectorizer);
+    Access access = stream->access->access;
+    Node *index = stream->access->inputs[1];
+    int64_t offset = access.offset, slope, size = lane_size(access.kind);
+    if (adds_small_constant(index) && !is_invariant(vectorizer->loop, index)) {
+        offset += index->inputs[1]->bits * (1 << access.shift);
+        index = index->inputs[0];
+    }
+    Node *first = first_value(vectorizer, index, MOST_LINEAR_DEPTH, &slope);
+    if (!first || llabs(slope) << access.shift != size || (access.shift && llabs(slope) != 1) || llabs(offset) > INT32_MAX / 2 ||
+        !is_invariant(vectorizer->loop, stream->access->inputs[0]))
+        return false;
+    first = widened(emitter, first);
+    stream->direction = slope > 0 ? 1 : -1;
+    stream->offset = (int32_t)offset;
+    stream->origin = emit_with_constant(emitter, IR_ADD, emit_with_constant(emitter, IR_SHIFT_LEFT, first, access.shift), offset);
+    stream->index = EMIT(emitter, IR_SUBTRACT, KIND_LONG, first, emit_with_constant(emitter, IR_MULTIPLY, vectorizer->start, slope));
+    if (is_constant_of(stream->index, 0)) stream->index = NULL;
+    return true;
+}
+
+static bool may_conflict(const Node *first, const Node *second) {
+    uint8_t one = first->access.alias, other = second->access.alias;
+    return (first->operation == IR_STORE || second->operation == IR_STORE) &&
+           (one == other || one == ALIAS_UNKNOWN || other == ALIAS_UNKNOWN);
+}
+
+// Running trips together lets a later trip's `first` go before an earlier trip's `second`. That is wrong only if they
+// touch the same bytes. If they move alike, that takes `second` ahead by less than a vector; if not, their ranges meet.
+static void rule_out_overlap(Vectorizer *vectorizer, const Stream *first, const Stream *second) {
+    Emitter *emitter = emitter_of(vectorizer);
+    int64_t size = lane_size(first->access->access.kind), other_size = lane_size(second->access->access.kind);
+    const Stream *ahead = first->direction > 0 ? second : first, *behind = first->direction > 0 ? first : second;
+    Node *distance = first->index == second->index && first->direction == second->direction && size == other_size &&
+                             first->access->access.shift == second->access->access.shift
+                         ? long_of(vectorizer, (int64_t)ahead->offset - behind->offset)
+                         : EMIT(emitter, IR_SUBTRACT, KIND_LONG, ahead->origin, behind->origin);
+    Node *reach = long_of(vectorizer, size * vectorizer->lanes - 1), *least = long_of(vectorizer, 1);
+    if (first->direction != second->direction || size != other_size) {
+        least = emit_with_constant(emitter, IR_MULTIPLY, vectorizer->count, -(size + other_size));
+        reach = emit_with_constant(emitter, IR_MULTIPLY, least, -2);
+    }
+    Node *if_same = count_if(
+        vectorizer, (Test){WHEN_GREATER_OR_EQUAL | WHEN_UNSIGNED, EMIT(emitter, IR_SUBTRACT, KIND_LONG, distance, least), reach});
+    if (if_same != vectorizer->count)
+        vectorizer->count = emit_select(emitter, (Test){WHEN_EQUAL, first->access->inputs[0], second->access->inputs[0]},
+                                        if_same, vectorizer->count);
+}
+
+// The new loops.
+
+typedef struct Progress {
+    Node *position;
+    Node *totals[MOST_REDUCTIONS];
+} Progress;
+
+static Lanes lanes_of_total(const Vectorizer *vectorizer, unsigned index) {
+    return lanes_of(vectorizer->reductions[index].phi->kind, vectorizer->lanes);
+}
+
+static Node *join(Vectorizer *vectorizer, unsigned index, Node *first, Node *second) {
+    return vector_binary(&vectorizer->builder, vector_operation_of(vectorizer->reductions[index].operation),
+                         lanes_of_total(vectorizer, index), first, second);
+}
+
+// The emitter learns nothing of the branches here, so what does not change in a loop may later move out of it.
+static void enter(Emitter *emitter, Block *block, Block *dominator) {
+    block_set_dominator(block, dominator);
+    emitter->block = block;
+    memory_start(emitter);
+}
+
+static Node *loop_phi(Emitter *emitter, Node *first) {
+    return emit_loop_phi(emitter, node_new(emitter->graph, IR_PHI, first->kind, NODE_LIST(first, first)));
+}
+
+static void move_invariants_out(Block *header, Block *body, Block *preheader) {
+    FOR_EACH_NODE(node, body) {
+        bool moves = node_has(node, IS_PURE);
+        for (unsigned index = 0; moves && index < node->input_count; index++)
+            moves = node->inputs[index]->block != header && node->inputs[index]->block != body;
+        if (!moves) continue;
+        node_remove(node);
+        block_append(preheader, node);
+    }
+}
+
+// Runs `vectors` at a time while they fit before `end`. Given none, it runs one at a time up to `end`, under a mask.
+static void emit_loop(Vectorizer *vectorizer, Progress *progress, Node *end, unsigned vectors, float repeat) {
+    Emitter *emitter = emitter_of(vectorizer);
+    Graph *graph = emitter->graph;
+    unsigned lanes = vectorizer->lanes, totals = vectorizer->reduction_count;
+    Node *limit = vectors ? emit_with_constant(emitter, IR_ADD, end, 1 - (int64_t)(vectors * lanes)) : end;
+    Block *preheader = emitter->block, *header = block_new(graph);
+    block_jump(graph, preheader, header);
+    enter(emitter, header, preheader);
+    Node *position = progress->position = loop_phi(emitter, progress->position);
+    for (unsigned index = 0; index < totals; index++) progress->totals[index] = loop_phi(emitter, progress->totals[index]);
+    block_append(header, branch_new(graph, (Test){WHEN_LESS, position, limit}));
+    Block *body = block_add_successor(graph, header, repeat), *exit = block_add_successor(graph, header, 1 - repeat);
+
+    enter(emitter, body, header);
+    Node *trips = long_of(vectorizer, (int64_t)vectors * lanes), *active = NULL;
+    if (!vectors) {
+        trips = emit_with_constant(emitter, IR_MINIMUM, EMIT(emitter, IR_SUBTRACT, KIND_LONG, end, position), lanes);
+        bool rises = vectorizer->direction > 0;
+        Node *idle = EMIT(emitter, IR_SUBTRACT, KIND_INT, constant_int(graph, rises ? 0 : (int32_t)lanes),
+                          EMIT(emitter, IR_CONVERT, KIND_INT, trips));
+        active = EMIT(emitter, rises ? IR_SHIFT_RIGHT_UNSIGNED : IR_SHIFT_LEFT, KIND_LONG, long_of(vectorizer, -1), idle);
+    }
+    // The vectors of a round are joined first, so that only one operation waits for the round before.
+    Node *round[MOST_REDUCTIONS], *contributions[MOST_REDUCTIONS];
+    for (unsigned vector = 0; vector < MAXIMUM(vectors, 1u); vector++) {
+        translate_trips(vectorizer, position, vector * lanes, active, vector ? contributions : round);
+        for (unsigned index = 0; vector && index < totals; index++)
+            round[index] = join(vectorizer, index, round[index], contributions[index]);
+    }
+    for (unsigned index = 0; index < totals; index++)
+        progress->totals[index]->inputs[1] = join(vectorizer, index, progress->totals[index], round[index]);
+    position->inputs[1] = EMIT(emitter, IR_ADD, KIND_LONG, position, trips);
+    block_jump(graph, body, header);
+    move_invariants_out(header, body, preheader);
+    enter(emitter, exit, header);
+}
+
+// The trips that bring a stream to a multiple of its vector's size. Stores suffer most from crossing cache lines.
+static Node *aligning_trips(Vectorizer *vectorizer) {
+    Emitter *emitter = emitter_of(vectorizer);
+    const Stream *chosen = vectorizer->streams.items;
+    VECTOR_FOR_EACH (stream, &vectorizer->streams)
+        if (stream->access->operation == IR_STORE) chosen = stream;
+    Node *base = EMIT(emitter, IR_ADDRESS_HINT, KIND_LONG, chosen->access->inputs[0]);
+    Node *element = emit_with_constant(emitter, IR_SHIFT_RIGHT, EMIT(emitter, IR_ADD, KIND_LONG, base, chosen->origin),
+                                       object_model.element_shift[chosen->access->access.kind]);
+    Node *trips = chosen->direction > 0 ? EMIT(emitter, IR_NEGATE, KIND_LONG, element) : emit_with_constant(emitter, IR_ADD, element, 1);
+    Test is_long = {WHEN_GREATER, vectorizer->count, long_of(vectorizer, (int64_t)LEAST_ALIGNED_VECTORS * vectorizer->lanes)};
+    return emit_select(emitter, is_long, emit_with_constant(emitter, IR_AND, trips, vectorizer->lanes - 1), long_of(vectorizer, 0));
+}
+
+// Translates one vector of trips into a block that leads nowhere. Gives how many nodes that took, or 0 if it failed.
+static unsigned try_translation(Vectorizer *vectorizer) {
+    Emitter *emitter = emitter_of(vectorizer);
+    Block *preheader = emitter->block;
+    unsigned before = emitter->emitted;
+    enter(emitter, block_new(emitter->graph), preheader);
+    vectorizer->lanes = TRIAL_LANES;
+    Node *contributions[MOST_REDUCTIONS];
+    translate_trips(vectorizer, loop_phi(emitter, vectorizer->start), 0, NULL, contributions);
+    for (unsigned index = 0; index < vectorizer->reduction_count; index++)
+        join(vectorizer, index, contributions[index], contributions[index]);
+    emitter->block = preheader;
+    return vectorizer->builder.failed ? 0 : emitter->emitted - before;
+}
+
+static void hand_over(Vectorizer *vectorizer, const Progress *progress) {
+    Emitter *emitter = emitter_of(vectorizer);
+    Loop *loop = vectorizer->loop;
+    Node *done = EMIT(emitter, IR_SUBTRACT, KIND_LONG, progress->position, vectorizer->start);
+    FOR_EACH_PHI(phi, loop->header) {
+        if (!counter_step(loop, phi)) continue;
+        Node *gain = emit_with_constant(emitter, IR_MULTIPLY, done, counter_step(loop, phi));
+        Node *reached = phi == vectorizer->bound.counter && !is_constant_of(vectorizer->start, 0)
+                            ? progress->position
+                            : EMIT(emitter, IR_ADD, KIND_LONG, widened(emitter, phi->inputs[0]), gain);
+        phi->inputs[0] = phi->kind == KIND_LONG ? reached : EMIT(emitter, IR_CONVERT, KIND_INT, reached);
+    }
+    for (unsigned index = 0; index < vectorizer->reduction_count; index++) {
+        Reduction reduction = vectorizer->reductions[index];
+        Node *total = vector_reduce(&vectorizer->builder, vector_operation_of(reduction.operation),
+                                    lanes_of_total(vectorizer, index), progress->totals[index]);
+        reduction.phi->inputs[0] = EMIT(emitter, reduction.operation, total->kind, reduction.phi->inputs[0], total);
+    }
+    BlockList blocks = loop_blocks(emitter->graph, loop);
+    FOR_EACH_IN(block, blocks) FOR_EACH_NODE(node, block) { // the loop may be left no trip, and be removed
+        if (node->operation == IR_KEEP_ALIVE) block_append(emitter->block, node_copy(emitter->graph, node));
+    }
+    block_jump(emitter->graph, emitter->block, loop->header);
+    loop->header->predecessors.items[0] = loop->header->predecessors.items[--loop->header->predecessors.count];
 }
 
 static void vectorize(Vectorizer *vectorizer) {
-    Emitter *emitter = vectorizer->emitter;
+    Emitter *emitter = emitter_of(vectorizer);
     Loop *loop = vectorizer->loop;
-    if (!find_bound(loop, &vectorizer->bound) || !list_nodes(vectorizer)) return;
-    int32_t step = vectorizer->bound.step;
+    if (!find_bound(loop, &vectorizer->bound) || !read_loop(vectorizer)) return;
+    unsigned stride = (unsigned)abs(vectorizer->bound.step);
     // One loop in the library fills the arrays of all its callers, so its profile says little of any one.
     bool is_mostly_short = loop->trips < LEAST_TRIPS;
-    if (step < 0 || step & (step - 1) || (is_mostly_short && !only_fills(vectorizer))) return;
-    emitter->block = loop_preheader(loop);
+    if (stride & (stride - 1) || (is_mostly_short && !only_fills(vectorizer))) return;
+    Block *preheader = loop_preheader(loop);
+    emitter->block = preheader;
     count_sure_trips(vectorizer);
     if (is_mostly_short)
-        run_only_if(vectorizer,
-                    (Test){WHEN_GREATER, vectorizer->count, constant_long(emitter->graph, (int64_t)LEAST_TRIPS)});
-    if (!build_program(vectorizer)) return;
+        vectorizer->count = count_if(vectorizer, (Test){WHEN_GREATER, vectorizer->count, long_of(vectorizer, (int64_t)LEAST_TRIPS)});
+    VECTOR_FOR_EACH (stream, &vectorizer->streams)
+        if (!locate(vectorizer, stream)) return;
+    const Stream *streams = vectorizer->streams.items, *last = streams + vectorizer->streams.count;
+    vectorizer->direction = streams != last ? streams->direction : 1;
+    unsigned size = try_translation(vectorizer);
+    if (!size) return;
+    vectorizer->lanes = machine_vector_size() / vectorizer->widest;
+    for (const Stream *first = streams; first < last; first++)
+        for (const Stream *second = first + 1; second < last; second++)
+            if (may_conflict(first->access, second->access)) rule_out_overlap(vectorizer, first, second);
+    if (is_constant_of(vectorizer->count, 0)) return;
 
-    Node *accumulator = vectorizer->accumulator, *start = vectorizer->start, *count = count_trips(vectorizer);
-    if (is_constant_of(count, 0)) return;
-    vectorizer->inputs[0] = start;
-    vectorizer->inputs[1] = EMIT(emitter, IR_ADD, KIND_LONG, start, count);
-    Node *node = node_new(emitter->graph, IR_VECTOR_LOOP, accumulator ? accumulator->kind : KIND_VOID,
-                          vectorizer->input_count, vectorizer->inputs);
-    node->vector_loop = vectorizer->program;
-    block_append(emitter->block, node);
-    VECTOR_FOR_EACH (each, &vectorizer->nodes) // the loop may be left no trip, and be removed
-        if ((*each)->operation == IR_KEEP_ALIVE) block_append(emitter->block, node_copy(emitter->graph, *each));
-    FOR_EACH_PHI(phi, loop->header) {
-        if (phi == accumulator) continue;
-        Node *gain = emit_with_constant(emitter, IR_MULTIPLY, count, counter_step(loop, phi));
-        Node *reached = EMIT(emitter, IR_ADD, KIND_LONG, widened(emitter, phi->inputs[0]), gain);
-        phi->inputs[0] = phi->kind == KIND_LONG ? reached : EMIT(emitter, IR_CONVERT, KIND_INT, reached);
-    }
-    if (accumulator)
-        accumulator->inputs[0] =
-            EMIT(emitter, vectorizer->program->reduction, accumulator->kind, accumulator->inputs[0], node);
+    node_remove(preheader->last);
+    preheader->successors.count = 0;
+    Progress progress = {vectorizer->start, {0}};
+    for (unsigned index = 0; index < vectorizer->reduction_count; index++)
+        progress.totals[index] = vector_identity(&vectorizer->builder, vector_operation_of(vectorizer->reductions[index].operation),
+                                                 lanes_of_total(vectorizer, index));
+    Node *end = EMIT(emitter, IR_ADD, KIND_LONG, vectorizer->start, vectorizer->count);
+    bool masks = machine_has_vector((VectorInstruction){VECTOR_MASK_FROM_BITS, lanes_of(KIND_BYTE, 1), 0, 0});
+    unsigned unrolling = size <= MOST_UNROLLED_NODES ? UNROLLING : 1;
+    float vectors = loop->trips / (float)vectorizer->lanes;
+    if (masks && streams != last && (is_mostly_short || vectors > LEAST_ALIGNED_VECTORS))
+        emit_loop(vectorizer, &progress, EMIT(emitter, IR_ADD, KIND_LONG, vectorizer->start, aligning_trips(vectorizer)), 0, 0.3f);
+    emit_loop(vectorizer, &progress, end, unrolling, is_mostly_short ? 0.5f : 0.94f);
+    if (masks || unrolling > 1) emit_loop(vectorizer, &progress, end, !masks, is_mostly_short ? 0.2f : 0.6f);
+    hand_over(vectorizer, &progress);
+    CHECK(!vectorizer->builder.failed);
 
-    if (is_mostly_short) return;
-    // The loop is now short.
-    float repeat = machine_has_vector_masks() ? 0.1f : 0.75f;
-    FOR_EACH_IN(successor, loop->header->successors) {
-        if (loop->header->successors.count > 1)
-            successor->probability = loop_contains(loop, successor) ? repeat : 1 - repeat;
-    }
+    if (is_mostly_short || vectorizer->bound.test->operation != IR_BRANCH) return;
+    float repeat = masks ? 0.1f : 0.75f; // the loop is now short
+    FOR_EACH_IN(successor, vectorizer->bound.test->block->successors)
+    successor->probability = loop_contains(loop, successor) ? repeat : 1 - repeat;
 }
 
-static bool is_candidate(const Loop *loop) {
-    return !loop->has_inner_loop && loop->block_count <= 3 && !loop_poll(loop);
+static bool is_candidate(const Graph *graph, const Loop *loop) {
+    return !loop->has_inner_loop && loop->block_count <= MOST_LOOP_BLOCKS && !loop_poll(loop) &&
+           loop_size(graph, loop) <= MOST_LOOP_NODES;
 }
 
 bool pass_vectorize(Compilation *compilation) {
     Graph *graph = &compilation->graph;
     Emitter emitter = {0};
     VECTOR_FOR_EACH (loop, &graph->loops) {
-        if (!machine_vector_size() || !is_candidate(*loop)) continue;
+        if (!machine_vector_size() || !is_candidate(graph, *loop)) continue;
         if (!emitter.graph) emitter_start(&emitter, compilation);
-        Vectorizer vectorizer = {&emitter,
-                                 *loop,
-                                 .nodes.arena = graph->arena,
-                                 .needed_mark = graph_new_mark(graph),
-                                 .steps.arena = graph->arena,
-                                 .program = ARENA_NEW(graph->arena, VectorLoop),
-                                 .input_count = FIRST_OPERAND};
-        vectorize(&vectorizer);
+        vectorize(&(Vectorizer){.builder.emitter = &emitter, .loop = *loop, .streams.arena = graph->arena});
     }
     return emitter.graph;
 }

@@ -8,9 +8,10 @@
 #include "opt/x64_instruction.h"
 
 #include "base/flags.h"
+#include "opt/graph.h"
 #include "opt/parallel_move.h"
 #include "opt/site_builder.h"
-#include "opt/x64_vector_loop.h"
+#include "opt/x64_vector.h"
 #include "x64/barriers.h"
 #include "x64/cpu.h"
 
@@ -22,6 +23,7 @@ enum {
     // Below sp, where a signal handler does not write.
     SCRATCH_OFFSET = -8,
     BORROWED_REGISTER_OFFSET = -16,
+    VECTOR_SCRATCH_OFFSET = BORROWED_REGISTER_OFFSET - LARGEST_VECTOR,
 };
 
 typedef enum DetourKind {
@@ -78,15 +80,22 @@ static Width width_of(const Variable *variable) {
     return variable->kind == KIND_INT || variable->kind == KIND_FLOAT ? BITS_32 : BITS_64;
 }
 
-static Operand at_constant(Emitter *emitter, const Node *constant) {
-    if (constant->operation == IR_OBJECT) {
-        constant->object->embedded = true;
-        return at_absolute(constant->object->slot, RELOCATION_ROOT);
-    }
+static Operand at_pooled(Emitter *emitter, const uint64_t *words, uint32_t count) {
     uint32_t index = 0;
-    while (index < emitter->pool.count && emitter->pool.items[index] != (uint64_t)constant->bits) index++;
-    if (index == emitter->pool.count) VECTOR_PUSH(&emitter->pool, (uint64_t)constant->bits);
-    return operand_plus(at_label(NO_REGISTER, 0), (int32_t)(POOL_TAG + index * sizeof(uint64_t)));
+    while (index + count <= emitter->pool.count &&
+           memcmp(emitter->pool.items + index, words, count * sizeof *words) != 0)
+        index++;
+    if (index + count > emitter->pool.count) {
+        index = emitter->pool.count;
+        for (uint32_t word = 0; word < count; word++) VECTOR_PUSH(&emitter->pool, words[word]);
+    }
+    return operand_plus(at_label(NO_REGISTER, 0), (int32_t)(POOL_TAG + index * sizeof *words));
+}
+
+static Operand at_constant(Emitter *emitter, const Node *constant) {
+    if (constant->operation != IR_OBJECT) return at_pooled(emitter, &(uint64_t){(uint64_t)constant->bits}, 1);
+    constant->object->embedded = true;
+    return at_absolute(constant->object->slot, RELOCATION_ROOT);
 }
 
 static Operand at_location(Emitter *emitter, const Variable *variable, Location location) {
@@ -95,7 +104,7 @@ static Operand at_location(Emitter *emitter, const Variable *variable, Location 
     case LOCATION_SLOT: return at_slot(location.number);
     case LOCATION_ARGUMENT: return at_thread_argument(location.number);
     case LOCATION_CONSTANT: return at_constant(emitter, variable->constant);
-    default: return at(RSP, SCRATCH_OFFSET);
+    default: return at(RSP, variable->kind == KIND_VECTOR ? VECTOR_SCRATCH_OFFSET : SCRATCH_OFFSET);
     }
 }
 
@@ -187,10 +196,25 @@ static void copy_to_register(Emitter *emitter, Copy copy, bool may_change_flags)
     }
 }
 
+static void copy_vector(Emitter *emitter, Copy copy) {
+    Assembler *assembler = emitter->assembler;
+    unsigned size = emitter->lir->vector_size;
+    Operand target = at_location(emitter, copy.variable, copy.to),
+            source = at_location(emitter, copy.variable, copy.from);
+    if (target.is_register || source.is_register) return emit_vector_move(assembler, size, target, source);
+    emit_store(assembler, BITS_64, at(RSP, BORROWED_REGISTER_OFFSET), RAX);
+    for (int32_t offset = 0; offset < (int32_t)size; offset += sizeof(Value)) {
+        emit_move(assembler, BITS_64, RAX, operand_plus(source, offset));
+        emit_store(assembler, BITS_64, operand_plus(target, offset), RAX);
+    }
+    emit_move(assembler, BITS_64, RAX, at(RSP, BORROWED_REGISTER_OFFSET));
+}
+
 static void emit_copy(void *context, Copy copy, RegisterSet spare) {
     Emitter *emitter = context;
     Assembler *assembler = emitter->assembler;
     const Variable *variable = copy.variable;
+    if (variable->kind == KIND_VECTOR) return copy_vector(emitter, copy);
     if (copy.to.kind == LOCATION_REGISTER) return copy_to_register(emitter, copy, true);
 
     Operand target = at_location(emitter, variable, copy.to);
@@ -332,23 +356,64 @@ static void emit_float_binary(Emitter *emitter, FloatArithmetic operation, Width
     emit_float_arithmetic(emitter->assembler, operation, width, result, left, operand_at(emitter, other));
 }
 
-static void emit_vectors(Emitter *emitter) {
+// Vectors.
+
+static void emit_vector_operation(Emitter *emitter) {
+    const MachineInstruction *instruction = emitter->instruction;
+    const Node *node = instruction->base.node;
+    VectorOperands operands = {in_number(instruction->base.result_register).base, .mask_source = instruction->variant};
+    for (unsigned index = 0; index < instruction->source_count; index++)
+        operands.sources[index] = operand_at(emitter, index);
+    if (node->operation == IR_VECTOR && node->vector.operation == VECTOR_PATTERN) {
+        uint64_t words[LARGEST_VECTOR / sizeof(uint64_t)];
+        vector_pattern_fill(node, (uint8_t *)words);
+        operands.sources[0] = at_pooled(emitter, words, lir_vector_slots(emitter->lir));
+    }
+    emitter->access_offset = emit_vector_node(emitter->assembler, node, &operands);
+}
+
+// Stubs keep only the low 8 bytes of a floating register, so a slow path keeps its vectors in the frame.
+static void move_saved_vectors(Emitter *emitter, bool saves) {
     const Instruction *instruction = &emitter->instruction->base;
-    const VectorLoop *loop = instruction->node->vector_loop;
-    const Use *uses = instruction->uses;
-    const uint8_t *temporaries = instruction->temporaries;
-    VectorOperands operands = {.counter = temporaries[0],
-                               .end = uses[1].location,
-                               .scratch = {temporaries[1], temporaries[2]},
-                               .result = instruction->result_register,
-                               .sites = emitter->is_draft ? NULL : &emitter->sites};
-    for (unsigned step = 0; step < loop->step_count; step++)
-        operands.by_step[step] = in_number(uses[emitter->instruction->targets[step]].location).base;
-    copy_to_register(
-        emitter,
-        (Copy){uses->variable, location_of(uses->variable, uses->location), {LOCATION_REGISTER, operands.counter}},
-        true);
-    emit_vector_loop(emitter->assembler, loop, &operands);
+    FOR_EACH_REGISTER(number, instruction->vectors) {
+        Operand slot = at_slot(saved_vector_slot(emitter->lir, instruction, number));
+        emit_vector_move(emitter->assembler, emitter->lir->vector_size, saves ? slot : in_number(number),
+                         saves ? in_number(number) : slot);
+    }
+}
+
+static void save_vectors(Emitter *emitter) {
+    move_saved_vectors(emitter, true);
+    if (emitter->instruction->base.flags & INSTRUCTION_AFTER_VECTORS) emit_clear_upper_halves(emitter->assembler);
+}
+
+static void restore_vectors(Emitter *emitter) { move_saved_vectors(emitter, false); }
+
+static bool leaves_method(const MachineInstruction *instruction) {
+    MachineOpcode opcode = instruction->opcode;
+    return instruction->base.flags & INSTRUCTION_CALLS || opcode == MACHINE_CALL_LEAF || opcode == MACHINE_RETURN ||
+           opcode == MACHINE_UNWIND;
+}
+
+// Code without AVX runs slowly unless the upper halves of the registers have been cleared. This finds where they may
+// not be, and makes room for the vectors of slow paths. The second round takes in the back edges.
+static void plan_for_vectors(Lir *lir) {
+    bool *ends_after_vectors = ARENA_NEW_ARRAY(lir->arena, bool, lir->graph->blocks.count);
+    unsigned most_saved = 0;
+    for (unsigned round = 0; round < 2; round++) FOR_EACH_LIR_BLOCK(block, lir) {
+            bool is_after = false;
+            FOR_EACH_IN(predecessor, block->block->predecessors) is_after |= ends_after_vectors[predecessor->index];
+            for (Instruction *instruction = block->first; instruction; instruction = instruction->next) {
+                is_after |= instruction->vectors && lir->vector_size > VECTOR_BLOCK;
+                if (is_after) instruction->flags |= INSTRUCTION_AFTER_VECTORS;
+                if (leaves_method((const MachineInstruction *)instruction)) is_after = false;
+                if (instruction->states[0])
+                    most_saved = MAXIMUM(most_saved, (unsigned)__builtin_popcount(instruction->vectors));
+            }
+            ends_after_vectors[block->block->index] = is_after;
+        }
+    lir->vector_area = lir->slot_count;
+    lir->slot_count += most_saved * lir_vector_slots(lir);
 }
 
 // Tests.
@@ -537,8 +602,10 @@ static void emit_slow_path(Emitter *emitter, Label *resume) {
     Assembler *assembler = emitter->assembler;
     for (unsigned index = 0; index < instruction->source_count; index++)
         emit_store_of(emitter, BITS_64, at_thread_argument(index), index);
+    save_vectors(emitter);
     emit_call_stub(assembler, stubs.runtime_preserving[CALLS[instruction->opcode]]);
     note_return_point(emitter);
+    restore_vectors(emitter);
     if (instruction->base.result)
         emit_move(assembler, BITS_64, instruction->base.result_register, at_thread_argument(0));
     // The runtime has made an array, which the group takes over.
@@ -548,7 +615,7 @@ static void emit_slow_path(Emitter *emitter, Label *resume) {
     emit_jump(assembler, ALWAYS, resume);
 }
 
-static KeptWidth kept_width(const Emitter *emitter) { return emitter->lir->has_vectors ? KEEP_VECTORS : KEEP_SCALARS; }
+static KeptWidth kept_width(const Emitter *emitter) { return emitter->lir->vector_size ? KEEP_VECTORS : KEEP_SCALARS; }
 
 static void enter_barriers(Emitter *emitter) {
     Detour *slow = add_detour(emitter, DETOUR_BARRIER);
@@ -573,6 +640,7 @@ static void emit_barrier_path(Emitter *emitter, Label *resume) {
 
 static void emit_trap(Emitter *emitter, Lesson lesson) {
     const Instruction *instruction = &emitter->instruction->base;
+    save_vectors(emitter);
     emit_call_stub(emitter->assembler, stubs.deoptimize);
     if (!emitter->is_draft)
         site_builder_add_trap(&emitter->sites, emitter->assembler->size, instruction, instruction->node, lesson);
@@ -705,7 +773,7 @@ static void emit_operation(Emitter *emitter, const MachineInstruction *instructi
     case MACHINE_COMPARE_EXCHANGE:
         copy_source(emitter, RAX, 2);
         return emit_compare_exchange(assembler, width, operand_at(emitter, 0), register_at(emitter, 1));
-    case MACHINE_VECTOR_LOOP: leave_room_in_draft(emitter, VECTOR_LOOP_ALIGNMENT); return emit_vectors(emitter);
+    case MACHINE_VECTOR: return emit_vector_operation(emitter);
     case MACHINE_FENCE: return emit_full_fence(assembler);
     case MACHINE_PAUSE: return emit_pause(assembler);
 
@@ -747,6 +815,8 @@ static void emit_instruction(Emitter *emitter, const Instruction *base) {
     for (const Move *move = base->moves; move; move = move->next) emit_copy(emitter, copy_of_move(move), 0);
     emitter->instruction = (const MachineInstruction *)base;
     if (emitter->instruction->barriers) enter_barriers(emitter);
+    if (base->flags & INSTRUCTION_AFTER_VECTORS && leaves_method(emitter->instruction))
+        emit_clear_upper_halves(emitter->assembler);
     emit_operation(emitter, emitter->instruction);
     if (emitter->instruction->is_weak)
         emit_weak_barrier(emitter->assembler, base->result_register, kept_width(emitter));
@@ -826,6 +896,7 @@ bool x64_emit(Lir *lir, CompiledMethod *compiled) {
     Assembler assembler = {0};
     Emitter emitter = {.lir = lir, .assembler = &assembler, .sites = site_builder_make(lir)};
     emitter.detours.arena = emitter.handlers.arena = emitter.pool.arena = emitter.jumps.arena = arena;
+    if (lir->vector_size) plan_for_vectors(lir);
     choose_frame(&emitter);
     emit_instructions(&emitter, true);
     emit_instructions(&emitter, false);

@@ -72,6 +72,7 @@ static void select_node(Selector *selector) {
     case IR_REINTERPRET:
         return floating ? select_unary(selector, MACHINE_BITS_TO_FLOAT, width, 0, USE_OPERAND | OR_LOAD)
                         : select_unary(selector, MACHINE_FLOAT_TO_BITS, width, 0, USE_REGISTER);
+    case IR_ADDRESS_HINT: return select_unary(selector, MACHINE_ZERO_EXTEND, BITS_64, BITS_64, USE_REGISTER);
     case IR_SELECT: return select_choice(selector);
     case IR_CLASS_OF: return select_class_of(selector);
     case IR_MIRROR_OF: return select_mirror_of(selector);
@@ -84,7 +85,10 @@ static void select_node(Selector *selector) {
     case IR_THREAD_FIELD:
         return select_load_at(selector, node->kind, fixed_address(BASE_THREAD, immediate((int32_t)node->offset)));
     case IR_FENCE: return node->fence == FENCE_FULL ? select_plain(selector, MACHINE_FENCE) : (void)0;
-    case IR_VECTOR_LOOP: return select_vector_loop(selector);
+    case IR_VECTOR:
+    case IR_VECTOR_LOAD:
+    case IR_VECTOR_STORE:
+    case IR_VECTOR_GATHER: return select_vector(selector);
     case IR_SPIN_WAIT: return select_plain(selector, MACHINE_PAUSE);
     case IR_KEEP_ALIVE: return select_unary(selector, MACHINE_NOTHING, width, 0, USE_ANYWHERE);
 

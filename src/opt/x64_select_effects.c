@@ -1,7 +1,6 @@
 // Selection for memory, calls and parameters.
 #include "opt/x64_selector.h"
 
-#include "opt/x64_vector_loop.h"
 
 #define KEPT_BY_C (1u << RBX | 1u << RBP | 1u << R12 | 1u << R13 | 1u << R14)
 
@@ -147,40 +146,6 @@ void select_mirror_of(Selector *selector) {
     Variable *root = finish_with_result(selector, instruction, new_variable(selector, KIND_LONG));
     instruction = begin_instruction(selector, MACHINE_ZERO_EXTEND, BITS_64, BITS_64);
     push_source(instruction, address_in(instruction, root, 0));
-    finish_node(selector, instruction);
-}
-
-// A pointer into the array, which is not traced and so dies in the loop.
-static Variable *vector_base(Selector *selector, const VectorStep *step) {
-    Node *const *inputs = selector->node->inputs;
-    MachineInstruction *instruction = begin_instruction(selector, MACHINE_ADDRESS, BITS_64, 0);
-    Source address = address_in(instruction, variable_of(selector, inputs[step->input]), 0);
-    address.index = add_use(instruction, variable_of(selector, inputs[step->index_input]), USE_REGISTER);
-    address.scale = step->is_raw ? 0 : object_model.element_shift[step->other_kind];
-    push_source(instruction, address);
-    return finish_with_result(selector, instruction, new_variable(selector, KIND_LONG));
-}
-
-void select_vector_loop(Selector *selector) {
-    const Node *node = selector->node;
-    const VectorLoop *loop = node->vector_loop;
-    MachineInstruction *instruction = begin_with_uses(selector, MACHINE_VECTOR_LOOP, 2 + loop->step_count);
-    instruction->targets = ARENA_NEW_ARRAY(selector->lir->arena, uint16_t, loop->step_count);
-    add_use(instruction, variable_of(selector, node->inputs[0]), USE_OPERAND);
-    add_use(instruction, variable_of(selector, node->inputs[1]), USE_REGISTER);
-    for (unsigned index = 0; index < loop->step_count; index++) {
-        const VectorStep *step = &loop->steps[index], *same = first_with_same_input(loop, step);
-        if (!step->input) continue;
-
-        instruction->targets[index] =
-            same != step ? instruction->targets[same - loop->steps]
-                         : (uint16_t)add_use(instruction,
-                                             step->index_input ? vector_base(selector, step)
-                                                               : variable_of(selector, node->inputs[step->input]),
-                                             USE_REGISTER);
-    }
-    instruction->base.temporary_count = 3;
-    instruction->base.clobbers = vector_loop_clobbers(loop);
     finish_node(selector, instruction);
 }
 

@@ -288,7 +288,7 @@ void select_choice(Selector *selector) {
 }
 
 static const Source *accessed_address(const MachineInstruction *instruction) {
-    if (instruction->opcode == MACHINE_ADDRESS) return NULL;
+    if (instruction->opcode == MACHINE_ADDRESS || instruction->opcode == MACHINE_VECTOR) return NULL;
     for (unsigned index = 0; index < instruction->source_count; index++)
         if (instruction->sources[index].form == SOURCE_ADDRESS) return &instruction->sources[index];
     return NULL;
@@ -300,6 +300,7 @@ static bool make_null_check_implicit(Selector *selector) {
     if (object->kind != KIND_REFERENCE || guard->relation != WHEN_NOT_EQUAL || !is_constant_of(guard->inputs[1], 0) ||
         guard->trap.keeps_code || node_has(object, IS_CONSTANT))
         return false;
+    if (selector->lir->graph->has_vector_boxes) return false; // a fault would not save the vectors of its state
     Instruction *later = selector->following;
     for (unsigned step = 0; later && step < NULL_CHECK_SEARCH_LIMIT; step++, later = later->next) {
         const Source *address = accessed_address((const MachineInstruction *)later);

@@ -87,6 +87,9 @@ void push_test(Selector *selector, MachineInstruction *instruction);
 void select_choice(Selector *selector);
 void select_guard(Selector *selector);
 
+// x64_select_vectors.c
+void select_vector(Selector *selector);
+
 // x64_select_effects.c
 void select_load_at(Selector *selector, Kind kind, Source address);
 void select_load(Selector *selector);
@@ -95,7 +98,6 @@ void select_atomic(Selector *selector, MachineOpcode opcode);
 // Makes whichever of the index, the offset in class space and the address are needed.
 void select_class_of(Selector *selector);
 void select_mirror_of(Selector *selector);
-void select_vector_loop(Selector *selector);
 // A floating value arrives as its bits.
 void finish_with_bits_in(Selector *selector, MachineInstruction *instruction, Register number);
 void select_call(Selector *selector);

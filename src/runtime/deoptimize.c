@@ -97,6 +97,20 @@ static void read_frames(Deoptimization *work, const Position *position, const ui
     }
 }
 
+static void read_lanes(const Deoptimization *work, ObjectState *array, uint32_t lane_size, StateValue vector) {
+    Kind kind = array->class->element_kind;
+    const uint8_t *lane = work->sp + vector.payload * sizeof(Value);
+    VECTOR_RESIZE(&array->fields, (uint32_t)array->length);
+    for (uint32_t index = 0; index < array->fields.count; index++, lane += lane_size) {
+        uint64_t bits = 0;
+        memcpy(&bits, lane, lane_size);
+        array->fields.items[index] =
+            (FieldState){(uint32_t)array_element_offset(kind, index),
+                         kind,
+                         {PLACE_CONSTANT, STATE_64_BITS, kind == KIND_BOOLEAN ? bits & 1 : bits}};
+    }
+}
+
 static void read_object(Deoptimization *work, const uint8_t *cursor) {
     ObjectState object = {.class = literal(work, state_read_number(&cursor)), .fields.arena = &work->arena};
     object.length = (int32_t)state_read_number(&cursor);
@@ -106,6 +120,10 @@ static void read_object(Deoptimization *work, const uint8_t *cursor) {
     VECTOR_FOR_EACH (field, &object.fields) {
         field->offset = (uint32_t)state_read_number(&cursor);
         field->kind = (Kind)state_read_number(&cursor);
+        if (field->kind == KIND_VECTOR) {
+            read_lanes(work, &object, field->offset, state_read_value(&cursor));
+            break;
+        }
         field->value = read_value(work, &cursor);
     }
     VECTOR_PUSH(&work->objects, object);

@@ -419,12 +419,6 @@ void emit_vector(Assembler *assembler, VectorForm form, FloatRegister first, Flo
     put_operand(assembler, first, last);
 }
 
-void emit_mask_of_lanes(Assembler *assembler, unsigned mask, Register count, Register temporary) {
-    emit_move_constant(assembler, temporary, -1);
-    encode_vex(assembler, MAP_0F38 | 0xf5, BITS_64, temporary, count, in_register(temporary));
-    encode_vex(assembler, PREFIX_F2 | MAP_0F | 0x92, BITS_64, mask, 0, in_register(temporary));
-}
-
 void emit_clear_upper_halves(Assembler *assembler) { emit_fixed(assembler, 0x77f8c5, 3); }
 
 // Until its label is bound, a 32-bit use holds the end of the use before it, doubled, plus one if it is absolute. An

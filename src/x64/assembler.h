@@ -237,7 +237,6 @@ typedef struct VectorForm {
 } VectorForm;
 // `first` is the target, except of a store or an extraction. `second` is XMM0 for an instruction that has none.
 void emit_vector(Assembler *assembler, VectorForm form, FloatRegister first, FloatRegister second, Operand last);
-void emit_mask_of_lanes(Assembler *assembler, unsigned mask, Register count, Register temporary); // the first `count`
 void emit_clear_upper_halves(Assembler *assembler); // vzeroupper, without which SSE code runs slowly
 
 // Control. A jump to a bound label takes the shortest form.

@@ -6,7 +6,7 @@
 typedef struct CpuFeatures {
     bool avx;
     bool avx2;
-    bool avx512; // F, VL, BW and DQ, on a processor new enough not to slow down for them
+    bool avx512; // F, VL, BW, DQ, CD, VBMI and the bit counts, on a processor new enough not to slow down for them
     bool fma;
     bool bmi1; // tzcnt, andn
     bool bmi2; // shlx, sarx, shrx, rorx
@@ -19,3 +19,4 @@ typedef struct CpuFeatures {
 extern CpuFeatures cpu_features;
 
 void cpu_initialize(void);
+static inline unsigned cpu_vector_size(void) { return cpu_features.avx512 ? 64 : cpu_features.avx2 ? 32 : 16; }

@@ -1,0 +1,45 @@
+// What the two files of the pass `vectorize` share: vectorize.c decides whether a loop may run on vectors and builds
+// the loops that do, and vectorize_trips.c translates its body.
+#pragma once
+
+#include "opt/loops.h"
+#include "opt/vector_builder.h"
+
+// An access that moves by one element on each trip. On trip t it is at `origin` + `direction` * t * its size.
+typedef struct Stream {
+    Node *access;
+    Node *origin;  // a long, in bytes from the base
+    int direction; // 1 or -1
+    // The same for the vector loops, whose position starts at Vectorizer.start: what `index` and `offset` add to it.
+    Node *index; // a long, or null; in bytes if the access is raw, and in elements if not
+    int32_t offset;
+} Stream;
+
+// A phi into which each trip joins values by one operation, whose order does not matter.
+typedef struct Reduction {
+    Node *phi;
+    Operation operation;
+} Reduction;
+
+enum { MOST_REDUCTIONS = 6 };
+
+typedef struct Vectorizer {
+    VectorBuilder builder;
+    Loop *loop;
+    Bound bound;
+    Node *start, *count;     // longs: the first position, and the trips that are sure to run
+    VECTOR(Stream) streams;  // in the order of the loop
+    int direction;           // of the first stream. Lanes lie as its elements do, so the last may be the earliest trip.
+    Reduction reductions[MOST_REDUCTIONS];
+    unsigned reduction_count;
+    unsigned lanes;
+    unsigned widest; // the size of the largest lane so far
+} Vectorizer;
+
+// Sets the operation. False if the phi is no reduction; whether anything else uses it shows only in translation.
+bool recognize_reduction(const Loop *loop, Reduction *reduction);
+VectorOperation vector_operation_of(Operation operation); // VECTOR_NONE if it has none
+
+// Emits a vector of trips, from `ahead` after the long `position`. `active` is null for all of them, or a long with a
+// bit for each lane. Gives what they add to each reduction.
+void translate_trips(Vectorizer *vectorizer, Node *position, unsigned ahead, Node *active, Node **contributions);
