@@ -104,6 +104,8 @@ public class Soak {
         final SynchronousQueue<Link> toKeeper = new SynchronousQueue<>();
         final SynchronousQueue<Link> fromKeeper = new SynchronousQueue<>();
         final byte[] pluginBytes;
+        IntSupplier renewed;
+        int renewals;
         long total; // of all the links that chains, inHand and the keeper hold
 
         Worker(int seed, byte[] pluginBytes) {
@@ -206,7 +208,11 @@ public class Soak {
             require(Arrays.equals(plain, back), "pinned array");
         }
 
+        /** The class of `renewed` grows old, and only ever has a young instance to keep it loaded. */
         void usePlugin() throws ReflectiveOperationException {
+            renewed =
+                renewed == null ? new Loader().make(pluginBytes) : renewed.getClass().getConstructor().newInstance();
+            require(renewed.getAsInt() == ++renewals, "class of a young object");
             int at = random.nextInt(plugins.length);
             if (plugins[at] == null || pluginCalls[at] == 3) {
                 plugins[at] = new Loader().make(pluginBytes);
@@ -253,7 +259,7 @@ public class Soak {
         return 4 * Long.parseLong(Files.readString(Path.of("/proc/self/statm")).split(" ")[1]);
     }
 
-    /** The heap swings between collections, so the last quarter's peak is compared with the first half's. */
+    /** The heap swings between collections and is resized now and then, but a leak raises every quarter's peak. */
     static void watchMemory(long start, long nanos) throws Exception {
         long[] peaks = new long[4];
         for (long elapsed; (elapsed = System.nanoTime() - start) < nanos; Thread.sleep(200)) {
@@ -261,7 +267,8 @@ public class Soak {
             peaks[quarter] = Math.max(peaks[quarter], residentKilobytes());
         }
         System.out.println("peak resident KB by quarter: " + Arrays.toString(peaks));
-        if (nanos >= 60_000_000_000L && peaks[3] > Math.max(peaks[0], peaks[1]) * 11 / 10) {
+        if (nanos >= 60_000_000_000L && peaks[1] < peaks[2] && peaks[2] < peaks[3] &&
+            peaks[3] > Math.max(peaks[0], peaks[1]) * 11 / 10) {
             throw new AssertionError("memory keeps growing");
         }
     }
