@@ -100,12 +100,21 @@ static void place_blocks(Graph *graph, Loop *loop, BlockList order, unsigned fro
     if (loop) loop->block_count = graph->blocks.count - start;
 }
 
+// A way that throws may have earned its odds, unless they are exactly even.
+static bool is_way_out(const Block *block) {
+    bool is_guess = block->probability == 0.5f;
+    while (is_guess && block->last->operation == IR_JUMP && block->successors.items[0]->index > block->index)
+        block = block->successors.items[0];
+    Operation last = block->last->operation;
+    return last == IR_DEOPTIMIZE || (is_guess && (last == IR_UNREACHABLE || last == IR_UNWIND));
+}
+
 // A branch that has no profile may give even odds to a way out of the compiled code.
-static void discount_deoptimization(Block *block) {
+static void discount_ways_out(Block *block) {
     if (block->last->operation != IR_BRANCH) return;
     for (unsigned i = 0; i < 2; i++) {
         Block *way_out = block->successors.items[i], *other = block->successors.items[1 - i];
-        if (way_out->last->operation != IR_DEOPTIMIZE || other->last->operation == IR_DEOPTIMIZE) continue;
+        if (!is_way_out(way_out) || is_way_out(other)) continue;
         way_out->probability = MINIMUM(way_out->probability, 1 / MOST_LOOP_TRIPS);
         other->probability = 1 - way_out->probability;
     }
@@ -129,7 +138,7 @@ static void spread_frequency(BlockList blocks) {
 void graph_analyze(Graph *graph) {
     BlockList order = reachable_blocks(graph);
     FOR_EACH_IN(block, order) find_dominator(block);
-    FOR_EACH_IN(block, order) discount_deoptimization(block);
+    FOR_EACH_IN(block, order) discount_ways_out(block);
     for (unsigned i = order.count; i--;) {
         Block *header = order.items[i];
         if (!has_back_edge(header)) continue;

@@ -90,8 +90,7 @@ static bool can_load_element(Hoister *hoister, Node *load) {
 static bool can_load(Hoister *hoister, Node *load) {
     Access access = load->access;
     Node *base = load->inputs[0];
-    if (access.flags & (ACCESS_ORDERED | ACCESS_UNSAFE) || hoister->loop->written_aliases & alias_bit(access.alias))
-        return false;
+    if (access.flags & (ACCESS_ORDERED | ACCESS_UNSAFE)) return false;
     if (is_array_alias(access.alias)) return can_load_element(hoister, load);
     if (!access.field) return base->operation == IR_CLASS_OF && access.offset < (int32_t)sizeof(Class);
     if (access.field->access & ACC_STATIC) return base->operation == IR_OBJECT;
@@ -100,8 +99,8 @@ static bool can_load(Hoister *hoister, Node *load) {
 
 static bool is_safe_before_loop(Hoister *hoister, Node *node) {
     switch (node->operation) {
-    case IR_LOAD: return can_load(hoister, node);
     case IR_VECTOR_UNBOX: return prove_class(hoister, node, node->inputs[1]->class);
+    case IR_LOAD: return !(hoister->loop->written_aliases & alias_bit(node->access.alias)) && can_load(hoister, node);
     case IR_LENGTH: return can_load_length(hoister, node->inputs[0]);
     case IR_CLASS_OF: return is_not_null(hoister, node->inputs[0]);
     case IR_MIRROR_OF: return node->inputs[0]->operation == IR_CLASS_OF;
@@ -130,6 +129,20 @@ static void hoist_value(Hoister *hoister, Node *node) {
     Fact **end = &hoisted->facts; // the loop's tests are now tests of the hoisted value
     while (*end) end = &(*end)->next;
     *end = node->facts;
+}
+
+// A field that each trip reads and then writes is read once, and carried by a phi. It may then be seen to be a counter.
+static void carry_field(Hoister *hoister, Node *load) {
+    Graph *graph = hoister->emitter->graph;
+    Loop *loop = hoister->loop;
+    Node *store = loop->trips >= LEAST_PREDICATED_TRIPS ? only_store_to(graph, loop, load->access) : NULL;
+    if (!store || node_resolved(store->inputs[0]) != load->inputs[0] || store->serial < load->serial ||
+        !can_load(hoister, load))
+        return;
+    Node *first = emit_read(hoister->emitter, load->access, load->inputs[0], NULL);
+    Node *phi = node_new(graph, IR_PHI, load->kind, NODE_LIST(first, store->inputs[2]));
+    block_prepend(loop->header, phi);
+    node_replace(load, phi);
 }
 
 // What the index gains on each trip, if that is a constant.
@@ -307,6 +320,8 @@ static void hoist_from_block(Hoister *hoister, Block *block) {
             hoist_guard(hoister, node, invariant);
         else if (invariant && is_worthwhile && is_safe_before_loop(hoister, node))
             hoist_value(hoister, node);
+        else if (invariant && is_worthwhile && node->operation == IR_LOAD)
+            carry_field(hoister, node);
     }
 }
 

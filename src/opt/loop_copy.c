@@ -219,7 +219,7 @@ Trips trips_start(Graph *graph, const Loop *loop, const Bound *bound) {
     FOR_EACH_PHI(phi, loop->header) VECTOR_PUSH(&values, phi->inputs[0]);
     reopen(loop_preheader(loop));
     return (Trips){graph, loop, bound, {loop_preheader(loop), values.items}, values.count, {.arena = graph->arena},
-                   false};
+                   NULL,  false};
 }
 
 static void begin_trip(const Trips *trips, Copy *copy) {
@@ -261,6 +261,7 @@ void trips_add(Trips *trips) {
     begin_trip(trips, &copy);
     copy_blocks(&copy, loop_blocks(trips->graph, trips->loop));
     give_up_at_exits(trips, &copy);
+    if (trips->omitted) node_remove(twin_of(&copy, trips->omitted));
     Node *test = twin_of(&copy, trips->bound->test);
     if (test->operation == IR_GUARD) {
         node_remove(test);

@@ -34,7 +34,8 @@ typedef struct Trips {
     Departure next; // where the next trip starts
     unsigned value_count;
     VECTOR(Departure) given_up;
-    bool polls; // each trip keeps the poll that the loop has
+    const Node *omitted; // a store that they leave out, or null
+    bool polls;          // each trip keeps the poll that the loop has
 } Trips;
 
 Trips trips_start(Graph *graph, const Loop *loop, const Bound *bound); // at the end of the preheader

@@ -1,5 +1,7 @@
 #include "opt/loops.h"
 
+#include "opt/memory.h"
+
 int32_t counter_step(const Loop *loop, const Node *phi) {
     if (phi->operation != IR_PHI || phi->block != loop->header || !kind_is_integer(phi->kind) || phi->input_count != 2)
         return 0;
@@ -48,6 +50,24 @@ bool loop_always_calls(const Loop *loop) {
     for (const Block *block = loop_latch(loop); loop_contains(loop, block); block = block->dominator)
         FOR_EACH_NODE(node, block) if (node->operation == IR_CALL || node->operation == IR_CALL_RUNTIME) return true;
     return false;
+}
+
+Node *only_store_to(const Graph *graph, const Loop *loop, Access access) {
+    if (!access.field || access.flags || access.kind == KIND_REFERENCE || access.kind != kind_on_stack(access.kind) ||
+        loop->has_inner_loop)
+        return NULL;
+    Node *store = NULL;
+    BlockList blocks = loop_blocks(graph, loop);
+    FOR_EACH_IN(block, blocks) FOR_EACH_NODE(node, block) {
+        if (!node_has_effect(node)) continue;
+        if (node->operation != IR_STORE || node->access.alias == ALIAS_UNKNOWN) return NULL;
+        if (node->access.alias != access.alias) continue;
+        if (store || node->access.field != access.field || node->access.flags ||
+            !is_invariant(loop, node_resolved(node->inputs[0])) || !block_dominates(block, loop_latch(loop)))
+            return NULL;
+        store = node;
+    }
+    return store;
 }
 
 unsigned loop_size(const Graph *graph, const Loop *loop) {

@@ -27,6 +27,8 @@ bool find_bound(const Loop *loop, Bound *bound); // the first
 
 Node *loop_poll(const Loop *loop); // the one that ends each trip, or null
 bool loop_always_calls(const Loop *loop);
+// The store that every trip makes to a primitive field of an invariant object, if nothing else may write to that alias.
+Node *only_store_to(const Graph *graph, const Loop *loop, Access access);
 unsigned loop_size(const Graph *graph, const Loop *loop); // in nodes that become code
 
 // For passes that change the shape of a loop, and so do without the emitter.

@@ -17,6 +17,7 @@ bool pass_rotate(Compilation *compilation);
 bool pass_unswitch(Compilation *compilation);
 bool pass_peel(Compilation *compilation);
 bool pass_strips(Compilation *compilation);
+bool pass_defer(Compilation *compilation);
 bool pass_unroll(Compilation *compilation);
 bool pass_vectorize(Compilation *compilation);
 bool pass_neighbours(Compilation *compilation);

@@ -42,6 +42,7 @@ static const Pass PASSES[] = {
     {"unswitch", pass_unswitch, OPTIONAL},
     {"peel", pass_peel, OPTIONAL},
     {"strips", pass_strips, OPTIONAL},
+    {"defer", pass_defer, OPTIONAL},         // once no poll can see the field
     {"vectorize", pass_vectorize, OPTIONAL}, // once the range checks are gone
     {"unroll", pass_unroll, OPTIONAL},
     {"neighbours", pass_neighbours, OPTIONAL},

@@ -34,7 +34,7 @@ typedef struct Survey {
 
 static Survey survey_loop(const Graph *graph, const Loop *loop, const Bound *bound) {
     enum { DEPTH = 5 };
-    Survey survey = {0};
+    Survey survey = {.work = 1};
     bool is_tested = false;
     BlockList blocks = loop_blocks(graph, loop);
     FOR_EACH_IN(block, blocks) FOR_EACH_NODE(node, block) {
@@ -44,7 +44,9 @@ static Survey survey_loop(const Graph *graph, const Loop *loop, const Bound *bou
         survey.is_unbounded |= node_has(node, IS_ORDERING) || operation == IR_CALL_LEAF || operation == IR_NEW_ARRAY;
         survey.loads |= operation == IR_LOAD;
         survey.stores |= operation == IR_STORE;
-        if (is_access(node))
+        if (operation == IR_VECTOR_GATHER)
+            survey.work += MISS_WORK;
+        else if (is_access(node))
             survey.work +=
                 is_regular(loop, node->inputs[0], DEPTH) && is_regular(loop, node->inputs[1], DEPTH) ? 2 : MISS_WORK;
         else if (operation == IR_DIVIDE || operation == IR_REMAINDER || operation == IR_SQUARE_ROOT ||

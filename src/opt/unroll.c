@@ -1,7 +1,8 @@
 // Runs trips of a counted loop without their test. `flatten` replaces a loop of a few known trips by those trips. The
-// other two put a new loop before the old one, which does the trips that are left: `rotate` one that tests first, where
-// the old one tests late, and `unroll` one that does several trips at once.
+// others put a new loop before the old one, which does the trips that are left. That of `rotate` tests first, where the
+// old one tests late. That of `defer` leaves a store to the last trip. That of `unroll` does several trips at once.
 #include "opt/loop_copy.h"
+#include "opt/memory.h"
 #include "opt/passes.h"
 
 #include <limits.h>
@@ -16,7 +17,7 @@ enum {
     MOST_ROUNDS = 2,
     MOST_UNROLLED_NODES = 64,
     MOST_FACTOR = 4,
-    MOST_ROTATED_NODES = 64,
+    MOST_LEADING_NODES = 64,
 };
 
 // Whether the bound is the only way out. Another, before the trip's first effect, passes if `may_give_up`.
@@ -85,9 +86,11 @@ bool pass_flatten(Compilation *compilation) {
 }
 
 // The new loop runs while the counter is short of the limit by more than `margin` steps. It polls if the old one does.
-static void add_leading_loop(Graph *graph, const Loop *loop, const Bound *bound, unsigned factor, unsigned margin) {
+static void add_leading_loop(Graph *graph, const Loop *loop, const Bound *bound, unsigned factor, unsigned margin,
+                             const Node *omitted) {
     Trips trips = trips_start(graph, loop, bound);
     trips.polls = true;
+    trips.omitted = omitted;
     Node *limit = append_saturated_sum(graph, trips.next.block, bound->limit, -(int64_t)margin * bound->step);
     Block *header = block_new(graph);
     block_jump(graph, trips.next.block, header);
@@ -161,15 +164,44 @@ bool pass_rotate(Compilation *compilation) {
         unsigned margin;
         if (!is_long(loop) || loop->has_inner_loop || loop_always_calls(loop)) continue;
         unsigned size = loop_size(graph, loop);
-        if (size > MINIMUM(budget, MOST_ROTATED_NODES) || !find_late_bound(graph, loop, &bound, &margin) ||
+        if (size > MINIMUM(budget, MOST_LEADING_NODES) || !find_late_bound(graph, loop, &bound, &margin) ||
             !leaves_simply(graph, loop, &bound, true))
             continue;
         budget -= size;
-        add_leading_loop(graph, loop, &bound, 1, margin);
+        add_leading_loop(graph, loop, &bound, 1, margin, NULL);
     }
     if (budget == MOST_NODES_ADDED) return false;
     graph_tidy(graph);
     return pass_hoist(compilation);
+}
+
+// A store to a field, if nothing in the loop could see that it is missing.
+static const Node *find_unseen_store(const Graph *graph, const Loop *loop, const Bound *bound) {
+    const Node *store = NULL;
+    uint64_t read_aliases = 0;
+    BlockList blocks = loop_blocks(graph, loop);
+    FOR_EACH_IN(block, blocks) FOR_EACH_NODE(node, block) {
+        if (node->state && node != bound->test) return NULL;
+        if (node->operation == IR_LOAD) read_aliases |= alias_bit(node->access.alias);
+        if (node->operation == IR_STORE && !store) store = only_store_to(graph, loop, node->access);
+    }
+    return store && !(read_aliases & (alias_bit(store->access.alias) | alias_bit(ALIAS_UNKNOWN))) ? store : NULL;
+}
+
+bool pass_defer(Compilation *compilation) {
+    Graph *graph = &compilation->graph;
+    unsigned budget = MOST_NODES_ADDED;
+    VECTOR_FOR_EACH (each, &graph->loops) {
+        const Loop *loop = *each;
+        Bound bound;
+        if (!is_long(loop) || !is_simply_counted(graph, loop, &bound, false)) continue;
+        unsigned size = loop_size(graph, loop);
+        const Node *store = size <= MINIMUM(budget, MOST_LEADING_NODES) ? find_unseen_store(graph, loop, &bound) : NULL;
+        if (!store) continue;
+        budget -= size;
+        add_leading_loop(graph, loop, &bound, 1, 1, store);
+    }
+    return budget < MOST_NODES_ADDED;
 }
 
 // A loop that still polls is short or slow.
@@ -186,7 +218,7 @@ bool pass_unroll(Compilation *compilation) {
         while (factor * size > MINIMUM(budget, MOST_UNROLLED_NODES)) factor /= 2;
         if (factor < 2) continue;
         budget -= factor * size;
-        add_leading_loop(graph, loop, &bound, factor, factor - 1);
+        add_leading_loop(graph, loop, &bound, factor, factor - 1, NULL);
     }
     return budget < MOST_NODES_ADDED;
 }

@@ -7,6 +7,8 @@
 #define LEAST_TRIPS 8.0f
 #define LEAST_FREQUENCY 2.0f // of the header
 #define FREQUENT_SHARE 0.2f  // of the loop's trips
+// The odds of a test in the library may come from other callers, so no version is taken to be cold.
+#define LEAST_VERSION_SHARE 0.1f
 enum {
     MOST_VERSIONS = 7,
     MOST_VERSIONED_NODES = 200,
@@ -70,6 +72,7 @@ bool pass_unswitch(Compilation *compilation) {
         if (!hottest) break;
         budget -= loop_size(graph, hottest);
         float probability = chosen->operation == IR_BRANCH ? chosen->block->successors.items[0]->probability : 0.5f;
+        probability = MINIMUM(MAXIMUM(probability, LEAST_VERSION_SHARE), 1 - LEAST_VERSION_SHARE);
         settle(loop_version(graph, hottest, test_of(chosen), probability, chosen), false);
         settle(chosen, true);
         hoist_again(compilation);

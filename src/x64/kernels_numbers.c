@@ -165,11 +165,18 @@ static IFMA void montgomery_by_digits(uint64_t *result, const uint64_t *a, const
     split_digits(of_modulus, vectors, modulus, count, 0);
     switch (vectors) { // a constant count keeps the sums in registers
 #define CASE(each) \
-    case each: multiply_digits(sums, of_a, of_b, of_modulus, digits, inverse, each); break;
-        CASE(2)
-        CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(MOST_VECTORS)
+    case each: multiply_digits(sums, of_a, of_b, of_modulus, digits, inverse, each); break
+        CASE(2);
+        CASE(3);
+        CASE(4);
+        CASE(5);
+        CASE(6);
+        CASE(7);
+        CASE(8);
+        CASE(9);
+        CASE(MOST_VECTORS);
 #undef CASE
-            default : UNREACHABLE();
+    default: UNREACHABLE();
     }
     bring_below(result, join_digits(result, count, sums, digits), modulus, count);
 }
@@ -179,7 +186,8 @@ void kernel_montgomery(uint64_t *result, const uint64_t *a, const uint64_t *b, c
     size_t digits = (64 * count + DIGIT_BITS - 1) / DIGIT_BITS;
     if (cpu_features.ifma && digits > LANES && digits <= MOST_DIGITS)
         return montgomery_by_digits(result, a, b, modulus, count, digits, inverse);
-    uint64_t product[2 * MOST_MONTGOMERY_LIMBS];
+    uint64_t product[2 * count];
+    memset(product, 0, sizeof product);
     if (a == b)
         kernel_square(product, a, count);
     else

@@ -3,12 +3,18 @@ import support.Hot;
 
 /** The functions that Math takes from the C library keep to its specification, and give the same bits in every tier. */
 public class ElementaryFunctions {
-    static final double[] SPECIAL = {0, 1, Math.PI, Math.PI / 2, Math.E, 709.9, 745.2, 1e22, 1e300, Double.MIN_VALUE, Double.MAX_VALUE, Double.POSITIVE_INFINITY, Double.NaN};
+    static final double[] SPECIAL = {
+        0,         1,    Math.PI, Math.PI / 2,      Math.E,           709.9,
+        745.2,     1e22, 1e300,   Double.MIN_VALUE, Double.MAX_VALUE, Double.POSITIVE_INFINITY,
+        Double.NaN};
 
-    static double[] quick(double x) { return new double[] {Math.sin(x), Math.cos(x), Math.tan(x), Math.exp(x), Math.log(x)}; }
+    static double[] quick(double x) {
+        return new double[] {Math.sin(x), Math.cos(x), Math.tan(x), Math.exp(x), Math.log(x)};
+    }
 
     static double[] strict(double x) {
-        return new double[] {StrictMath.sin(x), StrictMath.cos(x), StrictMath.tan(x), StrictMath.exp(x), StrictMath.log(x)};
+        return new double[] {StrictMath.sin(x), StrictMath.cos(x), StrictMath.tan(x), StrictMath.exp(x),
+                             StrictMath.log(x)};
     }
 
     static boolean isClose(double quick, double strict) {

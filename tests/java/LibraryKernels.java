@@ -79,11 +79,13 @@ public class LibraryKernels {
         Cipher cipher = Cipher.getInstance(transformation);
         var key = new SecretKeySpec(bytes(keySize), transformation.split("/")[0]);
         int sum = 0;
-        for (int length = 0; length < (transformation.startsWith("AES") ? 120_000 : 700); length += length < 1700 ? 137 : 3 * length) {
+        for (int length = 0; length < (transformation.startsWith("AES") ? 120_000 : 700);
+             length += length < 1700 ? 137 : 3 * length) {
             byte[] start = bytes(cipher.getBlockSize()), plain = bytes(length);
             Arrays.fill(start, 1 + length % 7, start.length, (byte)-1); // so that the counter carries
-            var parameters =
-                transformation.contains("ECB") ? null : transformation.contains("GCM") ? new GCMParameterSpec(128, start) : new IvParameterSpec(start);
+            var parameters = transformation.contains("ECB")   ? null
+                             : transformation.contains("GCM") ? new GCMParameterSpec(128, start)
+                                                              : new IvParameterSpec(start);
             cipher.init(Cipher.ENCRYPT_MODE, key, parameters);
             byte[] sealed = new byte[cipher.getOutputSize(length)];
             int written = cipher.update(plain, 0, length / 3, sealed);
@@ -155,7 +157,8 @@ public class LibraryKernels {
         show("ChaCha20", chacha());
         for (String mode : new String[] {"ECB/PKCS5Padding", "CBC/PKCS5Padding", "CTR/NoPadding", "GCM/NoPadding"})
             show(mode, cipher("AES/" + mode, 16), cipher("AES/" + mode, 24), cipher("AES/" + mode, 32));
-        show("another cipher", cipher("DESede/CTR/NoPadding", 24), cipher("DESede/CBC/PKCS5Padding", 24), cipher("DESede/ECB/PKCS5Padding", 24));
+        show("another cipher", cipher("DESede/CTR/NoPadding", 24), cipher("DESede/CBC/PKCS5Padding", 24),
+             cipher("DESede/ECB/PKCS5Padding", 24));
         show("numbers", numbers());
         show("sorts", sorts());
     }

@@ -23,7 +23,9 @@ public class LongLoops {
 
     static class LaterStep extends Step {
         @Override
-        int of(int value) { return 0; }
+        int of(int value) {
+            return 0;
+        }
     }
 
     static class Cursor {
@@ -63,7 +65,8 @@ public class LongLoops {
     }
 
     public static void main(String[] args) throws Exception {
-        System.out.println(warm(LongLoops::ranges) + " " + ranges(2_200_000) + " " + warm(LongLoops::ranges) + " " + ranges(2_200_001));
+        System.out.println(warm(LongLoops::ranges) + " " + ranges(2_200_000) + " " + warm(LongLoops::ranges) + " " +
+                           ranges(2_200_001));
         System.out.println(warm(count -> walk(new Step(), count)));
         Thread walker = Thread.ofPlatform().start(() -> System.out.println(walk(new Step(), 60_000_000)));
         while (PROGRESS[0] < 10_000_000) Thread.sleep(1);

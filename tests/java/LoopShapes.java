@@ -71,6 +71,30 @@ public class LoopShapes {
         }
     }
 
+    static class Reader {
+        int position, sum;
+
+        long add(int from, int end) {
+            for (int i = from; i < end; i++) sum += LARGE[i];
+            return sum;
+        }
+
+        // The other may be this one.
+        long read(int end, Reader other) {
+            try {
+                while (position < end) sum = other.sum * 3 + SHORT[position++];
+            } catch (ArrayIndexOutOfBoundsException e) {
+                sum++;
+            }
+            return mix(sum, position);
+        }
+    }
+
+    static long fields(int n) {
+        Reader reader = new Reader();
+        return reader.add(n / 2, n) + reader.read(n, n % 2 == 0 ? reader : new Reader()) + reader.add(0, n);
+    }
+
     static int search(int[] values, int wanted, int other) {
         for (int i = 0; i < values.length; i++) {
             if (values[i] == wanted) return i;
@@ -133,7 +157,8 @@ public class LoopShapes {
     static long buffer(ByteBuffer buffer, int seed) {
         for (int i = 0; i < 100; i++) buffer.putInt(4 * i, SHORT[i] + seed);
         long sum = 0;
-        for (int i = 1; i < 390; i += 2) sum = sum * 3 + buffer.getShort(i) + (buffer.hasArray() ? buffer.array()[i] : 0);
+        for (int i = 1; i < 390; i += 2)
+            sum = sum * 3 + buffer.getShort(i) + (buffer.hasArray() ? buffer.array()[i] : 0);
         return sum;
     }
 
@@ -183,6 +208,7 @@ public class LoopShapes {
         EXITS,
         VERSIONS,
         MEMORY,
+        FIELDS,
         NEIGHBOURS,
         STRIPS;
 
@@ -195,10 +221,14 @@ public class LoopShapes {
                     case COUNTERS ->
                         rising(most - n, most) + rising(least, least + n) + falling(least + 3 + n, least + 3) +
                             falling(most, most - 2 * n) + longCounter(Long.MIN_VALUE, Long.MIN_VALUE + n) +
-                            longCounter(Long.MAX_VALUE - 1 - 2 * n, Long.MAX_VALUE - 1) + unequal(-n, n) + testedLast(most - n - 1, most) + testedLast(least, least + n) + inclusive(99, n / 2);
-                    case EXITS -> mix(search(SHORT, SHORT[n], SHORT[99 - n / 2]), search(SHORT, n, -n)) + firstApart(n) + matrix(n % 80);
+                            longCounter(Long.MAX_VALUE - 1 - 2 * n, Long.MAX_VALUE - 1) + unequal(-n, n) +
+                            testedLast(most - n - 1, most) + testedLast(least, least + n) + inclusive(99, n / 2);
+                    case EXITS ->
+                        mix(search(SHORT, SHORT[n], SHORT[99 - n / 2]), search(SHORT, n, -n)) + firstApart(n) +
+                            matrix(n % 80);
                     case VERSIONS -> versions(n % 2 == 0, n % 3 == 0 ? Double.NaN : n % 3, 3 * n, 2 * n);
                     case MEMORY -> mix(buffer(BUFFERS[n % 4], n), segment(SEGMENTS[n % 3], n));
+                    case FIELDS -> fields(n);
                     case NEIGHBOURS -> spelled(n % 5, n * 0x9E3779B97F4A7C15L);
                     case STRIPS ->
                         rising(most - LONG, most) + falling(least + 3 * LONG, least + 3) + longCounter(-LONG, LONG) +
@@ -223,6 +253,7 @@ public class LoopShapes {
         } catch (ArrayIndexOutOfBoundsException e) {
             System.out.println(e.getMessage());
         }
+        System.out.println(fields(LONG));
         for (int at : new int[] {5, 13, 23, -1, -19, most - 3}) System.out.println(spelled(at, -12345678901234L));
     }
 }

@@ -15,7 +15,8 @@ public class StringIntrinsics {
     static long search(String text, String other) {
         String tail = text.substring(text.length() * 3 / 4);
         long chars = mix(mix(text.indexOf('é'), text.indexOf('Ω', 3)), text.lastIndexOf('c') + text.indexOf(0x1e9));
-        chars = mix(mix(chars, text.indexOf("eΩ") + text.indexOf("Ωa")), text.indexOf("abcdf") + text.indexOf("zabc", 2));
+        chars =
+            mix(mix(chars, text.indexOf("eΩ") + text.indexOf("Ωa")), text.indexOf("abcdf") + text.indexOf("zabc", 2));
         return mix(mix(mix(chars, text.indexOf(tail)), text.indexOf("cd", 9)), other.indexOf(tail + "!"));
     }
 

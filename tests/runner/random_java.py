@@ -220,7 +220,7 @@ class _Writer:
         invariant = self.pick("(n&1)==0 n%3>0 d>n given.next==given s.operators[n&3]==s.operators[1]")
         with self.scope():
             self.loops.append(counter)
-            total = self.variable(self.pick("int long"))
+            total = self.place(self.pick("int long"))
             work = (self.store(0), self.assignment(0), f"{total} += {self.element('int')};")
             parts = (
                 f"if ({self.pick(f'{flag} {invariant} {invariant}')}) {self.dice.choice(work)} else {work[2]}",
