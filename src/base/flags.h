@@ -108,6 +108,8 @@ typedef const char *FLAG_STRING; // null when not given
     X(STRING, PrintIR, NULL, ANY, "Print the graph, after each pass, of the methods that match this pattern.") \
     X(BOOL, CITime, false, ANY, "At exit, print the time that each pass of the optimiser took.") \
     X(BOOL, DisableAttachMechanism, false, ANY, "Refuse `jcmd`, `jstack`, `jmap` and `jinfo`.") \
+    X(BOOL, EnableDynamicAgentLoading, true, ANY, "Let tools load agents into the running VM. Unless it is given, each such load prints a warning.") \
+    X(BOOL, Debuggable, false, ANY, "Generate code that can be stopped, stepped and inspected. An agent that debugs turns it on.") \
     X(BOOL, UsePerfData, true, ANY, "Keep counters for `jps` and `jstat` in `/tmp/hsperfdata_USER/PID`, once the VM has run for 0.1 s.") \
     X(BOOL, PerfDisableSharedMem, false, ANY, "The same as `-XX:-UsePerfData`.") \
     X(STRING, ErrorFile, NULL, ANY, "Write the report of a crash to this new file, not to standard error; `%p` is the process.") \
@@ -168,7 +170,6 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, DebugNonSafepoints, false) \
     X(BOOL, PreserveFramePointer, false) \
     X(BOOL, OmitStackTraceInFastThrow, false) \
-    X(BOOL, EnableDynamicAgentLoading, false) \
     X(BOOL, UseThreadPriorities, false) \
     X(INT, ThreadPriorityPolicy, 0) \
     X(INT, VMThreadStackSize, 1024) \

@@ -26,6 +26,7 @@
     X(JIT, "jit,compilation")           \
     X(DEOPTIMIZATION, "deoptimization") \
     X(CODE_CACHE, "codecache")          \
+    X(REDEFINE, "redefine,class")       \
     X(CACHE, "cache")                   \
     X(OS_THREAD, "os,thread")           \
     X(STARTUP, "startuptime")

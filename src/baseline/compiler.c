@@ -2,10 +2,40 @@
 // it.
 #include "baseline/compiler.h"
 
+#include "base/flags.h"
 #include "baseline/templates.h"
 #include "model/method_body.h"
 
 typedef VECTOR(LowerEntry) EntryVector;
+
+// A debugger may have come to want this frame interpreted while the thread was away. See runtime/debuggee.h.
+static void check_for_debugger(Generator *generator, unsigned next_bci) {
+    if (!flags.Debuggable) return;
+    Assembler *assembler = generator->assembler;
+    const Method *method = generator->method;
+    Label leave = {0}, stay = {0};
+    stack_flush(generator);
+    emit_arithmetic_immediate(assembler, X64_CMP, BITS_8, AT_THREAD(debugging.is_traced), immediate(0));
+    emit_jump_short(assembler, IF_NOT_EQUAL, &leave);
+    emit_test_immediate(assembler, BITS_16, at_absolute(&method->flags, RELOCATION_METHOD), METHOD_WATCHED);
+    emit_jump_short(assembler, IF_EQUAL, &stay);
+    emit_label(assembler, &leave);
+    emit_store_immediate(assembler, BITS_32, AT_FRAME(method), immediate_address(method, RELOCATION_METHOD));
+    emit_store_immediate(assembler, BITS_32, AT_FRAME(bci), immediate((int32_t)next_bci));
+    emit_store_immediate(assembler, BITS_32, AT_FRAME(top),
+                         immediate(at_local(method->max_locals + generator->depth).displacement));
+    if (!(method->access & ACC_SYNCHRONIZED)) emit_store_immediate(assembler, BITS_64, AT_FRAME(locked), immediate(0));
+    emit_jump_stub(assembler, ALWAYS, stubs.interpreter_resume);
+    emit_label(assembler, &stay);
+}
+
+// Whether the instruction that has just been emitted may pass a checkpoint, and then go on to the next.
+static bool may_return_from_call(const Generator *generator, const SlowPath *earlier) {
+    if (opcode_has(generator->opcode, OPCODE_STOPS)) return false;
+    for (const SlowPath *path = generator->slow_paths; path != earlier; path = path->next)
+        if (path->call == RUNTIME_RESOLVE || path->call == RUNTIME_LOCK) return true;
+    return opcode_has(generator->opcode, OPCODE_INVOKES);
+}
 
 static void emit_method_entry(Generator *generator) {
     Assembler *assembler = generator->assembler;
@@ -18,6 +48,7 @@ static void emit_method_entry(Generator *generator) {
     if (method->access & ACC_SYNCHRONIZED) emit_store_immediate(assembler, BITS_64, AT_FRAME(locked), immediate(0));
     count_toward_next_tier(generator, false);
     lock_method(generator);
+    check_for_debugger(generator, 0);
 }
 
 static void emit_block(Generator *generator, const FlowBlock *block, bool fallen_into, EntryVector *entries) {
@@ -31,9 +62,13 @@ static void emit_block(Generator *generator, const FlowBlock *block, bool fallen
     if (block->is_handler || block->is_backward_target)
         VECTOR_PUSH(entries, ((LowerEntry){generator->assembler->size, block->start}));
     if (block->is_backward_target) check_loop(generator);
+    if (block->is_handler || block->is_backward_target) check_for_debugger(generator, block->start);
     for (unsigned bci = block->start; bci < block->end; bci += bytecode_length(code, bci)) {
         generator->bci = bci;
+        const SlowPath *earlier = generator->slow_paths;
         emit_template(generator, bytecode_opcode(code, bci), code[bci] == OP_WIDE);
+        if (flags.Debuggable && may_return_from_call(generator, earlier))
+            check_for_debugger(generator, bci + bytecode_length(code, bci));
     }
 }
 

@@ -1,7 +1,9 @@
 // A template's model of the stack starts ASSUMED_DEPTH slots deep, which is more than any of them reaches down.
 #include "baseline/interpreter.h"
 
+#include "base/flags.h"
 #include "baseline/templates.h"
+#include "runtime/tracing.h"
 
 enum { ASSUMED_DEPTH = 8, MODEL_CAPACITY = 2 * ASSUMED_DEPTH };
 
@@ -41,6 +43,21 @@ static void lock_if_synchronized(Generator *generator, Label *synchronized) {
     emit_jump(generator->assembler, IF_NOT_EQUAL, synchronized);
 }
 
+static void jump_unless_traced(Assembler *assembler, Label *label) {
+    emit_arithmetic_immediate(assembler, X64_CMP, BITS_8, AT_THREAD(debugging.is_traced), immediate(0));
+    emit_jump(assembler, IF_EQUAL, label);
+}
+
+static void begin_method(Generator *generator) {
+    if (flags.Debuggable) {
+        Label reported = {0};
+        jump_unless_traced(generator->assembler, &reported);
+        call_runtime(generator, RUNTIME_TRACE_ENTRY);
+        emit_label(generator->assembler, &reported);
+    }
+    interpreter_dispatch(generator, 0);
+}
+
 static void generate_entry(StubBatch *batch, Generator *generator) {
     Assembler *assembler = generator->assembler;
     Label poll = {0}, counted = {0}, synchronized = {0};
@@ -53,10 +70,10 @@ static void generate_entry(StubBatch *batch, Generator *generator) {
     count_toward_next_tier(generator, false);
     emit_label(assembler, &counted);
     lock_if_synchronized(generator, &synchronized);
-    interpreter_dispatch(generator, 0);
+    begin_method(generator);
     emit_label(assembler, &synchronized);
     lock_method(generator);
-    interpreter_dispatch(generator, 0);
+    begin_method(generator);
 
     // Compiled prologues come here to stop, and should go back to compiled code, unless they would fail again.
     emit_label(assembler, &poll);
@@ -120,6 +137,27 @@ static bool has_wide_form(Opcode opcode) {
            (opcode_has(opcode, OPCODE_LOADS | OPCODE_STORES) && opcode_info[opcode].length > 1);
 }
 
+// Under -XX:+Debuggable every instruction comes here first, with its opcode in RAX.
+static void generate_trace_check(Generator *generator, Label *check, Label *templates) {
+    Assembler *assembler = generator->assembler;
+    Label run = {0}, trace = {0}, leave = {0};
+    emit_label(assembler, check);
+    emit_move(assembler, BITS_32, R10, AT_FRAME(method));
+    emit_test_immediate(assembler, BITS_16, AT_MEMBER(R10, Method, flags), METHOD_WATCHED);
+    emit_jump(assembler, IF_NOT_EQUAL, &trace);
+    jump_unless_traced(assembler, &run);
+    emit_label(assembler, &trace);
+    call_runtime(generator, RUNTIME_TRACE_INSTRUCTION);
+    emit_test(assembler, BITS_64, in_register(RAX), RAX);
+    emit_jump(assembler, IF_NOT_EQUAL, &leave);
+    emit_zero_extend(assembler, RAX, BITS_8, at(BYTECODE_REGISTER, 0));
+    emit_label(assembler, &run);
+    emit_jump_indirect(assembler, at_label(RAX, 3));
+    refer_to_label(assembler, templates);
+    emit_label(assembler, &leave);
+    emit_jump_indirect(assembler, in_register(RAX));
+}
+
 static void generate_templates(Generator *generator) {
     Assembler *assembler = generator->assembler;
     Label templates[OPCODE_COUNT] = {0}, wide_templates[OPCODE_COUNT] = {0}, wide_table = {0}, invalid = {0};
@@ -133,8 +171,14 @@ static void generate_templates(Generator *generator) {
     refer_to_label(assembler, &wide_table);
     emit_label(assembler, &invalid);
     emit_breakpoint(assembler);
+    Label checked_table = {0};
+    if (flags.Debuggable) {
+        Label check = {0};
+        generate_trace_check(generator, &check, &checked_table);
+        emit_dispatch_table(assembler, &generator->dispatch_table, (Label[OPCODE_COUNT]){0}, &check);
+    }
     emit_align(assembler, 64);
-    emit_dispatch_table(assembler, &generator->dispatch_table, templates, &invalid);
+    emit_dispatch_table(assembler, flags.Debuggable ? &checked_table : &generator->dispatch_table, templates, &invalid);
     emit_dispatch_table(assembler, &wide_table, wide_templates, &invalid);
 }
 
@@ -168,7 +212,10 @@ static void generate_builtin_entry(StubBatch *batch, Generator *generator) {
     emit_store_immediate(assembler, BITS_64, AT_THREAD(anchor.registers), immediate(0));
     emit_move(assembler, BITS_64, RDI, in_register(THREAD_REGISTER));
     emit_address(assembler, BITS_64, RSI, at_local(0));
-    emit_call_indirect(assembler, AT_MEMBER(RBX, Method, builtin));
+    if (flags.Debuggable)
+        emit_call_leaf(assembler, trace_builtin);
+    else
+        emit_call_indirect(assembler, AT_MEMBER(RBX, Method, builtin));
     emit_arithmetic_immediate(assembler, X64_CMP, BITS_64, AT_THREAD(pending_exception), immediate(0));
     emit_jump(assembler, IF_NOT_EQUAL, &unwind);
     emit_arithmetic_immediate(assembler, X64_CMP, BITS_64, AT_FRAME(locked), immediate(0));

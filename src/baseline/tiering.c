@@ -123,9 +123,14 @@ static const void *tier_up(Thread *thread, bool in_loop) {
     Frame frame = frame_at_anchor(thread);
     Method *method = frame_method(&frame);
     bool interpreted = frame.code->kind == CODE_INTERPRETER;
+    if (UNLIKELY(thread->debugging.is_traced || method->flags & METHOD_WATCHED)) {
+        method->warmth = 0;
+        return NULL;
+    }
     if (interpreted && !leave_interpreter(thread, method, in_loop)) return NULL;
     Profile *profile = method->profile;
     if (!interpreted) consider_optimizing(thread, &frame, profile, in_loop);
+    if (UNLIKELY(thread->debugging.is_traced || method->flags & METHOD_WATCHED)) return NULL; // since a safepoint
     if (!in_loop) {
         frame_as_lower(&frame)->method = to_low(method);
         return interpreted || profile->optimized ? interpreter_call_again : NULL;

@@ -297,6 +297,8 @@ static bool install(Reader *reader, Method *method, int32_t entry_bci) {
         if (reader->bound_methods[number]->flags & METHOD_SCOPED)
             VECTOR_PUSH(&reader->assumptions,
                         ((Assumption){.kind = ASSUME_METHOD, .method = reader->bound_methods[number]}));
+    LowPointer *methods = ARENA_NEW_ARRAY(reader->arena, LowPointer, counts->methods);
+    for (Number number = 0; number < counts->methods; number++) methods[number] = to_low(reader->bound_methods[number]);
     CompiledMethod compiled = {
         .method = method,
         .entry_bci = entry_bci,
@@ -308,6 +310,8 @@ static bool install(Reader *reader, Method *method, int32_t entry_bci) {
                  .relocations = reader->relocations,
                  .assumptions = reader->assumptions.items,
                  .roots = roots.items,
+                 .inlined = methods,
+                 .inlined_count = counts->methods,
                  .site_count = counts->sites,
                  .relocation_count = counts->relocations,
                  .assumption_count = reader->assumptions.count,
@@ -352,6 +356,7 @@ const char *code_record_install(Thread *thread, const uint8_t *record, Method *m
 
     unloading_defer();
     thread->may_not_ask_loaders = true;
+    thread->resolving_entry = thread->java_entry;
     bool holds = replay(&reader, method);
     exception_take(thread);
     thread->may_not_ask_loaders = false;

@@ -56,6 +56,7 @@ static void meet(Writer *writer, const Class *class) {
 static Number class_number(Writer *writer, const Class *class) {
     if (!class) return NO_NUMBER;
     if (known_number(writer, class) != NO_NUMBER) return known_number(writer, class);
+    if (class->flags & CLASS_VERSION) refuse(writer, "it has bytecode from a redefinition");
     meet(writer, class);
     bool is_boot = class->loader == boot_loader;
     VECTOR(Number) relatives = {.arena = writer->arena};

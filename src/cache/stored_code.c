@@ -23,6 +23,7 @@ void stored_code_initialize(Digest application) {
         barrier_layout.card_table_bias == (int32_t)barrier_layout.card_table_bias,
         barrier_layout.is_concurrent,
         (uint64_t)flags.StressDeoptimize,
+        flags.Debuggable,
     };
     configuration = digest_add(digest_add(application, choices, sizeof choices), &cpu_features, sizeof cpu_features);
     configuration = digest_add_string(configuration, flags.DisablePasses);

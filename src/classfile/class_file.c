@@ -1,6 +1,8 @@
 // Reads what the parser has checked. The contents of annotations are the exception: nothing checks those beforehand.
 #include "classfile/class_file.h"
 
+#include "classfile/bytecodes.h"
+
 Kind constant_kind(const ClassFile *file, unsigned index) {
     switch (constant_tag(file, index)) {
     case CONSTANT_INTEGER: return KIND_INT;
@@ -182,6 +184,18 @@ MethodBody class_file_body(const ClassFile *file, unsigned method_index) {
 }
 
 // A body may have several tables, and their rows are in no order.
+// Compilers write it as: a store of the exception, a load of the object, monitorexit.
+int body_locked_local(const MethodBody *body, unsigned position, unsigned bci) {
+    ExceptionHandler handler = body_handler(body, position);
+    if (handler.catch_type || bci < handler.start || bci >= handler.end) return -1;
+    unsigned load = handler.handler;
+    if (opcode_has(bytecode_opcode(body->code, load), OPCODE_STORES)) load += bytecode_length(body->code, load);
+    if (!opcode_has(bytecode_opcode(body->code, load), OPCODE_LOADS)) return -1;
+    return body->code[load + bytecode_length(body->code, load)] == OP_MONITOREXIT
+               ? (int)bytecode_local(body->code, load)
+               : -1;
+}
+
 int body_line_number(const MethodBody *body, unsigned bci) {
     if (!body->code) return -1;
     int line = -1;
@@ -199,12 +213,12 @@ int body_line_number(const MethodBody *body, unsigned bci) {
     return line;
 }
 
-Utf8 body_local_name(const MethodBody *body, unsigned slot, unsigned bci) {
+static Utf8 local_text(const MethodBody *body, unsigned slot, unsigned bci, unsigned column) {
     if (!body->code) return (Utf8){0};
     AttributeCursor cursor = attribute_cursor(body_attributes(body));
     for (Attribute table; (table = find_next(body->file, &cursor, ATTRIBUTE_LOCAL_VARIABLE_TABLE)).data;) {
         for (const uint8_t *row = table.data + 2; row < table.data + table.length; row += 10) {
-            unsigned name = read_u2(row + 4);
+            unsigned name = read_u2(row + column);
             bool covers = bci - read_u2(row) <= read_u2(row + 2);
             if (covers && read_u2(row + 8) == slot && constant_tag(body->file, name) == CONSTANT_UTF8)
                 return constant_utf8(body->file, name);
@@ -212,3 +226,6 @@ Utf8 body_local_name(const MethodBody *body, unsigned slot, unsigned bci) {
     }
     return (Utf8){0};
 }
+
+Utf8 body_local_name(const MethodBody *body, unsigned slot, unsigned bci) { return local_text(body, slot, bci, 4); }
+Utf8 body_local_type(const MethodBody *body, unsigned slot, unsigned bci) { return local_text(body, slot, bci, 6); }

@@ -400,5 +400,9 @@ static inline ExceptionHandler body_handler(const MethodBody *body, unsigned pos
 static inline Attributes body_attributes(const MethodBody *body) {
     return (Attributes){body->code + body->code_length + 2 + 8 * body->handler_count};
 }
+// A `synchronized` block shows in the handler that would unlock it. If that is the one at `position`, and it covers
+// `bci`, gives the local that holds the object; otherwise -1.
+int body_locked_local(const MethodBody *body, unsigned position, unsigned bci);
 int body_line_number(const MethodBody *body, unsigned bci);                // -1 if unknown
 Utf8 body_local_name(const MethodBody *body, unsigned slot, unsigned bci); // `bytes` is null if unknown
+Utf8 body_local_type(const MethodBody *body, unsigned slot, unsigned bci); // its descriptor, likewise

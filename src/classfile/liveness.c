@@ -6,9 +6,10 @@
 struct Liveness {
     Arena *arena;
     const Flow *flow;
-    BitSet *entries; // by block
-    BitSet assigned; // scratch
-    BitSet after;    // scratch
+    BitSet *entries;       // by block
+    BitSet assigned;       // scratch
+    BitSet after;          // scratch
+    const TypeFlow *types; // if it is not null, it alone decides
 };
 
 // Fills `live` with what is live before `bci`, given the blocks' present entries.
@@ -39,8 +40,12 @@ static void compute(Liveness *liveness, const FlowBlock *block, unsigned bci, Bi
 Liveness *liveness_build(Arena *arena, const Flow *flow) {
     unsigned locals = flow->body.max_locals;
     Liveness *liveness = ARENA_NEW(arena, Liveness);
-    *liveness = (Liveness){arena, flow, ARENA_NEW_ARRAY(arena, BitSet, flow->block_count), bit_set_make(arena, locals),
-                           bit_set_make(arena, locals)};
+    *liveness = (Liveness){arena,
+                           flow,
+                           ARENA_NEW_ARRAY(arena, BitSet, flow->block_count),
+                           bit_set_make(arena, locals),
+                           bit_set_make(arena, locals),
+                           NULL};
     for (unsigned i = 0; i < flow->reachable_count; i++)
         liveness->entries[flow->order[i]] = bit_set_make(arena, locals);
     BitSet live = bit_set_make(arena, locals);
@@ -56,7 +61,22 @@ Liveness *liveness_build(Arena *arena, const Flow *flow) {
     return liveness;
 }
 
+Liveness *liveness_of_all_values(Arena *arena, const Flow *flow, const TypeFlow *types) {
+    return arena_duplicate(arena, &(Liveness){.arena = arena, .flow = flow, .types = types}, sizeof(Liveness));
+}
+
+static LiveLocals locals_with_values(const Liveness *liveness, unsigned bci) {
+    const MethodBody *body = &liveness->flow->body;
+    Kind *kinds = ARENA_NEW_ARRAY(liveness->arena, Kind, body->max_locals + body->max_stack + 1u);
+    type_flow_at(liveness->types, body, bci, NULL, kinds);
+    BitSet live = bit_set_make(liveness->arena, body->max_locals);
+    for (unsigned local = 0; local < body->max_locals; local++)
+        if (kinds[local] != KIND_NONE) bit_set_add(live, local);
+    return (LiveLocals){live.words};
+}
+
 LiveLocals liveness_at(Liveness *liveness, unsigned bci) {
+    if (liveness->types) return locals_with_values(liveness, bci);
     const Flow *flow = liveness->flow;
     const FlowBlock *block = flow_block_at(flow, bci);
     ASSERT(block->reachable);

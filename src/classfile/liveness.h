@@ -3,6 +3,7 @@
 #pragma once
 
 #include "classfile/flow.h"
+#include "classfile/type_flow.h"
 
 typedef struct Liveness Liveness;
 
@@ -12,6 +13,8 @@ typedef struct LiveLocals {
 } LiveLocals;
 
 Liveness *liveness_build(Arena *arena, const Flow *flow);
+// For debuggers: a local is live wherever it has a value.
+Liveness *liveness_of_all_values(Arena *arena, const Flow *flow, const TypeFlow *types);
 // Before the instruction at `bci`, which must be reachable. The answer lasts as long as the arena.
 LiveLocals liveness_at(Liveness *liveness, unsigned bci);
 

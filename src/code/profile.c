@@ -152,7 +152,20 @@ const char *trap_reason_name(TrapReason reason) {
 
 static void choose_entry(Method *method, const Profile *profile) {
     const Code *best = profile->optimized ? profile->optimized : profile->baseline;
-    method->entry = best ? best->start : stubs.interpreter_entry;
+    method->entry = method->flags & METHOD_SUPERSEDED           ? stubs.forward_to_successor
+                    : best && !(method->flags & METHOD_WATCHED) ? best->start
+                                                                : stubs.interpreter_entry;
+}
+
+void profile_set_successor(Method *method, Method *successor) {
+    profile_of(method)->successor = to_low(successor);
+    method->flags |= METHOD_SUPERSEDED;
+    choose_entry(method, method->profile);
+}
+
+void profile_set_watched(Method *method, bool is_watched) {
+    method->flags = is_watched ? method->flags | METHOD_WATCHED : method->flags & ~METHOD_WATCHED;
+    if (method->entry) choose_entry(method, profile_of(method));
 }
 
 void profile_attach_code(Code *code) {

@@ -63,6 +63,7 @@ typedef struct Profile {
     uint64_t calls; // the counts when the countdowns reach zero; see profile_calls
     uint64_t loop_trips;
     uint64_t weight_when_detached; // profile_weight when its optimised code last went out of use
+    LowPointer successor;          // of a method that is superseded
     uint32_t invalidations;
     _Atomic bool queued; // the optimiser has it
     bool optimizer_refused;
@@ -110,4 +111,12 @@ const char *trap_reason_name(TrapReason reason);
 // profiled afresh. The caller holds the lock that orders installation and invalidation.
 void profile_attach_code(Code *code);
 void profile_detach_code(Code *code);
+// What a call of the method runs.
+static inline Method *method_current(const Method *method) {
+    return UNLIKELY(method->flags & METHOD_SUPERSEDED) ? from_low(method->profile->successor) : (Method *)method;
+}
+// The world is stopped for these two. Code that has inlined the method must then be invalidated.
+void profile_set_successor(Method *method, Method *successor);
+void profile_set_watched(Method *method, bool is_watched);
+
 Code *profile_loop_code(const Profile *profile, unsigned bci);

@@ -57,7 +57,9 @@ typedef struct OptimizedData {
     const LowPointer *literals; // the classes and root slots that the states name
     const Relocation *relocations;
     const struct Assumption *assumptions;
-    const Handle *roots; // root slots that die with the code
+    const Handle *roots;       // root slots that die with the code
+    const LowPointer *inlined; // the methods whose bytecode it has, and perhaps others
+    uint32_t inlined_count;
     uint32_t site_count;
     uint32_t relocation_count;
     uint32_t assumption_count;

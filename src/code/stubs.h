@@ -25,6 +25,8 @@
     X(THROW_ARRAY_STORE, runtime_throw_array_store)           /* (value) */                                            \
     X(THROW_NOT_IMPLEMENTING, runtime_throw_not_implementing) /* (receiver, interface Class) */                        \
     X(THROW_STACK_OVERFLOW, runtime_throw_stack_overflow)     /* () */                                                 \
+    X(TRACE_INSTRUCTION, runtime_trace_instruction)           /* () -> where the lower frame continues, or null */     \
+    X(TRACE_ENTRY, runtime_trace_entry)                       /* () */                                                 \
     X(TIER_UP, runtime_tier_up) /* (in a loop?) -> where the lower frame continues, or null */
 
 typedef enum RuntimeCall {
@@ -58,6 +60,7 @@ typedef struct Stubs {
     // Values of Method.entry.
     const void *interpreter_entry;
     const void *builtin_entry;
+    const void *forward_to_successor;
     const void
         *object_constructor_entry; // returns at once unless the receiver is finalizable, and then runs the builtin
     const void *invoke_basic, *link_to_static, *link_to_special, *link_to_virtual, *link_to_interface;

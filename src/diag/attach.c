@@ -67,6 +67,8 @@ static bool perform(Thread *thread, const char *operation, const char *const *ar
     if (IS("dumpheap")) return RUN("GC.heap_dump", given(arguments[0]), given(arguments[2]));
     if (IS("inspectheap"))
         return *arguments[1] ? write_histogram(thread, arguments[1], output) : RUN("GC.class_histogram", NULL);
+    if (IS("load"))
+        return command_load_agent(thread, arguments[0], strcmp(arguments[1], "true") == 0, given(arguments[2]), output);
     if (IS("printflag")) return print_flag(arguments[0], output);
     if (IS("setflag")) return RUN("VM.set_flag", arguments[0], arguments[1]);
     if (IS("properties")) return RUN("VM.system_properties", NULL);

@@ -96,6 +96,18 @@ bool command_start_management_agent(Thread *thread, const char *method_name) {
     return !has_exception(thread);
 }
 
+bool (*command_load_agent)(Thread *thread, const char *library, bool is_path, const char *options, Text *output);
+
+// (path, options)
+static bool load_agent(Invocation *call) {
+    const char *path = call->values[0], *options = call->values[1], *suffix = strrchr(path, '.');
+    if (!suffix || strcmp(suffix, ".jar") != 0)
+        return command_load_agent(call->thread, path, true, options, call->output);
+    SCOPED_TEXT(text);
+    text_format(&text, "%s%s%s", path, options ? "=" : "", options ? options : "");
+    return command_load_agent(call->thread, "instrument", false, text.bytes, call->output);
+}
+
 static bool start_local_agent(Invocation *call) {
     command_start_management_agent(call->thread, "startLocalManagementAgent");
     return check_exception(call->thread, call->output);
@@ -205,6 +217,10 @@ static const Command commands[] = {
     {"GC.holders", "High", "Print the size of each area of memory, and the largest holders with their paths.",
      .report = report_holders},
     {"GC.run", "Medium", "Run a full collection.", .report = collect},
+    {"JVMTI.agent_load", "Low", "Load a native agent, or a Java agent from a jar.", load_agent,
+     PARAMETERS({"library path", MANDATORY_ARGUMENT, PARAMETER_STRING, NULL, "The absolute path of the agent"},
+                {"agent option", OPTIONAL_ARGUMENT, PARAMETER_STRING, NULL, "Its options"}),
+     .is_local = true},
     {"ManagementAgent.start_local", "Low", "Start the local JMX agent.", start_local_agent, .is_local = true},
     {"Thread.dump_to_file", "Medium", "Write all threads, virtual ones too, to a file.", dump_threads_to_file,
      PARAMETERS(FILE_ARGUMENT("filepath"), OVERWRITE, {"-format", OPTION, PARAMETER_STRING, "plain", "plain or json"})},

@@ -48,5 +48,8 @@ bool command_run_line(Thread *thread, const char *line, bool is_local, Text *out
 bool command_run(Thread *thread, const char *name, const char *values[MOST_PARAMETERS], Text *output);
 // Calls a static method of jdk.internal.vm.VMSupport that gives a byte[].
 bool command_append_properties(Thread *thread, const char *method_name, Text *output);
+// Set by the layer of agents. `options` may be null. On false, the output says why.
+extern bool (*command_load_agent)(Thread *thread, const char *library, bool is_path, const char *options, Text *output);
+
 // Loads the JMX agent's module, and calls a method of its Agent. On false an exception is pending.
 bool command_start_management_agent(Thread *thread, const char *method_name);

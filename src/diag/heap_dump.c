@@ -9,6 +9,7 @@
 #include "diag/dump_file.h"
 #include "heap/root_set.h"
 #include "heap/tracing.h"
+#include "model/versions.h"
 #include "os/clock.h"
 #include "runtime/backtrace.h"
 #include "runtime/continuation.h"
@@ -313,7 +314,7 @@ static void write_trace(Dump *dump, UNUSED const Object *java_thread, UNUSED Thr
         put_id(dump, method->name);
         put_id(dump, method->descriptor);
         put_id(dump, class_source_file(method->holder));
-        put(dump, class_index(method->holder), 4);
+        put(dump, class_index(class_origin(method->holder)), 4);
         put(dump, (uint32_t)line, 4);
     }
     put_trace(dump, dump->thread_serial, dump->frame_count - before);

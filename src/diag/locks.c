@@ -50,8 +50,7 @@ static Thread *blocking_thread(const Thread *subject, const HashTable *owners, b
     return is_stuck ? java_thread_vm_thread(awaited_thread(subject, owners)) : NULL;
 }
 
-// A `synchronized` block shows in the handler that would unlock it, which compilers write as: astore, aload of the
-// object, monitorexit. The references of a frozen frame are stale.
+// The references of a frozen frame are stale.
 bool activation_holds_lock(const Activation *activation, const Object *object) {
     const Method *method = activation->method;
     if (!frame_is_lower(&activation->frame) || activation->chunk) return false;
@@ -60,12 +59,8 @@ bool activation_holds_lock(const Activation *activation, const Object *object) {
     if (method->flags & METHOD_BUILTIN) return false;
     MethodBody body = method_body(method);
     for (unsigned position = 0; position < body.handler_count; position++) {
-        ExceptionHandler row = body_handler(&body, position);
-        if (row.catch_type || activation->bci < row.start || activation->bci >= row.end) continue;
-        unsigned load = row.handler + bytecode_length(body.code, row.handler);
-        if (load >= body.code_length || !opcode_has(bytecode_opcode(body.code, load), OPCODE_LOADS)) continue;
-        if (body.code[load + bytecode_length(body.code, load)] != OP_MONITOREXIT) continue;
-        if (frame->slots[bytecode_local(body.code, load)].as_object == object) return true;
+        int local = body_locked_local(&body, position, activation->bci);
+        if (local >= 0 && frame->slots[local].as_object == object) return true;
     }
     return false;
 }

@@ -8,6 +8,13 @@
 static const char no_cause[] = "No GC";
 static _Atomic uint64_t ids, pauses;
 
+void (*_Atomic pause_listener)(bool begins);
+
+static void tell_listener(bool begins) {
+    void (*listener)(bool) = pause_listener;
+    if (listener) listener(begins);
+}
+
 uint64_t collection_new_id(void) { return ids++; }
 uint64_t heap_collection_count(void) { return pauses; }
 
@@ -18,6 +25,7 @@ static const char *describe(Text *text, const Pause *pause) {
 }
 
 void pause_begin(Pause *pause, Collector bean, uint64_t id, const char *title, const char *cause) {
+    tell_listener(true);
     *pause = (Pause){.id = id, .title = title, .bytes_before = heap_used()};
     statistics_begin_collection(&pause->record, bean, cause ? cause : no_cause, os_monotonic_nanoseconds());
     SCOPED_TEXT(text);
@@ -50,6 +58,7 @@ static void log_pools(const Pause *pause) {
 void pause_end(Pause *pause) {
     statistics_end_collection(&pause->record, os_monotonic_nanoseconds());
     pauses++;
+    tell_listener(false);
     log_pools(pause);
     double elapsed = (double)(pause->record.end - pause->record.start);
     SCOPED_TEXT(text);

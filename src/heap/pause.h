@@ -18,3 +18,5 @@ uint64_t collection_new_id(void); // the N of "GC(N)"; the pauses of a concurren
 // The world is stopped for both. `cause` may be null. Between them a collector may log lines of its own.
 void pause_begin(Pause *pause, Collector bean, uint64_t id, const char *title, const char *cause);
 void pause_end(Pause *pause);
+
+extern void (*_Atomic pause_listener)(bool begins); // for agents; may be null

@@ -5,6 +5,7 @@
 #include "base/flags.h"
 #include "base/log.h"
 #include "jdk/properties.h"
+#include "jvmti/agents.h"
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -299,8 +300,16 @@ static bool refuse_removed(const Option *option, const char *value) {
     return false;
 }
 
-static bool refuse_agent(const Option *option, UNUSED const char *value) {
-    arguments_exit_during_initialization(arena_format(&strings, "%s: this VM cannot load agents", option->text));
+static bool apply_native_agent(const Option *option, const char *value) {
+    const char *end = strchrnul(value, after(option->text, "-Xrun") ? ':' : '=');
+    agents_add(arena_format(&strings, "%.*s", (int)(end - value), value), after(option->text, "-agentpath"),
+               *end ? end + 1 : NULL);
+    return true;
+}
+
+static bool apply_java_agent(UNUSED const Option *option, const char *value) {
+    agents_add("instrument", false, value);
+    return apply_module_option("--add-modules=java.instrument");
 }
 
 // APPLY(pattern, function) and MEANS(pattern, another option). A pattern that ends in '*' is a prefix, and the function
@@ -350,10 +359,10 @@ static bool refuse_agent(const Option *option, UNUSED const char *value) {
     APPLY("-Xbootclasspath/a:*", apply_boot_class_path)             \
     APPLY("-Xbootclasspath/p:*", refuse_removed)                    \
     APPLY("-Xbootclasspath:*", refuse_removed)                      \
-    APPLY("-javaagent:*", refuse_agent)                             \
-    APPLY("-agentlib:*", refuse_agent)                              \
-    APPLY("-agentpath:*", refuse_agent)                             \
-    APPLY("-Xrun*", refuse_agent)                                   \
+    APPLY("-javaagent:*", apply_java_agent)                         \
+    APPLY("-agentlib:*", apply_native_agent)                        \
+    APPLY("-agentpath:*", apply_native_agent)                       \
+    APPLY("-Xrun*", apply_native_agent)                             \
     APPLY("-Xinternalversion", apply_internal_version)              \
     APPLY("-Xshare:auto", accept_silently)                          \
     APPLY("-Xshare:on", accept_silently)                            \

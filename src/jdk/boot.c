@@ -17,6 +17,8 @@
 #include "jdk/builtins.h"
 #include "jdk/head_start.h"
 #include "jdk/jni_support.h"
+#include "jdk/properties.h"
+#include "jvmti/agents.h"
 #include "model/metaspace.h"
 #include "opt/optimizer.h"
 #include "os/mapping.h"
@@ -110,7 +112,7 @@ static Thread *start_machine(void) {
     stack_builtins_initialize();
     continuation_builtins_initialize();
     LoadingOptions options = {.java_home = vm_arguments.java_home,
-                              .boot_class_path_append = vm_arguments.boot_class_path_append,
+                              .boot_class_path_append = arguments_property("jdk.boot.class.path.append"),
                               .patches = vm_arguments.module_patches.items,
                               .patch_count = vm_arguments.module_patches.count,
                               .enable_preview = vm_arguments.enable_preview,
@@ -182,10 +184,22 @@ static void start_class_library(Thread *thread) {
     signals_initialize();
     invoke_allow_reflection();
 
+    agents_start(thread, true);
     start_module_system(thread);
+    agents_start(thread, false);
     run_phase(thread, CALL_SYSTEM_INIT_PHASE_3);
     if (wants_management_agent()) command_start_management_agent(thread, "startAgent");
     exit_if_failed(thread);
+}
+
+static const char *property_name_at(size_t index) {
+    return index < vm_arguments.properties.count ? vm_arguments.properties.items[index].name : NULL;
+}
+
+// They may change properties, and what code is generated.
+static void load_agents(void) {
+    const char *failure = agents_load(&(AgentHost){&java_vm, property_name_at, arguments_property, property_set});
+    if (failure) arguments_exit_during_initialization(failure);
 }
 
 jint boot(const JavaVMInitArgs *arguments) {
@@ -193,6 +207,7 @@ jint boot(const JavaVMInitArgs *arguments) {
     jint status = arguments_parse(arguments);
     if (status != JNI_OK) return status;
     head_start_begin();
+    load_agents();
     start_class_library(start_machine());
     return JNI_OK;
 }

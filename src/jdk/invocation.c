@@ -6,6 +6,8 @@
 #include "jdk/arguments.h"
 #include "jdk/boot.h"
 #include "jdk/jni_support.h"
+#include "jvmti/agents.h"
+#include "runtime/agent_hooks.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_call.h"
 #include "runtime/java_thread.h"
@@ -40,6 +42,7 @@ static jint attach(void **env, const JavaVMAttachArgs *arguments, bool daemon) {
             thread_detach(thread);
             return JNI_ERR;
         }
+        TELL_AGENTS(thread_started, thread);
         thread_enter_safe(thread);
     }
     *env = thread_environment(thread);
@@ -67,6 +70,7 @@ static jint JNICALL detach_current_thread(UNUSED JavaVM *vm) {
 static jint JNICALL get_env(UNUSED JavaVM *vm, void **env, jint version) {
     Thread *thread = thread_current();
     *env = NULL;
+    if (is_jvmti_version(version)) return jvmti_create_environment(env, version);
     if (!thread) return JNI_EDETACHED;
     if (!JVM_IsSupportedJNIVersion(version)) return JNI_EVERSION;
     *env = thread_environment(thread);
@@ -97,6 +101,7 @@ static jint JNICALL destroy_java_vm(UNUSED JavaVM *vm) {
     Method *shutdown = known_classes[KNOWN_SHUTDOWN] ? known_method(thread, CALL_SHUTDOWN_SHUTDOWN) : NULL;
     if (shutdown) java_call(thread, shutdown, NULL);
     exception_take(thread);
+    agents_finish(thread);
     java_thread_end(thread);
     stop_for_good(thread);
     return JNI_OK;
@@ -128,6 +133,7 @@ JNIEXPORT jint JNICALL JNI_CreateJavaVM(JavaVM **vm, void **env, void *arguments
     jint status = boot(arguments);
     vm_state = status == JNI_OK ? VM_RUNNING : VM_DESTROYED;
     if (status != JNI_OK) return status;
+    agents_go_live(thread_current());
     *vm = &java_vm;
     *env = thread_environment(thread_current());
     thread_enter_safe(thread_current());
@@ -147,6 +153,7 @@ JNIEXPORT void JNICALL JVM_BeforeHalt(void) {}
 JNIEXPORT void JNICALL JVM_Halt(jint status) {
     Thread *thread = thread_current();
     thread_leave_safe(thread);
+    agents_finish(thread);
     stop_for_good(thread);
     if (vm_arguments.exit_hook) vm_arguments.exit_hook(status);
     exit(status);

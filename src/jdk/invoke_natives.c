@@ -1,6 +1,7 @@
 // The natives of java.lang.invoke.
 #include "base/symbol.h"
 #include "jdk/builtins.h"
+#include "model/versions.h"
 #include "runtime/backtrace.h"
 #include "runtime/boxing.h"
 #include "runtime/frame.h"
@@ -102,8 +103,8 @@ static bool is_call_by_library(const Thread *thread) {
     bool is_call = false; // rather than a field access, which has no other way
     Activation at = activation_first(thread);
     for (activation_next(&at); at.method && is_part_of_reflection(at.method->holder); activation_next(&at))
-        is_call |= at.method->holder == known_classes[KNOWN_REFLECT_METHOD] ||
-                   at.method->holder == known_classes[KNOWN_REFLECT_CONSTRUCTOR];
+        is_call |= class_origin(at.method->holder) == known_classes[KNOWN_REFLECT_METHOD] ||
+                   class_origin(at.method->holder) == known_classes[KNOWN_REFLECT_CONSTRUCTOR];
     // A hidden or caller-sensitive method calls on behalf of somebody else.
     return is_call && at.method && at.method->holder->loader == boot_loader && !method_is_hidden_frame(at.method) &&
            !(at.method->flags & METHOD_CALLER_SENSITIVE);

@@ -171,6 +171,7 @@ jint jni_RegisterNatives(JNIEnv *env, jclass mirror, const JNINativeMethod *rows
     const Class *class = jni_class(mirror);
     for (const JNINativeMethod *row = rows; row < rows + count; row++) {
         Method *method = lookup_method(class, row->name, row->signature);
+        if (method) method = natives_find_wrapped(method);
         if (method && method->access & ACC_NATIVE) {
             natives_bind_function(method, row->fnPtr);
             continue;

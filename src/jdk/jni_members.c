@@ -10,6 +10,7 @@
 #include "runtime/linking.h"
 #include "runtime/loading.h"
 #include "runtime/natives.h"
+#include "runtime/tracing.h"
 
 static Value from_jvalue(Kind kind, jvalue value) { return value_from_native(kind, (uint64_t)value.j); }
 
@@ -43,6 +44,7 @@ static jvalue call(JNIEnv *env, CallStyle style, jobject target, jmethodID id, A
     Method *method = (Method *)id;
     const jvalue failure = {.j = 0};
     exception_take(thread); // calling with one pending is an error, which HotSpot forgives in this way
+    debuggee_checkpoint(thread);
     if (style == STATIC && !class_initialize(thread, method->holder)) return failure;
     if (style == CONSTRUCT && !(target = jni_local(thread, new_instance_checked(thread, jni_class(target)))))
         return failure;
@@ -99,6 +101,8 @@ static Object *field_base(const Field *field, jobject object) {
 static jvalue get_field(JNIEnv *env, jobject object, jfieldID id, Kind kind) {
     JNI_ENTER(env);
     const Field *field = (const Field *)id;
+    if (UNLIKELY(field->flags & FIELD_READS_WATCHED))
+        trace_native_field_access(thread, (Field *)id, jni_handle(object), NULL);
     return to_jvalue(thread, kind, value_load(field_base(field, object), field->offset, kind));
 }
 
@@ -106,6 +110,11 @@ static void set_field(JNIEnv *env, jobject object, jfieldID id, Kind kind, jvalu
     JNI_ENTER(env);
     const Field *field = (const Field *)id;
     if (kind == KIND_BOOLEAN) value.z &= 1; // as putfield does
+    if (UNLIKELY(field->flags & FIELD_WRITES_WATCHED)) {
+        FrameSlot written = {kind, .value = from_jvalue(kind, value)};
+        if (kind == KIND_REFERENCE) written.object = handle_new(thread, written.value.as_object);
+        trace_native_field_access(thread, (Field *)id, jni_handle(object), &written);
+    }
     value_store(field_base(field, object), field->offset, kind, from_jvalue(kind, value));
 }
 

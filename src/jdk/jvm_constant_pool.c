@@ -1,6 +1,7 @@
 // jdk.internal.reflect.ConstantPool, through which Java reads annotations. Its `constantPoolOop` is the class's mirror.
 #include "jdk/jni_support.h"
 #include "model/members.h"
+#include "model/versions.h"
 #include "runtime/exceptions.h"
 #include "runtime/known_fields.h"
 #include "runtime/loading.h"
@@ -15,7 +16,7 @@
 #define ACCESSOR(type, name, tags, result)                                                                          \
     JNIEXPORT type JNICALL JVM_ConstantPoolGet##name(JNIEnv *env, UNUSED jobject pool, jclass mirror, jint given) { \
         JNI_ENTER(env);                                                                                             \
-        Class *class = jni_class(mirror);                                                                           \
+        Class *class = class_newest(jni_class(mirror));                                                             \
         unsigned index = (unsigned)given;                                                                           \
         return reflect_check_constant(thread, class->file, index, tags) ? (type)(result) : 0;                       \
     }
@@ -30,7 +31,7 @@ JNIEXPORT jobject JNICALL JVM_GetClassConstantPool(JNIEnv *env, jclass mirror) {
 
 JNIEXPORT jint JNICALL JVM_ConstantPoolGetSize(JNIEnv *env, UNUSED jobject pool, jclass mirror) {
     JNI_ENTER(env);
-    return jni_class(mirror)->file->constant_count;
+    return class_newest(jni_class(mirror))->file->constant_count;
 }
 
 static Class *class_at(Thread *thread, Class *class, unsigned index, bool may_load) {

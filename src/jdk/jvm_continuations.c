@@ -1,8 +1,11 @@
 // The natives of Continuation and VirtualThread.
+#include "base/flags.h"
 #include "jdk/boot.h"
 #include "jdk/builtins.h"
 #include "jdk/jni_support.h"
+#include "runtime/agent_hooks.h"
 #include "runtime/continuation.h"
+#include "runtime/debuggee.h"
 #include "runtime/exceptions.h"
 #include "runtime/virtual_thread.h"
 
@@ -42,6 +45,30 @@ static Value set_current_thread(Thread *thread, Value *arguments) {
     return value_void();
 }
 
+static Value notify_switch(Thread *thread, Value *arguments) {
+    if (flags.Debuggable) debuggee_set_switching(thread, arguments[1].as_int);
+    return value_void();
+}
+
+static Value notify_start(Thread *thread, UNUSED Value *arguments) {
+    if (flags.Debuggable) debuggee_set_switching(thread, false);
+    TELL_AGENTS(thread_started, thread);
+    return value_void();
+}
+
+static Value notify_end(Thread *thread, UNUSED Value *arguments) {
+    TELL_AGENTS(thread_ending, thread);
+    if (flags.Debuggable || AGENTS_LISTEN(thread_ending)) debuggee_end(thread);
+    thread->debugging.is_switching = flags.Debuggable;
+    return value_void();
+}
+
+// The class library holds a lock that a debugger may need.
+static Value defer_suspension(Thread *thread, Value *arguments) {
+    if (flags.Debuggable) thread->debugging.suspension_deferrals += arguments[0].as_int ? 1 : -1;
+    return value_void();
+}
+
 void continuation_builtins_initialize(void) {
     static const BuiltinRow continuation[] = {{"enterSpecial", NULL, enter_special},
                                               {"doYield", NULL, do_yield},
@@ -49,11 +76,11 @@ void continuation_builtins_initialize(void) {
                                               {"unpin", NULL, unpin},
                                               {"isPinned0", NULL, is_pinned}};
     static const BuiltinRow thread[] = {{"setCurrentThread", NULL, set_current_thread}};
-    static const BuiltinRow virtual_thread[] = {{"notifyJvmtiStart", NULL, builtin_do_nothing},
-                                                {"notifyJvmtiEnd", NULL, builtin_do_nothing},
-                                                {"notifyJvmtiMount", NULL, builtin_do_nothing},
-                                                {"notifyJvmtiUnmount", NULL, builtin_do_nothing},
-                                                {"notifyJvmtiDisableSuspend", NULL, builtin_do_nothing}};
+    static const BuiltinRow virtual_thread[] = {{"notifyJvmtiStart", NULL, notify_start},
+                                                {"notifyJvmtiEnd", NULL, notify_end},
+                                                {"notifyJvmtiMount", NULL, notify_switch},
+                                                {"notifyJvmtiUnmount", NULL, notify_switch},
+                                                {"notifyJvmtiDisableSuspend", NULL, defer_suspension}};
     static const BuiltinTable tables[] = {BUILTIN_TABLE("jdk/internal/vm/Continuation", continuation),
                                           BUILTIN_TABLE("java/lang/Thread", thread),
                                           BUILTIN_TABLE("java/lang/VirtualThread", virtual_thread)};
@@ -75,7 +102,7 @@ JNIEXPORT jobject JNICALL JVM_TakeVirtualThreadListToUnblock(JNIEnv *env, UNUSED
     return jni_local(thread, virtual_threads_take_unblocked(thread));
 }
 
-// These report to agents and recordings, and the VM has neither.
+// The class library registers these, but the builtins above run instead.
 JNIEXPORT void JNICALL JVM_VirtualThreadStart(UNUSED JNIEnv *env, UNUSED jobject thread) {}
 JNIEXPORT void JNICALL JVM_VirtualThreadEnd(UNUSED JNIEnv *env, UNUSED jobject thread) {}
 JNIEXPORT void JNICALL JVM_VirtualThreadMount(UNUSED JNIEnv *env, UNUSED jobject thread, UNUSED jboolean hide) {}

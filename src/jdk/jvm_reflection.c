@@ -4,6 +4,7 @@
 #include "jdk/jni_support.h"
 #include "model/members.h"
 #include "model/names.h"
+#include "model/versions.h"
 #include "runtime/access.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
@@ -61,7 +62,7 @@ JNIEXPORT jint JNICALL JVM_GetClassFileVersion(JNIEnv *env, jclass mirror) {
 
 JNIEXPORT jstring JNICALL JVM_GetClassSignature(JNIEnv *env, jclass mirror) {
     JNI_ENTER(env);
-    const Class *class = class_with_file(mirror);
+    const Class *class = class_newest(class_with_file(mirror));
     return class ? jni_local(thread, reflect_signature(thread, class, class_file_attributes(class->file))) : NULL;
 }
 
@@ -69,7 +70,7 @@ JNIEXPORT jstring JNICALL JVM_GetClassSignature(JNIEnv *env, jclass mirror) {
 
 static jbyteArray class_attribute(JNIEnv *env, jclass mirror, AttributeName name) {
     JNI_ENTER(env);
-    const Class *class = class_with_file(mirror);
+    const Class *class = class_newest(class_with_file(mirror));
     return class ? jni_local(thread, reflect_attribute(thread, class, class_file_attributes(class->file), name)) : NULL;
 }
 
@@ -84,7 +85,7 @@ JNIEXPORT jbyteArray JNICALL JVM_GetClassTypeAnnotations(JNIEnv *env, jclass mir
 JNIEXPORT jbyteArray JNICALL JVM_GetFieldTypeAnnotations(JNIEnv *env, jobject reflected) {
     JNI_ENTER(env);
     const Field *field = field_from_reflected(jni_object(reflected));
-    const Class *holder = field->holder;
+    const Class *holder = class_newest(field->holder);
     Member member = class_file_field(holder->file, (unsigned)(field - holder->fields));
     return jni_local(thread, reflect_attribute(thread, holder, member.attributes, ATTRIBUTE_TYPE_ANNOTATIONS));
 }
@@ -95,7 +96,7 @@ static Attributes method_attributes(const Method *method) {
 
 JNIEXPORT jbyteArray JNICALL JVM_GetMethodTypeAnnotations(JNIEnv *env, jobject executable) {
     JNI_ENTER(env);
-    const Method *method = method_from_reflected(jni_object(executable));
+    const Method *method = method_newest(method_from_reflected(jni_object(executable)));
     return jni_local(thread,
                      reflect_attribute(thread, method->holder, method_attributes(method), ATTRIBUTE_TYPE_ANNOTATIONS));
 }
@@ -166,7 +167,7 @@ static Object *reflect_parameter(Thread *thread, jobject executable, const Class
 
 JNIEXPORT jobjectArray JNICALL JVM_GetMethodParameters(JNIEnv *env, jobject executable) {
     JNI_ENTER(env);
-    const Method *method = method_from_reflected(jni_object(executable));
+    const Method *method = method_newest(method_from_reflected(jni_object(executable)));
     const ClassFile *file = method->holder->file;
     Attribute attribute = attribute_find(file, method_attributes(method), ATTRIBUTE_METHOD_PARAMETERS);
     if (!attribute.data) return NULL;
@@ -200,7 +201,7 @@ JNIEXPORT jboolean JNICALL JVM_IsRecord(JNIEnv *env, jclass mirror) {
 
 JNIEXPORT jobjectArray JNICALL JVM_GetRecordComponents(JNIEnv *env, jclass mirror) {
     JNI_ENTER(env);
-    Class *class = class_with_file(mirror);
+    Class *class = class_newest(class_with_file(mirror));
     if (!class || !attribute_find(class->file, class_file_attributes(class->file), ATTRIBUTE_RECORD).data) return NULL;
     Member component;
     unsigned count = 0;

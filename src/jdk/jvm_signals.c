@@ -7,6 +7,7 @@
 #include "jdk/arguments.h"
 #include "jdk/boot.h"
 #include "os/clock.h"
+#include "runtime/agent_hooks.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_call.h"
 #include "runtime/java_thread.h"
@@ -42,6 +43,7 @@ static void dispatch(Thread *thread, int number) {
         SCOPED_TEXT(dump);
         thread_dump(thread, false, &dump);
         log_print("%s\n", text_string(&dump));
+        TELL_AGENTS(dump_requested, thread);
         return;
     }
     // Most runs see no signal, so the java.lang.Thread is made for the first.

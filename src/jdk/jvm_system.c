@@ -112,7 +112,9 @@ JNIEXPORT jboolean JNICALL JVM_IsForeignLinkerSupported(void) { return true; }
 
 JNIEXPORT jboolean JNICALL JVM_IsStaticallyLinked(void) { return false; }
 
-JNIEXPORT jboolean JNICALL JVM_PrintWarningAtDynamicAgentLoad(void) { return true; }
+JNIEXPORT jboolean JNICALL JVM_PrintWarningAtDynamicAgentLoad(void) {
+    return !FLAG_IS_GIVEN(EnableDynamicAgentLoading);
+}
 
 // It only feeds statistics, and Bromo keeps none of finalizers.
 JNIEXPORT void JNICALL JVM_ReportFinalizationComplete(UNUSED JNIEnv *env, UNUSED jobject object) {}

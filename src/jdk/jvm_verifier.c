@@ -4,12 +4,15 @@
 #include "jdk/jni_support.h"
 #include "model/members.h"
 #include "model/method_body.h"
+#include "model/versions.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
+#include "runtime/verification.h"
 
 static const Class *class_of(JNIEnv *env, jclass mirror) {
     JNI_ENTER(env);
-    return jni_class(mirror);
+    const Class *class = jni_class(mirror);
+    return class == class_origin(class_being_inferred) ? class_being_inferred : class;
 }
 
 // Defines an entry point whose answer is `expression`, in terms of `class` and the parameters after it.

@@ -41,10 +41,17 @@ enum ClassFlag {
     CLASS_INHERITS_DEFAULTS = 1 << 7,  // one of its superinterfaces declares defaults
     CLASS_SHARES_SECONDARIES = 1 << 8, // it has the same secondary supertypes as its superclass
     CLASS_GENERATED = 1 << 10,         // it may have been made at run time, with the program's data among its literals
+    CLASS_VERSION = 1 << 15,           // see model/versions.h
     CLASS_MORTAL = 1 << 9,             // it may be unloaded, so whatever uses it must keep its mirror alive
 };
 
-enum FieldFlag { FIELD_STABLE = 1 << 0, FIELD_INJECTED = 1 << 1, FIELD_CONTENDED = 1 << 2 };
+enum FieldFlag {
+    FIELD_STABLE = 1 << 0,
+    FIELD_INJECTED = 1 << 1,
+    FIELD_CONTENDED = 1 << 2,
+    FIELD_READS_WATCHED = 1 << 6, // see runtime/watches.h
+    FIELD_WRITES_WATCHED = 1 << 7,
+};
 
 typedef struct Field {
     Class *holder;
@@ -122,6 +129,7 @@ struct Class {
     Class *next_sibling;
     struct Dependents *dependents; // compiled code that assumes something of this class; owned by the code layer
 
+    _Atomic LowPointer history; // see model/versions.h
     uint32_t vtable_length;
     LowPointer vtable[]; // Method; never null. Interfaces' methods have no entries.
 };

@@ -20,8 +20,9 @@ static ClassIdentity compute(const Class *class) {
                                                    class->element_kind)};
     Digest bytes = class_file_digest(class->file);
     Digest whole = digest_add_word(
-        bytes,
-        (uint64_t)(class->flags & (CLASS_HIDDEN | CLASS_TRUSTS_FINALS | CLASS_FINALIZABLE)) << 8 | class->loader->role);
+        bytes, (uint64_t)(class->flags & (CLASS_HIDDEN | CLASS_VERSION | CLASS_TRUSTS_FINALS | CLASS_FINALIZABLE))
+                       << 8 |
+                   class->loader->role);
     if (class->super) whole = digest_join(whole, class_identity(class->super));
     // Which package-private methods it overrides depends on the loaders of its superclasses.
     for (const Class *super = class->super; super; super = super->super)

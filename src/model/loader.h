@@ -43,7 +43,8 @@ struct Module {
     ModuleList *_Atomic reads;
     Module *next; // of its loader
     _Atomic bool reads_unnamed;
-    bool is_open; // it exports everything
+    _Atomic bool is_transformed; // by an agent, whose classes it then reads
+    bool is_open;                // it exports everything
 };
 
 // A run-time package: two classes are in the same one exactly when their `package` pointers are equal.

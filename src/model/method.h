@@ -1,4 +1,4 @@
-// One version of a method. Frames, profiles and code name this, so a redefinition makes a new one.
+// One version of a method. Frames, profiles and code name this, so a redefinition makes a new one: model/versions.h.
 #pragma once
 
 #include "model/class.h"
@@ -21,6 +21,8 @@ enum MethodFlag {
     METHOD_VM_MADE = 1 << 9, // in no class file
     METHOD_THROWS =
         1 << 10, // its builtin throws the error of a failed selection: abstract, conflicting or inaccessible
+    METHOD_SUPERSEDED = 1 << 11, // by a redefinition; see method_current
+    METHOD_WATCHED = 1 << 12,    // by a debugger, so it is only interpreted
 };
 
 struct Method {

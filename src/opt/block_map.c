@@ -1,5 +1,6 @@
 #include "opt/block_map.h"
 
+#include "base/flags.h"
 #include "model/method_body.h"
 #include "opt/vm.h"
 
@@ -165,7 +166,8 @@ static BlockMap *build(Compilation *compilation, Method *method, unsigned entry_
     if (flow->has_subroutines) return NULL;
     BlockMap *map = ARENA_NEW(arena, BlockMap);
     map->flow = flow;
-    map->liveness = liveness_build(arena, flow);
+    map->liveness = flags.Debuggable ? liveness_of_all_values(arena, flow, type_flow_cached(&method->type_flow, &body))
+                                     : liveness_build(arena, flow);
     map->innermost = ARENA_NEW_ARRAY(arena, BytecodeLoop *, flow->block_count);
     map->copies = ARENA_NEW_ARRAY(arena, Region *, flow->block_count);
     Mapper mapper = {.arena = arena,

@@ -85,6 +85,7 @@ static const char *objection(Parser *parser, const Call *call, float frequency) 
     Method *callee = call->target;
     unsigned size = callee->code_length, nodes = parser->emitter->emitted;
     if (callee->flags & METHOD_BUILTIN) return "no bytecode";
+    if (callee->flags & METHOD_WATCHED) return "watched by a debugger";
     if (callee->flags & (METHOD_DONT_INLINE | METHOD_CHANGES_CURRENT_THREAD)) return "annotated";
     if (parser->compilation->lessons->forbids_inlining) return "too large before";
     if (callee->holder->state == CLASS_LOADED) return "not linked";

@@ -1,4 +1,5 @@
 // Methods that become a few nodes. The receiver is not null. A guard here runs the whole call again in the interpreter.
+#include "base/flags.h"
 #include "opt/parser.h"
 
 #include "heap/mutator.h"
@@ -276,7 +277,7 @@ bool expand_intrinsic(Parser *parser, Call *call) {
         return expand_thread_field(parser, call, offsetof(Thread, scoped_value_cache), false);
     case INTRINSIC_VIRTUAL_THREAD_NOTIFY_MOUNT:
     case INTRINSIC_VIRTUAL_THREAD_NOTIFY_UNMOUNT:
-    case INTRINSIC_VIRTUAL_THREAD_NOTIFY_SUSPEND: return yield(parser, call, NULL); // no agent listens
+    case INTRINSIC_VIRTUAL_THREAD_NOTIFY_SUSPEND: return !flags.Debuggable && yield(parser, call, NULL);
     case INTRINSIC_THREAD_ENSURE_MATERIALIZED: return expand_keep_alive(parser, call, true);
     case INTRINSIC_REACHABILITY_FENCE: return expand_keep_alive(parser, call, false);
     case INTRINSIC_CLASS_IS_INSTANCE:

@@ -4,6 +4,7 @@
 #include "classfile/descriptor.h"
 #include "model/intrinsics.h"
 #include "model/members.h"
+#include "model/versions.h"
 #include "runtime/method_handles.h"
 
 // A receiver class that is not the only one earns a test of its own with this share of the calls that are left.
@@ -29,7 +30,8 @@ void call_out_of_line(Parser *parser, Call *call) {
 static void learn_argument_types(Parser *parser, const Call *call) {
     const Method *callee = call->target;
     Node **argument = call->arguments;
-    if (!(callee->access & ACC_STATIC)) learn_type(parser->emitter, *argument++, type_of_class(callee->holder));
+    if (!(callee->access & ACC_STATIC))
+        learn_type(parser->emitter, *argument++, type_of_class(class_origin(callee->holder)));
     DescriptorType type;
     for (const char *cursor = callee->descriptor->text; descriptor_next_parameter(&cursor, &type); argument++)
         if (type.kind == KIND_REFERENCE && !type_here(parser->emitter, *argument).class)
@@ -80,6 +82,7 @@ static Node *note_box(Parser *parser, const Call *call, Join *results) {
 // The receiver, if there is one, is not null.
 static void call_bound(Parser *parser, Call *call) {
     if (is_unreachable(parser->emitter)) return;
+    call->target = method_current(call->target);
     if (call->target->intrinsic && (call_through_handle(parser, call) || expand_intrinsic(parser, call))) return;
     const BlockMap *map = plan_inlining(parser, call);
     if (!map) return call_out_of_line(parser, call);

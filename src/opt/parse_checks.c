@@ -2,6 +2,7 @@
 // exception goes to the handlers of the inlined frames without leaving the code.
 #include "opt/parser.h"
 
+#include "base/flags.h"
 #include "base/symbol.h"
 
 #define COLD_ESCAPE_SHARE 0.5f
@@ -54,16 +55,21 @@ static void go_to_handler(Parser *parser, unsigned handler_bci, Node *exception)
     parser->top = top;
 }
 
+static void throw_through_runtime(Parser *parser, Node *exception) {
+    if (is_unreachable(parser->emitter)) return;
+    emit_node(parser->emitter, runtime_call_node(parser, RUNTIME_THROW, KIND_VOID, 1, &exception));
+    end_unreachably(parser);
+}
+
+// Under a debugger every exception goes through the unwinder, which reports it.
 void throw_here(Parser *parser, Node *exception) {
+    if (flags.Debuggable) return throw_through_runtime(parser, exception);
     const FlowBlock *block = parser->region->block;
     for (unsigned i = 0; i < block->handler_count && !is_unreachable(parser->emitter); i++) {
         ExceptionHandler handler = body_handler(&parser->map->flow->body, block->handlers[i]);
         if (!handler.catch_type) return go_to_handler(parser, handler.handler, exception);
         Class *caught = vm_resolved_class(parser->compilation, parser->method->holder, handler.catch_type);
-        if (!caught) { // only the runtime may resolve it
-            emit_node(parser->emitter, runtime_call_node(parser, RUNTIME_THROW, KIND_VOID, 1, &exception));
-            return end_unreachably(parser);
-        }
+        if (!caught) return throw_through_runtime(parser, exception); // only the runtime may resolve it
         Test matches = is_subtype(parser, emit_class_of(parser, exception), constant_class(parser->graph, caught));
         Block *rest = emit_fork(parser->emitter, matches, 0.5f);
         go_to_handler(parser, handler.handler, exception);
@@ -80,7 +86,7 @@ static bool has_work_on_unwind(const Parser *parser) {
 
 static void add_exception_edge(Parser *parser, float probability) {
     Emitter *emitter = parser->emitter;
-    if (is_unreachable(emitter) || !has_work_on_unwind(parser)) return;
+    if (is_unreachable(emitter) || flags.Debuggable || !has_work_on_unwind(parser)) return;
     Block *from = emitter->block;
     block_append(from, node_new(parser->graph, IR_CATCH, KIND_VOID, 0, NULL));
     Block *returned = emitter_add_successor(emitter, from, 1 - probability);
@@ -135,7 +141,7 @@ static bool drops_exception(const Parser *parser, unsigned handler) {
 // If the handler that would catch what a failed check throws is inlined and never looks at it, gives the class that it
 // catches. A blank instance of that finds the same handler, and needs no stack trace.
 static Class *class_that_swallows(const Parser *parser, RuntimeCall thrower) {
-    if (thrower == RUNTIME_THROW_NOT_IMPLEMENTING) return NULL;
+    if (thrower == RUNTIME_THROW_NOT_IMPLEMENTING || flags.Debuggable) return NULL;
     for (; parser; parser = parser->caller) {
         const FlowBlock *block = parser->region->block;
         for (unsigned i = 0; i < block->handler_count; i++) {

@@ -3,6 +3,7 @@
 
 #include "classfile/descriptor.h"
 #include "model/method_body.h"
+#include "model/versions.h"
 
 #include <string.h>
 
@@ -385,7 +386,8 @@ static Node *emit_parameter(Parser *parser, int slot, Kind kind, Type type) {
 static void take_arguments(Parser *parser) {
     Method *method = parser->method;
     if (!(method->access & ACC_STATIC))
-        push(parser, emit_parameter(parser, 0, KIND_REFERENCE, type_non_null(type_of_class(method->holder))));
+        push(parser,
+             emit_parameter(parser, 0, KIND_REFERENCE, type_non_null(type_of_class(class_origin(method->holder)))));
     DescriptorType type;
     for (const char *cursor = method->descriptor->text; descriptor_next_parameter(&cursor, &type);)
         push(parser, emit_parameter(parser, (int)parser->top, kind_on_stack(type.kind),
@@ -408,8 +410,9 @@ static void take_lower_frame(Parser *parser, unsigned bci) {
     for (unsigned i = 0; i < local_count(parser); i++) {
         if (!local_is_live(live, i)) continue;
         bool is_receiver = i == 0 && !(method->access & ACC_STATIC) && !is_ever_assigned(parser, 0);
-        parser->slots[i] = emit_parameter(
-            parser, (int)i, kinds[i], is_receiver ? type_non_null(type_of_class(method->holder)) : type_of_class(NULL));
+        parser->slots[i] = emit_parameter(parser, (int)i, kinds[i],
+                                          is_receiver ? type_non_null(type_of_class(class_origin(method->holder)))
+                                                      : type_of_class(NULL));
     }
     if (method->access & ACC_SYNCHRONIZED)
         parser->locked = emit_parameter(parser, LOCKED_SLOT, KIND_REFERENCE, type_non_null(type_of_class(NULL)));

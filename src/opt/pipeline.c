@@ -131,6 +131,15 @@ static bool install(Compilation *compilation, CompiledMethod *compiled) {
         if (is_kept(assumption)) VECTOR_PUSH(&assumptions, *assumption);
     VECTOR_FOR_EACH (node, &compilation->objects)
         if ((*node)->object->embedded) VECTOR_PUSH(&roots, (*node)->object->slot);
+    VECTOR(LowPointer) inlined = {.arena = &compilation->arena};
+    HashTable listed = {.arena = &compilation->arena};
+    VECTOR_FOR_EACH (assumption, &compilation->assumptions) {
+        if (assumption->kind != ASSUME_METHOD || hash_table_get(&listed, assumption->method)) continue;
+        hash_table_put(&listed, assumption->method, assumption->method);
+        VECTOR_PUSH(&inlined, to_low(assumption->method));
+    }
+    compiled->data.inlined = inlined.items;
+    compiled->data.inlined_count = inlined.count;
     compiled->data.assumptions = assumptions.items;
     compiled->data.assumption_count = assumptions.count;
     compiled->data.roots = roots.items;

@@ -7,6 +7,7 @@
 #include "model/hierarchy.h"
 #include "model/loader.h"
 #include "model/members.h"
+#include "model/versions.h"
 #include "opt/optimizer.h"
 #include "opt/type.h"
 #include "runtime/loading.h"
@@ -52,8 +53,8 @@ static bool waits_for_initialization(const Method *method, Link link, LinkUse us
         class = callee->holder;
     } else if (use == LINK_GET_STATIC || use == LINK_PUT_STATIC) {
         const Field *field = from_low(link.target);
-        bool may_write =
-            !(field->access & ACC_FINAL) || (field->holder == method->holder && method->name == SYMBOL("<clinit>"));
+        bool may_write = !(field->access & ACC_FINAL) ||
+                         (field->holder == class_origin(method->holder) && method->name == SYMBOL("<clinit>"));
         if (!(field->access & ACC_STATIC) || (use == LINK_PUT_STATIC && !may_write)) return false;
         class = field->holder;
     } else {
@@ -261,6 +262,7 @@ Node *vm_constant_in(Compilation *compilation, Handle root, bool is_literal) {
 }
 
 Node *vm_mirror(Compilation *compilation, Class *class) {
+    class = class_origin(class);
     VECTOR_FOR_EACH (each, &compilation->objects)
         if ((*each)->object->mirrored == class) return *each;
     return vm_constant_in(compilation, class->mirror, false);

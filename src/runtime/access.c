@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/names.h"
+#include "model/versions.h"
 #include "runtime/exceptions.h"
 #include "runtime/loading.h"
 #include "runtime/monitor.h"
@@ -85,6 +86,7 @@ static bool hosts(const Class *host, const Class *class) {
 }
 
 Class *class_nest_host(Thread *thread, Class *class) {
+    class = class_origin(class);
     if (class->nest_host) return class->nest_host;
     const ClassFile *file = class->file;
     unsigned index = file ? attribute_index(file, class_file_attributes(file), ATTRIBUTE_NEST_HOST) : 0;
@@ -103,6 +105,7 @@ static bool are_nestmates(Thread *thread, Class *first, Class *second) {
 
 // False with an exception pending if a nest host could not be loaded for want of resources.
 static bool member_is_accessible(Thread *thread, uint16_t access, Class *holder, const Class *class, Class *from) {
+    from = class_origin(from);
     if (access & ACC_PUBLIC || holder == from) return true;
     if (access & ACC_PRIVATE) return are_nestmates(thread, from, holder);
     if (holder->package == from->package) return true;

@@ -5,6 +5,7 @@
 #include "heap/copy.h"
 #include "heap/heap.h"
 #include "model/names.h"
+#include "runtime/agent_hooks.h"
 #include "runtime/array_copy.h"
 #include "runtime/budget.h"
 #include "runtime/calls.h"
@@ -25,7 +26,9 @@ Object *new_object_of_size(Thread *thread, Class *class, size_t size) {
     if (UNLIKELY(!object) && budget_widen_heap(thread)) object = heap_allocate(&thread->mutator, size);
     if (UNLIKELY(!object)) {
         if (!refusal) refusal = heap_take_refusal();
-        throw_out_of_memory(thread, refusal ? refusal : "Java heap space");
+        if (!refusal) refusal = "Java heap space";
+        if (!thread->making_error) TELL_AGENTS(exhausted, thread, RESOURCE_HEAP, refusal);
+        throw_out_of_memory(thread, refusal);
         return NULL;
     }
     atomic_store_explicit(&object->header, class->prototype_header, memory_order_relaxed);
@@ -134,14 +137,30 @@ void register_finalizer(Thread *thread, Handle object) {
     if (method) JAVA_CALL(thread, method, value_object(*object));
 }
 
-Object *runtime_new_instance(Thread *thread, Class *class) { return new_instance(thread, class); }
+// Compiled code takes a new object to be young, so one that a collection has seen meanwhile is replaced.
+static Object *report_sample(Thread *thread, Object *object) {
+    HANDLE_SCOPE(thread);
+    Handle sample = handle_new(thread, object);
+    uint64_t collections = heap_collection_count();
+    TELL_AGENTS(allocated, thread, sample);
+    if (heap_collection_count() == collections) return *sample;
+    Class *class = object_class(*sample);
+    return class_is_array(class) ? new_array(thread, class, array_length(*sample)) : new_instance(thread, class);
+}
+
+static inline Object *sampled(Thread *thread, Object *object) {
+    bool is_due = AGENTS_LISTEN(allocated) && object && heap_allocated_by(&thread->mutator) >= thread->next_sample;
+    return is_due ? report_sample(thread, object) : object;
+}
+
+Object *runtime_new_instance(Thread *thread, Class *class) { return sampled(thread, new_instance(thread, class)); }
 
 Object *runtime_new_array(Thread *thread, Class *array_class, int32_t length) {
-    return new_array(thread, array_class, length);
+    return sampled(thread, new_array(thread, array_class, length));
 }
 
 Object *runtime_new_array_of(Thread *thread, Class *component, int32_t length) {
-    return new_array_of(thread, component, length);
+    return sampled(thread, new_array_of(thread, component, length));
 }
 
 Object *runtime_new_multi_array(Thread *thread, Class *array_class, int32_t dimensions, Value *lengths) {

@@ -6,6 +6,7 @@
 #include "base/vector.h"
 #include "model/method_body.h"
 #include "model/names.h"
+#include "model/versions.h"
 #include "runtime/allocation.h"
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
@@ -63,7 +64,7 @@ static uint32_t collect(Activation activation, bool show_hidden, TraceEntry *ent
 
 static void skip_own_methods(Activation *activation, const Class *class, const Symbol *name) {
     while (activation->method && activation->method->name == name &&
-           class_is_subtype(class, activation->method->holder))
+           class_is_subtype(class, class_origin(activation->method->holder)))
         activation_next(activation);
 }
 
@@ -131,7 +132,7 @@ bool backtrace_origin(Object *throwable, Method **method, unsigned *bci) {
 int method_line_number(const Method *method, unsigned bci) {
     if (method->access & ACC_NATIVE) return NATIVE_LINE;
     if (method->flags & METHOD_VM_MADE) return UNKNOWN_LINE;
-    MethodBody body = method_body(method);
+    MethodBody body = method_body(method_described(method));
     return body.code ? body_line_number(&body, bci) : UNKNOWN_LINE;
 }
 

@@ -19,9 +19,11 @@ typedef struct PathEntry {
     char *path;
     bool is_opened;
     void *jar;
+    struct PathEntry *_Atomic next;
 } PathEntry;
 
-static VECTOR(PathEntry) entries = {.category = MEMORY_RUNTIME};
+static PathEntry *_Atomic entries; // it grows at the end while it is read
+static _Atomic bool is_appended;
 static Mutex entries_lock; // taken by safe threads only
 
 // The JDK's libzip.
@@ -31,12 +33,23 @@ static struct {
     uint8_t (*read)(void *jar, void *entry, uint8_t *buffer, char *name);
 } zip;
 
+static void add_entry(const Symbol *module, char *path) {
+    PathEntry *entry = MEMORY_NEW(MEMORY_RUNTIME, PathEntry);
+    entry->module = module;
+    entry->path = path;
+    PathEntry *_Atomic *link = &entries;
+    for (PathEntry *taken = NULL; !atomic_compare_exchange_strong(link, &taken, entry); taken = NULL)
+        link = &taken->next;
+    if (!module) is_appended = true;
+}
+
+void boot_path_append(const char *path) { add_entry(NULL, memory_duplicate_string(MEMORY_RUNTIME, path)); }
+bool boot_path_is_appended(void) { return is_appended; }
+
 static void add_entries(const Symbol *module, const char *paths) {
     while (*paths) {
         size_t length = strcspn(paths, ":");
-        if (length)
-            VECTOR_PUSH(&entries, (PathEntry){.module = module,
-                                              .path = memory_format(MEMORY_RUNTIME, "%.*s", (int)length, paths)});
+        if (length) add_entry(module, memory_format(MEMORY_RUNTIME, "%.*s", (int)length, paths));
         paths += length + (paths[length] == ':');
     }
 }
@@ -130,7 +143,7 @@ ClassBytes boot_path_find(Thread *thread, const Symbol *name, const char **sourc
     bool has_all_packages = __atomic_load_n(&java_base->object, __ATOMIC_ACQUIRE);
     const Package *package = loader_find_package(boot_loader, package_name_of(symbol_utf8(name)));
     const Module *module = package ? package->module : has_all_packages ? boot_loader->unnamed_module : java_base;
-    VECTOR_FOR_EACH (entry, &entries) {
+    for (PathEntry *entry = entries; entry; entry = entry->next) {
         if (entry->module != module->name) continue;
         ClassBytes found = read_from_entry(thread, entry, name);
         *source = entry->path;

@@ -2,6 +2,7 @@
 // programs look at those.
 #include "base/symbol.h"
 #include "model/members.h"
+#include "model/versions.h"
 #include "runtime/allocation.h"
 #include "runtime/bootstraps.h"
 #include "runtime/boxing.h"
@@ -91,7 +92,7 @@ static bool read_signature(StandardSite *site, unsigned position, Signature *sig
 // Whether a nestmate's instruction does what the caller's method handle would.
 static bool is_callable_by_nestmate(const Lambda *lambda) {
     const Method *method = lambda->method;
-    const Class *caller = lambda->site->caller;
+    const Class *caller = class_origin(lambda->site->caller);
     if (method->flags & METHOD_CALLER_SENSITIVE) return false;
     if (method->access & ACC_PROTECTED && method->holder->package != caller->package) return false;
     return lambda->target.kind != REF_INVOKE_SPECIAL ||

@@ -1,6 +1,8 @@
 #include "runtime/continuation.h"
 
+#include "base/flags.h"
 #include "code/stubs.h"
+#include "runtime/debuggee.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_call.h"
 #include "runtime/loading.h"
@@ -36,10 +38,7 @@ static void thaw_tail(Thread *thread, uint8_t *end) {
 // Nothing between the end of one run and the start of the next is a safepoint, so the result needs no handle.
 static void resume(Thread *thread, ContinuationEntry *entry) {
     struct Blockage *blockage = KNOWN_FIELD(struct Blockage *, *entry->continuation, OFFSET_CONTINUATION_BLOCKAGE);
-    if (blockage) {
-        if (!monitor_resume(thread, blockage)) return;
-        KNOWN_FIELD(struct Blockage *, *entry->continuation, OFFSET_CONTINUATION_BLOCKAGE) = NULL;
-    }
+    if (blockage && !monitor_resume(thread, blockage)) return;
     Value result = value_int(NOT_PINNED);
     unsigned frame_count = FIRST_THAW_FRAMES;
     for (Object *chunk; !entry->yielded && (chunk = continuation_tail(*entry->continuation)) != NULL;) {
@@ -130,5 +129,6 @@ void virtual_thread_stay(Thread *thread) { *thread->continuation->spare_chunk = 
 
 void virtual_thread_unmount(Thread *thread, struct Blockage *blockage) {
     KNOWN_FIELD(struct Blockage *, *thread->continuation->continuation, OFFSET_CONTINUATION_BLOCKAGE) = blockage;
+    if (UNLIKELY(flags.Debuggable)) debuggee_set_switching(thread, true);
     leave(thread, thread->anchor.sp);
 }

@@ -14,11 +14,13 @@
 #include "model/hierarchy.h"
 #include "model/names.h"
 #include "runtime/access.h"
+#include "runtime/agent_hooks.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/installation.h"
 #include "runtime/mirrors.h"
 #include "runtime/read_ahead.h"
+#include "runtime/redefinition.h"
 #include "runtime/unloading.h"
 
 // A class whose supertypes this thread is loading.
@@ -43,7 +45,7 @@ static bool is_jdk_loader(const Loader *loader) {
 }
 
 static bool is_from_image(const Definition *definition) {
-    return definition->loader->role != LOADER_CUSTOM && definition->source &&
+    return definition->loader->role != LOADER_CUSTOM && !definition->is_transformed && definition->source &&
            strncmp(definition->source, "jrt:/", 5) == 0;
 }
 
@@ -263,7 +265,8 @@ static Package *package_for(Loader *loader, const Symbol *class_name) {
 // A shortcut takes none of a JDK loader's locks, so it may define a class that the loader has just found.
 static bool was_overtaken(const Definition *definition, const Class *rival) {
     return definition->loader->role != LOADER_CUSTOM && definition->source && strchr(definition->source, ':') &&
-           digest_equals(class_file_digest(rival->file), digest_of(definition->bytes, definition->length));
+           (AGENTS_LISTEN(transform) ||
+            digest_equals(class_file_digest(rival->file), digest_of(definition->bytes, definition->length)));
 }
 
 // *is_kept says whether a class now refers to the bytes. `prepared` may be null.
@@ -299,6 +302,7 @@ static Class *derive(Thread *thread, const Definition *definition, const ClassFi
         statistics.classes_loaded++;
         LOG(CLASS_LOAD, INFO, "%s source: %s", class_external_name(outcome.class),
             definition->source ? definition->source : "__JVM_DefineClass__");
+        TELL_AGENTS(class_loaded, thread, outcome.class);
         return outcome.class;
     } else if (outcome.overridden) {
         throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR, "class %s overrides final method %s.%s%s",
@@ -318,7 +322,7 @@ static void unpack(ClassBytes *bytes, const ClassFile *packed) {
     bytes->is_allocated = true;
 }
 
-static Class *define_from(Thread *thread, Definition definition, ClassBytes bytes, bool may_race) {
+static Class *define_unchanged(Thread *thread, Definition definition, ClassBytes bytes, bool may_race) {
     Reading reading = reading_for(&definition);
     BundledClass bundled = bytes.key.low ? bundle_find(bytes.key) : (BundledClass){0};
     bool is_bundled = bundled.file && is_same_reading(bundled.reading, reading);
@@ -336,6 +340,51 @@ static Class *define_from(Thread *thread, Definition definition, ClassBytes byte
     if (file && !is_bundled) class_file_free(file);
     if (bytes.is_allocated && (!is_kept || is_bundled)) memory_free(MEMORY_CLASS_FILES, (void *)bytes.bytes);
     return class;
+}
+
+// Agents run Java code, which must not happen where the program has asked for no class. Only the error that says so may
+// be loaded there.
+static bool is_ahead_of_need(const Thread *thread, const Definition *definition) {
+    return thread->may_not_ask_loaders && thread->resolving_entry == thread->java_entry &&
+           definition->name != SYMBOL("java/lang/InternalError");
+}
+
+static bool is_well_formed(Thread *thread, Definition definition, ClassBytes bytes) {
+    definition.bytes = bytes.bytes;
+    definition.length = bytes.length;
+    ClassFile *file = parse(thread, &definition, (Reading){0});
+    if (file) class_file_free(file);
+    return file != NULL;
+}
+
+// The cache's parsed file is still used if no agent changes anything.
+static Class *define_transformed(Thread *thread, Definition definition, ClassBytes bytes, bool may_race) {
+    if (!bytes.bytes) unpack(&bytes, bundle_find(bytes.key).file);
+    Transformation change = {definition.loader, definition.name, definition.protection_domain, .bytes = bytes.bytes,
+                             .length = bytes.length};
+    if (is_ahead_of_need(thread, &definition))
+        throw_new(thread, INTERNAL_ERROR, NULL); // resolution does not remember this kind
+    else
+        TELL_AGENTS(transform, thread, &change);
+    if (change.changed) {
+        if (bytes.is_allocated) memory_free(MEMORY_CLASS_FILES, (void *)bytes.bytes);
+        bytes = (ClassBytes){.bytes = change.changed, .length = change.length, .is_allocated = true};
+        definition.is_transformed = true;
+    }
+    Class *class = NULL;
+    if (!has_exception(thread) &&
+        (!change.changed || !is_trusted(&definition) || is_well_formed(thread, definition, bytes)))
+        class = define_unchanged(thread, definition, bytes, may_race);
+    else if (bytes.is_allocated)
+        memory_free(MEMORY_CLASS_FILES, (void *)bytes.bytes);
+    if (class && change.base) class_set_base_bytes(class, change.base, change.base_length);
+    memory_free(MEMORY_CLASS_FILES, change.base);
+    return class;
+}
+
+static Class *define_from(Thread *thread, Definition definition, ClassBytes bytes, bool may_race) {
+    bool is_offered = AGENTS_LISTEN(transform) && !definition.hidden;
+    return (is_offered ? define_transformed : define_unchanged)(thread, definition, bytes, may_race);
 }
 
 Class *class_define(Thread *thread, const Definition *definition) {

@@ -10,15 +10,18 @@
 #include "code/deoptimization_state.h"
 #include "code/stubs.h"
 #include "heap/barrier.h"
+#include "heap/root_set.h"
 #include "model/method_body.h"
 #include "model/names.h"
 #include "runtime/allocation.h"
 #include "runtime/boxing.h"
 #include "runtime/calls.h"
 #include "runtime/exceptions.h"
+#include "runtime/frame.h"
 #include "runtime/handles.h"
 #include "runtime/installation.h"
 #include "runtime/monitor.h"
+#include "runtime/safepoint.h"
 
 enum { RESULT_REGISTER_NUMBER = 0, STRESS_PATCH_ODDS = 16 };
 
@@ -44,6 +47,7 @@ typedef struct ObjectState {
     VECTOR(FieldState) fields;
     bool is_canonical;
     bool is_needed;
+    bool is_filled;
     Handle made;
 } ObjectState;
 
@@ -55,7 +59,21 @@ typedef struct Deoptimization {
     Arena arena;
     VECTOR(FrameState) frames; // innermost first
     VECTOR(ObjectState) objects;
+    Thread *owner; // of a frame that is inspected, if it can be amended
 } Deoptimization;
+
+// What a debugger has done to a frame whose code is patched, which takes effect when the frame is deoptimised.
+// References are root slots.
+typedef struct Amendment {
+    const uint8_t *sp;
+    VECTOR(Handle) objects; // the removed objects that have been made
+    VECTOR(struct {
+        unsigned frame;
+        unsigned slot;
+        StateValue value;
+    }) writes;
+    struct Amendment *next;
+} Amendment;
 
 static StateValue capture(Thread *thread, StateType type, Value value) {
     if (type == STATE_STORED_REFERENCE)
@@ -141,6 +159,40 @@ static Value value_of(const Deoptimization *work, StateValue value) {
     return (Value){.bits = value.payload};
 }
 
+static Amendment **find_amendment(Thread *owner, const uint8_t *sp) {
+    Amendment **link = &owner->debugging.amendments;
+    while (*link && (*link)->sp != sp) link = &(*link)->next;
+    return link;
+}
+
+static void apply_amendment(Deoptimization *work, const Amendment *amendment) {
+    if (!amendment) return;
+    for (uint32_t index = 0; index < amendment->objects.count; index++) {
+        if (!amendment->objects.items[index]) continue;
+        work->objects.items[index].made = handle_new(work->thread, *amendment->objects.items[index]);
+        work->objects.items[index].is_filled = true;
+    }
+    VECTOR_FOR_EACH (write, &amendment->writes) {
+        StateValue value = write->value;
+        if (value.type == STATE_REFERENCE) value = capture(work->thread, value.type, value_of(work, value));
+        work->frames.items[write->frame].slots[write->slot] = value;
+    }
+}
+
+static void consume_amendment(Deoptimization *work) {
+    Amendment **link = find_amendment(work->thread, work->sp), *amendment = *link;
+    if (LIKELY(!amendment)) return;
+    apply_amendment(work, amendment);
+    *link = amendment->next;
+    VECTOR_FOR_EACH (object, &amendment->objects)
+        if (*object) root_free(*object);
+    VECTOR_FOR_EACH (write, &amendment->writes)
+        if (write->value.type == STATE_REFERENCE) root_free((Handle)(uintptr_t)write->value.payload);
+    VECTOR_FREE(&amendment->objects);
+    VECTOR_FREE(&amendment->writes);
+    memory_free(MEMORY_RUNTIME, amendment);
+}
+
 // The frames inside the catcher are gone by the time that anything could look at them, and so is its operand stack.
 static void drop_unwound(Deoptimization *work, unsigned frame_count) {
     while (frame_count--) VECTOR_REMOVE(&work->frames, 0);
@@ -162,7 +214,7 @@ static bool make_objects(Deoptimization *work) {
         for (unsigned slot = 0; slot < frame->slot_count; slot++) note_needed(work, frame->slots[slot]);
     }
     VECTOR_FOR_EACH (object, &work->objects) {
-        if (!object->is_needed) continue;
+        if (!object->is_needed || object->made) continue;
         Class *class = object->class;
         const FieldState *boxed = object->is_canonical ? object->fields.items : NULL;
         Object *made = boxed ? cached_box(boxed->kind, value_of(work, boxed->value)) : NULL;
@@ -172,13 +224,19 @@ static bool make_objects(Deoptimization *work) {
         object->made = handle_new(thread, made);
     }
     VECTOR_FOR_EACH (object, &work->objects) {
-        if (!object->is_needed) continue;
+        if (!object->is_needed || object->is_filled) continue;
+        object->is_filled = true;
         VECTOR_FOR_EACH (field, &object->fields) {
             value_store(handle_get(object->made), field->offset, field->kind, value_of(work, field->value));
         }
-        for (unsigned lock = 0; lock < object->lock_count; lock++) monitor_relock(thread, handle_get(object->made));
     }
     return true;
+}
+
+static void relock_objects(const Deoptimization *work) {
+    VECTOR_FOR_EACH (object, &work->objects)
+        for (unsigned lock = 0; object->is_needed && lock < object->lock_count; lock++)
+            monitor_relock(work->thread, *object->made);
 }
 
 static void release_lock(const Deoptimization *work, StateValue value) {
@@ -187,17 +245,11 @@ static void release_lock(const Deoptimization *work, StateValue value) {
     if (object) monitor_exit(work->thread, object);
 }
 
-// A synchronized block is known by its handler, which stores the exception, loads the object and unlocks it.
 static void release_locks(const Deoptimization *work, const FrameState *state) {
     MethodBody body = method_body(state->method);
     for (unsigned index = 0; index < body.handler_count; index++) {
-        ExceptionHandler handler = body_handler(&body, index);
-        if (handler.catch_type || state->bci < handler.start || state->bci >= handler.end) continue;
-        unsigned load = handler.handler;
-        if (opcode_has(bytecode_opcode(body.code, load), OPCODE_STORES)) load += bytecode_length(body.code, load);
-        if (opcode_has(bytecode_opcode(body.code, load), OPCODE_LOADS) &&
-            body.code[load + bytecode_length(body.code, load)] == OP_MONITOREXIT)
-            release_lock(work, state->slots[bytecode_local(body.code, load)]);
+        int local = body_locked_local(&body, index, state->bci);
+        if (local >= 0) release_lock(work, state->slots[local]);
     }
     release_lock(work, state->locked);
 }
@@ -276,13 +328,16 @@ static void deoptimize(Thread *thread, Code *code, const Site *site, const void 
     work.frames.arena = work.objects.arena = &work.arena;
     StateValue kept_result = capture(thread, result_kind == KIND_REFERENCE ? STATE_REFERENCE : STATE_64_BITS, result);
     read_site(&work, site);
-    if (pc == stubs.interpreter_throw) drop_unwound(&work, frames_without_handlers(code, site));
+    consume_amendment(&work);
+    if (pc == stubs.interpreter_throw) drop_unwound(&work, flags.Debuggable ? 0 : frames_without_handlers(code, site));
 
     if (flags.StressDeoptimize && thread_random(thread) % STRESS_PATCH_ODDS == 0) invalidate_activations(thread, code);
-    if (make_objects(&work))
+    if (make_objects(&work)) {
+        relock_objects(&work);
         write_frames(&work, pc, kept_result);
-    else
+    } else {
         abandon_frame(&work);
+    }
     arena_free(&work.arena);
 }
 
@@ -343,12 +398,71 @@ bool optimized_frame_takes_exception(Thread *thread, Code *code, uint8_t *sp, Sa
             (Resumption){.sp = sp, .pc = code->start + site->handler, .value = value_object(exception_take(thread))};
         return true;
     }
-    if (frames_without_handlers(code, site) == NO_POSITION) return false;
+    // A debugger patches the code of each frame that it cares about.
+    if (frames_without_handlers(code, site) == NO_POSITION && !(flags.Debuggable && code->optimized->patched))
+        return false;
 
     log_deoptimization(code, site_position(code, site), trap_reason_name(TRAP_EXCEPTION));
     // Only a call can get a compiled handler. The next compilation gives it one, and makes the array by a call.
-    if (!registers || makes_array(site_position(code, site))) invalidate_code(code);
+    if (!flags.Debuggable && (!registers || makes_array(site_position(code, site)))) invalidate_code(code);
     thread->anchor = (Anchor){sp, registers};
     deoptimize(thread, code, site, stubs.interpreter_throw, KIND_REFERENCE, value_object(exception_take(thread)));
+    return true;
+}
+
+// Inspection.
+
+static Amendment *amend(Deoptimization *work) {
+    Amendment **link = find_amendment(work->owner, work->sp);
+    if (!*link) *link = memory_duplicate(MEMORY_RUNTIME, &(Amendment){.sp = work->sp}, sizeof(Amendment));
+    invalidate_activations(work->thread, (Code *)work->code);
+    return *link;
+}
+
+Deoptimization *inspection_begin(Thread *thread, Thread *owner, const Frame *frame) {
+    Deoptimization *work = MEMORY_NEW(MEMORY_RUNTIME, Deoptimization);
+    *work = (Deoptimization){thread,        frame->code, frame->sp, frame->registers, .arena.category = MEMORY_RUNTIME,
+                             .owner = owner};
+    work->frames.arena = work->objects.arena = &work->arena;
+    read_site(work, site_find(frame->code, frame->pc));
+    if (owner) apply_amendment(work, *find_amendment(owner, frame->sp));
+    return work;
+}
+
+void inspection_end(Deoptimization *work) {
+    arena_free(&work->arena);
+    memory_free(MEMORY_RUNTIME, work);
+}
+
+unsigned inspection_slot_count(const Deoptimization *work, unsigned depth) {
+    return work->frames.items[depth].slot_count;
+}
+
+bool inspection_read(const Deoptimization *work, unsigned depth, int slot, Value *value) {
+    const FrameState *frame = &work->frames.items[depth];
+    StateValue state = slot == LOCKED_SLOT ? frame->locked : frame->slots[slot];
+    *value = value_of(work, state);
+    return state.place != PLACE_OBJECT || value->as_object;
+}
+
+bool inspection_make_objects(Deoptimization *work) {
+    if (!make_objects(work)) return !exception_take(work->thread);
+    if (!work->owner) return true;
+    world_stop(work->thread);
+    Amendment *amendment = amend(work);
+    VECTOR_RESIZE(&amendment->objects, work->objects.count);
+    for (uint32_t index = 0; index < work->objects.count; index++)
+        if (work->objects.items[index].made && !amendment->objects.items[index])
+            amendment->objects.items[index] = root_allocate(&vm_roots, *work->objects.items[index].made);
+    world_resume(work->thread);
+    return true;
+}
+
+bool inspection_write(Deoptimization *work, unsigned depth, unsigned slot, bool is_reference, Value value) {
+    if (!work->owner) return false;
+    StateValue state = {PLACE_CONSTANT, is_reference ? STATE_REFERENCE : STATE_64_BITS,
+                        is_reference ? (uintptr_t)root_allocate(&vm_roots, value.as_object) : value.bits};
+    Amendment *amendment = amend(work);
+    VECTOR_PUSH(&amendment->writes, {depth, slot, state});
     return true;
 }

@@ -12,3 +12,17 @@ void deoptimize_top_frame(Thread *thread);
 // is as for site_visit_references. False if the frame is just to be popped. Otherwise it takes the exception, and fills
 // Thread.resumption for a compiled handler or for the interpreter. It may set the anchor to this frame.
 bool optimized_frame_takes_exception(Thread *thread, Code *code, uint8_t *sp, SavedRegisters *registers);
+
+// Looking into an optimised frame, for runtime/frame_access.c. `depth` counts inlined methods from the innermost.
+// References are kept in handles of `thread`. With an owner, what is made or written becomes the frame's own.
+typedef struct Deoptimization Deoptimization;
+struct Frame;
+enum { LOCKED_SLOT = -1 };
+Deoptimization *inspection_begin(Thread *thread, Thread *owner, const struct Frame *frame);
+void inspection_end(Deoptimization *work);
+unsigned inspection_slot_count(const Deoptimization *work, unsigned depth);
+bool inspection_read(const Deoptimization *work, unsigned depth, int slot,
+                     Value *value);                 // false for an object not made
+bool inspection_make_objects(Deoptimization *work); // false if the heap is full
+bool inspection_write(Deoptimization *work, unsigned depth, unsigned slot, bool is_reference,
+                      Value value); // world stopped

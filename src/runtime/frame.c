@@ -6,6 +6,7 @@
 #include "code/site.h"
 #include "code/stubs.h"
 #include "model/method_body.h"
+#include "model/versions.h"
 #include "model/well_known.h"
 #include "runtime/continuation.h"
 #include "runtime/stack_chunk.h"
@@ -130,7 +131,7 @@ void activation_next(Activation *activation) {
 
 bool method_is_skipped_as_caller(const Method *method) {
     if (method->flags & METHOD_LAMBDA_FORM || class_extends_known(method->holder, KNOWN_METHOD_ACCESSOR)) return true;
-    return method->holder == known_classes[KNOWN_REFLECT_METHOD] && method->name == SYMBOL("invoke");
+    return class_origin(method->holder) == known_classes[KNOWN_REFLECT_METHOD] && method->name == SYMBOL("invoke");
 }
 
 // The kinds of the slots of the last lower frame. A deep recursion asks for the same ones again and again.

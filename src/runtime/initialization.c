@@ -4,8 +4,10 @@
 #include "heap/barrier.h"
 #include "model/members.h"
 #include "model/names.h"
+#include "model/versions.h"
 #include "runtime/boxing.h"
 #include "runtime/calls.h"
+#include "runtime/debuggee.h"
 #include "runtime/exceptions.h"
 #include "runtime/failures.h"
 #include "runtime/handles.h"
@@ -128,6 +130,7 @@ static bool initialize_prerequisite(Thread *thread, const Class *class) {
 }
 
 bool class_initialize_slowly(Thread *thread, Class *class) {
+    class = class_origin(class);
     if (__atomic_load_n(&class->initializing_thread, __ATOMIC_RELAXED) == thread) return true;
     if (!thread_check_stack(thread) || !class_link(thread, class) || !initialize_prerequisite(thread, class))
         return false;
@@ -147,4 +150,9 @@ bool class_initialize_slowly(Thread *thread, Class *class) {
     return false;
 }
 
-void runtime_initialize(Thread *thread, Class *class) { class_initialize(thread, class); }
+void runtime_initialize(Thread *thread, Class *class) {
+    thread->debugging.linking_depth++;
+    class_initialize(thread, class);
+    thread->debugging.linking_depth--;
+    debuggee_checkpoint(thread);
+}

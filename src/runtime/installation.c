@@ -198,12 +198,33 @@ void invalidate_for_call_site(Thread *thread, Handle call_site) {
     unlock_and_patch(thread);
 }
 
+static bool has_inlined_changed_method(const OptimizedData *data) {
+    for (uint32_t index = 0; index < data->inlined_count; index++)
+        if (((const Method *)from_low(data->inlined[index]))->flags & (METHOD_SUPERSEDED | METHOD_WATCHED)) return true;
+    return false;
+}
+
+static void doom_if_changed(Code *code, UNUSED void *context) {
+    if (code->kind != CODE_OPTIMIZED) return;
+    if (code->method->flags & METHOD_WATCHED || has_inlined_changed_method(code->optimized))
+        doom(code);
+    else if (code->method->flags & METHOD_SUPERSEDED && code->entry_bci == NORMAL_ENTRY)
+        retire(code, "made not entrant: redefined");
+}
+
+void invalidate_for_changed_methods(Thread *thread) {
+    hierarchy_lock();
+    code_for_each(doom_if_changed, NULL);
+    unlock_and_patch(thread);
+}
+
 // X(member of OptimizedData, its number of elements), the most strictly aligned first.
 #define TABLES(X)                                   \
     X(assumptions, compiled->data.assumption_count) \
     X(roots, compiled->data.root_count)             \
     X(sites, compiled->data.site_count)             \
     X(positions, compiled->position_count)          \
+    X(inlined, compiled->data.inlined_count)        \
     X(literals, compiled->literal_count)            \
     X(stack_maps, compiled->stack_map_words)        \
     X(relocations, compiled->data.relocation_count) \
@@ -238,6 +259,7 @@ static Code *place(const CompiledMethod *compiled) {
 
 static Installation try_to_install(const CompiledMethod *compiled) {
     if (!assumptions_hold(compiled->data.assumptions, compiled->data.assumption_count)) return INSTALLATION_STALE;
+    if (has_inlined_changed_method(&compiled->data)) return INSTALLATION_STALE;
     Code *code = place(compiled);
     if (!code) return INSTALLATION_NO_ROOM;
     unloading_note_use_of(code);

@@ -48,5 +48,7 @@ void discard_idle_code(Code *const *codes, size_t count);
 // After `class` has joined the hierarchy and before it can have an instance. May reach a safepoint.
 void invalidate_for_new_class(Thread *thread, Class *class);
 
+// After methods have been superseded or come to be watched. The world is stopped.
+void invalidate_for_changed_methods(Thread *thread);
 // After a new target has been stored in a java.lang.invoke.CallSite. May reach a safepoint.
 void invalidate_for_call_site(Thread *thread, Handle call_site);

@@ -6,8 +6,10 @@
 #include "model/names.h"
 #include "os/clock.h"
 #include "os/os_thread.h"
+#include "runtime/agent_hooks.h"
 #include "runtime/allocation.h"
 #include "runtime/budget.h"
+#include "runtime/debuggee.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/java_call.h"
@@ -182,34 +184,52 @@ void java_thread_end(Thread *thread) {
     }
     call_thread_method(thread, CALL_THREAD_EXIT, NULL);
     exception_take(thread);
+    TELL_AGENTS(thread_ending, thread);
     monitors_release_all(thread);
 
     // Thread.join tests `eetop` and waits with this lock held.
     monitor_enter(thread, thread->carrier_thread);
     Object *java_thread = thread->carrier_thread;
     java_thread_set_status(thread, THREAD_TERMINATED);
+    debuggee_end(thread);
     unbind(thread);
     monitor_notify(thread, java_thread, true);
     monitor_exit(thread, java_thread);
     set_keeps_vm_alive(thread, thread, false);
 }
 
-static void run_java_thread(Thread *thread, UNUSED void *argument) {
+typedef struct Start {
+    ThreadBody *body;
+    void *argument;
+} Start;
+
+static void call_run(Thread *thread, UNUSED void *argument) { call_thread_method(thread, CALL_THREAD_RUN, NULL); }
+
+static void run_java_thread(Thread *thread, void *start) {
+    Start given = *(const Start *)start;
+    memory_free(MEMORY_THREADS, start);
     java_thread_name_os_thread(name_of(thread));
-    call_thread_method(thread, CALL_THREAD_RUN, NULL);
+    TELL_AGENTS(thread_started, thread);
+    given.body(thread, given.argument);
     java_thread_end(thread);
 }
 
 static void refuse_thread(Thread *thread) {
     const char *message = "unable to create native thread: possibly out of memory or process/resource limits reached";
+    TELL_AGENTS(exhausted, thread, RESOURCE_THREADS, message);
     out_of_memory_note(thread, message);
     throw_new(thread, OUT_OF_MEMORY_ERROR, "%s", message);
 }
 
 void java_thread_start(Thread *thread, Handle java_thread) {
+    java_thread_start_with(thread, java_thread, call_run, NULL);
+}
+
+void java_thread_start_with(Thread *thread, Handle java_thread, ThreadBody *body, void *argument) {
     if (java_thread_vm_thread(*java_thread)) return throw_new(thread, ILLEGAL_THREAD_STATE_EXCEPTION, NULL);
     if (!budget_admit(thread, ROOM_FOR_NEW_THREAD)) return refuse_thread(thread);
-    Thread *child = thread_create(thread, run_java_thread, NULL);
+    Start *start = memory_duplicate(MEMORY_THREADS, &(Start){body, argument}, sizeof(Start));
+    Thread *child = thread_create(thread, run_java_thread, start);
     bind(child, *java_thread);
     java_thread_set_status(child, THREAD_RUNNABLE);
     int64_t stack_size = KNOWN_FIELD(int64_t, holder_of(child), OFFSET_THREAD_HOLDER_STACK_SIZE);
@@ -225,5 +245,6 @@ void java_thread_start(Thread *thread, Handle java_thread) {
     unbind(child);
     set_keeps_vm_alive(thread, child, false);
     thread_discard(thread, child);
+    memory_free(MEMORY_THREADS, start);
     refuse_thread(thread);
 }

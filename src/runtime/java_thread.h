@@ -8,7 +8,8 @@
 bool java_threads_initialize(Thread *thread);
 Handle system_thread_group(void);
 
-void java_thread_start(Thread *thread, Handle java_thread); // may throw
+void java_thread_start(Thread *thread, Handle java_thread);                                        // may throw
+void java_thread_start_with(Thread *thread, Handle java_thread, ThreadBody *body, void *argument); // instead of `run`
 // Gives an attached thread its java.lang.Thread. A null group is the main one, and a null name lets Java choose. On
 // false an exception is pending.
 bool java_thread_adopt(Thread *thread, Handle group, const char *name, bool daemon);

@@ -11,12 +11,14 @@
 #include "model/well_known.h"
 #include "os/sync.h"
 #include "runtime/access.h"
+#include "runtime/agent_hooks.h"
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
 #include "runtime/java_call.h"
 #include "runtime/natives.h"
 #include "runtime/resolution.h"
 #include "runtime/verification.h"
+#include "runtime/watches.h"
 
 static Mutex lock;
 
@@ -221,8 +223,15 @@ static void prepare(Class *class) {
         if (method->flags & METHOD_THROWS) method->builtin = throw_abstract;
         set_entry(method);
     }
+    watches_review_new_class(class);
     if (class_is_concrete(class) && class->super) fill_interface_tables(class);
     class->links = METASPACE_NEW_ARRAY(class->realm, Link, class->file->constant_count);
+}
+
+void class_link_version(Class *version) {
+    for (Method *method = version->methods; method < version->methods + version->method_count; method++)
+        set_entry(method);
+    version->links = METASPACE_NEW_ARRAY(version->realm, Link, version->file->constant_count);
 }
 
 bool class_link(Thread *thread, Class *class) {
@@ -241,6 +250,7 @@ bool class_link(Thread *thread, Class *class) {
                                          (class_is_concrete(class) && !constrain_implementations(thread, class))))
         return false;
     ClassState loaded = CLASS_LOADED;
-    atomic_compare_exchange_strong(&class->state, &loaded, CLASS_LINKED);
+    if (atomic_compare_exchange_strong(&class->state, &loaded, CLASS_LINKED))
+        TELL_AGENTS(class_prepared, thread, class);
     return true;
 }

@@ -6,6 +6,8 @@
 // Makes the vtable, the interface tables and the links, and sets every Method.entry.
 bool class_link(Thread *thread, Class *class);
 
+void class_link_version(Class *version); // of a linked class; it is not verified
+
 bool class_initialize_slowly(Thread *thread, Class *class);
 // Links too. It is also true when this thread is in the middle of initialising the class.
 static inline bool class_initialize(Thread *thread, Class *class) {

@@ -47,6 +47,7 @@ typedef struct Definition {
     Handle protection_domain;
     const char *source;  // for the log; may be null
     bool was_read_by_vm; // from a file, and so was not generated
+    bool is_transformed; // by an agent
     // Hidden classes only.
     bool hidden;
     bool weak;        // it may be unloaded before its loader

@@ -1,6 +1,7 @@
 // Finding a member by name, with the checks and errors of JVMS 5.4.3.2 to 5.4.3.4, and selection for C callers.
 #include "model/members.h"
 #include "model/names.h"
+#include "model/versions.h"
 #include "runtime/access.h"
 #include "runtime/exceptions.h"
 #include "runtime/linking.h"
@@ -68,7 +69,9 @@ Method *resolve_method_in(Thread *thread, Class *from, Class *class, const Symbo
 
 // A call that names a superclass starts at the direct one.
 static Class *start_of_special(const Class *from, Class *named) {
-    return from && from != named && !class_is_interface(named) && class_is_subtype(from, named) ? from->super : named;
+    return from && class_origin(from) != named && !class_is_interface(named) && class_is_subtype(from, named)
+               ? from->super
+               : named;
 }
 
 Method *select_special_in_classes(const Class *from, Class *named, const Method *resolved) {

@@ -6,13 +6,16 @@
 // A monitor is many times the size of a small object, so they are also freed when there come to be too many.
 #include "runtime/monitor.h"
 
+#include "base/flags.h"
 #include "base/hash_table.h"
 #include "heap/barrier.h"
 #include "heap/root_set.h"
 #include "os/clock.h"
 #include "os/limits.h"
+#include "runtime/agent_hooks.h"
 #include "runtime/calls.h"
 #include "runtime/continuation.h"
+#include "runtime/debuggee.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_thread.h"
 #include "runtime/park.h"
@@ -330,6 +333,25 @@ static bool try_fast_lock(Thread *thread, Object *object) {
     return false;
 }
 
+static __attribute__((noinline)) void tell_of_monitor(Thread *thread, MonitorEvent event, Object *object,
+                                                      int64_t detail) {
+    HANDLE_SCOPE(thread);
+    TELL_AGENTS(monitor, thread, event, handle_new(thread, object), detail);
+}
+
+// A virtual thread that unmounts tells the rest in monitor_resume.
+static __attribute__((noinline)) void acquire_observed(Thread *thread, Monitor *monitor, bool may_unmount) {
+    monitor->users++;
+    thread->blocked_on = monitor;
+    java_thread_set_status(thread, THREAD_BLOCKED);
+    tell_of_monitor(thread, MONITOR_CONTENDED, monitor_object(monitor), 0);
+    java_thread_set_status(thread, THREAD_RUNNABLE);
+    thread->blocked_on = NULL;
+    monitor->users--;
+    acquire(thread, monitor, may_unmount);
+    if (is_owner(thread, monitor)) tell_of_monitor(thread, MONITOR_ENTERED, monitor_object(monitor), 0);
+}
+
 static inline void enter(Thread *thread, Object *object, bool may_unmount) {
     uint32_t entry = lock_stack_find(thread, object);
     if (entry) {
@@ -343,6 +365,8 @@ static inline void enter(Thread *thread, Object *object, bool may_unmount) {
     Monitor *monitor = monitor_of(thread, object);
     if (is_owner(thread, monitor))
         monitor->recursions++;
+    else if (AGENTS_LISTEN(monitor) && is_locked(monitor))
+        acquire_observed(thread, monitor, may_unmount);
     else
         acquire(thread, monitor, may_unmount);
 }
@@ -377,7 +401,10 @@ static void throw_not_owner(Thread *thread) {
     throw_new(thread, ILLEGAL_MONITOR_STATE_EXCEPTION, "current thread is not owner");
 }
 
-void runtime_lock(Thread *thread, Object *object) { enter(thread, object, true); }
+void runtime_lock(Thread *thread, Object *object) {
+    enter(thread, object, true);
+    debuggee_checkpoint(thread);
+}
 
 void runtime_unlock(Thread *thread, Object *object) {
     if (UNLIKELY(!monitor_exit(thread, object))) throw_not_owner(thread);
@@ -407,7 +434,9 @@ static bool await_notification(Thread *thread, Monitor *monitor, int64_t millise
 }
 
 // A notification wins over an interrupt, or it would be lost.
-static void end_wait(Thread *thread, bool notified) {
+static void end_wait(Thread *thread, const Monitor *monitor, bool notified) {
+    if (AGENTS_LISTEN(monitor))
+        tell_of_monitor(thread, MONITOR_WAITED, monitor_object(monitor), !notified && !java_thread_is_interrupted(thread));
     if (!notified && java_thread_take_interrupt(thread)) throw_new(thread, INTERRUPTED_EXCEPTION, NULL);
 }
 
@@ -425,9 +454,10 @@ static void wait_on(Thread *thread, Object *object, int64_t milliseconds, bool m
     if (milliseconds < 0) return throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, "timeout value is negative");
     Monitor *monitor = owned_monitor(thread, object);
     if (!monitor) return throw_not_owner(thread);
-    if (java_thread_is_interrupted(thread)) return end_wait(thread, false);
+    if (AGENTS_LISTEN(monitor)) tell_of_monitor(thread, MONITOR_WAITING, object, milliseconds);
+    if (java_thread_is_interrupted(thread)) return end_wait(thread, monitor, false);
     if (may_unmount && freeze_for(thread, monitor)) return unmount_to_wait(thread, monitor, milliseconds);
-    end_wait(thread, await_notification(thread, monitor, milliseconds));
+    end_wait(thread, monitor, await_notification(thread, monitor, milliseconds));
 }
 
 void monitor_wait(Thread *thread, Object *object, int64_t milliseconds) {
@@ -443,8 +473,15 @@ bool monitor_resume(Thread *thread, Blockage *blockage) {
     blockage->monitor->recursions = blockage->recursions;
     bool is_wait = blockage->is_wait, notified = !blockage->waiting.queue;
     if (!notified) dequeue(&blockage->waiting);
+    const Monitor *monitor = blockage->monitor;
+    KNOWN_FIELD(Blockage *, *thread->continuation->continuation, OFFSET_CONTINUATION_BLOCKAGE) = NULL;
     free_blockage(blockage);
-    if (is_wait) end_wait(thread, notified);
+    if (UNLIKELY(flags.Debuggable)) debuggee_set_switching(thread, false);
+    if (is_wait)
+        end_wait(thread, monitor, notified);
+    else if (AGENTS_LISTEN(monitor))
+        tell_of_monitor(thread, MONITOR_ENTERED, monitor_object(monitor), 0);
+    debuggee_checkpoint(thread);
     return true;
 }
 
@@ -520,6 +557,20 @@ Object *monitor_object(const Monitor *monitor) {
 }
 
 uint32_t monitors_count(void) { return table.count; }
+
+uint64_t monitor_entries(const Object *object, const Thread **owner, const Monitor **found) {
+    uint32_t hash = (uint32_t)(object_header(object) >> HEADER_HASH_SHIFT & HEADER_HASH_MASK);
+    const Monitor *monitor = *found =
+        lock_bits(object) == HEADER_INFLATED ? hash_table_find(&table, hash, is_monitor_of, object) : NULL;
+    FOR_EACH_THREAD (each) {
+        uint64_t entries = monitor && is_owner(each, monitor) ? monitor->recursions + 1 : 0;
+        for (uint32_t entry = each->lock_count; entry; entry--) entries += each->lock_stack[entry] == object;
+        *owner = each;
+        if (entries) return entries;
+    }
+    *owner = NULL;
+    return 0;
+}
 
 void monitors_visit_held(Thread *thread, SlotVisitor *visit, void *context) {
     for (uint32_t entry = thread->lock_count; entry; entry--)

@@ -31,6 +31,8 @@ void monitors_release_all(Thread *thread);  // of a thread that ends
 uint32_t monitors_count(void);
 void monitors_deflate(void); // frees those that nobody holds or waits for
 void monitors_visit(SlotVisitor *visit, void *context);
+// How often the mounted thread that owns it has entered it. The owner and the monitor are null if there are none.
+uint64_t monitor_entries(const Object *object, const Thread **owner, const struct Monitor **monitor);
 Object *monitor_object(const struct Monitor *monitor);
 void monitors_visit_held(Thread *thread, SlotVisitor *visit, void *context); // each object once
 

@@ -9,8 +9,10 @@
 #include "base/utf8.h"
 #include "base/vector.h"
 #include "classfile/descriptor.h"
+#include "model/members.h"
 #include "model/metaspace.h"
 #include "model/names.h"
+#include "runtime/agent_hooks.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/java_call.h"
@@ -73,6 +75,7 @@ static JniBinding *binding_of(Method *method) {
 }
 
 void natives_bind_function(Method *method, void *function) {
+    if (function) TELL_AGENTS(binding_native, thread_current(), method, &function);
     if (function)
         LOG(JNI_RESOLVE, DEBUG, "Binding native method %s.%s", class_external_name(method->holder), method->name->text);
     binding_of(method)->function = function;
@@ -112,13 +115,13 @@ static void *find_function(Thread *thread, const Method *method, const char *nam
 }
 
 // By its short name, and then by its long one.
-static __attribute__((noinline)) void *bind_by_name(Thread *thread, Method *method) {
+static void *find_by_name(Thread *thread, const Method *method, const char *method_name) {
     SCOPED_TEXT(name);
     void *function = NULL;
     text_append(&name, "Java_");
     bool has_name = append_mangled(&name, method->holder->name->text, method->holder->name->length);
     text_append(&name, "_");
-    if (has_name && append_mangled(&name, method->name->text, method->name->length)) {
+    if (has_name && append_mangled(&name, method_name, strlen(method_name))) {
         function = find_function(thread, method, name.bytes);
         const char *parameters = method->descriptor->text + 1;
         size_t length = (size_t)(descriptor_result(method->descriptor->text).text.bytes - 1 - parameters);
@@ -126,11 +129,38 @@ static __attribute__((noinline)) void *bind_by_name(Thread *thread, Method *meth
         if (!function && !has_exception(thread) && append_mangled(&name, parameters, length))
             function = find_function(thread, method, name.bytes);
     }
+    return function;
+}
+
+// An agent that wraps a native method renames it with a prefix.
+static const char *without_prefixes(const char *name, const char *const *prefixes) {
+    if (!prefixes || !*prefixes) return name;
+    name = without_prefixes(name, prefixes + 1);
+    return strncmp(name, *prefixes, strlen(*prefixes)) == 0 ? name + strlen(*prefixes) : name;
+}
+
+Method *natives_find_wrapped(Method *method) {
+    SCOPED_TEXT(name);
+    const char *const *prefix = agent_hooks.native_prefixes;
+    for (; prefix && *prefix && !(method->access & ACC_NATIVE); prefix++) {
+        text_truncate(&name, 0);
+        text_format(&name, "%s%s", *prefix, method->name->text);
+        const Symbol *symbol = symbol_find_string(name.bytes);
+        Method *wrapped = symbol ? class_declared_method(method->holder, symbol, method->descriptor) : NULL;
+        if (wrapped) method = wrapped;
+    }
+    return method;
+}
+
+static __attribute__((noinline)) void *bind_by_name(Thread *thread, Method *method) {
+    const char *name = method->name->text, *original = without_prefixes(name, agent_hooks.native_prefixes);
+    void *function = find_by_name(thread, method, name);
+    if (!function && !has_exception(thread) && original != name) function = find_by_name(thread, method, original);
     if (function)
         natives_bind_function(method, function);
     else if (!has_exception(thread))
         throw_new(thread, UNSATISFIED_LINK_ERROR, "'%s'", method_external_name(method));
-    return function;
+    return function ? binding_of(method)->function : NULL;
 }
 
 struct LocalFrame {

@@ -34,6 +34,8 @@ void natives_set_boot_library(void *library);
 // RegisterNatives. A null function unbinds the method.
 void natives_bind_function(Method *method, void *function);
 
+Method *natives_find_wrapped(Method *method); // the native method that an agent has put behind it, or itself
+
 // PushLocalFrame and PopLocalFrame. A native method pops only its own frames, and its return pops those that are left.
 void local_frame_push(Thread *thread);
 void local_frame_pop(Thread *thread);

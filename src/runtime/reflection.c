@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "classfile/descriptor.h"
 #include "model/members.h"
+#include "model/versions.h"
 #include "runtime/allocation.h"
 #include "runtime/boxing.h"
 #include "runtime/exceptions.h"
@@ -99,7 +100,7 @@ Object *reflect_field(Thread *thread, Field *field) {
     HANDLE_SCOPE(thread);
     Handle result = new_known_instance(thread, KNOWN_REFLECT_FIELD);
     if (!result) return NULL;
-    Class *holder = field->holder;
+    Class *holder = class_newest(field->holder);
     unsigned slot = (unsigned)(field - holder->fields);
     Attributes attributes = class_file_field(holder->file, slot).attributes;
     const char *type = field->descriptor->text;
@@ -141,12 +142,13 @@ Object *reflect_method(Thread *thread, Method *method) {
     const ExecutableLayout *layout = method_is_constructor(method) ? &constructor_layout : &method_layout;
     Handle result = new_known_instance(thread, layout->class);
     if (!result) return NULL;
-    Class *holder = method->holder;
-    Attributes attributes = class_file_method(holder->file, method_index(method)).attributes;
+    const Method *newest = method_newest(method);
+    Class *holder = newest->holder;
+    Attributes attributes = class_file_method(holder->file, method_index(newest)).attributes;
     const char *cursor = method->descriptor->text;
 
     known_store(result, layout->clazz, class_mirror(holder));
-    KNOWN_FIELD(uint32_t, *result, layout->slot) = method_index(method);
+    KNOWN_FIELD(uint32_t, *result, layout->slot) = method_index(method_origin(method));
     KNOWN_FIELD(int32_t, *result, layout->modifiers) = method->access & METHOD_MODIFIERS;
     bool complete =
         fill(thread, result, layout->parameter_types, mirrors_of_parameters(thread, holder->loader, &cursor)) &&
@@ -169,7 +171,7 @@ static Object *reflect_accessor(Thread *thread, Class *record, const Symbol *nam
     SCOPED_TEXT(text);
     text_format(&text, "()%.*s", UTF8_ARGUMENTS(type));
     const Symbol *descriptor = symbol_find(text.bytes, text.length);
-    Method *accessor = descriptor ? class_lookup_method(record, name, descriptor) : NULL;
+    Method *accessor = descriptor ? class_lookup_method(class_origin(record), name, descriptor) : NULL;
     return accessor ? reflect_method(thread, accessor) : NULL;
 }
 

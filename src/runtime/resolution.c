@@ -7,10 +7,12 @@
 #include "classfile/bytecodes.h"
 #include "model/members.h"
 #include "model/names.h"
+#include "model/versions.h"
 #include "os/sync.h"
 #include "runtime/access.h"
 #include "runtime/boxing.h"
 #include "runtime/calls.h"
+#include "runtime/debuggee.h"
 #include "runtime/exceptions.h"
 #include "runtime/failures.h"
 #include "runtime/frame.h"
@@ -84,7 +86,7 @@ Class *resolve_class(Thread *thread, Class *from, unsigned index) {
     Link *link = &from->links[index];
     if (repeats_failure(thread, from, link)) return NULL;
     const ClassFile *file = from->file;
-    class = index == file->this_class ? from
+    class = index == file->this_class ? class_origin(from)
                                       : class_load(thread, from->loader, realm_text_symbol(from->realm, file, index));
     if (class) class_check_access(thread, class, from);
     Link value = {.target = to_low(class), .ready = LINK_CLASS, .kind = KIND_REFERENCE};
@@ -223,10 +225,11 @@ static bool check_final_store(Thread *thread, const Method *method, const Field 
     Class *from = method->holder;
     bool is_static = field->access & ACC_STATIC;
     const Symbol *initializer = is_static ? SYMBOL("<clinit>") : SYMBOL("<init>");
-    if (field->holder == from && (method->name == initializer || !only_initializers_write_finals(from))) return true;
+    if (field->holder == class_origin(from) && (method->name == initializer || !only_initializers_write_finals(from)))
+        return true;
     const char *sort = is_static ? "static" : "non-static";
     const char *class_name = class_external_name(referenced_class(thread, from, index));
-    if (field->holder != from)
+    if (field->holder != class_origin(from))
         throw_new(
             thread, ILLEGAL_ACCESS_ERROR,
             "Update to %s final field %s.%s attempted from a different class (%s) than the field's declaring class",
@@ -415,5 +418,9 @@ uint64_t runtime_check_receiver(Thread *thread, Object *receiver) {
 
 uint64_t runtime_resolve(Thread *thread) {
     Frame frame = frame_at_anchor(thread);
-    return resolve_instruction(thread, frame_method(&frame), frame_lower_bci(&frame)).bits;
+    thread->debugging.linking_depth++;
+    Link link = resolve_instruction(thread, frame_method(&frame), frame_lower_bci(&frame));
+    thread->debugging.linking_depth--;
+    debuggee_checkpoint(thread);
+    return link.bits;
 }

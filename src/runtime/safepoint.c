@@ -18,6 +18,7 @@
 #include "os/os_thread.h"
 #include "runtime/budget.h"
 #include "runtime/calls.h"
+#include "runtime/debuggee.h"
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
 #include "runtime/monitor.h"
@@ -115,6 +116,7 @@ void runtime_poll(Thread *thread) {
     atomic_store(&thread->stack_limit, thread_resting_limit(thread));
     atomic_thread_fence(memory_order_seq_cst);
     safepoint_poll(thread);
+    debuggee_checkpoint(thread);
     monitors_deflate_if_crowded(thread);
     if (flags.StressCollect) heap_stress();
     if (UNLIKELY(thread->access_faulted)) throw_access_fault(thread);

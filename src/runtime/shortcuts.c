@@ -68,9 +68,8 @@ static bool locate(Thread *thread, const Package *package, const Symbol *name, L
         location->place = IN_IMAGE;
         return !loading_options.patch_count && module->location && strncmp(module->location, "jrt:/", 5) == 0;
     }
-    // The appended boot path comes first, and the log wants a URL.
-    return !loading_options.boot_class_path_append && !log_enabled(LOG_CLASS_LOAD, LOG_INFO) &&
-           find_on_class_path(thread, module->loader, name, location);
+    // The log wants a URL.
+    return !log_enabled(LOG_CLASS_LOAD, LOG_INFO) && find_on_class_path(thread, module->loader, name, location);
 }
 
 static const Shortcut *shortcut_to(const Package *package, int32_t place) {
@@ -89,6 +88,10 @@ static ClassBytes read_class(Thread *thread, const Package *package, const Symbo
 Class *shortcut_load(Thread *thread, Loader *loader, const Symbol *name) {
     const Package *package = loader_find_package(loader, package_name_of(symbol_utf8(name)));
     if (!package || !package->shortcuts) return NULL;
+    // The appended boot path comes first.
+    if (boot_path_is_appended() && !package->module->name &&
+        (class_try_load(thread, boot_loader, name) || has_exception(thread)))
+        return NULL;
     Location location = {0};
     const Shortcut *shortcut = locate(thread, package, name, &location) ? shortcut_to(package, location.place) : NULL;
     ClassBytes bytes = shortcut ? read_class(thread, package, name, &location) : (ClassBytes){0};

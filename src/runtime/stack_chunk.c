@@ -70,6 +70,17 @@ Anchor chunk_thaw(Object *chunk, size_t size, uint8_t *end) {
     return (Anchor){(uint8_t *)(stack + sp - first), sp - first > 1 ? (SavedRegisters *)stack : NULL};
 }
 
+Anchor chunk_copy_frame(const Object *chunk, size_t offset, void **block) {
+    const uint64_t *image = (const uint64_t *)chunk_image(chunk), *map = image + BOTTOM(chunk);
+    Frame frame = frame_at((Anchor){chunk_image(chunk) + offset, NULL});
+    size_t first = START(chunk), sp = offset / sizeof(Value), last = sp + frame_size(&frame) / sizeof(Value);
+    Value *copy = *block = memory_duplicate(MEMORY_RUNTIME, image + first, (last - first) * sizeof(Value));
+    const Object *objects = known_load(chunk, OFFSET_STACK_CHUNK_OBJECTS);
+    size_t next = NEXT_OBJECT(chunk);
+    FOR_EACH_MAPPED(word, map, first, last) copy[word - first].as_object = array_load(objects, next++);
+    return (Anchor){(uint8_t *)(copy + sp - first), sp == SP(chunk) && sp - first > 1 ? (SavedRegisters *)copy : NULL};
+}
+
 typedef VECTOR(const Class *) ClassVector;
 
 static bool add_class(const Class *class, void *context) {

@@ -18,6 +18,9 @@ uint8_t *chunk_freeze(Thread *thread, Anchor top, Handle chunk);
 size_t chunk_measure(const Object *chunk, unsigned frame_count); // the bytes of about that many of the newest frames
 // Moves frames of a measured size to the stack below `end`, as a run of their own, and gives the newest.
 Anchor chunk_thaw(Object *chunk, size_t size, uint8_t *end);
+// A copy of the frames as far as the one at this offset in the image, with their references, in a block that the caller
+// frees under MEMORY_RUNTIME. Gives that frame.
+Anchor chunk_copy_frame(const Object *chunk, size_t offset, void **block);
 bool chunk_is_empty(const Object *chunk);
 Object *chunk_parent(const Object *chunk);
 

@@ -48,6 +48,20 @@ typedef struct Stoppages {
     int64_t nanoseconds; // only while Statistics.times_contention is set
 } Stoppages;
 
+// See runtime/debuggee.h.
+typedef struct ThreadDebugging {
+    struct Debuggee *debuggee; // of its current thread; may be null
+    bool is_traced;
+    _Atomic bool is_suspended;
+    bool is_switching;
+    bool is_in_tracer;
+    uint32_t suspension_deferrals;
+    uint32_t linking_depth;       // calls from generated code to resolve or initialise
+    const void *resting_at;       // Anchor.sp while it is at a checkpoint or calls an agent
+    Handle reported_exception;    // a root slot, until it is caught
+    struct Amendment *amendments; // to its optimised frames; see runtime/deoptimize.c
+} ThreadDebugging;
+
 struct Thread {
     _Atomic uintptr_t stack_limit; // overflow_limit, or UINTPTR_MAX to make the next poll call the runtime
     uintptr_t overflow_limit;      // below it, room remains for C code, a signal handler and a deoptimisation
@@ -103,6 +117,9 @@ struct Thread {
     int os_id;                    // 0 until it runs
     Stoppages blocked, waited;
     int64_t stopped_since; // 0 unless a stoppage is being timed
+    ThreadDebugging debugging;
+    uint64_t next_sample;                    // of heap_allocated_by; see runtime/agent_hooks.h
+    const struct JavaEntry *resolving_entry; // java_entry when may_not_ask_loaders was set
     HandleBlock first_handles;
 };
 
@@ -151,5 +168,6 @@ void thread_grant_stack_grace(Thread *thread);
 void thread_review_stack_grace(Thread *thread);
 // Thread.stack_limit while no safepoint is wanted.
 static inline uintptr_t thread_resting_limit(const Thread *thread) {
-    return thread->has_stack_grace ? UINTPTR_MAX : MAXIMUM(thread->overflow_limit, thread->charged_limit);
+    bool is_held = thread->has_stack_grace || thread->debugging.is_traced || thread->debugging.is_suspended;
+    return is_held ? UINTPTR_MAX : MAXIMUM(thread->overflow_limit, thread->charged_limit);
 }

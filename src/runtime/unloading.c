@@ -12,6 +12,7 @@
 #include "model/identity.h"
 #include "model/loader.h"
 #include "model/names.h"
+#include "model/versions.h"
 #include "os/clock.h"
 #include "runtime/budget.h"
 #include "runtime/exceptions.h"
@@ -196,8 +197,17 @@ static void forget_dead_classes_in(Realm *realm) {
     if (realm->loader->realm == realm) loader_forget_dead(realm->loader);
     for (Class *class = realm->newest_class; class; class = class->next_in_realm) {
         hierarchy_forget_dead(class);
-        for (unsigned i = 0; i < class->method_count; i++) profile_forget_dead_classes(&class->methods[i]);
+        FOR_EACH_VERSION (version, class)
+            for (unsigned i = 0; i < version->method_count; i++) profile_forget_dead_classes(&version->methods[i]);
     }
+}
+
+static void free_parts_of_version(const Class *class) {
+    for (Method *method = class->methods; method < class->methods + class->method_count; method++) {
+        if (method->profile && method->profile->baseline) code_free(method->profile->baseline);
+        if (method->type_flow) type_flow_free(method->type_flow);
+    }
+    memory_free(MEMORY_CLASS_FILES, (void *)class_file_bytes(class->file));
 }
 
 static void free_parts_of(Class *class) {
@@ -205,11 +215,8 @@ static void free_parts_of(Class *class) {
     if (class_is_array(class)) return;
     LOG(CLASS_UNLOAD, INFO, "unloading class %s 0x%016lx", class_external_name(class), (unsigned long)to_low(class));
     statistics.classes_unloaded++;
-    for (Method *method = class->methods; method < class->methods + class->method_count; method++) {
-        if (method->profile && method->profile->baseline) code_free(method->profile->baseline);
-        if (method->type_flow) type_flow_free(method->type_flow);
-    }
-    memory_free(MEMORY_CLASS_FILES, (void *)class_file_bytes(class->file));
+    if (class->history) memory_free(MEMORY_CLASS_FILES, class_history(class)->base);
+    FOR_EACH_VERSION (version, class) free_parts_of_version(version);
 }
 
 // The collector calls it last, if a key has died.

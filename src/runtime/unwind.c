@@ -2,6 +2,7 @@
 // but moving the anchor past them hides them from the collector and from stack traces.
 #include "runtime/unwind.h"
 
+#include "base/flags.h"
 #include "base/log.h"
 #include "base/symbol.h"
 #include "code/stubs.h"
@@ -14,6 +15,7 @@
 #include "runtime/monitor.h"
 #include "runtime/out_of_memory.h"
 #include "runtime/resolution.h"
+#include "runtime/tracing.h"
 
 static const Class *superclass_named(const Class *class, Utf8 name) {
     while (class && !utf8_same(symbol_utf8(class->name), name)) class = class->super;
@@ -76,6 +78,7 @@ static bool ends_virtual_thread(const Method *method) {
 static bool lower_frame_takes_exception(Thread *thread, const Frame *frame) {
     Method *method = frame_method(frame);
     if (frame->code->kind != CODE_BUILTIN) {
+        if (UNLIKELY(flags.Debuggable) && trace_intercepts_exception(thread, frame)) return true;
         unsigned bci = frame_lower_bci(frame);
         if (atomic_load_explicit(&method->profile, memory_order_relaxed))
             profile_record_trap(method, bci, TRAP_EXCEPTION);
@@ -85,10 +88,12 @@ static bool lower_frame_takes_exception(Thread *thread, const Frame *frame) {
                 out_of_memory_before_uncaught(thread);
                 out_of_memory_after_uncaught();
             }
+            if (UNLIKELY(flags.Debuggable)) trace_catch(thread, method, (unsigned)handler);
             resume_at_handler(thread, frame, method, (unsigned)handler);
             return true;
         }
     }
+    if (UNLIKELY(flags.Debuggable)) trace_unwound(thread, method);
     if (method->access & ACC_SYNCHRONIZED) {
         LowerFrame *lower = frame_as_lower(frame);
         Object *locked = lower->locked;
@@ -105,6 +110,7 @@ static void record_inlined_exceptions(const Frame *frame) {
 }
 
 void unwind_exception(Thread *thread) {
+    if (UNLIKELY(flags.Debuggable)) trace_throw(thread);
     Frame frame = frame_at_anchor(thread);
     for (; frame.code; frame_to_caller(&frame)) {
         thread->anchor = (Anchor){frame.sp, frame.registers};

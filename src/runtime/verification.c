@@ -8,12 +8,15 @@
 #include "classfile/verifier.h"
 #include "model/members.h"
 #include "model/names.h"
+#include "model/versions.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/loading.h"
 #include "runtime/safepoint.h"
 
 #include <dlfcn.h>
+
+_Thread_local const Class *class_being_inferred;
 
 typedef struct Host {
     VerifierHost interface;
@@ -22,7 +25,7 @@ typedef struct Host {
 } Host;
 
 static Class *load(const Host *host, Utf8 name) {
-    if (utf8_same(name, host->interface.class_name)) return host->class;
+    if (utf8_same(name, host->interface.class_name)) return class_origin(host->class);
     return class_load(host->thread, host->class->loader, realm_symbol(host->class->realm, name));
 }
 
@@ -85,9 +88,12 @@ static bool verify_by_inference(Thread *thread, Class *class) {
     HANDLE_SCOPE(thread);
     Handle mirror = handle_new(thread, class_mirror(class));
     char message[1024] = "";
+    const Class *outer = class_being_inferred;
+    class_being_inferred = class;
     thread_enter_safe(thread);
     unsigned result = verify(thread_environment(thread), mirror, message, sizeof message, class->file->major_version);
     thread_leave_safe(thread);
+    class_being_inferred = outer;
     if (result != ACCEPTED && !has_exception(thread))
         throw_new(thread,
                   result == REJECTED    ? VERIFY_ERROR

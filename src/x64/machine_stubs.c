@@ -8,6 +8,7 @@
 #include "model/well_known.h"
 #include "runtime/calls.h"
 #include "runtime/deoptimize.h"
+#include "runtime/tracing.h"
 #include "x64/barriers.h"
 #include "x64/code_patching.h"
 #include "x64/cpu.h"
@@ -276,6 +277,11 @@ static void generate_dispatch(StubBatch *batch, RuntimeStubs *shared) {
     Assembler *assembler = &batch->assembler;
     Register receiver = ARGUMENT_REGISTERS[0];
     Label by_vtable = {0}, by_interface = {0}, by_holder = {0}, direct = {0}, not_implemented = {0};
+
+    stub_mark(batch, &stubs.forward_to_successor);
+    emit_move(assembler, BITS_32, RAX, AT_MEMBER(METHOD_REGISTER, Method, profile)); // it lies in the low 2 GB
+    emit_move(assembler, BITS_32, METHOD_REGISTER, AT_MEMBER(RAX, Profile, successor));
+    jump_to_selected(assembler);
 
     stub_mark(batch, &stubs.invoke_basic);
     check_receiver(assembler, shared);

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import collectors, ecosystem, generated, installed, javac, launch, memory, native, programs, tools, units, warm
+from . import agents, collectors, ecosystem, generated, installed, javac, launch, memory, native, programs, tools, units, warm
 from .model import ROOT, Context, Test
 from .modes import COLLECTOR_SAMPLE, COLLECTORS, MODES, WARM
 from .process import Failure, kill_running
@@ -63,6 +63,7 @@ def _choose(names: list[str], modes: list[str], batches: int) -> list[tuple[Test
         *memory.scenario,
         *memory.large,
         *tools.scenario,
+        *agents.tests(),
         *warm.scenario,
         *ecosystem.tests(),
         *tools.with_libraries,

@@ -26,6 +26,7 @@ _COLD = {  # these run without the cache, whose stored code would take the place
     "stress-collect": ("-XX:StressCollect=997",),
     "stress-deopt": (*_EAGER, "-XX:StressDeoptimize=97"),
     "verify-ir": (*_EAGER, "-XX:+VerifyIR", "-XX:-UseCompressedOops"),
+    "debuggable": (*_EAGER, "-XX:+Debuggable"),
     **COLLECTORS,
 }
 MODES: dict[str, tuple[str, ...]] = {
