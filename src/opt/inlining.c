@@ -21,6 +21,8 @@ enum {
     MOST_DEPTH = 18,
     MOST_FRAMES = 80,
     MOST_PURSUED_ACTIVATIONS = 6, // of one method: each stage of a pipeline may run the same one
+    MOSTLY_UNREACHED_BYTES = 3000,
+    CODE_BYTES_PER_BYTECODE = 2,
     CODE_BYTES_PER_NODE = 8,
 };
 
@@ -101,8 +103,10 @@ static const char *objection(Parser *parser, const Call *call, float frequency) 
     if (parser->depth >= (size <= SMALL_BYTES ? 2 * MOST_DEPTH : MOST_DEPTH)) return TOO_DEEP;
     bool may_lack_profile = size <= SMALL_BYTES && (frequency >= HOT_FREQUENCY || !flags.UseInterpreter);
     if (!may_lack_profile && !vm_has_profile(callee)) return "cold";
-    if (size > roomy_size_limit(frequency)) return size <= PURSUED_BYTES ? TOO_LARGE : "huge";
+    // Much of a large method may never run, which its own code shows.
     unsigned code_size = vm_optimized_size(parser->compilation, callee);
+    if (code_size && size <= MOSTLY_UNREACHED_BYTES) size = MINIMUM(size, code_size / CODE_BYTES_PER_BYTECODE);
+    if (size > roomy_size_limit(frequency)) return size <= PURSUED_BYTES ? TOO_LARGE : "huge";
     if (code_size > 2 * LARGE_CODE_BYTES || (code_size > LARGE_CODE_BYTES && !passes_new_object(call) &&
                                              !(frequency >= HOT_FREQUENCY && passes_known_class(parser, call))))
         return COMPILED_LARGE;

@@ -9,6 +9,7 @@
 
 // A receiver class that is not the only one earns a test of its own with this share of the calls that are left.
 #define LEAST_TESTED_SHARE 0.2f
+enum { MOST_RECEIVERS = 2 * PROFILED_TYPES };
 
 static void emit_call(Parser *parser, Call *call, Node *method) {
     offer_checkpoint(parser);
@@ -178,14 +179,37 @@ static unsigned call_for_receivers(Parser *parser, Call *call, Receiver *receive
     return left;
 }
 
+// The profile of shared code mixes all its callers, or is stale. The classes that this graph has already tested the
+// receiver for say more, so each counts for the share of that test.
+static void add_tested_classes(Parser *parser, const Node *receiver, ObservedType *rows, unsigned *count, float total) {
+    for (const Fact *fact = receiver->facts; fact; fact = fact->next) {
+        if (fact->other || !fact->from_class_test || !fact->type.exact || !fact->block->dominator) continue;
+        unsigned row = 0;
+        while (row < *count && rows[row].class != fact->type.class) row++;
+        if (row == MOST_RECEIVERS) return;
+        if (row == *count) rows[(*count)++] = (ObservedType){vm_class(parser->compilation, fact->type.class), 0};
+        float tested = fact->block->dominator->frequency,
+              share = tested > fact->block->frequency ? fact->block->frequency / tested : 1;
+        rows[row].count = MAXIMUM(rows[row].count, (uint32_t)MINIMUM(share * total, 0x1p31f));
+        for (; row && rows[row - 1].count < rows[row].count; row--) {
+            ObservedType higher = rows[row];
+            rows[row] = rows[row - 1];
+            rows[row - 1] = higher;
+        }
+    }
+}
+
 static void call_by_profile(Parser *parser, Call *call, const Class *interface) {
     ObservedTypes types = vm_type_profile(parser->compilation, parser->method, parser->bci);
     Type known = type_here(parser->emitter, call->arguments[0]);
-    Receiver receivers[PROFILED_TYPES];
+    Receiver receivers[MOST_RECEIVERS];
     unsigned count = 0;
     float calls = (float)types.others;
     bool is_complete = !types.others && !has_trapped(parser, TRAP_TYPE_SPECULATION);
-    for (const ObservedType *row = types.rows; row < types.rows + types.count; row++) {
+    ObservedType rows[MOST_RECEIVERS];
+    memcpy(rows, types.rows, sizeof types.rows);
+    if (!is_complete) add_tested_classes(parser, call->arguments[0], rows, &types.count, (float)types.total);
+    for (const ObservedType *row = rows; row < rows + types.count && row->count; row++) {
         if (known.class && !class_is_subtype(row->class, known.class)) continue;
         Method *selected = vm_select(parser->compilation, row->class, call->target);
         if (interface && !class_is_subtype(row->class, interface)) selected = NULL;

@@ -257,6 +257,19 @@ static bool walks_new_objects(const Parser *parser) {
            is_branch_decided(parser, parser->bci);
 }
 
+// A switch on patterns starts from a case number, and goes round with a later one when a guard fails.
+static bool restarts_at_constant(const Parser *parser) {
+    const BytecodeLoop *loop = parser->region->loop;
+    const uint8_t *code = parser->code;
+    unsigned load = parser->bci + bytecode_length(code, parser->bci), last = parser->region->block->last;
+    if (!opcode_has(code[last], OPCODE_SWITCHES) || load >= last || loop->has_inner_loop || loop->trips <= 1 ||
+        loop->trips > MOST_SEPARATE_TRIPS || parser->emitter->emitted > ROOMY_GRAPH ||
+        !opcode_has(bytecode_opcode(code, load), OPCODE_LOADS) ||
+        code[load + bytecode_length(code, load)] != OP_INVOKEDYNAMIC)
+        return false;
+    return is_constant(parser->slots[bytecode_local(code, load)]);
+}
+
 static void parse_loop_body(Parser *parser, const Region *header) {
     const BlockMap *map = parser->map;
     for (unsigned i = header->index + 1; i < map->region_count; i++) {
@@ -290,7 +303,7 @@ static void parse_region(Parser *parser, const Region *region) {
         parse_loop_body(parser, region);
     }
     for (unsigned trips = 0; meet_at(parser, region, false); trips++) {
-        bool opens = trips == MOST_SEPARATE_TRIPS || !walks_new_objects(parser);
+        bool opens = trips == MOST_SEPARATE_TRIPS || !(walks_new_objects(parser) || restarts_at_constant(parser));
         if (opens) open_loop(parser, &parser->regions[region->index]);
         parse_rest_of_block(parser, start);
         if (opens) return;

@@ -39,6 +39,7 @@ static const Pass PASSES[] = {
     {"selects", pass_selects, OPTIONAL}, // after `escape`, which cannot see through a select
     {"hoist", pass_hoist, OPTIONAL},
     {"rotate", pass_rotate, OPTIONAL},
+    {"idle-loops", pass_idle_loops, OPTIONAL},
     {"unswitch", pass_unswitch, OPTIONAL},
     {"peel", pass_peel, OPTIONAL},
     {"strips", pass_strips, OPTIONAL},

@@ -143,12 +143,37 @@ public class RemovedWork {
         }
     }
 
+    static long idleLoops(int n) {
+        int from = n % 4 == 0 ? Integer.MAX_VALUE - 40 : n % 4 == 1 ? Integer.MIN_VALUE + 40 : -n, gain = n * 77777;
+        int up = from, down = from, sum = 1, unused = 0, squares = 0;
+        long wide = Long.MAX_VALUE - 30, wideSum = 0;
+        for (int limit = from + n % 37 - 5; up < limit; up++, sum += gain) unused = unused * 31 + up;
+        for (int limit = from - n % 37 + 5; down > limit; down--) wideSum += n;
+        for (long limit = wide + n % 31; wide < limit; wide++) sum += 3;
+        for (int i = n % 9 - 3; i <= (n & 63); i += 7) sum += n;
+        for (int i = n & 63; i >= (n % 11 & 15); i -= 3)
+            for (int j = 0; j < n % 13; j++) wideSum += 5;
+        for (int i = 0; i < n % 20; i++) squares += i * i;
+        return mix(mix(mix(mix(mix(up, down), sum), wide), wideSum), squares);
+    }
+
+    static long guardedPatterns(int n) {
+        return switch (n % 3 == 0 ? (Object)("x" + n % 100) : (Object)n) {
+            case String text when text.length() == 2 -> 1;
+            case Integer number when number % 2 == 0 -> 2;
+            case Integer number when number % 5 == 0 -> 3;
+            case String text -> text.length();
+            default -> 5;
+        };
+    }
+
     public static void main(String[] args) throws Exception {
         Counter counter = new Counter();
-        long[] digests = new long[9];
+        long[] digests = new long[11];
         for (int n = 0; n < Hot.CALLS; n++) {
-            long[] results = {locks(counter, n), boxes(n),       publishedBox(n), swallowed(n), chains(n),
-                              remainders(n),     conversions(n), equalities(n),   lengths(n)};
+            long[] results = {locks(counter, n), boxes(n),      publishedBox(n),   swallowed(n),
+                              chains(n),         remainders(n), conversions(n),    equalities(n),
+                              lengths(n),        idleLoops(n),  guardedPatterns(n)};
             for (int i = 0; i < results.length; i++) digests[i] = mix(digests[i], results[i]);
         }
         System.out.println(java.util.Arrays.toString(digests));
