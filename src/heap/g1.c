@@ -30,7 +30,7 @@ enum {
     IDLE_CYCLE_SHARE = 100, // cycles that idleness starts take at most one part in this many of the time
 };
 
-typedef enum Phase { PHASE_IDLE, PHASE_MARKING, PHASE_SCRUBBING, PHASE_MIXING } Phase;
+typedef enum Phase { PHASE_IDLE, PHASE_MARKING, PHASE_SCRUBBING, PHASE_CLEARING, PHASE_MIXING } Phase;
 
 static Phase phase;
 static struct {
@@ -80,17 +80,23 @@ static void meet_demands(uint32_t made) {
 
 // Phases.
 
+static const char *const concurrent_names[] = {
+    [PHASE_MARKING] = "Concurrent Mark",
+    [PHASE_SCRUBBING] = "Concurrent Rebuild Remembered Sets and Scrub Regions",
+    [PHASE_CLEARING] = "Concurrent Cleanup for Next Mark",
+    [PHASE_MIXING] = NULL,
+};
+
+static void log_end_of_phase(void) {
+    LOG(GC_MARKING, INFO, "GC(%" PRIu64 ") %s %.3fms", cycle.id, concurrent_names[phase],
+        milliseconds_since(cycle.phase_start));
+}
+
 static void enter(Phase next) {
-    static const char *const names[] = {[PHASE_MARKING] = "Concurrent Mark",
-                                        [PHASE_SCRUBBING] = "Concurrent Rebuild Remembered Sets and Scrub Regions",
-                                        [PHASE_MIXING] = NULL};
-    if (names[phase])
-        LOG(GC_MARKING, INFO, "GC(%" PRIu64 ") %s %.3fms", cycle.id, names[phase],
-            milliseconds_since(cycle.phase_start));
-    if (names[phase] && !names[next])
+    if (concurrent_names[phase] && !concurrent_names[next])
         LOG(GC, INFO, "GC(%" PRIu64 ") Concurrent Mark Cycle %.3fms", cycle.id, milliseconds_since(cycle.start));
     if (next == PHASE_MARKING) LOG(GC, INFO, "GC(%" PRIu64 ") Concurrent Mark Cycle", cycle.id);
-    if (names[next]) LOG(GC_MARKING, INFO, "GC(%" PRIu64 ") %s", cycle.id, names[next]);
+    if (concurrent_names[next]) LOG(GC_MARKING, INFO, "GC(%" PRIu64 ") %s", cycle.id, concurrent_names[next]);
     phase = next;
     cycle.phase_start = os_monotonic_nanoseconds();
     wake_thread();
@@ -145,6 +151,7 @@ static void remark(void) {
     cycle.cost += os_thread_cpu_nanoseconds() - start;
     generations_end_pause(&pause, false);
     if (!is_finished) return;
+    log_end_of_phase();
     enter(PHASE_SCRUBBING);
     meet_demands(cycle.demands);
 }
@@ -156,6 +163,7 @@ static void end_cycle(void) {
 
 // Eden stays open, as nothing in it changes.
 static void clean_up(void) {
+    log_end_of_phase();
     Pause pause;
     pause_begin(&pause, COLLECTOR_CONCURRENT, cycle.id, "Cleanup", NULL);
     mutex_lock(&regions.lock);
@@ -168,12 +176,21 @@ static void clean_up(void) {
     LOG(GC_SIZING, INFO, "GC(%" PRIu64 ") Candidates: %zu regions, %zuK live", cycle.id, left.regions,
         left.live_bytes / KILOBYTE);
     pause_end(&pause);
-    enter(left.regions ? PHASE_MIXING : PHASE_IDLE);
+    enter(PHASE_CLEARING);
+}
+
+static void clear_marks(void) {
+    marks_clear();
+    log_end_of_phase();
+    enter(candidates_left().regions ? PHASE_MIXING : PHASE_IDLE);
 }
 
 static void abandon_cycle(void) {
     if (phase == PHASE_IDLE) return;
-    if (phase != PHASE_MIXING) LOG(GC_MARKING, INFO, "GC(%" PRIu64 ") Concurrent Mark Abort", cycle.id);
+    if (concurrent_names[phase]) {
+        log_end_of_phase();
+        LOG(GC_MARKING, INFO, "GC(%" PRIu64 ") Concurrent Mark Abort", cycle.id);
+    }
     marker_end(&marker);
     candidates_clear();
     REGION_FOR_EACH (index) {
@@ -225,6 +242,7 @@ typedef enum Start { START_IF_DUE, START_NOW, START_WITH_ALL_OLD } Start;
 // False if it found no room for all that lives.
 static bool collect_young(const char *cause, Start start) {
     collector_delay();
+    if (phase == PHASE_CLEARING) clear_marks();
     if (phase == PHASE_IDLE && is_demanded()) cause = demand_cause, start = START_WITH_ALL_OLD;
     bool starts = phase == PHASE_IDLE && (start != START_IF_DUE || sizing_wants_cycle());
     bool phase_is_done = phase == PHASE_MARKING && !marker_has_work(&marker);
@@ -250,7 +268,6 @@ static bool collect_young(const char *cause, Start start) {
 
     if (starts || ends) enter(starts ? PHASE_MARKING : PHASE_IDLE);
     if (phase_is_done && phase == PHASE_SCRUBBING) {
-        marks_clear();
         clean_up();
     } else if (phase_is_done) {
         remark();
@@ -362,12 +379,11 @@ static void *run_thread(UNUSED void *argument) {
             if (work_concurrently(limit)) cause_pause_after(REMARK_PATIENCE, seen);
             break;
         case PHASE_SCRUBBING:
-            if (!work_concurrently(limit)) break;
-            marks_clear();
-            if (!stop_world_if_unchanged()) break;
+            if (!work_concurrently(limit) || !stop_world_if_unchanged()) break;
             clean_up();
             heap_hooks.resume_world();
             break;
+        case PHASE_CLEARING: clear_marks(); break;
         case PHASE_MIXING: cause_pause_after(MIXED_PATIENCE, seen); break;
         }
     }

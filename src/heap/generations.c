@@ -77,20 +77,21 @@ void generations_end_pause(Pause *pause, bool gives_all_back) {
 }
 
 typedef struct Stopwatch {
-    int64_t leader, helpers;
+    int64_t leader, helpers, clock;
 } Stopwatch;
 
 static Stopwatch start_work(const Pause *pause, unsigned workers, const char *purpose) {
     if (!flags.UseSerialGC)
         LOG(GC_TASK, INFO, "GC(%" PRIu64 ") Using %u workers of %u for %s", pause->id, workers,
             (unsigned)flags.ParallelGCThreads, purpose);
-    return (Stopwatch){os_thread_cpu_nanoseconds(), pause_gang.helper_nanoseconds};
+    return (Stopwatch){os_thread_cpu_nanoseconds(), pause_gang.helper_nanoseconds, os_monotonic_nanoseconds()};
 }
 
 static Timing finish_work(const Pause *pause, Stopwatch start) {
+    int64_t now = os_monotonic_nanoseconds();
     Timing timing = {os_thread_cpu_nanoseconds() - start.leader, pause_gang.helper_nanoseconds - start.helpers,
-                     pause->record.start - last_collection_end};
-    last_collection_end = os_monotonic_nanoseconds();
+                     now - start.clock, pause->record.start - last_collection_end};
+    last_collection_end = now;
     return timing;
 }
 

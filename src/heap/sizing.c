@@ -38,12 +38,13 @@ static unsigned tenuring_threshold;
 static size_t survivor_bytes;
 static unsigned collections_until_probe;
 static double survival_at_probe;
-static double young_work_per_byte;                         // of eden: nanoseconds of all workers together
-static double copy_time = 1;                               // nanoseconds of a pause for each byte that it copies
-static double old_copy_time = 2;                           // the same, for the old part of a mixed pause
-static size_t last_promoted;                               // bytes
-static unsigned futile_collections;                        // in a row
-static size_t promoted_since_cycle, promoted_before_cycle; // bytes; the second is the first when the cycle began
+static unsigned young_workers, unhelped_pauses, solo_pauses; // of the last pause; in a row; to come
+static double young_work_per_byte;                           // of eden: nanoseconds of all workers together
+static double copy_time = 1;                                 // nanoseconds of a pause for each byte that it copies
+static double old_copy_time = 2;                             // the same, for the old part of a mixed pause
+static size_t last_promoted;                                 // bytes
+static unsigned futile_collections;                          // in a row
+static size_t promoted_since_cycle, promoted_before_cycle;   // bytes; the second is the first when the cycle began
 static size_t cycle_lead; // the regions that promotion took while the last cycle marked and scrubbed
 static size_t in_use_after_cycle, in_use_before_cycle;
 static size_t marked, marked_before;    // the regions that the last two markings would have left
@@ -181,7 +182,9 @@ static Timing young_part(Timing timing, size_t copied, size_t copied_old) {
     double young = MINIMUM(copy_time * (double)copied, even_share);
     if (copied_old > REGION_SIZE) old_copy_time = blend(old_copy_time, (total - young) / (double)copied_old);
     mixing_time += (int64_t)(total - young);
-    return (Timing){(int64_t)young, (int64_t)((double)timing.helping * young / (total + 1)), timing.running};
+    timing.collecting = (int64_t)young;
+    timing.helping = (int64_t)((double)timing.helping * young / (total + 1));
+    return timing;
 }
 
 // One fault on a huge page can take longer than a whole pause. Time that the copying does not explain counts only as
@@ -193,6 +196,17 @@ static int64_t without_outlier(int64_t time, size_t copied) {
     return MINIMUM(time, plausible);
 }
 
+// On a machine with no processor to spare, helpers only add their waits to a pause.
+static void judge_helpers(Timing timing) {
+    if (young_workers == 1) {
+        solo_pauses -= solo_pauses > 0;
+    } else if (timing.elapsed < (timing.collecting + timing.helping) / 8 * 7) {
+        unhelped_pauses = 0;
+    } else if (++unhelped_pauses > 1) {
+        solo_pauses = MINIMUM(2 * unhelped_pauses, COLLECTIONS_BETWEEN_PROBES);
+    }
+}
+
 void sizing_after_young(Timing timing, const EvacuationResult *result, size_t eden_bytes, bool is_early) {
     size_t copied = 0;
     for (unsigned age = 0; age < AGE_COUNT; age++) copied += result->copied_by_age[age];
@@ -200,6 +214,7 @@ void sizing_after_young(Timing timing, const EvacuationResult *result, size_t ed
     in_use_after_collection = regions.in_use;
     time_since_full += timing.running + timing.collecting;
     promoted_since_cycle += last_promoted = result->promoted;
+    judge_helpers(timing);
     timing = young_part(timing, copied, result->copied_old);
     if (is_early) return; // it says little about the next
     timing.collecting = without_outlier(timing.collecting, copied);
@@ -257,8 +272,8 @@ static unsigned workers_for(size_t shares) {
 }
 
 unsigned sizing_young_workers(size_t eden_bytes, size_t old_bytes) {
-    return workers_for((size_t)(young_work_per_byte * (double)eden_bytes + old_copy_time * (double)old_bytes) /
-                       WORKER_SHARE);
+    size_t work = (size_t)(young_work_per_byte * (double)eden_bytes + old_copy_time * (double)old_bytes);
+    return young_workers = workers_for(solo_pauses ? 1 : work / WORKER_SHARE);
 }
 
 unsigned sizing_workers_to_trace(size_t bytes) { return workers_for(bytes / BYTES_TRACED_PER_WORKER); }

@@ -9,6 +9,7 @@ const char *sizing_initialize(void);
 typedef struct Timing {
     int64_t collecting; // nanoseconds of processor time in this collection, on the thread that led it
     int64_t helping;    // and on the others
+    int64_t elapsed;    // nanoseconds that it took
     int64_t running;    // nanoseconds since the last one ended
 } Timing;
 
