@@ -107,6 +107,9 @@ typedef const char *FLAG_STRING; // null when not given
     X(STRING, DisablePasses, NULL, ANY, "Skip these passes of the optimiser, separated by commas.") \
     X(STRING, PrintIR, NULL, ANY, "Print the graph, after each pass, of the methods that match this pattern.") \
     X(BOOL, CITime, false, ANY, "At exit, print the time that each pass of the optimiser took.") \
+    X(STRING, StartFlightRecording, NULL, ANY, "Start a recording, with the options of `JFR.start` separated by commas. It may be repeated.") \
+    X(STRING, FlightRecorderOptions, NULL, ANY, "The options of `JFR.configure`, separated by commas.") \
+    X(BOOL, FlightRecorder, true, ANY, "Allow recordings.") \
     X(BOOL, DisableAttachMechanism, false, ANY, "Refuse `jcmd`, `jstack`, `jmap` and `jinfo`.") \
     X(BOOL, EnableDynamicAgentLoading, true, ANY, "Let tools load agents into the running VM. Unless it is given, each such load prints a warning.") \
     X(BOOL, Debuggable, false, ANY, "Generate code that can be stopped, stepped and inspected. An agent that debugs turns it on.") \

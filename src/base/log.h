@@ -28,6 +28,13 @@
     X(CODE_CACHE, "codecache")          \
     X(REDEFINE, "redefine,class")       \
     X(CACHE, "cache")                   \
+    X(JFR, "jfr")                       \
+    X(JFR_COMMAND, "jfr,dcmd")          \
+    X(JFR_EVENT, "jfr,event")           \
+    X(JFR_METADATA, "jfr,metadata")     \
+    X(JFR_SETTING, "jfr,setting")       \
+    X(JFR_STARTUP, "jfr,startup")       \
+    X(JFR_SYSTEM, "jfr,system")         \
     X(OS_THREAD, "os,thread")           \
     X(STARTUP, "startuptime")
 

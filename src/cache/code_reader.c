@@ -305,6 +305,8 @@ static bool install(Reader *reader, Method *method, int32_t entry_bci) {
         .frame_size = counts->frame_size,
         .size = counts->instructions,
         .data = {.sites = reader->sites,
+                 .landmarks = reader->landmarks,
+                 .landmark_count = counts->landmarks,
                  .stack_maps = reader->stack_maps,
                  .states = reader->states,
                  .relocations = reader->relocations,

@@ -82,13 +82,14 @@ enum { LITERAL_CLASS, LITERAL_OBJECT };
     X(Site, sites)             \
     X(Position, positions)     \
     X(LowPointer, literals)    \
+    X(Landmark, landmarks)     \
     X(uint32_t, stack_maps)    \
     X(Relocation, relocations) \
     X(Number, relatives)       \
     X(uint8_t, states)         \
     X(uint8_t, instructions)
 
-typedef struct CodeHeader {
+typedef struct __attribute__((aligned(8))) CodeHeader {
     uint32_t frame_size;
     uint32_t is_provisional; // see Derivation
 #define X(type, name) uint32_t name;

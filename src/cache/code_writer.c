@@ -272,6 +272,7 @@ static void copy_code(Writer *writer, const CompiledMethod *compiled) {
     const OptimizedData *data = &compiled->data;
     COPY_SECTION(writer, sites, data->sites, data->site_count);
     COPY_SECTION(writer, positions, data->positions, compiled->position_count);
+    COPY_SECTION(writer, landmarks, data->landmarks, data->landmark_count);
     COPY_SECTION(writer, literals, data->literals, compiled->literal_count);
     COPY_SECTION(writer, stack_maps, data->stack_maps, compiled->stack_map_words);
     COPY_SECTION(writer, relocations, data->relocations, data->relocation_count);

@@ -55,6 +55,7 @@ void code_initialize(void) {
     cache.start_time = os_monotonic_nanoseconds();
 }
 
+uint32_t code_compilation_count(void) { return cache.compilations; }
 size_t code_cache_used(void) { return cache.used; }
 
 bool code_cache_is_full(void) { return cache.is_full; }

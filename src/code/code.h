@@ -94,6 +94,7 @@ static inline bool code_is_frozen(const Code *code) { return handle_get(code->ke
 void code_initialize(void);
 size_t code_cache_used(void);
 void code_discard_free_pages(void);
+uint32_t code_compilation_count(void);
 bool code_cache_is_full(void); // an allocation has failed, and nothing has been freed since
 void code_for_each(void (*visit)(Code *code, void *context), void *context); // while the world is stopped
 

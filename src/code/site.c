@@ -14,6 +14,22 @@ const Site *site_find(const Code *code, const void *pc) {
     return NULL;
 }
 
+const Position *position_near(const Code *code, const void *pc) {
+    uint32_t offset = (uint32_t)((const uint8_t *)pc - code->start);
+    const OptimizedData *data = code->optimized;
+    uint16_t position = NO_POSITION;
+    for (uint32_t index = 0; index < data->landmark_count && data->landmarks[index].offset <= offset; index++)
+        position = data->landmarks[index].position;
+    if (position != NO_POSITION && offset <= UINT16_MAX) return &data->positions[position];
+
+    const Site *nearest = NULL, *sites = code->optimized->sites;
+    for (const Site *site = sites; site < sites + code->optimized->site_count; site++) {
+        if (site->kind != SITE_RAW_ACCESS) nearest = site;
+        if (nearest && nearest->offset > offset) break;
+    }
+    return nearest ? site_position(code, nearest) : NULL;
+}
+
 static void visit_marked(uint32_t marks, Value *values, void (*visit)(Object **slot, void *context), void *context) {
     for (; marks; marks &= marks - 1) visit(&values[__builtin_ctz(marks)].as_object, context);
 }

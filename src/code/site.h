@@ -47,9 +47,17 @@ typedef struct Site {
     SiteKind kind;
 } Site;
 
+// For profilers: the instructions from this offset to the next landmark's come from that position. Only the likely
+// blocks of the first 64 KB have them; NO_POSITION starts a stretch without.
+typedef struct Landmark {
+    uint16_t offset;
+    uint16_t position;
+} Landmark;
+
 typedef struct OptimizedData {
     const Site *sites; // by offset
     const Position *positions;
+    const Landmark *landmarks; // by offset
     // A map is a word with a bit for each general register in its low half and a count in its high half, and then that
     // many words with a bit for each 8-byte slot from sp. A set bit means a reference.
     const uint32_t *stack_maps;
@@ -61,6 +69,7 @@ typedef struct OptimizedData {
     const LowPointer *inlined; // the methods whose bytecode it has, and perhaps others
     uint32_t inlined_count;
     uint32_t site_count;
+    uint32_t landmark_count;
     uint32_t relocation_count;
     uint32_t assumption_count;
     uint32_t root_count;
@@ -83,6 +92,9 @@ static inline bool site_is_return_point(const Site *site) {
 }
 
 const Site *site_find(const Code *code, const void *pc); // null if there is none; safe in a signal handler
+
+// For profilers: the inlined frames that the instruction at `pc` most likely belongs to. Null if nothing says.
+const Position *position_near(const Code *code, const void *pc);
 
 // The inlined frames of a site, innermost first; the last one's method is the code's.
 static inline const Position *site_position(const Code *code, const Site *site) {

@@ -69,6 +69,13 @@ bool command_append_properties(Thread *thread, const char *method_name, Text *ou
     return append_bytes(thread, find_method(thread, "jdk/internal/vm/VMSupport", method_name, "()[B"), NULL, output);
 }
 
+bool (*run_recorder_command)(Thread *thread, const char *name, const char *arguments, bool is_local, Text *output);
+
+static bool ask_recorder(Thread *thread, const Command *command, const char *arguments, bool is_local, Text *output) {
+    return become_java_thread(thread) ? run_recorder_command(thread, command->name, arguments, is_local, output)
+                                      : check_exception(thread, output);
+}
+
 static bool print_properties(Invocation *call) {
     return command_append_properties(call->thread, "serializePropertiesToByteArray", call->output);
 }
@@ -217,6 +224,12 @@ static const Command commands[] = {
     {"GC.holders", "High", "Print the size of each area of memory, and the largest holders with their paths.",
      .report = report_holders},
     {"GC.run", "Medium", "Run a full collection.", .report = collect},
+    {"JFR.check", "Low", "List the recordings.", .is_of_recorder = true},
+    {"JFR.configure", "Low", "Print or change the options of Flight Recorder.", .is_of_recorder = true},
+    {"JFR.dump", "Low", "Copy a recording to a file.", .is_of_recorder = true},
+    {"JFR.start", "Medium", "Start a recording.", .is_of_recorder = true},
+    {"JFR.stop", "Low", "Stop a recording.", .is_of_recorder = true},
+    {"JFR.view", "Medium", "Print a view of what has been recorded.", .is_of_recorder = true},
     {"JVMTI.agent_load", "Low", "Load a native agent, or a Java agent from a jar.", load_agent,
      PARAMETERS({"library path", MANDATORY_ARGUMENT, PARAMETER_STRING, NULL, "The absolute path of the agent"},
                 {"agent option", OPTIONAL_ARGUMENT, PARAMETER_STRING, NULL, "Its options"}),
@@ -296,8 +309,9 @@ static bool print_help(Invocation *call) {
     }
     const Command *command = command_find(call->values[0]);
     if (!command) return refuse_unknown(text, call->values[0]);
-    text_format(text, "%s\n%s\n\nImpact: %s\n\nSyntax: %s", command->name, command->description, command->impact,
-                command->name);
+    text_format(text, "%s\n%s\n\nImpact: %s\n\n", command->name, command->description, command->impact);
+    if (command->is_of_recorder) return ask_recorder(call->thread, command, NULL, true, text);
+    text_format(text, "Syntax: %s", command->name);
     FOR_EACH_PARAMETER (each, command) {
         if (each->role == OPTION)
             text_format(text, " [%s%s]", each->name, each->type == PARAMETER_BOOLEAN ? "" : "=<value>");
@@ -372,10 +386,15 @@ bool command_run_line(Thread *thread, const char *line, bool is_local, Text *out
     const char *name = next_word(&rest), *values[MOST_PARAMETERS] = {0};
     const Command *command = command_find(name ? name : "help");
     if (!command || (command->is_local && !is_local)) return refuse_unknown(output, name);
+    SCOPED_TEXT(arguments);
+    text_append(&arguments, rest + strspn(rest, " \t\n"));
+    if (arguments.length) text_truncate(&arguments, arguments.length - 1);
     for (const char *word; (word = next_word(&rest));) {
         if (list_contains("-h,-help,--help", word))
             return command_run(thread, "help", (const char *[MOST_PARAMETERS]){name}, output);
-        if (!take_word(command, word, values)) return refuse(output, "Unknown argument '%s' of %s", word, name);
+        if (!command->is_of_recorder && !take_word(command, word, values))
+            return refuse(output, "Unknown argument '%s' of %s", word, name);
     }
+    if (command->is_of_recorder) return ask_recorder(thread, command, text_string(&arguments), is_local, output);
     return command_run(thread, command->name, values, output);
 }

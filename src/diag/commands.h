@@ -36,7 +36,12 @@ typedef struct Command {
     void (*report)(Thread *thread, Text *text); // instead of `run`
     const Parameter *parameters;                // may be null
     bool is_local;                              // the bean does not offer it
+    bool is_of_recorder;                        // the class library parses its arguments, and runs it
 } Command;
+
+// Filled by boot; see recorder/commands.h.
+extern bool (*run_recorder_command)(Thread *thread, const char *name, const char *arguments, bool is_local,
+                                    Text *output);
 
 const Command *command_at(size_t index); // null past the last
 const Command *command_find(const char *name);

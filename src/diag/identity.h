@@ -3,6 +3,11 @@
 
 #include "base/text.h"
 
+typedef struct Property {
+    const char *name;
+    const char *value;
+} Property;
+
 typedef struct VmIdentity {
     const char *name;
     const char *version;
@@ -12,6 +17,8 @@ typedef struct VmIdentity {
     const char *class_path;
     const char *const *options;
     size_t option_count;
+    const Property *properties;
+    size_t property_count;
 } VmIdentity;
 extern VmIdentity vm_identity;
 

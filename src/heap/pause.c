@@ -15,6 +15,13 @@ static void tell_listener(bool begins) {
     if (listener) listener(begins);
 }
 
+CollectionRecorder *_Atomic collection_recorder;
+
+void collection_report(const CollectionRecord *record, uint64_t id, CollectionPart part, const char *title) {
+    CollectionRecorder *recorder = collection_recorder;
+    if (recorder) recorder(record, id, part, title);
+}
+
 uint64_t collection_new_id(void) { return ids++; }
 uint64_t heap_collection_count(void) { return pauses; }
 
@@ -59,6 +66,7 @@ void pause_end(Pause *pause) {
     statistics_end_collection(&pause->record, os_monotonic_nanoseconds());
     pauses++;
     tell_listener(false);
+    collection_report(&pause->record, pause->id, WHOLE_IN_A_PAUSE, pause->title);
     log_pools(pause);
     double elapsed = (double)(pause->record.end - pause->record.start);
     SCOPED_TEXT(text);

@@ -20,3 +20,9 @@ void pause_begin(Pause *pause, Collector bean, uint64_t id, const char *title, c
 void pause_end(Pause *pause);
 
 extern void (*_Atomic pause_listener)(bool begins); // for agents; may be null
+
+// For Flight Recorder. A running thread reports each record once it has ended, and pause_end does so itself.
+typedef enum CollectionPart { WHOLE_IN_A_PAUSE, PAUSE_OF_A_CYCLE, WHOLE_CYCLE } CollectionPart;
+typedef void CollectionRecorder(const CollectionRecord *record, uint64_t id, CollectionPart part, const char *title);
+extern CollectionRecorder *_Atomic collection_recorder; // optional
+CollectionRecorder collection_report;

@@ -160,6 +160,7 @@ static bool begin_pause(const Cycle *cycle, CollectionRecord *record) {
 
 static void report_pause(const Cycle *cycle, CollectionRecord *record, char generation, const char *name, int64_t end) {
     statistics_end_collection(record, end);
+    collection_report(record, cycle->id, PAUSE_OF_A_CYCLE, name);
     heap_hooks.enter_safe();
     log_phase(cycle, generation, name, record->start, end);
 }
@@ -187,6 +188,7 @@ static void begin_cycle(Cycle *cycle, bool is_major, const char *cause) {
 static void end_cycle(Cycle *cycle) {
     let_go();
     statistics_end_collection(&cycle->record, os_monotonic_nanoseconds());
+    collection_report(&cycle->record, cycle->id, WHOLE_CYCLE, NULL);
     take_hold();
     heap_hooks.enter_safe();
     size_t after = heap_used();

@@ -274,6 +274,13 @@ static bool apply_finalization(UNUSED const Option *option, const char *value) {
            refuse("Invalid finalization value '%s', must be 'disabled' or 'enabled'.", value);
 }
 
+// The value may follow a colon, or be left out.
+static bool apply_recorder_option(const Option *option, const char *value) {
+    const char *name = option->text + strlen("-XX:");
+    if (*value && !strchr("=:", *value)) return apply_flag(option, name);
+    return set_flag(arena_format(&strings, "%.*s", (int)(value - name), name), value + (*value != '\0'));
+}
+
 static bool apply_hook(const Option *option, UNUSED const char *value) {
     if (strcmp(option->text, "exit") == 0)
         vm_arguments.exit_hook = (void (*)(jint))option->extra;
@@ -318,6 +325,8 @@ static bool apply_java_agent(UNUSED const Option *option, const char *value) {
     APPLY("-D*", apply_property)                                    \
     APPLY("-XX:MaxHeapSize=*", apply_maximum_heap)                  \
     APPLY("-XX:ReservedCodeCacheSize=*", apply_code_cache_size)     \
+    APPLY("-XX:StartFlightRecording*", apply_recorder_option)       \
+    APPLY("-XX:FlightRecorderOptions*", apply_recorder_option)      \
     APPLY("-XX:*", apply_flag)                                      \
     APPLY("-Xmx*", apply_maximum_heap)                              \
     APPLY("-Xms*", apply_initial_heap)                              \

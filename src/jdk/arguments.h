@@ -3,12 +3,8 @@
 #pragma once
 
 #include "base/vector.h"
+#include "diag/identity.h"
 #include <jni.h>
-
-typedef struct Property {
-    const char *name;
-    const char *value;
-} Property;
 
 // One -ea or -da with a name. A package is given without its "...", and the unnamed package is "". Names have dots.
 typedef struct AssertionRule {

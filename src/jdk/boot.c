@@ -22,6 +22,7 @@
 #include "model/metaspace.h"
 #include "opt/optimizer.h"
 #include "os/mapping.h"
+#include "recorder/commands.h"
 #include "runtime/backtrace.h"
 #include "runtime/budget.h"
 #include "runtime/exceptions.h"
@@ -88,7 +89,9 @@ static Thread *start_machine(void) {
                                .command = arguments_property("sun.java.command"),
                                .class_path = arguments_property("java.class.path"),
                                .options = vm_arguments.vm_options.items,
-                               .option_count = vm_arguments.vm_options.count};
+                               .option_count = vm_arguments.vm_options.count,
+                               .properties = vm_arguments.properties.items,
+                               .property_count = vm_arguments.properties.count};
     check_library_version();
     const char *failure = heap_initialize();
     if (!failure) failure = budget_initialize();
@@ -99,6 +102,7 @@ static Thread *start_machine(void) {
     code_initialize();
     crash_report_initialize();
     dump_heap_for_error = heap_dump_for_out_of_memory;
+    run_recorder_command = recorder_run_command;
     machine_initialize();
     baseline_initialize();
     optimizer_initialize();
@@ -164,6 +168,13 @@ static bool wants_management_agent(void) {
     return false;
 }
 
+static void start_recorder(Thread *thread) {
+    SCOPED_TEXT(complaint);
+    if (recorder_apply_options(thread, &complaint)) return;
+    text_truncate(&complaint, complaint.length - 1);
+    arguments_exit_during_initialization(complaint.bytes);
+}
+
 static void start_class_library(Thread *thread) {
     KNOWN_FIELD(bool, class_mirror(initialize(thread, KNOWN_STRING)), OFFSET_STRING_COMPACT_STRINGS) =
         flags.CompactStrings;
@@ -190,6 +201,7 @@ static void start_class_library(Thread *thread) {
     run_phase(thread, CALL_SYSTEM_INIT_PHASE_3);
     if (wants_management_agent()) command_start_management_agent(thread, "startAgent");
     exit_if_failed(thread);
+    if (flags.StartFlightRecording || flags.FlightRecorderOptions) start_recorder(thread);
 }
 
 static const char *property_name_at(size_t index) {

@@ -250,6 +250,7 @@ void builtins_initialize(void) {
     invoke_add_builtins();
     foreign_add_builtins();
     service_add_builtins();
+    recorder_add_builtins();
     kernel_add_builtins();
     sorting_add_builtins();
 }

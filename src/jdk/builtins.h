@@ -16,6 +16,7 @@ void unsafe_add_builtins(void);
 void invoke_add_builtins(void);
 void foreign_add_builtins(void);
 void service_add_builtins(void);
+void recorder_add_builtins(void);
 void kernel_add_builtins(void); // these two after cpu_initialize
 void sorting_add_builtins(void);
 

@@ -12,6 +12,7 @@
 #include "runtime/java_call.h"
 #include "runtime/java_thread.h"
 #include "runtime/loading.h"
+#include "runtime/recording.h"
 #include "runtime/safepoint.h"
 
 #include <stdlib.h>
@@ -97,6 +98,7 @@ static jint JNICALL destroy_java_vm(UNUSED JavaVM *vm) {
     java_threads_await_last(thread);
 
     exception_take(thread);
+    RECORD(shutting_down, thread, "No remaining non-daemon Java threads");
     // Hooks are registered with this class, so there are none unless it has been loaded.
     Method *shutdown = known_classes[KNOWN_SHUTDOWN] ? known_method(thread, CALL_SHUTDOWN_SHUTDOWN) : NULL;
     if (shutdown) java_call(thread, shutdown, NULL);
@@ -147,7 +149,10 @@ JNIEXPORT jint JNICALL JNI_GetCreatedJavaVMs(JavaVM **vms, jsize capacity, jsize
     return JNI_OK;
 }
 
-JNIEXPORT void JNICALL JVM_BeforeHalt(void) {}
+JNIEXPORT void JNICALL JVM_BeforeHalt(void) {
+    RUNNING_REGION(thread_current());
+    RECORD(shutting_down, thread_current(), "Shutdown requested from Java");
+}
 
 // The C library's exit handlers must not run under the feet of Java code.
 JNIEXPORT void JNICALL JVM_Halt(jint status) {

@@ -10,6 +10,7 @@
 #include "os/limits.h"
 #include "os/sync.h"
 #include "runtime/exceptions.h"
+#include "runtime/recording.h"
 #include "runtime/safepoint.h"
 #include "runtime/unloading.h"
 
@@ -139,7 +140,9 @@ JNIEXPORT jlong JNICALL JVM_GetNanoTimeAdjustment(UNUSED JNIEnv *env, UNUSED jcl
 
 JNIEXPORT void JNICALL JVM_GC(void) {
     RUNNING_REGION(thread_current());
+    int64_t start = flags.DisableExplicitGC ? 0 : recording_start();
     unloading_collect(thread_current(), heap_collect_explicitly);
+    RECORD(collected_explicitly, thread_current(), start);
 }
 
 JNIEXPORT jlong JNICALL JVM_TotalMemory(void) { return (jlong)heap_committed(); }

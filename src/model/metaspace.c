@@ -199,6 +199,10 @@ static Usage usage_of(const Space *space) {
     return (Usage){__atomic_load_n(&space->used, __ATOMIC_RELAXED), committed, (size_t)(space->end - space->start)};
 }
 
+bool metaspace_contains(const void *start, size_t size) {
+    return (const uint8_t *)start >= metaspace.start && (const uint8_t *)start + size <= metaspace.top;
+}
+
 Usage class_space_usage(void) { return usage_of(&class_space); }
 
 Usage metaspace_usage(void) {

@@ -51,6 +51,7 @@
     X(LONG_CACHE, "java/lang/Long$LongCache")                                         \
     X(THREAD, "java/lang/Thread")                                                     \
     X(THREAD_HOLDER, "java/lang/Thread$FieldHolder")                                  \
+    X(EVENT, "jdk/internal/event/Event")                                              \
     X(THREAD_GROUP, "java/lang/ThreadGroup")                                          \
     X(THREAD_SNAPSHOT, "jdk/internal/vm/ThreadSnapshot")                              \
     X(BASE_VIRTUAL_THREAD, "java/lang/BaseVirtualThread")                             \

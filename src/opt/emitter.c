@@ -338,6 +338,7 @@ static void rewrite_block(Emitter *emitter, Block *block, Node *(*replace)(Emitt
     block->first = block->last = NULL;
     for (Node *node = first, *next; node && !is_unreachable(emitter); node = next) {
         next = node->next;
+        emitter->graph->origin = node->origin;
         if (node->operation == IR_PHI) {
             (block_is_loop_header(block) ? emit_loop_phi : emit_phi)(emitter, node);
             continue;
@@ -374,6 +375,7 @@ void emitter_rewrite(Emitter *emitter, Node *(*replace)(Emitter *emitter, Node *
         }
         rewrite_block(emitter, block, replace);
     }
+    graph->origin = NULL;
     VECTOR_FOR_EACH (loop, &graph->loops) refine_loop_phis((*loop)->header);
 }
 

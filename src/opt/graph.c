@@ -32,6 +32,7 @@ Node *node_new(Graph *graph, Operation operation, Kind kind, unsigned input_coun
                    .id = graph->node_count++,
                    .input_count = input_count,
                    .inputs = (Node **)(node + 1),
+                   .origin = graph->origin,
                    .type = type_of_kind(kind)};
     for (unsigned i = 0; i < input_count; i++) node->inputs[i] = inputs ? inputs[i] : NULL;
     return node;
@@ -41,6 +42,7 @@ Node *node_copy(Graph *graph, const Node *node) {
     Node *copy = node_new(graph, node->operation, node->kind, node->input_count, node->inputs);
     copy->relation = node->relation;
     copy->state = node->state;
+    copy->origin = node->origin;
     copy->type = node->type;
     memcpy(copy->payload, node->payload, sizeof copy->payload);
     return copy;

@@ -273,6 +273,13 @@ typedef struct FrameState {
 
 enum { LOCKED_SLOT = -1 }; // the `slot` of LowerFrame.locked
 
+// The bytecode that a node was made for, which only profilers care about.
+typedef struct Origin {
+    const FrameState *caller;
+    Method *method;
+    uint16_t bci;
+} Origin;
+
 struct Node {
     Operation operation;
     Kind kind; // KIND_VOID if it has no value
@@ -284,6 +291,7 @@ struct Node {
     Block *block;
     Node *previous, *next;
     FrameState *state;
+    const Origin *origin; // may be null
     Type type;
     union {
         int64_t bits;
@@ -374,6 +382,7 @@ typedef struct Graph {
     uint32_t last_mark;
     bool has_vector_boxes;
     struct ConstantTable *constants;
+    const Origin *origin; // that new nodes get
 } Graph;
 
 #define FOR_EACH_BLOCK(block, graph)                                                                         \

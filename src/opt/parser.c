@@ -96,7 +96,13 @@ void go_to(Parser *parser, unsigned bci) {
 
 static void parse_at(Parser *parser, unsigned bci) {
     move_to(parser, bci);
+    Graph *graph = parser->graph;
+    const Origin *outer = graph->origin;
+    Origin *origin = ARENA_NEW(graph->arena, Origin);
+    *origin = (Origin){parser->caller_state, parser->method, (uint16_t)parser->bci};
+    graph->origin = origin;
     parse_instruction(parser);
+    graph->origin = outer;
 }
 
 static void parse_rest_of_block(Parser *parser, unsigned bci) {

@@ -11,6 +11,7 @@
 #include "opt/passes.h"
 #include "opt/vm.h"
 #include "os/clock.h"
+#include "runtime/recording.h"
 #include "runtime/safepoint.h"
 
 #include <fnmatch.h>
@@ -207,6 +208,10 @@ static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool i
     totals.code_bytes += compiled.size;
     int64_t elapsed = os_monotonic_nanoseconds() - start;
     statistics.compile_nanoseconds += elapsed;
+    RECORD(compiled, thread, start,
+           &(FinishedCompilation){method, installed && entry_bci == NORMAL_ENTRY ? method->profile->optimized : NULL,
+                                  .is_optimized = true, .is_for_loop = entry_bci != NORMAL_ENTRY,
+                                  .has_succeeded = installed, compiled.size, compilation.inlined_bytes});
     LOG(JIT, DEBUG, "%lu: %s at %d: %u bytes inlined, %u nodes, %u bytes of code, %.2f ms", totals.compilations,
         method_external_name(method), entry_bci, compilation.inlined_bytes, compilation.graph.node_count, compiled.size,
         (double)elapsed / NANOSECONDS_PER_MILLISECOND);

@@ -7,7 +7,7 @@ SiteBuilder site_builder_make(Lir *lir) {
     SiteBuilder builder = {.lir = lir, .states = state_writer_make(lir->arena)};
     builder.sites.arena = builder.positions.arena = builder.stack_maps.arena = builder.objects.arena = lir->arena;
     builder.position_indices.arena = builder.stack_map_indices.arena = lir->arena;
-    builder.literals.arena = builder.literal_numbers.arena = lir->arena;
+    builder.landmarks.arena = builder.literals.arena = builder.literal_numbers.arena = lir->arena;
     return builder;
 }
 
@@ -17,9 +17,7 @@ uint32_t state_frames_size(const FrameState *state) {
     return size;
 }
 
-static uint16_t position_of(SiteBuilder *builder, const FrameState *state) {
-    if (!state) return NO_POSITION;
-    Position position = {to_low(state->method), state->bci, position_of(builder, state->caller)};
+static uint16_t position_index(SiteBuilder *builder, Position position) {
     void *key;
     _Static_assert(sizeof key == sizeof position, "a position is its own key");
     memcpy(&key, &position, sizeof key);
@@ -29,6 +27,28 @@ static uint16_t position_of(SiteBuilder *builder, const FrameState *state) {
         *index = (void *)(uintptr_t)builder->positions.count;
     }
     return (uint16_t)((uintptr_t)*index - 1);
+}
+
+static uint16_t position_of(SiteBuilder *builder, const FrameState *state) {
+    if (!state) return NO_POSITION;
+    return position_index(builder, (Position){to_low(state->method), state->bci, position_of(builder, state->caller)});
+}
+
+// There is a landmark where the inlined frame changes, and where a block starts.
+void site_builder_add_landmark(SiteBuilder *builder, uint32_t offset, const LirBlock *block, const Node *node) {
+    static const float LIKELY_FREQUENCY = 0.1f;
+    bool is_likely = block->block->frequency >= LIKELY_FREQUENCY;
+    const Origin *origin = is_likely && !node_has(node, IS_CONSTANT) ? node->origin : NULL, *last = builder->origin;
+    if (offset > UINT16_MAX || (!origin && (is_likely || !last))) return;
+    if (origin && last && origin->caller == last->caller && block == builder->landmark_block) return;
+    builder->origin = origin;
+    builder->landmark_block = block;
+    uint16_t position = NO_POSITION;
+    if (origin)
+        position = position_index(
+            builder, (Position){to_low(origin->method), origin->bci, position_of(builder, origin->caller)});
+    if (builder->landmarks.count && VECTOR_LAST(&builder->landmarks).offset == offset) builder->landmarks.count--;
+    VECTOR_PUSH(&builder->landmarks, ((Landmark){(uint16_t)offset, position}));
 }
 
 static uint64_t literal_number(SiteBuilder *builder, const void *address) {
@@ -200,6 +220,8 @@ bool site_builder_finish(const SiteBuilder *builder, CompiledMethod *compiled) {
     compiled->data.site_count = builder->sites.count;
     compiled->data.positions = builder->positions.items;
     compiled->position_count = builder->positions.count;
+    compiled->data.landmarks = builder->landmarks.items;
+    compiled->data.landmark_count = builder->landmarks.count;
     compiled->data.literals = builder->literals.items;
     compiled->literal_count = builder->literals.count;
     compiled->data.stack_maps = builder->stack_maps.items;

@@ -11,6 +11,9 @@ typedef struct SiteBuilder {
     VECTOR(Site) sites;
     VECTOR(Position) positions;
     HashTable position_indices;
+    VECTOR(Landmark) landmarks;
+    const Origin *origin; // of the last landmark
+    const LirBlock *landmark_block;
     VECTOR(uint32_t) stack_maps;
     HashTable stack_map_indices;
     StateWriter states;
@@ -28,6 +31,9 @@ void site_builder_add_return_point(SiteBuilder *builder, uint32_t offset, const 
                                    const Instruction *instruction);
 
 void site_builder_add_raw_access(SiteBuilder *builder, uint32_t start, uint32_t end);
+
+// Before each instruction, with the node that it was selected for.
+void site_builder_add_landmark(SiteBuilder *builder, uint32_t offset, const LirBlock *block, const Node *node);
 
 // Fills the tables of `compiled`. False if they outgrow their formats.
 bool site_builder_finish(const SiteBuilder *builder, CompiledMethod *compiled);

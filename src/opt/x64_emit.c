@@ -812,6 +812,8 @@ static void emit_operation(Emitter *emitter, const MachineInstruction *instructi
 }
 
 static void emit_instruction(Emitter *emitter, const Instruction *base) {
+    if (!emitter->is_draft)
+        site_builder_add_landmark(&emitter->sites, emitter->assembler->size, emitter->block, base->node);
     for (const Move *move = base->moves; move; move = move->next) emit_copy(emitter, copy_of_move(move), 0);
     emitter->instruction = (const MachineInstruction *)base;
     if (emitter->instruction->barriers) enter_barriers(emitter);

@@ -14,6 +14,7 @@
 #include "runtime/java_call.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
+#include "runtime/recording.h"
 #include "runtime/unloading.h"
 
 Object *new_object_of_size(Thread *thread, Class *class, size_t size) {
@@ -32,6 +33,7 @@ Object *new_object_of_size(Thread *thread, Class *class, size_t size) {
         return NULL;
     }
     atomic_store_explicit(&object->header, class->prototype_header, memory_order_relaxed);
+    RECORD(allocated, thread, class);
     return object;
 }
 

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/statistics.h"
 #include "classfile/descriptor.h"
+#include "classfile/event_members.h"
 #include "classfile/packing.h"
 #include "model/class_builder.h"
 #include "model/hierarchy.h"
@@ -20,6 +21,7 @@
 #include "runtime/installation.h"
 #include "runtime/mirrors.h"
 #include "runtime/read_ahead.h"
+#include "runtime/recording.h"
 #include "runtime/redefinition.h"
 #include "runtime/unloading.h"
 
@@ -269,6 +271,16 @@ static bool was_overtaken(const Definition *definition, const Class *rival) {
             digest_equals(class_file_digest(rival->file), digest_of(definition->bytes, definition->length)));
 }
 
+// True if the class is to be defined from `changed` instead. A class that has been changed is not changed again.
+static bool adapt_event_class(const Blueprint *blueprint, Text *changed) {
+    if (LIKELY(!blueprint->super || !class_extends_known(blueprint->super, KNOWN_EVENT))) return false;
+    SCOPED_TEXT(original);
+    class_file_original(blueprint->file, &original);
+    return event_members_adapt((const uint8_t *)original.bytes, original.length, changed);
+}
+
+static Class *derive_adapted(Thread *thread, Definition definition, const Text *bytes, bool may_race);
+
 // *is_kept says whether a class now refers to the bytes. `prepared` may be null.
 static Class *derive(Thread *thread, const Definition *definition, const ClassFile *file, const Draft *prepared,
                      bool may_race, bool *is_kept) {
@@ -288,10 +300,12 @@ static Class *derive(Thread *thread, const Definition *definition, const ClassFi
                  (may_be_generated(definition, file) ? CLASS_GENERATED : 0),
         .may_finalize = !loading_options.finalization_disabled,
     };
-    Outcome outcome = load_supertypes(thread, loader, &blueprint)
+    SCOPED_TEXT(event_class);
+    Outcome outcome = load_supertypes(thread, loader, &blueprint) && !adapt_event_class(&blueprint, &event_class)
                           ? build_and_publish(thread, definition, &blueprint, prepared)
                           : (Outcome){0};
     if (blueprint.interfaces != few_interfaces) memory_free(MEMORY_RUNTIME, blueprint.interfaces);
+    if (event_class.length) return derive_adapted(thread, *definition, &event_class, may_race);
     *is_kept = outcome.class;
 
     if (outcome.rival) {
@@ -300,6 +314,7 @@ static Class *derive(Thread *thread, const Definition *definition, const ClassFi
         throw_rival_class(thread, loader, class_sort(&(Class){.access = file->access}), outcome.rival);
     } else if (outcome.class) {
         statistics.classes_loaded++;
+        RECORD(class_defined, thread, outcome.class);
         LOG(CLASS_LOAD, INFO, "%s source: %s", class_external_name(outcome.class),
             definition->source ? definition->source : "__JVM_DefineClass__");
         TELL_AGENTS(class_loaded, thread, outcome.class);
@@ -312,6 +327,18 @@ static Class *derive(Thread *thread, const Definition *definition, const ClassFi
         throw_new(thread, LINKAGE_ERROR, "class %s has too many supertypes", external_name(name));
     }
     return NULL;
+}
+
+static Class *derive_adapted(Thread *thread, Definition definition, const Text *bytes, bool may_race) {
+    uint8_t *copy = memory_duplicate(MEMORY_CLASS_FILES, bytes->bytes, bytes->length);
+    definition.bytes = copy;
+    definition.length = bytes->length;
+    ClassFile *file = parse(thread, &definition, reading_for(&definition));
+    bool is_kept = false;
+    Class *class = file ? derive(thread, &definition, file, NULL, may_race, &is_kept) : NULL;
+    if (file) class_file_free(file);
+    if (!is_kept) memory_free(MEMORY_CLASS_FILES, copy);
+    return class;
 }
 
 static void unpack(ClassBytes *bytes, const ClassFile *packed) {

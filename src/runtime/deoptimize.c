@@ -21,6 +21,7 @@
 #include "runtime/handles.h"
 #include "runtime/installation.h"
 #include "runtime/monitor.h"
+#include "runtime/recording.h"
 #include "runtime/safepoint.h"
 
 enum { RESULT_REGISTER_NUMBER = 0, STRESS_PATCH_ODDS = 16 };
@@ -358,7 +359,9 @@ static void learn_from_trap(Code *code, const Site *site) {
     // An instruction that seemed to fail for good may only have been slow to resolve, or have failed in an earlier run.
     unsigned count = profile_trap_count(method, position->bci, site->reason);
     bool is_power_of_16 = count > 1 && !(count & (count - 1)) && __builtin_ctz(count) % 4 == 0;
-    if (site->lesson == LESSON_RECOMPILE || is_power_of_16) invalidate_code(code);
+    bool recompiles = site->lesson == LESSON_RECOMPILE || is_power_of_16;
+    RECORD(deoptimized, thread_current(), code, position, trap_reason_name(site->reason), recompiles);
+    if (recompiles) invalidate_code(code);
 }
 
 void deoptimize_top_frame(Thread *thread) {

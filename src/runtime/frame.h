@@ -16,6 +16,7 @@ typedef struct JavaEntry {
 
 static inline void java_entry_begin(Thread *thread, JavaEntry *entry) {
     *entry = (JavaEntry){.outer_anchor = thread->anchor, .outer = thread->java_entry};
+    atomic_signal_fence(memory_order_release); // a sampler's handler may walk the stack
     thread->java_entry = entry;
     thread->anchor = (Anchor){0};
 }

@@ -14,6 +14,7 @@
 #include "runtime/java_call.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
+#include "runtime/recording.h"
 #include "runtime/resolution.h"
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
@@ -129,6 +130,11 @@ static bool initialize_prerequisite(Thread *thread, const Class *class) {
     return class != known_classes[KNOWN_PRIMITIVE_CLASS_DESC] || known_class_initialized(thread, KNOWN_CONSTANT_DESCS);
 }
 
+static bool register_event_class(Thread *thread, Class *class) {
+    const RecorderHooks *hooks = recorder_in_use;
+    return !hooks || !class_extends_known(class, KNOWN_EVENT) || hooks->initializing_event_class(thread, class);
+}
+
 bool class_initialize_slowly(Thread *thread, Class *class) {
     class = class_origin(class);
     if (__atomic_load_n(&class->initializing_thread, __ATOMIC_RELAXED) == thread) return true;
@@ -139,7 +145,7 @@ bool class_initialize_slowly(Thread *thread, Class *class) {
     if (state != CLASS_LINKED) return state == CLASS_INITIALIZED;
 
     bool is_prepared = set_constant_values(thread, class) && initialize_supertypes(thread, class);
-    if (is_prepared && run_initializer(thread, class)) {
+    if (is_prepared && register_event_class(thread, class) && run_initializer(thread, class)) {
         finish(thread, class, CLASS_INITIALIZED);
         return true;
     }

@@ -225,6 +225,7 @@ void invalidate_for_changed_methods(Thread *thread) {
     X(sites, compiled->data.site_count)             \
     X(positions, compiled->position_count)          \
     X(inlined, compiled->data.inlined_count)        \
+    X(landmarks, compiled->data.landmark_count)     \
     X(literals, compiled->literal_count)            \
     X(stack_maps, compiled->stack_map_words)        \
     X(relocations, compiled->data.relocation_count) \

@@ -17,6 +17,7 @@
 #include "runtime/loading.h"
 #include "runtime/monitor.h"
 #include "runtime/out_of_memory.h"
+#include "runtime/recording.h"
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
 
@@ -136,6 +137,7 @@ bool java_thread_adopt(Thread *thread, Handle group, const char *name, bool daem
     KNOWN_FIELD(bool, holder_of(thread), OFFSET_THREAD_HOLDER_DAEMON) = daemon;
     java_thread_set_status(thread, THREAD_RUNNABLE);
     set_keeps_vm_alive(thread, thread, !daemon);
+    RECORD(thread_started, thread, (Parentage){0});
     return true;
 }
 
@@ -186,6 +188,7 @@ void java_thread_end(Thread *thread) {
     exception_take(thread);
     TELL_AGENTS(thread_ending, thread);
     monitors_release_all(thread);
+    CALL_RECORDER(recorder_in_use, thread_ending, thread);
 
     // Thread.join tests `eetop` and waits with this lock held.
     monitor_enter(thread, thread->carrier_thread);
@@ -201,6 +204,7 @@ void java_thread_end(Thread *thread) {
 typedef struct Start {
     ThreadBody *body;
     void *argument;
+    Parentage parentage;
 } Start;
 
 static void call_run(Thread *thread, UNUSED void *argument) { call_thread_method(thread, CALL_THREAD_RUN, NULL); }
@@ -208,6 +212,7 @@ static void call_run(Thread *thread, UNUSED void *argument) { call_thread_method
 static void run_java_thread(Thread *thread, void *start) {
     Start given = *(const Start *)start;
     memory_free(MEMORY_THREADS, start);
+    RECORD(thread_started, thread, given.parentage);
     java_thread_name_os_thread(name_of(thread));
     TELL_AGENTS(thread_started, thread);
     given.body(thread, given.argument);
@@ -228,7 +233,8 @@ void java_thread_start(Thread *thread, Handle java_thread) {
 void java_thread_start_with(Thread *thread, Handle java_thread, ThreadBody *body, void *argument) {
     if (java_thread_vm_thread(*java_thread)) return throw_new(thread, ILLEGAL_THREAD_STATE_EXCEPTION, NULL);
     if (!budget_admit(thread, ROOM_FOR_NEW_THREAD)) return refuse_thread(thread);
-    Start *start = memory_duplicate(MEMORY_THREADS, &(Start){body, argument}, sizeof(Start));
+    Start *start = memory_duplicate(MEMORY_THREADS, &(Start){.body = body, .argument = argument}, sizeof(Start));
+    RECORD(starting_thread, thread, &start->parentage);
     Thread *child = thread_create(thread, run_java_thread, start);
     bind(child, *java_thread);
     java_thread_set_status(child, THREAD_RUNNABLE);

@@ -13,6 +13,7 @@
 #include "runtime/linking.h"
 #include "runtime/mirrors.h"
 #include "runtime/monitor.h"
+#include "runtime/recording.h"
 #include "runtime/shortcuts.h"
 #include "runtime/strings.h"
 #include "runtime/unloading.h"
@@ -127,10 +128,8 @@ static Class *ask_loader(Thread *thread, Loader *loader, const Symbol *name) {
     return class;
 }
 
-Class *class_try_load(Thread *thread, Loader *loader, const Symbol *name) {
-    Class *class = loader_find_class(loader, name);
-    if (class) return class;
-    if (name->text[0] == '[') return load_array_class(thread, loader, name);
+static Class *load_new_class(Thread *thread, Loader *loader, const Symbol *name) {
+    Class *class;
     if (loader == boot_loader) return load_from_boot_path(thread, name);
     if (always_delegates_to_boot(loader, name)) {
         class = class_try_load(thread, boot_loader, name);
@@ -140,6 +139,16 @@ Class *class_try_load(Thread *thread, Loader *loader, const Symbol *name) {
     if (class || has_exception(thread)) return class;
     class = ask_loader(thread, loader, name);
     if (class) shortcut_learn(thread, loader, class);
+    return class;
+}
+
+Class *class_try_load(Thread *thread, Loader *loader, const Symbol *name) {
+    Class *class = loader_find_class(loader, name);
+    if (class) return class;
+    if (name->text[0] == '[') return load_array_class(thread, loader, name);
+    int64_t start = recording_start();
+    class = load_new_class(thread, loader, name);
+    if (class) RECORD(class_loaded, thread, start, class, loader);
     return class;
 }
 

@@ -19,6 +19,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/java_thread.h"
 #include "runtime/park.h"
+#include "runtime/recording.h"
 #include "runtime/safepoint.h"
 #include "runtime/virtual_thread.h"
 
@@ -36,6 +37,7 @@ typedef struct Waiter {
     struct WaiterQueue *queue; // null if it is in none
     struct Waiter *next, *previous;
     _Atomic bool woken;
+    uint64_t notifier; // for a recording
 } Waiter;
 
 typedef struct WaiterQueue {
@@ -51,6 +53,7 @@ struct Blockage {
     Waiter waiting;
     bool is_wait;
     uint64_t recursions;
+    int64_t start, milliseconds; // for a recording
 };
 
 typedef struct Monitor {
@@ -66,6 +69,7 @@ typedef struct Monitor {
     Mutex entering_lock;
     WaiterQueue entering;
     Blockage *successor;
+    uint64_t previous_owner; // for a recording
 } Monitor;
 
 static Mutex table_lock;                                // its holder reaches no safepoint
@@ -246,6 +250,7 @@ static __attribute__((noinline)) void schedule_successor(Monitor *monitor) {
 static void release(Monitor *monitor) {
     Waiter *waiter = monitor->notified.first;
     Thread *sleeper = NULL;
+    if (UNLIKELY(recording) && monitor->users) monitor->previous_owner = RECORD(identify, thread_current());
     if (UNLIKELY(waiter)) {
         sleeper = waiter->thread;
         dequeue(waiter);
@@ -260,6 +265,7 @@ static void release(Monitor *monitor) {
 static Blockage *new_blockage(Thread *thread, Monitor *monitor) {
     Blockage *blockage = MEMORY_NEW(MEMORY_MONITORS, Blockage);
     blockage->monitor = monitor;
+    blockage->start = recording_start();
     blockage->virtual_thread = root_allocate(&vm_roots, thread->current_thread);
     blockage->entering.blockage = blockage->waiting.blockage = blockage;
     return blockage;
@@ -296,7 +302,10 @@ static bool freeze_for(Thread *thread, Monitor *monitor) {
 static __attribute__((noinline)) bool lock_contended(Thread *thread, Monitor *monitor, bool may_unmount) {
     if (spin_for(monitor)) return true;
     if (!may_unmount || !thread->continuation || !freeze_for(thread, monitor)) {
+        int64_t start = thread->blocked_on ? 0 : recording_start(); // the end of a wait is part of that event
         block_for(thread, monitor);
+        RECORD(entered, thread, start, monitor_object(monitor), monitor->previous_owner);
+        RECORD(pinned, thread, start, "Contended monitor enter");
         return true;
     }
     Blockage *blockage = new_blockage(thread, monitor);
@@ -414,6 +423,7 @@ void runtime_unlock(Thread *thread, Object *object) {
 static bool await_notification(Thread *thread, Monitor *monitor, int64_t milliseconds) {
     int64_t deadline = milliseconds ? deadline_after(milliseconds, NANOSECONDS_PER_MILLISECOND) : NO_DEADLINE;
     Waiter waiter = {.thread = thread};
+    int64_t start = recording_start();
     uint64_t recursions = monitor->recursions;
     enqueue(&monitor->waiting, &waiter);
     monitor->users++;
@@ -430,19 +440,23 @@ static bool await_notification(Thread *thread, Monitor *monitor, int64_t millise
     java_thread_set_status(thread, THREAD_RUNNABLE);
     bool notified = waiter.queue != &monitor->waiting;
     if (waiter.queue) dequeue(&waiter);
+    RECORD(waited, thread, start, monitor_object(monitor), waiter.notifier, milliseconds, notified);
+    RECORD(pinned, thread, start, "Object.wait");
     return notified;
 }
 
 // A notification wins over an interrupt, or it would be lost.
 static void end_wait(Thread *thread, const Monitor *monitor, bool notified) {
     if (AGENTS_LISTEN(monitor))
-        tell_of_monitor(thread, MONITOR_WAITED, monitor_object(monitor), !notified && !java_thread_is_interrupted(thread));
+        tell_of_monitor(thread, MONITOR_WAITED, monitor_object(monitor),
+                        !notified && !java_thread_is_interrupted(thread));
     if (!notified && java_thread_take_interrupt(thread)) throw_new(thread, INTERRUPTED_EXCEPTION, NULL);
 }
 
 static void unmount_to_wait(Thread *thread, Monitor *monitor, int64_t milliseconds) {
     Blockage *blockage = new_blockage(thread, monitor);
     blockage->is_wait = true;
+    blockage->milliseconds = milliseconds;
     blockage->recursions = monitor->recursions;
     enqueue(&monitor->waiting, &blockage->waiting);
     virtual_thread_begin_waiting(thread, milliseconds);
@@ -474,6 +488,11 @@ bool monitor_resume(Thread *thread, Blockage *blockage) {
     bool is_wait = blockage->is_wait, notified = !blockage->waiting.queue;
     if (!notified) dequeue(&blockage->waiting);
     const Monitor *monitor = blockage->monitor;
+    if (is_wait)
+        RECORD(waited, thread, blockage->start, monitor_object(monitor), blockage->waiting.notifier,
+               blockage->milliseconds, notified);
+    else
+        RECORD(entered, thread, blockage->start, monitor_object(monitor), monitor->previous_owner);
     KNOWN_FIELD(Blockage *, *thread->continuation->continuation, OFFSET_CONTINUATION_BLOCKAGE) = NULL;
     free_blockage(blockage);
     if (UNLIKELY(flags.Debuggable)) debuggee_set_switching(thread, false);
@@ -494,6 +513,7 @@ void monitor_notify(Thread *thread, Object *object, bool all) {
     if (!monitor) return throw_not_owner(thread);
     for (Waiter *waiter; (waiter = monitor->waiting.first) != NULL;) {
         dequeue(waiter);
+        waiter->notifier = RECORD(identify, thread);
         if (waiter->thread) {
             enqueue(&monitor->notified, waiter);
             java_thread_set_status(waiter->thread, THREAD_BLOCKED);

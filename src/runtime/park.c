@@ -4,6 +4,7 @@
 #include "os/os_thread.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_thread.h"
+#include "runtime/recording.h"
 #include "runtime/safepoint.h"
 
 // The bits of Thread.signals. Only the thread itself clears them.
@@ -54,6 +55,7 @@ void thread_park(Thread *thread, bool absolute, int64_t time) {
         return;
     }
     if (java_thread_is_interrupted(thread) || time < 0 || (absolute && time == 0)) return;
+    int64_t start = recording_start();
     java_thread_set_status(thread, time ? THREAD_PARKED_TIMED : THREAD_PARKED);
     if (absolute)
         await_signal(thread, SIGNAL_PERMIT, futex_wait_realtime,
@@ -61,6 +63,7 @@ void thread_park(Thread *thread, bool absolute, int64_t time) {
     else
         await_signal(thread, SIGNAL_PERMIT, futex_wait, time ? deadline_after(time, 1) : NO_DEADLINE);
     java_thread_set_status(thread, THREAD_RUNNABLE);
+    RECORD(parked, thread, start, absolute, time);
 }
 
 void thread_sleep(Thread *thread, int64_t nanoseconds) {

@@ -6,6 +6,7 @@
 #include "base/flags.h"
 #include "base/log.h"
 #include "classfile/comparison.h"
+#include "classfile/event_members.h"
 #include "classfile/packing.h"
 #include "code/profile.h"
 #include "model/hierarchy.h"
@@ -148,8 +149,12 @@ RedefinitionOutcome classes_redefine(Thread *thread, const Redefinition *redefin
     RedefinitionOutcome outcome = REDEFINED;
     for (size_t index = 0; index < count && !outcome; index++) {
         const Redefinition *each = &redefinitions[index];
-        pending[index].bytes = memory_duplicate(MEMORY_CLASS_FILES, each->bytes, each->length);
-        outcome = prepare(thread, each->class, pending[index].bytes, each->length, &pending[index].version);
+        SCOPED_TEXT(bytes);
+        bool is_event = each->class && class_extends_known(each->class, KNOWN_EVENT);
+        if (!is_event || !event_members_adapt(each->bytes, each->length, &bytes))
+            text_append_bytes(&bytes, each->bytes, each->length);
+        pending[index].bytes = memory_duplicate(MEMORY_CLASS_FILES, text_string(&bytes), bytes.length);
+        outcome = prepare(thread, each->class, pending[index].bytes, bytes.length, &pending[index].version);
     }
     if (outcome) {
         for (size_t index = 0; index < count; index++) memory_free(MEMORY_CLASS_FILES, pending[index].bytes);

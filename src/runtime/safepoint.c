@@ -22,6 +22,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
 #include "runtime/monitor.h"
+#include "runtime/recording.h"
 #include "runtime/unloading.h"
 
 #include <errno.h>
@@ -115,6 +116,7 @@ void runtime_poll(Thread *thread) {
     if (UNLIKELY(thread->charged_limit > thread->overflow_limit)) budget_extend_stack(thread);
     atomic_store(&thread->stack_limit, thread_resting_limit(thread));
     atomic_thread_fence(memory_order_seq_cst);
+    RECORD(polled, thread);
     safepoint_poll(thread);
     debuggee_checkpoint(thread);
     monitors_deflate_if_crowded(thread);
@@ -221,6 +223,21 @@ static void pause_for_collector(void) { world_stop(thread_current()); }
 
 static void free_idle_monitors(bool even_if_many) {
     if (even_if_many || monitors_count() <= MONITORS_FREED_IN_A_PAUSE) monitors_deflate();
+}
+
+bool thread_try_hold(Thread *other) {
+    if (other->must_stop) return false;
+    other->must_stop = true;
+    if (stoppers_fence_all) os_process_fence();
+    if (other->is_safe) return true;
+    thread_let_go(other);
+    return false;
+}
+
+void thread_let_go(Thread *other) {
+    other->must_stop = false;
+    resumptions++;
+    if (sleepers) futex_wake_all(&resumptions);
 }
 
 void safe_lock_acquire(Thread *thread, SafeLock *lock) {

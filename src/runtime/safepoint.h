@@ -65,6 +65,11 @@ void world_stop(Thread *thread);
 void world_resume(Thread *thread);
 bool world_is_stopped_by(const Thread *thread);
 
+// Keeps one other thread safe, if it is, so that its frames can be read. The caller holds the thread list's lock from
+// the first call to the second, which comes only if the first gave true.
+bool thread_try_hold(Thread *other);
+void thread_let_go(Thread *other);
+
 // A mutex for running threads, which are safe while they wait for it: acquiring is a safepoint, and the holder may
 // reach others. A stopped thread may hold one, so nobody takes one while the world is stopped. All zero is unlocked.
 // It is not recursive.

@@ -19,6 +19,7 @@
 #include "runtime/frame.h"
 #include "runtime/installation.h"
 #include "runtime/out_of_memory.h"
+#include "runtime/recording.h"
 #include "runtime/safepoint.h"
 
 #define LONGEST_WAIT NANOSECONDS_PER_SECOND
@@ -221,6 +222,7 @@ static void free_parts_of(Class *class) {
 
 // The collector calls it last, if a key has died.
 static void unload(UNUSED size_t cleared) {
+    CALL_RECORDER(recorder_in_use, unloading, thread_current());
     hierarchy_lock();
     discard_idle_code(unreached_code.items, unreached_code.count);
     identity_forget_dead();

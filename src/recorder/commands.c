@@ -1,0 +1,200 @@
+#include "recorder/commands.h"
+
+#include "base/flags.h"
+#include "base/log.h"
+#include "diag/identity.h"
+#include "model/members.h"
+#include "runtime/allocation.h"
+#include "runtime/backtrace.h"
+#include "runtime/boxing.h"
+#include "runtime/exceptions.h"
+#include "runtime/handles.h"
+#include "runtime/java_call.h"
+#include "runtime/known_fields.h"
+#include "runtime/strings.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#define PACKAGE "jdk/jfr/internal/dcmd/"
+#define LINES "[Ljava/lang/String;"
+
+static void append_string(Text *text, const Object *string) {
+    char *bytes = string_to_c(string);
+    text_format(text, "%s\n", bytes ? bytes : "");
+    string_free_c(bytes);
+}
+
+// Appends the lines that a command has given, or what it has thrown.
+static bool report(Thread *thread, Value lines, Text *output) {
+    const Object *exception = exception_take(thread);
+    if (exception && symbol_equals(object_class(exception)->name, PACKAGE "DCmdException"))
+        append_string(output, known_load(exception, OFFSET_THROWABLE_DETAIL_MESSAGE));
+    else if (exception)
+        throwable_describe(output, exception);
+    for (int32_t index = 0; !exception && lines.as_object && index < array_length(lines.as_object); index++)
+        append_string(output, array_load(lines.as_object, (size_t)index));
+    return !exception;
+}
+
+// A program in a module of its own may not have asked for jdk.jfr.
+static bool load_module(Thread *thread) {
+    Method *load =
+        boot_method(thread, "jdk/internal/module/Modules", "loadModule", "(Ljava/lang/String;)Ljava/lang/Module;");
+    Object *name = load ? string_from_c(thread, "jdk.jfr") : NULL;
+    if (name) JAVA_CALL(thread, load, value_object(name));
+    return !has_exception(thread);
+}
+
+// `verb` is "start" for DCmdStart. The handle holds null if an exception is pending.
+static Handle new_command(Thread *thread, const char *verb) {
+    SCOPED_TEXT(name);
+    text_format(&name, PACKAGE "DCmd%c%s", toupper(*verb), verb + 1);
+    Method *constructor = load_module(thread) ? boot_method(thread, name.bytes, "<init>", "()V") : NULL;
+    Handle command = handle_new(thread, constructor ? new_instance(thread, constructor->holder) : NULL);
+    if (*command) JAVA_CALL(thread, constructor, value_object(*command));
+    if (has_exception(thread)) *command = NULL;
+    return command;
+}
+
+// The first argument is the command.
+static bool call(Thread *thread, const char *name, const char *descriptor, const Value *arguments, Text *output) {
+    if (has_exception(thread)) return report(thread, value_void(), output);
+    Method *method = class_lookup_method(object_class(arguments->as_object), symbol_intern_string(name),
+                                         symbol_intern_string(descriptor));
+    if (!method) throw_new(thread, NO_SUCH_METHOD_ERROR, "%s%s", name, descriptor);
+    return report(thread, method ? java_call(thread, method, arguments) : value_void(), output);
+}
+
+static Handle new_string(Thread *thread, const char *text) {
+    return handle_new(thread, has_exception(thread) ? NULL : string_from_c(thread, text));
+}
+
+static bool print_help(Thread *thread, const char *verb, const char *method_name, Text *output) {
+    HANDLE_SCOPE(thread);
+    Handle command = new_command(thread, verb);
+    return call(thread, method_name, "()" LINES, (Value[]){value_object(*command)}, output);
+}
+
+static bool execute(Thread *thread, const char *verb, const char *source, const char *arguments, char delimiter,
+                    Text *output) {
+    HANDLE_SCOPE(thread);
+    Handle command = new_command(thread, verb), origin = new_string(thread, source),
+           line = new_string(thread, arguments);
+    return call(thread, "execute", "(Ljava/lang/String;Ljava/lang/String;C)" LINES,
+                (Value[]){value_object(*command), value_object(*origin), value_object(*line), value_int(delimiter)},
+                output);
+}
+
+// JFR.configure takes its options as parameters, in this order. X(its names there and at start, its kind)
+#define SETTINGS(X)                                     \
+    X("repositorypath,repository", KIND_REFERENCE)      \
+    X("dumppath", KIND_REFERENCE)                       \
+    X("stackdepth", KIND_INT)                           \
+    X("globalbuffercount,numglobalbuffers", KIND_LONG)  \
+    X("globalbuffersize", KIND_LONG)                    \
+    X("thread_buffer_size,threadbuffersize", KIND_LONG) \
+    X("memorysize", KIND_LONG)                          \
+    X("maxchunksize", KIND_LONG)                        \
+    X("preserve-repository", KIND_BOOLEAN)
+#define SETTINGS_WITHOUT_EFFECT "retransform,samplethreads,old-object-queue-size"
+
+static const struct {
+    char names[40];
+    Kind kind;
+} settings[] = {
+#define X(names, kind) {names, kind},
+    SETTINGS(X)
+#undef X
+};
+
+// False if the text is not of that kind.
+static bool parse_setting(Thread *thread, Kind kind, const char *text, Handle value) {
+    uint64_t number = strcmp(text, "true") == 0;
+    if (kind == KIND_BOOLEAN ? !list_contains("true,false", text)
+                             : kind != KIND_REFERENCE &&
+                                   (!parse_size(text, &number) || number > (kind == KIND_INT ? INT32_MAX : INT64_MAX)))
+        return false;
+    if (has_exception(thread)) return true;
+    *value = kind == KIND_REFERENCE ? string_from_c(thread, text) : box_value(thread, kind, (Value){.bits = number});
+    return true;
+}
+
+static bool configure(Thread *thread, const char *arguments, const char *delimiter, bool is_verbose, Text *output) {
+    HANDLE_SCOPE(thread);
+    Handle values[COUNT_OF(settings)];
+    for (size_t index = 0; index < COUNT_OF(settings); index++) values[index] = handle_new(thread, NULL);
+    SCOPED_TEXT(copy);
+    text_format(&copy, "%s%s", arguments, delimiter);
+    for (char *rest = copy.bytes, *value; (value = strsep(&rest, delimiter));) {
+        const char *name = strsep(&value, "=");
+        size_t index = 0;
+        while (index < COUNT_OF(settings) && !list_contains(settings[index].names, name)) index++;
+        if (!*name || list_contains(SETTINGS_WITHOUT_EFFECT, name)) continue;
+        bool is_known = index < COUNT_OF(settings);
+        if (is_known && parse_setting(thread, settings[index].kind, value ? value : "true", values[index])) continue;
+        exception_take(thread);
+        text_format(output, is_known ? "Illegal value for the option '%s'\n" : "Unknown option '%s'\n", name);
+        return false;
+    }
+    if (has_exception(thread)) return report(thread, value_void(), output);
+    Value slots[2 + COUNT_OF(settings)] = {value_object(*new_command(thread, "configure")), value_int(is_verbose)};
+    for (size_t index = 0; index < COUNT_OF(settings); index++) slots[2 + index] = value_object(*values[index]);
+    return call(thread, "execute",
+                "(ZLjava/lang/String;Ljava/lang/String;Ljava/lang/Integer;Ljava/lang/Long;Ljava/lang/Long;"
+                "Ljava/lang/Long;Ljava/lang/Long;Ljava/lang/Long;Ljava/lang/Boolean;)" LINES,
+                slots, output);
+}
+
+static bool check_available(Text *output) {
+    if (!flags.FlightRecorder) text_append(output, "Flight Recorder is disabled by -XX:-FlightRecorder\n");
+    return flags.FlightRecorder;
+}
+
+bool recorder_run_command(Thread *thread, const char *name, const char *arguments, bool is_local, Text *output) {
+    const char *verb = strchr(name, '.') + 1;
+    if (!check_available(output)) return false;
+    if (!arguments) return print_help(thread, verb, "getHelp", output);
+    if (strcmp(verb, "configure") == 0) return configure(thread, arguments, " ", true, output);
+    return execute(thread, verb, is_local ? "attach" : "mbean", arguments, ' ', output);
+}
+
+// The lines that say how to get at the recording are shown unless an option speaks of them.
+static void show_start_messages(void) {
+    for (size_t index = 0; index < vm_identity.option_count; index++) {
+        const char *option = vm_identity.options[index];
+        if (strncmp(option, "-Xlog:", strlen("-Xlog:")) == 0 &&
+            (strstr(option, "jfr+startup") || strstr(option, ":disable")))
+            return;
+    }
+    log_configure("jfr+startup");
+}
+
+static bool start(Thread *thread, const char *arguments, Text *complaint) {
+    SCOPED_TEXT(output);
+    if (strcmp(arguments, "help") == 0 && print_help(thread, "start", "getStartupHelp", &output)) {
+        log_print("%s", output.bytes);
+        exit(EXIT_SUCCESS);
+    }
+    if (!execute(thread, "start", "internal", arguments, ',', &output)) {
+        text_append(complaint, text_string(&output));
+        return false;
+    }
+    for (char *rest = output.bytes, *line; (line = strsep(&rest, "\n")) && rest;) LOG(JFR_STARTUP, INFO, "%s", line);
+    return true;
+}
+
+bool recorder_apply_options(Thread *thread, Text *complaint) {
+    static const char prefix[] = "-XX:StartFlightRecording";
+    if (!check_available(complaint)) return false;
+    if (flags.FlightRecorderOptions && !configure(thread, flags.FlightRecorderOptions, ",", false, complaint))
+        return false;
+    show_start_messages();
+    for (size_t index = 0; index < vm_identity.option_count; index++) {
+        const char *option = vm_identity.options[index];
+        if (strncmp(option, prefix, strlen(prefix)) != 0) continue;
+        option += strlen(prefix);
+        if (!start(thread, option + (*option != '\0'), complaint)) return false;
+    }
+    return true;
+}

@@ -1,0 +1,4 @@
+#include "runtime/recording.h"
+
+const RecorderHooks *_Atomic recorder_in_use;
+const RecorderHooks *_Atomic recording;
