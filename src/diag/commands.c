@@ -29,6 +29,7 @@ struct Invocation {
     Thread *thread;
     Text *output;
     const char **values; // by parameter; null if it was not given and has no default
+    bool is_local;
 };
 
 static PRINTF_LIKE(2, 3) bool refuse(Text *output, const char *format, ...) {
@@ -207,6 +208,9 @@ static bool print_help(Invocation *call);
     .parameters = (const Parameter[]) { __VA_ARGS__, {0} }
 #define SWITCH(name, description) {name, OPTION, PARAMETER_BOOLEAN, "false", description}
 #define FILE_ARGUMENT(name) {name, MANDATORY_ARGUMENT, PARAMETER_STRING, NULL, "The file; %p is the process"}
+#define OF_RECORDER                                                                                       \
+    PARAMETERS({"options", OPTIONAL_ARGUMENT, PARAMETER_STRING, NULL, "As the help of jcmd lists them"}), \
+        .is_of_recorder = true
 #define OVERWRITE SWITCH("-overwrite", "Replace the file if it exists")
 #define WALK_OPTIONS                                                   \
     SWITCH("-all", "No effect: a full collection always comes first"), \
@@ -224,12 +228,12 @@ static const Command commands[] = {
     {"GC.holders", "High", "Print the size of each area of memory, and the largest holders with their paths.",
      .report = report_holders},
     {"GC.run", "Medium", "Run a full collection.", .report = collect},
-    {"JFR.check", "Low", "List the recordings.", .is_of_recorder = true},
-    {"JFR.configure", "Low", "Print or change the options of Flight Recorder.", .is_of_recorder = true},
-    {"JFR.dump", "Low", "Copy a recording to a file.", .is_of_recorder = true},
-    {"JFR.start", "Medium", "Start a recording.", .is_of_recorder = true},
-    {"JFR.stop", "Low", "Stop a recording.", .is_of_recorder = true},
-    {"JFR.view", "Medium", "Print a view of what has been recorded.", .is_of_recorder = true},
+    {"JFR.check", "Low", "List the recordings.", OF_RECORDER},
+    {"JFR.configure", "Low", "Print or change the options of Flight Recorder.", OF_RECORDER},
+    {"JFR.dump", "Low", "Copy a recording to a file.", OF_RECORDER},
+    {"JFR.start", "Medium", "Start a recording.", OF_RECORDER},
+    {"JFR.stop", "Low", "Stop a recording.", OF_RECORDER},
+    {"JFR.view", "Medium", "Print a view of what has been recorded.", OF_RECORDER},
     {"JVMTI.agent_load", "Low", "Load a native agent, or a Java agent from a jar.", load_agent,
      PARAMETERS({"library path", MANDATORY_ARGUMENT, PARAMETER_STRING, NULL, "The absolute path of the agent"},
                 {"agent option", OPTIONAL_ARGUMENT, PARAMETER_STRING, NULL, "Its options"}),
@@ -310,7 +314,8 @@ static bool print_help(Invocation *call) {
     const Command *command = command_find(call->values[0]);
     if (!command) return refuse_unknown(text, call->values[0]);
     text_format(text, "%s\n%s\n\nImpact: %s\n\n", command->name, command->description, command->impact);
-    if (command->is_of_recorder) return ask_recorder(call->thread, command, NULL, true, text);
+    // The bean asks for the help of every command when it is made, which must not load the recorder.
+    if (command->is_of_recorder && call->is_local) return ask_recorder(call->thread, command, NULL, true, text);
     text_format(text, "Syntax: %s", command->name);
     FOR_EACH_PARAMETER (each, command) {
         if (each->role == OPTION)
@@ -330,7 +335,7 @@ static bool is_well_formed(const char *value, ParameterType type) {
     return type == PARAMETER_STRING || (*value && !value[strspn(value, "0123456789")]);
 }
 
-bool command_run(Thread *thread, const char *name, const char *values[MOST_PARAMETERS], Text *output) {
+static bool run(Thread *thread, const char *name, const char *values[MOST_PARAMETERS], bool is_local, Text *output) {
     const Command *command = command_find(name);
     FOR_EACH_PARAMETER (each, command) {
         const char **value = &values[each - command->parameters];
@@ -341,9 +346,13 @@ bool command_run(Thread *thread, const char *name, const char *values[MOST_PARAM
             return refuse(output, "'%s' takes a value of type %s, not '%s'", each->name,
                           parameter_type_name(each->type), *value);
     }
-    if (command->run) return command->run(&(Invocation){thread, output, values});
+    if (command->run) return command->run(&(Invocation){thread, output, values, is_local});
     command->report(thread, output);
     return true;
+}
+
+bool command_run(Thread *thread, const char *name, const char *values[MOST_PARAMETERS], Text *output) {
+    return run(thread, name, values, true, output);
 }
 
 // Takes the text up to the next space that is not in quotes, and drops the quotes. Null at the end.
@@ -391,10 +400,10 @@ bool command_run_line(Thread *thread, const char *line, bool is_local, Text *out
     if (arguments.length) text_truncate(&arguments, arguments.length - 1);
     for (const char *word; (word = next_word(&rest));) {
         if (list_contains("-h,-help,--help", word))
-            return command_run(thread, "help", (const char *[MOST_PARAMETERS]){name}, output);
+            return run(thread, "help", (const char *[MOST_PARAMETERS]){name}, is_local, output);
         if (!command->is_of_recorder && !take_word(command, word, values))
             return refuse(output, "Unknown argument '%s' of %s", word, name);
     }
     if (command->is_of_recorder) return ask_recorder(thread, command, text_string(&arguments), is_local, output);
-    return command_run(thread, command->name, values, output);
+    return run(thread, command->name, values, is_local, output);
 }

@@ -201,7 +201,7 @@ static void start_class_library(Thread *thread) {
     run_phase(thread, CALL_SYSTEM_INIT_PHASE_3);
     if (wants_management_agent()) command_start_management_agent(thread, "startAgent");
     exit_if_failed(thread);
-    if (flags.StartFlightRecording || flags.FlightRecorderOptions) start_recorder(thread);
+    if (FLAG_IS_GIVEN(StartFlightRecording) || flags.FlightRecorderOptions) start_recorder(thread);
 }
 
 static const char *property_name_at(size_t index) {

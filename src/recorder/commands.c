@@ -108,6 +108,14 @@ static const struct {
 #undef X
 };
 
+static bool list_settings(Text *output) {
+    text_append(output, "Syntax: JFR.configure");
+    for (size_t index = 0; index < COUNT_OF(settings); index++)
+        text_format(output, " [%.*s=<value>]", (int)strcspn(settings[index].names, ","), settings[index].names);
+    text_append_char(output, '\n');
+    return true;
+}
+
 // False if the text is not of that kind.
 static bool parse_setting(Thread *thread, Kind kind, const char *text, Handle value) {
     uint64_t number = strcmp(text, "true") == 0;
@@ -154,8 +162,9 @@ static bool check_available(Text *output) {
 bool recorder_run_command(Thread *thread, const char *name, const char *arguments, bool is_local, Text *output) {
     const char *verb = strchr(name, '.') + 1;
     if (!check_available(output)) return false;
+    if (strcmp(verb, "configure") == 0)
+        return arguments ? configure(thread, arguments, " ", true, output) : list_settings(output);
     if (!arguments) return print_help(thread, verb, "getHelp", output);
-    if (strcmp(verb, "configure") == 0) return configure(thread, arguments, " ", true, output);
     return execute(thread, verb, is_local ? "attach" : "mbean", arguments, ' ', output);
 }
 

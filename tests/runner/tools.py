@@ -389,6 +389,7 @@ def recording_by_jcmd(context: Context) -> None:
             "JFR.check": r"\A0\nRecording 1: name=first .*\(running\)",
             "JFR.configure stackdepth=128": r"\A0\nStack depth: 128",
             'JFR.dump name=first filename="a dump.jfr"': r"\A0\nDumped recording",
+            "help JFR.configure": r"\A0\n(.*\n)*Syntax: .*stackdepth",
             "help JFR.dump": "^Syntax : JFR.dump",
             "JFR.dump name=missing": r"\A-1\nCould not find missing",
             "JFR.dump filename=missing/dump.jfr": r"\A-1\nDump failed",
@@ -399,6 +400,7 @@ def recording_by_jcmd(context: Context) -> None:
             _find(pattern, patient.command(line))
         _find("No available recordings", patient.command("JFR.check"))
     context.hotspot("summary", "a dump.jfr", tool="jfr").expect(stdout=r"^ jdk.ActiveRecording +[1-9]")
+    _run_patient(context, "leak", "-XX:-FlightRecorder", "-XX:StartFlightRecording").expect(1, stdout="is disabled")
     _run_patient(context, "leak", "-XX:FlightRecorderOptions=colour=red").expect(1, stdout="Unknown option 'colour'")
     _run_patient(context, "leak", "-XX:StartFlightRecording=settings=missing").expect(1, stdout="not find file")
 
