@@ -83,6 +83,7 @@ static size_t room(void) {
 
 bool z_pacing_has_room(size_t span) { return span <= room(); }
 void z_pacing_note_stall(void) { was_held_back = true; }
+void z_pacing_waive_reserve(void) { reserve_is_waived = true; }
 size_t z_pacing_capacity(void) { return MAXIMUM(capacity, in_use()); }
 
 // A collection that is late is expected to take a little longer still.
@@ -195,7 +196,7 @@ size_t z_pacing_relocation_budget(size_t dead_regions) {
 
 void z_pacing_reserve_for_relocation(size_t bytes) { relocation_reserve = regions_for(bytes); }
 
-bool z_pacing_end_old(bool was_requested) {
+void z_pacing_end_old(bool was_requested) {
     if (old_ends_at && !was_requested && old_at_start >= LEAST_HEADROOM) {
         double measured = (double)(os_monotonic_nanoseconds() - old_start) / (double)old_at_start;
         old_nanoseconds_per_region = (old_nanoseconds_per_region + measured) / 2;
@@ -206,8 +207,7 @@ bool z_pacing_end_old(bool was_requested) {
     old_threshold = MAXIMUM(live + MAXIMUM(was_requested ? live / 2 : live, LEAST_HEADROOM),
                             flags.InitialHeapSize / REGION_SIZE / 2);
     set_eden(was_requested ? 0 : eden);
-    reserve_is_waived = live + copy_reserve >= ceiling();
-    return !reserve_is_waived;
+    if (in_use() + 2 * copy_reserve < ceiling()) reserve_is_waived = false;
 }
 
 // In steps, since allocation waits for the same lock.

@@ -11,6 +11,7 @@ bool z_pacing_wants_young(size_t more_bytes);
 bool z_pacing_has_room(size_t span);
 int64_t z_pacing_next_turn(size_t span); // when a thread may take that many regions; 0 for now
 void z_pacing_note_stall(void);
+void z_pacing_waive_reserve(void); // the room for copies, until an old collection leaves enough
 size_t z_pacing_capacity(void);
 
 // The collector's thread.
@@ -25,6 +26,5 @@ void z_pacing_begin_old(void);
 // The bytes that one round may copy, once that many more regions are free; and what it has chosen to.
 size_t z_pacing_relocation_budget(size_t dead_regions);
 void z_pacing_reserve_for_relocation(size_t bytes);
-// Also after a collection that stopped the world. False if the heap is still too full to go on as usual.
-bool z_pacing_end_old(bool was_requested);
+void z_pacing_end_old(bool was_requested); // also after a collection that stopped the world
 void z_pacing_settle_memory(bool gives_all_back);

@@ -50,7 +50,6 @@ static Order old_order;
 static const char *young_cause;
 static bool has_thread;
 static _Atomic uint64_t young_begun, young_ended, old_begun, old_ended;
-static _Atomic bool last_old_made_room;
 
 static _Atomic uint32_t orders, progress; // futexes
 static _Atomic uint32_t progress_waiters;
@@ -392,7 +391,7 @@ static bool collect_old(const Cycle *cycle, Order order) {
     end_phase(cycle, 'O', "Concurrent Process Non-Strong", &start);
     collector_note_whole_heap_traced();
     if (!relocate_old(cycle, order.is_thorough, &start)) return false;
-    last_old_made_room = z_pacing_end_old(order.is_thorough);
+    z_pacing_end_old(order.is_thorough);
     z_pacing_settle_memory(order.is_thorough);
     return true;
 }
@@ -491,11 +490,14 @@ static bool wait_for_room(Request *request, const Order *old) {
     }
 }
 
-// Other threads may take the room that a collection has made, but a humongous object may never find a run.
+// It tries again if other threads took the room that was made, but a humongous object may never find a run.
 static void claim_after_stall(Request *request) {
     int64_t start = os_monotonic_nanoseconds();
-    while (!wait_for_room(request, NULL) && !wait_for_room(request, &(Order){.clears_soft_references = true})) {
-        if (last_old_made_room && !z_pacing_has_room(1) && request->size <= LARGEST_ORDINARY_OBJECT) continue;
+    for (;;) {
+        size_t claimed = allocator_bytes_claimed();
+        if (wait_for_room(request, NULL) || wait_for_room(request, &(Order){.clears_soft_references = true})) break;
+        if (request->size <= LARGEST_ORDINARY_OBJECT && allocator_bytes_claimed() - claimed >= REGION_SIZE) continue;
+        z_pacing_waive_reserve();
         claim_as_last_resort(request);
         break;
     }
