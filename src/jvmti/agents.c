@@ -29,7 +29,22 @@ _Atomic bool has_started_early;
 static Mutex agents_lock;
 static VECTOR(Agent) agents = {.category = MEMORY_RUNTIME};
 
+static Agent agent_at(uint32_t index) {
+    mutex_lock(&agents_lock);
+    Agent agent = index < agents.count ? agents.items[index] : (Agent){0};
+    mutex_unlock(&agents_lock);
+    return agent;
+}
+
+static void *find_native(const char *name) {
+    void *function = NULL;
+    for (uint32_t index = 0; !function && agent_at(index).handle; index++)
+        function = dlsym(agent_at(index).handle, name);
+    return function;
+}
+
 static void remember(Agent agent) {
+    agent_hooks.find_native = find_native;
     mutex_lock(&agents_lock);
     VECTOR_PUSH(&agents, agent);
     mutex_unlock(&agents_lock);
@@ -148,12 +163,9 @@ void agents_finish(Thread *thread) {
     events_post_life(thread, JVMTI_EVENT_VM_DEATH);
     vm_phase = JVMTI_PHASE_DEAD;
     events_review(thread);
-    if (!agents.count) return;
     SAFE_REGION(thread);
-    mutex_lock(&agents_lock);
-    VECTOR_FOR_EACH (agent, &agents) {
-        void(JNICALL * unload)(JavaVM * vm) = dlsym(agent->handle, "Agent_OnUnload");
+    for (uint32_t index = 0; agent_at(index).handle; index++) {
+        void(JNICALL * unload)(JavaVM * vm) = dlsym(agent_at(index).handle, "Agent_OnUnload");
         if (unload) unload(agent_host.vm);
     }
-    mutex_unlock(&agents_lock);
 }

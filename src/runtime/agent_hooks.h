@@ -41,6 +41,7 @@ typedef struct AgentHooks {
     void (*_Atomic allocated)(Thread *thread, Handle object); // when Thread.next_sample bytes have been
     void (*_Atomic exhausted)(Thread *thread, Resource resource, const char *message);
     void (*_Atomic dump_requested)(Thread *thread); // by SIGQUIT
+    void *(*_Atomic find_native)(const char *name); // among the agents' libraries; it does nothing else
     const char *const *_Atomic native_prefixes;     // in the order in which agents apply them; ends in null
 } AgentHooks;
 extern AgentHooks agent_hooks;

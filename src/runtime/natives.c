@@ -111,7 +111,8 @@ static void *find_function(Thread *thread, const Method *method, const char *nam
     Value address =
         JAVA_CALL(thread, find_native, value_object(handle_get(loader->object)),
                   value_object(class_mirror(method->holder)), value_object(*entry_name), value_object(java_name));
-    return has_exception(thread) ? NULL : (void *)address.bits;
+    if (has_exception(thread)) return NULL;
+    return address.bits || !AGENTS_LISTEN(find_native) ? (void *)address.bits : agent_hooks.find_native(name);
 }
 
 // By its short name, and then by its long one.

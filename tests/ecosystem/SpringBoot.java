@@ -62,8 +62,9 @@ public class SpringBoot {
                              "--logging.threshold.console=off", "--logging.file.name=spring.log"};
         try (ConfigurableApplicationContext context = SpringApplication.run(SpringBoot.class, settings)) {
             int port = context.getEnvironment().getRequiredProperty("local.server.port", Integer.class);
-            show("writes", Load.post(port, 1500, n -> "/buy/customer" + n % 40 + "/" + n));
-            show("reads", Load.post(port, 1500, n -> "/dearest/customer" + n % 41));
+            int requests = Integer.getInteger("requests", 1500);
+            show("writes", Load.post(port, requests, n -> "/buy/customer" + n % 40 + "/" + n));
+            show("reads", Load.post(port, requests, n -> "/dearest/customer" + n % 41));
             show("rows", context.getBean(Purchases.class).count());
         }
     }

@@ -1,14 +1,27 @@
 """Agents and debuggers, from tests/agents. Each must see and do on Bromo what it does on HotSpot."""
 
+import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from .model import ROOT, Context, Test
-from .programs import Program
+from .native import compile_c
+from .process import Outcome, execute, require
+from .programs import DOWNLOAD_TIMEOUT, Program
 
 _FOLDER = ROOT / "tests/agents"
+_PATIENCE = 10
+_OPEN_TELEMETRY = "io.opentelemetry.javaagent:opentelemetry-javaagent:2.26.1"
+# Spans go to the log and nowhere else, and the agent asks nobody where it is running.
+_TO_THE_LOG = (
+    "-Dotel.traces.exporter=console",
+    "-Dotel.metrics.exporter=none",
+    "-Dotel.logs.exporter=none",
+    "-Dotel.java.enabled.resource.providers=io.opentelemetry.instrumentation.resources.ProcessRuntimeResourceProvider",
+)
 _MANIFEST = """Premain-Class: Instrumenting
 Agent-Class: Instrumenting
 Can-Redefine-Classes: true
@@ -28,6 +41,53 @@ def _instrumenting(attaches: bool, context: Context) -> None:
         context.ours(*arguments).expect_same(expected, with_stderr=False)
 
 
+def _native_agent(context: Context) -> None:
+    library = compile_c(context, _FOLDER / "profiler.c", "-shared", "-fPIC")
+    classes = Program(_FOLDER / "Profiled.java").classes(context)
+    arguments: list[str | Path] = ["-Xmx200m", "-Xlog:disable", "--enable-native-access=ALL-UNNAMED", "-cp", classes, "Profiled"]
+    variables = {"JAVA_TOOL_OPTIONS": f"-agentpath:{library}=options"}
+    expected = context.hotspot(*arguments, variables=variables).expect(stdout="^done$")
+    context.ours(*arguments, variables=variables).expect_same(expected, with_stderr=False)
+    context.ours(f"-agentpath:{library}=refuse", *arguments).expect(1, stdout="agent library failed Agent_OnLoad")
+    context.ours("-agentlib:absent", *arguments).expect(1, stdout="Could not find agent library absent")
+    context.ours("-javaagent:absent.jar", *arguments).expect(1, stderr="Error opening zip file")
+
+
+def _jacoco(context: Context) -> None:
+    program = Program(_FOLDER / "Coverage.java")
+    (libraries,) = program.libraries(context)
+    agent = next(Path(libraries).parent.glob("org.jacoco.agent-*.jar"))
+    flag = f"-javaagent:{agent}=output=none,includes=org.apache.*"
+    arguments = [flag, "-cp", f"{program.classes(context)}:{libraries}", "Coverage"]
+    expected = context.hotspot(*arguments).expect(stdout="math3/linear/EigenDecomposition Counter")
+    for _ in range(2):  # the second time with stored code
+        context.ours(*arguments, patience=_PATIENCE).expect_same(expected, with_stderr=False)
+
+
+def _spans(outcome: Outcome) -> Counter[tuple[str, ...]]:
+    return Counter(re.findall(r"LoggingSpanExporter - '(.*)' : \w+ \w+ (\w+) \[tracer: ([\w.-]+)", outcome.stderr))
+
+
+def _open_telemetry(context: Context) -> None:
+    def fetch(folder: Path) -> None:
+        execute([ROOT / "tools/fetch-jars", ".", _OPEN_TELEMETRY], folder, DOWNLOAD_TIMEOUT).expect()
+
+    agent = next(context.cached("OpenTelemetry-jars", [_OPEN_TELEMETRY], fetch).glob("opentelemetry-javaagent*.jar"))
+    program = Program(ROOT / "tests/ecosystem/SpringBoot.java")
+    class_path = ":".join([str(program.classes(context)), *program.libraries(context)])
+    settings = ["-Drequests=100", "-Dspring.datasource.generate-unique-name=false"]
+    arguments = [f"-javaagent:{agent}", *_TO_THE_LOG, *settings, "-cp", class_path, program.main_class]
+    expected = context.hotspot(*arguments).expect(stderr="'POST /buy/")
+    outcome = context.ours(*arguments, patience=_PATIENCE)
+    outcome.expect_same(expected, with_stderr=False)
+    require(_spans(expected).total() > 1000, f"HotSpot logs only {_spans(expected)}")
+    require(_spans(outcome) == _spans(expected), f"the spans are {_spans(outcome)}, not {_spans(expected)}")
+
+
 def tests() -> Iterator[Test]:
     yield Test("agents", "java-agent", partial(_instrumenting, False), ("default", "stress-deopt", "warm"))
     yield Test("agents", "self-attach", partial(_instrumenting, True))
+    yield Test("agents", "native-agent", _native_agent)
+    yield Test("agents", "debugger", Program(_FOLDER / "Debugging.java").run, ("default", "eager", "baseline"))
+    yield Test("ecosystem", "JaCoCo", _jacoco, on_request=True)
+    yield Test("ecosystem", "OpenTelemetry", _open_telemetry, on_request=True)

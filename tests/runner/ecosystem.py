@@ -52,7 +52,9 @@ def _jar(context: Context) -> None:
 
 
 def _jshell(context: Context) -> None:
-    arguments = ["--execution", "local", f"-J-Djava.util.prefs.userRoot={context.folder}", str(_FOLDER / "session.jsh")]
+    # Its default engine is a second VM under a debugger. Naming that keeps it from falling back to another.
+    engine = ["--execution", "jdi:hostname(127.0.0.1)"]
+    arguments = [*engine, f"-J-Djava.util.prefs.userRoot={context.folder}", str(_FOLDER / "session.jsh")]
     expected = context.hotspot(*arguments, tool="jshell").expect(stdout="^area 42.0$")
     context.ours(*arguments, tool="jshell", patience=_PATIENCE).expect_same(expected, with_stderr=False)
 

@@ -13,8 +13,8 @@ from .programs import Program
 _FOLDER = ROOT / "tests/native"
 
 
-def _compile(context: Context, name: str, *flags: str) -> Path:
-    source, include = _FOLDER / f"{name}.c", context.reference / "include"
+def compile_c(context: Context, source: Path, *flags: str) -> Path:
+    name, include = source.stem, context.reference / "include"
 
     def compile_into(folder: Path) -> None:
         command = [os.environ.get("CC", "cc"), "-O2", "-Wall", "-Werror", f"-I{include}", f"-I{include}/linux"]
@@ -26,13 +26,13 @@ def _compile(context: Context, name: str, *flags: str) -> Path:
 def _with_library(name: str, context: Context) -> None:
     """Runs Name.java, whose argument is the library made from name.c."""
     classes = Program(_FOLDER / f"{name}.java").classes(context)
-    library = _compile(context, name.lower(), "-shared", "-fPIC")
+    library = compile_c(context, _FOLDER / f"{name.lower()}.c", "-shared", "-fPIC")
     arguments: list[str | Path] = ["--enable-native-access=ALL-UNNAMED", "-cp", classes, name, library]
     context.ours(*arguments).expect_same(context.hotspot(*arguments).expect(stdout="^done$"), with_stderr=False)
 
 
 def _embedding(context: Context) -> None:
-    host = _compile(context, "embedding", "-ldl")
+    host = compile_c(context, _FOLDER / "embedding.c", "-ldl")
     class_path = f"-Djava.class.path={Program(_FOLDER / 'Embedded.java').classes(context)}"
     expected, outcome = (
         execute([host, home / "lib/server/libjvm.so", class_path, *flags], context.folder, context.timeout)
