@@ -644,7 +644,9 @@ bool pass_escape(Compilation *compilation) {
     if (!compilation->allocation_frequency || !remove_allocations(compilation, true)) return false;
     unsigned calls = count_calls(graph);
     pass_simplify(compilation);
-    graph_tidy(graph);
-    if (count_calls(graph) < calls && remove_allocations(compilation, false)) pass_simplify(compilation);
+    graph_analyze(graph);
+    if (count_calls(graph) == calls) return true;
+    graph_sweep(graph);
+    if (remove_allocations(compilation, false)) pass_simplify(compilation);
     return true;
 }

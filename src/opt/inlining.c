@@ -18,6 +18,8 @@ enum {
     HOT_BYTES = 325,
     PURSUED_BYTES = 600,
     LARGE_CODE_BYTES = 2000, // a callee whose own optimised code is larger is called instead
+    TIGHT_RECURSION_BYTES = 60, // such a method is inlined into itself twice, while the graph is small
+    TIGHT_RECURSION_NODES = 200,
     MOST_DEPTH = 18,
     MOST_FRAMES = 80,
     MOST_PURSUED_ACTIVATIONS = 6, // of one method: each stage of a pipeline may run the same one
@@ -98,7 +100,8 @@ static const char *objection(Parser *parser, const Call *call, float frequency) 
     if (is_pursued(parser, call) && frequency >= WARM_FREQUENCY && nodes < FULL_GRAPH && size <= PURSUED_BYTES &&
         activations < (size <= SMALL_BYTES ? MOST_PURSUED_ACTIVATIONS : 2) && vm_has_profile(callee))
         return NULL;
-    if (activations > 1) return size <= SMALL_BYTES ? RECURSIVE : "recursive and large";
+    bool is_tight = size <= TIGHT_RECURSION_BYTES && nodes < TIGHT_RECURSION_NODES && callee == parser->method;
+    if (activations > (is_tight ? 2u : 1u)) return size <= SMALL_BYTES ? RECURSIVE : "recursive and large";
     if (size <= TRIVIAL_BYTES) return NULL;
     if (parser->depth >= (size <= SMALL_BYTES ? 2 * MOST_DEPTH : MOST_DEPTH)) return TOO_DEEP;
     bool may_lack_profile = size <= SMALL_BYTES && (frequency >= HOT_FREQUENCY || !flags.UseInterpreter);

@@ -7,8 +7,11 @@
 #include "model/versions.h"
 #include "runtime/method_handles.h"
 
-// A receiver class that is not the only one earns a test of its own with this share of the calls that are left.
-#define LEAST_TESTED_SHARE 0.2f
+// A receiver class that is not the only one earns a test of its own with this share of the calls that are left, or
+// with the smaller one if it comes that often for each entry into the compiled code.
+#define LEAST_TESTED_SHARE 0.3f
+#define LEAST_FREQUENT_SHARE 0.2f
+#define LEAST_FREQUENT_RUNS 0.5f
 enum { MOST_RECEIVERS = 2 * PROFILED_TYPES };
 
 static void emit_call(Parser *parser, Call *call, Node *method) {
@@ -221,9 +224,11 @@ static void call_by_profile(Parser *parser, Call *call, const Class *interface) 
         float share = 0;
         for (unsigned i = 0; i < count; i++)
             if (receivers[i].selected == receivers[0].selected) share += receivers[i].calls / calls;
+        bool is_common = share >= LEAST_TESTED_SHARE ||
+                         (share >= LEAST_FREQUENT_SHARE && share * parser->emitter->block->frequency >= LEAST_FREQUENT_RUNS);
         // The last two classes of a complete profile cost no more to test than a table does to read.
         bool is_tested = (is_complete && count <= 2) ||
-                         (share >= LEAST_TESTED_SHARE && is_worth_a_test(parser, call, receivers[0].selected, share));
+                         (is_common && is_worth_a_test(parser, call, receivers[0].selected, share));
         if (!is_tested) return;
         count = call_for_receivers(parser, call, receivers, count, &calls, is_complete);
     }

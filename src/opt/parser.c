@@ -217,6 +217,7 @@ static void open_loop(Parser *parser, RegionState *region) {
     Emitter *emitter = parser->emitter;
     const BytecodeLoop *loop = parser->region->loop;
     emit_with_state(parser, IR_CHECKPOINT, state_before(parser), NULL);
+    parser->compilation->has_opened_loop = true;
     region->header = block_new(parser->graph);
     region->header->frequency = emitter->block->frequency * loop->trips;
     region->phis = ARENA_NEW_ARRAY(parser->graph->arena, Node *, parser->top);

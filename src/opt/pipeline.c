@@ -23,6 +23,9 @@ static bool pass_parse(Compilation *compilation) {
     return true;
 }
 
+// Elsewhere the parser knew as much.
+static bool pass_simplify_loops(Compilation *compilation) { return compilation->has_opened_loop && pass_simplify(compilation); }
+
 typedef struct Pass {
     const char *name;
     bool (*run)(Compilation *compilation);
@@ -31,7 +34,7 @@ typedef struct Pass {
 
 static const Pass PASSES[] = {
     {"parse", pass_parse, REQUIRED},
-    {"simplify", pass_simplify, OPTIONAL}, // now that it is known what each loop writes
+    {"simplify", pass_simplify_loops, OPTIONAL}, // now that it is known what each loop writes
     {"flatten", pass_flatten, OPTIONAL},   // its constant indices help `escape`
     {"escape", pass_escape, OPTIONAL},
     {"boxes", pass_boxes, OPTIONAL},

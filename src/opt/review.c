@@ -129,9 +129,17 @@ static float teach_about_use(Reviewer *reviewer, const Node *user, const Node *o
     return object->block->frequency;
 }
 
+static bool passes_on_new_object(const Graph *graph) {
+    FOR_EACH_BLOCK(block, graph) FOR_EACH_NODE(node, block) {
+        for (unsigned i = 0; (node->operation == IR_PHI || node->operation == IR_CALL) && i < node->input_count; i++)
+            if (is_allocation(node->inputs[i]) && node->inputs[i]->block->frequency >= LEAST_FREQUENCY) return true;
+    }
+    return false;
+}
+
 static float review_allocations(Compilation *compilation) {
-    if (compilation->allocation_frequency < LEAST_FREQUENCY) return 0;
     Graph *graph = &compilation->graph;
+    if (compilation->allocation_frequency < LEAST_FREQUENCY || !passes_on_new_object(graph)) return 0;
     Reviewer reviewer = {compilation, graph_new_mark(graph), .oversized.arena = graph->arena,
                          .carriers.arena = graph->arena};
     VECTOR_FOR_EACH (call, &compilation->calls)

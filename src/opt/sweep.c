@@ -32,7 +32,7 @@ static void need(Marker *marker, Node **use) {
     Node *node = *use = node_resolved(*use);
     if (node->mark == marker->mark) return;
     node->mark = marker->mark;
-    VECTOR_PUSH(&marker->pending, node);
+    if (node->input_count || node->state) VECTOR_PUSH(&marker->pending, node);
 }
 
 static void keep(Marker *marker, Node *root) {

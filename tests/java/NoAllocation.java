@@ -46,7 +46,30 @@ public class NoAllocation {
 
     static <T> T same(T value) { return value; }
 
+    static int shuffle(int n) {
+        for (int i = 0; i < 2; i++)
+            n = (n ^ n >>> 3) * 5 + (n << 7 ^ n >>> 11) * 9 + NUMBERS[n & 7] + (n >> 2 ^ n << 5);
+        return (n ^ n >>> 4) * 7 + (n << 6 ^ n >>> 12) * 11 + NUMBERS[n >> 3 & 7];
+    }
+
+    static int shuffle4(int n) { return shuffle(shuffle(shuffle(shuffle(n)))); }
+
+    static int area(Point low, Point high) {
+        return (high.x - low.x) * (high.y - low.y) + (high.x ^ low.y) + (low.x ^ high.y) + (low.x & high.x);
+    }
+
     enum Case {
+        HOT_CALL_THAT_COMES_LATE {
+            long run(int n) {
+                int sum = n;
+                sum = shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(sum))))))));
+                sum = shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(sum))))))));
+                sum = shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(sum))))))));
+                sum = shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(shuffle4(sum))))))));
+                for (int i = 0; i < 100; i++) sum += area(new Point(i, n), new Point(sum, i));
+                return sum;
+            }
+        },
         INTEGER_BOXES {
             long run(int n) {
                 Integer sum = 0;
@@ -155,12 +178,10 @@ public class NoAllocation {
     }
 
     public static void main(String[] args) {
-        for (int i = 0; i < 200; i++) {
-            int n = i;
-            List<IntUnaryOperator> operators = List.of(x -> x, x -> - x, x -> x + n, x -> x * n, x -> x ^ n);
-            for (IntUnaryOperator operator : operators) twice(operator, i);
+        List<IntUnaryOperator> operators = List.of(x -> x, x -> - x, x -> x + 1, x -> x * 2, x -> x ^ 3);
+        for (int i = 0; i < 5000; i++) twice(operators.get(i % 5), i);
+        for (int i = 0; i < 200; i++)
             for (Case each : Case.values()) each.run(i * 7);
-        }
         for (Case each : Case.values()) {
             long sum = 0, bytes = Long.MAX_VALUE;
             for (int rounds = 0; rounds < (IS_HOTSPOT ? 1 : 40) && bytes >= CALLS; rounds++) {
