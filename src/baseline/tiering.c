@@ -96,7 +96,7 @@ static void consider_optimizing(Thread *thread, const Frame *frame, Profile *pro
         weight_gathered(method, profile) < weight_wanted(profile))
         return;
     bool long_calls = profile_loop_trips(profile) / LONG_CALL_TRIPS >= profile_calls(profile);
-    bool at_loop = may_enter_loop && (profile->optimized || long_calls);
+    bool at_loop = may_enter_loop && !profile->loop_entry_refused && (profile->optimized || long_calls);
     if (at_loop && profile_loop_trips(profile) < weight_wanted(profile) / 2) return;
     if ((!at_loop && profile->optimized) || atomic_exchange(&profile->queued, true)) return;
     optimizer_hooks.request(thread, method, at_loop ? (int32_t)bci : NORMAL_ENTRY, !flags.BackgroundCompilation);

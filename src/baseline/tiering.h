@@ -7,8 +7,8 @@
 typedef struct OptimizerHooks {
     // Asks for code that is entered at `entry_bci`: NORMAL_ENTRY, or a loop header whose operand stack is empty. The
     // caller has set Profile.queued; the optimiser clears it when it has installed the code or failed, and first sets
-    // Profile.optimizer_refused if it can never succeed. With `wait` the call returns only then, and is safe meanwhile.
-    // profile_calls and profile_loop_trips keep growing, and can order the queue.
+    // Profile.optimizer_refused or loop_entry_refused if it can never succeed. With `wait` the call returns only then,
+    // and is safe meanwhile. profile_calls and profile_loop_trips keep growing, and can order the queue.
     void (*request)(Thread *thread, Method *method, int32_t entry_bci, bool wait);
 } OptimizerHooks;
 extern OptimizerHooks optimizer_hooks;

@@ -67,6 +67,7 @@ typedef struct Profile {
     uint32_t invalidations;
     _Atomic bool queued; // the optimiser has it
     bool optimizer_refused;
+    bool loop_entry_refused; // a call can still get optimised code
     bool baseline_refused;
     // The warm-start cache's.
     bool ran_stored_code; // and none has been stored for it since

@@ -73,9 +73,10 @@ static void serve(Thread *thread, UNUSED void *argument) {
             // The request is dropped, and a method that stays hot makes it again.
         } else if (request.is_revisit) {
             if (profile->optimized) compile_method(thread, request.method, NORMAL_ENTRY, true);
-        } else if (!is_wanted(request.method) ||
-                   compile_method(thread, request.method, request.entry_bci, false) == OUTCOME_REFUSED) {
+        } else if (!is_wanted(request.method)) {
             profile->optimizer_refused = true;
+        } else if (compile_method(thread, request.method, request.entry_bci, false) == OUTCOME_REFUSED) {
+            *(request.entry_bci == NORMAL_ENTRY ? &profile->optimizer_refused : &profile->loop_entry_refused) = true;
         }
         unloading_allow();
         SAFE_LOCK_SCOPE(thread, &queue_lock);

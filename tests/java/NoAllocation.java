@@ -55,7 +55,7 @@ public class NoAllocation {
     static int shuffle4(int n) { return shuffle(shuffle(shuffle(shuffle(n)))); }
 
     static int area(Point low, Point high) {
-        return (high.x - low.x) * (high.y - low.y) + (high.x ^ low.y) + (low.x ^ high.y) + (low.x & high.x);
+        return (high.x - low.x) * (high.y - low.y) + NUMBERS[high.x & 7] + low.y / 7 + high.y % 11 + low.x / 13;
     }
 
     enum Case {
