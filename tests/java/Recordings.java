@@ -136,7 +136,7 @@ public class Recordings {
             for (String field : List.of("flag", "small", "medium", "number", "large", "real", "precise"))
                 System.out.print(event.getValue(field) + " ");
             String text = event.getString("text");
-            System.out.println((int) event.getChar("letter") + " " + (text == null ? null : text.hashCode()) + " " +
+            System.out.println((int)event.getChar("letter") + " " + (text == null ? null : text.hashCode()) + " " +
                                event.getClass("type").getName() + " " + event.getThread().getJavaName() + " " +
                                event.getThread("thread").isVirtual() + " " +
                                event.getThread().getThreadGroup().getName() + " " +
@@ -165,16 +165,19 @@ public class Recordings {
     static void rotation() throws Exception {
         int count = 30_000;
         List<RecordedEvent> ticks = named(record(() -> {
-            List<Thread> threads = new ArrayList<>();
-            for (Thread.Builder builder : List.of(Thread.ofPlatform(), Thread.ofVirtual(), Thread.ofVirtual()))
-                threads.add(builder.start(() -> {
-                    for (int number = 0; number < count; number++) {
-                        tick(number);
-                        if (number % 1000 == 0) LockSupport.parkNanos(1_000_000);
-                    }
-                }));
-            while (threads.stream().anyMatch(Thread::isAlive)) FlightRecorder.getFlightRecorder().takeSnapshot().close();
-        }), "Recordings$Tick");
+                                              List<Thread> threads = new ArrayList<>();
+                                              for (Thread.Builder builder :
+                                                   List.of(Thread.ofPlatform(), Thread.ofVirtual(), Thread.ofVirtual()))
+                                                  threads.add(builder.start(() -> {
+                                                      for (int number = 0; number < count; number++) {
+                                                          tick(number);
+                                                          if (number % 1000 == 0) LockSupport.parkNanos(1_000_000);
+                                                      }
+                                                  }));
+                                              while (threads.stream().anyMatch(Thread::isAlive))
+                                                  FlightRecorder.getFlightRecorder().takeSnapshot().close();
+                                          }),
+                                          "Recordings$Tick");
         System.out.println("rotated: " + ticks.size() + " " + ticks.stream().allMatch(Recordings::isWhole));
     }
 
@@ -222,9 +225,7 @@ public class Recordings {
             while (rival.getState() != Thread.State.BLOCKED) Thread.yield();
         }
         while (rival.getState() != Thread.State.WAITING) Thread.yield();
-        synchronized (lock) {
-            lock.notify();
-        }
+        synchronized (lock) { lock.notify(); }
         rival.join();
     }
 
@@ -261,10 +262,9 @@ public class Recordings {
         try (var stream = Recordings.class.getResourceAsStream("Recordings$Mortal.class")) {
             bytes = stream.readAllBytes();
         }
-        var loader = new ClassLoader("mortal", null) {
-            final Class<?> defined = defineClass(null, bytes, 0, bytes.length);
-        };
-        ((Runnable) loader.defined.getConstructor().newInstance()).run();
+        var loader =
+            new ClassLoader("mortal", null) { final Class<?> defined = defineClass(null, bytes, 0, bytes.length); };
+        ((Runnable)loader.defined.getConstructor().newInstance()).run();
         return new WeakReference<>(loader);
     }
 
@@ -276,12 +276,14 @@ public class Recordings {
             }
         }, "jdk.ClassDefine", "jdk.GarbageCollection", "jdk.GCHeapSummary", "jdk.SystemGC");
         for (RecordedEvent event : named(events, "Recordings$Mortal"))
-            System.out.println("mortal: " + site(event) + " " +
-                               event.getStackTrace().getFrames().getFirst().getMethod().getType().getClassLoader().getName());
-        System.out.println("defined: " + named(events, "jdk.ClassDefine")
-                                             .stream()
-                                             .filter(event -> event.getClass("definedClass").getName().endsWith("$Mortal"))
-                                             .count());
+            System.out.println(
+                "mortal: " + site(event) + " " +
+                event.getStackTrace().getFrames().getFirst().getMethod().getType().getClassLoader().getName());
+        System.out.println("defined: " +
+                           named(events, "jdk.ClassDefine")
+                               .stream()
+                               .filter(event -> event.getClass("definedClass").getName().endsWith("$Mortal"))
+                               .count());
         RecordedEvent collection = named(events, "jdk.GarbageCollection")
                                        .stream()
                                        .filter(event -> event.getString("cause").equals("System.gc()"))

@@ -361,6 +361,8 @@ def _view(context: Context, view: str, name: str) -> Outcome:
 @scenario
 def recording_finds_planted_methods(context: Context) -> None:
     classes = Program(_FIXTURES / "Planted.java").classes(context)
+    loaded = context.ours("-Xlog:class+load", "-cp", classes, "Planted", "1").expect(stdout=r"Planted\$Finished")
+    require("jdk.jfr.internal" not in loaded.stdout, "the recorder is loaded without a recording")
     option = "-XX:StartFlightRecording:filename=run.jfr,jdk.ExecutionSample#period=2ms"
     context.ours(option, "-cp", classes, "Planted", "1500", "virtual").expect(stdout="Started recording 1")
     _view(context, "hot-methods", "run.jfr").expect(stdout=r"^-+ -+ -+\nPlanted.hot\(long\) ")

@@ -1,7 +1,10 @@
 import java.time.Duration;
+import jdk.jfr.Event;
 
 /** Spends its time, and its allocations, in known methods: `Planted MILLISECONDS [virtual]`. */
 public class Planted {
+    static class Finished extends Event {}
+
     static volatile long result;
     static volatile Object kept;
 
@@ -11,13 +14,9 @@ public class Planted {
         return value;
     }
 
-    static void wasteful() {
-        kept = new long[30];
-    }
+    static void wasteful() { kept = new long[30]; }
 
-    static void thrifty() {
-        kept = new int[2];
-    }
+    static void thrifty() { kept = new int[2]; }
 
     static void step() {
         result = hot(result + 1);
@@ -34,13 +33,12 @@ public class Planted {
         }
     }
 
-    static void work(long milliseconds) {
-        descend(20, System.nanoTime() + Duration.ofMillis(milliseconds).toNanos());
-    }
+    static void work(long milliseconds) { descend(20, System.nanoTime() + Duration.ofMillis(milliseconds).toNanos()); }
 
     public static void main(String[] arguments) throws InterruptedException {
         Thread.Builder builder = arguments.length > 1 ? Thread.ofVirtual() : Thread.ofPlatform();
         builder.name("worker").start(() -> work(Long.parseLong(arguments[0]))).join();
+        new Finished().commit();
         System.gc();
     }
 }
