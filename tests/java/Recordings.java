@@ -1,4 +1,4 @@
-// skip: int baseline comp eager stress-collect stress-deopt verify-ir warm (starting the recorder is slow)
+// skip: int baseline comp eager stress-collect stress-deopt verify-ir warm debuggable (starting the recorder is slow)
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.nio.file.Files;
