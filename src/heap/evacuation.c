@@ -128,15 +128,13 @@ static __attribute__((noinline)) Object *leave_in_place(Worker *worker, Object *
 
 // Slots.
 
-static void shade(Worker *worker, Object *object) {
-    if (marker_has_missed(plan.marker, object)) work_push(&worker->shaded, object);
-}
+static void shade(Worker *worker, Object *object) { marker_shade_once(plan.marker, &worker->shaded, object); }
 
-static __attribute__((noinline)) void report_watched(Worker *worker, const uint8_t *slot, Object *object) {
-    if (plan.marker)
-        shade(worker, object);
-    else
+SPECIALIZED void report_watched(Worker *worker, const uint8_t *slot, Object *object) {
+    if (!plan.marker)
         candidates_record(slot, object);
+    else if (!is_marked(object))
+        shade(worker, object);
 }
 
 SPECIALIZED void visit_slot(Worker *worker, WorkStack *stack, uint8_t *slot, bool reports, bool narrow) {

@@ -31,13 +31,13 @@ bool work_limit_is_reached(WorkLimit limit) {
 }
 
 // Marks an object's words, and says whether this call was the one that did.
-SPECIALIZED bool mark_words(const Scanner *scanner, const Object *object, size_t size, bool parallel) {
+SPECIALIZED bool mark_words(const Scanner *scanner, const Object *object, size_t size, bool is_claimed, bool parallel) {
     uint64_t *block = &scanner->bits[(uintptr_t)object / MARK_BLOCK_SIZE], first = UINT64_C(1) << mark_bit_of(object);
     size_t end = mark_bit_of(object) + size / WORD_SIZE;
     uint64_t bits = -first & (end < 64 ? ~(UINT64_MAX << end) : UINT64_MAX);
     uint64_t before = __atomic_load_n(block, __ATOMIC_RELAXED);
     do {
-        if (before & first) return false;
+        if (before & first && !is_claimed) return false;
     } while (parallel &&
              !__atomic_compare_exchange_n(block, &before, before | bits, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
     if (!parallel) __atomic_store_n(block, before | bits, __ATOMIC_RELAXED);
@@ -75,9 +75,12 @@ SPECIALIZED void scan_slice(Scanner *scanner, uintptr_t item, bool narrow) {
 }
 
 SPECIALIZED void scan(Scanner *scanner, Object *object, bool narrow, bool parallel) {
+    bool is_claimed = scanner->is_partial && (uintptr_t)object & MARKED_TAG;
+    if (scanner->is_partial) object = (Object *)((uintptr_t)object & ~(uintptr_t)MARKED_TAG);
     const Class *class = object_class(object);
     size_t size = object_size_as(object, class), offset = (size_t)((uint8_t *)object - regions.base);
-    if (!mark_words(scanner, object, LIKELY(size <= LARGEST_ORDINARY_OBJECT) ? size : WORD_SIZE, parallel)) return;
+    if (!mark_words(scanner, object, LIKELY(size <= LARGEST_ORDINARY_OBJECT) ? size : WORD_SIZE, is_claimed, parallel))
+        return;
     if (scanner->is_partial) scanner->live_bytes[offset >> REGION_SHIFT] += (uint32_t)MINIMUM(size, UINT32_MAX);
     if (UNLIKELY(class->flags & CLASS_MORTAL)) reach(scanner, handle_get(class->mirror));
     if (UNLIKELY(size > ARRAY_SLICE_SIZE) && class->shape == SHAPE_REFERENCE_ARRAY)

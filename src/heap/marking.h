@@ -12,6 +12,8 @@
 
 #define EVERY_REGION (~(1u << REGION_FREE)) // such a marker counts no live bytes, and takes no limit
 
+enum { MARKED_TAG = 2 };
+
 typedef struct Marker {
     uint32_t traced_states; // a bit for each RegionState
     Discovery references;
@@ -36,7 +38,7 @@ bool work_limit_is_reached(WorkLimit limit);
 void marker_begin(Marker *marker, uint32_t traced_states, bool clears_soft_references, size_t free_bytes);
 void marker_end(Marker *marker); // finished or not
 
-// Any thread may call these four. `object` may be null.
+// Any thread may call these five. `object` may be null.
 static inline bool marker_traces(const Marker *marker, const Object *object) {
     return marker->traced_states >> state_at(object) & 1;
 }
@@ -44,6 +46,14 @@ static inline bool marker_has_missed(const Marker *marker, const Object *object)
     return marker_traces(marker, object) && !is_marked(object);
 }
 void marker_shade_all(Marker *marker, unsigned worker, WorkStack *objects); // of traced regions; empties the stack
+// For a caller that may meet an object again and again before it is scanned: gives it its first mark now, and if it had
+// none, pushes it for marker_shade_all. No drain may be running.
+static inline void marker_shade_once(const Marker *marker, WorkStack *objects, Object *object) {
+    if (!marker_has_missed(marker, object)) return;
+    uint64_t bit = UINT64_C(1) << mark_bit_of(object);
+    if (!(__atomic_fetch_or(&mark_bits[mark_block_of(object)], bit, __ATOMIC_RELAXED) & bit))
+        work_push(objects, (uint8_t *)object + MARKED_TAG);
+}
 // Whether a Reference's referent is left for the end, and must not be shaded. It may be asked again.
 bool marker_defers_referent(Marker *marker, Object *reference, const Class *class);
 

@@ -12,6 +12,13 @@
 
 enum { SMALL_HEAP_REGIONS = 24 * MEGABYTE / REGION_SIZE, STACK_SIZE = 64 * KILOBYTE };
 
+enum {
+    SLOW_FAULT_TIME = 2 * NANOSECONDS_PER_MILLISECOND,
+    SLOW_FAULTS = 3,
+    LARGE_HEAP = 128 * MEGABYTE,
+    STRETCH_SIZE = 256 * MEGABYTE,
+};
+
 static Mutex lock;
 static ConditionVariable changed;
 static uint8_t *start, *end;           // still to be faulted in
@@ -26,10 +33,27 @@ static void give_back(void) {
     if (collector->notice_idleness) collector->notice_idleness();
 }
 
+// A huge page can cost several times as much as its small ones, when the kernel must compact memory for it or a
+// hypervisor must supply it. A large heap then takes its next stretch in small pages, and afterwards lets the kernel
+// join them in the background.
+static void choose_page_size(const uint8_t *piece_end, int64_t fault_time) {
+    static uint8_t *stretch, *stretch_end;
+    static unsigned slow_faults;
+    if (stretch && piece_end < stretch_end) return;
+    if (stretch) os_advise_huge_pages(stretch, (size_t)(stretch_end - stretch));
+    stretch = NULL;
+    if (fault_time < SLOW_FAULT_TIME || piece_end < regions.base + LARGE_HEAP || ++slow_faults % SLOW_FAULTS) return;
+    stretch = (uint8_t *)align_up((uintptr_t)piece_end, OS_HUGE_PAGE_SIZE);
+    stretch_end = MINIMUM(stretch + STRETCH_SIZE, region_start(regions.count));
+    os_refuse_huge_pages(stretch, (size_t)(stretch_end - stretch));
+}
+
 // What has been given back meanwhile must stay so.
 static void populate(uint8_t *piece, uint8_t *piece_end) {
-    if (__atomic_load_n(&regions.table[region_index(piece)].resident, __ATOMIC_RELAXED))
-        os_populate(piece, (size_t)(piece_end - piece));
+    if (!__atomic_load_n(&regions.table[region_index(piece)].resident, __ATOMIC_RELAXED)) return;
+    int64_t before = os_thread_cpu_nanoseconds();
+    os_populate(piece, (size_t)(piece_end - piece));
+    if (flags.UseTransparentHugePages) choose_page_size(piece_end, os_thread_cpu_nanoseconds() - before);
 }
 
 // It works downward. Regions are taken upward, so it and their takers do not fault the same pages.

@@ -52,6 +52,7 @@ static double cycle_time = REGION_SIZE; // nanoseconds of marking and scrubbing 
 static int64_t mixing_time;
 
 static size_t clamp(size_t value, size_t least, size_t greatest) { return MINIMUM(MAXIMUM(value, least), greatest); }
+static size_t less(size_t size, size_t part) { return size - MINIMUM(size, part); }
 static size_t percentage_of_memory(double percentage) {
     return (size_t)MINIMUM((double)flags.MaxRAM * percentage / 100, 0x1p62);
 }
@@ -280,8 +281,6 @@ unsigned sizing_workers_to_trace(size_t bytes) { return workers_for(bytes / BYTE
 
 // Cycles. Each aims to start freeing regions when the heap reaches the size at which a full collection would come.
 
-static size_t less(size_t size, size_t part) { return size - MINIMUM(size, part); }
-
 // Mixed pauses need room to copy into.
 static size_t cycle_target(void) {
     return MINIMUM(full_threshold, less(old_limit(), MINIMUM(eden, heap_regions() / 8) + heap_regions() / 16));
@@ -289,7 +288,7 @@ static size_t cycle_target(void) {
 
 bool sizing_wants_cycle(void) {
     size_t target = cycle_target(), headroom = less(target, in_use_after_cycle);
-    size_t start = target - MINIMUM(cycle_lead, full_threshold > target ? headroom : headroom / 2);
+    size_t start = target - MINIMUM(cycle_lead, headroom / 2);
     if (FLAG_IS_GIVEN(InitiatingHeapOccupancyPercent))
         start = MINIMUM(start, heap_regions() * (size_t)flags.InitiatingHeapOccupancyPercent / 100);
     else // a cycle that follows the last one closely would find nothing new
@@ -373,5 +372,6 @@ size_t sizing_capacity(void) {
 }
 
 size_t sizing_retention(void) {
-    return MAXIMUM(sizing_capacity(), MAXIMUM(sizing_next_peak(), full_threshold + eden) + 2 * survivor_regions());
+    return MAXIMUM(sizing_capacity(),
+                   MAXIMUM(sizing_next_peak(), full_threshold + eden + cycle_lead) + 2 * survivor_regions());
 }

@@ -99,3 +99,4 @@ size_t os_resident_size(const void *start, size_t size) {
     }
     return count * OS_PAGE_SIZE;
 }
+void os_refuse_huge_pages(void *start, size_t size) { madvise(start, size, MADV_NOHUGEPAGE); }

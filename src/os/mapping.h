@@ -23,4 +23,5 @@ void os_discard(void *start, size_t size); // gives the pages back; they stay us
 void os_populate(void *start,
                  size_t size); // faults writable pages in with one call, which is cheaper than touching each
 void os_advise_huge_pages(void *start, size_t size);
+void os_refuse_huge_pages(void *start, size_t size);
 size_t os_resident_size(const void *start, size_t size); // the part of a mapping that is in memory
