@@ -189,9 +189,23 @@ static Object *keep_alive(Object *object) {
     return object;
 }
 
+// The frames of deep stacks repeat a few objects millions of times, and each repetition would take a place on the
+// stack.
+typedef struct RootFilter {
+    RootVisitor visitor;
+    const Object *recent[256];
+} RootFilter;
+
+static void shade_new_root(RootVisitor *visitor, Handle slot) {
+    RootFilter *filter = (RootFilter *)visitor;
+    const Object **recent = &filter->recent[(uintptr_t)*slot / WORD_SIZE % COUNT_OF(filter->recent)];
+    if (*recent != *slot) marker_shade(paused, *slot);
+    *recent = *slot;
+}
+
 void marker_shade_roots(Marker *marker) {
     paused = marker;
-    visit_strong_roots(&(RootVisitor){shade_root}, false);
+    visit_strong_roots(&(RootFilter){.visitor = {shade_new_root}}.visitor, false);
 }
 
 static bool drain_with_classes(WorkLimit limit) {

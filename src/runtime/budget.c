@@ -141,7 +141,8 @@ bool budget_admit_slowly(Thread *thread, size_t bytes) {
 bool budget_has_room(size_t bytes) { return !budget_is_in_force() || review(bytes, false); }
 
 void budget_expect_file_pages(size_t bytes) {
-    if (flags.MaxProcessMemory && (memory_watch.allowance -= (ptrdiff_t)bytes) < 0) review(0, false);
+    if (flags.MaxProcessMemory && atomic_fetch_sub(&memory_watch.allowance, (ptrdiff_t)bytes) < (ptrdiff_t)bytes)
+        review(0, false);
 }
 
 bool budget_widen_heap(Thread *thread) {

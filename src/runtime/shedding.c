@@ -13,6 +13,7 @@
 #include "runtime/unloading.h"
 
 #include <malloc.h>
+#include <time.h>
 
 enum { QUIET_NAPS = 3, MOST_NAPS = 500 };
 
@@ -27,7 +28,7 @@ void await_cleaners(Thread *thread) {
     size_t before = memory_allocated(MEMORY_UNSAFE);
     for (unsigned naps = 0, quiet = 0; before >= MEGABYTE && quiet < QUIET_NAPS && naps < MOST_NAPS; naps++) {
         thread_enter_safe(thread);
-        futex_wait(&(_Atomic uint32_t){0}, 0, os_monotonic_nanoseconds() + NANOSECONDS_PER_MILLISECOND);
+        nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_PER_MILLISECOND}, NULL);
         thread_leave_safe(thread);
         size_t now = memory_allocated(MEMORY_UNSAFE);
         quiet = now < before || is_processing_references() ? 0 : quiet + 1;

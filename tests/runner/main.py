@@ -14,7 +14,21 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import agents, collectors, ecosystem, generated, installed, javac, launch, memory, native, programs, tools, units, warm
+from . import (
+    agents,
+    collectors,
+    ecosystem,
+    generated,
+    installed,
+    javac,
+    launch,
+    memory,
+    native,
+    programs,
+    tools,
+    units,
+    warm,
+)
 from .model import ROOT, Context, Test
 from .modes import COLLECTOR_SAMPLE, COLLECTORS, MODES, WARM
 from .process import Failure, kill_running

@@ -66,6 +66,9 @@ def budget_bounds_classes(context: Context) -> None:
 def budget_bounds_stacks(context: Context) -> None:
     outcome = _budgeted(context, "threads").expect(1, stderr="OutOfMemoryError: unable to create native thread")
     outcome.expect(1, stderr=r"^  \d+ x thread running Hoarder.lambda\$startDeepThread\$\d+ -> Hoarder.descend" + _MOST)
+    # Every interpreted frame is a root.
+    interpreted = ["-Xint", f"-XX:MaxProcessMemory={_BUDGET}m", *_hoarder(context, "threads")]
+    _within(context, _BUDGET, *interpreted).expect(1, stderr="unable to create native thread")
     _budgeted(context, "stack", 64).expect(stderr="OutOfMemoryError: unable to extend thread stack")
 
 
@@ -121,12 +124,16 @@ def pressure_sheds_but_never_refuses(context: Context) -> None:
 @scenario
 def report_names_holders_and_no_data(context: Context) -> None:
     outcome = context.ours("-Xmx32m", *_hoarder(context, "map"))
-    outcome.expect(1, stderr=r"^  static Hoarder.SESSIONS -> HashMap.table -> \d+ x HashMap\$Node.value -> Hoarder\$Ses")
+    outcome.expect(
+        1, stderr=r"^  static Hoarder.SESSIONS -> HashMap.table -> \d+ x HashMap\$Node.value -> Hoarder\$Ses"
+    )
     outcome.require("password" not in outcome.stderr and not outcome.stdout, "it printed data, or to standard output")
     local = r"^  local variable in Hoarder.hoardLocally -> "
     for words, status in ((["local"], 1), (["virtual"], 0)):
         outcome = context.ours("-Xmx32m", *_hoarder(context, *words))
-        outcome.expect(status, stderr=local + r"LinkedList.*long\[\]").expect(status, stderr=local + r"TreeMap.root -> ")
+        outcome.expect(status, stderr=local + r"LinkedList.*long\[\]").expect(
+            status, stderr=local + r"TreeMap.root -> "
+        )
     context.ours("-Xmx32m", "-XX:+ExitOnOutOfMemoryError", *_hoarder(context, "local")).expect(3, stderr=local)
     context.ours("-XX:MaxDirectMemorySize=8m", *_hoarder(context, "direct")).expect(1, stderr=_CACHE + "DirectByteBuf")
     context.ours("-XX:MaxMetaspaceSize=24m", *_hoarder(context, "classes")).expect(1, stderr=_CACHE + ".*PluginLoader")
@@ -135,7 +142,9 @@ def report_names_holders_and_no_data(context: Context) -> None:
 @scenario
 def report_is_rare_and_optional(context: Context) -> None:
     outcome = context.ours("-Xlog:budget", *_hoarder(context, "catch")).expect()
-    outcome.require(outcome.stdout.count("Found the holders") <= 2 and not outcome.stderr, "caught errors were explained")
+    outcome.require(
+        outcome.stdout.count("Found the holders") <= 2 and not outcome.stderr, "caught errors were explained"
+    )
     for arguments in (["-XX:-ExplainOutOfMemoryError", *_hoarder(context, "heap")], _hoarder(context, "made-up")):
         outcome = context.ours("-Xmx16m", *arguments).expect(1, stderr="OutOfMemoryError")
         outcome.require("holders" not in outcome.stderr, "there is a report")
