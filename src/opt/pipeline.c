@@ -24,7 +24,9 @@ static bool pass_parse(Compilation *compilation) {
 }
 
 // Elsewhere the parser knew as much.
-static bool pass_simplify_loops(Compilation *compilation) { return compilation->has_opened_loop && pass_simplify(compilation); }
+static bool pass_simplify_loops(Compilation *compilation) {
+    return compilation->has_opened_loop && pass_simplify(compilation);
+}
 
 typedef struct Pass {
     const char *name;
@@ -35,7 +37,7 @@ typedef struct Pass {
 static const Pass PASSES[] = {
     {"parse", pass_parse, REQUIRED},
     {"simplify", pass_simplify_loops, OPTIONAL}, // now that it is known what each loop writes
-    {"flatten", pass_flatten, OPTIONAL},   // its constant indices help `escape`
+    {"flatten", pass_flatten, OPTIONAL},         // its constant indices help `escape`
     {"escape", pass_escape, OPTIONAL},
     {"boxes", pass_boxes, OPTIONAL},
     {"vectors", pass_vectors, OPTIONAL}, // before `hoist`, which moves the unboxing of what is invariant
@@ -178,7 +180,7 @@ static void generate(Compilation *compilation, CompiledMethod *compiled, int64_t
 }
 
 static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool is_revisit, Lessons *lessons) {
-    int64_t start = os_monotonic_nanoseconds(), clock = flags.CITime ? os_thread_cpu_nanoseconds() : 0;
+    int64_t start = os_monotonic_nanoseconds(), cpu_at_start = os_thread_cpu_nanoseconds(), clock = cpu_at_start;
     Compilation compilation = {.thread = thread, .arena.category = MEMORY_COMPILER, .lessons = lessons};
     Arena *arena = &compilation.arena;
     compilation.assumptions.arena = compilation.objects.arena = compilation.known_classes.arena = arena;
@@ -209,7 +211,7 @@ static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool i
     totals.compilations++;
     totals.bytecode_bytes += method->code_length + compilation.inlined_bytes;
     totals.code_bytes += compiled.size;
-    int64_t elapsed = os_monotonic_nanoseconds() - start;
+    int64_t elapsed = os_thread_cpu_nanoseconds() - cpu_at_start;
     statistics.compile_nanoseconds += elapsed;
     RECORD(compiled, thread, start,
            &(FinishedCompilation){method, installed && entry_bci == NORMAL_ENTRY ? method->profile->optimized : NULL,

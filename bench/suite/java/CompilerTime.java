@@ -6,8 +6,8 @@ import java.util.spi.ToolProvider;
 
 /**
  * Runs javac, and reports what the VM spent on compiling it. For HotSpot that is the CPU time of its compiler threads.
- * Bromo's baseline compiler runs on the program's threads, so its figure is the elapsed time of all its compilations,
- * which is no less than their CPU time.
+ * Bromo's baseline compiler runs on the program's threads, so its figure is that of its bean: the optimiser's CPU time
+ * and the baseline compiler's elapsed time.
  */
 public class CompilerTime {
     public static void main(String[] args) throws Exception {
@@ -19,7 +19,7 @@ public class CompilerTime {
                 milliseconds += Long.parseLong(Files.readString(folder.resolve("schedstat")).split(" ")[0]) / 1e6;
             }
         }
-        long elapsed = ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
-        Harness.metric("compiling_ms", milliseconds > 0 ? milliseconds : elapsed);
+        long reported = ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
+        Harness.metric("compiling_ms", milliseconds > 0 ? milliseconds : reported);
     }
 }
