@@ -55,7 +55,7 @@ bool expand_unsafe_access(Parser *parser, Call *call) {
 
     if (accessor.operation == IR_STORE && accessor.order >= ORDER_RELEASE) emit_fence(emitter, FENCE_RELEASE);
     Node *result = emit_node(emitter, node);
-    if (accessor.order == ORDER_VOLATILE) emit_fence(emitter, value ? FENCE_FULL : FENCE_ACQUIRE);
+    if (accessor.order == ORDER_VOLATILE) emit_fence(emitter, value ? FENCE_AFTER_VOLATILE : FENCE_ACQUIRE);
 
     if (call->target->result_kind == KIND_BOOLEAN)
         result =

@@ -213,7 +213,8 @@ typedef struct VectorInstruction {
     uint8_t immediate;
 } VectorInstruction;
 
-typedef enum Fence { FENCE_ACQUIRE, FENCE_RELEASE, FENCE_FULL } Fence; // only the last orders a store before a load
+// The last two order a store before a load, and the very last need only do so for a volatile load.
+typedef enum Fence { FENCE_ACQUIRE, FENCE_RELEASE, FENCE_FULL, FENCE_AFTER_VOLATILE } Fence;
 
 // A root slot in the low 2 GB, which the compilation owns. If the back end refers to it, from code or from a state, it
 // sets `embedded`, and the slot then passes to the installed code.

@@ -148,7 +148,7 @@ static void parse_field_access(Parser *parser, LinkUse use) {
     if (field->kind == KIND_BOOLEAN) value = emit_narrow(emitter, value, KIND_BOOLEAN);
     if (is_volatile) emit_fence(emitter, FENCE_RELEASE);
     emit_write(emitter, access, base, NULL, value);
-    if (is_volatile) emit_fence(emitter, FENCE_FULL);
+    if (is_volatile) emit_fence(emitter, FENCE_AFTER_VOLATILE);
 }
 
 Node *emit_allocation(Parser *parser, Node *class, Node *length) {

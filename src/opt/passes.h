@@ -9,6 +9,7 @@ bool pass_boxes(Compilation *compilation);
 bool pass_review(Compilation *compilation);
 bool pass_unused_arrays(Compilation *compilation);
 bool pass_idle_loops(Compilation *compilation);
+bool pass_fences(Compilation *compilation);
 bool pass_locks(Compilation *compilation);
 bool pass_vectors(Compilation *compilation);
 bool pass_selects(Compilation *compilation);

@@ -56,7 +56,8 @@ static const Pass PASSES[] = {
     {"sink", pass_sink, OPTIONAL},
     {"lower", pass_lower, REQUIRED},
     {"unused-arrays", pass_unused_arrays, OPTIONAL},
-    {"locks", pass_locks, OPTIONAL},   // once the checkpoints are gone, which it would make wrong
+    {"locks", pass_locks, OPTIONAL}, // once the checkpoints are gone, which it would make wrong
+    {"fences", pass_fences, OPTIONAL},
     {"groups", pass_groups, OPTIONAL}, // these two last, since nothing may move afterwards
     {"barriers", pass_barriers, OPTIONAL},
 };

@@ -84,7 +84,7 @@ static void select_node(Selector *selector) {
     case IR_COMPARE_EXCHANGE: return select_atomic(selector, MACHINE_COMPARE_EXCHANGE);
     case IR_THREAD_FIELD:
         return select_load_at(selector, node->kind, fixed_address(BASE_THREAD, immediate((int32_t)node->offset)));
-    case IR_FENCE: return node->fence == FENCE_FULL ? select_plain(selector, MACHINE_FENCE) : (void)0;
+    case IR_FENCE: return node->fence >= FENCE_FULL ? select_plain(selector, MACHINE_FENCE) : (void)0;
     case IR_VECTOR:
     case IR_VECTOR_LOAD:
     case IR_VECTOR_STORE:

@@ -324,6 +324,7 @@ static unsigned frames_without_handlers(const Code *code, const Site *site) {
 
 // Replaces the frame at the anchor. The interpreter goes on at `pc`, with `result` in its result register.
 static void deoptimize(Thread *thread, Code *code, const Site *site, const void *pc, Kind result_kind, Value result) {
+    atomic_thread_fence(memory_order_seq_cst); // the code may have left a volatile store's fence to a later one
     HANDLE_SCOPE(thread);
     Deoptimization work = {thread, code, thread->anchor.sp, thread->anchor.registers, .arena.category = MEMORY_RUNTIME};
     work.frames.arena = work.objects.arena = &work.arena;
