@@ -10,7 +10,8 @@ static _Atomic uint64_t ids, pauses;
 
 void (*_Atomic pause_listener)(bool begins);
 
-static void tell_listener(bool begins) {
+void pause_announce(bool begins) {
+    if (!begins) pauses++;
     void (*listener)(bool) = pause_listener;
     if (listener) listener(begins);
 }
@@ -32,7 +33,7 @@ static const char *describe(Text *text, const Pause *pause) {
 }
 
 void pause_begin(Pause *pause, Collector bean, uint64_t id, const char *title, const char *cause) {
-    tell_listener(true);
+    pause_announce(true);
     *pause = (Pause){.id = id, .title = title, .bytes_before = heap_used()};
     statistics_begin_collection(&pause->record, bean, cause ? cause : no_cause, os_monotonic_nanoseconds());
     SCOPED_TEXT(text);
@@ -64,8 +65,7 @@ static void log_pools(const Pause *pause) {
 
 void pause_end(Pause *pause) {
     statistics_end_collection(&pause->record, os_monotonic_nanoseconds());
-    pauses++;
-    tell_listener(false);
+    pause_announce(false);
     collection_report(&pause->record, pause->id, WHOLE_IN_A_PAUSE, pause->title);
     log_pools(pause);
     double elapsed = (double)(pause->record.end - pause->record.start);

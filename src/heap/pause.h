@@ -19,6 +19,9 @@ uint64_t collection_new_id(void); // the N of "GC(N)"; the pauses of a concurren
 void pause_begin(Pause *pause, Collector bean, uint64_t id, const char *title, const char *cause);
 void pause_end(Pause *pause);
 
+// For a collector that writes its own lines and records, with the world stopped. Those two call it themselves.
+void pause_announce(bool begins);
+
 extern void (*_Atomic pause_listener)(bool begins); // for agents; may be null
 
 // For Flight Recorder. A running thread reports each record once it has ended, and pause_end does so itself.

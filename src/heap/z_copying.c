@@ -1,7 +1,7 @@
 // Also the slow paths of the barriers.
 #include "heap/z_copying.h"
 
-#include "base/memory.h"
+#include "base/flags.h"
 #include "heap/allocator.h"
 #include "os/limits.h"
 #include "os/mapping.h"
@@ -17,8 +17,9 @@ void z_copying_initialize(void) {
     z_heap.regions = side_table_reserve(regions.count * sizeof(ZRegion));
     z_heap.open_regions[GENERATION_YOUNG] = z_heap.open_regions[GENERATION_OLD] = NO_REGION;
     z_heap.shared_count = (unsigned)MINIMUM(2 * os_processor_count(), MOST_WORKERS);
-    z_heap.workers = side_table_reserve((MOST_WORKERS + z_heap.shared_count) * sizeof(Copier));
-    z_heap.shared = z_heap.workers + MOST_WORKERS;
+    z_heap.worker_count = (unsigned)MAXIMUM(flags.ParallelGCThreads, flags.ConcGCThreads);
+    z_heap.workers = side_table_reserve((z_heap.worker_count + z_heap.shared_count) * sizeof(Copier));
+    z_heap.shared = z_heap.workers + z_heap.worker_count;
 }
 
 void z_copiers_lock(void) {
@@ -39,6 +40,13 @@ CopyCounts z_copiers_reset(void) {
         copier->counts = (CopyCounts){0};
         memset(copier->buffers, 0, sizeof copier->buffers);
     }
+    return sum;
+}
+
+size_t z_copiers_old_moved(void) {
+    size_t sum = 0;
+    for (const Copier *copier = z_heap.workers; copier < z_heap.shared + z_heap.shared_count; copier++)
+        sum += __atomic_load_n(&copier->old_moved, __ATOMIC_RELAXED);
     return sum;
 }
 
@@ -112,8 +120,13 @@ static bool set_start(const Object *object) {
 Object *z_keep_in_place(Object *object, bool *must_scan) {
     if (!set_start(object)) return object;
     size_t index = region_index(object);
-    z_heap.regions[index].retained = *must_scan = true;
-    if (regions.table[index].span) z_set_fate(index, FATE_NONE);
+    ZRegion *region = &z_heap.regions[index];
+    *must_scan = true;
+    if (!region->retained) region->retained = true;
+    if (regions.table[index].span)
+        z_set_fate(index, FATE_NONE);
+    else
+        region->live += (uint32_t)object_size(object);
     return object;
 }
 

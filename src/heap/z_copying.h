@@ -37,12 +37,14 @@ typedef struct Copier {
     WorkStack grey;   // objects to scan, each with Z_OBJECT_TAG
     WorkStack logged; // for the marker
     CopyCounts counts;
+    size_t old_moved; // bytes, ever
 } Copier;
 enum { Z_OBJECT_TAG = 1 };
 
 typedef struct ZRegion {
     uint32_t flip;         // the number of flips before a copier took it
-    uint8_t age;           // of a young humongous object
+    _Atomic uint32_t live; // bytes of the ordinary objects that were reached in place
+    uint8_t age;           // the young collections that it has stayed in place for
     bool holds_roots;      // young, and the next pause has no time to move it
     _Atomic bool retained; // condemned, and a live object stays
     _Atomic bool failed;   // some of those are self-forwarded
@@ -56,7 +58,7 @@ typedef struct ZHeap {
     size_t open_regions[GENERATION_COUNT]; // where buffers come from, under the lock of the regions
     _Atomic size_t old_bytes;
     _Atomic bool is_out_of_room; // since the last flip
-    unsigned shared_count;
+    unsigned worker_count, shared_count;
     Copier *shared, *workers;
 } ZHeap;
 extern ZHeap z_heap;
@@ -65,6 +67,7 @@ void z_copying_initialize(void);
 void z_copiers_lock(void); // all the shared ones
 void z_copiers_unlock(void);
 CopyCounts z_copiers_reset(void);     // while none is in use: drops their buffers, and takes their counts
+size_t z_copiers_old_moved(void); // any thread
 void z_prepare_old_room(size_t size); // so that the next copies of that much cause no page fault
 
 static inline _Atomic uint8_t *z_fate_at(const void *address) {
@@ -144,7 +147,7 @@ SPECIALIZED Object *z_relocate(Copier *copier, Object *object, unsigned tenuring
         __atomic_store_n(z_starts_word(copy), *z_starts_word(copy) | z_start_bit(copy), __ATOMIC_RELEASE);
     else
         copier->counts.survived += size;
-    if (fate == FATE_YOUNG_MOVES) *(age ? &copier->counts.again : &copier->counts.fresh) += size;
+    *(fate == FATE_OLD_MOVES ? &copier->old_moved : age ? &copier->counts.again : &copier->counts.fresh) += size;
     *must_scan = true;
     return copy;
 }

@@ -8,6 +8,8 @@ typedef struct ConcurrentHooks {
     // Like stop_world, which takes longer the more monitors there are.
     void (*pause)(void);
     void (*free_idle_monitors)(bool even_if_many); // the world is stopped
+    // Threads read each other's java.lang.Thread without a lock, so the pause itself must heal those slots.
+    void (*visit_thread_objects)(RootVisitor *visitor);
     // Ends a pause. The visitor sees the roots of each thread before that thread runs again, on that thread or on the
     // caller, and then the objects of monitors. With `keeps_classes` it also sees the mirrors that frames need.
     void (*resume_visiting_threads)(RootVisitor *visitor, bool keeps_classes);

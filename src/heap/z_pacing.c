@@ -23,24 +23,33 @@ enum {
     COLLECTIONS_BETWEEN_PROBES = 16,
     SHORTEST_SLEEP = 50 * 1000,
     LONGEST_TURN = 2 * NANOSECONDS_PER_MILLISECOND,
+    MODEST_INTERVAL = 20 * NANOSECONDS_PER_MILLISECOND,
+    IDLE_SHARE = 100, // collections that idleness starts take at most one part in this many of the time
     FIRST_NANOSECONDS_PER_REGION = 200 * 1000, // of an old collection
 };
 
 // The shares of the time that young collections take, between which eden keeps its size.
 #define LOW_COST 0.04
 #define HIGH_COST 0.16
+#define HIGH_SURVIVAL 0.75 // beyond it the next collection copies nothing
 
-static _Atomic size_t eden, allocated_at_flip, copy_reserve, relocation_reserve, capacity;
+static _Atomic size_t eden, allocated_at_flip, copy_reserve, capacity;
+static _Atomic size_t relocation_goal; // what z_copiers_old_moved will give
+static _Atomic size_t allocated_at_thorough;
+static _Atomic int64_t idle_collection_allowed_at;
 static _Atomic int64_t young_ends_at, old_ends_at; // as expected; 0 if none is under way
 static _Atomic int64_t next_turn;
 static _Atomic bool was_held_back, reserve_is_waived;
 static _Atomic double promotion = 0.1; // the recent share of eden that became old
 
 static size_t old_threshold, live;
-static double survival = 0.1, cost;
+static _Atomic double survival = 0.1; // the recent share of eden that was copied
+static bool expects_survival;
+static double cost, young_nanoseconds_per_byte;
 static double old_growth; // regions in a nanosecond
 static double old_nanoseconds_per_region = FIRST_NANOSECONDS_PER_REGION;
-static int64_t young_start, young_period, young_duration, old_start, old_duration, pressed_until;
+static _Atomic int64_t young_start, old_start;
+static int64_t young_period, young_duration, young_processor_start, pressed_until;
 static size_t old_bytes_at_flip, old_at_start, survivor_bytes;
 static unsigned tenuring_threshold, collections_until_probe;
 
@@ -55,7 +64,7 @@ static size_t affordable_eden(void) { return MAXIMUM(less(ceiling(), old_regions
 
 static void set_eden(size_t wanted) {
     size_t least = flags.NewSize ? flags.NewSize / REGION_SIZE / 2 : LEAST_EDEN;
-    size_t greatest = MAXIMUM(MAXIMUM(LARGE_EDEN + old_regions() / 8, flags.InitialHeapSize / REGION_SIZE / 6), least);
+    size_t greatest = MAXIMUM(MAXIMUM(LARGE_EDEN + old_regions() / 32, flags.InitialHeapSize / REGION_SIZE / 6), least);
     if (FLAG_IS_GIVEN(MaxNewSize) || FLAG_IS_GIVEN(NewSize))
         greatest = MINIMUM(greatest, flags.MaxNewSize / REGION_SIZE / 2);
     eden = clamp(clamp(wanted, least, greatest), 1, affordable_eden());
@@ -77,33 +86,48 @@ bool z_pacing_wants_young(size_t more_bytes) {
     return allocator_bytes_claimed() - allocated_at_flip + more_bytes > eden * REGION_SIZE;
 }
 
-static size_t room(void) {
-    return less(ceiling(), in_use() + (reserve_is_waived ? 0 : copy_reserve + relocation_reserve));
+bool z_pacing_wants_idle_collection(void) {
+    return allocator_bytes_claimed() - allocated_at_thorough > LEAST_EDEN * REGION_SIZE &&
+           os_monotonic_nanoseconds() > idle_collection_allowed_at;
 }
 
-bool z_pacing_has_room(size_t span) { return span <= room(); }
+bool z_pacing_is_modest(size_t span) {
+    static _Thread_local int64_t last_time;
+    int64_t before = last_time;
+    last_time = os_monotonic_nanoseconds();
+    return span == 1 && last_time - before > MODEST_INTERVAL;
+}
+
+static size_t relocation_reserve(void) { return relocation_goal ? regions_for(less(relocation_goal, z_copiers_old_moved())) : 0; }
+static size_t reserve(void) { return reserve_is_waived ? 0 : copy_reserve + relocation_reserve(); }
+static size_t room(void) { return less(ceiling(), in_use() + reserve()); }
+
+bool z_pacing_has_room(size_t span, bool is_modest) {
+    return in_use() + span + less(reserve(), is_modest ? copy_reserve / 2 : 0) <= ceiling();
+}
+
 void z_pacing_note_stall(void) { was_held_back = true; }
 void z_pacing_waive_reserve(void) { reserve_is_waived = true; }
 size_t z_pacing_capacity(void) { return MAXIMUM(capacity, in_use()); }
 
-// A collection that is late is expected to take a little longer still.
-static double time_until(int64_t end, int64_t duration, int64_t now) {
-    return end ? (double)MAXIMUM(end - now, duration / 8) : 0;
+// The later a collection is, the longer it is expected to take still.
+static double time_until(int64_t end, int64_t start, int64_t now) {
+    return end ? (double)MAXIMUM(end - now, (now - start) / 4) : 0;
 }
 
 // While an old collection runs, young ones give back all that is not promoted.
-int64_t z_pacing_next_turn(size_t span) {
+int64_t z_pacing_next_turn(size_t span, bool is_modest) {
     int64_t young_end = young_ends_at, old_end = old_ends_at;
     if (!young_end && !old_end) return 0;
     int64_t now = os_monotonic_nanoseconds();
-    double young_interval = time_until(young_end, young_duration, now) / (double)(room() + 1);
-    size_t old_room = less(ceiling(), old_regions() + copy_reserve + relocation_reserve + eden);
-    double old_interval = time_until(old_end, old_duration, now) * promotion / (double)(old_room + 1);
+    double young_interval = time_until(young_end, young_start, now) * (1 + survival) / (double)(room() + 1);
+    size_t old_room = less(ceiling(), old_regions() + reserve() + eden);
+    double old_interval = time_until(old_end, old_start, now) * promotion / (double)(old_room + 1);
     int64_t interval = (int64_t)MINIMUM(MAXIMUM(young_interval, old_interval) * (double)span, LONGEST_TURN);
     int64_t turn = next_turn, mine;
     do mine = MAXIMUM(turn, now - LONGEST_TURN);
     while (!atomic_compare_exchange_weak(&next_turn, &turn, mine + interval));
-    if (mine < now + SHORTEST_SLEEP) return 0;
+    if (mine < now + (is_modest ? MODEST_INTERVAL : SHORTEST_SLEEP)) return 0;
     was_held_back = true;
     return mine;
 }
@@ -114,7 +138,8 @@ void z_pacing_begin_young(void) {
     int64_t now = os_monotonic_nanoseconds();
     young_period = now - young_start + 1;
     young_start = now;
-    young_ends_at = now + young_duration;
+    young_processor_start = os_thread_cpu_nanoseconds();
+    young_ends_at = now + (int64_t)(young_nanoseconds_per_byte * (double)less(heap_used(), z_heap.old_bytes));
     allocated_at_flip = allocator_bytes_claimed();
     old_bytes_at_flip = z_heap.old_bytes;
 }
@@ -136,27 +161,37 @@ static void choose_tenuring_threshold(const YoungOutcome *outcome) {
     tenuring_threshold = (unsigned)MINIMUM(tenuring_threshold, flags.MaxTenuringThreshold);
 }
 
-void z_pacing_end_young(const YoungOutcome *outcome) {
+void z_pacing_end_young(const YoungOutcome *outcome, int64_t helper_nanoseconds) {
     int64_t duration = os_monotonic_nanoseconds() - young_start;
     young_ends_at = 0;
     young_duration = (young_duration + duration) / 2;
     double condemned = (double)MAXIMUM(outcome->condemned_bytes, REGION_SIZE);
     double share = MINIMUM((double)(outcome->copied.fresh + outcome->copied.again) / condemned, 1);
-    survival = outcome->ran_out_of_room ? 1 : MAXIMUM(share, (survival + share) / 2);
+    double live_share = share + (double)outcome->stayed_bytes / condemned;
+    expects_survival = live_share > HIGH_SURVIVAL;
+    survival = expects_survival ? 0 : outcome->ran_out_of_room ? 1 : MAXIMUM(live_share, (survival + share) / 2);
+    if (outcome->condemned_bytes >= eden * REGION_SIZE / 2)
+        young_nanoseconds_per_byte = (young_nanoseconds_per_byte + (double)duration / condemned) / 2;
     if (!z_old_is_moving()) {
         double promoted = (double)less(z_heap.old_bytes, old_bytes_at_flip);
         promotion = (3 * promotion + MINIMUM(promoted / condemned, 1)) / 4;
         old_growth = (3 * old_growth + promoted / REGION_SIZE / (double)young_period) / 4;
-        cost = (cost + MINIMUM((double)duration / (double)young_period, 1)) / 2;
+        int64_t processor_time = os_thread_cpu_nanoseconds() - young_processor_start + helper_nanoseconds;
+        cost = (cost + MINIMUM((double)processor_time / (double)young_period, 1)) / 2;
     }
     choose_tenuring_threshold(outcome);
     set_eden(cost > HIGH_COST ? eden + eden / 2 + 1 : cost < LOW_COST ? eden - eden / 8 : eden);
 }
 
-unsigned z_pacing_tenuring_threshold(void) { return tenuring_threshold; }
+// Under stress, some are in place for no reason.
+YoungPlan z_pacing_young_plan(void) {
+    bool is_stressed = flags.StressCollectorDelay && z_heap.flips % 4 == 3;
+    return (YoungPlan){.tenuring_threshold = tenuring_threshold, .stays_in_place = expects_survival || is_stressed};
+}
+
 int64_t z_pacing_old_slice(void) { return young_duration / 2; }
 
-bool z_pacing_is_pressed(void) {
+static bool is_pressed(void) {
     int64_t now = os_monotonic_nanoseconds();
     if (atomic_exchange(&was_held_back, false)) pressed_until = now + 4 * young_duration;
     return now < pressed_until;
@@ -164,7 +199,7 @@ bool z_pacing_is_pressed(void) {
 
 // A program that is held back leaves its processors to the collector.
 unsigned z_pacing_workers(void) {
-    bool takes_all = !FLAG_IS_GIVEN(ConcGCThreads) && z_pacing_is_pressed();
+    bool takes_all = !FLAG_IS_GIVEN(ConcGCThreads) && is_pressed();
     return (unsigned)(takes_all ? MAXIMUM(flags.ParallelGCThreads, flags.ConcGCThreads) : flags.ConcGCThreads);
 }
 
@@ -180,21 +215,36 @@ bool z_pacing_wants_old(void) {
     return old > old_threshold || ((is_nearly_due || is_over_soft_limit) && old > live + less(ceiling(), live) / 8);
 }
 
+bool z_pacing_is_tight(void) { return is_pressed() || old_regions() + 2 * eden > ceiling() / 4 * 3; }
+
 void z_pacing_begin_old(void) {
     old_start = os_monotonic_nanoseconds();
     old_at_start = old_regions();
-    old_duration = (int64_t)expected_old_duration();
-    old_ends_at = old_start + old_duration + 1;
+    old_ends_at = old_start + (int64_t)expected_old_duration() + 1;
 }
 
+// The copies get half of what the young generation does not need, so that the program can go on meanwhile.
 size_t z_pacing_relocation_budget(size_t dead_regions) {
-    size_t free = less(ceiling(), old_regions() - MINIMUM(dead_regions, old_regions()));
-    size_t now_free = less(ceiling() + dead_regions, in_use());
-    return MINIMUM(MAXIMUM(less(free, 2 * eden), now_free) / 2, MAXIMUM(old_regions() / 4, LEAST_HEADROOM)) *
-           REGION_SIZE;
+    size_t free = less(ceiling() + dead_regions, old_regions());
+    size_t spare = MAXIMUM(less(free, 2 * eden + copy_reserve) / 2, free / 8);
+    return MINIMUM(spare, MAXIMUM(old_regions() / 4, LEAST_HEADROOM)) * REGION_SIZE;
 }
 
-void z_pacing_reserve_for_relocation(size_t bytes) { relocation_reserve = regions_for(bytes); }
+static void expect_in_use(size_t count) {
+    mutex_lock(&regions.lock);
+    pager_expect(count);
+    mutex_unlock(&regions.lock);
+}
+
+// What the next young collection will have in use as it ends.
+static size_t next_peak(void) {
+    return old_regions() + eden + (size_t)((double)eden * (0.25 + 2 * cost + survival)) + relocation_reserve();
+}
+
+void z_pacing_reserve_for_relocation(size_t bytes) {
+    relocation_goal = bytes ? z_copiers_old_moved() + bytes : 0;
+    if (bytes) expect_in_use(next_peak());
+}
 
 void z_pacing_end_old(bool was_requested) {
     if (old_ends_at && !was_requested && old_at_start >= LEAST_HEADROOM) {
@@ -202,7 +252,11 @@ void z_pacing_end_old(bool was_requested) {
         old_nanoseconds_per_region = (old_nanoseconds_per_region + measured) / 2;
     }
     old_ends_at = young_ends_at = 0;
-    relocation_reserve = 0;
+    relocation_goal = 0;
+    if (was_requested) {
+        allocated_at_thorough = allocator_bytes_claimed();
+        idle_collection_allowed_at = os_monotonic_nanoseconds() + IDLE_SHARE * (int64_t)expected_old_duration();
+    }
     live = MAXIMUM(old_regions(), 1);
     old_threshold = MAXIMUM(live + MAXIMUM(was_requested ? live / 2 : live, LEAST_HEADROOM),
                             flags.InitialHeapSize / REGION_SIZE / 2);
@@ -219,10 +273,5 @@ void z_pacing_settle_memory(bool gives_all_back) {
         regions_trim(MAXIMUM(kept, less(before, TRIM_STEP)));
         mutex_unlock(&regions.lock);
     }
-    mutex_lock(&regions.lock);
-    pager_expect(gives_all_back
-                     ? 0
-                     : MINIMUM(old_regions() + eden + (size_t)((double)eden * (cost + survival)) + relocation_reserve,
-                               ceiling()));
-    mutex_unlock(&regions.lock);
+    expect_in_use(gives_all_back ? 0 : next_peak());
 }

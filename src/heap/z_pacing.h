@@ -8,20 +8,24 @@ void z_pacing_initialize(void);
 
 // Any thread.
 bool z_pacing_wants_young(size_t more_bytes);
-bool z_pacing_has_room(size_t span);
-int64_t z_pacing_next_turn(size_t span); // when a thread may take that many regions; 0 for now
+bool z_pacing_wants_idle_collection(void);
+// Whether the calling thread, which is about to take that many regions, has taken none for a while. Holding it back
+// would save little, so it goes first.
+bool z_pacing_is_modest(size_t span);
+bool z_pacing_has_room(size_t span, bool is_modest);
+int64_t z_pacing_next_turn(size_t span, bool is_modest); // when it may take them; 0 for now
 void z_pacing_note_stall(void);
 void z_pacing_waive_reserve(void); // the room for copies, until an old collection leaves enough
 size_t z_pacing_capacity(void);
 
 // The collector's thread.
 void z_pacing_begin_young(void); // in the flip
-void z_pacing_end_young(const YoungOutcome *outcome);
-unsigned z_pacing_tenuring_threshold(void);
+void z_pacing_end_young(const YoungOutcome *outcome, int64_t helper_nanoseconds);
+YoungPlan z_pacing_young_plan(void);
 unsigned z_pacing_workers(void);
 int64_t z_pacing_old_slice(void); // nanoseconds that old work goes on for, even though a young collection is due
 bool z_pacing_wants_old(void);
-bool z_pacing_is_pressed(void);
+bool z_pacing_is_tight(void); // even a small gain is worth a relocation
 void z_pacing_begin_old(void);
 // The bytes that one round may copy, once that many more regions are free; and what it has chosen to.
 size_t z_pacing_relocation_budget(size_t dead_regions);

@@ -26,6 +26,7 @@
 enum {
     QUEUE_SIZE = 4,
     REGIONS_PER_CLAIM = 16,
+    DENSE_REGION_BYTES = REGION_SIZE / 3 * 2,
     // A pause moves about this many bytes for root slots, counting each object as larger by the cost of finding it.
     ROOT_BUDGET = 192 * KILOBYTE,
     ROOT_OVERHEAD = 128,
@@ -45,6 +46,7 @@ static ptrdiff_t root_budget;
 static size_t root_bytes;
 
 static WorkQueues queues;
+static YoungPlan plan;
 static Marker *starting_marker;
 static size_t condemned_bytes;
 static size_t region_limit;                  // the extent at the flip
@@ -282,14 +284,18 @@ void z_young_prepare(void) {
     root_bytes = 0;
     atomic_thread_fence(memory_order_seq_cst);
     root_sets_review(proposed.count, survey_roots);
-    if (root_bytes) z_prepare_old_room(MINIMUM(root_bytes + 4 * KILOBYTE, LARGEST_ORDINARY_OBJECT));
+    z_prepare_old_room(MINIMUM(root_bytes + 4 * KILOBYTE, LARGEST_ORDINARY_OBJECT));
 }
 
 // What a root slot holds is promoted, so that it costs one pause only.
+void z_young_promote_root(UNUSED RootVisitor *visitor, Handle slot) {
+    if (z_is_condemned(*slot)) *slot = z_relocate_and_defer(z_heap.workers, *slot, 0);
+}
+
 static bool heal_roots(Handle slots, size_t count) {
     bool holds_young = false;
     for (Handle slot = slots; slot < slots + count; slot++) {
-        if (z_is_condemned(*slot)) *slot = z_relocate_and_defer(z_heap.workers, *slot, 0);
+        z_young_promote_root(NULL, slot);
         holds_young |= is_young(*slot);
     }
     return holds_young;
@@ -303,7 +309,7 @@ static void condemn_young(void) {
         size_t index = (size_t)(state - states);
         const Region *region = &regions.table[index];
         if (region->lead) continue;
-        bool stays = region->span || region->pins || z_heap.regions[index].holds_roots;
+        bool stays = plan.stays_in_place || region->span || region->pins || z_heap.regions[index].holds_roots;
         z_set_fate(index, stays ? FATE_YOUNG_STAYS : FATE_YOUNG_MOVES);
         VECTOR_PUSH(&young, (uint32_t)index);
     }
@@ -320,11 +326,12 @@ static void condemn_proposed(void) {
     update_limit = regions.extent;
 }
 
-void z_young_flip(unsigned tenuring_threshold, Marker *marker) {
+void z_young_flip(YoungPlan chosen, Marker *marker) {
+    plan = chosen;
     allocator_close();
     z_copiers_reset();
     z_heap.flips++;
-    z_heap.tenuring_threshold = MINIMUM(tenuring_threshold, HEADER_AGE_MASK);
+    z_heap.tenuring_threshold = MINIMUM(plan.tenuring_threshold, HEADER_AGE_MASK);
     z_heap.is_out_of_room = false;
     z_heap.open_regions[GENERATION_YOUNG] = NO_REGION;
     open_region = z_heap.open_regions[GENERATION_OLD];
@@ -372,12 +379,13 @@ static void keep_self_forwarded(size_t index) {
     }
 }
 
-// Staying young costs an array of primitives nothing, and lets a young collection free it.
+// A sparse region is better copied next time. An array of primitives costs nothing while it is young, and a young
+// collection can free it.
 static bool stays_young(size_t index) {
     ZRegion *region = &z_heap.regions[index];
-    return regions.table[index].span && !region->holds_roots && z_heap.tenuring_threshold &&
-           object_class((Object *)region_start(index))->shape == SHAPE_PRIMITIVE_ARRAY &&
-           region->age++ < flags.MaxTenuringThreshold;
+    if (plan.promotes_all || region->holds_roots || region->failed || region->age++ >= flags.MaxTenuringThreshold) return false;
+    return regions.table[index].span ? object_class((Object *)region_start(index))->shape == SHAPE_PRIMITIVE_ARRAY
+                                     : region->live < DENSE_REGION_BYTES;
 }
 
 static void retain_young(size_t index) {
@@ -385,7 +393,7 @@ static void retain_young(size_t index) {
     allocator_count_bytes((ptrdiff_t)bytes);
     if (stays_young(index)) {
         clear_starts(index);
-        z_heap.regions[index].retained = false;
+        z_heap.regions[index] = (ZRegion){.age = z_heap.regions[index].age};
         return;
     }
     if (z_heap.regions[index].failed) keep_self_forwarded(index);
@@ -398,7 +406,10 @@ static void retain_young(size_t index) {
 
 YoungOutcome z_young_release(void) {
     YoungOutcome outcome = {.condemned_bytes = condemned_bytes, .ran_out_of_room = z_heap.is_out_of_room};
-    VECTOR_FOR_EACH (index, &young) (z_heap.regions[*index].retained ? retain_young : free_region)(*index);
+    VECTOR_FOR_EACH (index, &young) {
+ outcome.stayed_bytes += z_heap.regions[*index].live;
+ (z_heap.regions[*index].retained ? retain_young : free_region)(*index);
+}
     young.count = 0;
     allocator_count_bytes(-(ptrdiff_t)condemned_bytes);
     z_copiers_lock();

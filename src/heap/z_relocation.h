@@ -4,7 +4,14 @@
 #include "heap/marking.h"
 #include "heap/z_copying.h"
 
+typedef struct YoungPlan {
+    unsigned tenuring_threshold;
+    bool promotes_all;
+    bool stays_in_place; // nearly all is expected to live, so copying would gain nothing
+} YoungPlan;
+
 typedef struct YoungOutcome {
+    size_t stayed_bytes; // of live objects that are not humongous
     size_t condemned_bytes;
     CopyCounts copied;
     bool ran_out_of_room;
@@ -13,7 +20,8 @@ typedef struct YoungOutcome {
 // A young collection is these four in turn, and between the second and the third the healing of every thread's roots.
 void z_young_prepare(void);
 // The world is stopped. `marker` is null unless this collection starts a marking, whose roots it then shades.
-void z_young_flip(unsigned tenuring_threshold, Marker *marker);
+void z_young_flip(YoungPlan plan, Marker *marker);
+void z_young_promote_root(RootVisitor *visitor, Handle slot); // in that pause
 void z_young_trace(Gang *gang, unsigned workers);
 YoungOutcome z_young_release(void);
 

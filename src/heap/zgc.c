@@ -151,7 +151,10 @@ static bool begin_pause(const Cycle *cycle, CollectionRecord *record) {
     statistics_begin_collection(record, cycle->is_major ? MAJOR_PAUSES : MINOR_PAUSES, cycle->record.cause, 0);
     concurrent_hooks.pause();
     record->start = os_monotonic_nanoseconds();
-    if (take_hold()) return true;
+    if (take_hold()) {
+        pause_announce(true);
+        return true;
+    }
     heap_hooks.resume_world();
     heap_hooks.enter_safe();
     return false;
@@ -165,6 +168,7 @@ static void report_pause(const Cycle *cycle, CollectionRecord *record, char gene
 }
 
 static void end_pause(const Cycle *cycle, CollectionRecord *record, const char *name) {
+    pause_announce(false);
     int64_t end = os_monotonic_nanoseconds();
     heap_hooks.resume_world();
     report_pause(cycle, record, 'O', name, end);
@@ -214,6 +218,7 @@ static void heal_and_shade_root(UNUSED RootVisitor *visitor, Handle slot) {
 static bool collect_young(const Cycle *cycle, Flip flip) {
     static RootVisitor healer = {heal_root}, shading_healer = {heal_and_shade_root};
     char generation = cycle->is_major ? 'Y' : 'y';
+    int64_t helped = gang.helper_nanoseconds;
     z_young_prepare();
     CollectionRecord pause;
     if (!begin_pause(cycle, &pause)) return false;
@@ -228,9 +233,11 @@ static bool collect_young(const Cycle *cycle, Flip flip) {
     concurrent_hooks.set_barriers(BARRIER_MOVING | (flip.marker         ? BARRIER_MARKING
                                                     : flip.ends_marking ? 0
                                                                         : active_barriers));
-    z_young_flip(flip.promotes_all ? 0 : z_pacing_tenuring_threshold(), flip.marker);
+    z_young_flip(flip.promotes_all ? (YoungPlan){.promotes_all = true} : z_pacing_young_plan(), flip.marker);
+    concurrent_hooks.visit_thread_objects(&(RootVisitor){z_young_promote_root});
     RootVisitor *visitor = flip.marker ? &shading_healer : &healer;
     references_visit_pending(visitor);
+    pause_announce(false);
     int64_t start = os_monotonic_nanoseconds();
     concurrent_hooks.resume_visiting_threads(visitor, flip.marker);
     if (flip.marker) unloading_hooks.begin();
@@ -241,13 +248,13 @@ static bool collect_young(const Cycle *cycle, Flip flip) {
     z_young_trace(&gang, z_pacing_workers());
     collector_delay();
     YoungOutcome outcome = z_young_release();
-    z_pacing_end_young(&outcome);
+    z_pacing_end_young(&outcome, gang.helper_nanoseconds - helped);
     young_ended++;
     announce_progress();
     end_phase(cycle, generation, "Concurrent Relocate", &start);
-    LOG(GC_SIZING, INFO, "GC(%" PRIu64 ") Young: %zuK Copied: %zuK Survivors: %zuK Old: %zuK Resident: %zuK%s",
+    LOG(GC_SIZING, INFO, "GC(%" PRIu64 ") Young: %zuK Copied: %zuK In place: %zuK Survivors: %zuK Old: %zuK Resident: %zuK%s",
         cycle->id, outcome.condemned_bytes / KILOBYTE, (outcome.copied.fresh + outcome.copied.again) / KILOBYTE,
-        outcome.copied.survived / KILOBYTE, z_heap.old_bytes / KILOBYTE, regions.resident * REGION_SIZE / KILOBYTE,
+        outcome.stayed_bytes / KILOBYTE, outcome.copied.survived / KILOBYTE, z_heap.old_bytes / KILOBYTE, regions.resident * REGION_SIZE / KILOBYTE,
         outcome.ran_out_of_room ? " (out of room)" : "");
     if (!z_old_is_moving() && !end_moving_barrier()) return false;
     z_pacing_settle_memory(false);
@@ -357,7 +364,7 @@ static bool relocate_old(const Cycle *cycle, bool is_thorough, int64_t *start) {
     size_t dead_regions = z_marking_sweep(is_thorough);
     for (bool is_first = true;; is_first = false, dead_regions = 0) {
         size_t bytes =
-            z_marking_propose(z_pacing_relocation_budget(dead_regions), is_thorough || z_pacing_is_pressed());
+            z_marking_propose(z_pacing_relocation_budget(dead_regions), is_thorough || z_pacing_is_tight());
         if (is_first) end_phase(cycle, 'O', "Concurrent Select Relocation Set", start);
         if (!bytes) return !is_first || end_marking_without_moving(cycle);
         z_pacing_reserve_for_relocation(bytes);
@@ -455,6 +462,7 @@ static const char stall[] = "Allocation Stall";
 
 typedef struct Request {
     size_t size, wanted;
+    bool is_modest; // its thread allocates little
     Claim claim;
 } Request;
 
@@ -465,7 +473,7 @@ static bool grant(void *context) {
 }
 
 static bool grant_within_room(Request *request) {
-    return z_pacing_has_room(regions_for(request->size)) && grant(request);
+    return z_pacing_has_room(regions_for(request->size), request->is_modest) && grant(request);
 }
 
 static void claim_as_last_resort(Request *request) {
@@ -516,7 +524,8 @@ static Claim claim(size_t size, size_t wanted) {
     }
     bool is_humongous = size > LARGEST_ORDINARY_OBJECT;
     if (z_pacing_wants_young(0)) place_order("Allocation Rate", NULL);
-    for (int64_t turn = z_pacing_next_turn(regions_for(size)); turn && os_monotonic_nanoseconds() < turn;)
+    request.is_modest = z_pacing_is_modest(regions_for(size));
+    for (int64_t turn = z_pacing_next_turn(regions_for(size), request.is_modest); turn && os_monotonic_nanoseconds() < turn;)
         await_progress(progress, turn);
     if (!grant_within_room(&request)) claim_after_stall(&request);
     if (is_humongous && z_pacing_wants_young(0)) place_order("Allocation Rate", NULL);
@@ -537,6 +546,10 @@ static void collect_on_demand(Demand demand, const char *cause) {
 // It does not wait, so collections run back to back beside the program.
 static void stress(void) {
     place_order("Stress", young_begun % STRESS_OLD_PERIOD == STRESS_OLD_PERIOD - 1 ? &(Order){0} : NULL);
+}
+
+static void notice_idleness(void) {
+    if (z_pacing_wants_idle_collection()) place_order("Proactive", &(Order){.is_thorough = true});
 }
 
 static size_t committed(void) { return z_pacing_capacity() * REGION_SIZE; }
@@ -576,4 +589,4 @@ const CollectorPolicy z_collector = {.names = &names,
                                      .stress = stress,
                                      .make_walkable = make_walkable,
                                      .walk = generations_walk,
-                                     .committed = committed};
+                                     .committed = committed, .notice_idleness = notice_idleness};

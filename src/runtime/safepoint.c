@@ -183,15 +183,16 @@ void world_resume(Thread *thread) {
     futex_wake_all(&resumptions);
 }
 
-// Threads read each other's java.lang.Thread without any lock, so those are visited in the pause.
-static void resume_visiting_threads(RootVisitor *visitor, bool keeps_classes) {
-    Thread *self = thread_current();
-    stale_root_visitor = visitor;
-    visits_classes = keeps_classes;
+static void visit_thread_objects(RootVisitor *visitor) {
     FOR_EACH_THREAD (each) {
         visit_root(visitor, &each->current_thread);
         visit_root(visitor, &each->carrier_thread);
     }
+}
+
+static void resume_visiting_threads(RootVisitor *visitor, bool keeps_classes) {
+    stale_root_visitor = visitor;
+    visits_classes = keeps_classes;
     if (requested_at) log_stop();
     stopper = NULL;
     FOR_EACH_THREAD (each) {
@@ -202,7 +203,6 @@ static void resume_visiting_threads(RootVisitor *visitor, bool keeps_classes) {
     futex_wake_all(&resumptions);
     monitors_visit(visit_for_heap, visitor);
     FOR_EACH_THREAD (each) catch_up(each);
-    CHECK(!self->must_stop);
     thread_list_unlock();
 }
 
@@ -289,7 +289,8 @@ void safepoint_initialize(void) {
     concurrent_hooks = (ConcurrentHooks){.has_stopped_world = has_stopped_world,
                                          .pause = pause_for_collector,
                                          .free_idle_monitors = free_idle_monitors,
-                                         .resume_visiting_threads = resume_visiting_threads,
+                                         .visit_thread_objects = visit_thread_objects,
+.resume_visiting_threads = resume_visiting_threads,
                                          .set_barriers = set_barriers};
     heap_hooks = (HeapHooks){.stop_world = stop_for_collection,
                              .resume_world = resume_after_collection,
