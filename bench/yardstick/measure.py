@@ -72,7 +72,7 @@ class Benchmark:
         reference, classes = self.settings.reference, empty(self.folder) / "classes"
         if source.exists():
             paths: list[str | Path] = ["-sourcepath", BENCH / "lib", "-cp", _joined([classes, *self.class_path])]
-            subprocess.check_call([reference / "bin/javac", "-d", classes, *paths, source])
+            subprocess.check_call([reference / "bin/javac", "-d", classes, *paths, *self.workload.module_flags, source])
             subprocess.check_call([reference / "bin/jar", "cf", self.folder / "app.jar", "-C", classes, "."])
         if self.workload.native:
             includes = [f"-I{reference}/include", f"-I{reference}/include/linux"]
@@ -84,7 +84,7 @@ class Benchmark:
 
     def _command(self, side: Side, kind: str) -> list[str]:
         workload = self.workload
-        flags = shlex.split(workload.vm) + side.flags
+        flags = shlex.split(workload.vm) + workload.module_flags + side.flags
         flags += [f"-Djava.library.path={self.folder}"] if workload.native else []
         flags = [flag if workload.launcher == "java" else f"-J{flag}" for flag in flags]
         flags += ["-cp", _joined(self.class_path)] if self.class_path else []

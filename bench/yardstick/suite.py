@@ -27,6 +27,7 @@ GROUPS = {
     "tools": Group(runs=3, whole_process=True),
     "apps": Group(runs=3, whole_process=True),
     "peak": Group(runs=3, whole_process=False),
+    "vectors": Group(runs=3, whole_process=False),
     "languages": Group(runs=3, whole_process=False),
     "servers": Group(runs=3, whole_process=False),
     "compiler": Group(runs=3, whole_process=False),
@@ -44,6 +45,7 @@ class Workload:
     main: str = ""
     args: str = ""
     vm: str = ""
+    modules: str = ""
     launcher: str = "java"
     inputs: str = ""
     edit: str = ""
@@ -52,6 +54,10 @@ class Workload:
     jars: list[str] = field(default_factory=list)
     packages: list[str] = field(default_factory=list)
     maven: list[str] = field(default_factory=list)
+
+    @property
+    def module_flags(self) -> list[str]:
+        return ["--add-modules", self.modules] if self.modules else []
 
     @property
     def names(self) -> set[str]:

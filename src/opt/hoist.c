@@ -99,6 +99,7 @@ static bool can_load(Hoister *hoister, Node *load) {
 
 static bool is_safe_before_loop(Hoister *hoister, Node *node) {
     switch (node->operation) {
+    case IR_THREAD_FIELD: return hoister->loop->written_aliases != ALL_ALIASES; // only a call changes it
     case IR_VECTOR_UNBOX: return prove_class(hoister, node, node->inputs[1]->class);
     case IR_LOAD: return !(hoister->loop->written_aliases & alias_bit(node->access.alias)) && can_load(hoister, node);
     case IR_LENGTH: return can_load_length(hoister, node->inputs[0]);
@@ -117,7 +118,9 @@ static bool is_safe_before_loop(Hoister *hoister, Node *node) {
 
 static void hoist_value(Hoister *hoister, Node *node) {
     Node *copy = node_copy(hoister->emitter->graph, node);
-    if (node->operation != IR_LOAD) // what the loop's tests have shown no longer holds
+    if (node->operation == IR_THREAD_FIELD)
+ copy->type = node->type;
+ else if (node->operation != IR_LOAD) // what the loop's tests have shown no longer holds
         copy->type = type_of_kind(node->kind);
     else if (node->access.field)
         copy->type = vm_field_type(hoister->emitter->compilation, node->access.field);

@@ -217,12 +217,12 @@ static bool expand_elementary(Parser *parser, Call *call, const void *function) 
 }
 
 static bool expand_bit_move(Parser *parser, Call *call, bool compresses) {
-    const void *function = leaf_bit_mover(compresses);
-    if (!function) return false;
+    Operation operation = compresses ? IR_COMPRESS_BITS : IR_EXPAND_BITS;
+    if (!machine_supports(operation)) return false;
     Node *operands[] = {call->arguments[0], call->arguments[1]};
     for (unsigned i = 0; i < COUNT_OF(operands) && call->result == KIND_INT; i++)
         operands[i] = EMIT(parser->emitter, IR_ZERO_EXTEND, KIND_LONG, operands[i]);
-    Node *bits = emit_leaf_call(parser->emitter, function, KIND_LONG, 0, COUNT_OF(operands), operands);
+    Node *bits = EMIT(parser->emitter, operation, KIND_LONG, operands[0], operands[1]);
     return yield(parser, call, call->result == KIND_INT ? EMIT(parser->emitter, IR_CONVERT, KIND_INT, bits) : bits);
 }
 

@@ -393,7 +393,7 @@ static Node *expand_compress(Expansion *expansion) {
         return boxed_as(expansion, expansion->mask, vector_first_lanes(builder, expansion->lanes, count));
     }
     Node *value = next_vector(expansion), *mask = next_of(expansion, expansion->mask);
-    return boxed(expansion, vector_binary(builder, operation_of(expansion), expansion->lanes, value, mask));
+    return boxed(expansion, vector_compress(builder, operation_of(expansion), expansion->lanes, value, mask));
 }
 
 static Node *expand_mask_reduction(Expansion *expansion) {

@@ -62,6 +62,8 @@ enum OperationFlag {
     X(TRAILING_ZEROS, IS_PURE) \
     X(BIT_COUNT, IS_PURE) \
     X(REVERSE_BYTES, IS_PURE) \
+    X(COMPRESS_BITS, IS_PURE) /* long, mask: as Long.compress and Long.expand; only where machine_supports says so */ \
+    X(EXPAND_BITS, IS_PURE) \
     X(ABSOLUTE, IS_PURE) /* from here to the fused multiply-add: floats and doubles only */ \
     X(SQUARE_ROOT, IS_PURE) \
     X(FLOOR, IS_PURE) \

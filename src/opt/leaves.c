@@ -271,7 +271,3 @@ uint64_t leaf_power(uint64_t base, uint64_t exponent) {
     uint64_t leaf_##name(uint64_t operand) { return value_double(name((Value){.bits = operand}.as_double)).bits; }
 ELEMENTARY_FUNCTIONS(X)
 #undef X
-
-const void *leaf_bit_mover(bool compresses) {
-    return !cpu_features.bmi2 ? NULL : compresses ? kernel_compress_bits : kernel_expand_bits;
-}

@@ -43,5 +43,3 @@ uint64_t leaf_power(uint64_t base, uint64_t exponent);
 ELEMENTARY_FUNCTIONS(X)
 #undef X
 
-// Long.compress or Long.expand; null if the processor would be no faster than the library.
-const void *leaf_bit_mover(bool compresses);

@@ -1,7 +1,8 @@
 // Runs most trips of a counted loop on vectors, in loops before it. The loop stays, and does the trips that are left.
 //
 // The loop must have no check but its bound, so every access that a trip makes is known to be in range. Each access
-// must move by one element a trip, and each phi be a counter or a reduction.
+// must move by one element a trip, and each phi be a counter or a reduction. A body that was unrolled by hand counts as
+// that many trips.
 //
 // An unrolled loop does the bulk. Where masks are cheap, a masked trip before it aligns a stream, and masked trips after
 // it do the rest; elsewhere single vectors follow it.
@@ -16,6 +17,7 @@ enum {
     MOST_LOOP_NODES = 96,
     MOST_LOOP_BLOCKS = 14,
     MOST_LINEAR_DEPTH = 6,
+    MOST_COPY_DEPTH = 8,
     MOST_SLOPE = 1 << 16,
     MOST_OFFSET = 1 << 20,
     UNROLLING = 4,
@@ -152,7 +154,14 @@ static bool locate(Vectorizer *vectorizer, Stream *stream) {
         index = index->inputs[0];
     }
     Node *first = first_value(vectorizer, index, MOST_LINEAR_DEPTH, &slope);
-    if (!first || llabs(slope) << access.shift != size || (access.shift && llabs(slope) != 1) || llabs(offset) > INT32_MAX / 2 ||
+    if (!first || !slope) return false;
+    if (stream == vectorizer->streams.items && slope << access.shift > size) {
+        vectorizer->copies = (unsigned)((slope << access.shift) / size);
+        vectorizer->start = long_of(vectorizer, 0);
+    }
+    if (vectorizer->copies > 1 && (slope < 0 || slope % vectorizer->copies)) return false;
+    slope /= vectorizer->copies;
+    if (llabs(slope) << access.shift != size || (access.shift && llabs(slope) != 1) || llabs(offset) > INT32_MAX / 2 ||
         !is_invariant(vectorizer->loop, stream->access->inputs[0]))
         return false;
     first = widened(emitter, first);
@@ -161,6 +170,41 @@ static bool locate(Vectorizer *vectorizer, Stream *stream) {
     stream->origin = emit_with_constant(emitter, IR_ADD, emit_with_constant(emitter, IR_SHIFT_LEFT, first, access.shift), offset);
     stream->index = EMIT(emitter, IR_SUBTRACT, KIND_LONG, first, emit_with_constant(emitter, IR_MULTIPLY, vectorizer->start, slope));
     if (is_constant_of(stream->index, 0)) stream->index = NULL;
+    return true;
+}
+
+// Whether `copy` is computed as `model` is, from the streams that are `distance` further on.
+static bool is_copy(const Vectorizer *vectorizer, const Node *model, const Node *copy, unsigned distance, unsigned depth) {
+    if (is_invariant(vectorizer->loop, model)) return model == copy;
+    if (model->operation == IR_LOAD) {
+        for (const Stream *stream = vectorizer->streams.items; stream + distance < vectorizer->streams.items + vectorizer->streams.count; stream++)
+            if (stream->access == model) return stream[distance].access == copy;
+        return false;
+    }
+    bool is_same = depth && node_has(model, IS_PURE) && model->operation == copy->operation && model->kind == copy->kind &&
+                   model->relation == copy->relation && model->bits == copy->bits;
+    for (unsigned index = 0; is_same && index < model->input_count; index++)
+        is_same = is_copy(vectorizer, model->inputs[index], copy->inputs[index], distance, depth - 1);
+    return is_same;
+}
+
+// Keeps the first copy of a body that does the same to several elements in turn.
+static bool roll_up(Vectorizer *vectorizer) {
+    const Stream *streams = vectorizer->streams.items;
+    unsigned copies = vectorizer->copies, length = vectorizer->streams.count / copies;
+    if (copies & (copies - 1) || vectorizer->streams.count % copies || vectorizer->reduction_count) return false;
+    for (unsigned index = 0; index < vectorizer->streams.count; index++) {
+        const Stream *model = &streams[index % length], *copy = &streams[index];
+        const Node *first = model->access, *other = copy->access;
+        if (first->operation != other->operation || first->access.kind != other->access.kind || first->access.shift != other->access.shift ||
+            first->inputs[0] != other->inputs[0] || model->index != copy->index ||
+            copy->offset - model->offset != (int32_t)(index / length * lane_size(first->access.kind)) ||
+            !block_dominates(other->block, loop_latch(vectorizer->loop)) ||
+            (first->operation == IR_STORE && !is_copy(vectorizer, first->inputs[2], other->inputs[2], index - index % length, MOST_COPY_DEPTH)))
+            return false;
+    }
+    vectorizer->streams.count = length;
+    vectorizer->count = emit_with_constant(emitter_of(vectorizer), IR_MULTIPLY, vectorizer->count, copies);
     return true;
 }
 
@@ -301,6 +345,7 @@ static void hand_over(Vectorizer *vectorizer, const Progress *progress) {
     Emitter *emitter = emitter_of(vectorizer);
     Loop *loop = vectorizer->loop;
     Node *done = EMIT(emitter, IR_SUBTRACT, KIND_LONG, progress->position, vectorizer->start);
+    done = emit_with_constant(emitter, IR_SHIFT_RIGHT, done, __builtin_ctz(vectorizer->copies));
     FOR_EACH_PHI(phi, loop->header) {
         if (!counter_step(loop, phi)) continue;
         Node *gain = emit_with_constant(emitter, IR_MULTIPLY, done, counter_step(loop, phi));
@@ -338,6 +383,7 @@ static void vectorize(Vectorizer *vectorizer) {
         vectorizer->count = count_if(vectorizer, (Test){WHEN_GREATER, vectorizer->count, long_of(vectorizer, (int64_t)LEAST_TRIPS)});
     VECTOR_FOR_EACH (stream, &vectorizer->streams)
         if (!locate(vectorizer, stream)) return;
+    if (vectorizer->copies > 1 && !roll_up(vectorizer)) return;
     const Stream *streams = vectorizer->streams.items, *last = streams + vectorizer->streams.count;
     vectorizer->direction = streams != last ? streams->direction : 1;
     unsigned size = try_translation(vectorizer);
@@ -346,7 +392,7 @@ static void vectorize(Vectorizer *vectorizer) {
     for (const Stream *first = streams; first < last; first++)
         for (const Stream *second = first + 1; second < last; second++)
             if (may_conflict(first->access, second->access)) rule_out_overlap(vectorizer, first, second);
-    if (is_constant_of(vectorizer->count, 0)) return;
+    if (is_constant_of(vectorizer->count, 0) || vectorizer->copies > vectorizer->lanes) return;
 
     node_remove(preheader->last);
     preheader->successors.count = 0;
@@ -357,7 +403,7 @@ static void vectorize(Vectorizer *vectorizer) {
     Node *end = EMIT(emitter, IR_ADD, KIND_LONG, vectorizer->start, vectorizer->count);
     bool masks = machine_has_vector((VectorInstruction){VECTOR_MASK_FROM_BITS, lanes_of(KIND_BYTE, 1), 0, 0});
     unsigned unrolling = size <= MOST_UNROLLED_NODES ? UNROLLING : 1;
-    float vectors = loop->trips / (float)vectorizer->lanes;
+    float vectors = loop->trips * (float)vectorizer->copies / (float)vectorizer->lanes;
     if (masks && streams != last && (is_mostly_short || vectors > LEAST_ALIGNED_VECTORS))
         emit_loop(vectorizer, &progress, EMIT(emitter, IR_ADD, KIND_LONG, vectorizer->start, aligning_trips(vectorizer)), 0, 0.3f);
     emit_loop(vectorizer, &progress, end, unrolling, is_mostly_short ? 0.5f : 0.94f);
@@ -382,7 +428,7 @@ bool pass_vectorize(Compilation *compilation) {
     VECTOR_FOR_EACH (loop, &graph->loops) {
         if (!machine_vector_size() || !is_candidate(graph, *loop)) continue;
         if (!emitter.graph) emitter_start(&emitter, compilation);
-        vectorize(&(Vectorizer){.builder.emitter = &emitter, .loop = *loop, .streams.arena = graph->arena});
+        vectorize(&(Vectorizer){.builder.emitter = &emitter, .loop = *loop, .copies = 1, .streams.arena = graph->arena});
     }
     return emitter.graph;
 }

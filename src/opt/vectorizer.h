@@ -32,6 +32,7 @@ typedef struct Vectorizer {
     int direction;           // of the first stream. Lanes lie as its elements do, so the last may be the earliest trip.
     Reduction reductions[MOST_REDUCTIONS];
     unsigned reduction_count;
+    unsigned copies; // of the body, in a loop that was unrolled by hand
     unsigned lanes;
     unsigned widest; // the size of the largest lane so far
 } Vectorizer;

@@ -25,6 +25,7 @@
     X(DIVIDE, false)           /* dividend, divisor; `variant` is the Division */                                  \
     X(SHIFT, true)             /* source, count; `variant` is the Shift */                                         \
     X(BIT_COUNT, true)         /* source; `variant` is the BitCount */                                             \
+    X(MOVE_BITS, true) /* source, mask; `variant` says whether it compresses */ \
     X(BYTE_SWAP, true)         /* source */                                                                        \
     X(FLOAT_BINARY, true)      /* left, right; `variant` is the FloatArithmetic */                                 \
     X(FLOAT_UNARY, true)       /* source; likewise */                                                              \

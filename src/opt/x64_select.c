@@ -12,6 +12,8 @@ bool machine_supports(Operation operation) {
     case IR_FUSED_MULTIPLY_ADD: return cpu_features.fma;
     case IR_LEADING_ZEROS: return cpu_features.lzcnt;
     case IR_TRAILING_ZEROS: return cpu_features.bmi1;
+    case IR_COMPRESS_BITS:
+    case IR_EXPAND_BITS: return cpu_features.bmi2;
     default: return true;
     }
 }
@@ -57,6 +59,12 @@ static void select_node(Selector *selector) {
         return select_unary(selector, MACHINE_BIT_COUNT, input_width, X64_TZCNT, USE_OPERAND | TIED);
     case IR_BIT_COUNT: return select_unary(selector, MACHINE_BIT_COUNT, input_width, X64_POPCNT, USE_OPERAND | TIED);
     case IR_REVERSE_BYTES: return select_unary(selector, MACHINE_BYTE_SWAP, width, 0, USE_OPERAND | TIED);
+    case IR_COMPRESS_BITS:
+    case IR_EXPAND_BITS:
+        instruction = begin_unary(selector, MACHINE_MOVE_BITS, BITS_64, node->operation == IR_COMPRESS_BITS,
+                                  variable_of(selector, node->inputs[0]), USE_REGISTER);
+        push_node(selector, instruction, node->inputs[1], USE_OPERAND);
+        return finish_node(selector, instruction);
     case IR_ABSOLUTE: return select_sign_change(selector, X64_FLOAT_AND);
     case IR_SQUARE_ROOT: return select_unary(selector, MACHINE_FLOAT_UNARY, width, X64_SQRT, USE_REGISTER | TIED);
     case IR_FLOOR: return select_unary(selector, MACHINE_FLOAT_ROUND, width, ROUND_DOWN, USE_REGISTER | TIED);

@@ -161,6 +161,10 @@ static void emit_byte(Assembler *assembler, unsigned value) { emit_data(assemble
 
 static VectorForm short_form(uint32_t opcode) { return form_with(opcode, lanes_of(KIND_BYTE, VECTOR_BLOCK)); }
 
+static void emit_zero(Assembler *assembler, Register target) {
+    emit_form(assembler, short_form(ROWS[VECTOR_XOR].opcodes[INTS]), target, target, in_register(target));
+}
+
 // Moves exactly `size` bytes. From 4 up, a load clears the rest of the register.
 static void emit_exact_move(Assembler *assembler, unsigned size, Operand target, Operand source) {
     static const uint32_t LOADS[] = {0x660278, 0x660279, 0x66016e, 0xf3017e, 0xf3016f};
@@ -258,7 +262,7 @@ static void emit_gather(Assembler *assembler, const Node *node, const VectorOper
         fill_mask_register(assembler, node, operands->mask_source, &operands->sources[2]);
     else
         emit_vector_move(assembler, lanes_size(lanes), in_float_register(XMM15), operands->sources[2]);
-    emit_form(assembler, short_form(0x6601ef), operands->result, operands->result, in_register(operands->result));
+    emit_zero(assembler, operands->result);
     address.index = (Register)XMM14;
     address.scale = node->access.shift;
     emit_form(assembler, cpu_features.avx512 ? under_mask(form, false) : form, operands->result,
@@ -270,7 +274,7 @@ static void emit_gather(Assembler *assembler, const Node *node, const VectorOper
 static void emit_broadcast(Assembler *assembler, const Node *node, Register result, Operand source) {
     const Node *scalar = node->inputs[0];
     if (scalar->operation == IR_CONSTANT && !scalar->bits)
-        return emit_form(assembler, short_form(0x6601ef), result, result, in_register(result));
+        return emit_zero(assembler, result);
     if (source.is_register && !kind_is_floating(scalar->kind)) {
         emit_bits_to_float(assembler, BITS_64, (FloatRegister)result, source);
         source = in_register(result);
@@ -290,8 +294,11 @@ static void emit_special(Assembler *assembler, const Node *node, const VectorOpe
         emit_vector_move(assembler, lanes_size(lanes), in_register(result), sources[2]);
         return emit_form(assembler, form_of(instruction), result, sources[0].base, sources[1]);
     case VECTOR_COMPRESS:
-        return emit_form(assembler, under_mask(form_of(instruction), true), sources[0].base, 0, in_register(result));
-    case VECTOR_EXPAND: return emit_form(assembler, under_mask(form_of(instruction), true), result, 0, sources[0]);
+    case VECTOR_EXPAND:
+        if (result != sources[0].base) emit_zero(assembler, result); // some processors wait for the old contents
+        if (instruction.operation == VECTOR_COMPRESS)
+            return emit_form(assembler, under_mask(form_of(instruction), true), sources[0].base, 0, in_register(result));
+        return emit_form(assembler, under_mask(form_of(instruction), true), result, 0, sources[0]);
     case VECTOR_BROADCAST: return emit_broadcast(assembler, node, result, sources[0]);
     case VECTOR_COMPARE:
         emit_comparison(assembler, instruction, cpu_features.avx512 ? MASK : result, sources);

@@ -297,6 +297,10 @@ void emit_shift_by_cl(Assembler *assembler, Shift operation, Width width, Operan
     encode_group(assembler, 0xd3, width, operation, target);
 }
 
+void emit_move_bits(Assembler *assembler, bool compresses, Register target, Register source, Operand mask) {
+    encode_vex(assembler, (compresses ? PREFIX_F3 : PREFIX_F2) | MAP_0F38 | 0xf5, BITS_64, target, source, mask);
+}
+
 void emit_shift_by(Assembler *assembler, Shift operation, Width width, Register target, Operand source,
                    Register count) {
     unsigned prefix = operation == X64_SHL ? PREFIX_66 : operation == X64_SHR ? PREFIX_F2 : PREFIX_F3;

@@ -19,9 +19,6 @@ typedef struct Letters {
 } Letters;
 ptrdiff_t kernel_find(const Letters *text, const Letters *pattern); // which is not empty; -1 if it is not there
 
-uint64_t kernel_compress_bits(uint64_t value, uint64_t mask); // bmi2
-uint64_t kernel_expand_bits(uint64_t value, uint64_t mask);   // bmi2
-
 // Whole groups of 3 bytes and of 4 characters. Decoding stops at a group with any other character, and counts the rest.
 void kernel_base64_encode(const uint8_t *bytes, size_t groups, uint8_t *text, bool for_urls);
 size_t kernel_base64_decode(const uint8_t *text, size_t groups, uint8_t *bytes, bool for_urls);

@@ -194,6 +194,3 @@ void kernel_montgomery(uint64_t *result, const uint64_t *a, const uint64_t *b, c
         kernel_multiply(product, a, count, b, count);
     montgomery_reduce(result, product, modulus, count, inverse);
 }
-
-BMI uint64_t kernel_compress_bits(uint64_t value, uint64_t mask) { return _pext_u64(value, mask); }
-BMI uint64_t kernel_expand_bits(uint64_t value, uint64_t mask) { return _pdep_u64(value, mask); }
