@@ -92,6 +92,8 @@ typedef const char *FLAG_STRING; // null when not given
     X(SIZE, ReservedCodeCacheSize, 240 * MEGABYTE, RANGE(0, 1 << 30), "The limit of generated code.") \
     X(BOOL, UseCodeCacheFlushing, true, ANY, "A full code cache evicts cold code. Without this, compilation stops for good.") \
     X(INT, UseAVX, 3, RANGE(0, 3), "Generated code uses at most SSE4.2 (0), AVX (1), AVX2 (2) or AVX-512.") \
+    X(BOOL, UseFMA, true, ANY, "Generated code uses fused multiply-add instructions, if the processor has them.") \
+    X(INT, MaxVectorSize, 64, RANGE(0, INT32_MAX), "The most bytes in the vectors of loops, and in the Vector API's preferred species.") \
     X(BOOL, WarmCache, true, ANY, "Reuse what earlier runs have learned and compiled, and keep what this one does.") \
     X(STRING, WarmCacheDirectory, NULL, ANY, "The folder of the warm-start cache. The default is `$XDG_CACHE_HOME/bromo`, or else `~/.cache/bromo`.") \
     X(SIZE, WarmCacheLimit, GIGABYTE, ANY, "The limit of that folder. The least recently used applications go first.") \

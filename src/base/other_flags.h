@@ -42,7 +42,7 @@
     "UseAdaptiveSizePolicyWithSystemGC,UseAddressNop,UseBASE64Intrinsics,UseBMI1Instructions,UseBMI2Instructions," \
     "UseBimorphicInlining,UseCLMUL,UseCMoveUnconditionally,UseCondCardMark,UseCountLeadingZerosInstruction," \
     "UseCountTrailingZerosInstruction,UseDivMod,UseDynamicNumberOfCompilerThreads," \
-    "UseFMA,UseFPUForSpilling,UseFastJNIAccessors,UseFastStosb,UseFastUnorderedTimeStamps,UseInlineCaches," \
+    "UseFPUForSpilling,UseFastJNIAccessors,UseFastStosb,UseFastUnorderedTimeStamps,UseInlineCaches," \
     "UseJumpTables,UseLargePagesIndividualAllocation,UseLoopCounter,UseLoopInvariantCodeMotion,UseLoopPredicate," \
     "UseMaximumCompactionOnSystemGC,UseNUMAInterleaving,UseNewLongLShift,UseOnStackReplacement," \
     "UseOnlyInlinedBimorphic,UseOprofile,UsePSAdaptiveSurvivorSizePolicy,UsePopCountInstruction," \
@@ -84,7 +84,7 @@
     "LoopPercentProfileLimit,LoopStripMiningIter,LoopStripMiningIterShortLoop,LoopUnrollLimit,LoopUnrollMin," \
     "MarkStackSize,MarkStackSizeMax,MarkSweepAlwaysCompactCount,MarkSweepDeadRatio,MaxBCEAEstimateLevel," \
     "MaxBCEAEstimateSize,MaxJNILocalCapacity,MaxJumpTableSize,MaxJumpTableSparseness,MaxLabelRootDepth,MaxLoopPad," \
-    "MaxMetaspaceExpansion,MaxNodeLimit,MaxRecursiveInlineLevel,MaxTrivialSize,MaxVectorSize,MinHeapDeltaBytes," \
+    "MaxMetaspaceExpansion,MaxNodeLimit,MaxRecursiveInlineLevel,MaxTrivialSize,MinHeapDeltaBytes," \
     "MinJumpTableSize,MinMetaspaceExpansion,MinSurvivorRatio,MinTLABSize,MultiArrayExpandLimit," \
     "NUMAChunkResizeWeight,NUMAInterleaveGranularity,NUMASpaceResizeRate,NewSizeThreadIncrease," \
     "NmethodSweepActivity,NodeLimitFudgeFactor,NonNMethodCodeHeapSize,NonProfiledCodeHeapSize," \

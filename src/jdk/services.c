@@ -119,12 +119,16 @@ static Value close_scope(Thread *thread, UNUSED Value *arguments) {
 
 // The Vector API runs as plain Java, so no vector size or feature is on offer.
 
-// The Vector API prefers the species that fills the largest register.
 static Value vector_lane_count(UNUSED Thread *thread, Value *arguments) {
     Kind kind = arguments[0].as_object ? mirror_kind(arguments[0].as_object) : KIND_VOID;
-    return value_int(kind < KIND_REFERENCE ? (int32_t)(cpu_vector_size() >> object_model.element_shift[kind]) : -1);
+    return value_int(kind < KIND_REFERENCE ? cpu_features.vector_size >> object_model.element_shift[kind] : -1);
 }
-BUILTIN(vector_features, value_object(string_from_c(thread, "")))
+
+// They select the variants of the mathematical library, and must agree with the lane counts.
+static Value vector_features(Thread *thread, UNUSED Value *arguments) {
+    unsigned size = cpu_features.vector_size;
+    return value_object(string_from_c(thread, size == 64 ? "avx avx2 avx512f avx512dq" : size == 32 ? "avx avx2" : ""));
+}
 
 static const BuiltinRow image_rows[] = {
     {"<clinit>", NULL, builtin_do_nothing},

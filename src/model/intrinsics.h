@@ -160,6 +160,8 @@
     VECTOR_ROW(X, UNARY, "unaryOp") \
     VECTOR_ROW(X, BINARY, "binaryOp") \
     VECTOR_ROW(X, TERNARY, "ternaryOp") \
+    VECTOR_ROW(X, LIBRARY_UNARY, "libraryUnaryOp") \
+    VECTOR_ROW(X, LIBRARY_BINARY, "libraryBinaryOp") \
     VECTOR_ROW(X, SHIFT, "broadcastInt") \
     VECTOR_ROW(X, LOAD, "load") \
     VECTOR_ROW(X, MASKED_LOAD, "loadMasked") \

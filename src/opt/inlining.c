@@ -6,10 +6,12 @@
 #include "base/flags.h"
 #include "base/symbol.h"
 #include "classfile/descriptor.h"
+#include "model/loader.h"
 #include "model/names.h"
 #include "opt/parser.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     TRIVIAL_BYTES = 10, // no larger than the call
@@ -62,6 +64,11 @@ static bool passes_known_class(const Parser *parser, const Call *call) {
     return false;
 }
 
+// A vector that crosses a call must be allocated.
+static bool passes_vector(const Method *callee) {
+    return callee->holder->loader != boot_loader && strstr(callee->descriptor->text, "Ljdk/incubator/vector/");
+}
+
 static unsigned roomy_size_limit(float frequency) {
     return frequency >= HOT_FREQUENCY    ? HOT_BYTES
            : frequency >= WARM_FREQUENCY ? WARM_BYTES
@@ -103,6 +110,8 @@ static const char *objection(Parser *parser, const Call *call, float frequency) 
     bool is_tight = size <= TIGHT_RECURSION_BYTES && nodes < TIGHT_RECURSION_NODES && callee == parser->method;
     if (activations > (is_tight ? 2u : 1u)) return size <= SMALL_BYTES ? RECURSIVE : "recursive and large";
     if (size <= TRIVIAL_BYTES) return NULL;
+    if (frequency >= WARM_FREQUENCY && size <= PURSUED_BYTES && passes_vector(callee) && vm_has_profile(callee))
+        return NULL;
     if (parser->depth >= (size <= SMALL_BYTES ? 2 * MOST_DEPTH : MOST_DEPTH)) return TOO_DEEP;
     bool may_lack_profile = size <= SMALL_BYTES && (frequency >= HOT_FREQUENCY || !flags.UseInterpreter);
     if (!may_lack_profile && !vm_has_profile(callee)) return "cold";

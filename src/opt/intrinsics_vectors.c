@@ -67,6 +67,7 @@ typedef struct Expansion {
     Parser *parser;
     Node **rest; // the arguments that have not been read
     int64_t code;
+    Node *address; // of a function in the JDK's mathematical library
     VectorClass subject, mask, other; // the first class, that of masks, and that of shuffles or indices
     Lanes lanes;
 } Expansion;
@@ -263,6 +264,21 @@ static Node *expand_ternary(Expansion *expansion) {
                  masked(expansion, first, vector_instruction(&expansion->builder, instruction, first, second, third)));
 }
 
+static Node *call_library(Expansion *expansion, unsigned operand_count) {
+    Node *inputs[3] = {expansion->address};
+    expansion->rest++; // its name
+    for (unsigned index = 1; index <= operand_count; index++) {
+        inputs[index] = next_vector(expansion);
+        if (lanes_size(expansion->lanes) < VECTOR_BLOCK) // stray lanes could take its slow path
+            inputs[index] = vector_clear_above(&expansion->builder, lanes_size(expansion->lanes), inputs[index]);
+    }
+    if (expansion->builder.failed) return NULL;
+    return boxed(expansion, emit_leaf_call(expansion->builder.emitter, NULL, KIND_VECTOR, 0, 1 + operand_count, inputs));
+}
+
+static Node *expand_library_unary(Expansion *expansion) { return call_library(expansion, 1); }
+static Node *expand_library_binary(Expansion *expansion) { return call_library(expansion, 2); }
+
 static Node *expand_shift(Expansion *expansion) {
     Node *value = next_vector(expansion), *count = next_scalar(expansion);
     Node *result = vector_shift(&expansion->builder, operation_of(expansion), expansion->lanes, value, count);
@@ -412,7 +428,7 @@ static Node *expand_mask_reduction(Expansion *expansion) {
     }
 }
 
-// `head` lists the arguments before the class of the lanes: an operation's code, the first class, that of a shuffle
+// `head` lists the arguments before the class of the lanes: an operation's code or address, the first class, that of a shuffle
 // and that of a mask.
 static const struct {
     const char *head;
@@ -442,6 +458,8 @@ bool expand_vector_intrinsic(Parser *parser, Call *call) {
     for (const char *letter = EXPANDERS[row].head; *letter; letter++) {
         if (*letter == 'c')
             expansion.code = next_constant(&expansion);
+ else if (*letter == 'a')
+ expansion.address = next_scalar(&expansion);
         else
             *(*letter == 'v'   ? &expansion.subject
               : *letter == 'm' ? &expansion.mask

@@ -116,6 +116,7 @@ enum OperationFlag {
     X(CALL, IS_SAFEPOINT | IS_ORDERING)         /* the address of the Method, then one input for each argument; `method` is the resolved one */ \
     X(CALL_RUNTIME, IS_SAFEPOINT | IS_ORDERING) /* the arguments of `runtime_call`; for NEW_MULTI_ARRAY, class and lengths */ \
     X(CALL_LEAF, 0) /* up to six ints, longs or references for the C `function`, which gives an int, a long or nothing */ \
+    /* Without a function: its address, and one or two vectors, from which it makes another. */ \
     X(CAUGHT, 0)    /* the exception; first in the second successor of a CATCH */ \
     X(GUARD, 0)     /* a, b: deoptimises to its state, for `trap`, unless a `relation` b */ \
     X(CHECKPOINT, IS_HIGH_LEVEL) /* lends its state to guards and allocations that passes put here */ \

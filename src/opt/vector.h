@@ -41,6 +41,7 @@
     X(LESSER) X(GREATER)    /* floating: the second, unless the first is strictly so */ \
     X(IS_EQUAL) X(IS_GREATER) \
     X(MULTIPLY_LOW_HALVES)  /* of longs, as unsigned */ \
+    X(SUM_DIFFERENCES)      /* for each long, of its bytes */ \
     X(PACK)                 /* in each block, the lanes of both at half the width, which they fit as unsigned */ \
     X(PERMUTE_IN_BLOCKS)    /* bytes; vector, indices */ \
     X(PERMUTE_FOUR)         /* in each group of four ints or longs, by two bits of `immediate` for each */ \
@@ -59,6 +60,7 @@ typedef enum __attribute__((packed)) VectorOperation {
 typedef enum VectorPattern {
     PATTERN_INDICES,       // each lane holds its number
     PATTERN_LANE_BITS,     // 1 << its number, modulo its bits
+    PATTERN_BIT_COUNTS, // of its number within a block
     PATTERN_REVERSED_BYTES // for PERMUTE_IN_BLOCKS
 } VectorPattern;
 
@@ -74,5 +76,6 @@ static inline Lanes integer_lanes(Lanes lanes) { return lanes_of(integer_of_size
 
 // The machine's part.
 unsigned machine_vector_size(void); // in bytes; 0 if it has none worth using
+unsigned machine_preferred_vector_size(void);
 bool machine_has_vector(VectorInstruction instruction);
 bool machine_has_masked_access(Kind lane);

@@ -1,6 +1,8 @@
 // Operations on vectors that keep each lane to itself.
 #include "opt/vector_builder.h"
 
+#include <math.h>
+
 Node *vector_instruction(VectorBuilder *builder, VectorInstruction instruction, Node *first, Node *second,
                          Node *third) {
     Graph *graph = builder->emitter->graph;
@@ -34,13 +36,12 @@ Node *vector_constant(VectorBuilder *builder, Lanes lanes, int64_t bits) {
                  constant_long(builder->emitter->graph, (int64_t)repeated), NULL);
 }
 
-static bool is_broadcast(const Node *node) {
-    return node->operation == IR_VECTOR && node->vector.operation == VECTOR_BROADCAST;
+static bool is_constant_vector(const Node *node) {
+    return node->operation == IR_VECTOR && node->vector.operation == VECTOR_BROADCAST && node->vector.lanes.kind == KIND_LONG &&
+           is_constant(node->inputs[0]);
 }
 
-static bool is_all(const Node *node, int64_t bits) {
-    return is_broadcast(node) && is_constant_of(node->inputs[0], bits);
-}
+static bool is_all(const Node *node, int64_t bits) { return is_constant_vector(node) && node->inputs[0]->bits == bits; }
 
 Node *vector_broadcast(VectorBuilder *builder, Lanes lanes, Node *scalar) {
     return is_constant(scalar) ? vector_constant(builder, lanes, scalar->bits)
@@ -158,6 +159,14 @@ static Node *multiply_longs(VectorBuilder *builder, Lanes lanes, Node *left, Nod
 // The two orders differ only for zeros, whose signs then combine, and for NaN, which a sum passes on.
 static Node *floating_extreme(VectorBuilder *builder, bool is_minimum, Lanes lanes, Node *left, Node *right) {
     VectorOperation choice = is_minimum ? VECTOR_LESSER : VECTOR_GREATER;
+    // Against a constant, one order does. A maximum with 0 may then give -0, which adding 0 mends.
+    Node *bound = is_constant_vector(left) ? left : right, *other = bound == left ? right : left;
+    Value bits = {.bits = is_constant_vector(bound) ? (uint64_t)bound->inputs[0]->bits : UINT64_MAX};
+    double number = lanes.kind == KIND_FLOAT ? bits.as_float : bits.as_double;
+    if (!isnan(number) && (lanes.kind == KIND_DOUBLE || (uint32_t)bits.bits == bits.bits >> 32) && !(is_minimum && number == 0 && signbit(number))) {
+        Node *chosen = plain(builder, choice, lanes, bound, other);
+        return is_minimum || bits.bits ? chosen : plain(builder, VECTOR_ADD, lanes, chosen, bound);
+    }
     Node *one_way = plain(builder, choice, lanes, left, right), *other_way = plain(builder, choice, lanes, right, left);
     Node *extreme = plain(builder, is_minimum ? VECTOR_OR : VECTOR_AND, lanes, one_way, other_way);
     Node *sum = plain(builder, VECTOR_ADD, lanes, left, right);
@@ -171,6 +180,18 @@ static Node *rotate(VectorBuilder *builder, bool is_left, Lanes lanes, Node *val
     Node *up = vector_binary(builder, VECTOR_SHIFT_LEFT, lanes, value, is_left ? counts : rest);
     Node *down = vector_binary(builder, VECTOR_SHIFT_RIGHT_UNSIGNED, lanes, value, is_left ? rest : counts);
     return vector_binary(builder, VECTOR_OR, lanes, up, down);
+}
+
+// A result has overflowed if its sign is not that of the left operand, although the right one pulls the same way.
+static Node *saturate(VectorBuilder *builder, bool adds, Lanes lanes, Node *left, Node *right) {
+    Node *result = plain(builder, adds ? VECTOR_ADD : VECTOR_SUBTRACT, lanes, left, right);
+    Node *changed = plain(builder, VECTOR_XOR, lanes, left, result),
+         *differ = plain(builder, VECTOR_XOR, lanes, left, right);
+    Node *overflow = plain(builder, adds ? VECTOR_AND_NOT : VECTOR_AND, lanes, differ, changed);
+    Node *sign = shifted(builder, VECTOR_SHIFT_RIGHT_UNSIGNED, lanes, left, bits_of(lanes) - 1);
+    Node *limit = with_constant(builder, VECTOR_ADD, lanes, sign, ~sign_of(lanes));
+    return vector_blend(builder, lanes, result, limit,
+                        vector_compare(builder, WHEN_LESS, lanes, overflow, vector_constant(builder, lanes, 0)));
 }
 
 Node *vector_binary(VectorBuilder *builder, VectorOperation operation, Lanes lanes, Node *left, Node *right) {
@@ -187,6 +208,15 @@ Node *vector_binary(VectorBuilder *builder, VectorOperation operation, Lanes lan
             (is_minimum ? WHEN_LESS : WHEN_GREATER) | (operation >= VECTOR_MINIMUM_UNSIGNED ? WHEN_UNSIGNED : 0);
         return vector_blend(builder, lanes, right, left, vector_compare(builder, relation, lanes, left, right));
     }
+    case VECTOR_ADD_SATURATING:
+    case VECTOR_SUBTRACT_SATURATING: return saturate(builder, operation == VECTOR_ADD_SATURATING, lanes, left, right);
+    case VECTOR_ADD_SATURATING_UNSIGNED:
+        left = vector_binary(builder, VECTOR_MINIMUM_UNSIGNED, lanes, left,
+                             with_constant(builder, VECTOR_XOR, lanes, right, -1));
+        return plain(builder, VECTOR_ADD, lanes, left, right);
+    case VECTOR_SUBTRACT_SATURATING_UNSIGNED:
+        return plain(builder, VECTOR_SUBTRACT, lanes,
+                     vector_binary(builder, VECTOR_MAXIMUM_UNSIGNED, lanes, left, right), right);
     case VECTOR_ROTATE_LEFT:
     case VECTOR_ROTATE_RIGHT: return rotate(builder, operation == VECTOR_ROTATE_LEFT, lanes, left, right);
     case VECTOR_MULTIPLY:
@@ -206,16 +236,17 @@ Node *vector_binary(VectorBuilder *builder, VectorOperation operation, Lanes lan
 // The low halves of all groups of twice `width` bits.
 static int64_t low_halves(unsigned width) { return (int64_t)(UINT64_MAX / ((UINT64_C(1) << width) + 1)); }
 
-// Sums neighbouring bits, then neighbouring pairs, and so on.
+// Looks up each half of a byte, and then sums neighbouring bytes, neighbouring pairs, and so on.
 static Node *count_bits(VectorBuilder *builder, Lanes lanes, Node *value) {
-    Lanes shifting = lanes.kind == KIND_BYTE ? in_pairs(lanes) : lanes;
-    for (unsigned width = 1; width < bits_of(lanes); width *= 2) {
-        Node *high = shifted(builder, VECTOR_SHIFT_RIGHT_UNSIGNED, shifting, value, width);
-        high = with_constant(builder, VECTOR_AND, lanes, high, low_halves(width));
-        value = plain(builder, VECTOR_ADD, lanes, high,
-                      with_constant(builder, VECTOR_AND, lanes, value, low_halves(width)));
-    }
-    return value;
+    Lanes bytes = lanes_of(KIND_BYTE, lanes_size(lanes));
+    Node *counts = vector_pattern(builder, bytes, PATTERN_BIT_COUNTS);
+    Node *low = plain(builder, VECTOR_PERMUTE_IN_BLOCKS, bytes, counts, with_constant(builder, VECTOR_AND, bytes, value, 0xf));
+    value = plain(builder, VECTOR_PERMUTE_IN_BLOCKS, bytes, counts, shifted(builder, VECTOR_SHIFT_RIGHT_UNSIGNED, bytes, value, 4));
+    value = plain(builder, VECTOR_ADD, bytes, low, value);
+    if (lanes.kind == KIND_LONG) return with_constant(builder, VECTOR_SUM_DIFFERENCES, bytes, value, 0);
+    for (unsigned width = 8; width < bits_of(lanes); width *= 2)
+        value = plain(builder, VECTOR_ADD, lanes, value, shifted(builder, VECTOR_SHIFT_LEFT, lanes, value, width));
+    return shifted(builder, VECTOR_SHIFT_RIGHT_UNSIGNED, lanes, value, bits_of(lanes) - 8);
 }
 
 static Node *reverse_bits(VectorBuilder *builder, Lanes lanes, Node *value) {

@@ -4,8 +4,8 @@
 // must move by one element a trip, and each phi be a counter or a reduction. A body that was unrolled by hand counts as
 // that many trips.
 //
-// An unrolled loop does the bulk. Where masks are cheap, a masked trip before it aligns a stream, and masked trips after
-// it do the rest; elsewhere single vectors follow it.
+// An unrolled loop does the bulk. Where masks are cheap, a masked trip before it aligns a stream, and masked trips
+// after it do the rest; elsewhere single vectors follow it.
 #include "opt/memory.h"
 #include "opt/passes.h"
 #include "opt/vectorizer.h"
@@ -44,7 +44,8 @@ static Node *count_if(Vectorizer *vectorizer, Test test) {
 
 static bool is_plain_access(const Node *node) {
     return (node->operation == IR_LOAD || node->operation == IR_STORE) && node->access.kind != KIND_REFERENCE &&
-           !(node->access.flags & ACCESS_ORDERED) && (is_array_alias(node->access.alias) || node->access.flags & ACCESS_UNSAFE);
+           !(node->access.flags & ACCESS_ORDERED) &&
+           (is_array_alias(node->access.alias) || node->access.flags & ACCESS_UNSAFE);
 }
 
 static bool read_phi(Vectorizer *vectorizer, Node *phi) {
@@ -89,17 +90,20 @@ static bool only_fills(const Vectorizer *vectorizer) {
     return !vectorizer->reduction_count;
 }
 
-// Trips that are sure to pass the bound. A counter that rises by one is the position, which spares most streams an index.
+// Trips that are sure to pass the bound. A counter that rises by one is the position, which spares most streams an
+// index.
 static void count_sure_trips(Vectorizer *vectorizer) {
     Emitter *emitter = emitter_of(vectorizer);
     const Bound *bound = &vectorizer->bound;
     Node *first = widened(emitter, bound->counter->inputs[0]), *limit = widened(emitter, bound->limit);
     Node *low = bound->step > 0 ? first : limit, *high = bound->step > 0 ? limit : first;
     bool is_int = bound->counter->kind == KIND_INT;
-    Node *distance = emit_with_constant(emitter, IR_ADD, EMIT(emitter, IR_SUBTRACT, KIND_LONG, high, low), is_int && bound->inclusive);
+    Node *distance = emit_with_constant(emitter, IR_ADD, EMIT(emitter, IR_SUBTRACT, KIND_LONG, high, low),
+                                        is_int && bound->inclusive);
     vectorizer->start = is_int && bound->step == 1 ? first : long_of(vectorizer, 0);
-    vectorizer->count = emit_with_constant(emitter, IR_SHIFT_RIGHT, emit_with_constant(emitter, IR_MAXIMUM, distance, 0),
-                                           __builtin_ctz((unsigned)bound->step));
+    vectorizer->count =
+        emit_with_constant(emitter, IR_SHIFT_RIGHT, emit_with_constant(emitter, IR_MAXIMUM, distance, 0),
+                           __builtin_ctz((unsigned)bound->step));
     if (is_int) return;
     vectorizer->count = emit_with_constant(emitter, IR_MINIMUM, vectorizer->count, INT32_MAX);
     vectorizer->count = count_if(vectorizer, (Test){WHEN_LESS, low, high}); // the distance may have wrapped
@@ -115,17 +119,21 @@ static Node *first_value(Vectorizer *vectorizer, Node *node, unsigned depth, int
     if (is_invariant(vectorizer->loop, node)) return node;
     if (*slope) return llabs(*slope) <= MOST_SLOPE ? node->inputs[0] : NULL;
     if (!depth || !node_has(node, IS_PURE) || !kind_is_integer(node->inputs[0]->kind)) return NULL;
-    Node *left = first_value(vectorizer, node->inputs[0], depth - 1, slope), *right = node->inputs[node->input_count - 1];
+    Node *left = first_value(vectorizer, node->inputs[0], depth - 1, slope),
+         *right = node->inputs[node->input_count - 1];
     if (!left) return NULL;
     if (operation == IR_CONVERT && node->kind == KIND_INT) return EMIT(emitter, IR_CONVERT, KIND_INT, left);
     if (operation == IR_CONVERT) { // which is linear only while the int does not wrap
-        Node *first = widened(emitter, left), *gain = emit_with_constant(emitter, IR_MULTIPLY, vectorizer->count, *slope);
-        Node *last = emit_with_constant(emitter, IR_ADD, EMIT(emitter, IR_ADD, KIND_LONG, first, gain), -(int64_t)INT32_MIN);
+        Node *first = widened(emitter, left),
+             *gain = emit_with_constant(emitter, IR_MULTIPLY, vectorizer->count, *slope);
+        Node *last =
+            emit_with_constant(emitter, IR_ADD, EMIT(emitter, IR_ADD, KIND_LONG, first, gain), -(int64_t)INT32_MIN);
         vectorizer->count = count_if(vectorizer, (Test){WHEN_BELOW_OR_EQUAL, last, long_of(vectorizer, UINT32_MAX)});
         return first;
     }
     int64_t right_slope;
-    if ((operation == IR_ADD || operation == IR_SUBTRACT) && (right = first_value(vectorizer, right, depth - 1, &right_slope)))
+    if ((operation == IR_ADD || operation == IR_SUBTRACT) &&
+        (right = first_value(vectorizer, right, depth - 1, &right_slope)))
         *slope += operation == IR_ADD ? right_slope : -right_slope;
     else if (has_constant_operand(node, IR_SHIFT_LEFT) && (uint64_t)right->bits < 16)
         *slope *= INT64_C(1) << right->bits;
@@ -167,22 +175,26 @@ static bool locate(Vectorizer *vectorizer, Stream *stream) {
     first = widened(emitter, first);
     stream->direction = slope > 0 ? 1 : -1;
     stream->offset = (int32_t)offset;
-    stream->origin = emit_with_constant(emitter, IR_ADD, emit_with_constant(emitter, IR_SHIFT_LEFT, first, access.shift), offset);
-    stream->index = EMIT(emitter, IR_SUBTRACT, KIND_LONG, first, emit_with_constant(emitter, IR_MULTIPLY, vectorizer->start, slope));
+    stream->origin =
+        emit_with_constant(emitter, IR_ADD, emit_with_constant(emitter, IR_SHIFT_LEFT, first, access.shift), offset);
+    stream->index = EMIT(emitter, IR_SUBTRACT, KIND_LONG, first,
+                         emit_with_constant(emitter, IR_MULTIPLY, vectorizer->start, slope));
     if (is_constant_of(stream->index, 0)) stream->index = NULL;
     return true;
 }
 
 // Whether `copy` is computed as `model` is, from the streams that are `distance` further on.
-static bool is_copy(const Vectorizer *vectorizer, const Node *model, const Node *copy, unsigned distance, unsigned depth) {
+static bool is_copy(const Vectorizer *vectorizer, const Node *model, const Node *copy, unsigned distance,
+                    unsigned depth) {
     if (is_invariant(vectorizer->loop, model)) return model == copy;
     if (model->operation == IR_LOAD) {
-        for (const Stream *stream = vectorizer->streams.items; stream + distance < vectorizer->streams.items + vectorizer->streams.count; stream++)
+        for (const Stream *stream = vectorizer->streams.items;
+             stream + distance < vectorizer->streams.items + vectorizer->streams.count; stream++)
             if (stream->access == model) return stream[distance].access == copy;
         return false;
     }
-    bool is_same = depth && node_has(model, IS_PURE) && model->operation == copy->operation && model->kind == copy->kind &&
-                   model->relation == copy->relation && model->bits == copy->bits;
+    bool is_same = depth && node_has(model, IS_PURE) && model->operation == copy->operation &&
+                   model->kind == copy->kind && model->relation == copy->relation && model->bits == copy->bits;
     for (unsigned index = 0; is_same && index < model->input_count; index++)
         is_same = is_copy(vectorizer, model->inputs[index], copy->inputs[index], distance, depth - 1);
     return is_same;
@@ -196,11 +208,13 @@ static bool roll_up(Vectorizer *vectorizer) {
     for (unsigned index = 0; index < vectorizer->streams.count; index++) {
         const Stream *model = &streams[index % length], *copy = &streams[index];
         const Node *first = model->access, *other = copy->access;
-        if (first->operation != other->operation || first->access.kind != other->access.kind || first->access.shift != other->access.shift ||
-            first->inputs[0] != other->inputs[0] || model->index != copy->index ||
+        if (first->operation != other->operation || first->access.kind != other->access.kind ||
+            first->access.shift != other->access.shift || first->inputs[0] != other->inputs[0] ||
+            model->index != copy->index ||
             copy->offset - model->offset != (int32_t)(index / length * lane_size(first->access.kind)) ||
             !block_dominates(other->block, loop_latch(vectorizer->loop)) ||
-            (first->operation == IR_STORE && !is_copy(vectorizer, first->inputs[2], other->inputs[2], index - index % length, MOST_COPY_DEPTH)))
+            (first->operation == IR_STORE &&
+             !is_copy(vectorizer, first->inputs[2], other->inputs[2], index - index % length, MOST_COPY_DEPTH)))
             return false;
     }
     vectorizer->streams.count = length;
@@ -229,11 +243,12 @@ static void rule_out_overlap(Vectorizer *vectorizer, const Stream *first, const 
         least = emit_with_constant(emitter, IR_MULTIPLY, vectorizer->count, -(size + other_size));
         reach = emit_with_constant(emitter, IR_MULTIPLY, least, -2);
     }
-    Node *if_same = count_if(
-        vectorizer, (Test){WHEN_GREATER_OR_EQUAL | WHEN_UNSIGNED, EMIT(emitter, IR_SUBTRACT, KIND_LONG, distance, least), reach});
+    Node *if_same = count_if(vectorizer, (Test){WHEN_GREATER_OR_EQUAL | WHEN_UNSIGNED,
+                                                EMIT(emitter, IR_SUBTRACT, KIND_LONG, distance, least), reach});
     if (if_same != vectorizer->count)
-        vectorizer->count = emit_select(emitter, (Test){WHEN_EQUAL, first->access->inputs[0], second->access->inputs[0]},
-                                        if_same, vectorizer->count);
+        vectorizer->count =
+            emit_select(emitter, (Test){WHEN_EQUAL, first->access->inputs[0], second->access->inputs[0]}, if_same,
+                        vectorizer->count);
 }
 
 // The new loops.
@@ -284,7 +299,8 @@ static void emit_loop(Vectorizer *vectorizer, Progress *progress, Node *end, uns
     block_jump(graph, preheader, header);
     enter(emitter, header, preheader);
     Node *position = progress->position = loop_phi(emitter, progress->position);
-    for (unsigned index = 0; index < totals; index++) progress->totals[index] = loop_phi(emitter, progress->totals[index]);
+    for (unsigned index = 0; index < totals; index++)
+        progress->totals[index] = loop_phi(emitter, progress->totals[index]);
     block_append(header, branch_new(graph, (Test){WHEN_LESS, position, limit}));
     Block *body = block_add_successor(graph, header, repeat), *exit = block_add_successor(graph, header, 1 - repeat);
 
@@ -295,7 +311,8 @@ static void emit_loop(Vectorizer *vectorizer, Progress *progress, Node *end, uns
         bool rises = vectorizer->direction > 0;
         Node *idle = EMIT(emitter, IR_SUBTRACT, KIND_INT, constant_int(graph, rises ? 0 : (int32_t)lanes),
                           EMIT(emitter, IR_CONVERT, KIND_INT, trips));
-        active = EMIT(emitter, rises ? IR_SHIFT_RIGHT_UNSIGNED : IR_SHIFT_LEFT, KIND_LONG, long_of(vectorizer, -1), idle);
+        active =
+            EMIT(emitter, rises ? IR_SHIFT_RIGHT_UNSIGNED : IR_SHIFT_LEFT, KIND_LONG, long_of(vectorizer, -1), idle);
     }
     // The vectors of a round are joined first, so that only one operation waits for the round before.
     Node *round[MOST_REDUCTIONS], *contributions[MOST_REDUCTIONS];
@@ -321,9 +338,12 @@ static Node *aligning_trips(Vectorizer *vectorizer) {
     Node *base = EMIT(emitter, IR_ADDRESS_HINT, KIND_LONG, chosen->access->inputs[0]);
     Node *element = emit_with_constant(emitter, IR_SHIFT_RIGHT, EMIT(emitter, IR_ADD, KIND_LONG, base, chosen->origin),
                                        object_model.element_shift[chosen->access->access.kind]);
-    Node *trips = chosen->direction > 0 ? EMIT(emitter, IR_NEGATE, KIND_LONG, element) : emit_with_constant(emitter, IR_ADD, element, 1);
-    Test is_long = {WHEN_GREATER, vectorizer->count, long_of(vectorizer, (int64_t)LEAST_ALIGNED_VECTORS * vectorizer->lanes)};
-    return emit_select(emitter, is_long, emit_with_constant(emitter, IR_AND, trips, vectorizer->lanes - 1), long_of(vectorizer, 0));
+    Node *trips = chosen->direction > 0 ? EMIT(emitter, IR_NEGATE, KIND_LONG, element)
+                                        : emit_with_constant(emitter, IR_ADD, element, 1);
+    Test is_long = {WHEN_GREATER, vectorizer->count,
+                    long_of(vectorizer, (int64_t)LEAST_ALIGNED_VECTORS * vectorizer->lanes)};
+    return emit_select(emitter, is_long, emit_with_constant(emitter, IR_AND, trips, vectorizer->lanes - 1),
+                       long_of(vectorizer, 0));
 }
 
 // Translates one vector of trips into a block that leads nowhere. Gives how many nodes that took, or 0 if it failed.
@@ -380,7 +400,8 @@ static void vectorize(Vectorizer *vectorizer) {
     emitter->block = preheader;
     count_sure_trips(vectorizer);
     if (is_mostly_short)
-        vectorizer->count = count_if(vectorizer, (Test){WHEN_GREATER, vectorizer->count, long_of(vectorizer, (int64_t)LEAST_TRIPS)});
+        vectorizer->count =
+            count_if(vectorizer, (Test){WHEN_GREATER, vectorizer->count, long_of(vectorizer, (int64_t)LEAST_TRIPS)});
     VECTOR_FOR_EACH (stream, &vectorizer->streams)
         if (!locate(vectorizer, stream)) return;
     if (vectorizer->copies > 1 && !roll_up(vectorizer)) return;
@@ -388,7 +409,7 @@ static void vectorize(Vectorizer *vectorizer) {
     vectorizer->direction = streams != last ? streams->direction : 1;
     unsigned size = try_translation(vectorizer);
     if (!size) return;
-    vectorizer->lanes = machine_vector_size() / vectorizer->widest;
+    vectorizer->lanes = machine_preferred_vector_size() / vectorizer->widest;
     for (const Stream *first = streams; first < last; first++)
         for (const Stream *second = first + 1; second < last; second++)
             if (may_conflict(first->access, second->access)) rule_out_overlap(vectorizer, first, second);
@@ -398,14 +419,16 @@ static void vectorize(Vectorizer *vectorizer) {
     preheader->successors.count = 0;
     Progress progress = {vectorizer->start, {0}};
     for (unsigned index = 0; index < vectorizer->reduction_count; index++)
-        progress.totals[index] = vector_identity(&vectorizer->builder, vector_operation_of(vectorizer->reductions[index].operation),
-                                                 lanes_of_total(vectorizer, index));
+        progress.totals[index] =
+            vector_identity(&vectorizer->builder, vector_operation_of(vectorizer->reductions[index].operation),
+                            lanes_of_total(vectorizer, index));
     Node *end = EMIT(emitter, IR_ADD, KIND_LONG, vectorizer->start, vectorizer->count);
     bool masks = machine_has_vector((VectorInstruction){VECTOR_MASK_FROM_BITS, lanes_of(KIND_BYTE, 1), 0, 0});
     unsigned unrolling = size <= MOST_UNROLLED_NODES ? UNROLLING : 1;
     float vectors = loop->trips * (float)vectorizer->copies / (float)vectorizer->lanes;
     if (masks && streams != last && (is_mostly_short || vectors > LEAST_ALIGNED_VECTORS))
-        emit_loop(vectorizer, &progress, EMIT(emitter, IR_ADD, KIND_LONG, vectorizer->start, aligning_trips(vectorizer)), 0, 0.3f);
+        emit_loop(vectorizer, &progress,
+                  EMIT(emitter, IR_ADD, KIND_LONG, vectorizer->start, aligning_trips(vectorizer)), 0, 0.3f);
     emit_loop(vectorizer, &progress, end, unrolling, is_mostly_short ? 0.5f : 0.94f);
     if (masks || unrolling > 1) emit_loop(vectorizer, &progress, end, !masks, is_mostly_short ? 0.2f : 0.6f);
     hand_over(vectorizer, &progress);
@@ -426,9 +449,10 @@ bool pass_vectorize(Compilation *compilation) {
     Graph *graph = &compilation->graph;
     Emitter emitter = {0};
     VECTOR_FOR_EACH (loop, &graph->loops) {
-        if (!machine_vector_size() || !is_candidate(graph, *loop)) continue;
+        if (machine_preferred_vector_size() < VECTOR_BLOCK || !is_candidate(graph, *loop)) continue;
         if (!emitter.graph) emitter_start(&emitter, compilation);
-        vectorize(&(Vectorizer){.builder.emitter = &emitter, .loop = *loop, .copies = 1, .streams.arena = graph->arena});
+        vectorize(
+            &(Vectorizer){.builder.emitter = &emitter, .loop = *loop, .copies = 1, .streams.arena = graph->arena});
     }
     return emitter.graph;
 }

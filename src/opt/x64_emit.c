@@ -391,7 +391,7 @@ static void restore_vectors(Emitter *emitter) { move_saved_vectors(emitter, fals
 
 static bool leaves_method(const MachineInstruction *instruction) {
     MachineOpcode opcode = instruction->opcode;
-    return instruction->base.flags & INSTRUCTION_CALLS || opcode == MACHINE_CALL_LEAF || opcode == MACHINE_RETURN ||
+    return instruction->base.flags & INSTRUCTION_CALLS || (opcode == MACHINE_CALL_LEAF && instruction->base.node->function) || opcode == MACHINE_RETURN ||
            opcode == MACHINE_UNWIND;
 }
 
@@ -788,6 +788,7 @@ static void emit_operation(Emitter *emitter, const MachineInstruction *instructi
     case MACHINE_CALL_RUNTIME: return emit_any_call(emitter);
     case MACHINE_CALL_LEAF:
         emit_transfers(emitter);
+        if (!instruction->base.node->function) return emit_call_indirect(assembler, in_register(RAX));
         emit_call_leaf(assembler, instruction->base.node->function);
         // C leaves anything in the upper half.
         if (instruction->base.node->kind == KIND_INT) emit_move(assembler, BITS_32, RAX, in_register(RAX));

@@ -242,9 +242,10 @@ void select_leaf_call(Selector *selector) {
     MachineInstruction *instruction = begin_transfer(selector, MACHINE_CALL_LEAF, node->input_count);
     CHECK(node->input_count <= NATIVE_GENERAL_ARGUMENTS);
     for (uint32_t input = 0; input < node->input_count; input++)
-        transfer(instruction, variable_of(selector, node->inputs[input]), C_ARGUMENTS[input]);
+        transfer(instruction, variable_of(selector, node->inputs[input]),
+ node->function ? C_ARGUMENTS[input] : input ? BANK_SIZE + XMM0 + input - 1 : RAX);
     instruction->base.clobbers = (GENERAL_REGISTERS & ~KEPT_BY_C) | FLOATING_REGISTERS;
-    finish_with_bits_in(selector, instruction, RAX);
+    finish_with_bits_in(selector, instruction, node->function ? RAX : (Register)(BANK_SIZE + XMM0));
 }
 
 void select_exit(Selector *selector, MachineOpcode opcode) {

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-unsigned machine_vector_size(void) { return cpu_features.avx2 ? cpu_vector_size() : 0; }
+unsigned machine_vector_size(void) { return cpu_features.avx512 ? 64 : cpu_features.avx2 ? 32 : 0; }
+unsigned machine_preferred_vector_size(void) { return cpu_features.avx2 ? cpu_features.vector_size : 0; }
 bool machine_has_masked_access(Kind lane) { return cpu_features.avx512 || lane_size(lane) >= sizeof(int32_t); }
 
 // An opcode is 0xPPMMOO, as in the assembler, and these. Under EVEX, lanes of 8 bytes set the W bit anyway.
@@ -80,6 +81,7 @@ static const Row ROWS[VECTOR_OPERATION_COUNT] = {
     [VECTOR_IS_EQUAL] = {SYNTAX_COMMUTATIVE, {0x660174 | VEX_ONLY, 0x660175 | VEX_ONLY, 0x660176 | VEX_ONLY, 0x660229 | VEX_ONLY}},
     [VECTOR_IS_GREATER] = {SYNTAX_BINARY, {0x660164 | VEX_ONLY, 0x660165 | VEX_ONLY, 0x660166 | VEX_ONLY, 0x660237 | VEX_ONLY}},
     [VECTOR_MULTIPLY_LOW_HALVES] = {SYNTAX_COMMUTATIVE, {[LONGS] = 0x6601f4}},
+    [VECTOR_SUM_DIFFERENCES] = {SYNTAX_COMMUTATIVE, {0x6601f6}},
     [VECTOR_PACK] = {SYNTAX_BINARY, {[SHORTS] = 0x660167, 0x66022b}},
     [VECTOR_PERMUTE_IN_BLOCKS] = {SYNTAX_BINARY, {0x660200}},
     [VECTOR_PERMUTE_FOUR] = {SYNTAX_UNARY_FIXED, {[INTS] = 0x660170, 0x660300 | W}},
@@ -181,15 +183,19 @@ void emit_vector_move(Assembler *assembler, unsigned size, Operand target, Opera
         emit_exact_move(assembler, MAXIMUM(size, (unsigned)VECTOR_BLOCK), target, source);
 }
 
-void vector_pattern_fill(const Node *pattern, uint8_t *bytes) {
-    unsigned size = lane_size(pattern->vector.lanes.kind);
-    for (unsigned offset = 0; offset < LARGEST_VECTOR; offset++) {
-        uint64_t index = offset / size,
-                 lane = pattern->inputs[0]->bits == PATTERN_INDICES ? index : UINT64_C(1) << index % (8 * size);
-        bytes[offset] =
-            (uint8_t)(pattern->inputs[0]->bits == PATTERN_REVERSED_BYTES ? (offset ^ (size - 1)) % VECTOR_BLOCK
-                                                                         : lane >> 8 * (offset % size));
+static uint8_t pattern_byte(VectorPattern pattern, unsigned size, unsigned offset) {
+    uint64_t index = offset / size, shift = UINT64_C(8) * (offset % size);
+    switch (pattern) {
+    case PATTERN_INDICES: return (uint8_t)(index >> shift);
+    case PATTERN_LANE_BITS: return (uint8_t)(UINT64_C(1) << index % (UINT64_C(8) * size) >> shift);
+    case PATTERN_BIT_COUNTS: return (uint8_t)__builtin_popcount(offset % VECTOR_BLOCK);
+    default: return (offset ^ (size - 1)) % VECTOR_BLOCK;
     }
+}
+
+void vector_pattern_fill(const Node *pattern, uint8_t *bytes) {
+    for (unsigned offset = 0; offset < LARGEST_VECTOR; offset++)
+        bytes[offset] = pattern_byte((VectorPattern)pattern->inputs[0]->bits, lane_size(pattern->vector.lanes.kind), offset);
 }
 
 // Masks.
@@ -273,8 +279,7 @@ static void emit_gather(Assembler *assembler, const Node *node, const VectorOper
 
 static void emit_broadcast(Assembler *assembler, const Node *node, Register result, Operand source) {
     const Node *scalar = node->inputs[0];
-    if (scalar->operation == IR_CONSTANT && !scalar->bits)
-        return emit_zero(assembler, result);
+    if (scalar->operation == IR_CONSTANT && !scalar->bits) return emit_zero(assembler, result);
     if (source.is_register && !kind_is_floating(scalar->kind)) {
         emit_bits_to_float(assembler, BITS_64, (FloatRegister)result, source);
         source = in_register(result);
@@ -297,7 +302,8 @@ static void emit_special(Assembler *assembler, const Node *node, const VectorOpe
     case VECTOR_EXPAND:
         if (result != sources[0].base) emit_zero(assembler, result); // some processors wait for the old contents
         if (instruction.operation == VECTOR_COMPRESS)
-            return emit_form(assembler, under_mask(form_of(instruction), true), sources[0].base, 0, in_register(result));
+            return emit_form(assembler, under_mask(form_of(instruction), true), sources[0].base, 0,
+                             in_register(result));
         return emit_form(assembler, under_mask(form_of(instruction), true), result, 0, sources[0]);
     case VECTOR_BROADCAST: return emit_broadcast(assembler, node, result, sources[0]);
     case VECTOR_COMPARE:

@@ -22,7 +22,7 @@ void cpu_initialize(void) {
                   CPU_FEATURE_ACTIVE(AVX512DQ) && CPU_FEATURE_ACTIVE(AVX512CD) && CPU_FEATURE_ACTIVE(AVX512_VBMI) &&
                   CPU_FEATURE_ACTIVE(AVX512_VBMI2) && CPU_FEATURE_ACTIVE(AVX512_BITALG) &&
                   CPU_FEATURE_ACTIVE(AVX512_VPOPCNTDQ) && CPU_FEATURE_ACTIVE(BMI2),
-        .fma = avx && CPU_FEATURE_ACTIVE(FMA),
+        .fma = avx && flags.UseFMA && CPU_FEATURE_ACTIVE(FMA),
         .bmi1 = avx && CPU_FEATURE_ACTIVE(BMI1),
         .bmi2 = avx && CPU_FEATURE_ACTIVE(BMI2),
         .lzcnt = avx && CPU_FEATURE_ACTIVE(LZCNT),
@@ -32,4 +32,10 @@ void cpu_initialize(void) {
     cpu_features.wide_aes =
         cpu_features.avx512 && cpu_features.aes && CPU_FEATURE_ACTIVE(VAES) && CPU_FEATURE_ACTIVE(VPCLMULQDQ);
     cpu_features.ifma = cpu_features.avx512 && CPU_FEATURE_ACTIVE(AVX512_IFMA);
+    cpu_features.vector_size = cpu_features.avx512 ? 64 : cpu_features.avx2 ? 32 : 16;
+    while (cpu_features.vector_size > flags.MaxVectorSize) cpu_features.vector_size /= 2;
+    // Libraries choose their code by these flags.
+    flags.UseAVX = cpu_features.avx + cpu_features.avx2 + cpu_features.avx512;
+    flags.UseFMA = cpu_features.fma;
+    flags.MaxVectorSize = cpu_features.vector_size;
 }

@@ -13,10 +13,10 @@ typedef struct CpuFeatures {
     bool lzcnt;
     bool aes; // with carry-less multiplication
     bool sha;
-    bool wide_aes; // avx512 and aes, with both of the latter on whole vectors
-    bool ifma;     // avx512, with products of 52 bits
+    bool wide_aes;       // avx512 and aes, with both of the latter on whole vectors
+    bool ifma;           // avx512, with products of 52 bits
+    uint8_t vector_size; // in bytes: the one to prefer
 } CpuFeatures;
 extern CpuFeatures cpu_features;
 
 void cpu_initialize(void);
-static inline unsigned cpu_vector_size(void) { return cpu_features.avx512 ? 64 : cpu_features.avx2 ? 32 : 16; }

@@ -107,9 +107,10 @@ public class VectorLoops {
         for (int i = from; i < to; i++)
             longs[i] += (long)(moreDoubles[i] * 1e19) + (int)Math.floor(moreDoubles[i] * 3e9);
         for (int i = from; i < to; i++) floats[i] = Math.fma(Math.min(odd[i], 0f), 2, Math.max(-0f, odd[i + 1]));
+        for (int i = from; i < to; i++) doubles[i] = Math.min(Math.max((double)odd[i], 0), 1) * Math.min(-0f, odd[i]);
         for (int i = from; i < to; i++) least = Math.min(least, odd[i]);
         for (int i = from; i < to; i++) greatest = Math.max(moreDoubles[i], greatest);
-        return Float.floatToIntBits(least) + Double.doubleToLongBits(greatest) + Arrays.hashCode(floats);
+        return Float.floatToIntBits(least) + Double.doubleToLongBits(greatest) + Arrays.hashCode(floats) + Arrays.hashCode(doubles);
     }
 
     static void backward(int[] target, int[] source, int from, int to, int distance) {
