@@ -67,7 +67,7 @@ typedef struct Expansion {
     Parser *parser;
     Node **rest; // the arguments that have not been read
     int64_t code;
-    Node *address; // of a function in the JDK's mathematical library
+    Node *address;                    // of a function in the JDK's mathematical library
     VectorClass subject, mask, other; // the first class, that of masks, and that of shuffles or indices
     Lanes lanes;
 } Expansion;
@@ -273,7 +273,8 @@ static Node *call_library(Expansion *expansion, unsigned operand_count) {
             inputs[index] = vector_clear_above(&expansion->builder, lanes_size(expansion->lanes), inputs[index]);
     }
     if (expansion->builder.failed) return NULL;
-    return boxed(expansion, emit_leaf_call(expansion->builder.emitter, NULL, KIND_VECTOR, 0, 1 + operand_count, inputs));
+    return boxed(expansion,
+                 emit_leaf_call(expansion->builder.emitter, NULL, KIND_VECTOR, 0, 1 + operand_count, inputs));
 }
 
 static Node *expand_library_unary(Expansion *expansion) { return call_library(expansion, 1); }
@@ -428,25 +429,39 @@ static Node *expand_mask_reduction(Expansion *expansion) {
     }
 }
 
-// `head` lists the arguments before the class of the lanes: an operation's code or address, the first class, that of a shuffle
-// and that of a mask.
+// `head` lists the arguments before the class of the lanes: an operation's code or address, the first class, that of a
+// shuffle and that of a mask.
 static const struct {
     const char *head;
     Node *(*expand)(Expansion *expansion);
 } EXPANDERS[] = {
 #define ROW(name, head, expand) [INTRINSIC_VECTOR_##name - INTRINSIC_VECTOR_FROM_BITS] = {head, expand}
-    ROW(FROM_BITS, "v", expand_from_bits), ROW(UPPER_RANGE, "v", expand_upper_range),
-    ROW(ADD_INDEX, "v", expand_add_index), ROW(REDUCTION, "cvm", expand_reduction),
-    ROW(EXTRACT, "v", expand_extract),     ROW(INSERT, "v", expand_insert),
-    ROW(UNARY, "cvm", expand_unary),       ROW(BINARY, "cvm", expand_binary),
-    ROW(TERNARY, "cvm", expand_ternary),   ROW(SHIFT, "cvm", expand_shift),
-    ROW(LOAD, "v", expand_load),           ROW(MASKED_LOAD, "vm", expand_masked_load),
-    ROW(GATHER, "vm", expand_gather),      ROW(STORE, "v", expand_store),
-    ROW(MASKED_STORE, "vm", expand_store), ROW(TEST, "cv", expand_test),
-    ROW(COMPARE, "cvm", expand_compare),   ROW(REARRANGE, "vsm", expand_rearrange),
-    ROW(SELECT, "vm", expand_select),      ROW(SELECT_FROM_TWO, "v", expand_select_from_two),
-    ROW(BLEND, "vm", expand_blend),        ROW(CONVERT, "cv", expand_convert),
-    ROW(COMPRESS, "cvm", expand_compress), ROW(MASK_REDUCTION, "cv", expand_mask_reduction),
+    ROW(FROM_BITS, "v", expand_from_bits),
+    ROW(UPPER_RANGE, "v", expand_upper_range),
+    ROW(ADD_INDEX, "v", expand_add_index),
+    ROW(REDUCTION, "cvm", expand_reduction),
+    ROW(EXTRACT, "v", expand_extract),
+    ROW(INSERT, "v", expand_insert),
+    ROW(UNARY, "cvm", expand_unary),
+    ROW(BINARY, "cvm", expand_binary),
+    ROW(TERNARY, "cvm", expand_ternary),
+    ROW(LIBRARY_UNARY, "av", expand_library_unary),
+    ROW(LIBRARY_BINARY, "av", expand_library_binary),
+    ROW(SHIFT, "cvm", expand_shift),
+    ROW(LOAD, "v", expand_load),
+    ROW(MASKED_LOAD, "vm", expand_masked_load),
+    ROW(GATHER, "vm", expand_gather),
+    ROW(STORE, "v", expand_store),
+    ROW(MASKED_STORE, "vm", expand_store),
+    ROW(TEST, "cv", expand_test),
+    ROW(COMPARE, "cvm", expand_compare),
+    ROW(REARRANGE, "vsm", expand_rearrange),
+    ROW(SELECT, "vm", expand_select),
+    ROW(SELECT_FROM_TWO, "v", expand_select_from_two),
+    ROW(BLEND, "vm", expand_blend),
+    ROW(CONVERT, "cv", expand_convert),
+    ROW(COMPRESS, "cvm", expand_compress),
+    ROW(MASK_REDUCTION, "cv", expand_mask_reduction),
 #undef ROW
 };
 
@@ -458,8 +473,8 @@ bool expand_vector_intrinsic(Parser *parser, Call *call) {
     for (const char *letter = EXPANDERS[row].head; *letter; letter++) {
         if (*letter == 'c')
             expansion.code = next_constant(&expansion);
- else if (*letter == 'a')
- expansion.address = next_scalar(&expansion);
+        else if (*letter == 'a')
+            expansion.address = next_scalar(&expansion);
         else
             *(*letter == 'v'   ? &expansion.subject
               : *letter == 'm' ? &expansion.mask

@@ -37,108 +37,113 @@ public class VectorBoxes {
         return sum;
     }
 
-    enum Work implements Hot
-    .Work {
-        DOT_PRODUCT{public long run(){FloatVector first = FloatVector.zero(FLOATS), second = first;
+    static long dotProduct() {
+        FloatVector first = FloatVector.zero(FLOATS), second = first;
         for (int i = 0; i + 16 <= SIZE; i += 16) {
             first = FloatVector.fromArray(FLOATS, floats, i).fma(FloatVector.fromArray(FLOATS, floats, i + 1), first);
             second = second.add(FloatVector.fromArray(FLOATS, floats, i + 8));
         }
         return Float.floatToIntBits(first.add(second).reduceLanes(ADD));
     }
-}
-, MASKED_TAIL{public long run(){
-      for (int i = 0; i < SIZE; i += INTS.length()){VectorMask<Integer> mask = INTS.indexInRange(i, SIZE);
-IntVector.fromArray(INTS, ints, i, mask).mul(3).intoArray(results, i, mask);
-}
-return results[SIZE - 1] + results[100] + ints[0];
-}
-}
-, QUOTES{public long run(){long found = 0;
-for (int i = 0; i < SIZE; i += BYTES.length()) {
-    VectorMask<Byte> mask = BYTES.indexInRange(i, SIZE);
-    ByteVector.fromArray(BYTES, text, i, mask).intoMemorySegment(segment, i, ByteOrder.nativeOrder(), mask);
-    found += ByteVector.fromMemorySegment(BYTES, segment, i, ByteOrder.nativeOrder(), mask).eq((byte)'"').trueCount();
-}
-return found;
-}
-}
-, ESCAPING{public long run(){return digest(sumFrom(sumFrom(at(3))));
-}
-}
-, CHOSEN{public long run(){IntVector kept = null, left = at(0), right = at(8);
-VectorMask<Integer> seen = ODD;
-for (int i = 0; i < 200; i++) {
-    IntVector swapped = left;
-    left = ints[i] > 0 ? right.rearrange(BACKWARD) : at(i);
-    right = swapped.add(1, seen);
-    seen = seen.xor(left.lt(right));
-    if (ints[i] > 900) kept = left;
-    if (ints[i] < -950) sink = seen;
-}
-return digest(kept) + digest(right) + seen.toLong() + ((VectorMask<?>)sink).toLong();
-}
-}
-, CROWDED{public long run(){IntVector a = at(0), b = at(1), c = at(2), d = at(3), e = at(4), f = at(5), g = at(6),
-                            h = at(7), j = at(8), k = at(9);
-IntVector l = at(10), m = at(11), n = at(12), o = at(13), p = at(14), q = at(15), r = at(16), s = at(17), t = at(18);
-for (int i = 0; i < 60; i++) {
-    IntVector first = a.add(at(i));
-    a = b;
-    b = c;
-    c = d;
-    d = e.mul(3);
-    e = f;
-    f = g;
-    g = h;
-    h = j;
-    j = k.sub(a);
-    k = l;
-    l = m;
-    m = n;
-    n = o;
-    o = p;
-    p = q;
-    q = r;
-    r = s;
-    s = t;
-    t = first;
-    sink = new int[200];
-    if (i % 16 == 0) sink = Integer.toString(i);
-}
-return digest(a.add(b)
-                  .add(c)
-                  .add(d)
-                  .add(e)
-                  .add(f)
-                  .mul(g)
-                  .add(h)
-                  .add(j)
-                  .add(k)
-                  .sub(l)
-                  .add(m)
-                  .add(n)
-                  .add(o)
-                  .mul(p)
-                  .add(q)
-                  .add(r)
-                  .add(s)
-                  .add(t));
-}
-}
-, SURPRISED{public long run(){IntVector sum = IntVector.zero(EIGHT);
-VectorMask<Integer> negative = EIGHT.maskAll(false);
-VectorShuffle<Integer> order = EIGHT.iotaShuffle(1, 1, true);
-for (int i = 0; i < 100; i++) {
-    sum = sum.add(at(i)).rearrange(order);
-    negative = negative.xor(sum.lt(0));
-    if (++rare == 25_050) System.out.println(sum + " " + negative + " " + order);
-}
-return digest(sum) + negative.toLong();
-}
-}
-, OUT_OF_BOUNDS {
-    public long run() {
+
+    static long maskedTail() {
+        for (int i = 0; i < SIZE; i += INTS.length()) {
+            VectorMask<Integer> mask = INTS.indexInRange(i, SIZE);
+            IntVector.fromArray(INTS, ints, i, mask).mul(3).intoArray(results, i, mask);
+        }
+        return results[SIZE - 1] + results[100] + ints[0];
+    }
+
+    static long quotes() {
+        long found = 0;
+        for (int i = 0; i < SIZE; i += BYTES.length()) {
+            VectorMask<Byte> mask = BYTES.indexInRange(i, SIZE);
+            ByteVector.fromArray(BYTES, text, i, mask).intoMemorySegment(segment, i, ByteOrder.nativeOrder(), mask);
+            found += ByteVector.fromMemorySegment(BYTES, segment, i, ByteOrder.nativeOrder(), mask)
+                         .eq((byte)'"')
+                         .trueCount();
+        }
+        return found;
+    }
+
+    static long escaping() { return digest(sumFrom(sumFrom(at(3)))); }
+
+    static long chosen() {
+        IntVector kept = null, left = at(0), right = at(8);
+        VectorMask<Integer> seen = ODD;
+        for (int i = 0; i < 200; i++) {
+            IntVector swapped = left;
+            left = ints[i] > 0 ? right.rearrange(BACKWARD) : at(i);
+            right = swapped.add(1, seen);
+            seen = seen.xor(left.lt(right));
+            if (ints[i] > 900) kept = left;
+            if (ints[i] < -950) sink = seen;
+        }
+        return digest(kept) + digest(right) + seen.toLong() + ((VectorMask<?>)sink).toLong();
+    }
+
+    static long crowded() {
+        IntVector a = at(0), b = at(1), c = at(2), d = at(3), e = at(4), f = at(5), g = at(6), h = at(7), j = at(8),
+                  k = at(9);
+        IntVector l = at(10), m = at(11), n = at(12), o = at(13), p = at(14), q = at(15), r = at(16), s = at(17),
+                  t = at(18);
+        for (int i = 0; i < 60; i++) {
+            IntVector first = a.add(at(i));
+            a = b;
+            b = c;
+            c = d;
+            d = e.mul(3);
+            e = f;
+            f = g;
+            g = h;
+            h = j;
+            j = k.sub(a);
+            k = l;
+            l = m;
+            m = n;
+            n = o;
+            o = p;
+            p = q;
+            q = r;
+            r = s;
+            s = t;
+            t = first;
+            sink = new int[200];
+            if (i % 16 == 0) sink = Integer.toString(i);
+        }
+        return digest(a.add(b)
+                          .add(c)
+                          .add(d)
+                          .add(e)
+                          .add(f)
+                          .mul(g)
+                          .add(h)
+                          .add(j)
+                          .add(k)
+                          .sub(l)
+                          .add(m)
+                          .add(n)
+                          .add(o)
+                          .mul(p)
+                          .add(q)
+                          .add(r)
+                          .add(s)
+                          .add(t));
+    }
+
+    static long surprised() {
+        IntVector sum = IntVector.zero(EIGHT);
+        VectorMask<Integer> negative = EIGHT.maskAll(false);
+        VectorShuffle<Integer> order = EIGHT.iotaShuffle(1, 1, true);
+        for (int i = 0; i < 100; i++) {
+            sum = sum.add(at(i)).rearrange(order);
+            negative = negative.xor(sum.lt(0));
+            if (++rare == 25_050) System.out.println(sum + " " + negative + " " + order);
+        }
+        return digest(sum) + negative.toLong();
+    }
+
+    static long outOfBounds() {
         IntVector sum = IntVector.zero(EIGHT);
         try {
             for (int i = 0; i < SIZE; i += 8) sum = sum.add(at(i));
@@ -147,14 +152,33 @@ return digest(sum) + negative.toLong();
             return digest(sum) + expected.getMessage().hashCode();
         }
     }
-}
-}
 
-public static void main(String[] arguments) throws Throwable {
-    for (int i = 0; i < SIZE; i++) {
-        floats[i] = ints[i] % 50;
-        text[i] = (byte)(32 + (ints[i] & 7));
+    static long library() {
+        long close = 0;
+        for (int i = 0; i < 64; i += 8) {
+            FloatVector x = FloatVector.fromArray(FLOATS, floats, i).mul(0.1f);
+            float[] powers = x.lanewise(EXP).add(x.lanewise(HYPOT, 3)).toArray();
+            for (int lane = 0; lane < 8; lane++) {
+                float same = floats[i + lane] * 0.1f;
+                if (Math.abs(powers[lane] / (Math.exp(same) + Math.hypot(same, 3)) - 1) < 1e-6) close++;
+            }
+        }
+        return close;
     }
-    Hot.repeatEach(Work.values(), 400);
-}
+
+    public static void main(String[] arguments) throws Throwable {
+        for (int i = 0; i < SIZE; i++) {
+            floats[i] = ints[i] % 50;
+            text[i] = (byte)(32 + (ints[i] & 7));
+        }
+        Hot.repeat("dotProduct", 400, VectorBoxes::dotProduct);
+        Hot.repeat("maskedTail", 400, VectorBoxes::maskedTail);
+        Hot.repeat("quotes", 400, VectorBoxes::quotes);
+        Hot.repeat("escaping", 400, VectorBoxes::escaping);
+        Hot.repeat("chosen", 400, VectorBoxes::chosen);
+        Hot.repeat("crowded", 400, VectorBoxes::crowded);
+        Hot.repeat("surprised", 400, VectorBoxes::surprised);
+        Hot.repeat("outOfBounds", 400, VectorBoxes::outOfBounds);
+        Hot.repeat("library", 400, VectorBoxes::library);
+    }
 }

@@ -110,7 +110,8 @@ public class VectorLoops {
         for (int i = from; i < to; i++) doubles[i] = Math.min(Math.max((double)odd[i], 0), 1) * Math.min(-0f, odd[i]);
         for (int i = from; i < to; i++) least = Math.min(least, odd[i]);
         for (int i = from; i < to; i++) greatest = Math.max(moreDoubles[i], greatest);
-        return Float.floatToIntBits(least) + Double.doubleToLongBits(greatest) + Arrays.hashCode(floats) + Arrays.hashCode(doubles);
+        return Float.floatToIntBits(least) + Double.doubleToLongBits(greatest) + Arrays.hashCode(floats) +
+            Arrays.hashCode(doubles);
     }
 
     static void backward(int[] target, int[] source, int from, int to, int distance) {
