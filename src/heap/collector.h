@@ -19,7 +19,9 @@ typedef struct CollectorPolicy {
     // Eden is used up: makes room and claims it. The claim is empty only if the heap is full.
     Claim (*claim)(size_t size, size_t wanted);
     void (*collect)(Demand demand, const char *cause); // returns when the collection is over
-    void (*stress)(void);                              // one collection of -XX:StressCollect
+    // Optional. Orders a marking that unloads classes, and does not wait for it. False if it cannot.
+    bool (*start_marking)(const char *cause);
+    void (*stress)(void); // one collection of -XX:StressCollect
     // The world is stopped, and stays so from the first of these through the second.
     void (*make_walkable)(const char *cause);
     void (*walk)(void (*visit)(Object *object, void *context), void *context);

@@ -398,7 +398,7 @@ static void notice_idleness(void) {
 // Demands.
 
 // A cycle that is under way may have marked what has died since, so it only hurries, and another follows.
-static void await_whole_marking(const char *cause) {
+static uint32_t demand_marking(const char *cause) {
     heap_hooks.stop_world(NULL, NULL);
     uint32_t number = ++demands_made;
     demand_cause = cause;
@@ -408,6 +408,16 @@ static void await_whole_marking(const char *cause) {
     else if (phase == PHASE_IDLE)
         collect_young_or_fully(cause, START_WITH_ALL_OLD);
     heap_hooks.resume_world();
+    return number;
+}
+
+static bool demand_marking_soon(const char *cause) {
+    demand_marking(cause);
+    return true;
+}
+
+static void await_whole_marking(const char *cause) {
+    uint32_t number = demand_marking(cause);
     for (uint32_t met; (int32_t)(number - (met = demands_met)) > 0;) sleep_safely(&demands_met, met, NO_DEADLINE);
 }
 
@@ -465,6 +475,7 @@ const CollectorPolicy g1_collector = {
     .initialize = generations_initialize,
     .claim = claim,
     .collect = collect_on_demand,
+    .start_marking = demand_marking_soon,
     .stress = stress,
     .make_walkable = make_walkable,
     .walk = generations_walk,

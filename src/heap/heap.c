@@ -137,11 +137,18 @@ void heap_collect_explicitly(void) {
 
 void heap_collect_for_tool(void) { collector->collect(DEMAND_EXPLICIT, "Diagnostic Command"); }
 
+static const char metadata_has_grown[] = "Metadata GC Threshold";
+
+// A budget for the process wants its memory at once.
+bool heap_start_marking_for_metadata(void) {
+    return collector->start_marking && !flags.MaxProcessMemory && collector->start_marking(metadata_has_grown);
+}
+
 void heap_collect_for_metadata(bool clears_soft_references) {
     if (clears_soft_references)
         collector->collect(DEMAND_LAST_RESORT, "Metadata GC Clear Soft References");
     else
-        collector->collect(DEMAND_UNLOADING, "Metadata GC Threshold");
+        collector->collect(DEMAND_UNLOADING, metadata_has_grown);
 }
 
 void heap_make_walkable(const char *cause) { collector->make_walkable(cause); }

@@ -61,6 +61,7 @@ uint64_t heap_allocated_by(const Mutator *mutator); // bytes since it was made
 void heap_collect_explicitly(void);                          // System.gc(); it honours DisableExplicitGC
 void heap_collect_for_tool(void);                            // the same, whatever that flag says
 void heap_collect_for_metadata(bool clears_soft_references); // a full collection, to unload classes
+bool heap_start_marking_for_metadata(void); // the like beside the program, without waiting; false if there is none
 
 // Under -XX:StressCollect, a place where another thread might have collected. It counts as an allocation.
 void heap_stress(void);

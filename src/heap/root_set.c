@@ -86,15 +86,16 @@ Object *root_compare_and_exchange(Handle slot, Object *expected, Object *object)
     }
 }
 
-// The slot is cleared at once, or a finalizer could revive its object after null was seen.
-Object *root_load_weak(Handle slot) {
-    Object *object = __atomic_load_n(slot, __ATOMIC_ACQUIRE), *live = barrier_after_weak_load(object);
+// The slot is cleared at once, or its object could be revived after null was seen.
+static inline Object *load_through(Handle slot, Object *(*barrier)(Object *object)) {
+    Object *object = __atomic_load_n(slot, __ATOMIC_ACQUIRE), *live = barrier(object);
     if (UNLIKELY(live != object) && __sync_bool_compare_and_swap(slot, object, NULL))
         chunk_of(slot)->set->was_cleared_early = true;
     return live;
 }
 
-Object *root_peek_weak(Handle slot) { return barrier_after_peek(__atomic_load_n(slot, __ATOMIC_ACQUIRE)); }
+Object *root_load_weak(Handle slot) { return load_through(slot, barrier_after_weak_load); }
+Object *root_peek_weak(Handle slot) { return load_through(slot, barrier_after_peek); }
 
 Handle root_allocate(RootSet *set, Object *object) {
     mutex_lock(&set->lock);

@@ -230,7 +230,7 @@ void barrier_log_range(void *first_slot, size_t size) {
     if (copier) mutex_unlock(&copier->lock);
 }
 
-// Marks do not change while the cleaning barrier is active, but the collector may end it at any time.
+// Marks do not change while the cleaning barrier is active.
 Object *barrier_filter_weak(Object *object) {
     if (barrier_is_active(BARRIER_CLEANING) && barrier_is_condemned_to_die(object)) return NULL;
     barrier_log(object);

@@ -252,10 +252,11 @@ static bool collect_young(const Cycle *cycle, Flip flip) {
     young_ended++;
     announce_progress();
     end_phase(cycle, generation, "Concurrent Relocate", &start);
-    LOG(GC_SIZING, INFO, "GC(%" PRIu64 ") Young: %zuK Copied: %zuK In place: %zuK Survivors: %zuK Old: %zuK Resident: %zuK%s",
-        cycle->id, outcome.condemned_bytes / KILOBYTE, (outcome.copied.fresh + outcome.copied.again) / KILOBYTE,
-        outcome.stayed_bytes / KILOBYTE, outcome.copied.survived / KILOBYTE, z_heap.old_bytes / KILOBYTE, regions.resident * REGION_SIZE / KILOBYTE,
-        outcome.ran_out_of_room ? " (out of room)" : "");
+    LOG(GC_SIZING, INFO,
+        "GC(%" PRIu64 ") Young: %zuK Copied: %zuK In place: %zuK Survivors: %zuK Old: %zuK Resident: %zuK%s", cycle->id,
+        outcome.condemned_bytes / KILOBYTE, (outcome.copied.fresh + outcome.copied.again) / KILOBYTE,
+        outcome.stayed_bytes / KILOBYTE, outcome.copied.survived / KILOBYTE, z_heap.old_bytes / KILOBYTE,
+        regions.resident * REGION_SIZE / KILOBYTE, outcome.ran_out_of_room ? " (out of room)" : "");
     if (!z_old_is_moving() && !end_moving_barrier()) return false;
     z_pacing_settle_memory(false);
     return true;
@@ -331,11 +332,13 @@ static bool await_leave_to_unload(void) {
     return true;
 }
 
-// The threads' copies of the barriers may go on saying more than this.
+// The cleaning barrier ends in a pause, since a thread may have loaded a referent that has been cleared since.
 static bool mark_revived_and_unload(const Cycle *cycle) {
-    active_barriers = BARRIER_MARKING;
+    CollectionRecord pause;
+    if (!begin_pause(cycle, &pause)) return false;
+    concurrent_hooks.set_barriers(BARRIER_MARKING);
+    end_pause(cycle, &pause, "Pause Mark End");
     for (bool is_over = false; !is_over;) {
-        CollectionRecord pause;
         if (!mark_with_classes()) return false;
         if (unloading_hooks.has_unreached() && !await_leave_to_unload()) return false;
         if (!begin_pause(cycle, &pause)) return false;
@@ -363,8 +366,7 @@ static bool end_marking_without_moving(const Cycle *cycle) {
 static bool relocate_old(const Cycle *cycle, bool is_thorough, int64_t *start) {
     size_t dead_regions = z_marking_sweep(is_thorough);
     for (bool is_first = true;; is_first = false, dead_regions = 0) {
-        size_t bytes =
-            z_marking_propose(z_pacing_relocation_budget(dead_regions), is_thorough || z_pacing_is_tight());
+        size_t bytes = z_marking_propose(z_pacing_relocation_budget(dead_regions), is_thorough || z_pacing_is_tight());
         if (is_first) end_phase(cycle, 'O', "Concurrent Select Relocation Set", start);
         if (!bytes) return !is_first || end_marking_without_moving(cycle);
         z_pacing_reserve_for_relocation(bytes);
@@ -525,7 +527,8 @@ static Claim claim(size_t size, size_t wanted) {
     bool is_humongous = size > LARGEST_ORDINARY_OBJECT;
     if (z_pacing_wants_young(0)) place_order("Allocation Rate", NULL);
     request.is_modest = z_pacing_is_modest(regions_for(size));
-    for (int64_t turn = z_pacing_next_turn(regions_for(size), request.is_modest); turn && os_monotonic_nanoseconds() < turn;)
+    for (int64_t turn = z_pacing_next_turn(regions_for(size), request.is_modest);
+         turn && os_monotonic_nanoseconds() < turn;)
         await_progress(progress, turn);
     if (!grant_within_room(&request)) claim_after_stall(&request);
     if (is_humongous && z_pacing_wants_young(0)) place_order("Allocation Rate", NULL);
@@ -542,6 +545,8 @@ static void collect_on_demand(Demand demand, const char *cause) {
     }
     for (uint32_t seen; seen = progress, old_ended < number;) await_progress(seen, NO_DEADLINE);
 }
+
+static bool start_marking(const char *cause) { return place_order(cause, &(Order){.is_thorough = true}); }
 
 // It does not wait, so collections run back to back beside the program.
 static void stress(void) {
@@ -586,7 +591,9 @@ const CollectorPolicy z_collector = {.names = &names,
                                      .initialize = initialize,
                                      .claim = claim,
                                      .collect = collect_on_demand,
+                                     .start_marking = start_marking,
                                      .stress = stress,
                                      .make_walkable = make_walkable,
                                      .walk = generations_walk,
-                                     .committed = committed, .notice_idleness = notice_idleness};
+                                     .committed = committed,
+                                     .notice_idleness = notice_idleness};

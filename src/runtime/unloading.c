@@ -286,7 +286,8 @@ bool unloading_make_room(Thread *thread, const Loader *loader) {
     size_t size = metaspace_mortal_size();
     if (UNLIKELY(size > next_collection) && flags.ClassUnloading) {
         next_collection = 2 * size;
-        unloading_collect(thread, collect_keeping_soft);
+        // Only a thread that waits keeps the compiler from deferring the unloading once more.
+        if (was_deferred || !heap_start_marking_for_metadata()) unloading_collect(thread, collect_keeping_soft);
     }
     budget_expect_file_pages(PAGES_OF_A_CLASS);
     if (!is_boot && !budget_admit(thread, 0)) {

@@ -113,6 +113,39 @@ public class Collecting {
                                               live.refersTo(null)));
     }
 
+    /** Says when it has defined each class, so that the log shows whether it waited for the collector. */
+    static void defining() throws Exception {
+        for (int i = 0; i < 400; i++) {
+            garbage = plugin();
+            System.out.println("defined");
+            Thread.sleep(1);
+        }
+    }
+
+    /** It interns the texts of dead strings throughout a collection that has an object to finalize. */
+    static void interning() throws Exception {
+        String[] strings = new String[2000];
+        int twins = 0;
+        for (int round = 0; round < 12; round++) {
+            String prefix = round + " ";
+            garbage = new Finalizable();
+            Arrays.setAll(strings, i -> (prefix + i).intern());
+            System.gc();
+            garbage = null;
+            Arrays.fill(strings, null);
+            Thread collection = Thread.ofPlatform().start(System::gc);
+            for (int i = 0; i < strings.length && collection.isAlive(); i++) {
+                strings[i] = (prefix + i).intern();
+                for (int earlier = Math.max(i - 100, 0); earlier < i; earlier++) {
+                    twins += (prefix + earlier).intern() != strings[earlier] ? 1 : 0;
+                }
+                Thread.sleep(0, 200_000);
+            }
+            collection.join();
+        }
+        System.out.println("twins: " + twins);
+    }
+
     static long residentMegabytes() throws Exception {
         return Long.parseLong(Files.readString(Path.of("/proc/self/statm")).split(" ")[1]) / 256;
     }

@@ -79,3 +79,19 @@ def overhead_limit(context: Context) -> None:
     flags = (_PARALLEL, "-Xmx32m", "-XX:GCTimeLimit=80", "-XX:GCHeapFreeLimit=5")
     context.ours(*flags, *_show(context, "strangle")).expect(stdout="^GC overhead limit exceeded$")
     context.ours(*flags, "-XX:-UseGCOverheadLimit", *_show(context, "strangle")).expect(stdout="^Java heap space$")
+
+
+@scenario
+def defining_a_class_waits_for_no_marking(context: Context) -> None:
+    flags = ("-Xint", "-XX:MetaspaceSize=128k", "-XX:StressCollectorDelay=20000", "-Xlog:gc,class+unload")
+    for collector in (_G1, "-XX:+UseZGC"):
+        outcome = context.ours(collector, *flags, *_show(context, "defining"))
+        outcome.expect(stdout=r"unloading class Collecting\$Plugin")
+        markings = re.findall(r"(?:Mark Cycle|Metadata GC Threshold\))$(.*?)unloading", outcome.stdout, re.M | re.S)
+        outcome.require(any("defined" in each for each in markings), "no class was defined during a marking")
+
+
+@scenario
+def an_interned_string_has_no_twin(context: Context) -> None:
+    flags = ("-XX:+UseZGC", "-XX:StressCollectorDelay=20000", "-XX:StressSeed=1")
+    context.ours(*flags, *_show(context, "interning")).expect(stdout="^twins: 0$")
