@@ -38,6 +38,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, UseParallelGC, false, ANY, "The generational collector with several workers.") \
     X(BOOL, UseG1GC, false, ANY, "The collector that marks while the program runs, and evacuates old regions a few at a time. It is the default with 2 processors and 2 GB.") \
     X(BOOL, UseZGC, false, ANY, "Selects the low-pause collector, which marks and moves objects while the program runs.") \
+    X(SIZE, SoftMaxHeapSize, 0, ANY, "Under `UseZGC`, old collections start early enough to keep the heap near this size. 0 sets no such goal.") \
     X(BOOL, UseShenandoahGC, false, ANY, "Warns, and runs the default collector.") \
     X(BOOL, UseEpsilonGC, false, ANY, "Warns, and runs the default collector.") \
     X(INT, ParallelGCThreads, 0, RANGE(0, INT32_MAX), "The most threads that work in a pause, up to 64. 0 derives it from the processors.") \
@@ -153,7 +154,6 @@ typedef const char *FLAG_STRING; // null when not given
     X(INT, MinHeapFreeRatio, 40) \
     X(INT, MaxHeapFreeRatio, 70) \
     X(INT, AdaptiveSizePolicyWeight, 10) \
-    X(SIZE, SoftMaxHeapSize, 0) \
     X(SIZE, PretenureSizeThreshold, 0) \
     X(INT, MinMetaspaceFreeRatio, 40) \
     X(INT, MaxMetaspaceFreeRatio, 70) \

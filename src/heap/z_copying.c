@@ -53,9 +53,10 @@ size_t z_copiers_old_moved(void) {
 // Room for copies.
 
 // The caller holds the lock of the regions.
-static size_t region_with_room(Generation generation, size_t size) {
+static size_t region_with_room(Generation generation, Fate fate, size_t size) {
     size_t *open = &z_heap.open_regions[generation];
     if (*open != NO_REGION && regions.table[*open].used + size <= REGION_SIZE) return *open;
+    if (fate != FATE_OLD_MOVES && regions.in_use + z_compaction_reserve() >= regions.ceiling) return NO_REGION;
     size_t index = regions_find_free(1);
     if (index == NO_REGION) return index;
     z_heap.regions[index].flip = z_heap.flips;
@@ -65,14 +66,14 @@ static size_t region_with_room(Generation generation, size_t size) {
 }
 
 // At least `size` bytes, and up to `wanted`.
-static Claim carve(Generation generation, size_t size, size_t wanted) {
-    if (z_heap.is_out_of_room) return (Claim){0};
+static Claim carve(Generation generation, Fate fate, size_t size, size_t wanted) {
+    if (fate == FATE_YOUNG_MOVES && z_heap.young_has_no_room) return (Claim){0};
     size = align_up(size + Z_COPY_STEP, MARK_BLOCK_SIZE);
     mutex_lock(&regions.lock);
-    size_t index = region_with_room(generation, size);
+    size_t index = region_with_room(generation, fate, size);
     Claim claim = {0};
     if (index == NO_REGION) {
-        z_heap.is_out_of_room = true;
+        if (fate == FATE_YOUNG_MOVES) z_heap.young_has_no_room = true;
     } else {
         Region *region = &regions.table[index];
         size = MINIMUM(MAXIMUM(size, wanted), REGION_SIZE - region->used);
@@ -85,21 +86,25 @@ static Claim carve(Generation generation, size_t size, size_t wanted) {
     return claim;
 }
 
-// Buffers grow with their use, so what a flip drops is a small share of what was copied.
-Object *z_allocate_copy(CopyBuffer *buffer, Generation generation, size_t size) {
-    size_t wanted = MINIMUM(MAXIMUM(align_up(buffer->taken / 4, MARK_BLOCK_SIZE), SMALLEST_BUFFER), LARGEST_BUFFER);
-    bool keeps_buffer = buffer->end - buffer->top > MARK_BLOCK_SIZE;
-    Claim claim = carve(generation, size, keeps_buffer ? 0 : wanted);
+// Buffers grow with their use, so what a flip drops is a small share of what was copied. Mostly the new one continues
+// the old. If not, the one with more left is kept.
+Object *z_allocate_copy(CopyBuffer *buffer, Generation generation, Fate fate, size_t size) {
+    size_t wanted = MINIMUM(align_up(MAXIMUM(buffer->taken / 4, 4 * size), SMALLEST_BUFFER), LARGEST_BUFFER);
+    Claim claim = carve(generation, fate, size, wanted);
     if (!claim.start) return NULL;
     buffer->taken += (size_t)(claim.end - claim.start);
-    if (!keeps_buffer) buffer->top = claim.start + size, buffer->end = claim.end;
+    if (claim.start == buffer->end && (uintptr_t)claim.start % REGION_SIZE) claim.start = buffer->top;
+    if (claim.start == buffer->top || claim.end - (claim.start + size) > buffer->end - buffer->top) {
+        buffer->top = claim.start + size;
+        buffer->end = claim.end;
+    }
     return (Object *)claim.start;
 }
 
 // Reading is not enough to fault a page in, and other copiers may be at work, so it adds zero.
 void z_prepare_old_room(size_t size) {
     mutex_lock(&regions.lock);
-    size_t index = region_with_room(GENERATION_OLD, size);
+    size_t index = region_with_room(GENERATION_OLD, FATE_YOUNG_MOVES, size);
     uint8_t *start = index == NO_REGION ? NULL : region_top(index);
     mutex_unlock(&regions.lock);
     if (!start) return;
@@ -130,11 +135,12 @@ Object *z_keep_in_place(Object *object, bool *must_scan) {
     return object;
 }
 
-Object *z_fail_to_copy(Object *object, uint64_t header, bool *must_scan) {
+Object *z_fail_to_copy(Object *object, uint64_t header, size_t size, bool *must_scan) {
     if (!atomic_compare_exchange_strong(&object->header, &header, header | HEADER_SELF_FORWARDED))
         return z_forwardee(object, header);
     ZRegion *region = &z_heap.regions[region_index(object)];
     set_start(object);
+    region->live += (uint32_t)size;
     region->retained = region->failed = *must_scan = true;
     return object;
 }

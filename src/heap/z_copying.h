@@ -57,17 +57,20 @@ typedef struct ZHeap {
     unsigned tenuring_threshold;
     size_t open_regions[GENERATION_COUNT]; // where buffers come from, under the lock of the regions
     _Atomic size_t old_bytes;
-    _Atomic bool is_out_of_room; // since the last flip
+    _Atomic bool young_has_no_room; // in this young collection
     unsigned worker_count, shared_count;
     Copier *shared, *workers;
 } ZHeap;
 extern ZHeap z_heap;
 
+// Regions that only the moving of old objects may take, so that a full heap can still be compacted.
+static inline size_t z_compaction_reserve(void) { return __atomic_load_n(&regions.ceiling, __ATOMIC_RELAXED) / 24; }
+
 void z_copying_initialize(void);
 void z_copiers_lock(void); // all the shared ones
 void z_copiers_unlock(void);
 CopyCounts z_copiers_reset(void);     // while none is in use: drops their buffers, and takes their counts
-size_t z_copiers_old_moved(void); // any thread
+size_t z_copiers_old_moved(void);     // any thread
 void z_prepare_old_room(size_t size); // so that the next copies of that much cause no page fault
 
 static inline _Atomic uint8_t *z_fate_at(const void *address) {
@@ -94,9 +97,9 @@ static inline uint64_t z_starts_at(const void *address) {
         for (uint64_t object##_bits = z_starts_at(object##_block); object##_bits; object##_bits &= object##_bits - 1) \
             for (Object *object = (Object *)object##_block + __builtin_ctzll(object##_bits); object; object = NULL)
 
-Object *z_allocate_copy(CopyBuffer *buffer, Generation generation, size_t size); // null if the heap is full
+Object *z_allocate_copy(CopyBuffer *buffer, Generation generation, Fate fate, size_t size); // null: no room
 Object *z_keep_in_place(Object *object, bool *must_scan);
-Object *z_fail_to_copy(Object *object, uint64_t header, bool *must_scan);
+Object *z_fail_to_copy(Object *object, uint64_t header, size_t size, bool *must_scan);
 
 static inline Object *z_forwardee(Object *object, uint64_t header) {
     if ((header & (HEADER_SELF_FORWARDED | HEADER_LOCK_MASK)) < HEADER_FORWARDED) return NULL;
@@ -132,8 +135,8 @@ SPECIALIZED Object *z_relocate(Copier *copier, Object *object, unsigned tenuring
     if (LIKELY((ptrdiff_t)(size + Z_COPY_STEP) <= buffer->end - buffer->top)) {
         copy = (Object *)buffer->top;
         buffer->top += size;
-    } else if (!(copy = z_allocate_copy(buffer, generation, size))) {
-        return z_fail_to_copy(object, header, must_scan);
+    } else if (!(copy = z_allocate_copy(buffer, generation, fate, size))) {
+        return z_fail_to_copy(object, header, size, must_scan);
     }
     __builtin_prefetch((uint8_t *)copy + 8 * CACHE_LINE_SIZE, 1);
     z_copy_bytes(copy, object, size);

@@ -122,7 +122,7 @@ size_t z_marking_propose(size_t budget, bool is_needed) {
     for (; count < candidates.count && live + candidates.items[candidates.count - 1 - count].live <= budget; count++)
         live += candidates.items[candidates.count - 1 - count].live;
     size_t gain = count * REGION_SIZE - live;
-    if (gain < MAXIMUM(z_heap.old_bytes / (is_needed ? 64 : 12), REGION_SIZE)) return 0;
+    if (gain < MAXIMUM(z_heap.old_bytes / (is_needed ? 128 : 12), REGION_SIZE)) return 0;
     while (count--) z_old_propose(VECTOR_POP(&candidates).region);
     return live;
 }

@@ -39,7 +39,8 @@ static _Atomic size_t allocated_at_thorough;
 static _Atomic int64_t idle_collection_allowed_at;
 static _Atomic int64_t young_ends_at, old_ends_at; // as expected; 0 if none is under way
 static _Atomic int64_t next_turn;
-static _Atomic bool was_held_back, reserve_is_waived;
+static _Atomic bool was_held_back;
+static _Atomic Waiver waiver;
 static _Atomic double promotion = 0.1; // the recent share of eden that became old
 
 static size_t old_threshold, live;
@@ -60,7 +61,7 @@ static size_t in_use(void) { return __atomic_load_n(&regions.in_use, __ATOMIC_RE
 static size_t old_regions(void) { return regions_for(z_heap.old_bytes); }
 
 // Two edens are in use at a time.
-static size_t affordable_eden(void) { return MAXIMUM(less(ceiling(), old_regions()) / 4, 1); }
+static size_t affordable_eden(void) { return MAXIMUM(less(ceiling(), old_regions() + z_compaction_reserve()) / 4, 1); }
 
 static void set_eden(size_t wanted) {
     size_t least = flags.NewSize ? flags.NewSize / REGION_SIZE / 2 : LEAST_EDEN;
@@ -98,16 +99,23 @@ bool z_pacing_is_modest(size_t span) {
     return span == 1 && last_time - before > MODEST_INTERVAL;
 }
 
-static size_t relocation_reserve(void) { return relocation_goal ? regions_for(less(relocation_goal, z_copiers_old_moved())) : 0; }
-static size_t reserve(void) { return reserve_is_waived ? 0 : copy_reserve + relocation_reserve(); }
+static size_t relocation_reserve(void) {
+    return relocation_goal ? regions_for(less(relocation_goal, z_copiers_old_moved())) : 0;
+}
+
+static size_t reserve(void) {
+    size_t for_old = waiver == WAIVE_ALL ? 0 : z_compaction_reserve();
+    return (waiver ? 0 : copy_reserve) + MAXIMUM(relocation_reserve(), for_old);
+}
+
 static size_t room(void) { return less(ceiling(), in_use() + reserve()); }
 
 bool z_pacing_has_room(size_t span, bool is_modest) {
-    return in_use() + span + less(reserve(), is_modest ? copy_reserve / 2 : 0) <= ceiling();
+    return in_use() + span + less(reserve(), is_modest && !waiver ? copy_reserve / 2 : 0) <= ceiling();
 }
 
 void z_pacing_note_stall(void) { was_held_back = true; }
-void z_pacing_waive_reserve(void) { reserve_is_waived = true; }
+void z_pacing_waive(Waiver wanted) { waiver = MAXIMUM(waiver, wanted); }
 size_t z_pacing_capacity(void) { return MAXIMUM(capacity, in_use()); }
 
 // The later a collection is, the longer it is expected to take still.
@@ -210,10 +218,12 @@ static double expected_old_duration(void) { return old_nanoseconds_per_region * 
 // One that could find little garbage is left until an allocation stalls.
 bool z_pacing_wants_old(void) {
     size_t old = old_regions(), growth = (size_t)(1.25 * old_growth * expected_old_duration());
-    bool is_nearly_due = old + growth + 2 * eden + copy_reserve + old / 16 > ceiling();
+    bool is_nearly_due = old + growth + 2 * eden + copy_reserve + z_compaction_reserve() + old / 16 > ceiling();
     bool is_over_soft_limit = flags.SoftMaxHeapSize && old + 2 * eden > flags.SoftMaxHeapSize / REGION_SIZE;
     return old > old_threshold || ((is_nearly_due || is_over_soft_limit) && old > live + less(ceiling(), live) / 8);
 }
+
+bool z_pacing_is_starved(void) { return !room(); }
 
 bool z_pacing_is_tight(void) { return is_pressed() || old_regions() + 2 * eden > ceiling() / 4 * 3; }
 
@@ -226,7 +236,7 @@ void z_pacing_begin_old(void) {
 // The copies get half of what the young generation does not need, so that the program can go on meanwhile.
 size_t z_pacing_relocation_budget(size_t dead_regions) {
     size_t free = less(ceiling() + dead_regions, old_regions());
-    size_t spare = MAXIMUM(less(free, 2 * eden + copy_reserve) / 2, free / 8);
+    size_t spare = MAXIMUM(less(free, 2 * eden + copy_reserve) / 2, MINIMUM(free, z_compaction_reserve()) * 3 / 4);
     return MINIMUM(spare, MAXIMUM(old_regions() / 4, LEAST_HEADROOM)) * REGION_SIZE;
 }
 
@@ -261,7 +271,8 @@ void z_pacing_end_old(bool was_requested) {
     old_threshold = MAXIMUM(live + MAXIMUM(was_requested ? live / 2 : live, LEAST_HEADROOM),
                             flags.InitialHeapSize / REGION_SIZE / 2);
     set_eden(was_requested ? 0 : eden);
-    if (in_use() + 2 * copy_reserve < ceiling()) reserve_is_waived = false;
+    size_t spare = less(ceiling(), in_use() + z_compaction_reserve());
+    if (spare) waiver = spare > 2 * copy_reserve ? WAIVE_NOTHING : MINIMUM(waiver, WAIVE_YOUNG_COPIES);
 }
 
 // In steps, since allocation waits for the same lock.

@@ -15,7 +15,9 @@ bool z_pacing_is_modest(size_t span);
 bool z_pacing_has_room(size_t span, bool is_modest);
 int64_t z_pacing_next_turn(size_t span, bool is_modest); // when it may take them; 0 for now
 void z_pacing_note_stall(void);
-void z_pacing_waive_reserve(void); // the room for copies, until an old collection leaves enough
+// Lets the program take room that is kept for copies, until an old collection leaves enough.
+typedef enum Waiver { WAIVE_NOTHING, WAIVE_YOUNG_COPIES, WAIVE_ALL } Waiver;
+void z_pacing_waive(Waiver wanted);
 size_t z_pacing_capacity(void);
 
 // The collector's thread.
@@ -25,7 +27,8 @@ YoungPlan z_pacing_young_plan(void);
 unsigned z_pacing_workers(void);
 int64_t z_pacing_old_slice(void); // nanoseconds that old work goes on for, even though a young collection is due
 bool z_pacing_wants_old(void);
-bool z_pacing_is_tight(void); // even a small gain is worth a relocation
+bool z_pacing_is_starved(void); // the program has no room
+bool z_pacing_is_tight(void);   // even a small gain is worth a relocation
 void z_pacing_begin_old(void);
 // The bytes that one round may copy, once that many more regions are free; and what it has chosen to.
 size_t z_pacing_relocation_budget(size_t dead_regions);

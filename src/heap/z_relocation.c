@@ -332,7 +332,6 @@ void z_young_flip(YoungPlan chosen, Marker *marker) {
     z_copiers_reset();
     z_heap.flips++;
     z_heap.tenuring_threshold = MINIMUM(plan.tenuring_threshold, HEADER_AGE_MASK);
-    z_heap.is_out_of_room = false;
     z_heap.open_regions[GENERATION_YOUNG] = NO_REGION;
     open_region = z_heap.open_regions[GENERATION_OLD];
     open_region_used = open_region == NO_REGION ? 0 : regions.table[open_region].used;
@@ -383,7 +382,9 @@ static void keep_self_forwarded(size_t index) {
 // collection can free it.
 static bool stays_young(size_t index) {
     ZRegion *region = &z_heap.regions[index];
-    if (plan.promotes_all || region->holds_roots || region->failed || region->age++ >= flags.MaxTenuringThreshold) return false;
+    unsigned age = region->age++;
+    if (plan.promotes_all || region->holds_roots || (region->failed && age) || age >= flags.MaxTenuringThreshold)
+        return false;
     return regions.table[index].span ? object_class((Object *)region_start(index))->shape == SHAPE_PRIMITIVE_ARRAY
                                      : region->live < DENSE_REGION_BYTES;
 }
@@ -391,12 +392,12 @@ static bool stays_young(size_t index) {
 static void retain_young(size_t index) {
     size_t bytes = region_bytes_used(index);
     allocator_count_bytes((ptrdiff_t)bytes);
+    if (z_heap.regions[index].failed) keep_self_forwarded(index);
     if (stays_young(index)) {
         clear_starts(index);
         z_heap.regions[index] = (ZRegion){.age = z_heap.regions[index].age};
         return;
     }
-    if (z_heap.regions[index].failed) keep_self_forwarded(index);
     z_heap.regions[index] = (ZRegion){0};
     z_heap.old_bytes += bytes;
     mutex_lock(&regions.lock);
@@ -405,16 +406,16 @@ static void retain_young(size_t index) {
 }
 
 YoungOutcome z_young_release(void) {
-    YoungOutcome outcome = {.condemned_bytes = condemned_bytes, .ran_out_of_room = z_heap.is_out_of_room};
+    YoungOutcome outcome = {.condemned_bytes = condemned_bytes, .ran_out_of_room = z_heap.young_has_no_room};
     VECTOR_FOR_EACH (index, &young) {
- outcome.stayed_bytes += z_heap.regions[*index].live;
- (z_heap.regions[*index].retained ? retain_young : free_region)(*index);
-}
+        outcome.stayed_bytes += z_heap.regions[*index].live;
+        (z_heap.regions[*index].retained ? retain_young : free_region)(*index);
+    }
     young.count = 0;
     allocator_count_bytes(-(ptrdiff_t)condemned_bytes);
     z_copiers_lock();
     outcome.copied = z_copiers_reset();
-    z_heap.is_out_of_room = false;
+    z_heap.young_has_no_room = false;
     z_copiers_unlock();
     return outcome;
 }

@@ -364,7 +364,7 @@ static bool end_marking_without_moving(const Cycle *cycle) {
 }
 
 static bool relocate_old(const Cycle *cycle, bool is_thorough, int64_t *start) {
-    size_t dead_regions = z_marking_sweep(is_thorough);
+    size_t dead_regions = z_marking_sweep(is_thorough || z_pacing_is_starved());
     for (bool is_first = true;; is_first = false, dead_regions = 0) {
         size_t bytes = z_marking_propose(z_pacing_relocation_budget(dead_regions), is_thorough || z_pacing_is_tight());
         if (is_first) end_phase(cycle, 'O', "Concurrent Select Relocation Set", start);
@@ -468,22 +468,20 @@ typedef struct Request {
     Claim claim;
 } Request;
 
-static bool grant(void *context) {
-    Request *request = context;
+static bool grant(Request *request) {
     request->claim = allocator_claim(request->size, request->wanted, true);
     return request->claim.start;
 }
 
-static bool grant_within_room(Request *request) {
+static bool grant_within_room(void *context) {
+    Request *request = context;
     return z_pacing_has_room(regions_for(request->size), request->is_modest) && grant(request);
 }
 
 static void claim_as_last_resort(Request *request) {
-    if (!heap_hooks.stop_world(grant, request)) return;
-    if (!grant(request)) {
-        compact_wholly(FULL_LAST_RESORT, stall);
-        grant(request);
-    }
+    if (!heap_hooks.stop_world(grant_within_room, request)) return;
+    if (!grant_within_room(request)) compact_wholly(FULL_LAST_RESORT, stall);
+    if (!request->claim.start && !grant_within_room(request) && grant(request)) z_pacing_waive(WAIVE_ALL);
     heap_hooks.resume_world();
 }
 
@@ -507,7 +505,7 @@ static void claim_after_stall(Request *request) {
         size_t claimed = allocator_bytes_claimed();
         if (wait_for_room(request, NULL) || wait_for_room(request, &(Order){.clears_soft_references = true})) break;
         if (request->size <= LARGEST_ORDINARY_OBJECT && allocator_bytes_claimed() - claimed >= REGION_SIZE) continue;
-        z_pacing_waive_reserve();
+        z_pacing_waive(WAIVE_YOUNG_COPIES);
         claim_as_last_resort(request);
         break;
     }

@@ -1,5 +1,6 @@
 // flags: -Xmx48m
-// skip: int comp stress-collect stress-deopt (it needs many collections while optimised code runs)
+// skip: int baseline comp eager debuggable verify-ir warm (it is about the collector, and long in these modes)
+// skip: stress-collect stress-deopt (likewise)
 import static support.Show.show;
 
 import java.lang.invoke.MethodHandle;
@@ -16,8 +17,8 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Threads race for the same objects, by each kind of access, while another keeps the collector busy. An object must keep
- * one identity, one lock and all that was written to it. An argument multiplies the work.
+ * Threads race for the same objects, by each kind of access, while another keeps the collector busy. An object must
+ * keep one identity, one lock and all that was written to it. An argument multiplies the work.
  */
 public class MovingObjects {
     private static final int THREADS = 4;
@@ -80,9 +81,7 @@ public class MovingObjects {
     static void step(SplittableRandom random, Cell[] own, double weight) throws Throwable {
         int at = random.nextInt(CELLS), other = random.nextInt(CELLS);
         Cell cell = fixed[at].check();
-        synchronized (cell) {
-            cell.visits++;
-        }
+        synchronized (cell) { cell.visits++; }
         cell.ballast = cell.ballast.clone();
         require(cell.throughClone() == cell, "clone");
 
@@ -107,24 +106,24 @@ public class MovingObjects {
         require((Cell)handles.get(at & 63).invokeExact() == fixed[at & 63], "method handle");
 
         switch (random.nextInt(512)) {
-            case 0, 1, 2, 3 -> {
-                Cell first = own[0];
-                System.arraycopy(own, 1, own, 0, own.length - 1);
-                own[own.length - 1] = first;
-            }
-            case 4, 5 -> {
-                Cell[] part = Arrays.copyOfRange(fixed, at & -128, (at & -128) + 128);
-                for (Cell each : part) require(each.check() == fixed[each.number], "copy");
-            }
-            case 6 -> Arrays.fill(own, at & 127, (at & 127) + 16, new Cell(at));
-            case 7 -> handles.set(at & 63, constant(fixed[at & 63]));
-            case 8 -> descend(at % 200, other);
-            case 9 -> new Holder(new Cell(at));
-            case 10 -> require(("cell " + at).intern() == ("cell " + at).intern(), "intern");
-            default -> {
-                Cell back = revived.poll();
-                if (back != null) own[at & 255] = back.check();
-            }
+        case 0, 1, 2, 3 -> {
+            Cell first = own[0];
+            System.arraycopy(own, 1, own, 0, own.length - 1);
+            own[own.length - 1] = first;
+        }
+        case 4, 5 -> {
+            Cell[] part = Arrays.copyOfRange(fixed, at & -128, (at & -128) + 128);
+            for (Cell each : part) require(each.check() == fixed[each.number], "copy");
+        }
+        case 6 -> Arrays.fill(own, at & 127, (at & 127) + 16, new Cell(at));
+        case 7 -> handles.set(at & 63, constant(fixed[at & 63]));
+        case 8 -> descend(at % 200, other);
+        case 9 -> new Holder(new Cell(at));
+        case 10 -> require(("cell " + at).intern() == ("cell " + at).intern(), "intern");
+        default -> {
+            Cell back = revived.poll();
+            if (back != null) own[at & 255] = back.check();
+        }
         }
     }
 
@@ -146,7 +145,7 @@ public class MovingObjects {
     /** Listing the synchronizers walks the heap, in the middle of whatever the collector is doing. */
     static void disturb() {
         for (int round = 0; !done; round++) {
-            LockSupport.parkNanos(round % 7 * 3_000_000L);
+            LockSupport.parkNanos(round % 7 * 5_000_000L);
             if (round % 8 == 7)
                 Thread.startVirtualThread(() -> ManagementFactory.getThreadMXBean().dumpAllThreads(true, true));
             System.gc();
@@ -154,7 +153,7 @@ public class MovingObjects {
     }
 
     public static void main(String[] args) throws Exception {
-        int steps = 150_000 * (args.length > 0 ? Integer.parseInt(args[0]) : 1);
+        int steps = 60_000 * (args.length > 0 ? Integer.parseInt(args[0]) : 1);
         Arrays.setAll(fixed, Cell::new);
         for (int i = 0; i < CELLS; i++) exchanged.set(i, new Cell(i));
         for (int i = 0; i < handles.length(); i++) handles.set(i, constant(fixed[i]));

@@ -9,6 +9,7 @@ scenario = Scenarios("collectors")
 
 _G1 = "-XX:+UseG1GC"
 _PARALLEL = "-XX:+UseParallelGC"
+_Z = "-XX:+UseZGC"
 _CONCURRENT = "-XX:+ExplicitGCInvokesConcurrent"
 _SIZES = r" \d+M->\d+M\(\d+M\) \d+\.\d{3}ms$"
 
@@ -63,6 +64,38 @@ def g1_marking_finds_the_dead(context: Context) -> None:
 def g1_gives_memory_back_when_idle(context: Context) -> None:
     outcome = context.ours(_G1, "-Xmx1g", "-XX:HeapIdleDelay=200", "-Xlog:gc", *_show(context, "idle"))
     outcome.expect(stdout="G1 Periodic Collection(.|\n)*^given back$")
+
+
+@scenario
+def z_bean_names(context: Context) -> None:
+    def names(output: str) -> list[str]:  # which collection comes first is each VM's own affair
+        return [line for line in output.splitlines() if ": end of" not in line]
+
+    arguments = [_Z, "-Xmx64m", *_show(context, "names")]
+    outcome = context.ours(*arguments).expect(stdout="^ZGC Minor Pauses: end of GC pause, Allocation Rate$")
+    outcome.require(names(outcome.stdout) == names(context.hotspot(*arguments).expect().stdout), "the names differ")
+
+
+@scenario
+def z_needs_no_full_collection(context: Context) -> None:
+    outcome = context.ours(_Z, "-XX:+ZGenerational", "-Xmx96m", "-Xlog:gc,gc+phases", *_show(context, "fragment"))
+    for kind in ("Minor", "Major"):
+        outcome.expect(stdout=rf"GC\(\d+\) {kind} Collection \([A-Za-z ]+\) \d+M\(\d+%\)->\d+M\(\d+%\) \d+\.\d{{3}}s$")
+    outcome.expect(stdout=r"O: Concurrent Relocate \d+\.\d{3}ms$")
+    outcome.require("Pause Full" not in outcome.stdout, "there was a full collection")
+
+
+@scenario
+def z_marking_finds_the_dead(context: Context) -> None:
+    outcome = context.ours(_Z, "-XX:+VerifyHeap", "-Xlog:gc,class+unload", *_show(context, "dying"))
+    outcome.expect(stdout=r"^gone: \[true, true, true, false\]$").expect(stdout=r"unloading class Collecting\$Plugin")
+    outcome.require("Pause Full" not in outcome.stdout, "there was a full collection")
+
+
+@scenario
+def z_gives_memory_back_when_idle(context: Context) -> None:
+    outcome = context.ours(_Z, "-Xmx1g", "-XX:HeapIdleDelay=200", "-Xlog:gc", *_show(context, "idle"))
+    outcome.expect(stdout="Proactive(.|\n)*^given back$")
 
 
 @scenario

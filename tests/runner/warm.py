@@ -183,6 +183,18 @@ def other_vm_settings(context: Context) -> None:
 
 
 @scenario
+def other_barriers(context: Context) -> None:
+    application = _warmed(context)
+
+    def reuses_code() -> bool:
+        return bool(re.search(r"optimised methods +[1-9]", application.run(flags=("-XX:+UseZGC",))))
+
+    require(not reuses_code(), "code without the collector's barriers was used")
+    shutil.rmtree(application.cache)
+    require(any(reuses_code() for _ in range(3)), "code with them was not stored")
+
+
+@scenario
 def another_build(context: Context) -> None:
     home = shutil.copytree(context.jdk, context.folder / "jdk", symlinks=True)
     application = _warmed(replace(context, jdk=home))
