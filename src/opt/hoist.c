@@ -119,8 +119,8 @@ static bool is_safe_before_loop(Hoister *hoister, Node *node) {
 static void hoist_value(Hoister *hoister, Node *node) {
     Node *copy = node_copy(hoister->emitter->graph, node);
     if (node->operation == IR_THREAD_FIELD)
- copy->type = node->type;
- else if (node->operation != IR_LOAD) // what the loop's tests have shown no longer holds
+        copy->type = node->type;
+    else if (node->operation != IR_LOAD) // what the loop's tests have shown no longer holds
         copy->type = type_of_kind(node->kind);
     else if (node->access.field)
         copy->type = vm_field_type(hoister->emitter->compilation, node->access.field);

@@ -19,7 +19,7 @@ enum {
     WARM_BYTES = 100,
     HOT_BYTES = 325,
     PURSUED_BYTES = 600,
-    LARGE_CODE_BYTES = 2000, // a callee whose own optimised code is larger is called instead
+    LARGE_CODE_BYTES = 2000,    // a callee whose own optimised code is larger is called instead
     TIGHT_RECURSION_BYTES = 60, // such a method is inlined into itself twice, while the graph is small
     TIGHT_RECURSION_NODES = 200,
     MOST_DEPTH = 18,

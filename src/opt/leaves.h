@@ -42,4 +42,3 @@ uint64_t leaf_power(uint64_t base, uint64_t exponent);
 #define X(NAME, name) uint64_t leaf_##name(uint64_t operand);
 ELEMENTARY_FUNCTIONS(X)
 #undef X
-

@@ -109,8 +109,10 @@ static bool is_loop_phi(const Node *node) { return node->operation == IR_PHI && 
 static Node *lower_floating_extreme(Emitter *emitter, Relation first_wins, Node *first, Node *second) {
     if (is_loop_phi(second) && !is_loop_phi(first)) return lower_floating_extreme(emitter, first_wins, second, first);
     Kind kind = first->kind == KIND_FLOAT ? KIND_INT : KIND_LONG;
-    Node *first_bits = EMIT(emitter, IR_REINTERPRET, kind, first), *second_bits = EMIT(emitter, IR_REINTERPRET, kind, second);
-    Node *of_equals = EMIT(emitter, first_wins == WHEN_LESS ? IR_OR : IR_AND, kind, first_bits, second_bits); // two zeros
+    Node *first_bits = EMIT(emitter, IR_REINTERPRET, kind, first),
+         *second_bits = EMIT(emitter, IR_REINTERPRET, kind, second);
+    Node *of_equals =
+        EMIT(emitter, first_wins == WHEN_LESS ? IR_OR : IR_AND, kind, first_bits, second_bits); // two zeros
     Node *bits = emit_select(emitter, (Test){first_wins | WHEN_EQUAL, first, second}, of_equals, second_bits);
     if (!is_loop_phi(first)) bits = emit_select(emitter, (Test){first_wins, first, second}, first_bits, bits);
     bits = emit_select(emitter, (Test){WHEN_GREATER_OR_EQUAL, first, first}, bits, first_bits); // unless it is NaN

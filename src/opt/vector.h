@@ -60,7 +60,7 @@ typedef enum __attribute__((packed)) VectorOperation {
 typedef enum VectorPattern {
     PATTERN_INDICES,       // each lane holds its number
     PATTERN_LANE_BITS,     // 1 << its number, modulo its bits
-    PATTERN_BIT_COUNTS, // of its number within a block
+    PATTERN_BIT_COUNTS,    // of its number within a block
     PATTERN_REVERSED_BYTES // for PERMUTE_IN_BLOCKS
 } VectorPattern;
 

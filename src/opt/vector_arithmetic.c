@@ -37,8 +37,8 @@ Node *vector_constant(VectorBuilder *builder, Lanes lanes, int64_t bits) {
 }
 
 static bool is_constant_vector(const Node *node) {
-    return node->operation == IR_VECTOR && node->vector.operation == VECTOR_BROADCAST && node->vector.lanes.kind == KIND_LONG &&
-           is_constant(node->inputs[0]);
+    return node->operation == IR_VECTOR && node->vector.operation == VECTOR_BROADCAST &&
+           node->vector.lanes.kind == KIND_LONG && is_constant(node->inputs[0]);
 }
 
 static bool is_all(const Node *node, int64_t bits) { return is_constant_vector(node) && node->inputs[0]->bits == bits; }
@@ -163,7 +163,8 @@ static Node *floating_extreme(VectorBuilder *builder, bool is_minimum, Lanes lan
     Node *bound = is_constant_vector(left) ? left : right, *other = bound == left ? right : left;
     Value bits = {.bits = is_constant_vector(bound) ? (uint64_t)bound->inputs[0]->bits : UINT64_MAX};
     double number = lanes.kind == KIND_FLOAT ? bits.as_float : bits.as_double;
-    if (!isnan(number) && (lanes.kind == KIND_DOUBLE || (uint32_t)bits.bits == bits.bits >> 32) && !(is_minimum && number == 0 && signbit(number))) {
+    if (!isnan(number) && (lanes.kind == KIND_DOUBLE || (uint32_t)bits.bits == bits.bits >> 32) &&
+        !(is_minimum && number == 0 && signbit(number))) {
         Node *chosen = plain(builder, choice, lanes, bound, other);
         return is_minimum || bits.bits ? chosen : plain(builder, VECTOR_ADD, lanes, chosen, bound);
     }
@@ -240,8 +241,10 @@ static int64_t low_halves(unsigned width) { return (int64_t)(UINT64_MAX / ((UINT
 static Node *count_bits(VectorBuilder *builder, Lanes lanes, Node *value) {
     Lanes bytes = lanes_of(KIND_BYTE, lanes_size(lanes));
     Node *counts = vector_pattern(builder, bytes, PATTERN_BIT_COUNTS);
-    Node *low = plain(builder, VECTOR_PERMUTE_IN_BLOCKS, bytes, counts, with_constant(builder, VECTOR_AND, bytes, value, 0xf));
-    value = plain(builder, VECTOR_PERMUTE_IN_BLOCKS, bytes, counts, shifted(builder, VECTOR_SHIFT_RIGHT_UNSIGNED, bytes, value, 4));
+    Node *low =
+        plain(builder, VECTOR_PERMUTE_IN_BLOCKS, bytes, counts, with_constant(builder, VECTOR_AND, bytes, value, 0xf));
+    value = plain(builder, VECTOR_PERMUTE_IN_BLOCKS, bytes, counts,
+                  shifted(builder, VECTOR_SHIFT_RIGHT_UNSIGNED, bytes, value, 4));
     value = plain(builder, VECTOR_ADD, bytes, low, value);
     if (lanes.kind == KIND_LONG) return with_constant(builder, VECTOR_SUM_DIFFERENCES, bytes, value, 0);
     for (unsigned width = 8; width < bits_of(lanes); width *= 2)

@@ -29,7 +29,8 @@ Node *vector_convert(VectorBuilder *builder, Lanes from, Kind to, Node *value); 
 Node *vector_zero_extend(VectorBuilder *builder, Lanes from, Kind to, Node *value);
 Node *vector_clear_above(VectorBuilder *builder, unsigned size, Node *value);
 Node *vector_permute(VectorBuilder *builder, Lanes lanes, Node *value, Node *indices); // which wrap
-Node *vector_compress(VectorBuilder *builder, VectorOperation operation, Lanes lanes, Node *value, Node *mask); // or expand
+Node *vector_compress(VectorBuilder *builder, VectorOperation operation, Lanes lanes, Node *value,
+                      Node *mask); // or expand
 Node *vector_extract(VectorBuilder *builder, Lanes lanes, Node *value, unsigned index);
 Node *vector_identity(VectorBuilder *builder, VectorOperation reduction, Lanes lanes);
 // Floating sums and products are taken from the first lane to the last.

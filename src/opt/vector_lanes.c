@@ -123,14 +123,18 @@ Node *vector_permute(VectorBuilder *builder, Lanes lanes, Node *value, Node *ind
 Node *vector_compress(VectorBuilder *builder, VectorOperation operation, Lanes lanes, Node *value, Node *mask) {
     Emitter *emitter = builder->emitter;
     Operation move = operation == VECTOR_COMPRESS ? IR_COMPRESS_BITS : IR_EXPAND_BITS;
-    if (machine_has_vector((VectorInstruction){operation, lanes, 0, 0}) || lane_size(lanes.kind) < sizeof(int32_t) || !machine_supports(move))
+    if (machine_has_vector((VectorInstruction){operation, lanes, 0, 0}) || lane_size(lanes.kind) < sizeof(int32_t) ||
+        !machine_supports(move))
         return vector_binary(builder, operation, lanes, value, mask);
     Lanes ints = filling(KIND_INT, lanes_size(lanes)), bytes = lanes_of(KIND_BYTE, ints.count);
     Node *bits = vector_mask_to_bits(builder, ints, mask);
-    Node *chosen = emit_with_constant(emitter, IR_MULTIPLY, emit_with_constant(emitter, IR_EXPAND_BITS, bits, UINT64_MAX / UINT8_MAX), UINT8_MAX);
+    Node *chosen = emit_with_constant(
+        emitter, IR_MULTIPLY, emit_with_constant(emitter, IR_EXPAND_BITS, bits, UINT64_MAX / UINT8_MAX), UINT8_MAX);
     // Each number has its sign bit set, which then marks the lanes that are not to be zero.
-    Node *numbers = EMIT(emitter, move, KIND_LONG, constant_long(emitter->graph, (int64_t)UINT64_C(0x8786858483828180)), chosen);
-    numbers = vector_convert(builder, bytes, KIND_INT, vector_unary(builder, VECTOR_FROM_SCALAR, lanes_of(KIND_LONG, 1), numbers));
+    Node *numbers =
+        EMIT(emitter, move, KIND_LONG, constant_long(emitter->graph, (int64_t)UINT64_C(0x8786858483828180)), chosen);
+    numbers = vector_convert(builder, bytes, KIND_INT,
+                             vector_unary(builder, VECTOR_FROM_SCALAR, lanes_of(KIND_LONG, 1), numbers));
     Node *filled = vector_shift(builder, VECTOR_SHIFT_RIGHT, ints, numbers, constant_int(emitter->graph, 31));
     return vector_binary(builder, VECTOR_AND, ints, vector_permute(builder, ints, value, numbers), filled);
 }

@@ -1,8 +1,8 @@
 // Translates the body of a loop into vector nodes. Accesses keep their order, and all else is made on demand.
 //
 // Each value is computed in the narrowest lanes that serve: its user says how many of its low bits matter, and an
-// operation that looks at the high bits takes the narrowest lanes that hold its operands' ranges. Both sides of a branch
-// run, under masks; a phi becomes a blend.
+// operation that looks at the high bits takes the narrowest lanes that hold its operands' ranges. Both sides of a
+// branch run, under masks; a phi becomes a blend.
 #include "opt/vectorizer.h"
 
 typedef struct Translator {
@@ -17,11 +17,30 @@ typedef struct Translator {
 
 static const VectorOperation OPERATION_OF[OPERATION_COUNT] = {
 #define SAME(name) [IR_##name] = VECTOR_##name
-    SAME(ADD),         SAME(SUBTRACT),     SAME(MULTIPLY),      SAME(DIVIDE),         SAME(NEGATE),
-    SAME(AND),         SAME(OR),           SAME(XOR),           SAME(MINIMUM),        SAME(MAXIMUM),
-    SAME(SHIFT_LEFT),  SAME(SHIFT_RIGHT),  SAME(ROTATE_RIGHT),  SAME(LEADING_ZEROS),  SAME(TRAILING_ZEROS),
-    SAME(BIT_COUNT),   SAME(ABSOLUTE),     SAME(SQUARE_ROOT),   SAME(REVERSE_BYTES),  SAME(SHIFT_RIGHT_UNSIGNED),
-    SAME(FLOOR),       SAME(CEILING),      SAME(ROUND_TO_EVEN), [IR_FUSED_MULTIPLY_ADD] = VECTOR_MULTIPLY_ADD,
+    SAME(ADD),
+    SAME(SUBTRACT),
+    SAME(MULTIPLY),
+    SAME(DIVIDE),
+    SAME(NEGATE),
+    SAME(AND),
+    SAME(OR),
+    SAME(XOR),
+    SAME(MINIMUM),
+    SAME(MAXIMUM),
+    SAME(SHIFT_LEFT),
+    SAME(SHIFT_RIGHT),
+    SAME(ROTATE_RIGHT),
+    SAME(LEADING_ZEROS),
+    SAME(TRAILING_ZEROS),
+    SAME(BIT_COUNT),
+    SAME(ABSOLUTE),
+    SAME(SQUARE_ROOT),
+    SAME(REVERSE_BYTES),
+    SAME(SHIFT_RIGHT_UNSIGNED),
+    SAME(FLOOR),
+    SAME(CEILING),
+    SAME(ROUND_TO_EVEN),
+    [IR_FUSED_MULTIPLY_ADD] = VECTOR_MULTIPLY_ADD,
 #undef SAME
 };
 
@@ -57,7 +76,8 @@ static Kind exact_kind(const Node *first, const Node *second, Kind least, bool *
     if (kind_is_floating(first->kind)) return first->kind;
     for (unsigned size = lane_size(least); size < lane_size(first->kind); size *= 2) {
         if (range_within(range, type_of_kind(integer_of_size(size)))) return integer_of_size(size);
-        if ((*is_unsigned = range_within(range, type_range(0, (INT64_C(1) << 8 * size) - 1)))) return integer_of_size(size);
+        if ((*is_unsigned = range_within(range, type_range(0, (INT64_C(1) << 8 * size) - 1))))
+            return integer_of_size(size);
     }
     return first->kind;
 }
@@ -65,15 +85,17 @@ static Kind exact_kind(const Node *first, const Node *second, Kind least, bool *
 // Masks. Null stands for all lanes.
 
 static Node *both(Translator *translator, Kind kind, Node *first, Node *second) {
-    return !first || !second ? (first ? first : second)
-                             : vector_binary(translator->builder, VECTOR_AND, lanes_for(translator, kind), first, second);
+    return !first || !second
+               ? (first ? first : second)
+               : vector_binary(translator->builder, VECTOR_AND, lanes_for(translator, kind), first, second);
 }
 
 static Node *mask_of_test(Translator *translator, Test test, Kind kind) {
     Graph *graph = translator->emitter->graph;
     if (is_invariant(translator->loop, test.left) && is_invariant(translator->loop, test.right)) {
         Kind scalar = kind_on_stack(kind);
-        Node *all = emit_select(translator->emitter, test, constant_of(graph, scalar, -1), constant_of(graph, scalar, 0));
+        Node *all =
+            emit_select(translator->emitter, test, constant_of(graph, scalar, -1), constant_of(graph, scalar, 0));
         return vector_broadcast(translator->builder, lanes_for(translator, kind), all);
     }
     if (test.left->kind == KIND_REFERENCE) return give_up(translator);
@@ -95,14 +117,16 @@ static Node *mask_of_block(Translator *translator, const Block *block, Kind kind
     Node *mask = NULL;
     FOR_EACH_IN(predecessor, block->predecessors) {
         Node *arriving = mask_of_block(translator, predecessor, kind);
-        mask = mask ? vector_binary(translator->builder, VECTOR_OR, lanes_for(translator, kind), mask, arriving) : arriving;
+        mask = mask ? vector_binary(translator->builder, VECTOR_OR, lanes_for(translator, kind), mask, arriving)
+                    : arriving;
     }
     return mask;
 }
 
 static Node *active_mask(Translator *translator, Kind kind) {
-    return translator->active ? vector_mask_from_bits(translator->builder, lanes_for(translator, kind), translator->active)
-                              : NULL;
+    return translator->active
+               ? vector_mask_from_bits(translator->builder, lanes_for(translator, kind), translator->active)
+               : NULL;
 }
 
 // Choices: selects, and the phis inside the loop.
@@ -141,12 +165,14 @@ static Node *reversed(Translator *translator, Lanes lanes, Node *value) {
     VectorBuilder *builder = translator->builder;
     Lanes integers = integer_lanes(lanes);
     Node *last = vector_constant(builder, integers, lanes.count - 1);
-    return vector_permute(builder, lanes, value,
-                          vector_binary(builder, VECTOR_XOR, integers, vector_pattern(builder, lanes, PATTERN_INDICES), last));
+    return vector_permute(
+        builder, lanes, value,
+        vector_binary(builder, VECTOR_XOR, integers, vector_pattern(builder, lanes, PATTERN_INDICES), last));
 }
 
 static Node *broadcast(Translator *translator, Node *scalar, Kind kind) {
-    if (scalar->kind == KIND_LONG && kind != KIND_LONG) scalar = EMIT(translator->emitter, IR_CONVERT, KIND_INT, scalar);
+    if (scalar->kind == KIND_LONG && kind != KIND_LONG)
+        scalar = EMIT(translator->emitter, IR_CONVERT, KIND_INT, scalar);
     return vector_broadcast(translator->builder, lanes_for(translator, kind), scalar);
 }
 
@@ -158,7 +184,8 @@ static Node *counter_values(Translator *translator, Node *phi, Kind kind) {
     int64_t step = counter_step(translator->loop, phi);
     Node *trips = EMIT(emitter, IR_SUBTRACT, KIND_LONG, translator->position, vectorizer->start);
     if (phi->kind == KIND_INT) trips = EMIT(emitter, IR_CONVERT, KIND_INT, trips);
-    Node *first = EMIT(emitter, IR_ADD, phi->kind, phi->inputs[0], emit_with_constant(emitter, IR_MULTIPLY, trips, step));
+    Node *first =
+        EMIT(emitter, IR_ADD, phi->kind, phi->inputs[0], emit_with_constant(emitter, IR_MULTIPLY, trips, step));
     Node *gains = vector_binary(builder, VECTOR_MULTIPLY, lanes, vector_pattern(builder, lanes, PATTERN_INDICES),
                                 vector_constant(builder, lanes, step * vectorizer->direction));
     unsigned first_lane = translator->ahead + (vectorizer->direction < 0 ? lanes.count - 1u : 0);
@@ -216,22 +243,25 @@ static Node *translate(Translator *translator, Node *node, Kind kind) {
     case IR_LOAD: {
         Node *loaded = hash_table_get(&translator->values, node);
         is_unsigned = node->access.kind == KIND_CHAR || node->access.kind == KIND_BOOLEAN;
-        return loaded ? resized(translator, loaded, lane_kind(node->access.kind), kind, is_unsigned) : give_up(translator);
+        return loaded ? resized(translator, loaded, lane_kind(node->access.kind), kind, is_unsigned)
+                      : give_up(translator);
     }
     case IR_NARROW:
         return extended_values(translator, node, kind, lane_size(node->narrow_kind), node->narrow_kind == KIND_CHAR);
     case IR_ZERO_EXTEND: return extended_values(translator, node, kind, sizeof(int32_t), true);
     case IR_CONVERT:
-        if (kind_is_integer(exact) && kind_is_integer(node->kind)) return extended_values(translator, node, kind, sizeof(int32_t), false);
-        return resized(translator, resized(translator, value_of(translator, first, exact), exact, node->kind, false), node->kind,
-                       kind, false);
+        if (kind_is_integer(exact) && kind_is_integer(node->kind))
+            return extended_values(translator, node, kind, sizeof(int32_t), false);
+        return resized(translator, resized(translator, value_of(translator, first, exact), exact, node->kind, false),
+                       node->kind, kind, false);
     case IR_REINTERPRET: return resized(translator, value_of(translator, first, exact), node->kind, kind, false);
     case IR_SHIFT_LEFT:
     case IR_SHIFT_RIGHT:
     case IR_SHIFT_RIGHT_UNSIGNED:
     case IR_ROTATE_RIGHT: return shift_values(translator, node, kind);
     case IR_AND: // a mask of the low bits of what is narrow anyway
-        if (is_constant(node->inputs[1]) && first->operation == IR_LOAD && lane_size(first->access.kind) < lane_size(kind) &&
+        if (is_constant(node->inputs[1]) && first->operation == IR_LOAD &&
+            lane_size(first->access.kind) < lane_size(kind) &&
             node->inputs[1]->bits == (INT64_C(1) << 8 * lane_size(first->access.kind)) - 1)
             return extended_values(translator, node, kind, lane_size(first->access.kind), true);
         exact = kind;
@@ -252,9 +282,10 @@ static Node *translate(Translator *translator, Node *node, Kind kind) {
     }
     Lanes lanes = lanes_for(translator, exact);
     Node *operands[3] = {0};
-    for (unsigned index = 0; index < node->input_count; index++) operands[index] = value_of(translator, node->inputs[index], exact);
-    Node *value = operands[2] ? vector_instruction(builder, (VectorInstruction){operation, lanes, 0, 0}, operands[0],
-                                                   operands[1], operands[2])
+    for (unsigned index = 0; index < node->input_count; index++)
+        operands[index] = value_of(translator, node->inputs[index], exact);
+    Node *value = operands[2]   ? vector_instruction(builder, (VectorInstruction){operation, lanes, 0, 0}, operands[0],
+                                                     operands[1], operands[2])
                   : operands[1] ? vector_binary(builder, operation, lanes, operands[0], operands[1])
                                 : vector_unary(builder, operation, lanes, operands[0]);
     return resized(translator, value, exact, kind, false);
@@ -282,7 +313,8 @@ static void translate_access(Translator *translator, const Stream *stream) {
         place.access.shift = 0;
     }
     place.index = stream->index ? EMIT(emitter, IR_ADD, KIND_LONG, index, stream->index) : index;
-    int32_t lowest = stream->direction > 0 ? (int32_t)translator->ahead : 1 - (int32_t)(translator->ahead + lanes.count);
+    int32_t lowest =
+        stream->direction > 0 ? (int32_t)translator->ahead : 1 - (int32_t)(translator->ahead + lanes.count);
     place.access.offset = stream->offset + lowest * (int32_t)lane_size(lanes.kind);
 
     bool is_reversed = stream->direction != translator->vectorizer->direction;
@@ -355,8 +387,9 @@ static bool joins(const Loop *loop, Reduction *reduction, Node *node, unsigned d
 bool recognize_reduction(const Loop *loop, Reduction *reduction) {
     if (!joins(loop, reduction, reduction->phi->inputs[1], LONGEST_CHAIN)) return false;
     Operation operation = reduction->operation;
-    return kind_is_integer(reduction->phi->kind) ? operation_flags[operation] & IS_COMMUTATIVE && OPERATION_OF[operation]
-                                                 : operation == IR_MINIMUM || operation == IR_MAXIMUM;
+    return kind_is_integer(reduction->phi->kind)
+               ? operation_flags[operation] & IS_COMMUTATIVE && OPERATION_OF[operation]
+               : operation == IR_MINIMUM || operation == IR_MAXIMUM;
 }
 
 // What has joined the phi on the way to the node.
@@ -368,8 +401,8 @@ static Node *contribution_of(Translator *translator, const Reduction *reduction,
     if (read_link(translator->loop, reduction->phi, node, &link)) {
         Node *operand = value_of(translator, link.operand, lanes.kind);
         if (link.rest == reduction->phi && link.operation != IR_SUBTRACT) return operand;
-        return vector_binary(builder, OPERATION_OF[link.operation], lanes, contribution_of(translator, reduction, link.rest),
-                             operand);
+        return vector_binary(builder, OPERATION_OF[link.operation], lanes,
+                             contribution_of(translator, reduction, link.rest), operand);
     }
     Node *alternatives[node->input_count];
     for (unsigned index = first_alternative(node); index < node->input_count; index++)
@@ -379,8 +412,14 @@ static Node *contribution_of(Translator *translator, const Reduction *reduction,
 
 void translate_trips(Vectorizer *vectorizer, Node *position, unsigned ahead, Node *active, Node **contributions) {
     VectorBuilder *builder = &vectorizer->builder;
-    Translator translator = {vectorizer, builder, builder->emitter, vectorizer->loop, position, active,
-                             ahead,      {.arena = builder->emitter->graph->arena}};
+    Translator translator = {vectorizer,
+                             builder,
+                             builder->emitter,
+                             vectorizer->loop,
+                             position,
+                             active,
+                             ahead,
+                             {.arena = builder->emitter->graph->arena}};
     VECTOR_FOR_EACH (stream, &vectorizer->streams) translate_access(&translator, stream);
     for (unsigned index = 0; index < vectorizer->reduction_count; index++) {
         const Reduction *reduction = &vectorizer->reductions[index];

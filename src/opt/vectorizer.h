@@ -27,9 +27,9 @@ typedef struct Vectorizer {
     VectorBuilder builder;
     Loop *loop;
     Bound bound;
-    Node *start, *count;     // longs: the first position, and the trips that are sure to run
-    VECTOR(Stream) streams;  // in the order of the loop
-    int direction;           // of the first stream. Lanes lie as its elements do, so the last may be the earliest trip.
+    Node *start, *count;    // longs: the first position, and the trips that are sure to run
+    VECTOR(Stream) streams; // in the order of the loop
+    int direction;          // of the first stream. Lanes lie as its elements do, so the last may be the earliest trip.
     Reduction reductions[MOST_REDUCTIONS];
     unsigned reduction_count;
     unsigned copies; // of the body, in a loop that was unrolled by hand

@@ -391,7 +391,8 @@ static void restore_vectors(Emitter *emitter) { move_saved_vectors(emitter, fals
 
 static bool leaves_method(const MachineInstruction *instruction) {
     MachineOpcode opcode = instruction->opcode;
-    return instruction->base.flags & INSTRUCTION_CALLS || (opcode == MACHINE_CALL_LEAF && instruction->base.node->function) || opcode == MACHINE_RETURN ||
+    return instruction->base.flags & INSTRUCTION_CALLS ||
+           (opcode == MACHINE_CALL_LEAF && instruction->base.node->function) || opcode == MACHINE_RETURN ||
            opcode == MACHINE_UNWIND;
 }
 
@@ -733,7 +734,8 @@ static void emit_operation(Emitter *emitter, const MachineInstruction *instructi
     case MACHINE_DIVIDE: return emit_division(emitter, variant, width);
     case MACHINE_SHIFT: return emit_any_shift(emitter, variant, width, result);
     case MACHINE_BIT_COUNT: return emit_bit_count(assembler, variant, width, result, operand_at(emitter, 0));
-    case MACHINE_MOVE_BITS: return emit_move_bits(assembler, variant, result, register_at(emitter, 0), operand_at(emitter, 1));
+    case MACHINE_MOVE_BITS:
+        return emit_move_bits(assembler, variant, result, register_at(emitter, 0), operand_at(emitter, 1));
     case MACHINE_BYTE_SWAP: copy_source(emitter, number, 0); return emit_byte_swap(assembler, width, result);
     case MACHINE_FLOAT_BINARY: return emit_float_binary(emitter, variant, width, floating);
     case MACHINE_FLOAT_UNARY:

@@ -8,61 +8,61 @@
 
 // X(NAME, whether a null check may wait until after it). A comment lists the sources. A test is two sources, and
 // `test`, `test_width` and `condition`.
-#define MACHINE_OPCODES(X)                                                                                         \
-    X(NOTHING, false)                                                                                              \
-    X(LOAD, true)              /* source, of the Kind `variant`, in its stored form */                             \
-    X(ZERO_EXTEND, true)       /* source, of the Width `variant` */                                                \
-    X(SIGN_EXTEND, true)       /* likewise */                                                                      \
-    X(LOAD_FLOAT, true)        /* address */                                                                       \
-    X(CLASS_INDEX, true)       /* the address of an object */                                                      \
-    X(ADDRESS, true)           /* address */                                                                       \
-    X(DECODE, true)            /* stored reference */                                                              \
-    X(ENCODE, true)            /* reference */                                                                     \
-    X(ARITHMETIC, true)        /* left, right; `variant` is the Arithmetic */                                      \
-    X(MULTIPLY, true)          /* left, right */                                                                   \
-    X(NEGATE, true)            /* source */                                                                        \
-    X(MULTIPLY_HIGH, true)     /* left, right; `variant` is the Unary */                                           \
-    X(DIVIDE, false)           /* dividend, divisor; `variant` is the Division */                                  \
-    X(SHIFT, true)             /* source, count; `variant` is the Shift */                                         \
-    X(BIT_COUNT, true)         /* source; `variant` is the BitCount */                                             \
-    X(MOVE_BITS, true) /* source, mask; `variant` says whether it compresses */ \
-    X(BYTE_SWAP, true)         /* source */                                                                        \
-    X(FLOAT_BINARY, true)      /* left, right; `variant` is the FloatArithmetic */                                 \
-    X(FLOAT_UNARY, true)       /* source; likewise */                                                              \
-    X(FLOAT_ROUND, true)       /* source; `variant` is the Rounding */                                             \
-    X(MULTIPLY_ADD, true)      /* sum, left, right */                                                              \
-    X(INTEGER_TO_FLOAT, true)  /* source, of the Width `variant` */                                                \
-    X(FLOAT_TO_INTEGER, true)  /* likewise */                                                                      \
-    X(BITS_TO_FLOAT, true)     /* source */                                                                        \
-    X(FLOAT_TO_BITS, true)     /* source */                                                                        \
-    X(SET, true)               /* a test */                                                                        \
-    X(SELECT, true)            /* a test, the value if it holds, the value if not */                               \
-    X(STORE, false)            /* address, value */                                                                \
-    X(STORE_FLOAT, false)      /* address, value */                                                                \
-    X(UPDATE, false)           /* address, right; `variant` is the Arithmetic */                                   \
-    X(STORE_BARRIER, false)    /* address */                                                                       \
-    X(EXCHANGE, false)         /* address, value */                                                                \
-    X(FETCH_ADD, false)        /* address, value */                                                                \
-    X(COMPARE_EXCHANGE, false) /* address, value, expected value */                                                \
-    X(VECTOR, false) /* see VectorOperands; `variant` is the MaskSource */                                         \
-    X(FENCE, false)                                                                                                \
-    X(PAUSE, false)                                                                                                \
-    X(NEW_INSTANCE, false) /* class */                                                                             \
-    X(NEW_ARRAY, false)    /* class, length */                                                                     \
-    X(NEW_GROUP, false)    /* the class and length of an array that is as large */                                 \
-    X(LOCK, false)         /* object */                                                                            \
-    X(UNLOCK, false)       /* object */                                                                            \
-    X(POLL, false)                                                                                                 \
-    X(CALL, false)         /* the calls have no sources, only uses that know their targets */                      \
-    X(CALL_RUNTIME, false) /* `variant` is the RuntimeCall */                                                      \
-    X(CALL_LEAF, false)                                                                                            \
-    X(GUARD, false)  /* a test */                                                                                  \
-    X(JUMP, false)   /* to the first successor */                                                                  \
-    X(BRANCH, false) /* a test */                                                                                  \
-    X(SWITCH, false) /* index */                                                                                   \
-    X(RETURN, false) /* as a call */                                                                               \
-    X(UNWIND, false) /* as a call */                                                                               \
-    X(DEOPTIMIZE, false)                                                                                           \
+#define MACHINE_OPCODES(X)                                                                    \
+    X(NOTHING, false)                                                                         \
+    X(LOAD, true)              /* source, of the Kind `variant`, in its stored form */        \
+    X(ZERO_EXTEND, true)       /* source, of the Width `variant` */                           \
+    X(SIGN_EXTEND, true)       /* likewise */                                                 \
+    X(LOAD_FLOAT, true)        /* address */                                                  \
+    X(CLASS_INDEX, true)       /* the address of an object */                                 \
+    X(ADDRESS, true)           /* address */                                                  \
+    X(DECODE, true)            /* stored reference */                                         \
+    X(ENCODE, true)            /* reference */                                                \
+    X(ARITHMETIC, true)        /* left, right; `variant` is the Arithmetic */                 \
+    X(MULTIPLY, true)          /* left, right */                                              \
+    X(NEGATE, true)            /* source */                                                   \
+    X(MULTIPLY_HIGH, true)     /* left, right; `variant` is the Unary */                      \
+    X(DIVIDE, false)           /* dividend, divisor; `variant` is the Division */             \
+    X(SHIFT, true)             /* source, count; `variant` is the Shift */                    \
+    X(BIT_COUNT, true)         /* source; `variant` is the BitCount */                        \
+    X(MOVE_BITS, true)         /* source, mask; `variant` says whether it compresses */       \
+    X(BYTE_SWAP, true)         /* source */                                                   \
+    X(FLOAT_BINARY, true)      /* left, right; `variant` is the FloatArithmetic */            \
+    X(FLOAT_UNARY, true)       /* source; likewise */                                         \
+    X(FLOAT_ROUND, true)       /* source; `variant` is the Rounding */                        \
+    X(MULTIPLY_ADD, true)      /* sum, left, right */                                         \
+    X(INTEGER_TO_FLOAT, true)  /* source, of the Width `variant` */                           \
+    X(FLOAT_TO_INTEGER, true)  /* likewise */                                                 \
+    X(BITS_TO_FLOAT, true)     /* source */                                                   \
+    X(FLOAT_TO_BITS, true)     /* source */                                                   \
+    X(SET, true)               /* a test */                                                   \
+    X(SELECT, true)            /* a test, the value if it holds, the value if not */          \
+    X(STORE, false)            /* address, value */                                           \
+    X(STORE_FLOAT, false)      /* address, value */                                           \
+    X(UPDATE, false)           /* address, right; `variant` is the Arithmetic */              \
+    X(STORE_BARRIER, false)    /* address */                                                  \
+    X(EXCHANGE, false)         /* address, value */                                           \
+    X(FETCH_ADD, false)        /* address, value */                                           \
+    X(COMPARE_EXCHANGE, false) /* address, value, expected value */                           \
+    X(VECTOR, false)           /* see VectorOperands; `variant` is the MaskSource */          \
+    X(FENCE, false)                                                                           \
+    X(PAUSE, false)                                                                           \
+    X(NEW_INSTANCE, false) /* class */                                                        \
+    X(NEW_ARRAY, false)    /* class, length */                                                \
+    X(NEW_GROUP, false)    /* the class and length of an array that is as large */            \
+    X(LOCK, false)         /* object */                                                       \
+    X(UNLOCK, false)       /* object */                                                       \
+    X(POLL, false)                                                                            \
+    X(CALL, false)         /* the calls have no sources, only uses that know their targets */ \
+    X(CALL_RUNTIME, false) /* `variant` is the RuntimeCall */                                 \
+    X(CALL_LEAF, false)                                                                       \
+    X(GUARD, false)  /* a test */                                                             \
+    X(JUMP, false)   /* to the first successor */                                             \
+    X(BRANCH, false) /* a test */                                                             \
+    X(SWITCH, false) /* index */                                                              \
+    X(RETURN, false) /* as a call */                                                          \
+    X(UNWIND, false) /* as a call */                                                          \
+    X(DEOPTIMIZE, false)                                                                      \
     X(UNREACHABLE, false)
 
 typedef enum __attribute__((packed)) MachineOpcode {

@@ -1,7 +1,6 @@
 // Selection for memory, calls and parameters.
 #include "opt/x64_selector.h"
 
-
 #define KEPT_BY_C (1u << RBX | 1u << RBP | 1u << R12 | 1u << R13 | 1u << R14)
 
 // Memory.
@@ -243,7 +242,9 @@ void select_leaf_call(Selector *selector) {
     CHECK(node->input_count <= NATIVE_GENERAL_ARGUMENTS);
     for (uint32_t input = 0; input < node->input_count; input++)
         transfer(instruction, variable_of(selector, node->inputs[input]),
- node->function ? C_ARGUMENTS[input] : input ? BANK_SIZE + XMM0 + input - 1 : RAX);
+                 node->function ? C_ARGUMENTS[input]
+                 : input        ? BANK_SIZE + XMM0 + input - 1
+                                : RAX);
     instruction->base.clobbers = (GENERAL_REGISTERS & ~KEPT_BY_C) | FLOATING_REGISTERS;
     finish_with_bits_in(selector, instruction, node->function ? RAX : (Register)(BANK_SIZE + XMM0));
 }

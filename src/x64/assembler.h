@@ -183,7 +183,8 @@ typedef enum BitCount {
     X64_LZCNT = 0xf3bd
 } BitCount;
 void emit_bit_count(Assembler *assembler, BitCount operation, Width width, Register target, Operand source);
-void emit_move_bits(Assembler *assembler, bool compresses, Register target, Register source, Operand mask); // pext, pdep
+void emit_move_bits(Assembler *assembler, bool compresses, Register target, Register source,
+                    Operand mask); // pext, pdep
 void emit_byte_swap(Assembler *assembler, Width width, Register target);
 
 // Atomic operations, each a full fence.

@@ -1,7 +1,7 @@
 // javac: --add-modules jdk.incubator.vector -Xlint:-incubating
 // flags: --add-modules jdk.incubator.vector
 // flags: --add-modules jdk.incubator.vector -XX:UseAVX=2
-// skip: default int baseline comp wide verify-heap stress-collect verify-ir warm (only eager compilation reaches it)
+// skip: default int baseline comp wide verify-heap stress-collect verify-ir warm serial parallel g1 z (only eager compilation reaches it)
 import static jdk.incubator.vector.VectorOperators.*;
 
 import java.lang.foreign.MemorySegment;
