@@ -84,7 +84,8 @@ class Benchmark:
 
     def _command(self, side: Side, kind: str) -> list[str]:
         workload = self.workload
-        flags = shlex.split(workload.vm) + workload.module_flags + side.flags
+        flags = shlex.split(workload.vm.replace("{libraries}", str(self.libraries)))
+        flags += workload.module_flags + side.flags
         flags += [f"-Djava.library.path={self.folder}"] if workload.native else []
         flags = [flag if workload.launcher == "java" else f"-J{flag}" for flag in flags]
         flags += ["-cp", _joined(self.class_path)] if self.class_path else []

@@ -26,6 +26,7 @@ GROUPS = {
     "start": Group(runs=11, whole_process=True),
     "tools": Group(runs=3, whole_process=True),
     "apps": Group(runs=3, whole_process=True),
+    "agents": Group(runs=3, whole_process=True),
     "peak": Group(runs=3, whole_process=False),
     "vectors": Group(runs=3, whole_process=False),
     "languages": Group(runs=3, whole_process=False),

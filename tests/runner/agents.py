@@ -53,6 +53,15 @@ def _native_agent(context: Context) -> None:
     context.ours("-javaagent:absent.jar", *arguments).expect(1, stderr="Error opening zip file")
 
 
+def _meddling(name: str, context: Context) -> None:
+    program = Program(ROOT / f"tests/java/{name}.java")
+    arguments: list[str | Path] = [*program.words("flags"), "-cp", program.classes(context), program.main_class]
+    debugger: list[str | Path] = ["-cp", Program(_FOLDER / "Meddling.java").classes(context), "Meddling"]
+    command = [context.jdk / "bin/java", *context.flags, *arguments]
+    outcome = context.ours(*debugger, *command, patience=3).expect(stderr=r"[1-9]\d* values read")
+    outcome.expect_same(context.hotspot(*arguments), with_stderr=False)
+
+
 def _jacoco(context: Context) -> None:
     program = Program(_FOLDER / "Coverage.java")
     (libraries,) = program.libraries(context)
@@ -89,5 +98,7 @@ def tests() -> Iterator[Test]:
     yield Test("agents", "self-attach", partial(_instrumenting, True))
     yield Test("agents", "native-agent", _native_agent)
     yield Test("agents", "debugger", Program(_FOLDER / "Debugging.java").run, ("default", "eager", "baseline"))
+    for name in ("Escapes", "ExceptionFlow", "VirtualThreads", "Monitors", "Deoptimization", "Handles", "Concurrency", "OnStackReplacement"):
+        yield Test("agents", f"meddling-{name}", partial(_meddling, name), ("eager",))
     yield Test("ecosystem", "JaCoCo", _jacoco, on_request=True)
     yield Test("ecosystem", "OpenTelemetry", _open_telemetry, on_request=True)
