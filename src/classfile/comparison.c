@@ -46,6 +46,11 @@ static bool constants_are_equal(Pair files, unsigned a, unsigned b, unsigned dep
     }
 }
 
+bool class_files_agree_on(const ClassFile *first, unsigned first_constant, const ClassFile *second,
+                          unsigned second_constant) {
+    return constants_are_equal((Pair){first, second}, first_constant, second_constant, 0);
+}
+
 // The bytes of its opcode and its constant's index, or 0 if it names no constant.
 static unsigned constant_end(Opcode opcode) {
     switch (opcode) {

@@ -3,6 +3,9 @@
 
 #include "classfile/class_file.h"
 
+bool class_files_agree_on(const ClassFile *first, unsigned first_constant, const ClassFile *second,
+                          unsigned second_constant);
+
 // Whether the two have the same instructions at the same places, on equal constants, and the same handlers.
 bool bodies_are_equivalent(const MethodBody *first, const MethodBody *second);
 

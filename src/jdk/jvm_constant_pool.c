@@ -16,8 +16,8 @@
 #define ACCESSOR(type, name, tags, result)                                                                          \
     JNIEXPORT type JNICALL JVM_ConstantPoolGet##name(JNIEnv *env, UNUSED jobject pool, jclass mirror, jint given) { \
         JNI_ENTER(env);                                                                                             \
-        Class *class = class_newest(jni_class(mirror));                                                             \
         unsigned index = (unsigned)given;                                                                           \
+        Class *class = class_holding_constant(jni_class(mirror), &index);                                           \
         return reflect_check_constant(thread, class->file, index, tags) ? (type)(result) : 0;                       \
     }
 
@@ -31,7 +31,7 @@ JNIEXPORT jobject JNICALL JVM_GetClassConstantPool(JNIEnv *env, jclass mirror) {
 
 JNIEXPORT jint JNICALL JVM_ConstantPoolGetSize(JNIEnv *env, UNUSED jobject pool, jclass mirror) {
     JNI_ENTER(env);
-    return class_newest(jni_class(mirror))->file->constant_count;
+    return jni_class(mirror)->file->constant_count;
 }
 
 static Class *class_at(Thread *thread, Class *class, unsigned index, bool may_load) {

@@ -20,6 +20,7 @@ typedef struct ClassHistory {
     Class *_Atomic newest;
     uint8_t *base; // the bytes that retransformation starts from, or null for those of the newest file
     size_t base_length;
+    struct LateConstant *_Atomic late_constants; // the newest first
 } ClassHistory;
 
 static inline const ClassVersion *class_as_version(const Class *class) {
@@ -48,6 +49,11 @@ Method *method_origin(const Method *method); // the one that tables and links na
 // goes on running, and is described by its twin in the newest file.
 Method *method_described(const Method *method);
 Method *method_newest(const Method *method); // its namesake in the newest version
+
+// Java keeps annotations as bytes, and reads their constants long afterwards. So it is given *lasting* indices: those
+// of the origin's constants, and after them one for each other constant that it has been shown.
+unsigned class_lasting_index(Class *version, unsigned index);  // 0 if there are too many
+Class *class_holding_constant(Class *origin, unsigned *index); // the reverse
 
 // Not yet part of the class's history, and not yet linked.
 Class *class_version_make(Class *origin, const Draft *draft);

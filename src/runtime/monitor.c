@@ -186,13 +186,21 @@ static bool spin_for(Monitor *monitor) {
     return false;
 }
 
+static void release(Monitor *monitor);
+
+// A thread that a debugger has suspended lets others have the monitor until it is resumed.
 static void block_for(Thread *thread, Monitor *monitor) {
     monitor->users++;
     thread->blocked_on = monitor;
     java_thread_set_status(thread, THREAD_BLOCKED);
-    thread_enter_safe(thread);
-    mutex_lock(&monitor->mutex);
-    thread_leave_safe(thread);
+    for (;;) {
+        thread_enter_safe(thread);
+        mutex_lock(&monitor->mutex);
+        thread_leave_safe(thread);
+        if (!debuggee_must_rest(thread)) break;
+        release(monitor);
+        debuggee_await_resumption(thread);
+    }
     java_thread_set_status(thread, THREAD_RUNNABLE);
     thread->blocked_on = NULL;
     monitor->users--;
@@ -433,7 +441,12 @@ static bool await_notification(Thread *thread, Monitor *monitor, int64_t millise
 
     while (!waiter.woken && !java_thread_is_interrupted(thread) && thread_await_wake(thread, deadline)) continue;
 
-    acquire(thread, monitor, false);
+    if (debuggee_must_rest(thread)) {
+        block_for(thread, monitor);
+        become_owner(thread, monitor);
+    } else {
+        acquire(thread, monitor, false);
+    }
     monitor->recursions = recursions;
     monitor->users--;
     thread->blocked_on = NULL;

@@ -3,6 +3,7 @@
 
 #include "base/symbol.h"
 #include "base/text.h"
+#include "classfile/annotations.h"
 #include "classfile/descriptor.h"
 #include "model/members.h"
 #include "model/versions.h"
@@ -35,9 +36,14 @@ Object *new_known_array(Thread *thread, KnownClass component, int32_t length) {
 
 Object *reflect_utf8(Thread *thread, Utf8 text) { return string_intern_utf8(thread, text.bytes, text.length); }
 
+static unsigned lasting_index(unsigned index, void *version) { return class_lasting_index(version, index); }
+
 Object *reflect_attribute(Thread *thread, const Class *class, Attributes attributes, AttributeName name) {
     Attribute attribute = attribute_find(class->file, attributes, name);
-    return attribute.data ? new_byte_array_from(thread, attribute.data, attribute.length) : NULL;
+    Object *bytes = attribute.data ? new_byte_array_from(thread, attribute.data, attribute.length) : NULL;
+    if (bytes && class->flags & CLASS_VERSION)
+        annotations_renumber(array_data(bytes, KIND_BYTE), attribute.length, name, lasting_index, (void *)class);
+    return bytes;
 }
 
 Object *reflect_signature(Thread *thread, const Class *class, Attributes attributes) {

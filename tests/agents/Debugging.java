@@ -157,6 +157,10 @@ class Target {
             while (!go) Thread.sleep(1);
             while (rival.getState() != Thread.State.BLOCKED) Thread.sleep(1);
             stop();
+        }
+        Thread.sleep(50);
+        synchronized (lock) {
+            stop();
             lock.wait();
         }
         rival.join();
@@ -397,6 +401,10 @@ public class Debugging {
         set("go", vm.mirrorOf(true));
         runTo("stop");
         say("owner", lock.owningThread().name(), lock.entryCount(), lock.equals(named("rival").currentContendedMonitor()));
+        named("rival").suspend();
+        runTo("stop");
+        say("a suspended thread leaves the lock to", lock.owningThread().name());
+        named("rival").resume();
         waits.addThreadFilter(main);
         waited.addThreadFilter(main);
         on(waits);

@@ -51,7 +51,10 @@ public class Instrumenting {
     public static void agentmain(String options, Instrumentation given) { premain(options, given); }
 
     @Retention(RetentionPolicy.RUNTIME)
-    @interface Marked {}
+    @interface Marked {
+        String[] value() default {};
+        long weight() default 0;
+    }
 
     interface Priced {
         default int tax() { return 1000; }
@@ -81,6 +84,7 @@ public class Instrumenting {
 
     static class Late {
         static int value() { return 1000; }
+        @Marked(weight = 1L << 40) static void take(int first, @Marked({"a", "b"}) int second) {}
     }
 
     static class Broken {}
@@ -190,6 +194,7 @@ public class Instrumenting {
     static void retransformation() throws Exception {
         transforming("Instrumenting$Late", bytes -> with(bytes, 1));
         System.out.println("at load " + Late.value());
+        Method before = Late.class.getDeclaredMethod("take", int.class, int.class);
         transforming("Instrumenting$Late", bytes -> with(bytes, 2));
         instrumentation.retransformClasses(Late.class);
         System.out.println("from the original bytes " + Late.value());
@@ -211,6 +216,8 @@ public class Instrumenting {
         redefine(Late.class, apply(bytesOf(Late.class), ClassTransform.endHandler(type -> type.with(
             RuntimeVisibleAnnotationsAttribute.of(Annotation.of(ClassDesc.of(Marked.class.getName())))))));
         System.out.println("annotations " + Arrays.toString(Late.class.getAnnotations()));
+        for (Method method : new Method[] {before, Late.class.getDeclaredMethod("take", int.class, int.class)})
+            System.out.println(method.getAnnotation(Marked.class).weight() + " " + Arrays.toString(((Marked) method.getParameterAnnotations()[1][0]).value()));
     }
 
     static void refusals() throws Exception {

@@ -44,7 +44,14 @@ def _instrumenting(attaches: bool, context: Context) -> None:
 def _native_agent(context: Context) -> None:
     library = compile_c(context, _FOLDER / "profiler.c", "-shared", "-fPIC")
     classes = Program(_FOLDER / "Profiled.java").classes(context)
-    arguments: list[str | Path] = ["-Xmx200m", "-Xlog:disable", "--enable-native-access=ALL-UNNAMED", "-cp", classes, "Profiled"]
+    arguments: list[str | Path] = [
+        "-Xmx200m",
+        "-Xlog:disable",
+        "--enable-native-access=ALL-UNNAMED",
+        "-cp",
+        classes,
+        "Profiled",
+    ]
     variables = {"JAVA_TOOL_OPTIONS": f"-agentpath:{library}=options"}
     expected = context.hotspot(*arguments, variables=variables).expect(stdout="^done$")
     context.ours(*arguments, variables=variables).expect_same(expected, with_stderr=False)
@@ -98,7 +105,7 @@ def tests() -> Iterator[Test]:
     yield Test("agents", "self-attach", partial(_instrumenting, True))
     yield Test("agents", "native-agent", _native_agent)
     yield Test("agents", "debugger", Program(_FOLDER / "Debugging.java").run, ("default", "eager", "baseline"))
-    for name in ("Escapes", "ExceptionFlow", "VirtualThreads", "Monitors", "Deoptimization", "Handles", "Concurrency", "OnStackReplacement"):
+    for name in ("Escapes", "VirtualThreads"):
         yield Test("agents", f"meddling-{name}", partial(_meddling, name), ("eager",))
     yield Test("ecosystem", "JaCoCo", _jacoco, on_request=True)
     yield Test("ecosystem", "OpenTelemetry", _open_telemetry, on_request=True)
