@@ -55,21 +55,16 @@ static void go_to_handler(Parser *parser, unsigned handler_bci, Node *exception)
     parser->top = top;
 }
 
-static void throw_through_runtime(Parser *parser, Node *exception) {
-    if (is_unreachable(parser->emitter)) return;
-    emit_node(parser->emitter, runtime_call_node(parser, RUNTIME_THROW, KIND_VOID, 1, &exception));
-    end_unreachably(parser);
-}
-
-// Under a debugger every exception goes through the unwinder, which reports it.
 void throw_here(Parser *parser, Node *exception) {
-    if (flags.Debuggable) return throw_through_runtime(parser, exception);
     const FlowBlock *block = parser->region->block;
     for (unsigned i = 0; i < block->handler_count && !is_unreachable(parser->emitter); i++) {
         ExceptionHandler handler = body_handler(&parser->map->flow->body, block->handlers[i]);
         if (!handler.catch_type) return go_to_handler(parser, handler.handler, exception);
         Class *caught = vm_resolved_class(parser->compilation, parser->method->holder, handler.catch_type);
-        if (!caught) return throw_through_runtime(parser, exception); // only the runtime may resolve it
+        if (!caught) { // only the runtime may resolve it
+            emit_node(parser->emitter, runtime_call_node(parser, RUNTIME_THROW, KIND_VOID, 1, &exception));
+            return end_unreachably(parser);
+        }
         Test matches = is_subtype(parser, emit_class_of(parser, exception), constant_class(parser->graph, caught));
         Block *rest = emit_fork(parser->emitter, matches, 0.5f);
         go_to_handler(parser, handler.handler, exception);
@@ -86,7 +81,7 @@ static bool has_work_on_unwind(const Parser *parser) {
 
 static void add_exception_edge(Parser *parser, float probability) {
     Emitter *emitter = parser->emitter;
-    if (is_unreachable(emitter) || flags.Debuggable || !has_work_on_unwind(parser)) return;
+    if (is_unreachable(emitter) || !has_work_on_unwind(parser)) return;
     Block *from = emitter->block;
     block_append(from, node_new(parser->graph, IR_CATCH, KIND_VOID, 0, NULL));
     Block *returned = emitter_add_successor(emitter, from, 1 - probability);
@@ -106,6 +101,15 @@ Node *emit_call_node(Parser *parser, Node *call) {
 
 Node *emit_runtime_call(Parser *parser, RuntimeCall call, Kind result, unsigned count, Node *const *arguments) {
     return emit_call_node(parser, runtime_call_node(parser, call, result, count, arguments));
+}
+
+// Under a debugger every throw goes through the unwinder, which reports it.
+void parse_throw(Parser *parser, Node *exception) {
+    check_not_null(parser, exception);
+    if (is_unreachable(parser->emitter) || !flags.Debuggable) return throw_here(parser, exception);
+    emit_node(parser->emitter, runtime_call_node(parser, RUNTIME_THROW, KIND_VOID, 1, &exception));
+    add_exception_edge(parser, LIKELY_PROBABILITY);
+    end_unreachably(parser);
 }
 
 // What an invoke has thrown came most likely from its callee.

@@ -301,7 +301,7 @@ void parse_instruction(Parser *parser) {
         return;
     case OP_MULTIANEWARRAY: return parse_multi_array(parser);
     case OP_ARRAYLENGTH: check_not_null(parser, value = pop(parser)); return push(parser, emit_length(parser, value));
-    case OP_ATHROW: check_not_null(parser, value = pop(parser)); return throw_here(parser, value);
+    case OP_ATHROW: return parse_throw(parser, pop(parser));
     case OP_CHECKCAST:
     case OP_INSTANCEOF: return parse_type_test(parser, opcode == OP_CHECKCAST);
     case OP_MONITORENTER: return parse_monitor(parser, IR_LOCK);

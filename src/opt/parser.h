@@ -119,6 +119,7 @@ void check_initialized(Parser *parser, Class *class);
 void check_cast(Parser *parser, Node *object, Node *class, bool has_profile);
 void check_array_store(Parser *parser, Node *array, Node *value);
 void test_instance(Parser *parser, Node *object, Node *class, bool has_profile, Join *results);
+void parse_throw(Parser *parser, Node *exception);
 void throw_here(Parser *parser, Node *exception);
 Node *emit_call_node(Parser *parser, Node *call); // with an edge to the handlers if it has thrown before
 Node *emit_runtime_call(Parser *parser, RuntimeCall call, Kind result, unsigned count, Node *const *arguments);

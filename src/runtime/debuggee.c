@@ -13,7 +13,7 @@
 
 #include <unistd.h>
 
-enum { LONGEST_WAIT_FOR_REST_MILLISECONDS = 200, PAUSE_MICROSECONDS = 100 };
+enum { WAIT_FOR_LINKING_MILLISECONDS = 200, LONGEST_WAIT_MILLISECONDS = 10000, PAUSE_MICROSECONDS = 100 };
 
 AgentHooks agent_hooks;
 unsigned trace_reasons_of_all;
@@ -193,7 +193,7 @@ static bool is_at_rest(const Thread *subject) {
 
 // A thread that does not come to rest is waiting for another to initialise a class, which also ends at a checkpoint.
 void debuggees_await_rest(Thread *thread) {
-    int64_t deadline = os_monotonic_nanoseconds() + LONGEST_WAIT_FOR_REST_MILLISECONDS * NANOSECONDS_PER_MILLISECOND;
+    int64_t start = os_monotonic_nanoseconds();
     for (;;) {
         bool all_rest = true, any_is_linking = false;
         world_stop(thread);
@@ -205,7 +205,9 @@ void debuggees_await_rest(Thread *thread) {
                 all_rest = false;
         }
         world_resume(thread);
-        if (all_rest && (!any_is_linking || os_monotonic_nanoseconds() > deadline)) return;
+        int64_t waited = (os_monotonic_nanoseconds() - start) / NANOSECONDS_PER_MILLISECOND;
+        if (waited >= (!all_rest ? LONGEST_WAIT_MILLISECONDS : any_is_linking ? WAIT_FOR_LINKING_MILLISECONDS : 0))
+            return;
         SAFE_REGION(thread);
         usleep(PAUSE_MICROSECONDS);
     }

@@ -322,6 +322,9 @@ static unsigned frames_without_handlers(const Code *code, const Site *site) {
     return NO_POSITION;
 }
 
+// A debugger patches the code of each frame that it cares about, and then sees every inlined method unwound.
+static bool is_held_by_debugger(const Code *code) { return flags.Debuggable && code->optimized->patched; }
+
 // Replaces the frame at the anchor. The interpreter goes on at `pc`, with `result` in its result register.
 static void deoptimize(Thread *thread, Code *code, const Site *site, const void *pc, Kind result_kind, Value result) {
     atomic_thread_fence(memory_order_seq_cst); // the code may have left a volatile store's fence to a later one
@@ -331,7 +334,8 @@ static void deoptimize(Thread *thread, Code *code, const Site *site, const void 
     StateValue kept_result = capture(thread, result_kind == KIND_REFERENCE ? STATE_REFERENCE : STATE_64_BITS, result);
     read_site(&work, site);
     consume_amendment(&work);
-    if (pc == stubs.interpreter_throw) drop_unwound(&work, flags.Debuggable ? 0 : frames_without_handlers(code, site));
+    if (pc == stubs.interpreter_throw)
+        drop_unwound(&work, is_held_by_debugger(code) ? 0 : frames_without_handlers(code, site));
 
     if (flags.StressDeoptimize && thread_random(thread) % STRESS_PATCH_ODDS == 0) invalidate_activations(thread, code);
     if (make_objects(&work)) {
@@ -402,13 +406,11 @@ bool optimized_frame_takes_exception(Thread *thread, Code *code, uint8_t *sp, Sa
             (Resumption){.sp = sp, .pc = code->start + site->handler, .value = value_object(exception_take(thread))};
         return true;
     }
-    // A debugger patches the code of each frame that it cares about.
-    if (frames_without_handlers(code, site) == NO_POSITION && !(flags.Debuggable && code->optimized->patched))
-        return false;
+    if (frames_without_handlers(code, site) == NO_POSITION && !is_held_by_debugger(code)) return false;
 
     log_deoptimization(code, site_position(code, site), trap_reason_name(TRAP_EXCEPTION));
     // Only a call can get a compiled handler. The next compilation gives it one, and makes the array by a call.
-    if (!flags.Debuggable && (!registers || makes_array(site_position(code, site)))) invalidate_code(code);
+    if (!registers || makes_array(site_position(code, site))) invalidate_code(code);
     thread->anchor = (Anchor){sp, registers};
     deoptimize(thread, code, site, stubs.interpreter_throw, KIND_REFERENCE, value_object(exception_take(thread)));
     return true;

@@ -79,9 +79,10 @@ static RedefinitionOutcome take_failure(Thread *thread, const Class *class) {
     return exception_is(error, OUT_OF_MEMORY_ERROR) ? REDEFINITION_OUT_OF_MEMORY : REDEFINITION_UNVERIFIABLE;
 }
 
-// If it sets *version, that owns `bytes`.
+// If it sets *version, that owns `bytes`. The same bytes as the class has need no version.
 static RedefinitionOutcome prepare(Thread *thread, Class *class, const uint8_t *bytes, size_t length, Class **version) {
     if (!class_is_modifiable(class)) return REDEFINITION_UNMODIFIABLE;
+    if (digest_equals(class_file_digest(class_newest(class)->file), digest_of(bytes, length))) return REDEFINED;
     if (!class_link(thread, class)) return take_failure(thread, class);
     ParseError error;
     ParseOptions options = {.name = class->name->text, .preview_enabled = loading_options.enable_preview};
@@ -131,10 +132,11 @@ static void commit(const Redefinition *redefinition, Class *version) {
     else if (redefinition->is_retransformation)
         class_base_bytes(class, &base);
     class_set_base_bytes(class, (const uint8_t *)base.bytes, base.length);
+    watches_review_redefined(version ? version : class_newest(class));
+    if (!version) return;
     hierarchy_lock();
     supersede_changed_methods(version);
     class_version_publish(version);
-    watches_review_redefined(version);
     hierarchy_unlock();
     count_redefinition(class,
                        class_declared_field(known_classes[KNOWN_CLASS], SYMBOL("classRedefinedCount"), SYMBOL("I")));
@@ -156,9 +158,9 @@ RedefinitionOutcome classes_redefine(Thread *thread, const Redefinition *redefin
         pending[index].bytes = memory_duplicate(MEMORY_CLASS_FILES, text_string(&bytes), bytes.length);
         outcome = prepare(thread, each->class, pending[index].bytes, bytes.length, &pending[index].version);
     }
-    if (outcome) {
-        for (size_t index = 0; index < count; index++) memory_free(MEMORY_CLASS_FILES, pending[index].bytes);
-    } else {
+    for (size_t index = 0; index < count; index++)
+        if (outcome || !pending[index].version) memory_free(MEMORY_CLASS_FILES, pending[index].bytes);
+    if (!outcome) {
         world_stop(thread);
         for (size_t index = 0; index < count; index++) commit(&redefinitions[index], pending[index].version);
         invalidate_for_changed_methods(thread);

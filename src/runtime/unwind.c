@@ -109,6 +109,16 @@ static void record_inlined_exceptions(const Frame *frame) {
         profile_record_trap(from_low(position->method), position->bci, TRAP_EXCEPTION);
 }
 
+// A compiled handler does not come back here, so what it will do is reported now.
+static void trace_compiled_catch(Thread *thread, const Frame *frame) {
+    const Site *site = site_find(frame->code, frame->pc);
+    if (!site->handler || frame->code->optimized->patched) return;
+    for (const Position *each = site_position(frame->code, site); each; each = position_caller(frame->code, each)) {
+        int handler = exception_find_handler(thread, from_low(each->method), each->bci);
+        if (handler != NO_HANDLER) return trace_catch(thread, from_low(each->method), (unsigned)handler);
+    }
+}
+
 void unwind_exception(Thread *thread) {
     if (UNLIKELY(flags.Debuggable)) trace_throw(thread);
     Frame frame = frame_at_anchor(thread);
@@ -120,6 +130,7 @@ void unwind_exception(Thread *thread) {
             if (lower_frame_takes_exception(thread, &frame)) return;
         } else {
             record_inlined_exceptions(&frame);
+            if (UNLIKELY(flags.Debuggable)) trace_compiled_catch(thread, &frame);
             if (optimized_frame_takes_exception(thread, frame.code, frame.sp, frame.registers)) return;
         }
     }

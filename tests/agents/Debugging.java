@@ -111,14 +111,28 @@ class Target {
         }
     }
 
+    static int rethrown(int b) {
+        try {
+            try {
+                return divide(12, b);
+            } catch (ArithmeticException error) {
+                throw error;
+            }
+        } catch (ArithmeticException error) {
+            return -2;
+        }
+    }
+
     static void watching() {
         Target target = new Target();
         for (int i = 0; i < 100_000; i++) {
             target.grow(0);
             guarded(i % 100);
+            rethrown(i % 100);
         }
         stop();
         target.grow(3);
+        say(rethrown(0));
         say(guarded(0));
         stop();
     }
@@ -345,8 +359,7 @@ public class Debugging {
                 case AccessWatchpointEvent event -> say("read", event.field().name(), place(event.location()), show(event.object()));
                 case ExceptionEvent event -> {
                     say("exception", place(event.location()), "to", place(event.catchLocation()), locals(main.frame(0)));
-                    on(entries);
-                    on(exits);
+                    if (event.catchLocation().method().name().equals("guarded")) List.of(entries, exits).forEach(Debugging::on);
                 }
                 case MethodEntryEvent event -> {
                     say("entry", event.method().name());

@@ -151,6 +151,7 @@ public class Instrumenting {
         Method method = Subject.class.getDeclaredMethod("virtual");
         MethodHandle handle = MethodHandles.lookup().findStatic(Subject.class, "constant", MethodType.methodType(int.class));
         IntSupplier early = Subject.lambda(1);
+        for (int i = 0; i < 8; i++) hot(subject);
         for (int value : new int[] {1000, 70_000, 3, 1000}) {
             redefine(Subject.class, with(bytesOf(Subject.class), value));
             redefine(Priced.class, with(bytesOf(Priced.class), value));

@@ -38,7 +38,10 @@ def _instrumenting(attaches: bool, context: Context) -> None:
     arguments: list[str | Path] = [flag, "-cp", classes, "Instrumenting", jar]
     expected = context.hotspot(*arguments).expect(stdout="^done$")
     for _ in range(context.runs):
-        context.ours(*arguments).expect_same(expected, with_stderr=False)
+        outcome = context.ours("-Xlog:cache=trace:stderr", *arguments)
+        outcome.expect_same(expected, with_stderr=False)
+    if context.runs > 1:
+        outcome.expect(stderr=r"Reused the code of long Instrumenting\.hot")
 
 
 def _native_agent(context: Context) -> None:
