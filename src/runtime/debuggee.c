@@ -67,7 +67,8 @@ void debuggee_end(Thread *thread) {
     Debuggee *debuggee = hash_table_remove(table_for(thread->current_thread), key_of(thread->current_thread));
     mutex_unlock(&table_lock);
     thread->debugging.debuggee = NULL;
-    thread->debugging.is_traced = thread->debugging.is_suspended = false;
+    thread->debugging.is_traced = false;
+    thread->debugging.is_suspended = false;
     if (thread->debugging.reported_exception) root_free(thread->debugging.reported_exception);
     thread->debugging.reported_exception = NULL;
     if (!debuggee) return;
