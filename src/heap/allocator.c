@@ -75,13 +75,19 @@ static Claim claim_or_collect(size_t size, size_t wanted) {
     return claim.start ? claim : collector->claim(size, wanted);
 }
 
+void allocator_zero_run(Claim claim) {
+    for (size_t index = region_index(claim.start); region_start(index) < claim.end; index++) {
+        if (!regions.table[index].fresh) memset(region_start(index), 0, regions.table[index].used);
+        regions.table[index].fresh = true;
+    }
+}
+
 static void *allocate_outside_buffer(Mutator *mutator, size_t size) {
     Claim claim = claim_or_collect(size, size);
     if (!claim.start) return NULL;
     mutator->allocated += size;
     if (size <= LARGEST_ORDINARY_OBJECT) return memset(claim.start, 0, size);
-    for (size_t index = region_index(claim.start); region_start(index) < claim.end; index++)
-        if (!regions.table[index].fresh) memset(region_start(index), 0, regions.table[index].used);
+    allocator_zero_run(claim);
     return claim.start;
 }
 

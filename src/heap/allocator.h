@@ -13,6 +13,8 @@ typedef struct Claim {
 // eden is used up; otherwise only when the heap has no room.
 Claim allocator_claim(size_t size, size_t wanted, bool may_overdraw);
 
+void allocator_zero_run(Claim claim); // of a humongous object; a second call does nothing
+
 // A collection calls these.
 void allocator_close(void); // takes every thread's buffer away
 void allocator_open(size_t eden_regions, size_t bytes_in_use);

@@ -23,6 +23,7 @@ enum {
     COLLECTIONS_BETWEEN_PROBES = 16,
     SHORTEST_SLEEP = 50 * 1000,
     LONGEST_TURN = 2 * NANOSECONDS_PER_MILLISECOND,
+    SHORT_PERIOD = 3 * NANOSECONDS_PER_MILLISECOND, // between flips, each of which interrupts every thread
     MODEST_INTERVAL = 20 * NANOSECONDS_PER_MILLISECOND,
     IDLE_SHARE = 100, // collections that idleness starts take at most one part in this many of the time
     FIRST_NANOSECONDS_PER_REGION = 200 * 1000, // of an old collection
@@ -83,9 +84,7 @@ void z_pacing_initialize(void) {
 
 // The program's side.
 
-bool z_pacing_wants_young(size_t more_bytes) {
-    return allocator_bytes_claimed() - allocated_at_flip + more_bytes > eden * REGION_SIZE;
-}
+bool z_pacing_wants_young(void) { return allocator_bytes_claimed() - allocated_at_flip > eden * REGION_SIZE; }
 
 bool z_pacing_wants_idle_collection(void) {
     return allocator_bytes_claimed() - allocated_at_thorough > LEAST_EDEN * REGION_SIZE &&
@@ -188,7 +187,10 @@ void z_pacing_end_young(const YoungOutcome *outcome, int64_t helper_nanoseconds)
         cost = (cost + MINIMUM((double)processor_time / (double)young_period, 1)) / 2;
     }
     choose_tenuring_threshold(outcome);
-    set_eden(cost > HIGH_COST ? eden + eden / 2 + 1 : cost < LOW_COST ? eden - eden / 8 : eden);
+    if (cost > HIGH_COST || young_period < SHORT_PERIOD)
+        set_eden(eden + eden / 2 + 1);
+    else
+        set_eden(cost < LOW_COST && young_period > 4 * SHORT_PERIOD ? eden - eden / 8 : eden);
 }
 
 // Under stress, some are in place for no reason.

@@ -7,7 +7,7 @@
 void z_pacing_initialize(void);
 
 // Any thread.
-bool z_pacing_wants_young(size_t more_bytes);
+bool z_pacing_wants_young(void);
 bool z_pacing_wants_idle_collection(void);
 // Whether the calling thread, which is about to take that many regions, has taken none for a while. Holding it back
 // would save little, so it goes first.

@@ -21,7 +21,8 @@ enum {
     STACK_SIZE = 512 * KILOBYTE,
     STRESS_OLD_PERIOD = 16,
     MARK_END_ALLOWANCE = 50 * 1000, // nanoseconds of marking in a pause
-    UNLOADING_ATTEMPTS = 20,        // a millisecond apart, while a compilation is under way
+    LARGEST_ZEROED_UNSAFELY = MEGABYTE,
+    UNLOADING_ATTEMPTS = 20, // a millisecond apart, while a compilation is under way
 };
 
 static const Collector MINOR_CYCLES = COLLECTOR_YOUNG, MAJOR_CYCLES = COLLECTOR_FULL,
@@ -58,6 +59,8 @@ static _Atomic bool wants_attention;
 static Mutex work_lock;
 static _Atomic bool is_seized;
 static bool was_abandoned;
+static _Atomic uint32_t zeroing_threads; // a futex
+static uint64_t seizures;
 
 static void *run_thread(void *argument);
 
@@ -224,7 +227,7 @@ static bool collect_young(const Cycle *cycle, Flip flip) {
     if (!begin_pause(cycle, &pause)) return false;
     if (flags.VerifyHeap && !z_old_is_moving())
         verify_reachable_objects("before a flip", flip.ends_marking ? missing_mark : missing_start);
-    if (flip.marker) concurrent_hooks.free_idle_monitors(flip.promotes_all);
+    if (flip.marker) concurrent_hooks.free_idle_monitors(flip.promotes_all || z_pacing_is_starved());
     mutex_lock(&order_lock);
     young_cause = NULL;
     young_begun++;
@@ -446,6 +449,8 @@ static void compact_wholly(FullCollection collection, const char *cause) {
     mutex_lock(&work_lock);
     is_seized = false;
     was_abandoned = true;
+    seizures++;
+    for (uint32_t count; (count = zeroing_threads);) futex_wait(&zeroing_threads, count, NO_DEADLINE);
     z_relocation_settle();
     concurrent_hooks.set_barriers(0);
     z_marking_abandon();
@@ -515,21 +520,59 @@ static void claim_after_stall(Request *request) {
         (double)(os_monotonic_nanoseconds() - start) / NANOSECONDS_PER_MILLISECOND);
 }
 
-// It is asked for each region. The claim comes last, since no flip may lie between it and the object's first stores.
+// A huge page can take milliseconds to fault in, for which a running thread would hold a pause up.
+static void touch_next_region(void) {
+    mutex_lock(&regions.lock);
+    size_t index = regions_find_free(1);
+    mutex_unlock(&regions.lock);
+    if (index == NO_REGION || !z_pacing_has_room(1, false)) return;
+    heap_hooks.enter_safe();
+    __atomic_fetch_add(region_start(index), 0, __ATOMIC_RELAXED);
+    heap_hooks.leave_safe();
+}
+
+static void set_claim_state(Claim claim, RegionState state) {
+    mutex_lock(&regions.lock);
+    region_change(region_index(claim.start), state);
+    allocator_count_bytes(state == REGION_YOUNG ? claim.end - claim.start : claim.start - claim.end);
+    mutex_unlock(&regions.lock);
+}
+
+// Likewise for zeroing a large array, whose regions are meanwhile of neither generation. False if the whole heap was
+// compacted, which frees them.
+static bool zero_while_safe(Claim claim) {
+    uint64_t seizures_before = seizures;
+    set_claim_state(claim, REGION_PROMOTED);
+    zeroing_threads++;
+    heap_hooks.enter_safe();
+    allocator_zero_run(claim);
+    if (--zeroing_threads == 0) futex_wake_all(&zeroing_threads);
+    heap_hooks.leave_safe();
+    if (seizures != seizures_before) return false;
+    set_claim_state(claim, REGION_YOUNG);
+    return true;
+}
+
+// It is asked for each region. No flip may lie between the moment that the claim is young and the object's first
+// stores.
 static Claim claim(size_t size, size_t wanted) {
     Request request = {.size = size, .wanted = wanted};
     if (concurrent_hooks.has_stopped_world() || size > heap_maximum()) {
         claim_as_last_resort(&request);
         return request.claim;
     }
-    bool is_humongous = size > LARGEST_ORDINARY_OBJECT;
-    if (z_pacing_wants_young(0)) place_order("Allocation Rate", NULL);
+    if (z_pacing_wants_young()) place_order("Allocation Rate", NULL);
     request.is_modest = z_pacing_is_modest(regions_for(size));
-    for (int64_t turn = z_pacing_next_turn(regions_for(size), request.is_modest);
-         turn && os_monotonic_nanoseconds() < turn;)
-        await_progress(progress, turn);
-    if (!grant_within_room(&request)) claim_after_stall(&request);
-    if (is_humongous && z_pacing_wants_young(0)) place_order("Allocation Rate", NULL);
+    int64_t turn = z_pacing_next_turn(regions_for(size), request.is_modest);
+    while (turn && os_monotonic_nanoseconds() < turn) await_progress(progress, turn);
+    touch_next_region();
+    for (bool is_first = true;; is_first = false) {
+        request.claim = (Claim){0};
+        if (!grant_within_room(&request)) claim_after_stall(&request);
+        if (!request.claim.start || size <= LARGEST_ZEROED_UNSAFELY || !is_first || zero_while_safe(request.claim))
+            break;
+    }
+    if (size > LARGEST_ORDINARY_OBJECT && z_pacing_wants_young()) place_order("Allocation Rate", NULL);
     return request.claim;
 }
 
