@@ -33,7 +33,7 @@ Node *vector_compress(VectorBuilder *builder, VectorOperation operation, Lanes l
                       Node *mask); // or expand
 Node *vector_extract(VectorBuilder *builder, Lanes lanes, Node *value, unsigned index);
 Node *vector_identity(VectorBuilder *builder, VectorOperation reduction, Lanes lanes);
-// Floating sums and products are taken from the first lane to the last.
+// Joins halves, but for floating products, which go from the first lane to the last.
 Node *vector_reduce(VectorBuilder *builder, VectorOperation reduction, Lanes lanes, Node *value);
 Node *vector_mask_to_bits(VectorBuilder *builder, Lanes lanes, Node *mask);
 Node *vector_mask_from_bits(VectorBuilder *builder, Lanes lanes, Node *bits);

@@ -171,12 +171,12 @@ Node *vector_identity(VectorBuilder *builder, VectorOperation reduction, Lanes l
 }
 
 Node *vector_reduce(VectorBuilder *builder, VectorOperation reduction, Lanes lanes, Node *value) {
-    if (kind_is_floating(lanes.kind) && (reduction == VECTOR_ADD || reduction == VECTOR_MULTIPLY)) {
-        Node *total = vector_extract(builder, lanes, vector_identity(builder, reduction, lanes), 0);
-        for (unsigned index = 0; index < lanes.count; index++)
-            total = EMIT(builder->emitter, reduction == VECTOR_ADD ? IR_ADD : IR_MULTIPLY, lanes.kind, total,
-                         vector_extract(builder, lanes, value, index));
-        return total;
+    if (kind_is_floating(lanes.kind) && reduction == VECTOR_MULTIPLY) {
+        Node *product = vector_extract(builder, lanes, value, 0);
+        for (unsigned index = 1; index < lanes.count; index++)
+            product =
+                EMIT(builder->emitter, IR_MULTIPLY, lanes.kind, product, vector_extract(builder, lanes, value, index));
+        return product;
     }
     while (lanes.count > 1) {
         unsigned size = lanes_size(lanes);
@@ -186,6 +186,8 @@ Node *vector_reduce(VectorBuilder *builder, VectorOperation reduction, Lanes lan
         lanes.count /= 2;
         value = vector_binary(builder, reduction, lanes, value, upper);
     }
+    if (kind_is_floating(lanes.kind) && reduction == VECTOR_ADD) // a sum starts from 0, and so is never -0
+        value = with_constant(builder, VECTOR_ADD, lanes, value, 0);
     return vector_extract(builder, lanes, value, 0);
 }
 

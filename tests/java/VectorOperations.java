@@ -1,7 +1,8 @@
 // javac: --add-modules jdk.incubator.vector -Xlint:-incubating
 // flags: --add-modules jdk.incubator.vector
 // flags: --add-modules jdk.incubator.vector -XX:UseAVX=2
-// skip: default int baseline comp wide verify-heap stress-collect verify-ir warm serial parallel g1 z (only eager compilation reaches it)
+// skip: default int baseline comp wide verify-heap stress-collect verify-ir warm serial parallel g1 z (only eager
+// compilation reaches it)
 import static jdk.incubator.vector.VectorOperators.*;
 
 import java.lang.foreign.MemorySegment;
@@ -223,8 +224,8 @@ public class VectorOperations {
         return cases;
     }
 
-    /** Random lanes, with extremes among them. Floating sums and products are exact unless they meet one of those. */
-    static MemorySegment inputOf(Class<?> type) {
+    /** Random lanes. Without extremes, floating sums are exact in any order. */
+    static MemorySegment inputOf(Class<?> type, boolean hasExtremes) {
         Random random = new Random(7);
         double[] odd = {Double.NaN, -0.0, 0.0, 1 / 0.0, -1 / 0.0, 0x1p31, -0x1p31, 0x1p63, 1e30};
         MemorySegment input = MemorySegment.ofArray(new long[INPUT_BYTES / 8]);
@@ -233,7 +234,8 @@ public class VectorOperations {
                              index % 7 == 0 ? (random.nextBoolean() ? Long.MIN_VALUE : -1)
                                             : random.nextLong() >>> (index % 5 == 0 ? 40 : 0));
         for (int index = 0; isFloating(type) && index < INPUT_BYTES / (type == float.class ? 4 : 8); index++) {
-            double value = index % 5 == 0 && index < 48 ? odd[index / 5 % odd.length] : (random.nextInt(40) - 20) / 4.0;
+            double value = hasExtremes && index % 5 == 0 && index < 48 ? odd[index / 5 % odd.length]
+                                                                       : (random.nextInt(40) - 20) / 4.0;
             if (type == float.class)
                 input.setAtIndex(ValueLayout.JAVA_FLOAT, index, (float)value);
             else
@@ -250,7 +252,8 @@ public class VectorOperations {
                                          Float.floatToIntBits(Float.intBitsToFloat((int)(bits >> 32)));
     }
 
-    static void run(byte[] code, Case each, MemorySegment input) throws Throwable {
+    static void run(byte[] code, Case each) throws Throwable {
+        MemorySegment input = inputOf(each.species.elementType(), each.form != Form.REDUCE || each.operator != ADD);
         next = each;
         Step step = (Step)MethodHandles.lookup()
                         .defineHiddenClass(code, true)
@@ -279,12 +282,11 @@ public class VectorOperations {
             code = stream.readAllBytes();
         }
         for (int type = 0; type < TYPES.length; type++) {
-            MemorySegment input = inputOf(TYPES[type]);
             for (int shape = 0; shape < 4; shape++) {
                 List<Case> cases = casesOf(TYPES[type], shape);
                 for (int index = 0; index < cases.size(); index++)
                     if (cases.get(index) != null && (arguments.length > 0 || (index + type) % 4 == shape))
-                        run(code, cases.get(index), input);
+                        run(code, cases.get(index));
             }
         }
     }
