@@ -141,7 +141,9 @@ Object *z_fail_to_copy(Object *object, uint64_t header, size_t size, bool *must_
     ZRegion *region = &z_heap.regions[region_index(object)];
     set_start(object);
     region->live += (uint32_t)size;
-    region->retained = region->failed = *must_scan = true;
+    region->retained = true;
+    region->failed = true;
+    *must_scan = true;
     return object;
 }
 

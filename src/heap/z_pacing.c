@@ -263,7 +263,8 @@ void z_pacing_end_old(bool was_requested) {
         double measured = (double)(os_monotonic_nanoseconds() - old_start) / (double)old_at_start;
         old_nanoseconds_per_region = (old_nanoseconds_per_region + measured) / 2;
     }
-    old_ends_at = young_ends_at = 0;
+    old_ends_at = 0;
+    young_ends_at = 0;
     relocation_goal = 0;
     if (was_requested) {
         allocated_at_thorough = allocator_bytes_claimed();

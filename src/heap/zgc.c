@@ -433,7 +433,8 @@ static void *run_thread(UNUSED void *argument) {
     for (;;) {
         uint32_t seen = orders;
         mutex_lock(&work_lock);
-        was_abandoned = wants_attention = false;
+        was_abandoned = false;
+        wants_attention = false;
         uint64_t before = young_begun;
         bool has_worked = collect_old_if_due() || !collect_young_if_ordered() || young_begun != before;
         mutex_unlock(&work_lock);
@@ -445,7 +446,8 @@ static void *run_thread(UNUSED void *argument) {
 // With the world stopped.
 
 static void compact_wholly(FullCollection collection, const char *cause) {
-    is_seized = wants_attention = true;
+    is_seized = true;
+    wants_attention = true;
     mutex_lock(&work_lock);
     is_seized = false;
     was_abandoned = true;

@@ -217,7 +217,7 @@ static void push_class(Selector *selector, MachineInstruction *instruction, cons
 // A load that can be compared with the constant as it is stored.
 static bool is_comparable_in_memory(const Selector *selector, const Node *load, const Node *constant,
                                     Relation relation) {
-    if (!is_private_load(selector, load) || !is_small_constant(constant)) return false;
+    if (!is_private_load(selector, load) || !is_small_constant(constant) || load_may_be_weak(load)) return false;
     Kind kind = load->access.kind;
     if (kind == KIND_BYTE) return constant->bits == (int8_t)constant->bits;
     return kind == KIND_REFERENCE || (kind == KIND_BOOLEAN && (uint64_t)constant->bits <= 1 &&

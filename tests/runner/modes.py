@@ -12,7 +12,15 @@ COLLECTORS = {
     "g1": ("-XX:+UseG1GC", *_VERIFIED, *_CROWDED, "-XX:ConcGCThreads=2", "-XX:InitiatingHeapOccupancyPercent=0"),
     "z": ("-XX:+UseZGC", *_VERIFIED, *_CROWDED, "-XX:ConcGCThreads=2"),
 }
-COLLECTOR_SAMPLE = ("ClassUnloading", "Continuations", "Generations", "LargeObjects", "MovingObjects", "References", "Soak")
+COLLECTOR_SAMPLE = (
+    "ClassUnloading",
+    "Continuations",
+    "Generations",
+    "LargeObjects",
+    "MovingObjects",
+    "References",
+    "Soak",
+)
 
 DEFAULT = "default"
 WARM = "warm"  # each program runs twice, the second time from the cache that the first has filled
