@@ -96,7 +96,8 @@ size_t code_cache_used(void);
 void code_discard_free_pages(void);
 uint32_t code_compilation_count(void);
 bool code_cache_is_full(void); // an allocation has failed, and nothing has been freed since
-void code_for_each(void (*visit)(Code *code, void *context), void *context); // while the world is stopped
+void code_for_each(void (*visit)(Code *code, void *context),
+                   void *context); // may miss new code; `visit` reaches no safepoint
 
 // Filled by the layer that names code for profilers and debuggers; either may be null.
 typedef struct CodeObserver {

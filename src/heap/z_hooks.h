@@ -27,7 +27,8 @@ typedef struct UnloadingHooks {
     // `sifts_code` it takes no longer than there are unreached realms.
     bool (*trace)(RootVisitor *marker, bool (*is_live)(const Object *object), bool sifts_code);
     bool (*has_unreached)(void);
-    bool (*may_unload)(void); // a safe thread may call it
+    bool (*are_few_unreached)(void); // so that unloading them is not worth its pause
+    bool (*may_unload)(void);        // a safe thread may call it
     void (*keep_all)(RootVisitor *marker);
     void (*unload)(void);        // the world is stopped, and tracing has found no more in this pause
     bool (*has_postponed)(void); // the next marking could unload more

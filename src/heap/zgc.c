@@ -395,7 +395,8 @@ static bool collect_old(const Cycle *cycle, Order order) {
     if (!mark_strongly(cycle, &start)) return false;
     bool has_revived = z_marking_clear_weak_references();
     collector_delay();
-    if ((has_revived || unloading_hooks.has_unreached()) && !mark_revived_and_unload(cycle)) return false;
+    bool must_unload = order.is_thorough || order.clears_soft_references;
+    if ((has_revived || unloading_hooks.has_unreached()) && !mark_revived_and_unload(cycle, must_unload)) return false;
     z_marking_clear_phantoms();
     if (!become_running()) return false;
     root_sets_sweep();

@@ -185,6 +185,15 @@ static bool trace_concurrently(RootVisitor *mark, bool (*is_marked)(const Object
 }
 
 static bool has_unreached(void) { return unreached_realms.count; }
+
+// The class library drops a hidden class now and then in most programs.
+static bool are_few_unreached(void) {
+    enum { MANY_HIDDEN_CLASSES = 500 };
+    VECTOR_FOR_EACH (realm, &unreached_realms)
+        if ((*realm)->loader->realm == *realm) return false;
+    return unreached_realms.count < MANY_HIDDEN_CLASSES;
+}
+
 static bool may_unload(void) { return !deferrals; }
 static bool tell_postponed(void) { return has_postponed; }
 
@@ -307,6 +316,6 @@ bool unloading_make_room(Thread *thread, const Loader *loader) {
 void unloading_initialize(void) {
     next_collection = flags.MetaspaceSize;
     heap_hooks.trace_classes = trace_classes;
-    unloading_hooks = (UnloadingHooks){begin_concurrently, trace_concurrently, has_unreached, may_unload,
-                                       keep_all,           unload_unreached,   tell_postponed};
+    unloading_hooks = (UnloadingHooks){begin_concurrently, trace_concurrently, has_unreached,    are_few_unreached,
+                                       may_unload,         keep_all,           unload_unreached, tell_postponed};
 }
