@@ -37,6 +37,8 @@ link_libraries(pthread dl m)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
 add_library(objects OBJECT ${sources})
+file(GLOB page_parts CONFIGURE_DEPENDS src/observatory/page/*)
+set_source_files_properties(src/observatory/page.c PROPERTIES OBJECT_DEPENDS "${page_parts}") # it embeds them
 
 # The home. Its layout is redone when the JDK under it is changed or updated.
 set(home "${PROJECT_BINARY_DIR}/jdk")

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Lowest first.
-LAYERS = "base os store classfile model heap code runtime x64 baseline opt cache diag recorder jvmti jdk".split()  # noqa: SIM905
+LAYERS = """base os store classfile model heap code runtime x64 baseline opt cache diag recorder observatory
+    jvmti jdk""".split()  # noqa: SIM905
 SOURCES = Path(__file__).resolve().parents[1] / "src"
 
 

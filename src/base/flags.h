@@ -113,6 +113,11 @@ typedef const char *FLAG_STRING; // null when not given
     X(STRING, StartFlightRecording, NULL, ANY, "Start a recording, with the options of `JFR.start` separated by commas. It may be repeated.") \
     X(STRING, FlightRecorderOptions, NULL, ANY, "The options of `JFR.configure`, separated by commas.") \
     X(BOOL, FlightRecorder, true, ANY, "Allow recordings.") \
+    X(STRING, Observe, NULL, ANY, "At exit, write a page that shows the run's memory, steps and collections to this file; `%p` is the process.") \
+    X(STRING, ObserveOnly, NULL, ANY, "Step only the methods that match this pattern. By default those of the main class's package are stepped.") \
+    X(INT, ObserveSteps, 20000, RANGE(0, 1000000), "The most instructions that the page shows one by one. With 0 the program runs at full speed.") \
+    X(INT, ObserveRepeats, 50, RANGE(1, 1000000), "The page shows each instruction at most this many times.") \
+    X(STRING, ObserveSources, NULL, ANY, "More folders in which to look for the source of stepped classes, separated by colons.") \
     X(BOOL, DisableAttachMechanism, false, ANY, "Refuse `jcmd`, `jstack`, `jmap` and `jinfo`.") \
     X(BOOL, EnableDynamicAgentLoading, true, ANY, "Let tools load agents into the running VM. Unless it is given, each such load prints a warning.") \
     X(BOOL, Debuggable, false, ANY, "Generate code that can be stopped, stepped and inspected. An agent that debugs turns it on.") \

@@ -46,8 +46,8 @@ static void compile_baseline(Thread *thread, Method *method, Profile *profile) {
     int64_t start = os_monotonic_nanoseconds();
     Code *code = baseline_compile(method, tiering_policy.optimizes ? profile : NULL);
     statistics.compile_nanoseconds += os_monotonic_nanoseconds() - start;
-    RECORD(compiled, thread, start,
-           &(FinishedCompilation){method, code, .has_succeeded = code, .code_size = code ? code->size : 0});
+    RECORD_AND_OBSERVE(compiled, thread, start,
+                       &(FinishedCompilation){method, code, .has_succeeded = code, .code_size = code ? code->size : 0});
     if (!code) {
         if (code_cache_is_full())
             make_room_for_code(thread);

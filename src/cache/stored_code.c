@@ -7,6 +7,7 @@
 #include "heap/mutator.h"
 #include "model/identity.h"
 #include "model/names.h"
+#include "runtime/recording.h"
 #include "runtime/thread.h"
 #include "store/store.h"
 #include "x64/cpu.h"
@@ -48,6 +49,9 @@ StoredCode stored_code_install(Thread *thread, Method *method, int32_t entry_bci
     method->was_refused_stored_code = false;
     if (entry_bci == NORMAL_ENTRY) method->profile->ran_stored_code = true;
     if (((const CodeHeader *)record.bytes)->is_provisional) optimizer_revisit(thread, method);
+    OBSERVE(compiled, thread, os_monotonic_nanoseconds(),
+            &(FinishedCompilation){method, .is_for_loop = entry_bci != NORMAL_ENTRY, .has_succeeded = true,
+                                   .is_stored = true});
     STORE_REUSED(RECORD_CODE, "the code of %s", method_external_name(method));
     return STORED_CODE_INSTALLED;
 }

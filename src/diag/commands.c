@@ -200,6 +200,12 @@ static bool dump_heap(Invocation *call) {
     return heap_dump(call->thread, text_string(&path), is_set(call, 2), (int)level, call->output);
 }
 
+bool (*write_observation)(Thread *thread, const char *path, bool overwrites, Text *output);
+
+static bool observe(Invocation *call) {
+    return write_observation(call->thread, call->values[0], is_set(call, 1), call->output);
+}
+
 // The table.
 
 static bool print_help(Invocation *call);
@@ -263,6 +269,11 @@ static const Command commands[] = {
                 SWITCH("baseline", "Remember it as it is now"),
                 SWITCH("summary.diff", "Print it with the changes since the baseline"),
                 {"scale", OPTION, PARAMETER_STRING, "KB", "B, KB, MB or GB"})},
+    {"VM.observe", "High", "Write a page that shows the memory, the frames and the collections.", observe,
+     PARAMETERS(
+         {"filename", OPTIONAL_ARGUMENT, PARAMETER_STRING, "observation-%p-%t.html", "The file; %p is the process"},
+         OVERWRITE),
+     .is_local = true},
     {"VM.set_flag", "Low", "Change a writable flag.", set_flag,
      PARAMETERS({"flag name", MANDATORY_ARGUMENT, PARAMETER_STRING, NULL, "The flag"},
                 {"string value", OPTIONAL_ARGUMENT, PARAMETER_STRING, NULL, "Its new value"})},

@@ -39,7 +39,8 @@ typedef struct Command {
     bool is_of_recorder;                        // the class library parses its arguments, and runs it
 } Command;
 
-// Filled by boot; see recorder/commands.h.
+// Filled by boot; see observatory/observatory.h and recorder/commands.h.
+extern bool (*write_observation)(Thread *thread, const char *path, bool overwrites, Text *output);
 extern bool (*run_recorder_command)(Thread *thread, const char *name, const char *arguments, bool is_local,
                                     Text *output);
 

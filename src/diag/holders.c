@@ -342,30 +342,52 @@ static void find_crews(Holding *holding) {
     arena_free(&arena);
 }
 
-Holders holders_find(Thread *thread) {
-    Holders holders = {0};
-    size_t marks_size = align_up(heap_maximum() / WORD_SIZE / 8, OS_PAGE_SIZE);
-    world_stop(thread);
+static size_t marks_size(void) { return align_up(heap_maximum() / WORD_SIZE / 8, OS_PAGE_SIZE); }
+
+// The world is stopped. If it is true, the caller releases the marks and ends the search.
+static bool run_search(void) {
     search = (struct Search){.heap_start = heap_start(),
-                             .marks = os_reserve(marks_size, OS_HUGE_PAGE_SIZE, ACCESS_READ_WRITE),
+                             .marks = os_reserve(marks_size(), OS_HUGE_PAGE_SIZE, ACCESS_READ_WRITE),
                              .capacity = 2 * SMALL_QUEUE,
                              .greatest_capacity = MAXIMUM(heap_used() / 256, MEGABYTE) / sizeof(Work)};
-    if (search.marks) {
-        if (flags.UseTransparentHugePages && heap_used() > GIGABYTE / 2) os_advise_huge_pages(search.marks, marks_size);
-        search.tree = path_tree_create();
-        search.queue = memory_allocate(MEMORY_OTHER, search.capacity * sizeof(Work));
-        find_buffer_fields();
-        search_all();
-        os_release(search.marks, marks_size);
+    search.is_partial = !search.marks;
+    if (!search.marks) return false;
+    if (flags.UseTransparentHugePages && heap_used() > GIGABYTE / 2) os_advise_huge_pages(search.marks, marks_size());
+    search.tree = path_tree_create();
+    search.queue = memory_allocate(MEMORY_OTHER, search.capacity * sizeof(Work));
+    find_buffer_fields();
+    search_all();
+    return true;
+}
+
+static void release_marks(void) { os_release(search.marks, marks_size()); }
+
+static void end_search(void) {
+    hash_table_free(&search.realms);
+    memory_free(MEMORY_OTHER, search.queue);
+    path_tree_free(search.tree);
+}
+
+Holders holders_find(Thread *thread) {
+    Holders holders = {0};
+    world_stop(thread);
+    if (run_search()) {
+        release_marks();
         for (Held held = 0; held < HELD_STACKS; held++) path_tree_summarize(search.tree, held, &holders.of[held]);
-        hash_table_free(&search.realms);
-        memory_free(MEMORY_OTHER, search.queue);
-        path_tree_free(search.tree);
+        end_search();
     }
-    holders.is_partial = search.is_partial || !search.marks;
+    holders.is_partial = search.is_partial;
     find_crews(&holders.of[HELD_STACKS]);
     world_resume(thread);
     return holders;
+}
+
+bool holders_reach(Object *const *objects, size_t count, bool *is_reached) {
+    if (!run_search()) return false;
+    for (size_t index = 0; index < count; index++) is_reached[index] = !mark(objects[index]);
+    release_marks();
+    end_search();
+    return !search.is_partial;
 }
 
 void holders_free(Holders *holders) {

@@ -30,4 +30,8 @@ typedef struct Holders {
 Holders holders_find(Thread *thread);
 void holders_free(Holders *holders);
 
+// The same search, for whether anything holds these objects, which differ. The world is stopped. False if it cannot
+// tell.
+bool holders_reach(Object *const *objects, size_t count, bool *is_reached);
+
 const char *held_name(Held held); // "the Java heap"

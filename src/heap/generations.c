@@ -105,6 +105,8 @@ EvacuationResult generations_evacuate(const Pause *pause, EvacuationPlan plan, s
     root_sets_finish_collection();
     sizing_after_young(finish_work(pause, start), &result, eden_bytes,
                        !is_out_of_room && eden_bytes < planned_eden / 2);
+    if (collection_observer)
+        collection_observer->copied(pause->id, (Survival){result.copied_by_age, AGE_COUNT, result.promoted});
     LOG(GC_SIZING, INFO, "GC(%" PRIu64 ") Promoted: %zuK Old copied: %zuK", pause->id, result.promoted / KILOBYTE,
         result.copied_old / KILOBYTE);
     return result;

@@ -17,10 +17,12 @@ void pause_announce(bool begins) {
 }
 
 CollectionRecorder *_Atomic collection_recorder;
+const CollectionObserver *collection_observer;
 
 void collection_report(const CollectionRecord *record, uint64_t id, CollectionPart part, const char *title) {
     CollectionRecorder *recorder = collection_recorder;
     if (recorder) recorder(record, id, part, title);
+    if (collection_observer) collection_observer->ended(record, id, part, title);
 }
 
 uint64_t collection_new_id(void) { return ids++; }
@@ -34,6 +36,7 @@ static const char *describe(Text *text, const Pause *pause) {
 
 void pause_begin(Pause *pause, Collector bean, uint64_t id, const char *title, const char *cause) {
     pause_announce(true);
+    if (collection_observer) collection_observer->began(id);
     *pause = (Pause){.id = id, .title = title, .bytes_before = heap_used()};
     statistics_begin_collection(&pause->record, bean, cause ? cause : no_cause, os_monotonic_nanoseconds());
     SCOPED_TEXT(text);

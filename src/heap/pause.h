@@ -29,3 +29,18 @@ typedef enum CollectionPart { WHOLE_IN_A_PAUSE, PAUSE_OF_A_CYCLE, WHOLE_CYCLE } 
 typedef void CollectionRecorder(const CollectionRecord *record, uint64_t id, CollectionPart part, const char *title);
 extern CollectionRecorder *_Atomic collection_recorder; // optional
 CollectionRecorder collection_report;
+
+// What a young collection copied.
+typedef struct Survival {
+    const size_t *bytes_by_age; // which the objects had before
+    unsigned age_count;         // the last entry also has all that were older
+    size_t promoted;
+} Survival;
+
+// For the observatory. A running thread calls these, and holds the lock of the regions only in a pause.
+typedef struct CollectionObserver {
+    void (*began)(uint64_t id); // a whole pause or a whole cycle, within which others may lie
+    void (*copied)(uint64_t id, Survival survival);
+    CollectionRecorder *ended;
+} CollectionObserver;
+extern const CollectionObserver *collection_observer; // optional; set before the first collection

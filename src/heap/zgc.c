@@ -184,6 +184,7 @@ static const char *kind_of(const Cycle *cycle) { return cycle->is_major ? "Major
 static void begin_cycle(Cycle *cycle, bool is_major, const char *cause) {
     *cycle = (Cycle){.id = collection_new_id(), .is_major = is_major, .bytes_before = heap_used()};
     let_go();
+    if (collection_observer) collection_observer->began(cycle->id);
     statistics_begin_collection(&cycle->record, is_major ? MAJOR_CYCLES : MINOR_CYCLES, cause,
                                 os_monotonic_nanoseconds());
     take_hold();
@@ -252,6 +253,10 @@ static bool collect_young(const Cycle *cycle, Flip flip) {
     collector_delay();
     YoungOutcome outcome = z_young_release();
     z_pacing_end_young(&outcome, gang.helper_nanoseconds - helped);
+    size_t by_age[] = {outcome.copied.fresh, outcome.copied.again};
+    if (collection_observer)
+        collection_observer->copied(
+            cycle->id, (Survival){by_age, COUNT_OF(by_age), by_age[0] + by_age[1] - outcome.copied.survived});
     young_ended++;
     announce_progress();
     end_phase(cycle, generation, "Concurrent Relocate", &start);

@@ -20,6 +20,7 @@
 #include "jdk/properties.h"
 #include "jvmti/agents.h"
 #include "model/metaspace.h"
+#include "observatory/observatory.h"
 #include "opt/optimizer.h"
 #include "os/mapping.h"
 #include "recorder/commands.h"
@@ -95,6 +96,7 @@ static Thread *start_machine(void) {
     check_library_version();
     const char *failure = heap_initialize();
     if (!failure) failure = budget_initialize();
+    if (!failure && flags.Observe) failure = observatory_prepare();
     if (failure) arguments_exit_during_initialization(failure);
     arguments_report();
     metaspace_initialize();
@@ -102,6 +104,7 @@ static Thread *start_machine(void) {
     code_initialize();
     crash_report_initialize();
     dump_heap_for_error = heap_dump_for_out_of_memory;
+    write_observation = observatory_write;
     run_recorder_command = recorder_run_command;
     machine_initialize();
     baseline_initialize();
@@ -124,6 +127,7 @@ static Thread *start_machine(void) {
     if (!loading_initialize(thread, &options)) exit(EXIT_FAILURE);
     warm_start_initialize(vm_arguments.java_home, application_name());
     open_java_library();
+    if (flags.Observe) observatory_start(thread);
     LOG(STARTUP, INFO, "Made the first classes");
     return thread;
 }

@@ -7,6 +7,7 @@
 #include "jdk/boot.h"
 #include "jdk/jni_support.h"
 #include "jvmti/agents.h"
+#include "observatory/observatory.h"
 #include "runtime/agent_hooks.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_call.h"
@@ -80,6 +81,7 @@ static jint JNICALL get_env(UNUSED JavaVM *vm, void **env, jint version) {
 
 // The world stays stopped, so daemon threads block when they next need the VM.
 static void stop_for_good(Thread *thread) {
+    observatory_finish(thread);
     warm_start_finish(thread);
     world_stop(thread);
     attach_finish();

@@ -5,6 +5,7 @@
 #include "classfile/descriptor.h"
 #include "model/loader.h"
 
+#include <fnmatch.h>
 #include <pthread.h>
 
 enum { RING_SIZE = 16 };
@@ -166,4 +167,14 @@ const char *classes_whereabouts(const Class *first, const Class *second) {
         append_whereabouts(text, second);
     }
     return text->bytes;
+}
+
+bool method_matches(const Method *method, const char *pattern) {
+    SCOPED_TEXT(name);
+    text_format(&name, "%s::%s", class_external_name(method->holder), method->name->text);
+    return !fnmatch(pattern, name.bytes, FNM_NOESCAPE);
+}
+
+bool class_matches(const Class *class, const char *pattern) {
+    return !fnmatch(pattern, class_external_name(class), FNM_NOESCAPE);
 }

@@ -16,3 +16,6 @@ const char *classes_whereabouts(const Class *first, const Class *second);
 const char *class_whereabouts(const Class *class, bool with_parent);
 const char *class_sort(const Class *class);                // "class", "abstract class" or "interface"
 const char *unqualified_method_name(const Method *method); // void c(int, java.lang.String)
+
+bool method_matches(const Method *method, const char *pattern); // a shell pattern, for java.lang.String::hashCode
+bool class_matches(const Class *class, const char *pattern);    // likewise, for java.lang.String

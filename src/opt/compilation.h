@@ -39,7 +39,7 @@ typedef struct Compilation {
     HashTable boxes;          // by object
     VECTOR(CallRecord) calls; // in the order of parsing
     bool has_opened_loop;
-    unsigned lock_count;      // of LOCK nodes that were parsed
+    unsigned lock_count; // of LOCK nodes that were parsed
     Lessons *lessons;
     unsigned inlined_bytes;
     float allocation_frequency; // of the hottest allocation so far
@@ -54,4 +54,3 @@ typedef enum Outcome {
 // The thread is running at the call and at the return.
 Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci, bool is_revisit);
 void print_pass_times(void);
-bool method_matches(const Method *method, const char *pattern); // a shell pattern, for java.lang.String::hashCode

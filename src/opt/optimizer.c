@@ -4,6 +4,7 @@
 #include "base/flags.h"
 #include "baseline/tiering.h"
 #include "heap/root_set.h"
+#include "model/names.h"
 #include "opt/compilation.h"
 #include "os/clock.h"
 #include "runtime/budget.h"

@@ -14,7 +14,6 @@
 #include "runtime/recording.h"
 #include "runtime/safepoint.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 static bool pass_parse(Compilation *compilation) {
@@ -214,10 +213,11 @@ static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool i
     totals.code_bytes += compiled.size;
     int64_t elapsed = os_thread_cpu_nanoseconds() - cpu_at_start;
     statistics.compile_nanoseconds += elapsed;
-    RECORD(compiled, thread, start,
-           &(FinishedCompilation){method, installed && entry_bci == NORMAL_ENTRY ? method->profile->optimized : NULL,
-                                  .is_optimized = true, .is_for_loop = entry_bci != NORMAL_ENTRY,
-                                  .has_succeeded = installed, compiled.size, compilation.inlined_bytes});
+    RECORD_AND_OBSERVE(compiled, thread, start,
+                       &(FinishedCompilation){
+                           method, installed && entry_bci == NORMAL_ENTRY ? method->profile->optimized : NULL,
+                           .is_optimized = true, .is_for_loop = entry_bci != NORMAL_ENTRY, .has_succeeded = installed,
+                           .code_size = compiled.size, .inlined_bytes = compilation.inlined_bytes});
     LOG(JIT, DEBUG, "%lu: %s at %d: %u bytes inlined, %u nodes, %u bytes of code, %.2f ms", totals.compilations,
         method_external_name(method), entry_bci, compilation.inlined_bytes, compilation.graph.node_count, compiled.size,
         (double)elapsed / NANOSECONDS_PER_MILLISECOND);
@@ -238,10 +238,4 @@ Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci, bool i
     }
     arena_free(&lessons.arena);
     return outcome;
-}
-
-bool method_matches(const Method *method, const char *pattern) {
-    SCOPED_TEXT(name);
-    text_format(&name, "%s::%s", class_external_name(method->holder), method->name->text);
-    return !fnmatch(pattern, name.bytes, FNM_NOESCAPE);
 }

@@ -365,7 +365,7 @@ static void learn_from_trap(Code *code, const Site *site) {
     unsigned count = profile_trap_count(method, position->bci, site->reason);
     bool is_power_of_16 = count > 1 && !(count & (count - 1)) && __builtin_ctz(count) % 4 == 0;
     bool recompiles = site->lesson == LESSON_RECOMPILE || is_power_of_16;
-    RECORD(deoptimized, thread_current(), code, position, trap_reason_name(site->reason), recompiles);
+    RECORD_AND_OBSERVE(deoptimized, thread_current(), code, position, trap_reason_name(site->reason), recompiles);
     if (recompiles) invalidate_code(code);
 }
 

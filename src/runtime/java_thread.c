@@ -189,6 +189,7 @@ void java_thread_end(Thread *thread) {
     TELL_AGENTS(thread_ending, thread);
     monitors_release_all(thread);
     CALL_RECORDER(recorder_in_use, thread_ending, thread);
+    OBSERVE(thread_ending, thread);
 
     // Thread.join tests `eetop` and waits with this lock held.
     monitor_enter(thread, thread->carrier_thread);

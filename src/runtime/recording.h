@@ -1,5 +1,6 @@
-// What the runtime tells Flight Recorder. A running thread calls a hook, and none reaches a safepoint or throws unless
-// it says so. A `start` is from recording_start, and is 0 if nothing was being recorded then.
+// What the runtime tells Flight Recorder and the observatory. A running thread calls a hook, and none reaches a
+// safepoint or throws unless it says so. A `start` is from recording_start, and is 0 if nothing was being recorded
+// then.
 #pragma once
 
 #include "os/clock.h"
@@ -13,6 +14,7 @@ typedef struct FinishedCompilation {
     const struct Code *code; // null if it is not known
     bool is_optimized, is_for_loop, has_succeeded;
     uint32_t code_size, inlined_bytes;
+    bool is_stored; // it came from the warm-start cache
 } FinishedCompilation;
 
 // Who started a thread, and where. All zero if that is not known.
@@ -56,6 +58,11 @@ extern const RecorderHooks *_Atomic recording;       // null unless one is runni
         UNLIKELY(current_hooks) ? current_hooks->hook(__VA_ARGS__) : (__typeof__(current_hooks->hook(__VA_ARGS__)))0; \
     })
 #define RECORD(hook, ...) CALL_RECORDER(recording, hook, __VA_ARGS__)
+
+// Under -XX:Observe. It has `thread_ending`, `compiled` and `deoptimized`, and is told of stored code too.
+extern const RecorderHooks *_Atomic observing;
+#define OBSERVE(hook, ...) CALL_RECORDER(observing, hook, __VA_ARGS__)
+#define RECORD_AND_OBSERVE(hook, ...) (RECORD(hook, __VA_ARGS__), OBSERVE(hook, __VA_ARGS__))
 
 static inline int64_t recording_start(void) {
     return UNLIKELY(atomic_load_explicit(&recording, memory_order_relaxed)) ? os_monotonic_nanoseconds() : 0;

@@ -196,6 +196,7 @@ static void report_instruction(Thread *thread, LowerFrame *frame, Method *method
     Opcode opcode = method->code[frame->bci];
     if (due_diversion(thread, method)) return;
     call_tracer(thread);
+    if (stepper && method->flags & METHOD_WATCHED) stepper->step(thread, method, frame->bci);
     if (is_traced_for(thread, TRACE_STEPS)) report(thread, (TraceEvent){TRACED_STEP, method, .bci = frame->bci});
     if (due_diversion(thread, method)) return;
     if (method->flags & METHOD_WATCHED && breakpoint_is_at(method, frame->bci))

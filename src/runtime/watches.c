@@ -24,6 +24,8 @@ typedef struct WatchedField {
 static VECTOR(Breakpoint) breakpoints = {.category = MEMORY_RUNTIME};
 static VECTOR(WatchedField) fields = {.category = MEMORY_RUNTIME};
 
+const Stepper *stepper;
+
 static Breakpoint *find_breakpoint(const Method *method, unsigned bci) {
     VECTOR_FOR_EACH (each, &breakpoints)
         if (each->method == method && each->bci == bci) return each;
@@ -49,7 +51,8 @@ static bool may_use_watched_field(const Method *method) {
 
 static void review_method(Method *method) {
     if (method->flags & METHOD_BUILTIN) return;
-    bool is_watched = method->entry && may_use_watched_field(method); // it has an entry once it is verified
+    // It has an entry once it is verified.
+    bool is_watched = method->entry && (may_use_watched_field(method) || (stepper && stepper->selects(method)));
     VECTOR_FOR_EACH (each, &breakpoints) is_watched |= each->method == method;
     if (is_watched != !!(method->flags & METHOD_WATCHED)) profile_set_watched(method, is_watched);
 }
@@ -59,7 +62,7 @@ static void review_class(Class *class) {
 }
 
 void watches_review_new_class(Class *class) {
-    if (fields.count) review_class(class);
+    if (fields.count || stepper) review_class(class);
 }
 
 static void review_all_classes(void) {
@@ -95,6 +98,13 @@ bool breakpoint_set(Thread *thread, Method *method, unsigned bci, bool is_set) {
     review_method(method);
     finish_change(thread);
     return !existing == is_set;
+}
+
+void watches_end_stepping(Thread *thread) {
+    world_stop(thread);
+    stepper = NULL;
+    review_all_classes();
+    finish_change(thread);
 }
 
 static void forget_unwatched_fields(void) {

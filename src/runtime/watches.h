@@ -10,6 +10,15 @@ bool breakpoint_set(Thread *thread, Method *method, unsigned bci, bool is_set);
 bool field_set_watch(Thread *thread, Field *field, enum FieldFlag watch, bool is_set);
 void watches_clear(Thread *thread, bool breakpoints, unsigned field_watches);
 
+// Reports every instruction of some methods, on whichever thread runs them.
+typedef struct Stepper {
+    bool (*selects)(const Method *method); // as its class is linked; no safepoint
+    // Before each instruction of a watched method, which need not be a selected one. It may reach a safepoint.
+    void (*step)(Thread *thread, Method *method, unsigned bci);
+} Stepper;
+extern const Stepper *stepper;             // may be null; it is set before the classes that it selects are linked
+void watches_end_stepping(Thread *thread); // stops the world
+
 bool breakpoint_is_at(const Method *method, unsigned bci); // any running thread
 
 void watches_review_new_class(Class *class);   // before any of its methods can run

@@ -17,7 +17,9 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from .browser import browser
 from .model import ROOT, Context, Scenarios
+from .observatory import Page
 from .process import Failure, Outcome, require
 from .programs import Program
 
@@ -414,3 +416,28 @@ def crash_report(context: Context) -> None:
     report = (context.folder / "crash.txt").read_text()
     for part in ("rip=", "at Patient.obey", "^Flags: .*MaxHeapSize=67108864", r"^Recent compilations:\n +\d+ \w+ +0x"):
         _find(part, report)
+
+
+def _observe(context: Context, *flags: str) -> Page:
+    with _patient(context, *flags) as patient:
+        patient.obey("leak")
+        patient.jcmd("VM.observe", "now.html").expect(stdout="^Wrote /.*/now.html$")
+        _find("Could not write now.html: File exists", patient.command("VM.observe now.html"))
+        _find("^Wrote ", patient.command("VM.observe -overwrite now.html"))
+    return Page(context.folder / "now.html")
+
+
+@scenario
+def observatory_snapshot(context: Context) -> None:
+    page = _observe(context, "-Xmx16m")
+    require(not page.data["film"]["isStepped"] and "main" in page.method_names(), "it has no frame of main")
+    require(page.data["heap"]["collections"], "it has none of the latest collections")
+    _find("^static Patient", page.data["holdings"][0]["holders"][0][1])
+
+
+@with_libraries
+def observatory_snapshot_page(context: Context) -> None:
+    with browser(context.folder) as tab:
+        _observe(context, "-Xmx16m").tour(tab)
+        (context.folder / "now.html").unlink()
+        _observe(context, "-Xmx16m", "-XX:Observe=run.html", "-XX:ObserveSteps=0").tour(tab)
