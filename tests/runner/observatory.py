@@ -145,7 +145,9 @@ def stepping_is_bounded_and_aimed(context: Context) -> None:
 @scenario
 def history_adds_up(context: Context) -> None:
     for collector in _COLLECTORS:
-        data = _example(context, "Generations", f"-XX:+Use{collector}GC", "-Xmn8m", "-XX:ObserveSteps=0").data
+        data = _example(
+            context, "Generations", f"-XX:+Use{collector}GC", "-Xmn8m", "-Xmx40m", "-XX:ObserveSteps=0"
+        ).data
         collections = [each for each in data["heap"]["collections"] if "ages" in each]
         require(len(collections) > 5 and not data["film"]["moments"], f"{collector} has {len(collections)} collections")
         require(any(each["promoted"] for each in collections), f"{collector} promoted nothing")
