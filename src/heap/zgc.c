@@ -341,11 +341,14 @@ static bool await_leave_to_unload(void) {
 }
 
 // The cleaning barrier ends in a pause, since a thread may have loaded a referent that has been cleared since.
-static bool mark_revived_and_unload(const Cycle *cycle) {
+static bool mark_revived_and_unload(const Cycle *cycle, bool must_unload) {
     CollectionRecord pause;
     if (!begin_pause(cycle, &pause)) return false;
     concurrent_hooks.set_barriers(BARRIER_MARKING);
     end_pause(cycle, &pause, "Pause Mark End");
+    if (!become_running()) return false;
+    if (!must_unload && unloading_hooks.are_few_unreached()) z_marking_keep_all_classes();
+    heap_hooks.enter_safe();
     for (bool is_over = false; !is_over;) {
         if (!mark_with_classes()) return false;
         if (unloading_hooks.has_unreached() && !await_leave_to_unload()) return false;

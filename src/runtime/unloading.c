@@ -162,7 +162,7 @@ static void begin_concurrently(void) {
 
 static void keep_all(RootVisitor *mark) {
     if (has_kept_all) return;
-    was_deferred = unreached_realms.count;
+    was_deferred = unreached_realms.count && deferrals;
     VECTOR_FOR_EACH (realm, &unreached_realms) (*realm)->is_reached = true;
     unreached_realms.count = 0;
     has_kept_all = true;
