@@ -225,5 +225,6 @@ jint boot(const JavaVMInitArgs *arguments) {
     head_start_begin();
     load_agents();
     start_class_library(start_machine());
+    if (flags.Observe) observatory_expect_exit();
     return JNI_OK;
 }

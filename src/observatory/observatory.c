@@ -19,6 +19,8 @@
 #include <unistd.h>
 
 static Text page_path;
+static _Atomic bool is_written;
+static pid_t observed_process;
 
 // A long run must not end by finding that it has nowhere to write.
 const char *observatory_prepare(void) {
@@ -35,19 +37,12 @@ const char *observatory_prepare(void) {
     return NULL;
 }
 
-// -XX:+ExitOnOutOfMemoryError leaves this way, from a running thread.
-static void finish_quickly(void) {
-    Thread *thread = thread_current();
-    if (thread && !thread_is_safe(thread)) observatory_finish(thread);
-}
-
 void observatory_start(Thread *thread) {
     static const RecorderHooks hooks = {
         .thread_ending = process_note_ending, .compiled = compilations_note, .deoptimized = compilations_note_trap};
     observing = &hooks;
     if (flags.ObserveSteps) moments_start_stepping();
     process_start_sampling(thread);
-    at_quick_exit(finish_quickly);
 }
 
 // The program's arguments and the VM's properties are left out, as they often hold secrets.
@@ -118,12 +113,26 @@ static bool write_page(Thread *thread, const char *path, bool overwrites, bool h
 // A second thread that ends the VM waits for the page.
 void observatory_finish(Thread *thread) {
     static SafeLock lock;
-    static bool is_written;
     if (!flags.Observe) return;
     SAFE_LOCK_SCOPE(thread, &lock);
     if (!is_written && !write_page(thread, page_path.bytes, true, true))
         log_warning("Could not write %s: %s", page_path.bytes, strerror(errno));
     is_written = true;
+}
+
+// The VM has not been ended: -XX:+ExitOnOutOfMemoryError or native code exits, or a full heap made DestroyJavaVM fail.
+static void finish_at_exit(void) {
+    if (is_written || getpid() != observed_process) return;
+    Thread *thread = thread_current() ? thread_current() : thread_attach();
+    if (!thread_is_safe(thread)) return observatory_finish(thread);
+    RUNNING_REGION(thread);
+    observatory_finish(thread);
+}
+
+void observatory_expect_exit(void) {
+    observed_process = getpid();
+    atexit(finish_at_exit);
+    at_quick_exit(finish_at_exit);
 }
 
 bool observatory_write(Thread *thread, const char *pattern, bool overwrites, Text *output) {

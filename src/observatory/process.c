@@ -1,5 +1,6 @@
 // A thread measures the process, often at first and then ever more seldom, since the chart has only so many columns.
 // Nothing reaches a safepoint under the lock.
+#include "base/flags.h"
 #include "base/log.h"
 #include "base/vector.h"
 #include "diag/resident.h"
@@ -133,12 +134,21 @@ static void append_threads(Text *json) {
     text_append_char(json, ']');
 }
 
+// Without a history, nothing tells which of an earlier page's threads have ended.
+static void forget_threads(void) {
+    mutex_lock(&lock);
+    while (rows.count) text_free(&rows.items[--rows.count].name);
+    lacks_threads = false;
+    mutex_unlock(&lock);
+}
+
 void process_append(Thread *thread, Text *json) {
     static const char keys[][12] = {
 #define X(name, text) #name,
         AREAS(X)
 #undef X
     };
+    if (!flags.Observe) forget_threads();
     take_sample(thread);
     json_put(json, "\"process\":{\"budget\":%zu,\"areas\":[", budget_limits().resident ?: budget_limits().group);
     for (Area area = 0; area < AREA_COUNT; area++)

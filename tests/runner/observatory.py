@@ -173,9 +173,11 @@ def hostile_names_stay_data(context: Context) -> None:
 @scenario
 def page_is_written_however_the_vm_ends(context: Context) -> None:
     (context.folder / "run.html").write_text("an earlier page, which anybody may read")
-    flags = ("-Xmx32m", "-XX:+ExitOnOutOfMemoryError")
-    page = _observe(context, ROOT / "tests/tools/Hoarder.java", *flags, words=("heap",), status=3)
-    require("Hoarder.CACHE" in page.data["holdings"][0]["holders"][0][1], "the page does not name the holder")
+    for sign, status in (("+", 3), ("-", 1)):
+        flags = ("-Xmx32m", f"-XX:{sign}ExitOnOutOfMemoryError")
+        page = _observe(context, ROOT / "tests/tools/Hoarder.java", *flags, words=("heap",), status=status)
+        require("Hoarder.CACHE" in page.data["holdings"][0]["holders"][0][1], "the page does not name the holder")
+        page.path.unlink()
     for path, reason in (("missing/run.html", "No such file"), (".", "it is not a regular file")):
         context.ours(f"-XX:Observe={path}", "-version").expect(1, stdout=f"Cannot write -XX:Observe={path}: {reason}")
 

@@ -242,7 +242,7 @@ function filmNotices() {
   return [
     film.bound &&
       notice(
-        `Stepping stopped at ${limits[film.bound]}, and the program went on at full speed. `,
+        `Stepping stopped at ${limits[film.bound]}, and the program went on without it. `,
         "Raise ",
         html("code", "-XX:ObserveSteps"),
         ", or aim with ",

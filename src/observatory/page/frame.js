@@ -103,20 +103,22 @@ function slotCards(frame, isCalling) {
 
 function framePicker(stacks, chosen) {
   const open = openFramesOf(stacks);
-  const rows = stacks.map((stack) => {
-    const frames = stack.frames.toReversed().map((frame) => {
-      if (!frame.method) return html("span.pill.muted", several(frame.run, "other frame"));
-      const index = open.indexOf(frame);
-      return button(
-        ".pill",
-        `frame${index}`,
-        () => choose({ frame: index }),
-        { "aria-pressed": String(frame === chosen) },
-        frame.title,
-      );
+  const rows = stacks
+    .toSorted((a, b) => a.id - b.id)
+    .map((stack) => {
+      const frames = stack.frames.toReversed().map((frame) => {
+        if (!frame.method) return html("span.pill.muted", several(frame.run, "other frame"));
+        const index = open.indexOf(frame);
+        return button(
+          ".pill",
+          `frame${index}`,
+          () => choose({ frame: index }),
+          { "aria-pressed": String(frame === chosen) },
+          frame.title,
+        );
+      });
+      return html(".pills", html("span.muted.clip", `${stack.name}, ${size(stack.bytes)} of stack`), frames);
     });
-    return html(".pills", html("span.muted.clip", `${stack.name}, ${size(stack.bytes)} of stack`), frames);
-  });
   return html(".picker", rows);
 }
 

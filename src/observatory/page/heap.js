@@ -113,9 +113,9 @@ function survivalCard(chosen) {
       ? [figure("Kept young", sum(ages) - chosen.promoted), figure("Promoted", chosen.promoted)]
       : figure("Left", sum(chosen.after)),
   );
-  const rows = ages
-    .slice(0, ages.findLastIndex((bytes) => bytes > 0) + 1)
-    .map((bytes, age) => [
+  const rows = [...ages.entries()]
+    .filter(([, bytes]) => bytes > 0)
+    .map(([age, bytes]) => [
       age === 0 ? "new" : `${age}${age === ages.length - 1 ? " or more" : ""}`,
       size(bytes),
       meter(bytes, greatest(ages), age ? "survivor" : "eden"),

@@ -3,7 +3,8 @@
 
 const BOX = { root: 208, object: 164, gutter: 54, head: 28, row: 23, foot: 5, gap: 14, label: 26, margin: 16 };
 const MOST_LEFTOVERS = 6;
-const MOST_PRIMITIVES = 6;
+const MOST_FANNED = 8; // the longest array whose arrows are all drawn
+const ELEMENTS_OF_LONG_ARRAY = 4;
 const MOST_OPEN_THREADS = 2;
 const LONGEST_ARROW = 400;
 
@@ -91,8 +92,8 @@ function frameBox(frame, index, earlier, isFolded) {
 function shownParts(object, version) {
   const parts = partsOf(object, version);
   if (object.length >= 0) {
-    const last = parts.findLastIndex(({ value }) => value !== 0);
-    return parts.slice(0, isReference(parts[0]?.value) ? last + 2 : MOST_PRIMITIVES);
+    const isShort = object.length <= (parts.some(({ value }) => isBoxed(value)) ? MOST_FANNED : parts.length);
+    return isShort ? parts : parts.filter(({ value }) => value !== 0).slice(0, ELEMENTS_OF_LONG_ARRAY);
   }
   const isTelling = ({ name, value }) =>
     (isReference(value) && value > 0) || ["size", "value", "referent"].includes(name);
