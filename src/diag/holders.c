@@ -50,6 +50,8 @@ static struct Search {
     bool is_partial;
     HashTable realms; // the mortal ones, by key
     const Field *capacity_field, *cleaner_field, *file_field;
+    const Class *segment_cleanup; // an arena has one for each block that it has allocated
+    const Field *block_size_field;
 } search;
 
 static size_t word_of(uintptr_t object) { return (object - (uintptr_t)search.heap_start) / WORD_SIZE; }
@@ -139,6 +141,12 @@ static void find_buffer_fields(void) {
     search.file_field = class_lookup_field(class, SYMBOL("fd"), SYMBOL("Ljava/io/FileDescriptor;"));
 }
 
+static void find_segment_fields(void) {
+    const Class *class = loader_find_class(boot_loader, SYMBOL("jdk/internal/foreign/SegmentFactories$1"));
+    search.block_size_field = class ? class_lookup_field(class, SYMBOL("val$allocationSize"), SYMBOL("J")) : NULL;
+    if (search.block_size_field) search.segment_cleanup = class;
+}
+
 // The search.
 
 static void scan_slice(Object *array, PathIndex path, uint32_t index) {
@@ -174,6 +182,8 @@ static void scan(Object *object, PathIndex from, uint32_t step) {
         count_realm(hash_table_get(&search.realms, object), path);
     } else if (UNLIKELY(class == known_classes[KNOWN_DIRECT_BYTE_BUFFER])) {
         node->bytes[HELD_DIRECT] += direct_bytes(object);
+    } else if (UNLIKELY(class == search.segment_cleanup)) {
+        node->bytes[HELD_DIRECT] += FIELD(size_t, object, search.block_size_field->offset);
     } else if (UNLIKELY(class_is_subtype(class, known_classes[KNOWN_CLASS_LOADER]))) {
         count_realm(hash_table_get(&search.realms, object), path);
     }
@@ -356,6 +366,7 @@ static bool run_search(void) {
     search.tree = path_tree_create();
     search.queue = memory_allocate(MEMORY_OTHER, search.capacity * sizeof(Work));
     find_buffer_fields();
+    find_segment_fields();
     search_all();
     return true;
 }

@@ -8,6 +8,7 @@
 #include "jdk/boot.h"
 #include "os/clock.h"
 #include "runtime/agent_hooks.h"
+#include "runtime/budget.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_call.h"
 #include "runtime/java_thread.h"
@@ -60,9 +61,10 @@ static int64_t deadline_in(int64_t milliseconds) {
     return os_monotonic_nanoseconds() + milliseconds * NANOSECONDS_PER_MILLISECOND;
 }
 
-// It also does the work for tools, none of which a short run pays for.
+// It also does the work for tools and looks for a memory limit, none of which a short run pays for.
 static void run_dispatcher(Thread *thread, UNUSED void *argument) {
     int64_t next_sample = deadline_in(PERF_DATA_FIRST_MILLISECONDS);
+    int64_t next_look = os_monotonic_nanoseconds() + BUDGET_LOOK_PERIOD;
     for (bool is_first_sample = true;;) {
         uint32_t seen = arrivals;
         if (os_monotonic_nanoseconds() >= next_sample) {
@@ -70,10 +72,11 @@ static void run_dispatcher(Thread *thread, UNUSED void *argument) {
             is_first_sample = false;
             next_sample = perf_data_sample(thread) ? deadline_in(PERF_DATA_PERIOD_MILLISECONDS) : NO_DEADLINE;
         }
+        if (os_monotonic_nanoseconds() >= next_look) next_look = budget_look_for_limit(thread);
         for (int number = 1; number < NSIG; number++)
             for (; pending[number]; pending[number]--) dispatch(thread, number);
         SAFE_REGION(thread);
-        futex_wait(&arrivals, seen, next_sample);
+        futex_wait(&arrivals, seen, MINIMUM(next_sample, next_look));
     }
 }
 

@@ -141,13 +141,21 @@ static Value light_fence(UNUSED Thread *thread, UNUSED Value *arguments) {
 
 // Memory.
 
-// In the words that the class library has for each caller.
-static void refuse_memory(Thread *thread, size_t size) {
+typedef enum MemoryUse { FOR_BUFFER, FOR_SEGMENT, FOR_ANYTHING } MemoryUse;
+
+static MemoryUse use_by_caller(Thread *thread) {
     Activation caller = activation_first(thread);
     while (caller.method && caller.method->holder->name == SYMBOL("jdk/internal/misc/Unsafe")) activation_next(&caller);
+    const Symbol *name = caller.method ? caller.method->holder->name : NULL;
+    if (name == SYMBOL("java/nio/DirectByteBuffer")) return FOR_BUFFER;
+    return name == SYMBOL("jdk/internal/foreign/SegmentFactories") ? FOR_SEGMENT : FOR_ANYTHING;
+}
+
+// In the words that the class library has for each caller.
+static void refuse_memory(Thread *thread, size_t size) {
     SCOPED_TEXT(message);
     size_t allocated = memory_allocated(MEMORY_UNSAFE);
-    if (caller.method && caller.method->holder->name == SYMBOL("java/nio/DirectByteBuffer"))
+    if (use_by_caller(thread) == FOR_BUFFER)
         text_format(&message, "Cannot reserve %zu bytes of direct buffer memory (allocated: %zu, limit: %zu)", size,
                     allocated, allocated);
     else
@@ -156,12 +164,20 @@ static void refuse_memory(Thread *thread, size_t size) {
     throw_new(thread, OUT_OF_MEMORY_ERROR, "%s", message.bytes);
 }
 
-// Under -XX:MaxProcessMemory a block is made resident at once, since touching it later cannot be refused.
+// Under -XX:MaxProcessMemory a block is made resident at once, since touching it later cannot be refused. A control
+// group counts only touched pages. Buffers and segments are filled at once, but any other large block may stay nearly
+// empty, so only its beginning must fit, and the rest is measured like a native library's memory.
 static Value resize_memory(Thread *thread, void *block, size_t size) {
-    bool is_admitted = !budget_is_in_force() || budget_admit(thread, size - MINIMUM(size, malloc_usable_size(block)));
+    enum { BEGINNING = 4 * MEGABYTE };
+    size_t growth = budget_is_in_force() ? size - MINIMUM(size, malloc_usable_size(block)) : 0;
+    bool is_sparse = growth > BEGINNING && !flags.MaxProcessMemory && use_by_caller(thread) == FOR_ANYTHING &&
+                     !budget_has_room(growth);
+    bool is_admitted = budget_admit(thread, is_sparse ? BEGINNING : growth);
     uint8_t *resized = is_admitted ? memory_try_reallocate(MEMORY_UNSAFE, block, size) : NULL;
     if (!resized) {
         refuse_memory(thread, size);
+    } else if (is_sparse) {
+        budget_measure_afresh();
     } else if (flags.MaxProcessMemory && size >= 4 * OS_PAGE_SIZE) {
         uintptr_t first_page = align_up((uintptr_t)resized, OS_PAGE_SIZE);
         os_populate((void *)first_page, align_down((uintptr_t)resized + size, OS_PAGE_SIZE) - first_page);

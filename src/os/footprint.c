@@ -11,10 +11,10 @@ Footprint os_footprint(void) {
     SCOPED_TEXT(status);
     text_append_file(&status, "/proc/self/status");
     size_t swapped = listed_number(&status, "VmSwap:") * KILOBYTE;
-    size_t own = listed_number(&status, "RssAnon:") + listed_number(&status, "RssShmem:");
+    size_t own = listed_number(&status, "RssAnon:") * KILOBYTE, shared = listed_number(&status, "RssShmem:") * KILOBYTE;
     size_t in_kernel =
         listed_number(&status, "VmPTE:") * KILOBYTE + listed_number(&status, "Threads:") * KERNEL_BYTES_PER_THREAD;
-    return (Footprint){listed_number(&status, "VmRSS:") * KILOBYTE, own * KILOBYTE + swapped + in_kernel, swapped};
+    return (Footprint){listed_number(&status, "VmRSS:") * KILOBYTE, own + swapped + in_kernel, shared, swapped};
 }
 
 typedef struct LastingFile {

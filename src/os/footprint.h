@@ -5,7 +5,8 @@
 
 typedef struct Footprint {
     size_t resident;
-    size_t unreclaimable; // what a control group cannot take back: all but files, in memory or in swap
+    size_t unreclaimable; // what a control group cannot take back: private memory, resident or in swap
+    size_t shared;        // it cannot take that back either, but another group may be paying for it
     size_t swapped;
 } Footprint;
 Footprint os_footprint(void); // all zero without /proc

@@ -170,6 +170,15 @@ GroupMemory cgroup_memory(const char *root) {
 static const char *container_root(void) { return flags.ContainerRoot ? flags.ContainerRoot : ""; }
 GroupMemory os_group_memory(void) { return cgroup_memory(container_root()); }
 
+size_t os_group_shared_memory(void) {
+    Group group = {0};
+    SCOPED_TEXT(status);
+    bool is_known =
+        find_group(container_root(), "memory", &group) && read_file(&status, group.directory.bytes, "memory.stat");
+    text_free(&group.directory);
+    return is_known ? listed_number(&status, group.unified ? "shmem " : "total_shmem ") : SIZE_MAX;
+}
+
 // Each limit is read when it is first needed. Threads that race read the same files.
 enum { UNREAD = -1 };
 

@@ -11,8 +11,9 @@ typedef struct GroupMemory {
     size_t fatal_size; // at which the kernel is sure to kill the process: the limit and the swap. 0 is no limit.
     bool is_pressed;   // the group or an ancestor is near its limit, with memory that the kernel cannot simply drop
 } GroupMemory;
-bool os_group_limits_memory(void); // when the VM started
-GroupMemory os_group_memory(void); // now
+bool os_group_limits_memory(void);   // when the VM started
+GroupMemory os_group_memory(void);   // now
+size_t os_group_shared_memory(void); // that the group is charged for; SIZE_MAX if it does not say
 
 // The number after `key` in the line that starts with it, as in /proc/meminfo; or 0.
 size_t listed_number(const Text *list, const char *key);

@@ -24,8 +24,9 @@ Object *new_object_of_size(Thread *thread, Class *class, size_t size) {
         unloading_collect_fully(thread);
         object = heap_allocate(&thread->mutator, size);
     }
-    if (UNLIKELY(!object) && budget_widen_heap(thread)) object = heap_allocate(&thread->mutator, size);
+    if (UNLIKELY(!object) && budget_widen_heap(thread, size)) object = heap_allocate(&thread->mutator, size);
     if (UNLIKELY(!object)) {
+        budget_note_heap_error(thread);
         if (!refusal) refusal = heap_take_refusal();
         if (!refusal) refusal = "Java heap space";
         if (!thread->making_error) TELL_AGENTS(exhausted, thread, RESOURCE_HEAP, refusal);

@@ -29,7 +29,8 @@ enum {
 };
 
 static _Atomic size_t group_limit;
-static _Atomic uint32_t alarms; // a futex
+static _Atomic size_t group_shared = SIZE_MAX; // shared memory counts only as far as the group is charged for it
+static _Atomic uint32_t alarms;                // a futex
 static _Atomic bool is_short;
 static SafeLock shedding_lock;
 
@@ -43,6 +44,9 @@ static struct {
     int64_t since;
 } rooms = {PTRDIFF_MAX, PTRDIFF_MAX, 0};
 static ptrdiff_t graceful_room; // what the heap should have while an error is handled; otherwise 0
+// The first of those in a run of errors. The heap has it even if a collector's tables have since taken its room, so
+// that the error can be printed. Later errors do not raise it, and no other area gains by it.
+static ptrdiff_t least_ceiling;
 static _Atomic ptrdiff_t ceiling;
 
 BudgetLimits budget_limits(void) { return (BudgetLimits){flags.MaxProcessMemory, group_limit}; }
@@ -60,13 +64,17 @@ static ptrdiff_t room_under(size_t limit, size_t used, size_t used_by_heap) {
     return (ptrdiff_t)(limit - limit / MARGIN_SHARE) - LEAST_MARGIN - (ptrdiff_t)(used - MINIMUM(used, used_by_heap));
 }
 
-// The room for the heap and for all else that the VM counts.
+// The room for the heap and for all else that the VM counts. It stays as it was while the process can open no file.
 static void measure_room(size_t promised, size_t untouched, void *room) {
+    static ptrdiff_t last_room;
     Footprint process = os_footprint();
+    *(ptrdiff_t *)room = last_room;
+    if (!process.resident) return;
+    size_t charged = process.unreclaimable + MINIMUM(process.shared, group_shared);
     size_t present = promised - untouched;
     ptrdiff_t resident = room_under(flags.MaxProcessMemory, process.resident, present);
-    ptrdiff_t in_group = room_under(group_limit, process.unreclaimable, present + MINIMUM(untouched, process.swapped));
-    *(ptrdiff_t *)room = MINIMUM(resident, in_group) + counted_outside_heap();
+    ptrdiff_t in_group = room_under(group_limit, charged, present + MINIMUM(untouched, process.swapped));
+    *(ptrdiff_t *)room = last_room = MINIMUM(resident, in_group) + counted_outside_heap();
 }
 
 static ptrdiff_t believed(ptrdiff_t room, bool is_settled) {
@@ -101,12 +109,13 @@ static bool review(size_t wanted, bool is_settled) {
     bool fits = spare >= (ptrdiff_t)wanted;
     if (fits) room -= (ptrdiff_t)wanted;
     ptrdiff_t extra = MAXIMUM(room - (ptrdiff_t)(heap_footprint() + working_room), 0) / 8;
-    heap_set_ceiling((size_t)MAXIMUM(room - extra, 0));
-    ceiling = room - extra;
+    least_ceiling = MINIMUM(least_ceiling, (ptrdiff_t)heap_footprint_of(objects) + LEAST_ALLOWANCE + GRACE);
+    ceiling = least_ceiling ? MAXIMUM(room - extra, least_ceiling) : room - extra;
+    heap_set_ceiling((size_t)MAXIMUM(ceiling, 0));
     fits &= (ptrdiff_t)heap_footprint() <= room;
     if (flags.MaxProcessMemory && (ptrdiff_t)heap_footprint() > room + GRACE) os_drop_lasting_files();
     is_short = spare < 0;
-    if (spare > 4 * GRACE) graceful_room = 0;
+    if (spare > 4 * GRACE) graceful_room = least_ceiling = 0;
     memory_watch.granted = LEAST_ALLOWANCE + extra;
     memory_watch.allowance = is_short ? -1 : memory_watch.granted + (fits ? (ptrdiff_t)wanted : 0);
     LOG(BUDGET, DEBUG, "Wanted: %zuK Heap: %zuK Ceiling: %tdK Spare: %tdK", wanted / KILOBYTE,
@@ -118,6 +127,7 @@ static bool review(size_t wanted, bool is_settled) {
 static void grant_grace(void) {
     mutex_lock(&lock);
     graceful_room = (ptrdiff_t)heap_footprint_of(heap_occupied()) + LEAST_ALLOWANCE + GRACE;
+    if (!least_ceiling) least_ceiling = graceful_room;
     mutex_unlock(&lock);
     review(0, false);
 }
@@ -140,21 +150,34 @@ bool budget_admit_slowly(Thread *thread, size_t bytes) {
 
 bool budget_has_room(size_t bytes) { return !budget_is_in_force() || review(bytes, false); }
 
+void budget_measure_afresh(void) { review(0, true); }
+
 void budget_expect_file_pages(size_t bytes) {
     if (flags.MaxProcessMemory && atomic_fetch_sub(&memory_watch.allowance, (ptrdiff_t)bytes) < (ptrdiff_t)bytes)
         review(0, false);
 }
 
-bool budget_widen_heap(Thread *thread) {
+static bool is_heap_held_down(void) { return ceiling < (ptrdiff_t)heap_footprint_of(heap_maximum()); }
+
+static bool heap_has_ample_room(size_t size) {
+    size_t objects = heap_occupied(), needed = objects + objects / 8 + size + GRACE;
+    return needed <= heap_maximum() && (ptrdiff_t)heap_footprint_of(needed) <= ceiling;
+}
+
+// Another thread may have raised the ceiling since the heap refused.
+bool budget_widen_heap(Thread *thread, size_t size) {
     ptrdiff_t before = ceiling;
-    if (!budget_is_in_force() || before >= (ptrdiff_t)heap_footprint_of(heap_maximum()) || thread->making_error)
-        return false;
+    if (!budget_is_in_force() || thread->making_error) return false;
+    if (heap_has_ample_room(size)) return true;
+    if (!is_heap_held_down()) return false;
     shed_memory(thread, SHED_SLACK);
     await_cleaners(thread);
     review(0, true);
-    if (ceiling >= before + GRACE) return true;
-    grant_grace();
-    return false;
+    return ceiling >= before + GRACE;
+}
+
+void budget_note_heap_error(Thread *thread) {
+    if (budget_is_in_force() && !thread->making_error && is_heap_held_down()) grant_grace();
 }
 
 // Stacks.
@@ -205,7 +228,10 @@ static void shed_when_due(Thread *thread, Chore *chore, bool is_needed, Shedding
 
 static bool follow_group(Thread *thread) {
     SAFE_REGION(thread);
+    Footprint process = os_footprint();
+    if (!process.resident) return false; // the group's files cannot be opened either
     GroupMemory group = os_group_memory();
+    group_shared = process.shared > MEGABYTE ? os_group_shared_memory() : SIZE_MAX;
     if (atomic_exchange(&group_limit, group.fatal_size) != group.fatal_size)
         LOG(BUDGET, INFO, "The control group's limit is now %zuK", group.fatal_size / KILOBYTE);
     return group.is_pressed;
@@ -213,10 +239,9 @@ static bool follow_group(Thread *thread) {
 
 static void watch(Thread *thread, UNUSED void *argument) {
     Chore tidying = {0}, collecting = {0}, relieving = {0};
-    bool follows_group = group_limit != 0;
     for (int64_t period = 0, group_due = 0;;) {
         uint32_t seen = alarms;
-        if (follows_group && os_monotonic_nanoseconds() >= group_due) {
+        if (flags.UseContainerSupport && os_monotonic_nanoseconds() >= group_due) {
             shed_when_due(thread, &relieving, follow_group(thread), SHED_GARBAGE);
             group_due = os_monotonic_nanoseconds() + MILLISECONDS(500);
         }
@@ -242,18 +267,36 @@ static void wake_watcher(void) {
     futex_wake_one(&alarms);
 }
 
+static void put_in_force(void) {
+    memory_watch.alarm = wake_watcher;
+    review(0, true);
+}
+
 const char *budget_initialize(void) {
     if (flags.MaxProcessMemory && flags.MaxProcessMemory < SMALLEST_BUDGET)
         return "Too small MaxProcessMemory: it must be at least 32m";
     if (os_group_limits_memory()) group_limit = os_group_memory().fatal_size;
     if (!flags.MaxProcessMemory && !group_limit) return NULL;
     if (!os_footprint().resident) return flags.MaxProcessMemory ? "MaxProcessMemory needs /proc/self/status" : NULL;
-    memory_watch.alarm = wake_watcher;
-    review(0, true);
+    put_in_force();
     return NULL;
 }
 
 void budget_start_watching(void) {
     if (budget_is_in_force() && !thread_start_internal("Memory budget", STACK_SIZE, watch, NULL))
         log_warning("No thread can watch the memory budget, so native libraries may exceed it");
+}
+
+// A look costs more on a machine with many mounts, and is then rarer.
+int64_t budget_look_for_limit(Thread *thread) {
+    enum { RESTS_PER_LOOK = 2000 };
+    if (budget_is_in_force() || !flags.UseContainerSupport) return NO_DEADLINE;
+    int64_t start = os_thread_cpu_nanoseconds();
+    follow_group(thread);
+    if (!group_limit)
+        return os_monotonic_nanoseconds() +
+               MAXIMUM(BUDGET_LOOK_PERIOD, RESTS_PER_LOOK * (os_thread_cpu_nanoseconds() - start));
+    put_in_force();
+    budget_start_watching();
+    return NO_DEADLINE;
 }

@@ -196,7 +196,8 @@ static void write_volumes(Writer *writer) {
     writer->symbol_mask = mask_for(constants / CONSTANTS_PER_SYMBOL + KILOBYTE);
     writer->symbols = MEMORY_NEW_ARRAY(MEMORY_WARM_CACHE, PlacedSymbol, writer->symbol_mask + 1);
     SCOPED_TEXT(packed);
-    for (uint32_t number = 0; number < writer->header.count; number++) {
+    // The first volume shows whether the folder can be written.
+    for (uint32_t number = 0; number < writer->header.count && store_is_writable(); number++) {
         if (writer->volume_number == writer->bundle->volume_limit) {
             writer->entries[number].key = (Digest){0}; // which nobody asks for
             continue;

@@ -122,7 +122,7 @@ static bool inflate_into(uint8_t *bytes, const uint8_t *stored, const JarEntry *
 static ClassBytes unpack(const uint8_t *stored, const JarEntry *entry) {
     Digest key = {0};
     if (store_is_readable() && !store_is_training())
-        key = digest_add_word(digest_of(stored, entry->stored_size), entry->is_deflated);
+        key = digest_add_word(digest_of(stored, entry->stored_size), (uint64_t)entry->size << 1 | entry->is_deflated);
     if (key.high && bundle_find(key).file) return (ClassBytes){.key = key};
     size_t size = entry->is_deflated ? entry->size : entry->stored_size;
     uint8_t *bytes = memory_allocate(MEMORY_CLASS_FILES, size);

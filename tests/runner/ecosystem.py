@@ -3,8 +3,10 @@
 import re
 import shutil
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from .memory import run_within
 from .model import ROOT, Context, Test
 from .process import execute, expect_same_files
 from .programs import DOWNLOAD_TIMEOUT, Program
@@ -12,6 +14,7 @@ from .programs import DOWNLOAD_TIMEOUT, Program
 _FOLDER = ROOT / "tests/ecosystem"
 _PROJECT = _FOLDER / "project"
 _PATIENCE = 10
+_SERVICE_MEGABYTES = 192
 
 
 def _maven(context: Context) -> None:
@@ -59,8 +62,20 @@ def _jshell(context: Context) -> None:
     context.ours(*arguments, tool="jshell", patience=_PATIENCE).expect_same(expected, with_stderr=False)
 
 
+def _spring_boot_in_a_budget(context: Context) -> None:
+    program = Program(_FOLDER / "SpringBoot.java")
+    class_path = ":".join([str(program.classes(context)), *program.libraries(context)])
+    arguments = ["-Drequests=5000", "-cp", class_path, program.main_class]
+    expected = context.hotspot(*arguments).expect()
+    patient = replace(context, timeout=context.timeout * _PATIENCE)
+    for _ in range(2):  # the second run is warm
+        outcome = run_within(patient, _SERVICE_MEGABYTES, f"-XX:MaxProcessMemory={_SERVICE_MEGABYTES}m", *arguments)
+        outcome.expect().require(outcome.stdout.startswith(expected.stdout), f"other answers:\n{outcome.stdout}")
+
+
 def tests() -> Iterator[Test]:
     runs: dict[str, Callable[[Context], None]] = {"Maven": _maven, "Javadoc": _javadoc, "Jar": _jar, "JShell": _jshell}
+    runs["SpringBootInBudget"] = _spring_boot_in_a_budget
     runs |= {source.stem: Program(source, _PATIENCE).run for source in sorted(_FOLDER.glob("*.java"))}
     for name, run in runs.items():
         yield Test("ecosystem", name, run, on_request=True)

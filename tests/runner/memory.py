@@ -30,7 +30,8 @@ def _numbers(outcome: Outcome, label: str) -> list[int]:
     return [int(number) for number in re.findall(rf"^{label} (-?\d+)$", outcome.stdout, re.M)]
 
 
-def _within(context: Context, megabytes: int, *arguments: str) -> Outcome:
+def run_within(context: Context, megabytes: int, *arguments: str) -> Outcome:
+    """Runs the VM, whose peak of resident memory must be no larger. A last line of stdout gives it."""
     java = [str(context.jdk / "bin/java"), *context.flags, *arguments]
     outcome = execute([sys.executable, "-c", _WITH_PEAK, *java], context.folder, context.timeout, None)
     peaks = _numbers(outcome, "peak")
@@ -40,7 +41,7 @@ def _within(context: Context, megabytes: int, *arguments: str) -> Outcome:
 
 def _budgeted(context: Context, leak: str, megabytes: int = _BUDGET) -> Outcome:
     flags = [f"-XX:MaxProcessMemory={megabytes}m", "--enable-native-access=ALL-UNNAMED"]
-    return _within(context, megabytes, *flags, *_hoarder(context, leak))
+    return run_within(context, megabytes, *flags, *_hoarder(context, leak))
 
 
 @scenario
@@ -51,9 +52,31 @@ def budget_bounds_the_heap(context: Context) -> None:
 
 
 @scenario
+def budget_holds_under_each_collector(context: Context) -> None:
+    for name in ("Serial", "Parallel", "G1", "Z"):
+        flags = [f"-XX:+Use{name}GC", "-XX:MaxProcessMemory=64m"]
+        outcome = run_within(context, 64, *flags, *_hoarder(context, "map"))
+        outcome.expect(1, stderr="OutOfMemoryError: Java heap space$").expect(1, stderr="^  static Hoarder.SESSIONS")
+
+
+@scenario
 def budget_bounds_direct_buffers(context: Context) -> None:
     outcome = _budgeted(context, "direct").expect(1, stderr="Cannot reserve 1048576 bytes of direct buffer memory")
     outcome.expect(1, stderr=r"holders of direct buffers.*\n" + _CACHE + "DirectByteBuffer" + _MOST)
+
+
+@scenario
+def budget_bounds_segments(context: Context) -> None:
+    outcome = _budgeted(context, "segments", 128).expect(1, stderr="Unable to allocate 8388608 bytes")
+    outcome.expect(1, stderr=r"holders of direct buffers.*\n" + _CACHE + "NativeMemorySegmentImpl.*" + _MOST)
+
+
+@scenario
+def budget_holds_without_free_descriptors(context: Context) -> None:
+    flags = ["-XX:MaxProcessMemory=128m", "--enable-native-access=ALL-UNNAMED"]
+    java = [str(context.jdk / "bin/java"), *context.flags, *flags, *_hoarder(context, "descriptors")]
+    outcome = execute(["sh", "-c", 'ulimit -n 100 && exec "$@"', "sh", *java], context.folder, context.timeout).expect()
+    outcome.require(20 < _numbers(outcome, "heap")[0] < 128 - 40, f"wrong size:\n{outcome.stdout}")
 
 
 @scenario
@@ -68,7 +91,7 @@ def budget_bounds_stacks(context: Context) -> None:
     outcome.expect(1, stderr=r"^  \d+ x thread running Hoarder.lambda\$startDeepThread\$\d+ -> Hoarder.descend" + _MOST)
     # Every interpreted frame is a root.
     interpreted = ["-Xint", f"-XX:MaxProcessMemory={_BUDGET}m", *_hoarder(context, "threads")]
-    _within(context, _BUDGET, *interpreted).expect(1, stderr="unable to create native thread")
+    run_within(context, _BUDGET, *interpreted).expect(1, stderr="unable to create native thread")
     _budgeted(context, "stack", 64).expect(stderr="OutOfMemoryError: unable to extend thread stack")
 
 
@@ -102,7 +125,7 @@ def control_group_is_the_default_budget(context: Context) -> None:
     version_2 = _group(context, 2, {"max": 64, "swap.max": 32}, swap=1024)
     for root, leak in ((version_1, "heap"), (version_2, "direct")):
         # The pages of files are resident too, but a control group can take those back.
-        outcome = _within(context, 96 + 24, root, "-Xmx1g", *_hoarder(context, leak))
+        outcome = run_within(context, 96 + 24, root, "-Xmx1g", *_hoarder(context, leak))
         outcome.expect(1, stderr=r"^  Process +(8|9|1\d)\d MB +96 MB \(control group\)$").expect(1, stderr=_CACHE)
 
 
@@ -112,6 +135,24 @@ def control_group_is_followed(context: Context) -> None:
     outcome = context.ours(root, "-Xmx1g", *_hoarder(context, "resize", "v2/group/memory.max", "192", "64")).expect()
     raised, lowered = _numbers(outcome, "heap")
     outcome.require(150 < raised < 192 and 30 < lowered < 64, f"wrong sizes:\n{outcome.stdout}")
+
+
+@scenario
+def control_group_gets_its_first_limit(context: Context) -> None:
+    root = _group(context, 2, {"max": "max"})
+    outcome = context.ours(root, "-Xmx256m", *_hoarder(context, "resize", "v2/group/memory.max", "64")).expect()
+    outcome.require(30 < _numbers(outcome, "heap")[0] < 64, f"wrong size:\n{outcome.stdout}")
+
+
+@scenario
+def control_group_counts_what_the_kernel_does(context: Context) -> None:
+    flags = ["-Xmx1g", "--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow"]
+    outcome = context.ours(_group(context, 2, {"max": 96}), *flags, *_hoarder(context, "reserve")).expect()
+    outcome.require(not outcome.stderr, "untouched memory was refused, or crowded the heap out")
+    for charged, least, most in ((0, 56, 96), (40, 10, 56)):
+        root = _group(context, 2, {"max": 96, "stat": f"anon 1\nshmem {charged * _MEGABYTE}"})
+        outcome = context.ours(root, *flags, *_hoarder(context, "shared")).expect()
+        outcome.require(least < _numbers(outcome, "heap")[0] < most, f"{charged} MB are charged:\n{outcome.stdout}")
 
 
 @scenario

@@ -121,6 +121,20 @@ def jar_with_the_same_size_and_time(context: Context) -> None:
 
 
 @scenario
+def jar_that_misstates_a_size(context: Context) -> None:
+    application = Application(context)
+    jar = context.folder / "app.jar"  # the VM reads a jar itself from the second class of a package on
+    with zipfile.ZipFile(jar, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("Library.class", application.library(1))
+    application.warm_up()
+    content = bytearray(jar.read_bytes())
+    size_in_directory = content.rindex(b"PK\1\2") + 24
+    content[size_in_directory : size_in_directory + 4] = (100).to_bytes(4, "little")
+    jar.write_bytes(content)
+    execute(application.command(), context.folder, context.timeout).expect(1, stderr="ClassFormatError")
+
+
+@scenario
 def class_file_with_the_same_size_and_time(context: Context) -> None:
     application, file = Application(context), context.folder / "loose/Library.class"
     file.parent.mkdir()

@@ -1,12 +1,16 @@
+import java.io.FileInputStream;
+import java.io.IOException;
 import java.lang.classfile.ClassFile;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDescs;
 import java.lang.constant.MethodTypeDesc;
+import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
+import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -72,12 +76,50 @@ public class Hoarder {
             ((MemorySegment)malloc.invokeExact((long)MEGABYTE)).reinterpret(MEGABYTE).fill((byte)1);
     }
 
+    @SuppressWarnings("restricted")
+    static void fillSharedMemory(long size) throws Throwable {
+        final int readAndWrite = 3, sharedAndAnonymous = 0x21;
+        Linker linker = Linker.nativeLinker();
+        ValueLayout word = ValueLayout.JAVA_LONG, number = ValueLayout.JAVA_INT;
+        MethodHandle map =
+            linker.downcallHandle(linker.defaultLookup().findOrThrow("mmap"),
+                                  FunctionDescriptor.of(ValueLayout.ADDRESS, word, word, number, number, number, word));
+        ((MemorySegment)map.invokeExact(0L, size, readAndWrite, sharedAndAnonymous, -1, 0L))
+            .reinterpret(size)
+            .fill((byte)1);
+    }
+
+    /** Takes large blocks and touches none, while other threads use the heap. */
+    static void reserve() throws Exception {
+        for (int i = 0; i < 20; i++) CACHE.add(new byte[MEGABYTE]);
+        for (int i = 0; i < 4; i++)
+            Thread.ofPlatform().daemon().start(() -> {
+                for (;;) garbage = new byte[1000];
+            });
+        Field field = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
+        field.setAccessible(true);
+        for (int i = 0; i < 20; i++) {
+            field.getType().getMethod("allocateMemory", long.class).invoke(field.get(null), 256L * MEGABYTE);
+            Thread.sleep(10);
+        }
+    }
+
+    static void useUpDescriptors() {
+        try {
+            for (;;) CACHE.add(new FileInputStream("/dev/null"));
+        } catch (IOException tooMany) {
+            garbage = tooMany;
+        }
+    }
+
     /** How many megabytes the heap takes before it refuses. */
     static int capacity() {
         int count = 0;
         try {
             for (;; count++) CACHE.add(new byte[MEGABYTE / 16 - 16]);
-        } catch (OutOfMemoryError full) { CACHE.clear(); }
+        } catch (OutOfMemoryError full) {
+            CACHE.clear();
+        }
         return count / 16;
     }
 
@@ -94,7 +136,9 @@ public class Hoarder {
         for (int i = 0; i < rounds; i++) {
             try {
                 garbage = new byte[Integer.MAX_VALUE];
-            } catch (OutOfMemoryError expected) { garbage = expected; }
+            } catch (OutOfMemoryError expected) {
+                garbage = expected;
+            }
         }
     }
 
@@ -113,6 +157,22 @@ public class Hoarder {
         }
         case "direct" -> {
             for (;;) CACHE.add(ByteBuffer.allocateDirect(MEGABYTE));
+        }
+        case "segments" -> {
+            for (;;) CACHE.add(Arena.ofShared().allocate(8 * MEGABYTE));
+        }
+        case "reserve" -> reserve();
+        case "shared" -> {
+            fillSharedMemory(40 * MEGABYTE);
+            Thread.sleep(1200);
+            System.out.println("heap " + capacity());
+        }
+        case "descriptors" -> {
+            fillNatively(40);
+            Thread.sleep(300);
+            useUpDescriptors();
+            Thread.sleep(1200);
+            System.out.println("heap " + capacity());
         }
         case "classes" -> {
             for (;;) CACHE.add(plugin());
@@ -152,7 +212,8 @@ public class Hoarder {
             int before = capacity();
             rewrite(args[1], args[2]);
             for (int i = 0; i < 200 && residentMegabytes() > before / 2; i++) Thread.sleep(50);
-            System.out.println("shed " + (residentMegabytes() <= before / 2) + ", refused " + (capacity() < before - 8));
+            System.out.println("shed " + (residentMegabytes() <= before / 2) + ", refused " +
+                               (capacity() < before - 8));
         }
         case "catch" -> catchOften(2000);
         case "made-up" -> throw new OutOfMemoryError("made up");
