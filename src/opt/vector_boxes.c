@@ -208,8 +208,20 @@ static Node *virtual_object(Graph *graph, Class *class, uint32_t length, Virtual
 typedef struct Describer {
     Compilation *compilation;
     HashTable descriptions; // by box
-    uint32_t mark;
+    uint32_t mark;          // of what has been described, and of the boxes that are locked
 } Describer;
+
+// A lock must be released on the very object that it was taken on.
+static void mark_locked_boxes(const Describer *describer) {
+    FOR_EACH_BLOCK(block, &describer->compilation->graph) FOR_EACH_NODE(node, block) {
+        if ((node->operation == IR_LOCK || node->operation == IR_UNLOCK) && is_box(node->inputs[0]))
+            node->inputs[0]->mark = describer->mark;
+    }
+}
+
+static bool may_box_afresh(const Describer *describer, const Node *node) {
+    return is_box(node) && node->mark != describer->mark;
+}
 
 static void describe(Describer *describer, Node **value) {
     Node *node = *value;
@@ -218,7 +230,7 @@ static void describe(Describer *describer, Node **value) {
         node->mark = describer->mark;
         for (unsigned index = 0; index < node->input_count; index++) describe(describer, &node->inputs[index]);
     }
-    if (!node || !is_box(node)) return;
+    if (!node || !may_box_afresh(describer, node)) return;
     void **description = hash_table_slot(&describer->descriptions, node);
     if (!*description) {
         VectorClass class = class_of(node);
@@ -232,10 +244,11 @@ static void describe(Describer *describer, Node **value) {
 }
 
 // The checkpoints of a block other than the box's own come after the box.
-static void box_where_cold(Graph *graph, Node *user, Node *checkpoint) {
+static void box_where_cold(const Describer *describer, Node *user, Node *checkpoint) {
+    Graph *graph = &describer->compilation->graph;
     for (Node **input = user->inputs; input < user->inputs + user->input_count; input++) {
         const Node *box = *input;
-        if (!is_box(box) || user->block->frequency >= box->block->frequency / 2) continue;
+        if (!may_box_afresh(describer, box) || user->block->frequency >= box->block->frequency / 2) continue;
         *input = box_node(graph, IR_VECTOR_BOX, class_of(box), box->inputs[0], NULL);
         (*input)->state = checkpoint->state;
         node_insert_before(*input, checkpoint);
@@ -247,11 +260,12 @@ bool pass_vectors(Compilation *compilation) {
     if (!graph->has_vector_boxes) return false;
     merge_phis(compilation);
     Describer describer = {compilation, {.arena = graph->arena}, graph_new_mark(graph)};
+    mark_locked_boxes(&describer);
     FOR_EACH_BLOCK(block, graph) {
         Node *checkpoint = NULL;
         FOR_EACH_NODE(node, block) {
             if (node->operation == IR_CHECKPOINT) checkpoint = node;
-            if (checkpoint) box_where_cold(graph, node, checkpoint);
+            if (checkpoint) box_where_cold(&describer, node, checkpoint);
             for (FrameState *state = node->state; state && state->mark != describer.mark; state = state->caller) {
                 state->mark = describer.mark;
                 for (unsigned slot = 0; slot < state->slot_count; slot++) describe(&describer, &state->values[slot]);

@@ -153,6 +153,19 @@ public class VectorBoxes {
         }
     }
 
+    static long locked() {
+        long held = 0;
+        for (int i = 0; i < 64; i += 8) {
+            Object vector = at(i);
+            if (i != 24) continue;
+            synchronized (vector) {
+                if (++rare % 350 == 0) System.out.println(vector);
+                held += Thread.holdsLock(vector) ? 1 : 1000;
+            }
+        }
+        return held;
+    }
+
     static long library() {
         long close = 0;
         for (int i = 0; i < 64; i += 8) {
@@ -179,6 +192,7 @@ public class VectorBoxes {
         Hot.repeat("crowded", 400, VectorBoxes::crowded);
         Hot.repeat("surprised", 400, VectorBoxes::surprised);
         Hot.repeat("outOfBounds", 400, VectorBoxes::outOfBounds);
+        Hot.repeat("locked", 400, VectorBoxes::locked);
         Hot.repeat("library", 400, VectorBoxes::library);
     }
 }
