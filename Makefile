@@ -61,7 +61,7 @@ test-javac: all
 	@tests/run --jdk $(BUILD)/jdk javac $(ARGS)
 
 # Real software from Maven Central; `make test-ecosystem ARGS=Kafka` runs one item.
-test-ecosystem: SETUP := test maven browser
+test-ecosystem: SETUP := test maven
 test-ecosystem: all
 	@tests/run --jdk $(BUILD)/jdk --jobs 1 --verbose $(or $(ARGS),ecosystem)
 

@@ -180,10 +180,12 @@ static void widen_view(Objects *objects) {
 
 // Fates.
 
+static bool may_search(const Objects *objects) {
+    return objects->search_nanoseconds < SEARCH_MILLISECONDS * NANOSECONDS_PER_MILLISECOND &&
+           heap_used() <= LARGEST_SEARCHED_HEAP;
+}
+
 static void search_heap(Objects *objects) {
-    if (objects->search_nanoseconds > SEARCH_MILLISECONDS * NANOSECONDS_PER_MILLISECOND ||
-        heap_used() > LARGEST_SEARCHED_HEAP)
-        return;
     enum { CAPACITY = MOST_FOLLOWED + MOST_IN_VIEW + MOST_STATICS };
     Followed *doubtful[CAPACITY];
     Object *addresses[CAPACITY];
@@ -211,7 +213,7 @@ static bool update_fates(Objects *objects) {
         } else if (!followed->object || count > MOST_FOLLOWED) {
             followed->fate = followed->object ? FORGOTTEN : RECLAIMED;
             count--;
-        } else if (followed->fate == IN_VIEW) {
+        } else if (followed->fate == IN_VIEW || (followed->fate == HELD && !may_search(objects))) {
             followed->fate = OUT_OF_VIEW;
         }
         has_doubts |= followed->fate == OUT_OF_VIEW;
@@ -290,7 +292,7 @@ void objects_end_moment(Objects *objects, uint32_t moment, bool settles) {
     VECTOR_FOR_EACH (each, &objects->followed)
         if ((*each)->is_statics && (*each)->object) bring_into_view(objects, *each);
     widen_view(objects);
-    if (update_fates(objects) && settles) search_heap(objects);
+    if (update_fates(objects) && settles && may_search(objects)) search_heap(objects);
     write_versions(objects, moment);
 }
 

@@ -5,14 +5,15 @@ import contextlib
 import json
 import os
 import select
-import shutil
 import signal
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .process import Failure, require
+from .model import ROOT
+from .process import execute, require
+from .programs import DOWNLOAD_TIMEOUT
 
 _FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --hide-scrollbars --remote-debugging-pipe"""
@@ -92,9 +93,9 @@ class Browser:
 @contextlib.contextmanager
 def browser(folder: Path) -> Iterator[Browser]:
     """Chromium keeps its profile in `folder`, and ends with the block."""
-    program = os.environ.get("BROMO_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        raise Failure("there is no Chromium; run: tools/setup browser")
+    program = os.environ.get("BROMO_CHROMIUM", "chromium")
+    if "BROMO_CHROMIUM" not in os.environ:
+        execute([ROOT / "tools/setup", "browser"], folder, DOWNLOAD_TIMEOUT).expect()
     flags = [*_FLAGS.split(), f"--user-data-dir={folder / 'chromium'}", *["--no-sandbox"] * (os.geteuid() == 0)]
     # It reads commands from descriptor 3, and answers on 4.
     command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", program, *flags]

@@ -145,11 +145,13 @@ function layoutCard(object, version, earlier) {
 
 const isPresent = (object) =>
   object && !object.isStatics && !["r", "f", undefined].includes(versionAt(object, view.moment)?.fate);
-const firstOwnObject = objects.find((object) => object && !object.isStatics && object.type.isOwn);
-const chosenObject = () =>
-  objects[view.object]?.isStatics === 0
-    ? objects[view.object]
-    : (firstOwnObject ?? objects.find((each) => each && !each.isStatics));
+
+// Until the reader chooses, one of the program's own if there is any yet.
+function chosenObject() {
+  if (objects[view.object]?.isStatics === 0) return objects[view.object];
+  const present = objects.filter(isPresent);
+  return present.find((object) => object.type.isOwn) ?? present[0];
+}
 
 function objectPicker(chosen) {
   const items = objects.filter(isPresent).map((object) => {
@@ -203,7 +205,7 @@ const bytesStation = {
   status: programStation.status,
   draw() {
     const object = chosenObject();
-    if (!object) return notice("The code that was stepped met no object.");
+    if (!object) return notice("The frames refer to no object at this moment.");
     const [{ method, instruction }] = openFramesOf(stacksAt(view.moment));
     const line = method.source?.lines?.[instruction.line - 1];
     const next =

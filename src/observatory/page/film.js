@@ -41,8 +41,8 @@ for (const [moment, number, fate, address, space, hex, values, text] of film.ver
 
 const FATES = {
   v: "reachable",
-  o: "not referred to from here",
-  h: "held by other code",
+  o: "out of view",
+  h: "held from out of view",
   u: "unreachable",
   r: "reclaimed",
   f: "no longer followed",

@@ -10,6 +10,13 @@ const CELLS = {
   h: ["humongous", "one large object"],
   r: ["grey-3", "free, resident"],
 };
+const COLLECTORS = {
+  Serial: "The serial collector stops the program for this, and compacts the whole heap when the old regions fill.",
+  Parallel:
+    "The parallel collector stops the program for this, uses several threads, and compacts the whole heap when the old regions fill.",
+  G1: "G1 stops the program for this. It marks old regions while the program runs, and then empties the sparsest.",
+  "The Z Garbage Collector": "ZGC does this, and collects the old regions too, while the program runs.",
+};
 const LANE_COLOURS = ["grey-1", "humongous", "old", "rose"];
 
 // Of the libraries' methods, only optimisations and deoptimisations are listed.
@@ -204,9 +211,8 @@ const heapStation = {
   name: "Heap",
   question: "How does the collector arrange the heap, and what survives?",
   answer: () =>
-    `The collector, ${heap.collector.replace(/^The /, "the ")}, cuts the heap into regions of ${size(heap.regionSize)}. ` +
-    "New objects fill young regions. A young collection copies out the few that are still reachable, " +
-    "and promotes those that have lasted to old regions.",
+    `The heap is regions of ${size(heap.regionSize)}. A young collection copies the few new objects that are still reachable, ` +
+    `and promotes those that have lasted. ${COLLECTORS[heap.collector] ?? ""}`,
   track: {
     noun: "Collection",
     length: collections.length,

@@ -299,7 +299,7 @@ function diagramElement(diagram) {
       html(
         ".divide",
         { style: { top: `${diagram.divide}px`, left: `${BOX.margin + BOX.root + BOX.gutter}px` } },
-        "The frames no longer lead here",
+        "No arrow above holds these",
       ),
     diagram.boxes.map(boxElement),
     svg("svg", { width, height, "aria-hidden": true }, markers, arrows(diagram)),
