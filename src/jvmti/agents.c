@@ -5,6 +5,7 @@
 #include "jvmti/environment.h"
 #include "runtime/agent_hooks.h"
 #include "runtime/backtrace.h"
+#include "runtime/bypasses.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_call.h"
 #include "runtime/java_thread.h"
@@ -72,6 +73,7 @@ static jint call_entry(AgentEntry *entry, const Agent *agent) {
 
 static bool prepare_for_attach(Thread *thread, const Agent *agent) {
     if (!thread->carrier_thread && !java_thread_adopt(thread, system_thread_group(), thread->name, true)) return false;
+    bypasses_load_classes(thread);
     if (agent->is_path || strcmp(agent->library, "instrument") != 0) return true;
     Method *load =
         boot_method(thread, "jdk/internal/module/Modules", "loadModule", "(Ljava/lang/String;)Ljava/lang/Module;");
@@ -150,6 +152,7 @@ void agents_start(Thread *thread, bool is_early) {
 }
 
 void agents_go_live(Thread *thread) {
+    if (first_environment) bypasses_load_classes(thread);
     vm_phase = JVMTI_PHASE_LIVE;
     events_review(thread);
     events_post_life(thread, JVMTI_EVENT_VM_INIT);

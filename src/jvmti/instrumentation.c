@@ -93,13 +93,12 @@ static void transform_for(Thread *thread, Redefinition *redefinition) {
                              .bytes = redefinition->bytes ? redefinition->bytes : (const uint8_t *)base.bytes,
                              .length = redefinition->bytes ? redefinition->length : base.length};
     transform_class_file(thread, &change);
-    *redefinition = (Redefinition){class,
-                                   change.changed ? change.changed
-                                                  : memory_duplicate(MEMORY_CLASS_FILES, change.bytes, change.length),
-                                   change.length,
-                                   change.base,
-                                   change.base_length,
-                                   change.is_retransformation};
+    redefinition->bytes =
+        change.changed ? change.changed : memory_duplicate(MEMORY_CLASS_FILES, change.bytes, change.length);
+    redefinition->length = change.length;
+    redefinition->base = change.base;
+    redefinition->base_length = change.base_length;
+    redefinition->is_retransformation = change.is_retransformation;
 }
 
 static jvmtiError check_modifiable(jclass mirror) {
@@ -107,6 +106,41 @@ static jvmtiError check_modifiable(jclass mirror) {
     TRY(class_of(mirror, &class));
     FAIL_IF(!class_is_modifiable(class), UNMODIFIABLE_CLASS);
     return DONE;
+}
+
+// One thread at a time transforms and redefines a class, or the slower of two would undo the other's work. Other
+// classes stay free, since a transformer may wait for another thread.
+typedef struct Claim {
+    const Thread *thread;
+    const Redefinition *redefinitions;
+    size_t count;
+    struct Claim *next;
+} Claim;
+
+static SafeLock claims_lock;
+static Claim *claims;
+
+static bool is_contested(const Claim *claim) {
+    for (const Claim *other = claims; other; other = other->next)
+        for (size_t theirs = 0; other->thread != claim->thread && theirs < other->count; theirs++)
+            for (size_t own = 0; own < claim->count; own++)
+                if (other->redefinitions[theirs].class == claim->redefinitions[own].class) return true;
+    return false;
+}
+
+static void claim_classes(Thread *thread, Claim *claim) {
+    SAFE_LOCK_SCOPE(thread, &claims_lock);
+    while (is_contested(claim)) safe_lock_wait(thread, &claims_lock);
+    claim->next = claims;
+    claims = claim;
+}
+
+static void release_classes(Thread *thread, const Claim *claim) {
+    SAFE_LOCK_SCOPE(thread, &claims_lock);
+    Claim **link = &claims;
+    while (*link != claim) link = &(*link)->next;
+    *link = claim->next;
+    safe_lock_notify_all(&claims_lock);
 }
 
 // One of the two arrays is given.
@@ -124,9 +158,12 @@ static jvmtiError redefine(Thread *thread, jint count, const jvmtiClassDefinitio
             all[index].bytes = definitions[index].class_bytes;
             all[index].length = (size_t)definitions[index].class_byte_count;
         }
-        transform_for(thread, &all[index]);
     }
+    Claim claim = {thread, all, (size_t)count, NULL};
+    claim_classes(thread, &claim);
+    for (jint index = 0; index < count; index++) transform_for(thread, &all[index]);
     RedefinitionOutcome outcome = classes_redefine(thread, all, (size_t)count);
+    release_classes(thread, &claim);
     for (jint index = 0; index < count; index++) {
         memory_free(MEMORY_CLASS_FILES, (void *)all[index].bytes);
         memory_free(MEMORY_CLASS_FILES, (void *)all[index].base);

@@ -120,18 +120,18 @@ static uint64_t type_id_of(const Class *class) {
     return class_key(class);
 }
 
+// Replaces the file in `bytes`.
 static bool instrument(Thread *thread, const Class *class, Text *bytes) {
     Method *method = boot_method(thread, "jdk/jfr/internal/JVMUpcalls", "onRetransform", "(JZZLjava/lang/Class;[B)[B");
     if (!method) return false;
-    SCOPED_TEXT(original);
-    class_file_original(class_newest(class)->file, &original);
     Value id = value_long((int64_t)type_id_of(class));
-    Object *array = new_byte_array_from(thread, original.bytes, original.length);
+    Object *array = new_byte_array_from(thread, bytes->bytes, bytes->length);
     if (!array) return false;
     const Object *after = JAVA_CALL(thread, method, id, value_void(), value_int(false), value_int(false),
                                     value_object(class_mirror(class)), value_object(array))
                               .as_object;
     if (has_exception(thread)) return false;
+    text_truncate(bytes, 0);
     text_append_bytes(bytes, array_data(after, KIND_BYTE), (size_t)array_length(after));
     return true;
 }
@@ -142,11 +142,12 @@ void event_classes_instrument(Thread *thread, Handle mirrors) {
     Text *files = MEMORY_NEW_ARRAY(MEMORY_RUNTIME, Text, count + 1);
     for (size_t index = 0; index < count && !has_exception(thread); index++) {
         Class *class = class_from_mirror(array_load(*mirrors, index));
+        class_file_original(class_newest(class)->file, &files[index]);
         if (!class_is_modifiable(class))
             LOG(JFR, WARNING, "The hidden class %s cannot record events", class_external_name(class));
         else if (instrument(thread, class, &files[index]))
             redefinitions[done++] = (Redefinition){class, (const uint8_t *)files[index].bytes, files[index].length,
-                                                   .is_retransformation = true};
+                                                   .is_retransformation = true, .is_by_recorder = true};
     }
     if (!has_exception(thread) && classes_redefine(thread, redefinitions, done) != REDEFINED)
         throw_new(thread, RUNTIME_EXCEPTION, "Could not instrument the event classes; -Xlog:redefine says why");
@@ -157,6 +158,10 @@ void event_classes_instrument(Thread *thread, Handle mirrors) {
 }
 
 bool event_class_is_instrumented(const Class *class) { return add_marks(class, 0) & MARK_INSTRUMENTED; }
+
+void event_class_redefining(Thread *thread, const Class *class, Text *bytes) {
+    if (event_class_is_instrumented(class) && !instrument(thread, class, bytes)) exception_take(thread);
+}
 
 void event_classes_forget_dead(void) {
     BUFFER_LOCK_SCOPE();

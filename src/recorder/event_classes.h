@@ -4,6 +4,7 @@
 // that declares events loads nothing of the recorder, and the class registers when it is first asked for.
 #pragma once
 
+#include "base/text.h"
 #include "runtime/thread.h"
 
 bool event_class_initializing(Thread *thread, Class *class);
@@ -16,6 +17,8 @@ bool event_class_set_configuration(Thread *thread, Class *class, Handle configur
 
 void event_classes_instrument(Thread *thread, Handle mirrors);
 bool event_class_is_instrumented(const Class *class);
+// Instruments an agent's new file, if the class is instrumented. A bad file is left as it is, and nothing is thrown.
+void event_class_redefining(Thread *thread, const Class *class, Text *bytes);
 
 void event_classes_forget_dead(void); // the realms that are not reached
 int64_t event_classes_unloaded_count(void);

@@ -172,6 +172,7 @@ static RecorderHooks hooks;
 
 static void fill_hooks(void) {
     hooks.initializing_event_class = event_class_initializing;
+    hooks.redefining_event_class = event_class_redefining;
     hooks.unloading = unloading;
     hooks.thread_ending = thread_ending;
     hooks.polled = sampler_polled;

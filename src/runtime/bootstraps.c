@@ -5,6 +5,7 @@
 #include "classfile/descriptor.h"
 #include "model/names.h"
 #include "runtime/access.h"
+#include "runtime/bypasses.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/known_fields.h"
@@ -59,6 +60,8 @@ bool link_standard_site(Thread *thread, Class *caller, unsigned index, Link *lin
     BootstrapMethod bootstrap = class_file_bootstrap(file, constant_first(file, index));
     SiteLinker *linker = flags.LinkStandardSites ? linker_for(file, bootstrap.handle) : NULL;
     if (!linker || (caller->flags & CLASS_HIDDEN && linker != link_concatenation)) return false;
+    if ((linker == link_lambda || linker == link_lambda_with_options) && bypass_is_closed[BYPASS_LAMBDA_FACTORY])
+        return false;
 
     HANDLE_SCOPE(thread);
     StandardSite site = {

@@ -16,6 +16,7 @@
 #include "model/names.h"
 #include "runtime/access.h"
 #include "runtime/agent_hooks.h"
+#include "runtime/bypasses.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/installation.h"
@@ -404,6 +405,7 @@ static Class *define_transformed(Thread *thread, Definition definition, ClassByt
         class = define_unchanged(thread, definition, bytes, may_race);
     else if (bytes.is_allocated)
         memory_free(MEMORY_CLASS_FILES, (void *)bytes.bytes);
+    if (class && change.changed) bypasses_note_changed(class);
     if (class && change.base) class_set_base_bytes(class, change.base, change.base_length);
     memory_free(MEMORY_CLASS_FILES, change.base);
     return class;

@@ -8,6 +8,7 @@
 
 struct Code;
 struct Position;
+struct Text;
 
 typedef struct FinishedCompilation {
     Method *method;
@@ -25,7 +26,8 @@ typedef struct Parentage {
 typedef struct RecorderHooks {
     // From the first use of the recorder on.
     bool (*initializing_event_class)(Thread *thread, Class *class); // runs Java code, and may throw
-    void (*unloading)(Thread *thread);                              // the realms that are not reached are about to go
+    void (*redefining_event_class)(Thread *thread, const Class *class, struct Text *bytes); // runs Java code
+    void (*unloading)(Thread *thread); // the realms that are not reached are about to go
     void (*thread_ending)(Thread *thread);
 
     // While a recording runs.

@@ -14,10 +14,12 @@
 #include "model/method_body.h"
 #include "model/names.h"
 #include "runtime/backtrace.h"
+#include "runtime/bypasses.h"
 #include "runtime/exceptions.h"
 #include "runtime/installation.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
+#include "runtime/recording.h"
 #include "runtime/safepoint.h"
 #include "runtime/verification.h"
 #include "runtime/watches.h"
@@ -115,6 +117,7 @@ static void supersede_changed_methods(Class *version) {
             Method *earlier = class_declared_method(each, origin->name, origin->descriptor);
             profile_set_successor(earlier, successor);
         }
+        bypasses_note_changed(origin->holder);
     }
 }
 
@@ -155,6 +158,8 @@ RedefinitionOutcome classes_redefine(Thread *thread, const Redefinition *redefin
         bool is_event = each->class && class_extends_known(each->class, KNOWN_EVENT);
         if (!is_event || !event_members_adapt(each->bytes, each->length, &bytes))
             text_append_bytes(&bytes, each->bytes, each->length);
+        if (is_event && !each->is_by_recorder)
+            CALL_RECORDER(recorder_in_use, redefining_event_class, thread, each->class, &bytes);
         pending[index].bytes = memory_duplicate(MEMORY_CLASS_FILES, text_string(&bytes), bytes.length);
         outcome = prepare(thread, each->class, pending[index].bytes, bytes.length, &pending[index].version);
     }

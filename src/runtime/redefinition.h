@@ -13,6 +13,7 @@ typedef struct Redefinition {
     const uint8_t *base;
     size_t base_length;
     bool is_retransformation;
+    bool is_by_recorder; // any other new file of an event class is given to Flight Recorder to instrument
 } Redefinition;
 
 typedef enum RedefinitionOutcome {

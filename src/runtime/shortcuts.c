@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/utf8.h"
 #include "runtime/boot_path.h"
+#include "runtime/bypasses.h"
 #include "runtime/defining.h"
 #include "runtime/jar_reader.h"
 #include "runtime/known_fields.h"
@@ -87,7 +88,7 @@ static ClassBytes read_class(Thread *thread, const Package *package, const Symbo
 
 Class *shortcut_load(Thread *thread, Loader *loader, const Symbol *name) {
     const Package *package = loader_find_package(loader, package_name_of(symbol_utf8(name)));
-    if (!package || !package->shortcuts) return NULL;
+    if (!package || !package->shortcuts || bypass_is_closed[BYPASS_LOADERS]) return NULL;
     // The appended boot path comes first.
     if (boot_path_is_appended() && !package->module->name &&
         (class_try_load(thread, boot_loader, name) || has_exception(thread)))

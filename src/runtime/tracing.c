@@ -78,7 +78,22 @@ void debuggee_divert_to_return(Debuggee *debuggee, Activation top, FrameSlot val
         debuggee->diversion.value = value.value;
 }
 
-// A method handle passes other arguments than its site does.
+// A lambda form's call to linkToStatic or its like takes one more argument than the callee gets: a MemberName, which it
+// has just loaded from a local. Gives that local, or -1.
+static int member_local(const MethodBody *body, unsigned call_bci) {
+    int local = -1;
+    for (unsigned bci = 0; bci < call_bci; bci += bytecode_length(body->code, bci)) {
+        Opcode opcode = body->code[bci];
+        if (opcode == OP_ALOAD)
+            local = body->code[bci + 1];
+        else if (opcode >= OP_ALOAD_0 && opcode <= OP_ALOAD_3)
+            local = (int)(opcode - OP_ALOAD_0);
+        else if (opcode != OP_CHECKCAST)
+            local = -1;
+    }
+    return local;
+}
+
 bool debuggee_divert_to_pop(Debuggee *debuggee, Activation top) {
     Activation caller = top;
     activation_next(&caller);
@@ -86,7 +101,8 @@ bool debuggee_divert_to_pop(Debuggee *debuggee, Activation top) {
         !opcode_has(caller.method->code[caller.bci], OPCODE_INVOKES))
         return false;
     MethodBody body = method_body(caller.method);
-    if (stack_effect(&body, caller.bci).pops != top.method->argument_slots) return false;
+    if (stack_effect(&body, caller.bci).pops > top.method->argument_slots && member_local(&body, caller.bci) < 0)
+        return false;
     diversion_clear(&debuggee->diversion);
     debuggee->diversion = (Diversion){DIVERT_POP, .place = place_of(top), .call_bci = caller.bci};
     return true;
@@ -121,10 +137,14 @@ static void keep_arguments(Diversion *diversion, const FrameValues *values) {
 static void repeat_call(LowerFrame *frame, Diversion *diversion) {
     MethodBody body = method_body(from_low(frame->method));
     frame->bci = diversion->call_bci;
-    frame->top -= (uint32_t)sizeof(Value) * kind_slots(stack_effect(&body, frame->bci).result);
-    VECTOR_FOR_EACH (argument, &diversion->arguments) {
-        *top_of(frame) = argument->object ? value_object(*argument->object) : argument->value;
-        frame->top += sizeof(Value);
+    StackEffect effect = stack_effect(&body, frame->bci);
+    frame->top -= (uint32_t)sizeof(Value) * kind_slots(effect.result);
+    // An appendix is left out, since the instruction adds it.
+    for (unsigned slot = 0; slot < effect.pops; slot++, frame->top += sizeof(Value)) {
+        __auto_type argument = diversion->arguments.items + slot;
+        *top_of(frame) = slot == diversion->arguments.count ? frame->slots[member_local(&body, frame->bci)]
+                         : argument->object                 ? value_object(*argument->object)
+                                                            : argument->value;
     }
 }
 

@@ -151,6 +151,18 @@ class Target {
         say(100 + counting(7) + " " + Thread.holdsLock(lock) + " " + Thread.holdsLock(Target.class));
     }
 
+    long reflected(long wide, String text) {
+        total++;
+        stop();
+        return wide + text.length();
+    }
+
+    // As a test framework calls a test.
+    static void reflecting() throws Exception {
+        total = 0;
+        say(Target.class.getDeclaredMethod("reflected", long.class, String.class).invoke(new Target(), 5L, "text") + " " + total);
+    }
+
     static int swapped() {
         stop();
         return 1000;
@@ -211,6 +223,7 @@ class Target {
         go = false;
         watching();
         leaving();
+        reflecting();
         swapping();
         monitors();
         Thread.ofVirtual().name("stepped").start(() -> onVirtual("virtual ")).join();
@@ -387,6 +400,17 @@ public class Debugging {
         main.forceEarlyReturn(vm.mirrorOf(-1));
     }
 
+    static void reflecting() throws Exception {
+        runTo("reflected");
+        for (String dropped : List.of("reflected", "invokeImpl")) {
+            runTo("stop");
+            main.popFrames(frameOf(main, dropped));
+            runTo("reflected");
+            say("again", locals(main.frame(0)));
+        }
+        runTo("stop");
+    }
+
     static void swapping() throws Exception {
         runTo("stop");
         ClassFile files = ClassFile.of(ClassFile.ConstantPoolSharingOption.NEW_POOL);
@@ -480,6 +504,7 @@ public class Debugging {
             spinning();
             watching();
             leaving();
+            reflecting();
             swapping();
             monitors();
             virtualThreads();

@@ -12,6 +12,7 @@ import java.lang.classfile.attribute.RuntimeVisibleAnnotationsAttribute;
 import java.lang.classfile.instruction.ConstantInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDescs;
+import java.lang.constant.MethodTypeDesc;
 import java.lang.instrument.ClassDefinition;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
@@ -25,6 +26,7 @@ import java.nio.file.Path;
 import java.security.ProtectionDomain;
 import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.function.IntSupplier;
 import java.util.function.UnaryOperator;
 import java.util.jar.JarEntry;
@@ -247,6 +249,52 @@ public class Instrumenting {
         transforming(null, null);
     }
 
+    // The slower one has begun with the older transformer, and must not undo the other.
+    static void twoAtOnce() throws Exception {
+        CountDownLatch begun = new CountDownLatch(1), overtaken = new CountDownLatch(1);
+        transforming("Instrumenting$Late", bytes -> {
+            begun.countDown();
+            attemptQuietly(() -> overtaken.await(200, TimeUnit.MILLISECONDS));
+            return with(bytes, 3);
+        });
+        Thread slower = Thread.ofPlatform().start(() -> attemptQuietly(() -> instrumentation.retransformClasses(Late.class)));
+        begun.await();
+        transforming("Instrumenting$Late", bytes -> with(bytes, 4));
+        instrumentation.retransformClasses(Late.class);
+        overtaken.countDown();
+        slower.join();
+        System.out.println("two at once " + Late.value());
+    }
+
+    static class Unloaded {}
+
+    // Each call of the method then sets a property of that name.
+    static void probe(String className, String methodName) throws Exception {
+        transforming(className.replace('.', '/'), bytes -> apply(bytes, ClassTransform.transformingMethodBodies(
+            method -> method.methodName().equalsString(methodName),
+            (code, each) -> {
+                if (each instanceof java.lang.classfile.instruction.ReturnInstruction)
+                    code.ldc(methodName).ldc("called").invokestatic(ClassDesc.of("java.lang.System"), "setProperty",
+                        MethodTypeDesc.of(ConstantDescs.CD_String, ConstantDescs.CD_String, ConstantDescs.CD_String)).pop();
+                code.with(each);
+            })));
+        for (Class<?> each : instrumentation.getAllLoadedClasses())
+            if (each.getName().equals(className)) instrumentation.retransformClasses(each);
+    }
+
+    // The VM does the work of these classes itself, until an agent changes them.
+    static void bypassedClasses() throws Exception {
+        probe("java.lang.ClassLoader", "postDefineClass");
+        System.clearProperty("postDefineClass");
+        new Unloaded();
+        System.out.println("the loader was " + System.getProperty("postDefineClass"));
+        probe("java.lang.invoke.InnerClassLambdaMetafactory", "buildCallSite");
+        System.clearProperty("buildCallSite");
+        Runnable linked = () -> {};
+        System.out.println("the factory of lambdas was " + System.getProperty("buildCallSite"));
+        transforming(null, null);
+    }
+
     static WeakReference<Class<?>> redefineInOwnLoader() throws Exception {
         byte[] bytes = bytesOf(Passing.class);
         Class<?> type = new ClassLoader(null) {
@@ -282,6 +330,7 @@ public class Instrumenting {
         whileRunning();
         retransformation();
         refusals();
+        twoAtOnce();
         WeakReference<Class<?>> passing = redefineInOwnLoader();
         for (int i = 0; i < 100 && passing.get() != null; i++) {
             System.gc();
@@ -293,6 +342,7 @@ public class Instrumenting {
         System.out.println(Class.forName("OnBootPath").getClassLoader() + " " + Class.forName("OnClassPath").getClassLoader().getName());
         System.out.println(instrumentation.getObjectSize(new long[3]) + " " + Arrays.asList(instrumentation.getAllLoadedClasses()).contains(Late.class)
                            + " " + instrumentation.isModifiableClass(Subject.lambda(0).getClass()));
+        bypassedClasses();
         System.out.println("done");
     }
 }

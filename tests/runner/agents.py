@@ -22,18 +22,29 @@ _TO_THE_LOG = (
     "-Dotel.logs.exporter=none",
     "-Dotel.java.enabled.resource.providers=io.opentelemetry.instrumentation.resources.ProcessRuntimeResourceProvider",
 )
-_MANIFEST = """Premain-Class: Instrumenting
-Agent-Class: Instrumenting
+_MANIFEST = """Premain-Class: {0}
+Agent-Class: {0}
 Can-Redefine-Classes: true
 Can-Retransform-Classes: true
 """
 
 
-def _instrumenting(attaches: bool, context: Context) -> None:
-    classes = Program(_FOLDER / "Instrumenting.java").classes(context)
+def _agent_jar(name: str, context: Context) -> Path:
     jar = context.folder / "agent.jar"
     with zipfile.ZipFile(jar, "w") as archive:
-        archive.writestr("META-INF/MANIFEST.MF", _MANIFEST)
+        archive.writestr("META-INF/MANIFEST.MF", _MANIFEST.format(name))
+    return jar
+
+
+def _recorded(context: Context) -> None:
+    classes = Program(_FOLDER / "Recorded.java").classes(context)
+    outcome = context.ours(f"-javaagent:{_agent_jar('Recorded', context)}", "-cp", classes, "Recorded")
+    outcome.expect(stdout=r"^\[first, retransformed, redefined, refused\]$")
+
+
+def _instrumenting(attaches: bool, context: Context) -> None:
+    classes = Program(_FOLDER / "Instrumenting.java").classes(context)
+    jar = _agent_jar("Instrumenting", context)
     flag = "-Djdk.attach.allowAttachSelf" if attaches else f"-javaagent:{jar}=options"
     arguments: list[str | Path] = [flag, "-cp", classes, "Instrumenting", jar]
     expected = context.hotspot(*arguments).expect(stdout="^done$")
@@ -106,6 +117,7 @@ def _open_telemetry(context: Context) -> None:
 def tests() -> Iterator[Test]:
     yield Test("agents", "java-agent", partial(_instrumenting, False), ("default", "stress-deopt", "warm"))
     yield Test("agents", "self-attach", partial(_instrumenting, True))
+    yield Test("agents", "recorded", _recorded)
     yield Test("agents", "native-agent", _native_agent)
     yield Test("agents", "debugger", Program(_FOLDER / "Debugging.java").run, ("default", "eager", "baseline"))
     for name in ("Escapes", "VirtualThreads"):
