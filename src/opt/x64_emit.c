@@ -556,6 +556,8 @@ static void emit_fast_path(Emitter *emitter) {
     Assembler *assembler = emitter->assembler;
     Detour *slow = add_detour(emitter, DETOUR_RUNTIME);
     Register result = instruction->base.result_register, temporary = instruction->base.temporaries[0];
+    // A slow path may find its code invalidated: an allocation then runs again, and a lock has been taken.
+    if (instruction->base.result) emit_stress_chance(emitter, DETOUR_STRESS_RETURN);
     switch (instruction->opcode) {
     case MACHINE_NEW_INSTANCE:
         if (is_immediate_source(emitter, 0))
@@ -581,6 +583,8 @@ static void emit_fast_path(Emitter *emitter) {
     default: emit_poll(assembler, &slow->entry); break;
     }
     emit_label(assembler, &slow->resume);
+    if (instruction->opcode == MACHINE_POLL || instruction->opcode == MACHINE_LOCK)
+        emit_stress_chance(emitter, DETOUR_STRESS_RETURN);
     if (instruction->opcode == MACHINE_NEW_GROUP)
         emit_group_headers(emitter, instruction->base.node->group, result, temporary);
 }
@@ -662,7 +666,10 @@ static void emit_detour(Emitter *emitter, Detour *detour) {
     case DETOUR_BARRIER: return emit_barrier_path(emitter, &detour->resume);
     case DETOUR_TRAP: return emit_trap(emitter, lesson_of(node));
     case DETOUR_STRESS_TRAP: return emit_trap(emitter, LESSON_NONE);
-    case DETOUR_STRESS_RETURN: emit_call_stub(emitter->assembler, stubs.deoptimize); return note_return_point(emitter);
+    case DETOUR_STRESS_RETURN:
+        save_vectors(emitter);
+        emit_call_stub(emitter->assembler, stubs.deoptimize);
+        return note_return_point(emitter);
     case DETOUR_TABLE:
         for (uint32_t index = 0; index < node->table.count; index++)
             emit_label_address(emitter->assembler, label_of(emitter, lir_successor(emitter->lir, detour->block,
