@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 #include "baseline/tiering.h"
+#include "heap/barrier.h"
 #include "model/hierarchy.h"
 #include "model/identity.h"
 #include "model/well_known.h"
@@ -82,6 +83,7 @@ static bool add_types(TypeProfile *live, const TypeProfile *stored, const Stored
     bool complete = true;
     for (int row = 0; row < PROFILED_TYPES && stored->rows[row].class_index; row++) {
         const Class *class = loaded_class(types[stored->rows[row].class_index - 1]);
+        if (class && class->mirror) barrier_keep_alive(*class->mirror); // profiles may have been cleaned already
         if (class) add_type(live, class_index(class), decayed_count(stored->rows[row].count), is_first_time);
         complete &= class != NULL;
     }

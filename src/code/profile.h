@@ -100,7 +100,7 @@ uint32_t *profile_switch(const Profile *profile,
                          unsigned bci); // the default, then each case in the instruction's order
 
 bool profile_site_has_types(const Method *method, unsigned bci);
-void profile_forget_dead_classes(const Method *method); // those whose realms are not reached; the world is stopped
+void profile_forget_dead_classes(const Method *method); // those whose realms are not reached
 
 void profile_record_trap(Method *method, unsigned bci, TrapReason reason);
 unsigned profile_trap_count(const Method *method, unsigned bci, TrapReason reason);

@@ -43,20 +43,32 @@ CopyCounts z_copiers_reset(void) {
     return sum;
 }
 
-size_t z_copiers_old_moved(void) {
+static size_t old_moved(void) {
     size_t sum = 0;
     for (const Copier *copier = z_heap.workers; copier < z_heap.shared + z_heap.shared_count; copier++)
         sum += __atomic_load_n(&copier->old_moved, __ATOMIC_RELAXED);
     return sum;
 }
 
-// Room for copies.
+// Room for copies. If that ran out while old regions move, each might keep a few objects and none be freed.
+
+static _Atomic size_t promise; // what old_moved will give, with what buffers waste
+
+void z_promise_old_moves(size_t bytes) { promise = bytes ? old_moved() + bytes + bytes / 8 : 0; }
+
+size_t z_regions_promised(void) {
+    size_t goal = promise;
+    return goal ? regions_for(goal - MINIMUM(goal, old_moved())) : 0;
+}
 
 // The caller holds the lock of the regions.
 static size_t region_with_room(Generation generation, Fate fate, size_t size) {
     size_t *open = &z_heap.open_regions[generation];
+    if (regions.in_use + MAXIMUM(z_compaction_reserve(), z_regions_promised()) >= regions.ceiling) {
+        z_heap.young_has_no_room = true;
+        if (fate != FATE_OLD_MOVES) return NO_REGION;
+    }
     if (*open != NO_REGION && regions.table[*open].used + size <= REGION_SIZE) return *open;
-    if (fate != FATE_OLD_MOVES && regions.in_use + z_compaction_reserve() >= regions.ceiling) return NO_REGION;
     size_t index = regions_find_free(1);
     if (index == NO_REGION) return index;
     z_heap.regions[index].flip = z_heap.flips;
@@ -67,14 +79,11 @@ static size_t region_with_room(Generation generation, Fate fate, size_t size) {
 
 // At least `size` bytes, and up to `wanted`.
 static Claim carve(Generation generation, Fate fate, size_t size, size_t wanted) {
-    if (fate == FATE_YOUNG_MOVES && z_heap.young_has_no_room) return (Claim){0};
     size = align_up(size + Z_COPY_STEP, MARK_BLOCK_SIZE);
     mutex_lock(&regions.lock);
     size_t index = region_with_room(generation, fate, size);
     Claim claim = {0};
-    if (index == NO_REGION) {
-        if (fate == FATE_YOUNG_MOVES) z_heap.young_has_no_room = true;
-    } else {
+    if (index != NO_REGION) {
         Region *region = &regions.table[index];
         size = MINIMUM(MAXIMUM(size, wanted), REGION_SIZE - region->used);
         claim = (Claim){region_top(index), region_top(index) + size};
@@ -112,6 +121,19 @@ void z_prepare_old_room(size_t size) {
     for (uintptr_t page = align_down((uintptr_t)start, OS_PAGE_SIZE); page < (uintptr_t)start + size;
          page += OS_PAGE_SIZE)
         __atomic_fetch_add((uint8_t *)page, 0, __ATOMIC_RELAXED);
+}
+
+// In steps, since allocation waits for the same lock.
+void z_give_back_bitmap(void) {
+    enum { STEP = 256 };
+    for (size_t end = 0; end < regions.extent;) {
+        mutex_lock(&regions.lock);
+        size_t first = end, limit = MINIMUM(end + STEP, regions.extent);
+        while (first < limit && regions.table[first].resident) first++;
+        for (end = first; end < limit && !regions.table[end].resident;) end++;
+        if (first < end) os_discard(z_starts_word(region_start(first)), (end - first) * (REGION_SIZE / 64));
+        mutex_unlock(&regions.lock);
+    }
 }
 
 // Objects that stay.

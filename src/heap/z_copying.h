@@ -56,10 +56,10 @@ typedef struct ZHeap {
     uint32_t flips;
     unsigned tenuring_threshold;
     size_t open_regions[GENERATION_COUNT]; // where buffers come from, under the lock of the regions
-    _Atomic size_t old_bytes;
-    _Atomic bool young_has_no_room; // in this young collection
+    _Atomic bool young_has_no_room; // in this young collection; what buffers have left is then for old objects
     unsigned worker_count, shared_count;
     Copier *shared, *workers;
+    _Alignas(CACHE_LINE_SIZE) _Atomic size_t old_bytes;
 } ZHeap;
 extern ZHeap z_heap;
 
@@ -70,7 +70,9 @@ void z_copying_initialize(void);
 void z_copiers_lock(void); // all the shared ones
 void z_copiers_unlock(void);
 CopyCounts z_copiers_reset(void);     // while none is in use: drops their buffers, and takes their counts
-size_t z_copiers_old_moved(void);     // any thread
+void z_promise_old_moves(size_t bytes); // from now; 0 ends the promise
+size_t z_regions_promised(void);     // any thread
+void z_give_back_bitmap(void); // of the regions that are not resident
 void z_prepare_old_room(size_t size); // so that the next copies of that much cause no page fault
 
 static inline _Atomic uint8_t *z_fate_at(const void *address) {
@@ -131,6 +133,8 @@ SPECIALIZED Object *z_relocate(Copier *copier, Object *object, unsigned tenuring
     size_t size = object_size_as(object, class_from_index(header >> HEADER_CLASS_SHIFT));
     unsigned age = header >> HEADER_AGE_SHIFT & HEADER_AGE_MASK;
     Generation generation = fate == FATE_OLD_MOVES || age >= tenuring_threshold ? GENERATION_OLD : GENERATION_YOUNG;
+    if (UNLIKELY(atomic_load_explicit(&z_heap.young_has_no_room, memory_order_relaxed)) && fate == FATE_YOUNG_MOVES)
+        return z_fail_to_copy(object, header, size, must_scan);
     CopyBuffer *buffer = &copier->buffers[generation];
     if (LIKELY((ptrdiff_t)(size + Z_COPY_STEP) <= buffer->end - buffer->top)) {
         copy = (Object *)buffer->top;

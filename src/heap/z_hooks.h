@@ -7,7 +7,7 @@ typedef struct ConcurrentHooks {
     bool (*has_stopped_world)(void);
     // Like stop_world, which takes longer the more monitors there are.
     void (*pause)(void);
-    void (*free_idle_monitors)(bool even_if_many); // the world is stopped
+    void (*free_idle_monitors)(bool all); // or as many as a pause has time for
     // Threads read each other's java.lang.Thread without a lock, so the pause itself must heal those slots.
     void (*visit_thread_objects)(RootVisitor *visitor);
     // Ends a pause. The visitor sees the roots of each thread before that thread runs again, on that thread or on the
@@ -28,6 +28,9 @@ typedef struct UnloadingHooks {
     bool (*trace)(RootVisitor *marker, bool (*is_live)(const Object *object), bool sifts_code);
     bool (*has_unreached)(void);
     bool (*are_few_unreached)(void); // so that unloading them is not worth its pause
+    // Takes unreached classes out of profiles, which would be most of the pause. The second is false when it is done.
+    void (*begin_cleaning)(void);
+    bool (*clean_some)(void);
     bool (*may_unload)(void);        // a safe thread may call it
     void (*keep_all)(RootVisitor *marker);
     void (*unload)(void);        // the world is stopped, and tracing has found no more in this pause

@@ -35,7 +35,6 @@ enum {
 #define HIGH_SURVIVAL 0.75 // beyond it the next collection copies nothing
 
 static _Atomic size_t eden, allocated_at_flip, copy_reserve, capacity;
-static _Atomic size_t relocation_goal; // what z_copiers_old_moved will give
 static _Atomic size_t allocated_at_thorough;
 static _Atomic int64_t idle_collection_allowed_at;
 static _Atomic int64_t young_ends_at, old_ends_at; // as expected; 0 if none is under way
@@ -98,13 +97,9 @@ bool z_pacing_is_modest(size_t span) {
     return span == 1 && last_time - before > MODEST_INTERVAL;
 }
 
-static size_t relocation_reserve(void) {
-    return relocation_goal ? regions_for(less(relocation_goal, z_copiers_old_moved())) : 0;
-}
-
 static size_t reserve(void) {
     size_t for_old = waiver == WAIVE_ALL ? 0 : z_compaction_reserve();
-    return (waiver ? 0 : copy_reserve) + MAXIMUM(relocation_reserve(), for_old);
+    return (waiver ? 0 : copy_reserve) + MAXIMUM(z_regions_promised(), for_old);
 }
 
 static size_t room(void) { return less(ceiling(), in_use() + reserve()); }
@@ -239,7 +234,9 @@ void z_pacing_begin_old(void) {
 size_t z_pacing_relocation_budget(size_t dead_regions) {
     size_t free = less(ceiling() + dead_regions, old_regions());
     size_t spare = MAXIMUM(less(free, 2 * eden + copy_reserve) / 2, MINIMUM(free, z_compaction_reserve()) * 3 / 4);
-    return MINIMUM(spare, MAXIMUM(old_regions() / 4, LEAST_HEADROOM)) * REGION_SIZE;
+    size_t wanted = MINIMUM(spare, MAXIMUM(old_regions() / 4, LEAST_HEADROOM)) * REGION_SIZE;
+    z_promise_old_moves(wanted); // first, so that what is free now stays so
+    return MINIMUM(wanted, less(ceiling() + dead_regions, in_use()) * REGION_SIZE / 9 * 8);
 }
 
 static void expect_in_use(size_t count) {
@@ -250,11 +247,11 @@ static void expect_in_use(size_t count) {
 
 // What the next young collection will have in use as it ends.
 static size_t next_peak(void) {
-    return old_regions() + eden + (size_t)((double)eden * (0.25 + 2 * cost + survival)) + relocation_reserve();
+    return old_regions() + eden + (size_t)((double)eden * (0.25 + 2 * cost + survival)) + z_regions_promised();
 }
 
 void z_pacing_reserve_for_relocation(size_t bytes) {
-    relocation_goal = bytes ? z_copiers_old_moved() + bytes : 0;
+    z_promise_old_moves(bytes);
     if (bytes) expect_in_use(next_peak());
 }
 
@@ -265,7 +262,7 @@ void z_pacing_end_old(bool was_requested) {
     }
     old_ends_at = 0;
     young_ends_at = 0;
-    relocation_goal = 0;
+    z_promise_old_moves(0);
     if (was_requested) {
         allocated_at_thorough = allocator_bytes_claimed();
         idle_collection_allowed_at = os_monotonic_nanoseconds() + IDLE_SHARE * (int64_t)expected_old_duration();
@@ -280,12 +277,19 @@ void z_pacing_end_old(bool was_requested) {
 
 // In steps, since allocation waits for the same lock.
 void z_pacing_settle_memory(bool gives_all_back) {
+    size_t resident_before = regions.resident;
     size_t kept = gives_all_back ? capacity : MAXIMUM(capacity, old_threshold + 3 * eden);
     for (size_t before = SIZE_MAX; regions.resident > kept && regions.resident < before;) {
         mutex_lock(&regions.lock);
         before = regions.resident;
         regions_trim(MAXIMUM(kept, less(before, TRIM_STEP)));
         mutex_unlock(&regions.lock);
+    }
+    static size_t most_resident; // since the bitmap was last given back
+    most_resident = MAXIMUM(most_resident, MAXIMUM(resident_before, regions.resident));
+    if (regions.resident + LEAST_EDEN <= most_resident) {
+        most_resident = regions.resident;
+        z_give_back_bitmap();
     }
     expect_in_use(gives_all_back ? 0 : next_peak());
 }

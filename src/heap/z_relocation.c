@@ -331,6 +331,7 @@ void z_young_flip(YoungPlan chosen, Marker *marker) {
     allocator_close();
     z_copiers_reset();
     z_heap.flips++;
+    z_heap.young_has_no_room = false;
     z_heap.tenuring_threshold = MINIMUM(plan.tenuring_threshold, HEADER_AGE_MASK);
     z_heap.open_regions[GENERATION_YOUNG] = NO_REGION;
     open_region = z_heap.open_regions[GENERATION_OLD];
@@ -415,7 +416,6 @@ YoungOutcome z_young_release(void) {
     allocator_count_bytes(-(ptrdiff_t)condemned_bytes);
     z_copiers_lock();
     outcome.copied = z_copiers_reset();
-    z_heap.young_has_no_room = false;
     z_copiers_unlock();
     return outcome;
 }

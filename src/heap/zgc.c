@@ -228,7 +228,7 @@ static bool collect_young(const Cycle *cycle, Flip flip) {
     if (!begin_pause(cycle, &pause)) return false;
     if (flags.VerifyHeap && !z_old_is_moving())
         verify_reachable_objects("before a flip", flip.ends_marking ? missing_mark : missing_start);
-    if (flip.marker) concurrent_hooks.free_idle_monitors(flip.promotes_all || z_pacing_is_starved());
+    concurrent_hooks.free_idle_monitors(flip.marker && (flip.promotes_all || z_pacing_is_starved()));
     mutex_lock(&order_lock);
     young_cause = NULL;
     young_begun++;
@@ -331,6 +331,16 @@ static bool mark_strongly(const Cycle *cycle, int64_t *start) {
     return true;
 }
 
+static bool clean_profiles(void) {
+    unloading_hooks.begin_cleaning();
+    for (bool has_more = unloading_hooks.has_unreached(); has_more;) {
+        if (!attend() || !become_running()) return false;
+        has_more = unloading_hooks.clean_some();
+        heap_hooks.enter_safe();
+    }
+    return true;
+}
+
 static bool await_leave_to_unload(void) {
     static _Atomic uint32_t never;
     for (unsigned attempt = 0; attempt < UNLOADING_ATTEMPTS && !unloading_hooks.may_unload(); attempt++) {
@@ -349,6 +359,7 @@ static bool mark_revived_and_unload(const Cycle *cycle, bool must_unload) {
     if (!become_running()) return false;
     if (!must_unload && unloading_hooks.are_few_unreached()) z_marking_keep_all_classes();
     heap_hooks.enter_safe();
+    if (!mark_with_classes() || !clean_profiles()) return false;
     for (bool is_over = false; !is_over;) {
         if (!mark_with_classes()) return false;
         if (unloading_hooks.has_unreached() && !await_leave_to_unload()) return false;
@@ -379,8 +390,9 @@ static bool relocate_old(const Cycle *cycle, bool is_thorough, int64_t *start) {
     for (bool is_first = true;; is_first = false, dead_regions = 0) {
         size_t bytes = z_marking_propose(z_pacing_relocation_budget(dead_regions), is_thorough || z_pacing_is_tight());
         if (is_first) end_phase(cycle, 'O', "Concurrent Select Relocation Set", start);
-        if (!bytes) return !is_first || end_marking_without_moving(cycle);
         z_pacing_reserve_for_relocation(bytes);
+        announce_progress();
+        if (!bytes) return !is_first || end_marking_without_moving(cycle);
         if (!collect_young(cycle, (Flip){.ends_marking = is_first})) return false;
         if (z_old_is_moving()) {
             if (!work_in_slices(z_old_update)) return false;
@@ -521,6 +533,8 @@ static void claim_after_stall(Request *request) {
         size_t claimed = allocator_bytes_claimed();
         if (wait_for_room(request, NULL) || wait_for_room(request, &(Order){.clears_soft_references = true})) break;
         if (request->size <= LARGEST_ORDINARY_OBJECT && allocator_bytes_claimed() - claimed >= REGION_SIZE) continue;
+        // What that collection promoted counted as live.
+        if (wait_for_room(request, &(Order){.is_thorough = true, .clears_soft_references = true})) break;
         z_pacing_waive(WAIVE_YOUNG_COPIES);
         claim_as_last_resort(request);
         break;

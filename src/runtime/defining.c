@@ -208,7 +208,7 @@ static bool settle_in(Thread *thread, Class *class, Handle protection_domain, Ha
         return false;
     }
     class->next_in_realm = class->realm->newest_class;
-    class->realm->newest_class = class;
+    __atomic_store_n(&class->realm->newest_class, class, __ATOMIC_RELEASE); // a collector may be walking the list
     return true;
 }
 

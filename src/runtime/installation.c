@@ -49,6 +49,7 @@ static void patch(Code *code) {
 }
 
 static void release(Code *code) {
+    unloading_note_release();
     dependents_remove(code);
     for (uint32_t index = 0; index < code->optimized->root_count; index++) root_free(code->optimized->roots[index]);
     code_free(code);

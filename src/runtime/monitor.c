@@ -552,9 +552,15 @@ void monitors_release_all(Thread *thread) {
     mutex_unlock(&table_lock);
 }
 
+static bool is_idle(const Monitor *monitor) { return !monitor->users && !is_locked(monitor); }
+
+static void clear_caches(void) {
+    FOR_EACH_THREAD (each) memset(each->monitor_cache, 0, sizeof each->monitor_cache);
+}
+
 static bool deflate_if_idle(void *candidate, UNUSED void *context) {
     Monitor *monitor = candidate;
-    if (monitor->users || is_locked(monitor)) return false;
+    if (!is_idle(monitor)) return false;
     change_lock_bits(monitor->object, HEADER_INFLATED, HEADER_UNLOCKED);
     memory_free(MEMORY_MONITORS, monitor);
     return true;
@@ -566,7 +572,24 @@ void monitors_deflate(void) {
     tolerated_count = MAXIMUM(MONITORS_ALWAYS_TOLERATED, 2 * table.count);
     is_crowded = false;
     if (table.count == before) return;
-    FOR_EACH_THREAD (each) memset(each->monitor_cache, 0, sizeof each->monitor_cache);
+    clear_caches();
+}
+
+void monitors_deflate_some(Thread *thread) {
+    enum { ENTRIES_AT_A_TIME = 1024 };
+    static uint32_t cursor;
+    uint32_t before = table.count;
+    for (uint32_t left = MINIMUM(table.capacity, ENTRIES_AT_A_TIME); left && table.count; left--) {
+        const HashEntry *entry = &table.entries[cursor % table.capacity];
+        Monitor *monitor = entry->key ? entry->value : NULL;
+        if (!monitor || !is_idle(monitor)) {
+            cursor++;
+            continue;
+        }
+        hash_table_delete(&table, (uint32_t)identity_hash(thread, monitor->object), monitor); // another may move here
+        deflate_if_idle(monitor, NULL);
+    }
+    if (table.count != before) clear_caches();
 }
 
 void monitors_deflate_if_crowded(Thread *thread) {
@@ -588,8 +611,6 @@ Object *monitor_object(const Monitor *monitor) {
     if (barrier_is_active(BARRIER_MOVING)) barrier_heal_root((Handle)&monitor->object);
     return monitor->object;
 }
-
-uint32_t monitors_count(void) { return table.count; }
 
 uint64_t monitor_entries(const Object *object, const Thread **owner, const Monitor **found) {
     uint32_t hash = (uint32_t)(object_header(object) >> HEADER_HASH_SHIFT & HEADER_HASH_MASK);

@@ -28,7 +28,7 @@ void monitors_inflate_held(Thread *thread); // empties the lock stack
 void monitors_release_all(Thread *thread);  // of a thread that ends
 
 // With the world stopped.
-uint32_t monitors_count(void);
+void monitors_deflate_some(Thread *thread); // in bounded time, going round the table; the world is stopped
 void monitors_deflate(void); // frees those that nobody holds or waits for
 void monitors_visit(SlotVisitor *visit, void *context);
 // How often the mounted thread that owns it has entered it. The owner and the monitor are null if there are none.

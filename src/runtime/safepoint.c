@@ -30,7 +30,6 @@
 enum { ARRIVAL_SPINS = 400, ARRIVAL_SLEEP_NANOSECONDS = 1000000 };
 
 enum { ROOTS_CURRENT, ROOTS_STALE, ROOTS_CLAIMED, ROOTS_AWAITED }; // Thread.root_state
-enum { MONITORS_FREED_IN_A_PAUSE = 1000 };
 
 static const Thread *_Atomic awaited; // the stopper sleeps until this one is safe
 static _Atomic uint32_t resumptions;  // a futex
@@ -221,8 +220,11 @@ static void set_barriers(uint8_t barriers) {
 static bool has_stopped_world(void) { return world_is_stopped_by(thread_current()); }
 static void pause_for_collector(void) { world_stop(thread_current()); }
 
-static void free_idle_monitors(bool even_if_many) {
-    if (even_if_many || monitors_count() <= MONITORS_FREED_IN_A_PAUSE) monitors_deflate();
+static void free_idle_monitors(bool all) {
+    if (all)
+        monitors_deflate();
+    else
+        monitors_deflate_some(thread_current());
 }
 
 bool thread_try_hold(Thread *other) {

@@ -3,6 +3,7 @@
 #include "runtime/unloading.h"
 
 #include "base/flags.h"
+#include "base/hash_table.h"
 #include "base/log.h"
 #include "base/vector.h"
 #include "classfile/type_flow.h"
@@ -134,13 +135,22 @@ static bool trace_classes(RootVisitor *mark, bool (*is_marked)(const Object *obj
     return sift_code(mark) || has_found_realms;
 }
 
-// Marking beside the program. Code may be freed between two looks, so each lists it anew.
+// Marking beside the program. Code may be freed between two looks, and is then listed anew.
 //
 // Entering code has no barrier, so whatever could be entered since the marking began must live, with its classes. Code
 // that is installed or retired meanwhile says so itself. Code of a live class that assumes an unreached one is retired
 // here, and so both go in the next marking.
 
 static bool has_postponed, has_kept_all;
+static bool code_is_sifted; // no realm has been reached, and no code freed, since
+
+// How far profiles are cleaned.
+static struct {
+    Realm *realm;
+    Class *class;
+} cleaning;
+
+void unloading_note_release(void) { code_is_sifted = false; }
 
 static bool keep_class_alive(const Class *class, UNUSED void *context) {
     barrier_keep_alive(*class->mirror);
@@ -156,7 +166,7 @@ void unloading_note_use_of(const Code *code) {
 
 static void begin_concurrently(void) {
     unreached_realms.count = 0;
-    has_postponed = has_kept_all = was_deferred = false;
+    has_postponed = has_kept_all = was_deferred = code_is_sifted = false;
     if (flags.ClassUnloading) list_realms();
 }
 
@@ -170,9 +180,13 @@ static void keep_all(RootVisitor *mark) {
 }
 
 static bool trace_concurrently(RootVisitor *mark, bool (*is_marked)(const Object *object), bool sifts_code) {
-    if (sift_realms(mark, is_marked)) return true;
+    if (sift_realms(mark, is_marked)) {
+        code_is_sifted = false;
+        return true;
+    }
     if (!unreached_realms.count) keep_all(mark);
-    if (has_kept_all || !sifts_code) return false;
+    if (has_kept_all || !sifts_code || code_is_sifted) return false;
+    code_is_sifted = true;
     unreached_code.count = 0;
     code_for_each(list_if_optimized, NULL);
     sift_code(mark);
@@ -194,22 +208,51 @@ static bool are_few_unreached(void) {
     return unreached_realms.count < MANY_HIDDEN_CLASSES;
 }
 
+static void begin_cleaning(void) {
+    cleaning.realm = first_realm;
+    cleaning.class = NULL;
+}
+
 static bool may_unload(void) { return !deferrals; }
 static bool tell_postponed(void) { return has_postponed; }
 
-static void unload_unreached(void) {
-    if (has_unreached()) unload(0);
-}
-
 // Freeing.
 
-static void forget_dead_classes_in(Realm *realm) {
-    if (realm->loader->realm == realm) loader_forget_dead(realm->loader);
-    for (Class *class = realm->newest_class; class; class = class->next_in_realm) {
-        hierarchy_forget_dead(class);
-        FOR_EACH_VERSION (version, class)
-            for (unsigned i = 0; i < version->method_count; i++) profile_forget_dead_classes(&version->methods[i]);
+static void forget_dead_in_profiles_of(Class *class) {
+    FOR_EACH_VERSION (version, class)
+        for (unsigned i = 0; i < version->method_count; i++) profile_forget_dead_classes(&version->methods[i]);
+}
+
+// Beside the program, which can no longer meet an instance of a class that stays unreached.
+static bool clean_some_profiles(void) {
+    enum { CLASSES_AT_A_TIME = 64 };
+    for (unsigned count = 0; cleaning.realm && count < CLASSES_AT_A_TIME; count++) {
+        cleaning.class = cleaning.class ? cleaning.class->next_in_realm : cleaning.realm->newest_class;
+        if (cleaning.class)
+            forget_dead_in_profiles_of(cleaning.class);
+        else
+            cleaning.realm = cleaning.realm->next;
     }
+    return cleaning.realm;
+}
+
+static void leave_lists_of(Class *supertype, HashTable *done) {
+    if (!supertype->realm->is_reached || hash_table_get(done, supertype)) return;
+    hash_table_put(done, supertype, supertype);
+    hierarchy_forget_dead(supertype);
+}
+
+static void leave_hierarchy(void) {
+    HashTable done = {.category = MEMORY_RUNTIME};
+    VECTOR_FOR_EACH (realm, &unreached_realms) {
+        for (Class *class = (*realm)->newest_class; class; class = class->next_in_realm) {
+            if (!class->super || class_is_array(class) || class_is_interface(class)) continue;
+            leave_lists_of(class->super, &done);
+            if (!class->interface_count) continue;
+            FOR_EACH_SECONDARY(entry, class) leave_lists_of(from_low(entry->class), &done);
+        }
+    }
+    hash_table_free(&done);
 }
 
 static void free_parts_of_version(const Class *class) {
@@ -229,18 +272,20 @@ static void free_parts_of(Class *class) {
     FOR_EACH_VERSION (version, class) free_parts_of_version(version);
 }
 
-// The collector calls it last, if a key has died.
-static void unload(UNUSED size_t cleared) {
+static void free_unreached(bool profiles_are_clean) {
     CALL_RECORDER(recorder_in_use, unloading, thread_current());
     hierarchy_lock();
     discard_idle_code(unreached_code.items, unreached_code.count);
     identity_forget_dead();
+    leave_hierarchy();
     for (Realm **link = (Realm **)&first_realm; *link;) {
         if (!(*link)->is_reached) {
             *link = (*link)->next;
             continue;
         }
-        forget_dead_classes_in(*link);
+        if ((*link)->loader->realm == *link) loader_forget_dead((*link)->loader);
+        for (Class *class = (*link)->newest_class; class && !profiles_are_clean; class = class->next_in_realm)
+            forget_dead_in_profiles_of(class);
         link = &(*link)->next;
     }
     VECTOR_FOR_EACH (each, &unreached_realms) {
@@ -256,6 +301,13 @@ static void unload(UNUSED size_t cleared) {
     VECTOR_FREE(&unreached_realms);
     VECTOR_FREE(&unreached_code);
     next_collection = MAXIMUM(flags.MetaspaceSize, 2 * metaspace_mortal_size());
+}
+
+// The collector calls it last, if a key has died.
+static void unload(UNUSED size_t cleared) { free_unreached(false); }
+
+static void unload_unreached(void) {
+    if (has_unreached()) free_unreached(!cleaning.realm);
 }
 
 // When to collect.
@@ -316,6 +368,6 @@ bool unloading_make_room(Thread *thread, const Loader *loader) {
 void unloading_initialize(void) {
     next_collection = flags.MetaspaceSize;
     heap_hooks.trace_classes = trace_classes;
-    unloading_hooks = (UnloadingHooks){begin_concurrently, trace_concurrently, has_unreached,    are_few_unreached,
+    unloading_hooks = (UnloadingHooks){begin_concurrently, trace_concurrently, has_unreached,    are_few_unreached, begin_cleaning, clean_some_profiles,
                                        may_unload,         keep_all,           unload_unreached, tell_postponed};
 }
