@@ -35,4 +35,4 @@ CandidateTotals candidates_left(void);
 // than `most`. Returns the least rank that it took, or 0 for none.
 uint8_t candidates_take(size_t wanted, size_t most);
 void candidates_dirty_cards(size_t region, uint8_t least_rank); // any worker, for a region that it scans
-void candidates_clear(void); // those that are left become plain old regions
+void candidates_clear(void);                                    // those that are left become plain old regions

@@ -28,7 +28,9 @@ static inline uint8_t *skip_marks(uint8_t *address, uint8_t *limit, uint64_t ski
     return limit;
 }
 static inline uint8_t *next_marked(uint8_t *address, uint8_t *limit) { return skip_marks(address, limit, 0); }
-static inline uint8_t *next_unmarked(uint8_t *address, uint8_t *limit) { return skip_marks(address, limit, UINT64_MAX); }
+static inline uint8_t *next_unmarked(uint8_t *address, uint8_t *limit) {
+    return skip_marks(address, limit, UINT64_MAX);
+}
 
 void marks_prepare(void);
 void marks_clear(void);

@@ -10,7 +10,8 @@ static size_t extent;
 void scrubbing_begin(bool has_candidates) {
     next_region = 0;
     extent = regions.extent;
-    for (size_t index = 0; index < extent; index++) regions.table[index].awaits_ranks = has_candidates && region_is_old(index);
+    for (size_t index = 0; index < extent; index++)
+        regions.table[index].awaits_ranks = has_candidates && region_is_old(index);
 }
 
 static void fill_dead_objects(size_t index) {
@@ -35,7 +36,8 @@ SPECIALIZED void record_slots_as(size_t index, bool narrow) {
         const Class *class = object_class(object);
         at += object_size_as(object, class);
         if (LIKELY(class->shape != SHAPE_REFERENCE_ARRAY)) {
-            FOR_EACH_SLOT(slot, object, class, narrow, false, if (slot >= start && slot < top) record_slot(slot, narrow));
+            FOR_EACH_SLOT(slot, object, class, narrow, false,
+                          if (slot >= start && slot < top) record_slot(slot, narrow));
             continue;
         }
         SlotRun run = object_slot_run(object, class, narrow);

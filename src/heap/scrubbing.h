@@ -4,6 +4,6 @@
 
 #include "heap/marking.h"
 
-void scrubbing_begin(bool has_candidates); // in the pause that finished the marking
+void scrubbing_begin(bool has_candidates);                              // in the pause that finished the marking
 bool scrubbing_continue(Gang *gang, unsigned workers, WorkLimit limit); // true when it is done
-void scrubbing_finish_filling(unsigned workers); // in a pause, when the candidates are given up
+void scrubbing_finish_filling(unsigned workers);                        // in a pause, when the candidates are given up

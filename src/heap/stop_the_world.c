@@ -77,7 +77,7 @@ static const HeapNames parallel_names = {
     {{"PS Scavenge", YOUNG_POOLS, "end of minor GC"}, {"PS MarkSweep", HEAP_POOLS, "end of major GC"}},
     log_generations};
 
-#define OPERATIONS \
+#define OPERATIONS                                                                                        \
     .initialize = generations_initialize, .claim = claim, .collect = collect_on_demand, .stress = stress, \
     .make_walkable = make_walkable, .walk = generations_walk, .committed = generations_committed
 const CollectorPolicy serial_collector = {.names = &serial_names, OPERATIONS};

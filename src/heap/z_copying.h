@@ -56,7 +56,7 @@ typedef struct ZHeap {
     uint32_t flips;
     unsigned tenuring_threshold;
     size_t open_regions[GENERATION_COUNT]; // where buffers come from, under the lock of the regions
-    _Atomic bool young_has_no_room; // in this young collection; what buffers have left is then for old objects
+    _Atomic bool young_has_no_room;        // in this young collection; what buffers have left is then for old objects
     unsigned worker_count, shared_count;
     Copier *shared, *workers;
     _Alignas(CACHE_LINE_SIZE) _Atomic size_t old_bytes;
@@ -69,11 +69,11 @@ static inline size_t z_compaction_reserve(void) { return __atomic_load_n(&region
 void z_copying_initialize(void);
 void z_copiers_lock(void); // all the shared ones
 void z_copiers_unlock(void);
-CopyCounts z_copiers_reset(void);     // while none is in use: drops their buffers, and takes their counts
+CopyCounts z_copiers_reset(void);       // while none is in use: drops their buffers, and takes their counts
 void z_promise_old_moves(size_t bytes); // from now; 0 ends the promise
-size_t z_regions_promised(void);     // any thread
-void z_give_back_bitmap(void); // of the regions that are not resident
-void z_prepare_old_room(size_t size); // so that the next copies of that much cause no page fault
+size_t z_regions_promised(void);        // any thread
+void z_give_back_bitmap(void);          // of the regions that are not resident
+void z_prepare_old_room(size_t size);   // so that the next copies of that much cause no page fault
 
 static inline _Atomic uint8_t *z_fate_at(const void *address) {
     return &barrier_layout.region_fates[(uintptr_t)address >> REGION_SHIFT];

@@ -31,7 +31,7 @@ typedef struct UnloadingHooks {
     // Takes unreached classes out of profiles, which would be most of the pause. The second is false when it is done.
     void (*begin_cleaning)(void);
     bool (*clean_some)(void);
-    bool (*may_unload)(void);        // a safe thread may call it
+    bool (*may_unload)(void); // a safe thread may call it
     void (*keep_all)(RootVisitor *marker);
     void (*unload)(void);        // the world is stopped, and tracing has found no more in this pause
     bool (*has_postponed)(void); // the next marking could unload more

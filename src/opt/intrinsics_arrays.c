@@ -218,8 +218,10 @@ static bool expand_get_chars(Parser *parser, Call *call) {
 
 // Of the eight bytes before an index. Those before the first element are the length, and before that the header.
 static Node *emit_word_difference(Parser *parser, Node **arrays, Node *end) {
-    Access access = {
-        .offset = (int32_t)array_base(KIND_BYTE) - 8, .kind = KIND_LONG, .flags = ACCESS_ORDERED, .alias = ALIAS_UNKNOWN};
+    Access access = {.offset = (int32_t)array_base(KIND_BYTE) - 8,
+                     .kind = KIND_LONG,
+                     .flags = ACCESS_ORDERED,
+                     .alias = ALIAS_UNKNOWN};
     Node *first = emit_read(parser->emitter, access, arrays[0], end);
     return EMIT(parser->emitter, IR_XOR, KIND_LONG, first, emit_read(parser->emitter, access, arrays[1], end));
 }
@@ -238,10 +240,13 @@ static bool expand_equality(Parser *parser, Call *call) {
     yield(parser, call, zero);
     emitter->block = rest;
     if (is_hot) {
-        Node *head = emit_word_difference(parser, arrays, EMIT(emitter, IR_MINIMUM, KIND_INT, length, constant_int(graph, 8)));
+        Node *head =
+            emit_word_difference(parser, arrays, EMIT(emitter, IR_MINIMUM, KIND_INT, length, constant_int(graph, 8)));
         Node *both = EMIT(emitter, IR_OR, KIND_LONG, head, emit_word_difference(parser, arrays, length));
-        Node *header_bits = emit_select(emitter, (Test){WHEN_LESS, length, constant_int(graph, 4)}, constant_int(graph, 32), zero);
-        rest = emit_fork(emitter, is_not_zero(parser, EMIT(emitter, IR_SHIFT_RIGHT_UNSIGNED, KIND_LONG, both, header_bits)), 0.3f);
+        Node *header_bits =
+            emit_select(emitter, (Test){WHEN_LESS, length, constant_int(graph, 4)}, constant_int(graph, 32), zero);
+        rest = emit_fork(
+            emitter, is_not_zero(parser, EMIT(emitter, IR_SHIFT_RIGHT_UNSIGNED, KIND_LONG, both, header_bits)), 0.3f);
         yield(parser, call, zero);
         emitter->block = rest;
         rest = emit_fork(emitter, (Test){WHEN_LESS_OR_EQUAL, length, constant_int(graph, 16)}, 0.8f);

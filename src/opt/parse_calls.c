@@ -224,11 +224,12 @@ static void call_by_profile(Parser *parser, Call *call, const Class *interface) 
         float share = 0;
         for (unsigned i = 0; i < count; i++)
             if (receivers[i].selected == receivers[0].selected) share += receivers[i].calls / calls;
-        bool is_common = share >= LEAST_TESTED_SHARE ||
-                         (share >= LEAST_FREQUENT_SHARE && share * parser->emitter->block->frequency >= LEAST_FREQUENT_RUNS);
+        bool is_common =
+            share >= LEAST_TESTED_SHARE ||
+            (share >= LEAST_FREQUENT_SHARE && share * parser->emitter->block->frequency >= LEAST_FREQUENT_RUNS);
         // The last two classes of a complete profile cost no more to test than a table does to read.
-        bool is_tested = (is_complete && count <= 2) ||
-                         (is_common && is_worth_a_test(parser, call, receivers[0].selected, share));
+        bool is_tested =
+            (is_complete && count <= 2) || (is_common && is_worth_a_test(parser, call, receivers[0].selected, share));
         if (!is_tested) return;
         count = call_for_receivers(parser, call, receivers, count, &calls, is_complete);
     }

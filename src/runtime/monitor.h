@@ -29,7 +29,7 @@ void monitors_release_all(Thread *thread);  // of a thread that ends
 
 // With the world stopped.
 void monitors_deflate_some(Thread *thread); // in bounded time, going round the table; the world is stopped
-void monitors_deflate(void); // frees those that nobody holds or waits for
+void monitors_deflate(void);                // frees those that nobody holds or waits for
 void monitors_visit(SlotVisitor *visit, void *context);
 // How often the mounted thread that owns it has entered it. The owner and the monitor are null if there are none.
 uint64_t monitor_entries(const Object *object, const Thread **owner, const struct Monitor **monitor);

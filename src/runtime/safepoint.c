@@ -292,7 +292,7 @@ void safepoint_initialize(void) {
                                          .pause = pause_for_collector,
                                          .free_idle_monitors = free_idle_monitors,
                                          .visit_thread_objects = visit_thread_objects,
-.resume_visiting_threads = resume_visiting_threads,
+                                         .resume_visiting_threads = resume_visiting_threads,
                                          .set_barriers = set_barriers};
     heap_hooks = (HeapHooks){.stop_world = stop_for_collection,
                              .resume_world = resume_after_collection,

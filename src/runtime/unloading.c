@@ -368,6 +368,7 @@ bool unloading_make_room(Thread *thread, const Loader *loader) {
 void unloading_initialize(void) {
     next_collection = flags.MetaspaceSize;
     heap_hooks.trace_classes = trace_classes;
-    unloading_hooks = (UnloadingHooks){begin_concurrently, trace_concurrently, has_unreached,    are_few_unreached, begin_cleaning, clean_some_profiles,
-                                       may_unload,         keep_all,           unload_unreached, tell_postponed};
+    unloading_hooks =
+        (UnloadingHooks){begin_concurrently,  trace_concurrently, has_unreached, are_few_unreached, begin_cleaning,
+                         clean_some_profiles, may_unload,         keep_all,      unload_unreached,  tell_postponed};
 }

@@ -30,7 +30,7 @@ extern RootSet code_roots;
 struct Code;
 void unloading_visit_frames(Thread *thread, RootVisitor *mark); // the mirrors that they need
 void unloading_note_use_of(const struct Code *code);            // optimised code that is installed or retired
-void unloading_note_release(void); // some is freed
+void unloading_note_release(void);                              // some is freed
 
 // Nothing is unloaded between these two. They nest, and reach no safepoint.
 void unloading_defer(void);

@@ -36,9 +36,12 @@ public class Coverage {
         CoverageBuilder coverage = new CoverageBuilder();
         File jar = new File(FastMath.class.getProtectionDomain().getCodeSource().getLocation().toURI());
         new Analyzer(recorded.getExecutionDataStore(), coverage).analyzeAll(jar);
-        coverage.getClasses().stream()
+        coverage.getClasses()
+            .stream()
             .filter(each -> each.getInstructionCounter().getCoveredCount() > 0)
             .sorted(Comparator.comparing(IClassCoverage::getName))
-            .forEach(each -> System.out.println(each.getName() + " " + each.getInstructionCounter() + each.getBranchCounter() + each.getLineCounter()));
+            .forEach(each
+                     -> System.out.println(each.getName() + " " + each.getInstructionCounter() +
+                                           each.getBranchCounter() + each.getLineCounter()));
     }
 }

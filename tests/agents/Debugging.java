@@ -34,8 +34,7 @@ class Target {
     static void stepping() {
         int a = twice(1);
         int b = twice(a);
-        for (int i = 0; i < 2; i++)
-            a += b;
+        for (int i = 0; i < 2; i++) a += b;
         say(a + twice(b));
     }
 
@@ -81,7 +80,8 @@ class Target {
         Thread platform = Thread.ofPlatform().name("hot").start(() -> say(outer(20, 1)));
         Thread virtual = Thread.ofVirtual().name("frozen").start(() -> kept.add(outer(30, 1)));
         kept.add(virtual);
-        while (platform.getState() != Thread.State.WAITING || virtual.getState() != Thread.State.WAITING) Thread.sleep(1);
+        while (platform.getState() != Thread.State.WAITING || virtual.getState() != Thread.State.WAITING)
+            Thread.sleep(1);
         stop();
         gates[1].countDown();
         platform.join();
@@ -90,18 +90,20 @@ class Target {
     }
 
     static int rare(int n) {
-        if (n == 0)
-            return -1;
+        if (n == 0) return -1;
         return n + 1;
     }
 
     static void spinning() {
         long sum = 0;
-        while (!go) sum += rare((int) ++turns | 1);
+        while (!go) sum += rare((int)++turns | 1);
         say("spun " + (sum != 0));
     }
 
-    void grow(int by) { size += by; total = size; }
+    void grow(int by) {
+        size += by;
+        total = size;
+    }
     static int divide(int a, int b) { return a / b; }
     static int guarded(int b) {
         try {
@@ -160,7 +162,8 @@ class Target {
     // As a test framework calls a test.
     static void reflecting() throws Exception {
         total = 0;
-        say(Target.class.getDeclaredMethod("reflected", long.class, String.class).invoke(new Target(), 5L, "text") + " " + total);
+        say(Target.class.getDeclaredMethod("reflected", long.class, String.class).invoke(new Target(), 5L, "text") +
+            " " + total);
     }
 
     static int swapped() {
@@ -175,63 +178,64 @@ class Target {
 
     static void monitors() throws Exception {
         Thread rival = new Thread(() -> {
-            synchronized (lock) { lock.notify(); }
-        }, "rival");
-        synchronized (lock) {
-            stop();
-            rival.start();
-            while (!go) Thread.sleep(1);
-            while (rival.getState() != Thread.State.BLOCKED) Thread.sleep(1);
-            stop();
-        }
-        Thread.sleep(50);
-        synchronized (lock) {
-            stop();
-            lock.wait();
-        }
-        rival.join();
+            synchronized (lock) { lock.notify();
+    }
+}, "rival");
+synchronized (lock) {
+    stop();
+    rival.start();
+    while (!go) Thread.sleep(1);
+    while (rival.getState() != Thread.State.BLOCKED) Thread.sleep(1);
+    stop();
+}
+Thread.sleep(50);
+synchronized (lock) {
+    stop();
+    lock.wait();
+}
+rival.join();
+stop();
+}
+
+static void onVirtual(String word) {
+    int before = twice(4);
+    LockSupport.parkNanos(1_000_000);
+    int after = before + 1;
+    say(word + after);
+}
+
+static void sleeping() {
+    try {
         stop();
+        while (true) Thread.onSpinWait();
+    } catch (IllegalStateException error) {
+        say(error.getMessage());
     }
+}
 
-    static void onVirtual(String word) {
-        int before = twice(4);
-        LockSupport.parkNanos(1_000_000);
-        int after = before + 1;
-        say(word + after);
-    }
+static void last() {
+    long sum = 0;
+    for (int i = 0; i < 1_000_000; i++) sum += twice(i);
+    say(sum);
+}
 
-    static void sleeping() {
-        try {
-            stop();
-            while (true) Thread.onSpinWait();
-        } catch (IllegalStateException error) {
-            say(error.getMessage());
-        }
-    }
-
-    static void last() {
-        long sum = 0;
-        for (int i = 0; i < 1_000_000; i++) sum += twice(i);
-        say(sum);
-    }
-
-    public static void main(String[] args) throws Exception {
-        stepping();
-        locals(1L << 40, "text");
-        optimized();
-        spinning();
-        go = false;
-        watching();
-        leaving();
-        reflecting();
-        swapping();
-        monitors();
-        Thread.ofVirtual().name("stepped").start(() -> onVirtual("virtual ")).join();
-        for (int i = 0; i < 3; i++) kept.add(new Counted[] {new Counted()});
-        kept.add(new IllegalStateException("stopped"));
-        sleeping();
-        last();
-    }
+public static void main(String[] args) throws Exception {
+    stepping();
+    locals(1L << 40, "text");
+    optimized();
+    spinning();
+    go = false;
+    watching();
+    leaving();
+    reflecting();
+    swapping();
+    monitors();
+    Thread.ofVirtual().name("stepped").start(() -> onVirtual("virtual ")).join();
+    for (int i = 0; i < 3; i++) kept.add(new Counted[] {new Counted()});
+    kept.add(new IllegalStateException("stopped"));
+    sleeping();
+    last();
+}
 }
 
 public class Debugging {
@@ -241,7 +245,9 @@ public class Debugging {
     static ThreadReference main;
     static final Deque<Event> pending = new ArrayDeque<>();
 
-    static void say(Object... words) { System.out.println(String.join(" ", Arrays.stream(words).map(String::valueOf).toList())); }
+    static void say(Object... words) {
+        System.out.println(String.join(" ", Arrays.stream(words).map(String::valueOf).toList()));
+    }
 
     static <T extends Event> T next(Class<T> type) throws Exception {
         if (pending.isEmpty()) {
@@ -258,7 +264,9 @@ public class Debugging {
 
     static void off(EventRequest... all) { requests.deleteEventRequests(List.of(all)); }
     static Method method(String name) { return target.methodsByName(name).getFirst(); }
-    static BreakpointRequest breakIn(String name) { return on(requests.createBreakpointRequest(method(name).location())); }
+    static BreakpointRequest breakIn(String name) {
+        return on(requests.createBreakpointRequest(method(name).location()));
+    }
     static void set(String field, Value value) throws Exception { target.setValue(target.fieldByName(field), value); }
     static Value get(String field) { return target.getValue(target.fieldByName(field)); }
     static String place(Location at) { return at.method().name() + ":" + at.lineNumber() + "@" + at.codeIndex(); }
@@ -281,8 +289,10 @@ public class Debugging {
 
     static String show(Value value) {
         if (value instanceof ArrayReference array) return array.getValues().toString();
-        if (!(value instanceof ObjectReference object) || value instanceof StringReference) return String.valueOf(value);
-        return object.referenceType().name() + object.referenceType().fields().stream().filter(field -> !field.isStatic()).map(object::getValue).toList();
+        if (!(value instanceof ObjectReference object) || value instanceof StringReference)
+            return String.valueOf(value);
+        return object.referenceType().name() +
+            object.referenceType().fields().stream().filter(field -> !field.isStatic()).map(object::getValue).toList();
     }
 
     static String locals(StackFrame frame) throws Exception {
@@ -292,13 +302,29 @@ public class Debugging {
     }
 
     static StackFrame frameOf(ThreadReference thread, String name) throws Exception {
-        return thread.frames().stream().filter(frame -> frame.location().method().name().equals(name)).findFirst().orElseThrow();
+        return thread.frames()
+            .stream()
+            .filter(frame -> frame.location().method().name().equals(name))
+            .findFirst()
+            .orElseThrow();
     }
 
-    static void assign(StackFrame frame, String name, Value value) throws Exception { frame.setValue(frame.visibleVariableByName(name), value); }
-    static ThreadReference named(String name) { return vm.allThreads().stream().filter(each -> each.name().equals(name)).findFirst().orElseThrow(); }
-    static List<Value> kept() { return ((ArrayReference) field((ObjectReference) get("kept"), "elementData")).getValues().stream().filter(Objects::nonNull).toList(); }
-    static Value field(ObjectReference object, String name) { return object.getValue(object.referenceType().fieldByName(name)); }
+    static void assign(StackFrame frame, String name, Value value) throws Exception {
+        frame.setValue(frame.visibleVariableByName(name), value);
+    }
+    static ThreadReference named(String name) {
+        return vm.allThreads().stream().filter(each -> each.name().equals(name)).findFirst().orElseThrow();
+    }
+    static List<Value> kept() {
+        return ((ArrayReference)field((ObjectReference)get("kept"), "elementData"))
+            .getValues()
+            .stream()
+            .filter(Objects::nonNull)
+            .toList();
+    }
+    static Value field(ObjectReference object, String name) {
+        return object.getValue(object.referenceType().fieldByName(name));
+    }
 
     static void stepping() throws Exception {
         main = runTo("stepping");
@@ -327,22 +353,24 @@ public class Debugging {
 
     static void optimized() throws Exception {
         runTo("stop");
-        ThreadReference hot = named("hot"), frozen = (ThreadReference) kept().getFirst();
+        ThreadReference hot = named("hot"), frozen = (ThreadReference)kept().getFirst();
         for (ThreadReference thread : List.of(hot, frozen))
-            say(thread.name(), thread.isVirtual(), thread.status(), thread.isSuspended(), 
+            say(thread.name(), thread.isVirtual(), thread.status(), thread.isSuspended(),
                 // HotSpot shows null for an object that it has removed from a frozen frame.
-                locals(frameOf(thread, "inner")).replace("point=null", "point=Target$Point[30, 31]"), locals(frameOf(thread, "outer")));
+                locals(frameOf(thread, "inner")).replace("point=null", "point=Target$Point[30, 31]"),
+                locals(frameOf(thread, "outer")));
         StackFrame frame = frameOf(hot, "inner");
-        say("one object", frame.getValue(frame.visibleVariableByName("point")).equals(frame.getValue(frame.visibleVariableByName("point"))));
+        say("one object", frame.getValue(frame.visibleVariableByName("point"))
+                              .equals(frame.getValue(frame.visibleVariableByName("point"))));
         assign(frame, "factor", vm.mirrorOf(1000));
     }
 
     // A breakpoint in a method that a running loop has inlined.
     static void spinning() throws Exception {
         runTo("spinning");
-        long start = ((LongValue) get("turns")).value();
+        long start = ((LongValue)get("turns")).value();
         vm.resume();
-        while (((LongValue) get("turns")).value() < start + 3_000_000) Thread.sleep(5);
+        while (((LongValue)get("turns")).value() < start + 3_000_000) Thread.sleep(5);
         for (int i = 0; i < 5; i++) {
             main.suspend();
             if (!locals(frameOf(main, "spinning")).startsWith("{sum=")) say("no sum");
@@ -359,27 +387,32 @@ public class Debugging {
         runTo("stop");
         MethodEntryRequest entries = requests.createMethodEntryRequest();
         MethodExitRequest exits = requests.createMethodExitRequest();
-        ExceptionRequest exceptions = requests.createExceptionRequest(vm.classesByName("java.lang.ArithmeticException").getFirst(), true, true);
+        ExceptionRequest exceptions =
+            requests.createExceptionRequest(vm.classesByName("java.lang.ArithmeticException").getFirst(), true, true);
         entries.addClassFilter(target);
         exits.addClassFilter(target);
-        List<EventRequest> all = List.of(requests.createAccessWatchpointRequest(target.fieldByName("size")),
-                                         requests.createModificationWatchpointRequest(target.fieldByName("size")),
-                                         requests.createModificationWatchpointRequest(target.fieldByName("total")), exceptions);
+        List<EventRequest> all =
+            List.of(requests.createAccessWatchpointRequest(target.fieldByName("size")),
+                    requests.createModificationWatchpointRequest(target.fieldByName("size")),
+                    requests.createModificationWatchpointRequest(target.fieldByName("total")), exceptions);
         all.forEach(Debugging::on);
         for (boolean more = true; more;) {
             switch (next(Event.class)) {
-                case ModificationWatchpointEvent event -> say("write", event.field().name(), place(event.location()), event.valueCurrent(), event.valueToBe());
-                case AccessWatchpointEvent event -> say("read", event.field().name(), place(event.location()), show(event.object()));
-                case ExceptionEvent event -> {
-                    say("exception", place(event.location()), "to", place(event.catchLocation()), locals(main.frame(0)));
-                    if (event.catchLocation().method().name().equals("guarded")) List.of(entries, exits).forEach(Debugging::on);
-                }
-                case MethodEntryEvent event -> {
-                    say("entry", event.method().name());
-                    more = !event.method().name().equals("stop");
-                }
-                case MethodExitEvent event -> say("exit", place(event.location()), event.returnValue());
-                case Event event -> throw new AssertionError(event);
+            case ModificationWatchpointEvent event ->
+                say("write", event.field().name(), place(event.location()), event.valueCurrent(), event.valueToBe());
+            case AccessWatchpointEvent event ->
+                say("read", event.field().name(), place(event.location()), show(event.object()));
+            case ExceptionEvent event -> {
+                say("exception", place(event.location()), "to", place(event.catchLocation()), locals(main.frame(0)));
+                if (event.catchLocation().method().name().equals("guarded"))
+                    List.of(entries, exits).forEach(Debugging::on);
+            }
+            case MethodEntryEvent event -> {
+                say("entry", event.method().name());
+                more = !event.method().name().equals("stop");
+            }
+            case MethodExitEvent event -> say("exit", place(event.location()), event.returnValue());
+            case Event event -> throw new AssertionError(event);
             }
         }
         requests.deleteEventRequests(all);
@@ -389,7 +422,11 @@ public class Debugging {
     static void leaving() throws Exception {
         runTo("leaving");
         runTo("stop");
-        say("holds", main.ownedMonitorsAndFrames().stream().map(info -> info.monitor().referenceType().name() + "@" + info.stackDepth()).sorted().toList());
+        say("holds", main.ownedMonitorsAndFrames()
+                         .stream()
+                         .map(info -> info.monitor().referenceType().name() + "@" + info.stackDepth())
+                         .sorted()
+                         .toList());
         assign(main.frame(1), "n", vm.mirrorOf(50));
         main.popFrames(main.frame(1));
         say("popped to", place(main.frame(0).location()), main.ownedMonitors().size());
@@ -415,10 +452,14 @@ public class Debugging {
         runTo("stop");
         ClassFile files = ClassFile.of(ClassFile.ConstantPoolSharingOption.NEW_POOL);
         byte[] old = Debugging.class.getResourceAsStream("Target.class").readAllBytes();
-        vm.redefineClasses(Map.of(target, files.transformClass(files.parse(old), ClassTransform.transformingMethodBodies((code, each) -> {
-            if (each instanceof ConstantInstruction constant && Integer.valueOf(1000).equals(constant.constantValue())) code.loadConstant(2000);
-            else code.with(each);
-        }))));
+        vm.redefineClasses(Map.of(
+            target, files.transformClass(files.parse(old), ClassTransform.transformingMethodBodies((code, each) -> {
+                if (each instanceof ConstantInstruction constant &&
+                    Integer.valueOf(1000).equals(constant.constantValue()))
+                    code.loadConstant(2000);
+                else
+                    code.with(each);
+            }))));
         say("obsolete", main.frame(1).location().method().isObsolete(), main.frame(2).location().method().isObsolete());
         runTo("swapped");
     }
@@ -431,13 +472,14 @@ public class Debugging {
         MonitorWaitedRequest waited = requests.createMonitorWaitedRequest();
         contention.addClassFilter(target);
         on(contention);
-        ObjectReference lock = (ObjectReference) get("lock");
+        ObjectReference lock = (ObjectReference)get("lock");
         MonitorContendedEnterEvent event = next(MonitorContendedEnterEvent.class);
         say("contended", event.thread().name(), event.monitor().equals(lock));
         off(contention);
         set("go", vm.mirrorOf(true));
         runTo("stop");
-        say("owner", lock.owningThread().name(), lock.entryCount(), lock.equals(named("rival").currentContendedMonitor()));
+        say("owner", lock.owningThread().name(), lock.entryCount(),
+            lock.equals(named("rival").currentContendedMonitor()));
         named("rival").suspend();
         runTo("stop");
         say("a suspended thread leaves the lock to", lock.owningThread().name());
@@ -463,8 +505,13 @@ public class Debugging {
         runTo("stop");
         ReferenceType counted = vm.classesByName("Target$Counted").getFirst();
         say("instances", vm.instanceCounts(List.of(counted))[0],
-            counted.instances(0).getFirst().referringObjects(0).stream().map(each -> each.referenceType().name()).toList());
-        main.stop((ObjectReference) kept().getLast());
+            counted.instances(0)
+                .getFirst()
+                .referringObjects(0)
+                .stream()
+                .map(each -> each.referenceType().name())
+                .toList());
+        main.stop((ObjectReference)kept().getLast());
     }
 
     static void disconnectInMidStep(Process process) throws Exception {
@@ -479,15 +526,21 @@ public class Debugging {
     }
 
     public static void main(String[] args) throws Exception {
-        ListeningConnector connector = Bootstrap.virtualMachineManager().listeningConnectors().stream()
-            .filter(each -> each.transport().name().equals("dt_socket")).findFirst().orElseThrow();
+        ListeningConnector connector = Bootstrap.virtualMachineManager()
+                                           .listeningConnectors()
+                                           .stream()
+                                           .filter(each -> each.transport().name().equals("dt_socket"))
+                                           .findFirst()
+                                           .orElseThrow();
         Map<String, Connector.Argument> settings = connector.defaultArguments();
         settings.get("localAddress").setValue("127.0.0.1");
         settings.get("timeout").setValue("60000");
         String port = connector.startListening(settings).replaceAll(".*:", "");
-        List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+        List<String> command =
+            new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
         command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-        command.addAll(List.of("-agentlib:jdwp=transport=dt_socket,address=127.0.0.1:" + port, "-cp", System.getProperty("java.class.path"), "Target"));
+        command.addAll(List.of("-agentlib:jdwp=transport=dt_socket,address=127.0.0.1:" + port, "-cp",
+                               System.getProperty("java.class.path"), "Target"));
         Process process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
         try {
             vm = connector.accept(settings);
@@ -496,7 +549,7 @@ public class Debugging {
             ClassPrepareRequest prepared = requests.createClassPrepareRequest();
             prepared.addClassFilter("Target");
             on(prepared);
-            target = (ClassType) next(ClassPrepareEvent.class).referenceType();
+            target = (ClassType)next(ClassPrepareEvent.class).referenceType();
             say(target.sourceName(), target.isInitialized(), target.fields().size(), target.methods().size());
             stepping();
             localsAndEvaluation();

@@ -44,7 +44,8 @@ public class Instrumenting {
         instrumentation = given;
         given.addTransformer(new ClassFileTransformer() {
             @Override
-            public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
+            public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain,
+                                    byte[] bytes) {
                 return name != null && name.equals(target) ? edit.apply(bytes) : null;
             }
         }, true);
@@ -86,7 +87,8 @@ public class Instrumenting {
 
     static class Late {
         static int value() { return 1000; }
-        @Marked(weight = 1L << 40) static void take(int first, @Marked({"a", "b"}) int second) {}
+        @Marked(weight = 1L << 40)
+        static void take(int first, @Marked({"a", "b"}) int second) {}
     }
 
     static class Broken {}
@@ -112,15 +114,19 @@ public class Instrumenting {
 
     static byte[] replacing(byte[] bytes, CodeTransform replacement) {
         return apply(bytes, ClassTransform.transformingMethodBodies((code, each) -> {
-            if (each instanceof ConstantInstruction constant && Integer.valueOf(1000).equals(constant.constantValue())) replacement.accept(code, each);
-            else code.with(each);
+            if (each instanceof ConstantInstruction constant && Integer.valueOf(1000).equals(constant.constantValue()))
+                replacement.accept(code, each);
+            else
+                code.with(each);
         }));
     }
 
     static byte[] with(byte[] bytes, int value) { return replacing(bytes, (code, each) -> code.loadConstant(value)); }
     static byte[] unverifiable(byte[] bytes) { return replacing(bytes, (code, each) -> code.aconst_null()); }
 
-    static void redefine(Class<?> type, byte[] bytes) throws Exception { instrumentation.redefineClasses(new ClassDefinition(type, bytes)); }
+    static void redefine(Class<?> type, byte[] bytes) throws Exception {
+        instrumentation.redefineClasses(new ClassDefinition(type, bytes));
+    }
 
     static void transforming(String name, UnaryOperator<byte[]> how) {
         edit = how;
@@ -136,7 +142,8 @@ public class Instrumenting {
             action.run();
             System.out.println(what + ": accepted");
         } catch (Throwable error) {
-            System.out.println(what + ": " + (error instanceof UnsupportedOperationException ? error : error.getClass()));
+            System.out.println(what + ": " +
+                               (error instanceof UnsupportedOperationException ? error : error.getClass()));
         }
     }
 
@@ -151,7 +158,8 @@ public class Instrumenting {
     static void everyKindOfCall() throws Throwable {
         Subject subject = new Subject();
         Method method = Subject.class.getDeclaredMethod("virtual");
-        MethodHandle handle = MethodHandles.lookup().findStatic(Subject.class, "constant", MethodType.methodType(int.class));
+        MethodHandle handle =
+            MethodHandles.lookup().findStatic(Subject.class, "constant", MethodType.methodType(int.class));
         IntSupplier early = Subject.lambda(1);
         for (int i = 0; i < 8; i++) hot(subject);
         for (int value : new int[] {1000, 70_000, 3, 1000}) {
@@ -159,8 +167,8 @@ public class Instrumenting {
             redefine(Priced.class, with(bytesOf(Priced.class), value));
             long sum = 0;
             for (int i = 0; i < 8; i++) sum += hot(subject);
-            System.out.println(sum + " " + method.invoke(subject) + " " + (int) handle.invokeExact() + " " + early.getAsInt() + " "
-                               + Subject.lambda(2).getAsInt() + " " + new Subject().text());
+            System.out.println(sum + " " + method.invoke(subject) + " " + (int)handle.invokeExact() + " " +
+                               early.getAsInt() + " " + Subject.lambda(2).getAsInt() + " " + new Subject().text());
         }
     }
 
@@ -174,7 +182,8 @@ public class Instrumenting {
         Thread[] waiting = new Thread[2];
         for (int i = 0; i < 2; i++) {
             int own = i;
-            waiting[i] = (i == 0 ? Thread.ofPlatform() : Thread.ofVirtual()).start(() -> attemptQuietly(() -> results[own] = Subject.across(arrived, gate)));
+            waiting[i] = (i == 0 ? Thread.ofPlatform() : Thread.ofVirtual())
+                             .start(() -> attemptQuietly(() -> results[own] = Subject.across(arrived, gate)));
         }
         arrived.await();
         while (spins < 2_000_000 || waiting[1].getState() != Thread.State.WAITING) Thread.sleep(1);
@@ -206,37 +215,60 @@ public class Instrumenting {
         System.out.println("restored " + Late.value());
 
         Adler32 checksum = new Adler32();
-        transforming("java/util/zip/Adler32", bytes -> apply(bytes, ClassTransform.transformingMethodBodies(
-            method -> method.methodName().equalsString("getValue"),
-            (code, each) -> {
-                if (each instanceof java.lang.classfile.instruction.ReturnInstruction) code.loadConstant(41L).ladd();
-                code.with(each);
-            })));
+        transforming("java/util/zip/Adler32",
+                     bytes
+                     -> apply(bytes, ClassTransform.transformingMethodBodies(
+                                         method -> method.methodName().equalsString("getValue"), (code, each) -> {
+                                             if (each instanceof java.lang.classfile.instruction.ReturnInstruction)
+                                                 code.loadConstant(41L).ladd();
+                                             code.with(each);
+                                         })));
         instrumentation.retransformClasses(Adler32.class);
         System.out.println("a class of the JDK " + checksum.getValue());
 
         System.out.println("annotations " + Arrays.toString(Late.class.getAnnotations()));
-        redefine(Late.class, apply(bytesOf(Late.class), ClassTransform.endHandler(type -> type.with(
-            RuntimeVisibleAnnotationsAttribute.of(Annotation.of(ClassDesc.of(Marked.class.getName())))))));
+        redefine(Late.class,
+                 apply(bytesOf(Late.class),
+                       ClassTransform.endHandler(type
+                                                 -> type.with(RuntimeVisibleAnnotationsAttribute.of(
+                                                     Annotation.of(ClassDesc.of(Marked.class.getName())))))));
         System.out.println("annotations " + Arrays.toString(Late.class.getAnnotations()));
         for (Method method : new Method[] {before, Late.class.getDeclaredMethod("take", int.class, int.class)})
-            System.out.println(method.getAnnotation(Marked.class).weight() + " " + Arrays.toString(((Marked) method.getParameterAnnotations()[1][0]).value()));
+            System.out.println(method.getAnnotation(Marked.class).weight() + " " +
+                               Arrays.toString(((Marked)method.getParameterAnnotations()[1][0]).value()));
     }
 
     static void refusals() throws Exception {
         byte[] bytes = bytesOf(Late.class);
         attempt("truncated", () -> redefine(Late.class, Arrays.copyOf(bytes, bytes.length / 2)));
-        attempt("from the future", () -> redefine(Late.class, apply(bytes, ClassTransform.endHandler(type -> type.withVersion(99, 0)))));
+        attempt("from the future",
+                () -> redefine(Late.class, apply(bytes, ClassTransform.endHandler(type -> type.withVersion(99, 0)))));
         attempt("unverifiable", () -> redefine(Late.class, unverifiable(bytes)));
         attempt("another class", () -> redefine(Late.class, bytesOf(Base.class)));
-        attempt("new field", () -> redefine(Late.class, apply(bytes, ClassTransform.endHandler(type -> type.withField("added", ConstantDescs.CD_int, 0)))));
-        attempt("new method", () -> redefine(Late.class, apply(bytes, ClassTransform.endHandler(
-            type -> type.withMethodBody("added", ConstantDescs.MTD_void, 0, code -> code.return_())))));
-        attempt("lost method", () -> redefine(Late.class, apply(bytes, ClassTransform.dropping(each -> each instanceof MethodModel))));
-        attempt("new interface", () -> redefine(Late.class, apply(bytes, ClassTransform.endHandler(
-            type -> type.withInterfaceSymbols(ClassDesc.of("java.io.Serializable"))))));
+        attempt(
+            "new field",
+            ()
+                -> redefine(Late.class, apply(bytes, ClassTransform.endHandler(
+                                                         type -> type.withField("added", ConstantDescs.CD_int, 0)))));
+        attempt("new method",
+                ()
+                    -> redefine(Late.class, apply(bytes, ClassTransform.endHandler(
+                                                             type
+                                                             -> type.withMethodBody("added", ConstantDescs.MTD_void, 0,
+                                                                                    code -> code.return_())))));
+        attempt("lost method",
+                () -> redefine(Late.class, apply(bytes, ClassTransform.dropping(each -> each instanceof MethodModel))));
+        attempt("new interface",
+                ()
+                    -> redefine(
+                        Late.class,
+                        apply(bytes, ClassTransform.endHandler(
+                                         type -> type.withInterfaceSymbols(ClassDesc.of("java.io.Serializable"))))));
         attempt("an array", () -> redefine(int[].class, bytes));
-        attempt("one of two", () -> instrumentation.redefineClasses(new ClassDefinition(Late.class, with(bytes, 9)), new ClassDefinition(Base.class, bytes)));
+        attempt("one of two",
+                ()
+                    -> instrumentation.redefineClasses(new ClassDefinition(Late.class, with(bytes, 9)),
+                                                       new ClassDefinition(Base.class, bytes)));
         transforming("Instrumenting$Late", given -> new byte[] {1, 2, 3});
         attempt("garbage from a transformer", () -> instrumentation.retransformClasses(Late.class));
         System.out.println("unharmed " + Late.value());
@@ -257,7 +289,8 @@ public class Instrumenting {
             attemptQuietly(() -> overtaken.await(200, TimeUnit.MILLISECONDS));
             return with(bytes, 3);
         });
-        Thread slower = Thread.ofPlatform().start(() -> attemptQuietly(() -> instrumentation.retransformClasses(Late.class)));
+        Thread slower =
+            Thread.ofPlatform().start(() -> attemptQuietly(() -> instrumentation.retransformClasses(Late.class)));
         begun.await();
         transforming("Instrumenting$Late", bytes -> with(bytes, 4));
         instrumentation.retransformClasses(Late.class);
@@ -270,14 +303,20 @@ public class Instrumenting {
 
     // Each call of the method then sets a property of that name.
     static void probe(String className, String methodName) throws Exception {
-        transforming(className.replace('.', '/'), bytes -> apply(bytes, ClassTransform.transformingMethodBodies(
-            method -> method.methodName().equalsString(methodName),
-            (code, each) -> {
-                if (each instanceof java.lang.classfile.instruction.ReturnInstruction)
-                    code.ldc(methodName).ldc("called").invokestatic(ClassDesc.of("java.lang.System"), "setProperty",
-                        MethodTypeDesc.of(ConstantDescs.CD_String, ConstantDescs.CD_String, ConstantDescs.CD_String)).pop();
-                code.with(each);
-            })));
+        transforming(className.replace('.', '/'),
+                     bytes
+                     -> apply(bytes, ClassTransform.transformingMethodBodies(
+                                         method -> method.methodName().equalsString(methodName), (code, each) -> {
+                                             if (each instanceof java.lang.classfile.instruction.ReturnInstruction)
+                                                 code.ldc(methodName)
+                                                     .ldc("called")
+                                                     .invokestatic(ClassDesc.of("java.lang.System"), "setProperty",
+                                                                   MethodTypeDesc.of(ConstantDescs.CD_String,
+                                                                                     ConstantDescs.CD_String,
+                                                                                     ConstantDescs.CD_String))
+                                                     .pop();
+                                             code.with(each);
+                                         })));
         for (Class<?> each : instrumentation.getAllLoadedClasses())
             if (each.getName().equals(className)) instrumentation.retransformClasses(each);
     }
@@ -300,7 +339,7 @@ public class Instrumenting {
         Class<?> type = new ClassLoader(null) {
             Class<?> define() { return defineClass(null, bytes, 0, bytes.length); }
         }.define();
-        IntSupplier passing = (IntSupplier) type.getConstructor().newInstance();
+        IntSupplier passing = (IntSupplier)type.getConstructor().newInstance();
         long sum = 0;
         for (int value = 1; value <= 3; value++) {
             redefine(type, with(bytes, value));
@@ -339,9 +378,11 @@ public class Instrumenting {
         System.out.println("unloaded " + (passing.get() == null));
         instrumentation.appendToBootstrapClassLoaderSearch(jarWith("OnBootPath"));
         instrumentation.appendToSystemClassLoaderSearch(jarWith("OnClassPath"));
-        System.out.println(Class.forName("OnBootPath").getClassLoader() + " " + Class.forName("OnClassPath").getClassLoader().getName());
-        System.out.println(instrumentation.getObjectSize(new long[3]) + " " + Arrays.asList(instrumentation.getAllLoadedClasses()).contains(Late.class)
-                           + " " + instrumentation.isModifiableClass(Subject.lambda(0).getClass()));
+        System.out.println(Class.forName("OnBootPath").getClassLoader() + " " +
+                           Class.forName("OnClassPath").getClassLoader().getName());
+        System.out.println(instrumentation.getObjectSize(new long[3]) + " " +
+                           Arrays.asList(instrumentation.getAllLoadedClasses()).contains(Late.class) + " " +
+                           instrumentation.isModifiableClass(Subject.lambda(0).getClass()));
         bypassedClasses();
         System.out.println("done");
     }

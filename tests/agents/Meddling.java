@@ -25,8 +25,9 @@ public class Meddling {
                     if (!thread.isVirtual() && random.nextInt(8) == 0) frame.setValue(entry.getKey(), entry.getValue());
                 }
             }
-        } catch (IncompatibleThreadStateException | AbsentInformationException | ClassNotLoadedException | InvalidTypeException
-                 | IllegalThreadStateException | ObjectCollectedException | InvalidStackFrameException | OpaqueFrameException passing) {
+        } catch (IncompatibleThreadStateException | AbsentInformationException | ClassNotLoadedException |
+                 InvalidTypeException | IllegalThreadStateException | ObjectCollectedException |
+                 InvalidStackFrameException | OpaqueFrameException passing) {
             // The thread has ended, or the frame cannot be read.
         }
     }
@@ -35,8 +36,8 @@ public class Meddling {
         if (thread.status() <= 0 || thread.frameCount() < 2) return;
         Location place = thread.frame(random.nextInt(2)).location();
         EventRequest request = random.nextBoolean() || place.method().isNative()
-            ? requests.createStepRequest(thread, StepRequest.STEP_MIN, 1 + random.nextInt(3))
-            : requests.createBreakpointRequest(place);
+                                   ? requests.createStepRequest(thread, StepRequest.STEP_MIN, 1 + random.nextInt(3))
+                                   : requests.createBreakpointRequest(place);
         request.enable();
     }
 
@@ -47,9 +48,11 @@ public class Meddling {
         starts.enable();
         for (;;) {
             long until = System.currentTimeMillis() + 20;
-            for (EventSet events; System.currentTimeMillis() < until && (events = vm.eventQueue().remove(5)) != null; events.resume()) {
+            for (EventSet events; System.currentTimeMillis() < until && (events = vm.eventQueue().remove(5)) != null;
+                 events.resume()) {
                 for (var event : events) {
-                    if (event instanceof ThreadStartEvent start && virtualThreads.size() < 4) virtualThreads.add(start.thread());
+                    if (event instanceof ThreadStartEvent start && virtualThreads.size() < 4)
+                        virtualThreads.add(start.thread());
                     if (!(event instanceof LocatableEvent stop)) continue;
                     stops++;
                     rewrite(stop.thread());
@@ -61,15 +64,19 @@ public class Meddling {
             requests.deleteEventRequests(List.copyOf(requests.stepRequests()));
             requests.deleteAllBreakpoints();
             try {
-                virtualThreads.removeIf(each -> each.isCollected() || !each.isVirtual() || each.status() == ThreadReference.THREAD_STATUS_ZOMBIE);
+                virtualThreads.removeIf(each
+                                        -> each.isCollected() || !each.isVirtual() ||
+                                               each.status() == ThreadReference.THREAD_STATUS_ZOMBIE);
                 List<ThreadReference> threads = new ArrayList<>(vm.allThreads());
                 threads.addAll(virtualThreads);
-                threads.removeIf(each -> each.status() != ThreadReference.THREAD_STATUS_RUNNING && !each.isVirtual() && random.nextInt(4) > 0);
+                threads.removeIf(each
+                                 -> each.status() != ThreadReference.THREAD_STATUS_RUNNING && !each.isVirtual() &&
+                                        random.nextInt(4) > 0);
                 threads = threads.subList(0, Math.min(12, threads.size()));
                 threads.forEach(Meddling::rewrite);
                 if (!threads.isEmpty()) request(requests, threads.get(random.nextInt(threads.size())));
-            } catch (IncompatibleThreadStateException | IllegalThreadStateException | ObjectCollectedException
-                     | InvalidStackFrameException passing) {
+            } catch (IncompatibleThreadStateException | IllegalThreadStateException | ObjectCollectedException |
+                     InvalidStackFrameException passing) {
                 // A thread has ended.
             }
             vm.resume();
@@ -77,13 +84,18 @@ public class Meddling {
     }
 
     public static void main(String[] args) throws Exception {
-        ListeningConnector connector = Bootstrap.virtualMachineManager().listeningConnectors().stream()
-            .filter(each -> each.transport().name().equals("dt_socket")).findFirst().orElseThrow();
+        ListeningConnector connector = Bootstrap.virtualMachineManager()
+                                           .listeningConnectors()
+                                           .stream()
+                                           .filter(each -> each.transport().name().equals("dt_socket"))
+                                           .findFirst()
+                                           .orElseThrow();
         Map<String, Connector.Argument> settings = connector.defaultArguments();
         settings.get("localAddress").setValue("127.0.0.1");
         settings.get("timeout").setValue("60000");
         List<String> command = new ArrayList<>(List.of(args));
-        command.add(1, "-agentlib:jdwp=transport=dt_socket,address=127.0.0.1:" + connector.startListening(settings).replaceAll(".*:", ""));
+        command.add(1, "-agentlib:jdwp=transport=dt_socket,address=127.0.0.1:" +
+                           connector.startListening(settings).replaceAll(".*:", ""));
         Process process = new ProcessBuilder(command).inheritIO().start();
         try {
             meddle(connector.accept(settings));

@@ -24,9 +24,7 @@ public class Profiled {
     static void allocate() { sink = new long[30]; }
 
     static void contend() {
-        synchronized (list) {
-            sink = null;
-        }
+        synchronized (list) { sink = null; }
     }
 
     static void work() throws Exception {

@@ -39,7 +39,10 @@ public class Recorded {
             }
             recording.dump(file);
         }
-        System.out.println(RecordingFile.readAllEvents(file).stream().filter(event -> event.hasField("text"))
-            .map(event -> event.getString("text")).toList());
+        System.out.println(RecordingFile.readAllEvents(file)
+                               .stream()
+                               .filter(event -> event.hasField("text"))
+                               .map(event -> event.getString("text"))
+                               .toList());
     }
 }

@@ -24,7 +24,10 @@ public class Mocks {
         static int tax(int price) { return price / 5; }
     }
 
-    enum Region { NORTH; String code() { return "N"; } }
+    enum Region {
+        NORTH;
+        String code() { return "N"; }
+    }
     record Order(String item, int units) {}
 
     static long bill(Tariff tariff, int count) {
@@ -63,7 +66,8 @@ public class Mocks {
              MockedStatic<Instant> instants = mockStatic(Instant.class, CALLS_REAL_METHODS)) {
             uuids.when(UUID::randomUUID).thenReturn(new UUID(1, 2));
             instants.when(Instant::now).thenReturn(Instant.EPOCH);
-            show("the JDK's classes", list.size() + " " + file.exists() + " " + UUID.randomUUID() + " " + Instant.now());
+            show("the JDK's classes",
+                 list.size() + " " + file.exists() + " " + UUID.randomUUID() + " " + Instant.now());
         }
         try {
             verify(file).delete();

@@ -1,6 +1,6 @@
 // our-flags: -Xbatch
-// skip: int baseline comp eager verify-ir warm verify-heap stress-collect stress-deopt debuggable (it needs optimised code)
-// skip: debuggable (which keeps dead locals)
+// skip: int baseline comp eager verify-ir warm verify-heap stress-collect stress-deopt debuggable (it needs optimised
+// code) skip: debuggable (which keeps dead locals)
 import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;

@@ -286,7 +286,7 @@ def gc_log(context: Context) -> None:
     outcome.expect(stdout=rf"{head}GC\(\d+\) Pause Full \(System\.gc\(\)\){sizes}\nkept 400$")
     numbers = [int(number) for number in re.findall(r"GC\((\d+)\) Pause", outcome.stdout)]
     outcome.require(sorted(numbers) == list(range(len(numbers))), f"collections are numbered {numbers}")
-    context.ours("-Xmx32m", "-verbose:gc", *_probe(context, "churn")).expect(stdout="Pause Young")
+    context.ours("-Xmx32m", "-verbose:gc", *_probe(context, "churn")).expect(stdout="Pause Young|Minor Collection")
     context.ours("-Xmx32m", *_probe(context, "churn")).expect(stdout=r"\Akept 400\n\Z", stderr=r"\A\Z")
 
 

@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 NO_COUNTERS = "-XX:-UsePerfData"
 _REFERENCE_FLAGS = ("-XX:+UseCompactObjectHeaders", "-XX:-OmitStackTraceInFastThrow", NO_COUNTERS)
 _QUICK_START_FLAGS = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", NO_COUNTERS)
-_COLLECTOR = re.compile(r"-XX:\+Use(Serial|Parallel|G1|Z)GC")
+_COLLECTOR = re.compile(r"-XX:\+Use(Serial|Parallel|G1|Z|Shenandoah|Epsilon)GC")
 _REFERENCE_TIMEOUT = 600
 
 
@@ -38,14 +38,16 @@ class Context:
     timeout: float
     runs: int  # of a program, in one folder and so with one warm-start cache
 
+    def flags_beside(self, *arguments: str | Path) -> tuple[str, ...]:
+        """The flags of the mode, whose collector gives way to one that the test names."""
+        names_collector = any(_COLLECTOR.fullmatch(str(argument)) for argument in arguments)
+        return tuple(flag for flag in self.flags if not (names_collector and _COLLECTOR.fullmatch(flag)))
+
     def ours(
         self, *arguments: str | Path, tool: str = "java", patience: int = 1, variables: Mapping[str, str] | None = None
     ) -> Outcome:
         """Runs a launcher of the JDK under test, for at most `patience` times the time-out."""
-        # The collector of the mode gives way to one that the test names.
-        names_collector = any(_COLLECTOR.fullmatch(str(argument)) for argument in arguments)
-        flags = [flag for flag in self.flags if not (names_collector and _COLLECTOR.fullmatch(flag))]
-        command = [*_launch(self.jdk, tool, flags), *arguments]
+        command = [*_launch(self.jdk, tool, self.flags_beside(*arguments)), *arguments]
         return execute(command, self.folder, self.timeout * patience, variables)
 
     def hotspot(

@@ -111,7 +111,8 @@ def objects_turn_unreachable_and_are_reclaimed(context: Context) -> None:
 @scenario
 def header_and_fields_are_the_real_bytes(context: Context) -> None:
     classes = Program(_EXAMPLES / "Header.java").classes(context)
-    printed = context.ours("-XX:Observe=run.html", "-Xmn8m", "-cp", classes, "Header").expect().stdout.split()[0]
+    outcome = context.ours("-XX:Observe=run.html", "-XX:+UseG1GC", "-Xmn8m", "-cp", classes, "Header")
+    printed = outcome.expect().stdout.split()[0]
     (versions,) = Page(context.folder / "run.html").versions("Header$Ticket")
     headers = [int.from_bytes(bytes.fromhex(version[5])[:8], "little") for version in versions]
     _same([header >> 11 & 0x7FFFFFFF for header in (headers[0], headers[-1])], [0, int(printed, 16)], "hash codes")

@@ -90,7 +90,7 @@ class _Patient:
 @contextlib.contextmanager
 def _patient(context: Context, *flags: str, status: int = 0) -> Iterator[_Patient]:
     classes = Program(_FIXTURES / "Patient.java").classes(context)
-    command = [str(context.jdk / "bin/java"), *context.flags, *flags, "-cp", str(classes), "Patient"]
+    command = [str(context.jdk / "bin/java"), *context.flags_beside(*flags), *flags, "-cp", str(classes), "Patient"]
     variables = {"XDG_CACHE_HOME": str(context.folder / ".cache")}
     pipe, merged = subprocess.PIPE, subprocess.STDOUT
     with subprocess.Popen(
@@ -223,7 +223,7 @@ def commands(context: Context) -> None:
             "help": "^Thread.print$",
             "help GC.heap_dump": r"^Syntax: GC.heap_dump <filename> \[-gz=<value>\]",
             "GC.run": r"\Z",
-            "GC.heap_info": r"limit 65536K\n(.|\n)*(Tenured|G1 Old) Gen +used [1-9]",
+            "GC.heap_info": r"limit 65536K\n(.|\n)*(Tenured|Old) Gen\w* +used [1-9]",
             "VM.flags -all": r"bool UseCompressedOops += true",
             "VM.metaspace": r"^Total Usage - \d loaders, \d{3,} classes",
             "VM.classloader_stats": r"[1-9]\d* +\d+  jdk.internal.loader.ClassLoaders\$AppClassLoader",
@@ -317,13 +317,13 @@ def log_rotation(context: Context) -> None:
     _find(r"GC\(39\) Tenured: \d+K\(\d+K\)->\d+K\(\d+K\)$", "".join(logs.values()))
     for _ in range(2):
         context.ours("-Xlog:gc:start.log", "-version").expect()
-    _find("Using (Serial|G1)", (context.folder / "start.log.0").read_text())
+    _find(r"\] Using ", (context.folder / "start.log.0").read_text())
     context.ours("-Xlog:gc:bad.log::filecount=x", "-version").expect(1, stdout="filecount must be in range")
 
 
 @scenario
 def log_changes_while_running(context: Context) -> None:
-    with _patient(context) as patient:
+    with _patient(context, "-XX:+UseG1GC") as patient:
         patient.jcmd("VM.log", "what=gc,nonsense", "output=bad.log").expect(1, stderr="Invalid tag 'nonsense'")
         for words, pattern in {
             "what=gc=loud": "Invalid level 'loud'",

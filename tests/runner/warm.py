@@ -198,7 +198,7 @@ def other_vm_settings(context: Context) -> None:
 
 @scenario
 def other_barriers(context: Context) -> None:
-    application = _warmed(context)
+    application = _warmed(replace(context, flags=context.flags_beside("-XX:+UseZGC")))
 
     def reuses_code() -> bool:
         return bool(re.search(r"optimised methods +[1-9]", application.run(flags=("-XX:+UseZGC",))))

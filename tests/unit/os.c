@@ -189,9 +189,14 @@ static void locks_exclude_and_wake(UNUSED void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TREE_TEST(version_2_takes_the_tightest_ancestor),  TREE_TEST(version_2_in_a_namespace),
-        TREE_TEST(version_1_beside_an_empty_version_2),    TREE_TEST(version_2_swap_and_pressure), TREE_TEST(version_1_swap_and_pressure), TREE_TEST(broken_files_set_no_limit),
-        cmocka_unit_test(low_reservations_do_not_overlap), cmocka_unit_test(committed_pages_are_counted),
+        TREE_TEST(version_2_takes_the_tightest_ancestor),
+        TREE_TEST(version_2_in_a_namespace),
+        TREE_TEST(version_1_beside_an_empty_version_2),
+        TREE_TEST(version_2_swap_and_pressure),
+        TREE_TEST(version_1_swap_and_pressure),
+        TREE_TEST(broken_files_set_no_limit),
+        cmocka_unit_test(low_reservations_do_not_overlap),
+        cmocka_unit_test(committed_pages_are_counted),
         cmocka_unit_test(locks_exclude_and_wake),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
