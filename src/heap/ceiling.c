@@ -1,6 +1,7 @@
 // The ceiling is a count of regions, which regions.c enforces and the collectors' sizing plans for.
 #include "heap/ceiling.h"
 
+#include "heap/allocator.h"
 #include "heap/collector.h"
 #include "heap/regions.h"
 #include "os/mapping.h"
@@ -12,6 +13,18 @@ const uint8_t *heap_start(void) { return regions.base; }
 size_t heap_footprint(void) { return __atomic_load_n(&regions.resident, __ATOMIC_RELAXED) * REGION_FOOTPRINT; }
 size_t heap_occupied(void) { return __atomic_load_n(&regions.in_use, __ATOMIC_RELAXED) * REGION_SIZE; }
 size_t heap_footprint_of(size_t object_bytes) { return regions_for(object_bytes) * REGION_FOOTPRINT; }
+
+// A compaction frees regions that it then fills again, so only what the program has allocated counts as a rise.
+size_t heap_take_least_occupied(void) {
+    static size_t claimed_before;
+    mutex_lock(&regions.lock);
+    size_t claimed = allocator_bytes_claimed(), allocated = regions_for(claimed - claimed_before);
+    size_t least = MAXIMUM(regions.least_in_use, regions.in_use - MINIMUM(regions.in_use, allocated));
+    claimed_before = claimed;
+    regions.least_in_use = regions.in_use;
+    mutex_unlock(&regions.lock);
+    return least * REGION_SIZE;
+}
 
 void heap_set_ceiling(size_t bytes) {
     mutex_lock(&regions.lock);

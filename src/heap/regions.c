@@ -106,6 +106,7 @@ void region_free(size_t index) {
         region->used = region->span = region->lead = 0;
         region_set_state(index, REGION_FREE);
         regions.in_use--;
+        regions.least_in_use = MINIMUM(regions.least_in_use, regions.in_use);
     }
 }
 

@@ -49,6 +49,7 @@ typedef struct Regions {
     size_t ceiling; // at most this many are put to use or kept resident; it changes, and may be below `in_use`
     size_t extent;  // no region from here on has ever been used
     size_t in_use;
+    size_t least_in_use; // since the budget last asked
     size_t resident;
     size_t lowest_free; // none below it is free
     uint8_t *huge_pages_start;

@@ -47,7 +47,8 @@ static ptrdiff_t graceful_room; // what the heap should have while an error is h
 // The first of those in a run of errors. The heap has it even if a collector's tables have since taken its room, so
 // that the error can be printed. Later errors do not raise it, and no other area gains by it.
 static ptrdiff_t least_ceiling;
-static _Atomic ptrdiff_t ceiling;
+static _Atomic ptrdiff_t heap_room, ceiling; // the second is lower by the allowance
+static _Atomic ptrdiff_t claimed;            // taken off the room for the holder of the shedding lock
 
 BudgetLimits budget_limits(void) { return (BudgetLimits){flags.MaxProcessMemory, group_limit}; }
 bool budget_is_short(void) { return is_short; }
@@ -99,17 +100,23 @@ static ptrdiff_t room_for_heap(size_t wanted, bool is_settled) {
     return graceful_room ? room + MINIMUM(MAXIMUM(graceful_room - room, GRACE), 2 * GRACE) : room;
 }
 
+static size_t working_room_for(size_t objects, bool is_settled) {
+    return (LEAST_WORKING_ROOM + objects / 64) * (is_settled ? 2 : 1);
+}
+
 // Whether `wanted` fits beside the heap's objects. If so, the ceiling makes way for it. A review is settled when all
 // has been given back that can be; it then demands more room, so that the next collection does not come at once.
 static bool review(size_t wanted, bool is_settled) {
     mutex_lock(&lock);
-    ptrdiff_t room = room_for_heap(wanted, is_settled) - LEAST_ALLOWANCE;
-    size_t objects = heap_occupied(), working_room = (LEAST_WORKING_ROOM + objects / 64) * (is_settled ? 2 : 1);
+    ptrdiff_t room = room_for_heap(wanted, is_settled) - LEAST_ALLOWANCE - claimed;
+    heap_room = room;
+    size_t objects = heap_occupied(), working_room = working_room_for(objects, is_settled);
     ptrdiff_t spare = room - (ptrdiff_t)heap_footprint_of(objects + working_room);
     bool fits = spare >= (ptrdiff_t)wanted;
     if (fits) room -= (ptrdiff_t)wanted;
     ptrdiff_t extra = MAXIMUM(room - (ptrdiff_t)(heap_footprint() + working_room), 0) / 8;
     least_ceiling = MINIMUM(least_ceiling, (ptrdiff_t)heap_footprint_of(objects) + LEAST_ALLOWANCE + GRACE);
+    if (least_ceiling > room + LEAST_MARGIN - 2 * GRACE + room / MARGIN_SHARE) least_ceiling = 0; // past the margin
     ceiling = least_ceiling ? MAXIMUM(room - extra, least_ceiling) : room - extra;
     heap_set_ceiling((size_t)MAXIMUM(ceiling, 0));
     fits &= (ptrdiff_t)heap_footprint() <= room;
@@ -132,6 +139,24 @@ static void grant_grace(void) {
     review(0, false);
 }
 
+// Other threads may fill the heap with garbage as fast as it is collected. If the bytes fit beside what survived, the
+// ceiling is held down until the heap is under it.
+static bool claim_from_heap(Thread *thread, size_t bytes, size_t survivors) {
+    enum { MOST_COLLECTIONS = 3 };
+    size_t working_room = 2 * working_room_for(survivors, true); // ample, as `survivors` is only a lower bound
+    if ((ptrdiff_t)(heap_footprint_of(survivors + working_room) + bytes) > heap_room) return false;
+    claimed = (ptrdiff_t)bytes;
+    bool fits = false;
+    for (unsigned collections = 0;; collections++) {
+        review(0, false);
+        fits = (ptrdiff_t)heap_footprint() <= heap_room + LEAST_ALLOWANCE;
+        if (fits || collections == MOST_COLLECTIONS) break;
+        shed_memory(thread, SHED_GARBAGE);
+    }
+    claimed = 0;
+    return fits;
+}
+
 bool budget_admit_slowly(Thread *thread, size_t bytes) {
     BudgetLimits limits = budget_limits();
     if (!limits.resident && !limits.group) return true;
@@ -140,8 +165,9 @@ bool budget_admit_slowly(Thread *thread, size_t bytes) {
     SAFE_LOCK_SCOPE(thread, &shedding_lock);
     if (review(bytes, false)) return true; // another thread has made room
     for (Shedding shedding = SHED_GARBAGE; shedding <= SHED_SOFT_REFERENCES; shedding++) {
+        heap_take_least_occupied();
         shed_memory(thread, shedding);
-        if (review(bytes, true)) return true;
+        if (review(bytes, true) || claim_from_heap(thread, bytes, heap_take_least_occupied())) return true;
     }
     LOG(BUDGET, INFO, "Refused %zu bytes", bytes);
     grant_grace();

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from dataclasses import replace
 
 from .model import ROOT, Context, Scenarios
 from .process import Outcome, execute
@@ -53,10 +54,13 @@ def budget_bounds_the_heap(context: Context) -> None:
 
 @scenario
 def budget_holds_under_each_collector(context: Context) -> None:
+    context = replace(context, flags=tuple(flag for flag in context.flags if not re.fullmatch(r"-XX:.Use\w+GC", flag)))
     for name in ("Serial", "Parallel", "G1", "Z"):
         flags = [f"-XX:+Use{name}GC", "-XX:MaxProcessMemory=64m"]
         outcome = run_within(context, 64, *flags, *_hoarder(context, "map"))
         outcome.expect(1, stderr="OutOfMemoryError: Java heap space$").expect(1, stderr="^  static Hoarder.SESSIONS")
+        # Garbage that other threads keep making is no reason to refuse a buffer.
+        context.ours(f"-XX:+Use{name}GC", "-XX:MaxProcessMemory=96m", *_hoarder(context, "busy")).expect()
 
 
 @scenario

@@ -89,13 +89,17 @@ public class Hoarder {
             .fill((byte)1);
     }
 
-    /** Takes large blocks and touches none, while other threads use the heap. */
-    static void reserve() throws Exception {
+    static void keepHeapBusy() {
         for (int i = 0; i < 20; i++) CACHE.add(new byte[MEGABYTE]);
         for (int i = 0; i < 4; i++)
             Thread.ofPlatform().daemon().start(() -> {
                 for (;;) garbage = new byte[1000];
             });
+    }
+
+    /** Takes large blocks and touches none. */
+    static void reserve() throws Exception {
+        keepHeapBusy();
         Field field = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
         field.setAccessible(true);
         for (int i = 0; i < 20; i++) {
@@ -162,6 +166,13 @@ public class Hoarder {
             for (;;) CACHE.add(Arena.ofShared().allocate(8 * MEGABYTE));
         }
         case "reserve" -> reserve();
+        case "busy" -> {
+            keepHeapBusy();
+            for (int i = 0; i < 4; i++) {
+                Thread.sleep(50);
+                CACHE.add(ByteBuffer.allocateDirect(8 * MEGABYTE));
+            }
+        }
         case "shared" -> {
             fillSharedMemory(40 * MEGABYTE);
             Thread.sleep(1200);
