@@ -111,6 +111,16 @@ static void count_sure_trips(Vectorizer *vectorizer) {
 
 // Streams.
 
+// An int is linear as a long only while it does not wrap. If it would, no trip runs on vectors.
+static Node *widened_unless_it_wraps(Vectorizer *vectorizer, Node *start, int64_t slope) {
+    Emitter *emitter = emitter_of(vectorizer);
+    Node *first = widened(emitter, start), *gain = emit_with_constant(emitter, IR_MULTIPLY, vectorizer->count, slope);
+    Node *last =
+        emit_with_constant(emitter, IR_ADD, EMIT(emitter, IR_ADD, KIND_LONG, first, gain), -(int64_t)INT32_MIN);
+    vectorizer->count = count_if(vectorizer, (Test){WHEN_BELOW_OR_EQUAL, last, long_of(vectorizer, UINT32_MAX)});
+    return first;
+}
+
 // The value of an integer on the first trip, and what it gains on each, modulo its width. Null if that is no constant.
 static Node *first_value(Vectorizer *vectorizer, Node *node, unsigned depth, int64_t *slope) {
     Emitter *emitter = emitter_of(vectorizer);
@@ -123,14 +133,7 @@ static Node *first_value(Vectorizer *vectorizer, Node *node, unsigned depth, int
          *right = node->inputs[node->input_count - 1];
     if (!left) return NULL;
     if (operation == IR_CONVERT && node->kind == KIND_INT) return EMIT(emitter, IR_CONVERT, KIND_INT, left);
-    if (operation == IR_CONVERT) { // which is linear only while the int does not wrap
-        Node *first = widened(emitter, left),
-             *gain = emit_with_constant(emitter, IR_MULTIPLY, vectorizer->count, *slope);
-        Node *last =
-            emit_with_constant(emitter, IR_ADD, EMIT(emitter, IR_ADD, KIND_LONG, first, gain), -(int64_t)INT32_MIN);
-        vectorizer->count = count_if(vectorizer, (Test){WHEN_BELOW_OR_EQUAL, last, long_of(vectorizer, UINT32_MAX)});
-        return first;
-    }
+    if (operation == IR_CONVERT) return widened_unless_it_wraps(vectorizer, left, *slope);
     int64_t right_slope;
     if ((operation == IR_ADD || operation == IR_SUBTRACT) &&
         (right = first_value(vectorizer, right, depth - 1, &right_slope)))
@@ -172,7 +175,9 @@ static bool locate(Vectorizer *vectorizer, Stream *stream) {
     if (llabs(slope) << access.shift != size || (access.shift && llabs(slope) != 1) || llabs(offset) > INT32_MAX / 2 ||
         !is_invariant(vectorizer->loop, stream->access->inputs[0]))
         return false;
-    first = widened(emitter, first);
+    // An index that every trip uses stays in range. One under a mask may wrap on the trips that leave it out.
+    bool may_wrap = first->kind == KIND_INT && !block_dominates(stream->access->block, loop_latch(vectorizer->loop));
+    first = may_wrap ? widened_unless_it_wraps(vectorizer, first, slope) : widened(emitter, first);
     stream->direction = slope > 0 ? 1 : -1;
     stream->offset = (int32_t)offset;
     stream->origin =
