@@ -4,6 +4,7 @@
 #include "base/flags.h"
 #include "baseline/templates.h"
 #include "runtime/tracing.h"
+#include "runtime/watches.h"
 
 enum { ASSUMED_DEPTH = 8, MODEL_CAPACITY = 2 * ASSUMED_DEPTH };
 
@@ -137,7 +138,7 @@ static bool has_wide_form(Opcode opcode) {
            (opcode_has(opcode, OPCODE_LOADS | OPCODE_STORES) && opcode_info[opcode].length > 1);
 }
 
-// Under -XX:+Debuggable every instruction comes here first, with its opcode in RAX.
+// Under -XX:+Debuggable or a stepper, every instruction comes here first, with its opcode in RAX.
 static void generate_trace_check(Generator *generator, Label *check, Label *templates) {
     Assembler *assembler = generator->assembler;
     Label run = {0}, trace = {0}, leave = {0};
@@ -172,13 +173,14 @@ static void generate_templates(Generator *generator) {
     emit_label(assembler, &invalid);
     emit_breakpoint(assembler);
     Label checked_table = {0};
-    if (flags.Debuggable) {
+    bool checks = flags.Debuggable || stepper;
+    if (checks) {
         Label check = {0};
         generate_trace_check(generator, &check, &checked_table);
         emit_dispatch_table(assembler, &generator->dispatch_table, (Label[OPCODE_COUNT]){0}, &check);
     }
     emit_align(assembler, 64);
-    emit_dispatch_table(assembler, flags.Debuggable ? &checked_table : &generator->dispatch_table, templates, &invalid);
+    emit_dispatch_table(assembler, checks ? &checked_table : &generator->dispatch_table, templates, &invalid);
     emit_dispatch_table(assembler, &wide_table, wide_templates, &invalid);
 }
 

@@ -9,6 +9,7 @@
 #include "model/names.h"
 #include "runtime/recording.h"
 #include "runtime/thread.h"
+#include "runtime/watches.h"
 #include "store/store.h"
 #include "x64/cpu.h"
 
@@ -59,8 +60,9 @@ StoredCode stored_code_install(Thread *thread, Method *method, int32_t entry_bci
 void stored_code_save(const Derivation *derivation) {
     const CompiledMethod *compiled = derivation->compiled;
     SCOPED_TEXT(record);
-    const char *refusal = derivation->holds_private_value ? "it holds a value that the program computed"
-                                                          : code_record_write(&record, derivation);
+    const char *refusal = derivation->holds_private_value           ? "it holds a value that the program computed"
+                          : watches_have_hindered(compiled->method) ? "it calls a method that is stepped"
+                                                                    : code_record_write(&record, derivation);
     if (refusal) {
         LOG(CACHE, DEBUG, "Did not store the code of %s: %s", method_external_name(compiled->method), refusal);
         return;

@@ -4,6 +4,7 @@
 
 #include "base/flags.h"
 #include "base/statistics.h"
+#include "classfile/liveness.h"
 #include "model/method_body.h"
 #include "model/names.h"
 #include "model/versions.h"
@@ -62,9 +63,20 @@ static bool is_opened(const Method *method) {
     return aim_owns(method->holder) && !(method->flags & (METHOD_BUILTIN | METHOD_VM_MADE));
 }
 
+// Optimised code forgets a local that it will not read again. That reads as zero, which it may never have been.
+static void mark_forgotten_locals(FrameValues *values) {
+    Arena arena = {0};
+    MethodBody body = method_body(values->method);
+    LiveLocals live = liveness_at(liveness_build(&arena, flow_build(&arena, &body)), values->bci);
+    for (unsigned local = 0; local < MINIMUM(values->local_count, values->slot_count); local++)
+        values->slots[local].is_removed |= values->slots[local].kind != KIND_NONE && !local_is_live(live, local);
+    arena_free(&arena);
+}
+
 static void append_slots(Film *film, Thread *thread, Thread *owner, const Activation *activation, Text *json) {
     SCOPED_FRAME_VALUES(values);
     frame_values_read(thread, owner, activation, &values);
+    if (activation->position && !flags.Debuggable) mark_forgotten_locals(&values);
     for (const FrameSlot *slot = values.slots; slot < values.slots + values.slot_count; slot++) {
         bool is_reference = slot->kind == KIND_REFERENCE;
         if (slot->is_removed)

@@ -23,16 +23,22 @@ static _Atomic bool is_written;
 static pid_t observed_process;
 
 // A long run must not end by finding that it has nowhere to write.
+static const char *obstacle_to(const char *path) {
+    if (!*path) return "it names no file";
+    struct stat status;
+    bool exists = lstat(path, &status) == 0;
+    if (!exists && errno != ENOENT) return strerror(errno);
+    if (exists ? !S_ISREG(status.st_mode) : path[strlen(path) - 1] == '/') return "it is not a regular file";
+    SCOPED_TEXT(folder);
+    text_append(&folder, path);
+    return access(dirname(folder.bytes), W_OK | X_OK) == 0 ? NULL : strerror(errno);
+}
+
 const char *observatory_prepare(void) {
     log_expand_path(&page_path, flags.Observe);
-    SCOPED_TEXT(folder);
-    text_format(&folder, "%s", text_string(&page_path));
-    struct stat status;
-    const char *obstacle = lstat(page_path.bytes, &status) == 0 && !S_ISREG(status.st_mode) ? "it is not a regular file"
-                           : access(dirname(folder.bytes), W_OK | X_OK) != 0                ? strerror(errno)
-                                                                                            : NULL;
+    const char *obstacle = obstacle_to(text_string(&page_path));
     if (obstacle) return memory_format(MEMORY_OTHER, "Cannot write -XX:Observe=%s: %s", flags.Observe, obstacle);
-    flags.Debuggable |= flags.ObserveSteps != 0;
+    if (flags.ObserveSteps) moments_start_stepping();
     collections_start();
     return NULL;
 }
@@ -41,7 +47,6 @@ void observatory_start(Thread *thread) {
     static const RecorderHooks hooks = {
         .thread_ending = process_note_ending, .compiled = compilations_note, .deoptimized = compilations_note_trap};
     observing = &hooks;
-    if (flags.ObserveSteps) moments_start_stepping();
     process_start_sampling(thread);
 }
 
@@ -94,8 +99,8 @@ static void append_holders(Thread *thread, Text *json) {
     holders_free(&holders);
 }
 
-// The process is measured before the page itself takes memory.
-static bool write_page(Thread *thread, const char *path, bool overwrites, bool has_ended) {
+// The process is measured before the page itself takes memory. Gives 0 or an errno value.
+static int write_page(Thread *thread, const char *path, bool overwrites, bool has_ended) {
     SCOPED_TEXT(json);
     json_put(&json, "{");
     process_append(thread, &json);
@@ -115,8 +120,8 @@ void observatory_finish(Thread *thread) {
     static SafeLock lock;
     if (!flags.Observe) return;
     SAFE_LOCK_SCOPE(thread, &lock);
-    if (!is_written && !write_page(thread, page_path.bytes, true, true))
-        log_warning("Could not write %s: %s", page_path.bytes, strerror(errno));
+    int error = is_written ? 0 : write_page(thread, page_path.bytes, true, true);
+    if (error) log_warning("Could not write %s: %s", page_path.bytes, strerror(error));
     is_written = true;
 }
 
@@ -138,8 +143,9 @@ void observatory_expect_exit(void) {
 bool observatory_write(Thread *thread, const char *pattern, bool overwrites, Text *output) {
     SCOPED_TEXT(path);
     log_expand_path(&path, pattern);
-    if (!write_page(thread, text_string(&path), overwrites, false)) {
-        text_format(output, "Could not write %s: %s\n", text_string(&path), strerror(errno));
+    int error = write_page(thread, text_string(&path), overwrites, false);
+    if (error) {
+        text_format(output, "Could not write %s: %s\n", text_string(&path), strerror(error));
         return false;
     }
     char *whole = realpath(path.bytes, NULL);

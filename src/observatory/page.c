@@ -2,7 +2,9 @@
 
 #include "diag/dump_file.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 // A string of these files, one after another. They have a section of their own, which no other run pages in.
 #define FILE_PART(name) ".incbin \"observatory/page/" name "\"\n"
@@ -33,12 +35,12 @@ static void put(Output *output, const char *bytes, size_t length) {
     }
 }
 
-bool page_write(const char *path, bool overwrites, const Text *data) {
+int page_write(const char *path, bool overwrites, const Text *data) {
     const struct {
         const char *after, *text;
     } fillings[] = {{"<style>", page_style}, {"id=\"data\">", data->bytes}, {"<script type=\"module\">", page_script}};
     Output output = {.file = dump_file_create(path, overwrites, 0)};
-    if (!output.file) return false;
+    if (!output.file) return errno;
     output.buffer = dump_file_exchange(output.file, 0);
     const char *rest = page_frame;
     for (size_t index = 0; index < COUNT_OF(fillings); index++) {
@@ -51,5 +53,8 @@ bool page_write(const char *path, bool overwrites, const Text *data) {
     }
     put(&output, rest, strlen(rest));
     dump_file_exchange(output.file, output.used);
-    return dump_file_close(output.file) >= 0;
+    if (dump_file_close(output.file) >= 0) return 0;
+    int error = errno;
+    unlink(path);
+    return error;
 }

@@ -3,5 +3,5 @@
 
 #include "base/text.h"
 
-// The file is readable by its owner only. False, with errno set, on failure.
-bool page_write(const char *path, bool overwrites, const Text *data);
+// The file is readable by its owner only. Gives 0, or an errno value and leaves no part of a page.
+int page_write(const char *path, bool overwrites, const Text *data);

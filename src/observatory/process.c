@@ -39,11 +39,19 @@ static VECTOR(Sample) samples;
 static VECTOR(ThreadRow) rows;
 static bool lacks_threads;
 
+// In a full table, the ended thread that allocated least makes room.
 static ThreadRow *row_of(const Thread *thread) {
-    VECTOR_FOR_EACH (row, &rows)
+    ThreadRow *least = NULL;
+    VECTOR_FOR_EACH (row, &rows) {
         if (row->os_id == thread->os_id) return row;
-    lacks_threads |= rows.count == MOST_THREADS;
-    if (rows.count == MOST_THREADS) return NULL;
+        if (row->has_ended && (!least || row->allocated < least->allocated)) least = row;
+    }
+    if (rows.count == MOST_THREADS) {
+        lacks_threads = true;
+        if (!least) return NULL;
+        text_free(&least->name);
+        *least = VECTOR_POP(&rows);
+    }
     VECTOR_PUSH(&rows, (ThreadRow){.os_id = thread->os_id});
     return &VECTOR_LAST(&rows);
 }

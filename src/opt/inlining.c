@@ -9,6 +9,7 @@
 #include "model/loader.h"
 #include "model/names.h"
 #include "opt/parser.h"
+#include "runtime/watches.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -96,7 +97,10 @@ static const char *objection(Parser *parser, const Call *call, float frequency) 
     Method *callee = call->target;
     unsigned size = callee->code_length, nodes = parser->emitter->emitted;
     if (callee->flags & METHOD_BUILTIN) return "no bytecode";
-    if (callee->flags & METHOD_WATCHED) return "watched by a debugger";
+    if (callee->flags & METHOD_WATCHED) {
+        watches_note_hindered(parser->graph->method);
+        return "watched by a debugger";
+    }
     if (callee->flags & (METHOD_DONT_INLINE | METHOD_CHANGES_CURRENT_THREAD)) return "annotated";
     if (parser->compilation->lessons->forbids_inlining) return "too large before";
     if (callee->holder->state == CLASS_LOADED) return "not linked";

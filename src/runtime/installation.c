@@ -11,6 +11,7 @@
 #include "runtime/frame.h"
 #include "runtime/safepoint.h"
 #include "runtime/unloading.h"
+#include "runtime/watches.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -207,7 +208,8 @@ static bool has_inlined_changed_method(const OptimizedData *data) {
 
 static void doom_if_changed(Code *code, UNUSED void *context) {
     if (code->kind != CODE_OPTIMIZED) return;
-    if (code->method->flags & METHOD_WATCHED || has_inlined_changed_method(code->optimized))
+    if (code->method->flags & METHOD_WATCHED || has_inlined_changed_method(code->optimized) ||
+        watches_have_hindered(code->method))
         doom(code);
     else if (code->method->flags & METHOD_SUPERSEDED && code->entry_bci == NORMAL_ENTRY)
         retire(code, "made not entrant: redefined");

@@ -1,11 +1,13 @@
 // The two lists change only while the world is stopped.
 #include "runtime/watches.h"
 
+#include "base/hash_table.h"
 #include "base/vector.h"
 #include "classfile/bytecodes.h"
 #include "code/profile.h"
 #include "heap/root_set.h"
 #include "model/versions.h"
+#include "os/sync.h"
 #include "runtime/installation.h"
 #include "runtime/loading.h"
 #include "runtime/safepoint.h"
@@ -25,6 +27,9 @@ static VECTOR(Breakpoint) breakpoints = {.category = MEMORY_RUNTIME};
 static VECTOR(WatchedField) fields = {.category = MEMORY_RUNTIME};
 
 const Stepper *stepper;
+
+static Mutex hindered_lock;
+static HashTable hindered = {.category = MEMORY_RUNTIME}; // only addresses, as the methods may have been unloaded
 
 static Breakpoint *find_breakpoint(const Method *method, unsigned bci) {
     VECTOR_FOR_EACH (each, &breakpoints)
@@ -100,11 +105,27 @@ bool breakpoint_set(Thread *thread, Method *method, unsigned bci, bool is_set) {
     return !existing == is_set;
 }
 
+void watches_note_hindered(const Method *caller) {
+    mutex_lock(&hindered_lock);
+    if (stepper) hash_table_put(&hindered, caller, &hindered);
+    mutex_unlock(&hindered_lock);
+}
+
+bool watches_have_hindered(const Method *caller) {
+    mutex_lock(&hindered_lock);
+    bool is_hindered = hash_table_get(&hindered, caller);
+    mutex_unlock(&hindered_lock);
+    return is_hindered;
+}
+
 void watches_end_stepping(Thread *thread) {
     world_stop(thread);
     stepper = NULL;
     review_all_classes();
     finish_change(thread);
+    mutex_lock(&hindered_lock);
+    hash_table_free(&hindered);
+    mutex_unlock(&hindered_lock);
 }
 
 static void forget_unwatched_fields(void) {

@@ -8,7 +8,7 @@ from typing import Any
 
 from .browser import Browser, browser
 from .model import ROOT, Context, Scenarios
-from .process import require
+from .process import execute, require
 from .programs import Program
 
 scenario = Scenarios("observatory")
@@ -132,6 +132,17 @@ def threads_and_deep_stacks_are_stepped(context: Context) -> None:
 
 
 @scenario
+def crowd_is_stepped_during_collections(context: Context) -> None:
+    for collector in ("G1", "Z"):
+        flags = (f"-XX:+Use{collector}GC", "-Xmx32m", "-XX:ObserveOnly=Crowd::work", "-XX:ObserveRepeats=200")
+        page = _observe(context, ROOT / "tests/tools/Crowd.java", *flags)
+        numbers = {version[6][0] for versions in page.versions("Crowd$Link") for version in versions if version[3:]}
+        require(numbers and numbers <= {f"I{number}" for number in range(201)}, f"the links have numbers {numbers}")
+        names = [thread["name"] for thread in page.data["process"]["threads"]]
+        _same((len(names), names.count("late"), "main" in names), (512, 4, True), "threads, late ones, and main")
+
+
+@scenario
 def stepping_is_bounded_and_aimed(context: Context) -> None:
     film = _example(context, "Generations", "-XX:ObserveSteps=100").film
     _same((len(film["moments"]), film["bound"]), (100, "steps"), "the bound")
@@ -141,6 +152,29 @@ def stepping_is_bounded_and_aimed(context: Context) -> None:
     require("Generations.measure" in compiled, f"stepping left the program interpreted: {compiled}")
     for aim, methods in (("Aliases::boil", {"boil", "main"}), ("*$Kettle", {"<init>", "main"}), ("Nothing", set())):
         _same(_example(context, "Aliases", f"-XX:ObserveOnly={aim}").method_names(), methods, aim)
+
+
+@scenario
+def stepping_leaves_other_code_as_it_is(context: Context) -> None:
+    flags = ("-XX:ObserveOnly=Caller::stepped", "-XX:ObserveSteps=2000", "-XX:ObserveRepeats=1", "-Xbatch")
+    page = _observe(context, ROOT / "tests/tools/Caller.java", *flags, "-XX:-WarmCache")
+    _same(page.film["bound"], "skips", "the bound")
+    optimised = [detail for _, _, name, detail in page.data["lanes"][1]["events"] if name == "Caller.call"]
+    _same(["inlined" in detail for detail in (optimised[0], optimised[-1])], [False, True], f"inlining in {optimised}")
+    frames = [each for each in page.film["frames"] if each[3:4] == [1]]
+    shown = {tuple(slots[:2]) for _, method, _, _, slots in frames if page.film["methods"][method]["name"] == "call"}
+    _same(shown, {("I100000", "X")}, "a live and a dead variable of the optimised caller")
+
+
+@scenario
+def stored_code_hides_no_step(context: Context) -> None:
+    common = ("-XX:+WarmCache", "-XX:WarmCacheDirectory=cache", "-Xbatch")
+    caller = ROOT / "tests/tools/Caller.java"
+    cold = _observe(context, caller, *common, "-XX:ObserveOnly=Caller::stepped").film
+    full_speed = _observe(context, caller, *common, "-XX:ObserveSteps=0").data["lanes"][1]["events"]
+    require(any(name == "Caller.call" for _, _, name, _ in full_speed), "code that could not inline was stored")
+    warm = _observe(context, caller, *common, "-XX:ObserveOnly=Caller::stepped").film
+    _same((len(warm["moments"]), warm["skipped"]), (len(cold["moments"]), cold["skipped"]), "steps with a warm cache")
 
 
 @scenario
@@ -179,8 +213,18 @@ def page_is_written_however_the_vm_ends(context: Context) -> None:
         page = _observe(context, ROOT / "tests/tools/Hoarder.java", *flags, words=("heap",), status=status)
         require("Hoarder.CACHE" in page.data["holdings"][0]["holders"][0][1], "the page does not name the holder")
         page.path.unlink()
-    for path, reason in (("missing/run.html", "No such file"), (".", "it is not a regular file")):
+
+
+@scenario
+def bad_places_are_refused(context: Context) -> None:
+    (context.folder / "link.html").symlink_to("elsewhere")
+    irregular = dict.fromkeys((".", "link.html", "missing/"), "it is not a regular file")
+    for path, reason in {"missing/run.html": "No such file", "n" * 300: "File name too long", **irregular}.items():
         context.ours(f"-XX:Observe={path}", "-version").expect(1, stdout=f"Cannot write -XX:Observe={path}: {reason}")
+    java = (context.jdk / "bin/java", "-XX:-WarmCache", "-XX:Observe=run.html", "-version")
+    outcome = execute(["sh", "-c", 'ulimit -f 64; exec "$@"', "sh", *java], context.folder, context.timeout).expect()
+    require("Could not write run.html: File too large" in outcome.stdout + outcome.stderr, "there was no warning")
+    require(not (context.folder / "run.html").exists(), "a part of a page was left")
 
 
 @in_browser
@@ -197,7 +241,9 @@ def observatory_by_keyboard(context: Context) -> None:
     context.ours("-XX:Observe=run.html", _EXAMPLES / "Lifetime.java").expect()
     with browser(context.folder) as tab:
         tab.open(context.folder / "run.html")
-        tab.press("2", "End", *["ArrowLeft"] * 4)
+        tab.press("2", "End")
+        _same(tab.texts(".step[aria-disabled=true]"), ["Forward →"], "the buttons that are spent")
+        tab.press(*["ArrowLeft"] * 4)
         _same(tab.texts(".line.current code")[0].strip(), "boolean before = lookout.refersTo(null);", "the line")
         _same(tab.texts(".box.chosen .row > span"), ["args", "engine", "lookout"], "the names guessed from the source")
         _same(len(tab.texts(".box.unreachable")), 2, "unreachable objects")

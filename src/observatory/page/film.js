@@ -249,10 +249,7 @@ function filmNotices() {
         html("code", "-XX:ObserveOnly"),
         ".",
       ),
-    !film.isStepped &&
-      notice(
-        "This is one moment of a running process. In optimised frames, a variable that is not read again may show as zero.",
-      ),
+    !film.isStepped && notice("This is one moment of a running process."),
   ];
 }
 

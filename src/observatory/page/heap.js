@@ -73,7 +73,7 @@ function timelineCard(width, chosen) {
   const pools = [CELLS.e, heap.hasSurvivors && CELLS.s, CELLS.o].filter(Boolean);
   const aside = !data.run.hasHistory
     ? "the latest collections only"
-    : isThinned && "the run was long, so only some collections are drawn";
+    : `measured at ${isThinned ? "some of the collections" : "each collection"}, with straight lines between`;
   return card("The heap in use, and the compilers", [aside, legend(pools)], chart);
 }
 
@@ -170,7 +170,7 @@ function compilationsCard() {
     ".short",
     "compilations",
     "Compilations",
-    table(["#At", "Code", "Method, the program's first", "What happened"], rows),
+    table(["#At", "Code", "Method", "What happened"], rows),
   );
   const caveat = [
     "A method is not compiled while it is stepped. ",
@@ -221,7 +221,7 @@ const heapStation = {
   },
   status() {
     const chosen = collections[chosenCollection()];
-    if (!chosen) return "The heap never filled, so nothing was collected.";
+    if (!chosen) return "No collection has finished.";
     const took = `${chosen.isPause ? "paused" : "took"} ${duration(chosen.end - chosen.start)}`;
     return [html("span.clip", collectionName(chosen)), html("span.chip", chosen.cause), html("span.chip", took)];
   },

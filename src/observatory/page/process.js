@@ -68,7 +68,7 @@ function threadTable() {
     meter(thread.resident, threads[0].resident, "survivor"),
   ]);
   const headings = ["Thread", "Kind", "#Allocated in the heap", "#Stack reserved", "#Most stack resident", ""];
-  const aside = `${data.process.lacksThreads ? "the first " : ""}${several(threads.length, "thread")}`;
+  const aside = `${data.process.lacksThreads ? "only " : ""}${several(threads.length, "thread")}`;
   return card("What each thread has to itself", aside, scroller(".short", "threads", "Threads", table(headings, rows)));
 }
 
@@ -76,7 +76,7 @@ const processStation = {
   name: "Process",
   question: "Where is the memory of this process?",
   answer: () =>
-    `It was measured at ${samples.length > 1 ? "up to " : ""}${size(peakResident)} resident, and the Java heap is only a part of that. ` +
+    `${samples.length > 1 ? "The largest sample has" : "It has"} ${size(peakResident)} resident, and the Java heap is only a part of that. ` +
     "Each thread has a stack of its own, and all share the rest. The areas add up to what the kernel counts.",
   track: { noun: "Sample", length: samples.length, position: chosenSample, go: (sample) => choose({ sample }) },
   status: () => `${size(residentOf(samples[chosenSample()]))} resident at ${duration(samples[chosenSample()][0])}`,

@@ -31,16 +31,13 @@ function openStation(station) {
   const parts = {
     station,
     slider,
+    back: button(".step", null, () => moveBy(-1), "← Back"),
+    forward: button(".step.forward", null, () => moveBy(1), "Forward →"),
     counter: html("span.counter"),
     status: html(".status", { role: "status" }),
     body: html(".pile"),
   };
-  const controls = [
-    button(".step", null, () => moveBy(-1), "← Back"),
-    button(".step.forward", null, () => moveBy(1), "Forward →"),
-    slider,
-    parts.counter,
-  ];
+  const controls = [parts.back, parts.forward, slider, parts.counter];
   const content = isEmpty(station)
     ? lackOfFilm()
     : [station.needsFilm && filmNotices(), html(".transport", track.length > 1 && controls, parts.status), parts.body];
@@ -73,11 +70,13 @@ function draw() {
   const station = stations[view.station];
   if (opened?.station !== station) opened = openStation(station);
   if (isEmpty(station)) return;
-  const { slider, counter, status, body } = opened;
+  const { back, forward, slider, counter, status, body } = opened;
   const keyed = () => [...body.querySelectorAll("[data-key]")];
   const focused = document.activeElement.dataset?.key;
   const scrolls = new Map(keyed().map((each) => [each.dataset.key, [each.scrollLeft, each.scrollTop]]));
   slider.value = station.track.position();
+  back.setAttribute("aria-disabled", station.track.position() === 0);
+  forward.setAttribute("aria-disabled", station.track.position() === station.track.length - 1);
   counter.textContent = `${station.track.noun} ${count(station.track.position() + 1)} of ${count(station.track.length)}`;
   status.replaceChildren(...html("", station.status()).childNodes);
   body.replaceChildren(...html("", station.draw(body.clientWidth - 2)).childNodes);
