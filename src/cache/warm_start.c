@@ -62,8 +62,11 @@ static void save_profiles(Thread *thread) {
 
 static void write_out(Thread *thread, bool last) {
     if (cache_hooks.install && store_is_writable()) save_profiles(thread);
-    if (flags.MaxProcessMemory && !last && !budget_has_room(store_rewrite_size())) return;
-    if (flags.MaxProcessMemory && last && !budget_admit(thread, store_rewrite_size())) store_abandon();
+    if (flags.MaxProcessMemory) {
+        size_t size = read_ahead_saving_size() + store_rewrite_size();
+        if (!last && !budget_has_room(size)) return;
+        if (last && !budget_admit(thread, size)) store_abandon();
+    }
     SAFE_REGION(thread);
     read_ahead_save();
     store_write(last);

@@ -232,14 +232,29 @@ void bundle_save_common(const BundledClass *classes, size_t count) {
     write_bundle(&writer);
 }
 
+static _Atomic size_t saved_count; // of this run's classes
+
 static bool lacks_many(const BundledClass *classes, size_t count) {
     size_t lacking = 0, from_jars = 0;
-    for (const BundledClass *class = classes; class < classes + count; class ++) {
+    for (const BundledClass *class = classes + saved_count; class < classes + count; class ++) {
         if (class->file->is_packed || !can_be_bundled(class->file)) continue;
         lacking++;
         from_jars += class->key.high != 0;
     }
     return lacking > count_of(&own) / TOLERATED_FRACTION && (from_jars || lacking > TOLERATED_FROM_IMAGE);
+}
+
+// The image's classes lie far apart, and the kernel maps their neighbours too.
+size_t bundle_saving_size(const BundledClass *classes, size_t count) {
+    enum { SPARSENESS = 3, TABLE_BYTES_PER_CONSTANT = 5 };
+    if (!lacks_many(classes, count)) return 0;
+    size_t size = 0;
+    for (const BundledClass *class = classes; class < classes + count; class ++) {
+        bool is_in_image = !class->key.high && !class->file->is_packed;
+        size +=
+            (is_in_image ? SPARSENESS * class->file->size : 0) + TABLE_BYTES_PER_CONSTANT * class->file->constant_count;
+    }
+    return size + (own.index ? MAXIMUM(own.opened_volumes, 1) * (size_t)VOLUME_SIZE : 0);
 }
 
 static bool is_common(const BundledClass *class) {
@@ -249,8 +264,7 @@ static bool is_common(const BundledClass *class) {
 
 // The classes that only other runs have loaded go last, where they cost a run like this one nothing.
 void bundle_save_own(const BundledClass *classes, size_t count) {
-    static size_t saved_count; // of this run's classes
-    if (!store_is_training() && !lacks_many(classes + saved_count, count - saved_count)) return;
+    if (!store_is_training() && !lacks_many(classes, count)) return;
     saved_count = count;
     Writer writer = writer_for(&own, count + count_of(&own));
     for (const BundledClass *class = classes; class < classes + count; class ++)

@@ -33,3 +33,4 @@ BundledClass bundle_find(Digest key);
 // many.
 void bundle_save_common(const BundledClass *classes, size_t count);
 void bundle_save_own(const BundledClass *classes, size_t count);
+size_t bundle_saving_size(const BundledClass *classes, size_t count); // the pages that it reads, and its tables

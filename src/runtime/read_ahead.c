@@ -95,6 +95,13 @@ static bool has_changed(size_t count) {
     return count > length + tolerance || count + tolerance < length || taken_count + 4 * tolerance < prepared_count;
 }
 
+size_t read_ahead_saving_size(void) {
+    mutex_lock(&lock);
+    size_t size = store_is_writable() ? bundle_saving_size(loaded.items, loaded.count) : 0;
+    mutex_unlock(&lock);
+    return size;
+}
+
 // Packing takes a while, so it works on a copy and holds up no thread that loads a class.
 void read_ahead_save(void) {
     static Mutex saving;

@@ -13,3 +13,4 @@ void read_ahead_start(const char *application); // once the store is open
 const Draft *read_ahead_take(BundledClass class);
 void read_ahead_note(BundledClass class); // for the next run; its file, packed or not, must live for ever
 void read_ahead_save(void);
+size_t read_ahead_saving_size(void); // about the most that it would add to resident memory

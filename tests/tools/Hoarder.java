@@ -72,8 +72,10 @@ public class Hoarder {
         Linker linker = Linker.nativeLinker();
         MethodHandle malloc = linker.downcallHandle(linker.defaultLookup().findOrThrow("malloc"),
                                                     FunctionDescriptor.of(ValueLayout.ADDRESS, ValueLayout.JAVA_LONG));
-        for (int i = 0; i < megabytes; i++)
+        for (int i = 0; i < megabytes; i++) {
             ((MemorySegment)malloc.invokeExact((long)MEGABYTE)).reinterpret(MEGABYTE).fill((byte)1);
+            Thread.sleep(20); // the budget only watches native memory, and on a busy machine a burst outruns it
+        }
     }
 
     @SuppressWarnings("restricted")
