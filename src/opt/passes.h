@@ -11,6 +11,7 @@ bool pass_unused_arrays(Compilation *compilation);
 bool pass_idle_loops(Compilation *compilation);
 bool pass_fences(Compilation *compilation);
 bool pass_locks(Compilation *compilation);
+bool pass_stores(Compilation *compilation);
 bool pass_vectors(Compilation *compilation);
 bool pass_selects(Compilation *compilation);
 bool pass_hoist(Compilation *compilation);

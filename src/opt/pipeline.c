@@ -56,6 +56,7 @@ static const Pass PASSES[] = {
     {"lower", pass_lower, REQUIRED},
     {"unused-arrays", pass_unused_arrays, OPTIONAL},
     {"locks", pass_locks, OPTIONAL}, // once the checkpoints are gone, which it would make wrong
+    {"stores", pass_stores, OPTIONAL},
     {"fences", pass_fences, OPTIONAL},
     {"groups", pass_groups, OPTIONAL}, // these two last, since nothing may move afterwards
     {"barriers", pass_barriers, OPTIONAL},
