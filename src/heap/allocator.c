@@ -82,13 +82,19 @@ void allocator_zero_run(Claim claim) {
     }
 }
 
-static void *allocate_outside_buffer(Mutator *mutator, size_t size) {
+void *allocator_take_uncleared(Mutator *mutator, size_t size) {
+    if (UNLIKELY(flags.StressCollect)) heap_stress();
     Claim claim = claim_or_collect(size, size);
-    if (!claim.start) return NULL;
-    mutator->allocated += size;
-    if (size <= LARGEST_ORDINARY_OBJECT) return memset(claim.start, 0, size);
-    allocator_zero_run(claim);
+    if (claim.start) mutator->allocated += size;
     return claim.start;
+}
+
+static void *allocate_outside_buffer(Mutator *mutator, size_t size) {
+    uint8_t *start = allocator_take_uncleared(mutator, size);
+    if (!start) return NULL;
+    if (size <= LARGEST_ORDINARY_OBJECT) return memset(start, 0, size);
+    allocator_zero_run((Claim){start, start + size});
+    return start;
 }
 
 // The next piece arrives in the cache while the program fills this one. A call of memset would wait for every line.
@@ -101,10 +107,7 @@ static void zero_piece(uint8_t *start, const uint8_t *end) {
 }
 
 void *heap_allocate_slowly(Mutator *mutator, size_t size) {
-    if (UNLIKELY(flags.StressCollect)) {
-        heap_stress();
-        return allocate_outside_buffer(mutator, size);
-    }
+    if (UNLIKELY(flags.StressCollect)) return allocate_outside_buffer(mutator, size);
     size_t left = (size_t)(mutator->limit - mutator->top);
     if (size > left) {
         if (left > LARGEST_WASTE || size > LARGEST_ORDINARY_OBJECT / 4) return allocate_outside_buffer(mutator, size);

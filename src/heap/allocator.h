@@ -13,7 +13,11 @@ typedef struct Claim {
 // eden is used up; otherwise only when the heap has no room.
 Claim allocator_claim(size_t size, size_t wanted, bool may_overdraw);
 
-void allocator_zero_run(Claim claim); // of a humongous object; a second call does nothing
+// As heap_allocate, but outside the buffer and not zeroed. The caller writes every byte before the next safepoint.
+void *allocator_take_uncleared(Mutator *mutator, size_t size);
+
+// Of a humongous object, from its start or that of a later region. A second call does nothing.
+void allocator_zero_run(Claim claim);
 
 // A collection calls these.
 void allocator_close(void); // takes every thread's buffer away

@@ -87,10 +87,13 @@ static bool expand_fill(Parser *parser, Call *call, bool has_range) {
 static bool clone_array(Parser *parser, Call *call, Type type) {
     Node *array = call->arguments[0], *zero = constant_int(parser->graph, 0);
     Node *length = emit_length(parser, array);
-    limit_range(parser, call, length, LONGEST_COPY);
+    Kind element = type.class->element_kind;
+    // For primitives the limit is in bytes, since the call does not zero a large copy first.
+    limit_range(parser, call, length,
+                element == KIND_REFERENCE ? LONGEST_COPY : LONGEST_COPY >> object_model.element_shift[element]);
     Node *copy = emit_allocation(parser, emit_class_of(parser, array), length);
     copy->type = type_intersection(KIND_REFERENCE, copy->type, type);
-    emit_copy(parser, type.class->element_kind, array, zero, copy, zero, length);
+    emit_copy(parser, element, array, zero, copy, zero, length);
     return yield(parser, call, copy);
 }
 

@@ -1,9 +1,11 @@
 #include "runtime/allocation.h"
 
 #include "classfile/class_file.h"
+#include "heap/allocator.h"
 #include "heap/barrier.h"
 #include "heap/copy.h"
 #include "heap/heap.h"
+#include "heap/regions.h"
 #include "model/names.h"
 #include "runtime/agent_hooks.h"
 #include "runtime/array_copy.h"
@@ -15,16 +17,17 @@
 #include "runtime/linking.h"
 #include "runtime/loading.h"
 #include "runtime/recording.h"
+#include "runtime/safepoint.h"
 #include "runtime/unloading.h"
 
-Object *new_object_of_size(Thread *thread, Class *class, size_t size) {
-    Object *object = heap_allocate(&thread->mutator, size);
+static inline Object *new_object_from(void *(*allocate)(Mutator *, size_t), Thread *thread, Class *class, size_t size) {
+    Object *object = allocate(&thread->mutator, size);
     const char *refusal = UNLIKELY(!object) ? heap_take_refusal() : NULL;
     if (UNLIKELY(!object) && !refusal && unloading_was_deferred()) {
         unloading_collect_fully(thread);
-        object = heap_allocate(&thread->mutator, size);
+        object = allocate(&thread->mutator, size);
     }
-    if (UNLIKELY(!object) && budget_widen_heap(thread, size)) object = heap_allocate(&thread->mutator, size);
+    if (UNLIKELY(!object) && budget_widen_heap(thread, size)) object = allocate(&thread->mutator, size);
     if (UNLIKELY(!object)) {
         budget_note_heap_error(thread);
         if (!refusal) refusal = heap_take_refusal();
@@ -36,6 +39,10 @@ Object *new_object_of_size(Thread *thread, Class *class, size_t size) {
     atomic_store_explicit(&object->header, class->prototype_header, memory_order_relaxed);
     RECORD(allocated, thread, class);
     return object;
+}
+
+Object *new_object_of_size(Thread *thread, Class *class, size_t size) {
+    return new_object_from(heap_allocate, thread, class, size);
 }
 
 Object *new_instance(Thread *thread, Class *class) { return new_object_of_size(thread, class, class->instance_size); }
@@ -105,11 +112,28 @@ Object *new_multi_array(Thread *thread, Class *array_class, int32_t dimensions, 
 }
 
 // In pieces, with safepoints between them.
-static Object *clone_long_array(Thread *thread, Handle original, Object *empty) {
+static Object *clone_long_array(Thread *thread, Handle original, Object *unfinished, int32_t first) {
     HANDLE_SCOPE(thread);
-    Handle copy = handle_new(thread, empty);
-    system_array_copy(thread, original, 0, copy, 0, array_length(empty));
+    Handle copy = handle_new(thread, unfinished);
+    system_array_copy(thread, original, first, copy, first, array_length(unfinished) - first);
     return *copy;
+}
+
+// The copy is not zeroed first. A heap dump or an agent could read it at a safepoint, so what is still stale when one
+// is requested is zeroed after all. An array of more than one region starts at the start of one.
+static Object *clone_large_primitives(Thread *thread, Handle original, Class *class, size_t size) {
+    Object *copy = new_object_from(allocator_take_uncleared, thread, class, size);
+    if (!copy) return NULL;
+    uint8_t *bytes = (uint8_t *)copy;
+    size_t done = MINIMUM(size, REGION_SIZE);
+    object_copy_fields(copy, *original, done);
+    for (; done < size && !safepoint_is_requested(thread); done += REGION_SIZE)
+        copy_elements(bytes + done, (const uint8_t *)*original + done, MINIMUM(size - done, REGION_SIZE));
+    if (done >= size) return copy;
+    allocator_zero_run((Claim){bytes + done, bytes + size});
+    Kind element = class->element_kind;
+    return clone_long_array(thread, original, copy,
+                            (int32_t)((done - array_base(element)) >> object_model.element_shift[element]));
 }
 
 Object *clone_object(Thread *thread, Handle original) {
@@ -122,10 +146,14 @@ Object *clone_object(Thread *thread, Handle original) {
     }
     size_t size = object_size_as(*original, class);
     bool is_long = class_is_array(class) && size > MEGABYTE;
+    // A concurrent collector zeroes a long array without holding up its pauses.
+    if (size > LARGEST_ORDINARY_OBJECT / 4 && class_is_array(class) && class->element_kind != KIND_REFERENCE &&
+        !(is_long && barrier_layout.is_concurrent))
+        return clone_large_primitives(thread, original, class, size);
     Object *copy =
         is_long ? new_array(thread, class, array_length(*original)) : new_object_of_size(thread, class, size);
     if (!copy) return NULL;
-    if (is_long) return clone_long_array(thread, original, copy);
+    if (is_long) return clone_long_array(thread, original, copy, 0);
     object_copy_fields(copy, *original, size);
     if (LIKELY(!(class->flags & CLASS_FINALIZABLE))) return copy;
 
