@@ -34,7 +34,9 @@ class Target {
     static void stepping() {
         int a = twice(1);
         int b = twice(a);
-        for (int i = 0; i < 2; i++) a += b;
+        for (int i = 0; i < 2; i++) {
+            a += b;
+        }
         say(a + twice(b));
     }
 
@@ -90,7 +92,9 @@ class Target {
     }
 
     static int rare(int n) {
-        if (n == 0) return -1;
+        if (n == 0) {
+            return -1;
+        }
         return n + 1;
     }
 
@@ -176,66 +180,67 @@ class Target {
         say(swapped());
     }
 
+    static void signal() {
+        synchronized (lock) { lock.notify(); }
+    }
+
     static void monitors() throws Exception {
-        Thread rival = new Thread(() -> {
-            synchronized (lock) { lock.notify();
-    }
-}, "rival");
-synchronized (lock) {
-    stop();
-    rival.start();
-    while (!go) Thread.sleep(1);
-    while (rival.getState() != Thread.State.BLOCKED) Thread.sleep(1);
-    stop();
-}
-Thread.sleep(50);
-synchronized (lock) {
-    stop();
-    lock.wait();
-}
-rival.join();
-stop();
-}
-
-static void onVirtual(String word) {
-    int before = twice(4);
-    LockSupport.parkNanos(1_000_000);
-    int after = before + 1;
-    say(word + after);
-}
-
-static void sleeping() {
-    try {
+        Thread rival = new Thread(Target::signal, "rival");
+        synchronized (lock) {
+            stop();
+            rival.start();
+            while (!go) Thread.sleep(1);
+            while (rival.getState() != Thread.State.BLOCKED) Thread.sleep(1);
+            stop();
+        }
+        Thread.sleep(50);
+        synchronized (lock) {
+            stop();
+            lock.wait();
+        }
+        rival.join();
         stop();
-        while (true) Thread.onSpinWait();
-    } catch (IllegalStateException error) {
-        say(error.getMessage());
     }
-}
 
-static void last() {
-    long sum = 0;
-    for (int i = 0; i < 1_000_000; i++) sum += twice(i);
-    say(sum);
-}
+    static void onVirtual(String word) {
+        int before = twice(4);
+        LockSupport.parkNanos(1_000_000);
+        int after = before + 1;
+        say(word + after);
+    }
 
-public static void main(String[] args) throws Exception {
-    stepping();
-    locals(1L << 40, "text");
-    optimized();
-    spinning();
-    go = false;
-    watching();
-    leaving();
-    reflecting();
-    swapping();
-    monitors();
-    Thread.ofVirtual().name("stepped").start(() -> onVirtual("virtual ")).join();
-    for (int i = 0; i < 3; i++) kept.add(new Counted[] {new Counted()});
-    kept.add(new IllegalStateException("stopped"));
-    sleeping();
-    last();
-}
+    static void sleeping() {
+        try {
+            stop();
+            while (true) Thread.onSpinWait();
+        } catch (IllegalStateException error) {
+            say(error.getMessage());
+        }
+    }
+
+    static void last() {
+        long sum = 0;
+        for (int i = 0; i < 1_000_000; i++) sum += twice(i);
+        say(sum);
+    }
+
+    public static void main(String[] args) throws Exception {
+        stepping();
+        locals(1L << 40, "text");
+        optimized();
+        spinning();
+        go = false;
+        watching();
+        leaving();
+        reflecting();
+        swapping();
+        monitors();
+        Thread.ofVirtual().name("stepped").start(() -> onVirtual("virtual ")).join();
+        for (int i = 0; i < 3; i++) kept.add(new Counted[] {new Counted()});
+        kept.add(new IllegalStateException("stopped"));
+        sleeping();
+        last();
+    }
 }
 
 public class Debugging {
@@ -462,6 +467,10 @@ public class Debugging {
             }))));
         say("obsolete", main.frame(1).location().method().isObsolete(), main.frame(2).location().method().isObsolete());
         runTo("swapped");
+    }
+
+    static void signal() {
+        synchronized (lock) { lock.notify(); }
     }
 
     static void monitors() throws Exception {

@@ -51,21 +51,21 @@ public class Continuations {
         show("nested", events);
 
         perform("holding a lock", () -> run(() -> {
-            synchronized (events) { Continuation.yield(OUTER);
-    }
-}));
-perform("in a critical section", () -> run(() -> {
-            Continuation.pin();
-            show("pinned", Continuation.isPinned(OUTER));
+                    Object lock = new Object();
+                    synchronized (lock) { Continuation.yield(OUTER); }
+                }));
+        perform("in a critical section", () -> run(() -> {
+                    Continuation.pin();
+                    show("pinned", Continuation.isPinned(OUTER));
+                    Continuation.yield(OUTER);
+                }));
+        perform("unbalanced", () -> run(Continuation::unpin));
+        Continuation failing = new Continuation(OUTER, () -> {
             Continuation.yield(OUTER);
-        }));
-perform("unbalanced", () -> run(Continuation::unpin));
-Continuation failing = new Continuation(OUTER, () -> {
-    Continuation.yield(OUTER);
-    throw new ArithmeticException("after a yield");
-});
-failing.run();
-perform("failing", failing::run);
-show("done", failing.isDone());
-}
+            throw new ArithmeticException("after a yield");
+        });
+        failing.run();
+        perform("failing", failing::run);
+        show("done", failing.isDone());
+    }
 }

@@ -100,21 +100,22 @@ public class Dispatch {
     }
 
     public static void main(String[] args) {
-        Shape[] shapes = {new Dot(), new Square(), new Line(), new Arrow(),
-                          new Dot(){@Override public int id(){return 9;
+        Shape anonymous = new Dot() {
+            @Override
+            public int id() {
+                return 9;
+            }
+        };
+        Shape[] shapes = {new Dot(), new Square(), new Line(), new Arrow(), anonymous};
+        for (int kinds = 1; kinds <= shapes.length; kinds++) {
+            long digest = 0;
+            for (int i = 0; i < Hot.CALLS; i++) digest = mix(digest, visit(shapes[i % kinds], shapes[i / 3 % kinds]));
+            show(kinds + " receivers", digest);
+        }
+        try {
+            visit(shapes[0], null);
+        } catch (NullPointerException e) {
+            show("null receiver", e.getStackTrace()[0].getMethodName());
+        }
     }
-}
-}
-;
-for (int kinds = 1; kinds <= shapes.length; kinds++) {
-    long digest = 0;
-    for (int i = 0; i < Hot.CALLS; i++) digest = mix(digest, visit(shapes[i % kinds], shapes[i / 3 % kinds]));
-    show(kinds + " receivers", digest);
-}
-try {
-    visit(shapes[0], null);
-} catch (NullPointerException e) {
-    show("null receiver", e.getStackTrace()[0].getMethodName());
-}
-}
 }

@@ -47,32 +47,32 @@ public class Interrupts {
         check("join", parked::join);
         check("queue", new SynchronousQueue<>()::take);
         check("wait", () -> {
-            synchronized (lock) { lock.wait();
+            Object held = lock;
+            synchronized (held) { held.wait(); }
+        });
+        check("park", () -> {
+            while (!Thread.currentThread().isInterrupted()) LockSupport.parkNanos(Long.MAX_VALUE);
+        });
+        show("blocker", LockSupport.getBlocker(parked) == lock);
+
+        LockSupport.unpark(Thread.currentThread());
+        LockSupport.park();
+        LockSupport.parkUntil(1);
+        LockSupport.parkNanos(-1);
+        LockSupport.parkUntil(System.currentTimeMillis() + 10);
+        Thread unstarted = new Thread(() -> show("interrupted before the start", Thread.interrupted()));
+        LockSupport.unpark(unstarted);
+        unstarted.interrupt();
+        unstarted.start();
+        unstarted.join();
+        unstarted.interrupt();
+        LockSupport.unpark(unstarted);
+
+        Thread[] players = {Thread.currentThread(), null};
+        players[1] = new Thread(() -> rally(1, players));
+        players[1].start();
+        rally(0, players);
+        players[1].join();
+        show("rally", turn);
     }
-});
-check("park", () -> {
-    while (!Thread.currentThread().isInterrupted()) LockSupport.parkNanos(Long.MAX_VALUE);
-});
-show("blocker", LockSupport.getBlocker(parked) == lock);
-
-LockSupport.unpark(Thread.currentThread());
-LockSupport.park();
-LockSupport.parkUntil(1);
-LockSupport.parkNanos(-1);
-LockSupport.parkUntil(System.currentTimeMillis() + 10);
-Thread unstarted = new Thread(() -> show("interrupted before the start", Thread.interrupted()));
-LockSupport.unpark(unstarted);
-unstarted.interrupt();
-unstarted.start();
-unstarted.join();
-unstarted.interrupt();
-LockSupport.unpark(unstarted);
-
-Thread[] players = {Thread.currentThread(), null};
-players[1] = new Thread(() -> rally(1, players));
-players[1].start();
-rally(0, players);
-players[1].join();
-show("rally", turn);
-}
 }
