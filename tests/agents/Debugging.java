@@ -469,10 +469,6 @@ public class Debugging {
         runTo("swapped");
     }
 
-    static void signal() {
-        synchronized (lock) { lock.notify(); }
-    }
-
     static void monitors() throws Exception {
         runTo("monitors");
         runTo("stop");
