@@ -22,6 +22,7 @@ enum {
     CACHED_EDEN = MEGABYTES(16), // stays in the last-level cache, and is cheap in memory
     LARGE_EDEN = MEGABYTES(96),
     LEAST_HEADROOM = MEGABYTES(24),
+    EARLY_COLLECTIONS = 32,
     COLLECTIONS_BETWEEN_PROBES = 16,
     WORKER_SHARE = 1 * NANOSECONDS_PER_MILLISECOND, // less work than this is not worth waking a thread for
     BYTES_TRACED_PER_WORKER = 8 * MEGABYTE,
@@ -140,7 +141,14 @@ static void resize_eden(Timing timing, const EvacuationResult *result) {
     double pause = recent_collecting / 2 / NANOSECONDS_PER_MILLISECOND;
 
     size_t useful = useful_eden(result, cost);
-    size_t bound = (cost > 3 * cost_goal() ? LARGE_EDEN : CACHED_EDEN) + in_use_after_collection / 4;
+    bool is_costly = cost > 3 * cost_goal();
+    size_t bound = (is_costly ? LARGE_EDEN : CACHED_EDEN) + in_use_after_collection / 4;
+    // What a starting program allocates survives whatever the size of eden, and a short one never repays fresh pages.
+    static unsigned early_collections;
+    if (early_collections < EARLY_COLLECTIONS) {
+        early_collections++;
+        if (!is_costly) bound = bound / 5 * 3;
+    }
     bound = MAXIMUM(bound, flags.InitialHeapSize / REGION_SIZE / 3);
     if (pause > (double)flags.MaxGCPauseMillis || cost < cost_goal() / 4)
         eden -= eden / 8;

@@ -1,6 +1,6 @@
 /** Hiccups while about 1 GB of small linked objects is replaced and relinked at a steady rate. */
 public class Pauses {
-    private static final int CHAINS = 1 << 20;
+    private static final int CHAINS = Integer.getInteger("gigabytes", 1) << 20;
     private static final int LINKS = 8;
 
     static final class Link {
