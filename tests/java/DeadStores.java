@@ -87,7 +87,7 @@ public class DeadStores {
     static void zeroThroughAlias(Cell holder, Cell same) {
         Cell cell = new Cell();
         holder.link = cell;
-        ((Cell) same.link).number = 3;
+        ((Cell)same.link).number = 3;
         cell.number = 0;
     }
 
@@ -117,7 +117,7 @@ public class DeadStores {
             sum = sum * 31 + Arrays.hashCode(array) + Arrays.hashCode(other);
             sum = sum * 31 + Arrays.hashCode(zeroAfterWrite(i & 3, source));
             zeroThroughAlias(a, a);
-            sum = sum * 31 + ((Cell) a.link).number;
+            sum = sum * 31 + ((Cell)a.link).number;
             Zeros zeros = new Zeros(0, null, -0.0, i);
             kept = zeros;
             if (i % 20_000 == 19_999) System.out.println(kept + " " + sum);

@@ -10,17 +10,17 @@ public class LargeClones {
 
     static void litter(int size) {
         byte[] bytes = new byte[size];
-        Arrays.fill(bytes, (byte) 0x5a);
+        Arrays.fill(bytes, (byte)0x5a);
         litter = bytes;
     }
 
     static int countDifferences(byte[] bytes, char[] chars, long[] longs) {
         litter(bytes.length);
         byte[] longer = Arrays.copyOf(bytes, bytes.length + 9);
-        return (Arrays.equals(bytes, bytes.clone()) ? 0 : 1)
-                + (Arrays.equals(chars, Arrays.copyOf(chars, chars.length)) ? 0 : 1)
-                + (Arrays.equals(longs, Arrays.copyOfRange(longs, 0, longs.length)) ? 0 : 1)
-                + (Arrays.equals(longer, bytes.length, longer.length, new byte[9], 0, 9) ? 0 : 1);
+        return (Arrays.equals(bytes, bytes.clone()) ? 0 : 1) +
+            (Arrays.equals(chars, Arrays.copyOf(chars, chars.length)) ? 0 : 1) +
+            (Arrays.equals(longs, Arrays.copyOfRange(longs, 0, longs.length)) ? 0 : 1) +
+            (Arrays.equals(longer, bytes.length, longer.length, new byte[9], 0, 9) ? 0 : 1);
     }
 
     public static void main(String[] arguments) throws InterruptedException {
@@ -36,8 +36,8 @@ public class LargeClones {
             char[] chars = new char[size / 2];
             long[] longs = new long[size / 8];
             for (int i = 0; i < size; i += 61) {
-                bytes[i] = (byte) i;
-                chars[i / 2 % chars.length] = (char) i;
+                bytes[i] = (byte)i;
+                chars[i / 2 % chars.length] = (char)i;
                 longs[i / 8 % longs.length] = -i;
             }
             int differences = 0;
