@@ -136,11 +136,13 @@ int64_t z_pacing_next_turn(size_t span, bool is_modest) {
 
 // Young collections.
 
+// Reading this clock makes the kernel notice a spent time slice, and so may give the processor away for milliseconds.
+void z_pacing_approach_young(void) { young_processor_start = os_thread_cpu_nanoseconds(); }
+
 void z_pacing_begin_young(void) {
     int64_t now = os_monotonic_nanoseconds();
     young_period = now - young_start + 1;
     young_start = now;
-    young_processor_start = os_thread_cpu_nanoseconds();
     young_ends_at = now + (int64_t)(young_nanoseconds_per_byte * (double)less(heap_used(), z_heap.old_bytes));
     allocated_at_flip = allocator_bytes_claimed();
     old_bytes_at_flip = z_heap.old_bytes;

@@ -21,7 +21,8 @@ void z_pacing_waive(Waiver wanted);
 size_t z_pacing_capacity(void);
 
 // The collector's thread.
-void z_pacing_begin_young(void); // in the flip
+void z_pacing_approach_young(void); // just before its pause
+void z_pacing_begin_young(void);    // in the flip
 void z_pacing_end_young(const YoungOutcome *outcome, int64_t helper_nanoseconds);
 YoungPlan z_pacing_young_plan(void);
 unsigned z_pacing_workers(void);

@@ -224,6 +224,7 @@ static bool collect_young(const Cycle *cycle, Flip flip) {
     char generation = cycle->is_major ? 'Y' : 'y';
     int64_t helped = gang.helper_nanoseconds;
     z_young_prepare();
+    z_pacing_approach_young();
     CollectionRecord pause;
     if (!begin_pause(cycle, &pause)) return false;
     if (flags.VerifyHeap && !z_old_is_moving())
