@@ -79,8 +79,14 @@ def _meddling(name: str, context: Context) -> None:
     arguments: list[str | Path] = [*program.words("flags"), "-cp", program.classes(context), program.main_class]
     debugger: list[str | Path] = ["-cp", Program(_FOLDER / "Meddling.java").classes(context), "Meddling"]
     command = [context.jdk / "bin/java", *context.flags, *arguments]
-    outcome = context.ours(*debugger, *command, patience=3).expect(stderr=r"[1-9]\d* values read")
-    outcome.expect_same(context.hotspot(*arguments), with_stderr=False)
+    expected = context.hotspot(*arguments)
+    # A short program can end before the debugger has stopped it anywhere, which proves nothing.
+    for _ in range(5):
+        outcome = context.ours(*debugger, *command, patience=3)
+        outcome.expect_same(expected, with_stderr=False)
+        if not outcome.stderr.startswith("0 values read"):
+            break
+    outcome.expect(stderr=r"[1-9]\d* values read")
 
 
 def _jacoco(context: Context) -> None:
