@@ -13,10 +13,10 @@
 #include "base/vector.h"
 #include "heap/candidates.h"
 #include "heap/marking.h"
+#include "heap/moving.h"
 #include <string.h>
 
 // Small objects are copied in whole steps, so a copy may read and write a little past its end.
-enum { COPY_STEP = 32, LARGEST_STEPPED_COPY = 256 };
 
 // Slots wait in a queue on their way from the stack, so that cache misses overlap. A longer one would scatter the
 // copies.
@@ -166,19 +166,6 @@ SPECIALIZED void visit_slots(Worker *worker, WorkStack *stack, Object *object, c
 }
 
 // Copying.
-
-SPECIALIZED void copy_object(Object *copy, const Object *object, size_t size) {
-    // The last bytes of a region may be the last of the heap.
-    if (UNLIKELY(size > LARGEST_STEPPED_COPY || (uintptr_t)object % REGION_SIZE > REGION_SIZE - LARGEST_STEPPED_COPY)) {
-        memcpy(copy, object, size);
-        return;
-    }
-    size_t offset = 0;
-    do {
-        memcpy((uint8_t *)copy + offset, (const uint8_t *)object + offset, COPY_STEP);
-        __asm__("" : "+r"(offset)); // keeps the compiler from turning the loop back into a call
-    } while ((offset += COPY_STEP) < size);
-}
 
 // The header is replaced before the copy is made: no other worker reads the copy, and the atomic operation then does
 // not wait for its stores.

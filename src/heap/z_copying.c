@@ -79,7 +79,7 @@ static size_t region_with_room(Generation generation, Fate fate, size_t size) {
 
 // At least `size` bytes, and up to `wanted`.
 static Claim carve(Generation generation, Fate fate, size_t size, size_t wanted) {
-    size = align_up(size + Z_COPY_STEP, MARK_BLOCK_SIZE);
+    size = align_up(size + COPY_STEP, MARK_BLOCK_SIZE);
     mutex_lock(&regions.lock);
     size_t index = region_with_room(generation, fate, size);
     Claim claim = {0};

@@ -9,10 +9,9 @@
 #pragma once
 
 #include "heap/marks.h"
+#include "heap/moving.h"
 #include "heap/tracing.h"
 #include <string.h>
-
-enum { Z_COPY_STEP = 32, Z_LARGEST_STEPPED_COPY = 256 };
 
 typedef enum Generation { GENERATION_YOUNG, GENERATION_OLD, GENERATION_COUNT } Generation;
 
@@ -108,20 +107,6 @@ static inline Object *z_forwardee(Object *object, uint64_t header) {
     return header & HEADER_SELF_FORWARDED ? object : (Object *)(header - HEADER_FORWARDED);
 }
 
-// A buffer has a step to spare, and the last bytes of a region may be the last of the heap.
-SPECIALIZED void z_copy_bytes(Object *copy, const Object *object, size_t size) {
-    if (UNLIKELY(size > Z_LARGEST_STEPPED_COPY ||
-                 (uintptr_t)object % REGION_SIZE > REGION_SIZE - Z_LARGEST_STEPPED_COPY)) {
-        memcpy(copy, object, size);
-        return;
-    }
-    size_t offset = 0;
-    do {
-        memcpy((uint8_t *)copy + offset, (const uint8_t *)object + offset, Z_COPY_STEP);
-        __asm__("" : "+r"(offset)); // keeps the compiler from turning the loop back into a call
-    } while ((offset += Z_COPY_STEP) < size);
-}
-
 // Where a condemned object lives from now on. `*must_scan` is set for exactly one caller.
 SPECIALIZED Object *z_relocate(Copier *copier, Object *object, unsigned tenuring_threshold, bool *must_scan) {
     uint64_t header = atomic_load_explicit(&object->header, memory_order_acquire);
@@ -136,14 +121,14 @@ SPECIALIZED Object *z_relocate(Copier *copier, Object *object, unsigned tenuring
     if (UNLIKELY(atomic_load_explicit(&z_heap.young_has_no_room, memory_order_relaxed)) && fate == FATE_YOUNG_MOVES)
         return z_fail_to_copy(object, header, size, must_scan);
     CopyBuffer *buffer = &copier->buffers[generation];
-    if (LIKELY((ptrdiff_t)(size + Z_COPY_STEP) <= buffer->end - buffer->top)) {
+    if (LIKELY((ptrdiff_t)(size + COPY_STEP) <= buffer->end - buffer->top)) {
         copy = (Object *)buffer->top;
         buffer->top += size;
     } else if (!(copy = z_allocate_copy(buffer, generation, fate, size))) {
         return z_fail_to_copy(object, header, size, must_scan);
     }
     __builtin_prefetch((uint8_t *)copy + 8 * CACHE_LINE_SIZE, 1);
-    z_copy_bytes(copy, object, size);
+    copy_object(copy, object, size);
     atomic_store_explicit(&copy->header, header + (generation == GENERATION_YOUNG ? 1 << HEADER_AGE_SHIFT : 0),
                           memory_order_relaxed);
     if (UNLIKELY(!atomic_compare_exchange_strong(&object->header, &header, (uintptr_t)copy + HEADER_FORWARDED))) {
