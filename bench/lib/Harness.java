@@ -32,7 +32,8 @@ final class Harness {
         return means[WINDOWS / 2];
     }
 
-    private static double window(Iteration iteration, long checksum, long nanos) throws Exception {
+    /** Repeats an iteration for at least `nanos`, and gives its mean time in milliseconds. */
+    static double window(Iteration iteration, long checksum, long nanos) throws Exception {
         long start = System.nanoTime();
         long elapsed;
         int count = 0;

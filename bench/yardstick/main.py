@@ -30,14 +30,16 @@ def _parse() -> tuple[argparse.Namespace, list[Workload]]:
     add("--flags", type=shlex.split, default=[], help="VM flags for the JDK under test")
     add("--peer-flags", type=shlex.split, default=[], help="VM flags for the reference")
     add("--collector", choices=("Serial", "Parallel", "G1", "Z"), help="run both sides with -XX:+Use...GC")
+    add("--cases", metavar="REGEX", help="in `interfaces`, only the cases whose name holds a match")
     add("--timeout", type=int, default=300, metavar="SECONDS", help="limit on one run; default: 300")
     add("--json", type=argparse.FileType("w"), metavar="FILE", help="also write all figures here")
     add("--packages", action="store_true", help="print the Debian packages that the suite needs")
     words = iter(sys.argv[1:])  # joining with "=" lets a value start with a dash
     joined = [f"{word}={next(words, '')}" if word in ("--flags", "--peer-flags") else word for word in words]
     options = parser.parse_intermixed_args(joined)
-    for flags in (options.flags, options.peer_flags) if options.collector else ():
-        flags.append(f"-XX:+Use{options.collector}GC")
+    for flags in (options.flags, options.peer_flags):
+        flags += [f"-XX:+Use{options.collector}GC"] if options.collector else []
+        flags += [f"-Dcases={options.cases}"] if options.cases else []
     try:
         workloads = suite.load(options.suite)
     except ValueError as error:
@@ -104,6 +106,8 @@ def main() -> int:
     for group in dict.fromkeys(workload.group for workload in workloads):
         began = time.monotonic()
         rows = [row for workload in workloads if workload.group == group for row in _measure(workload, settings)]
+        if not rows:
+            continue
         summaries = {column: report.summarise(rows, column) for column in settings.groups[group].columns}
         print(f"\n{report.table(group, settings.groups[group], rows, summaries)}\n", flush=True)
         ok &= not any(row.failures for row in rows)

@@ -49,8 +49,10 @@ def rows_of(workload: str, group: Group, sides: dict[str, Side], note: str) -> l
     def row(name: str, measure: str) -> Row:
         return Row(name, measure, ratios(measure), ratios("cpu_ms"), ratios("rss_mb"), note, failures, medians, samples)
 
-    measures = [measure for measure in medians.get("default", {}) if measure not in USAGE] or ["wall_ms"]
-    return [row(workload if len(measures) == 1 else f"{workload}:{m}", m) for m in measures]
+    measures = [measure for measure in medians.get("default", {}) if measure not in USAGE]
+    if group.cases and "default" in medians:
+        return [row(f"{workload}:{measure.removesuffix('_ns')}", measure) for measure in measures]
+    return [row(workload if len(measures) < 2 else f"{workload}:{m}", m) for m in measures or ["wall_ms"]]
 
 
 def summarise(rows: list[Row], column: str) -> Summary:
@@ -90,7 +92,8 @@ def table(title: str, group: Group, rows: list[Row], summaries: dict[str, Summar
     for row in rows:
         figures = [_figure(row.medians.get(side, {}).get(row.measure)) for side in sides]
         ratios = [_ratio(row.speedup[column]) for column in summaries]
-        cells.append([row.name, row.measure, *figures, *ratios, *(by_side(row, usage) for usage in usages), row.note])
+        measure = "ns" if group.cases else row.measure
+        cells.append([row.name, measure, *figures, *ratios, *(by_side(row, usage) for usage in usages), row.note])
     for key in ("geomean", "worst", "worst_row", "cpu_geomean", "rss_geomean"):
         ratios = [_ratio(getattr(summary, key)) for summary in summaries.values()]
         cells.append([key.replace("_", " "), *[""] * (len(sides) + 1), *ratios, *[""] * (len(usages) + 1)])

@@ -12,6 +12,7 @@ JARS = Path("/usr/share/java")
 class Group:
     runs: int
     whole_process: bool  # timed from outside, with and without a cache; otherwise the program reports its own figures
+    cases: bool = False  # each program times many named cases, of which `--cases` may leave none
     warm_too: bool = False  # it also sets our side with a warm cache against our side without
 
     @property
@@ -32,7 +33,7 @@ GROUPS = {
     "languages": Group(runs=3, whole_process=False),
     "servers": Group(runs=3, whole_process=False),
     "compiler": Group(runs=3, whole_process=False),
-    "calls": Group(runs=3, whole_process=False),
+    "interfaces": Group(runs=3, whole_process=False, cases=True),
     "gc": Group(runs=3, whole_process=False),
 }
 

@@ -1,0 +1,45 @@
+import java.util.Arrays;
+import java.util.regex.Pattern;
+
+/** Times many short cases in one process. -Dcases=REGEX keeps those whose name holds a match. */
+final class Cases {
+    private static final Pattern CHOSEN = Pattern.compile(System.getProperty("cases", ""));
+    private static final long WINDOW_NANOS = 50_000_000L;
+    private static final long LEAST_NANOS = Long.getLong("cases.millis", 600) * 1_000_000L;
+    private static final long MOST_NANOS = 4 * LEAST_NANOS;
+    private static final int WINDOWS = 5;
+    private static final double STILL_WARMING = 0.95;
+
+    /** Whether any of the cases will run, so that a costly set-up can be left out. */
+    static boolean chosen(String... names) { return Arrays.stream(names).anyMatch(CHOSEN.asPredicate()); }
+
+    /**
+     * Reports the nanoseconds for each of the operations that one iteration makes: the median of the last five windows.
+     * A case runs on past the least time while those are faster than the five before, as a compiler is then at work.
+     */
+    static void time(String name, int operations, Harness.Iteration iteration) throws Exception {
+        if (!chosen(name)) return;
+        long checksum = iteration.run(), start = System.nanoTime(), elapsed;
+        double[] means = new double[(int)(MOST_NANOS / WINDOW_NANOS) + WINDOWS];
+        int count = 0;
+        do {
+            means[count++] = Harness.window(iteration, checksum, WINDOW_NANOS);
+            elapsed = System.nanoTime() - start;
+        } while (count < WINDOWS || elapsed < LEAST_NANOS || (elapsed < MOST_NANOS && warming(means, count)));
+        System.out.print(name + " ");
+        Harness.checksum(checksum);
+        Harness.metric(name + "_ns", median(means, count) * 1e6 / operations);
+    }
+
+    private static boolean warming(double[] means, int count) {
+        return count >= 2 * WINDOWS && median(means, count) < STILL_WARMING * median(means, count - WINDOWS);
+    }
+
+    private static double median(double[] means, int end) {
+        double[] last = Arrays.copyOfRange(means, end - WINDOWS, end);
+        Arrays.sort(last);
+        return last[WINDOWS / 2];
+    }
+
+    private Cases() {}
+}
