@@ -1,6 +1,7 @@
 # A thin front for CMake and Ninja. Each target first installs what it needs (tools/setup).
 #
 #   MODE=debug       build in build-debug/, with assertions and verifiers
+#   MODE=sanitize    build the unit tests and the fuzzers in build-sanitize/, with clang, ASan and UBSan
 #   BROMO_JDK=DIR    the JDK 25 whose class library and launchers to use
 #   BASE_LAYER=no    do not train the base layer of the warm-start cache; MODE=debug implies it
 #   PREFIX=DIR       where `make install` puts Bromo; DESTDIR stages it
@@ -9,25 +10,32 @@
 MODE ?= release
 BUILD_release := build
 BUILD_debug := build-debug
-BUILD := $(or $(BUILD_$(MODE)),$(error MODE must be release or debug, not '$(MODE)'))
+BUILD_sanitize := build-sanitize
+BUILD := $(or $(BUILD_$(MODE)),$(error MODE must be release, debug or sanitize, not '$(MODE)'))
 NINJA := ninja -C $(BUILD) -j $(shell nproc)
 BASE_LAYER ?= $(if $(filter debug,$(MODE)),no,yes)
 TARGETS := all $(if $(filter no,$(BASE_LAYER)),,base_layer)
+# The VM owns its signals and its stacks, so the sanitizers run on its parts, not on the whole.
+ifeq ($(MODE),sanitize)
+TARGETS := unit_tests fuzz_tests
+SETUP_MODE := test sanitize
+COMPILER := -DCMAKE_C_COMPILER="$$(tools/setup clang)"
+endif
 PREFIX ?= /usr/local
 EXAMPLE ?= examples/Primes.java
 
 export BROMO_JDK
-.PHONY: all configure objects install uninstall package run test test-javac test-ecosystem unit bench lint format clean
+.PHONY: all configure objects install uninstall package run test test-javac test-ecosystem unit fuzz bench lint format clean
 .NOTPARALLEL:
 
 all: configure
 	@$(NINJA) $(TARGETS)
 
 configure:
-	@tools/setup build $(SETUP)
+	@tools/setup build $(SETUP) $(SETUP_MODE)
 	@jdk=$$(tools/setup jdk) && { \
 	    { [ -f $(BUILD)/build.ninja ] && grep -qsxF "BROMO_JDK:PATH=$$jdk" $(BUILD)/CMakeCache.txt; } || \
-	    cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DBROMO_JDK:PATH="$$jdk" -DBROMO_MODE=$(MODE); }
+	    cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DBROMO_JDK:PATH="$$jdk" -DBROMO_MODE=$(MODE) $(COMPILER); }
 
 # Compiles every source without linking, and goes on past errors.
 objects: configure
@@ -54,6 +62,7 @@ run: all
 test: SETUP := test pack
 test: configure
 	@$(NINJA) $(TARGETS) unit_tests
+	@$(MAKE) -s MODE=sanitize TARGETS=fuzz_tests
 	@tests/run --jdk $(BUILD)/jdk $(ARGS)
 
 test-javac: SETUP := test
@@ -71,6 +80,13 @@ unit: configure
 	@$(NINJA) $(or $(ARGS:%=unit_%),unit_tests)
 	@ctest --test-dir $(BUILD) --output-on-failure $(if $(ARGS),-R '^($(subst $() ,|,$(ARGS)))$$')
 
+# `make fuzz ARGS='NAME SECONDS'` runs tests/fuzz/NAME.c; libFuzzer's options may follow.
+fuzz: SETUP := test
+fuzz: configure
+	@$(NINJA) all
+	@$(MAKE) -s MODE=sanitize TARGETS=fuzz_$(or $(firstword $(ARGS)),tests)
+	@tests/fuzz/run $(ARGS)
+
 # `make bench ARGS='peak --runs 1'` measures one group; `bench/run --help` has the rest.
 bench: SETUP := bench
 bench: all
@@ -85,4 +101,4 @@ format: configure
 	@tools/lint $(BUILD) fix
 
 clean:
-	rm -rf $(BUILD_release) $(BUILD_debug)
+	rm -rf $(BUILD_release) $(BUILD_debug) $(BUILD_sanitize)

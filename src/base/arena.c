@@ -12,15 +12,22 @@ typedef struct ArenaChunk {
 // Chunks double in size, and stay below the size at which malloc maps and unmaps each block.
 enum { FIRST_CHUNK_SIZE = 2 * KILOBYTE, LARGEST_CHUNK_SIZE = 64 * KILOBYTE };
 
+// Under AddressSanitizer each block is a chunk of its exact size, so that an overflow into the next one is seen.
+#ifdef BROMO_SANITIZE
+enum { EVERY_BLOCK_ALONE = true };
+#else
+enum { EVERY_BLOCK_ALONE = false };
+#endif
+
 void *arena_allocate_slowly(Arena *arena, size_t size) {
     size_t step = arena->chunks ? MINIMUM(2 * arena->chunks->step, LARGEST_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
     // A large block gets a chunk to itself, and what is left of the current chunk stays in use.
-    bool alone = size > step / 4;
+    bool alone = EVERY_BLOCK_ALONE || size > step / 4;
     ArenaChunk *chunk = memory_allocate(arena->category, sizeof(ArenaChunk) + (alone ? size : step));
     *chunk = (ArenaChunk){arena->chunks, step};
     arena->chunks = chunk;
     if (!alone) {
-        arena->top = chunk->bytes + size;
+        arena->top = chunk->bytes + align_up(size, ARENA_ALIGNMENT);
         arena->end = chunk->bytes + step;
     }
     return chunk->bytes;

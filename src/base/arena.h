@@ -17,10 +17,10 @@ void *arena_allocate_slowly(Arena *arena, size_t size);
 
 // Never null, even for size 0.
 static inline void *arena_allocate_uninitialized(Arena *arena, size_t size) {
-    size = align_up(size, ARENA_ALIGNMENT);
-    if (UNLIKELY(size >= (size_t)(arena->end - arena->top))) return arena_allocate_slowly(arena, size);
-    arena->top += size;
-    return arena->top - size;
+    size_t padded = align_up(size, ARENA_ALIGNMENT);
+    if (UNLIKELY(padded >= (size_t)(arena->end - arena->top))) return arena_allocate_slowly(arena, size);
+    arena->top += padded;
+    return arena->top - padded;
 }
 
 // Zeroed.

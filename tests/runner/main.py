@@ -18,6 +18,7 @@ from . import (
     agents,
     collectors,
     ecosystem,
+    fuzz,
     generated,
     installed,
     javac,
@@ -72,6 +73,7 @@ def _choose(names: list[str], modes: list[str], batches: int) -> list[tuple[Test
     """The runs to make, mode by mode. A test asked for by name runs in the modes asked for, even one it skips."""
     tests = [*javac.tests(), *units.tests(), *programs.tests(), *native.tests(), *generated.tests(batches)]
     tests += [
+        *fuzz.tests(),
         *launch.scenario,
         *installed.scenario,
         *collectors.scenario,

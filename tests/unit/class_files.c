@@ -1,4 +1,5 @@
 // The parser on damaged files, and the analyses on small methods whose answers are known.
+// folders: base os store classfile
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
