@@ -22,20 +22,11 @@ static inline void bit_set_add(BitSet set, size_t bit) {
     ASSERT(bit < set.size);
     set.words[bit / 64] |= UINT64_C(1) << (bit % 64);
 }
-static inline void bit_set_remove(BitSet set, size_t bit) {
-    ASSERT(bit < set.size);
-    set.words[bit / 64] &= ~(UINT64_C(1) << (bit % 64));
-}
 
 void bit_set_clear(BitSet set);
-void bit_set_fill(BitSet set);
-void bit_set_copy(BitSet target, BitSet source);
-// These three say whether `target` changed.
+// These two say whether `target` changed.
 bool bit_set_union(BitSet target, BitSet source);
-bool bit_set_intersect(BitSet target, BitSet source);
 bool bit_set_subtract(BitSet target, BitSet source);
-bool bit_set_equals(BitSet a, BitSet b);
-uint32_t bit_set_count(BitSet set);
 uint32_t bit_set_next(BitSet set, size_t from); // the first member at or after `from`, or set.size
 
 #define BIT_SET_FOR_EACH(bit, set) \

@@ -60,7 +60,7 @@ void utf8_decode_latin1(const void *bytes, size_t length, uint8_t *characters) {
         characters[count++] = (uint8_t)utf8_next(&cursor, end);
 }
 
-char *utf8_encode_unit(uint16_t unit, char *output) {
+static char *utf8_encode_unit(uint16_t unit, char *output) {
     switch (utf8_unit_length(unit)) {
     case 1: *output++ = (char)unit; return output;
     case 2: *output++ = (char)(0xc0 | unit >> 6); break;

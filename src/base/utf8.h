@@ -15,7 +15,6 @@ void utf8_decode_latin1(const void *bytes, size_t length, uint8_t *characters);
 
 // The encoders return the end of what they wrote, and add no NUL.
 static inline unsigned utf8_unit_length(uint16_t unit) { return unit && unit < 0x80 ? 1 : unit < 0x800 ? 2 : 3; }
-char *utf8_encode_unit(uint16_t unit, char *output);
 size_t utf8_length_of_utf16(const uint16_t *units, size_t count);
 size_t utf8_length_of_latin1(const uint8_t *characters, size_t count);
 char *utf8_encode_utf16(const uint16_t *units, size_t count, char *output);

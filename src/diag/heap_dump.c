@@ -429,7 +429,7 @@ bool heap_dump(Thread *thread, const char *path, bool overwrites, int gzip_level
         text_format(report, "Unable to create %s: %s\n", path, strerror(errno));
         return false;
     }
-    world_stop(thread);
+    world_stop(thread, "HeapDumper");
     heap_make_walkable("Heap Dump Initiated GC");
     write_dump(file);
     int64_t size = dump_file_close(file);
@@ -446,7 +446,7 @@ bool heap_dump(Thread *thread, const char *path, bool overwrites, int gzip_level
 
 void heap_dump_for_out_of_memory(Thread *thread, const char *message) {
     static bool has_dumped;
-    world_stop(thread);
+    world_stop(thread, "HeapDumper");
     if (!has_dumped) {
         has_dumped = true;
         SCOPED_TEXT(path);

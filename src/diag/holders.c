@@ -381,7 +381,7 @@ static void end_search(void) {
 
 Holders holders_find(Thread *thread) {
     Holders holders = {0};
-    world_stop(thread);
+    world_stop(thread, "FindHolders");
     if (run_search()) {
         release_marks();
         for (Held held = 0; held < HELD_STACKS; held++) path_tree_summarize(search.tree, held, &holders.of[held]);

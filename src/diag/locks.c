@@ -1,6 +1,8 @@
 #include "diag/locks.h"
 
+#include "code/site.h"
 #include "model/method_body.h"
+#include "runtime/frame_access.h"
 #include "runtime/java_thread.h"
 #include "runtime/known_fields.h"
 #include "runtime/monitor.h"
@@ -50,19 +52,42 @@ static Thread *blocking_thread(const Thread *subject, const HashTable *owners, b
     return is_stuck ? java_thread_vm_thread(awaited_thread(subject, owners)) : NULL;
 }
 
-// The references of a frozen frame are stale.
-bool activation_holds_lock(const Activation *activation, const Object *object) {
+static bool may_hold_locks(const Activation *activation) {
     const Method *method = activation->method;
-    if (!frame_is_lower(&activation->frame) || activation->chunk) return false;
-    const LowerFrame *frame = frame_as_lower(&activation->frame);
-    if (method->access & ACC_SYNCHRONIZED && frame->locked == object) return true;
-    if (method->flags & METHOD_BUILTIN) return false;
-    MethodBody body = method_body(method);
-    for (unsigned position = 0; position < body.handler_count; position++) {
-        int local = body_locked_local(&body, position, activation->bci);
-        if (local >= 0 && frame->slots[local].as_object == object) return true;
-    }
+    if (method->access & ACC_SYNCHRONIZED) return true;
+    MethodBody body = method->flags & METHOD_BUILTIN ? (MethodBody){0} : method_body(method);
+    for (unsigned position = 0; position < body.handler_count; position++)
+        if (body_locked_local(&body, position, activation->bci) >= 0) return true;
     return false;
+}
+
+// A frame that is being deoptimised at a trap has no stack map, so its references may be stale.
+static bool is_readable(const Activation *activation) {
+    return !activation->position || site_find(activation->frame.code, activation->frame.pc)->kind != SITE_TRAP;
+}
+
+void activation_visit_locks(const Activation *activation, void (*visit)(Handle object, void *context), void *context) {
+    if (!may_hold_locks(activation) || !is_readable(activation)) return;
+    SCOPED_FRAME_VALUES(values);
+    frame_values_read(thread_current(), NULL, activation, &values);
+    frame_values_visit_locks(&values, visit, context);
+}
+
+typedef struct LockSearch {
+    const Object *object;
+    bool is_found;
+} LockSearch;
+
+static void compare_lock(Handle object, void *context) {
+    LockSearch *search = context;
+    search->is_found |= *object == search->object;
+}
+
+bool activation_holds_lock(const Activation *activation, const Object *object) {
+    HANDLE_SCOPE(thread_current());
+    LockSearch search = {.object = object};
+    activation_visit_locks(activation, compare_lock, &search);
+    return search.is_found;
 }
 
 void deadlocks_visit(bool monitors_only, DeadlockVisitor *visit, void *context) {

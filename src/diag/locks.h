@@ -10,7 +10,9 @@ Object *platform_thread_of(const Thread *thread);
 HashTable monitor_owners(void); // from each locked object to its Thread; the caller frees it
 // Null unless the object is a lock of java.util.concurrent that some thread holds.
 Object *synchronizer_owner(const Object *object);
-bool activation_holds_lock(const Activation *activation, const Object *object); // optimised frames do not say
+// What it has locked, the latest first, in handles of the caller's scope. That includes a monitor which it waits on.
+void activation_visit_locks(const Activation *activation, void (*visit)(Handle object, void *context), void *context);
+bool activation_holds_lock(const Activation *activation, const Object *object);
 
 Object *awaited_object(const Thread *subject);
 // The java.lang.Thread that holds what the subject waits for, or null.

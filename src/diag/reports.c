@@ -52,7 +52,7 @@ void report_class_histogram(Thread *thread, Text *text) {
     Tallies tallies = {0};
     text_append(text, " num     #instances         #bytes  class name (module)\n"
                       "-------------------------------------------------------\n");
-    world_stop(thread);
+    world_stop(thread, "GC_HeapInspection");
     heap_for_each_object(tally_object, &tallies);
     finish_tallies(&tallies);
     VECTOR_FOR_EACH (row, &tallies.rows) {
@@ -80,7 +80,7 @@ static Tallies tally_loaders(void) {
 
 void report_class_loaders(Thread *thread, Text *text) {
     text_format(text, "%-18s  %-18s  %7s  %10s  %s\n", "ClassLoader", "Parent", "Classes", "ChunkSz", "Type");
-    world_stop(thread);
+    world_stop(thread, "ClassLoaderStatsOperation");
     Tallies tallies = tally_loaders();
     VECTOR_FOR_EACH (row, &tallies.rows) {
         const Loader *loader = row->subject;
@@ -117,7 +117,7 @@ void report_heap(UNUSED Thread *thread, Text *text) {
 }
 
 void report_metaspace(Thread *thread, Text *text) {
-    world_stop(thread);
+    world_stop(thread, "PrintMetadata");
     Tallies tallies = tally_loaders();
     world_resume(thread);
     text_format(text, "Total Usage - %u loaders, %zu classes:\n", tallies.rows.count, tallies.total.count);
@@ -135,7 +135,7 @@ static void tally_code(Code *code, void *context) {
 
 void report_code_cache(Thread *thread, Text *text) {
     Tally kinds[] = {{.subject = "stubs and interpreter"}, {.subject = "baseline"}, {.subject = "optimised"}};
-    world_stop(thread);
+    world_stop(thread, "PrintCodeCache");
     code_for_each(tally_code, kinds);
     Usage usage = statistics_measure(POOL_CODE);
     world_resume(thread);

@@ -151,7 +151,7 @@ void thread_dump(Thread *thread, bool lists_synchronizers, Text *text) {
                 vm_identity.mode);
     ObjectVector synchronizers = {.category = MEMORY_THREADS};
     DeadlockReport deadlocks = {.text = text};
-    world_stop(thread);
+    world_stop(thread, "PrintThreads");
     if (lists_synchronizers) heap_for_each_object(collect_synchronizer, &synchronizers);
     FOR_EACH_THREAD (each) describe_thread(text, each, lists_synchronizers ? &synchronizers : NULL);
     deadlocks_visit(false, describe_deadlocked, &deadlocks);

@@ -82,9 +82,6 @@ static inline void reference_store(Object *holder, size_t offset, Object *value)
     barrier_after_store(slot);
 }
 
-static inline Object *reference_load_volatile(const Object *holder, size_t offset) {
-    return reference_load(holder, offset);
-}
 static inline void reference_store_volatile(Object *holder, size_t offset, Object *value) {
     reference_store(holder, offset, value);
     atomic_thread_fence(memory_order_seq_cst);

@@ -4,7 +4,7 @@
 #include "os/mapping.h"
 #include <stdlib.h>
 
-enum { CARDS_PER_REGION = REGION_SIZE / CARD_SIZE, LIVE_STEPS = 16 };
+enum { LIVE_STEPS = 16 };
 
 typedef struct Candidate {
     uint32_t region;

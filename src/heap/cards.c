@@ -14,7 +14,7 @@ uint16_t *card_object_starts;
 #define LARGEST_LOW_TABLE (256 * MEGABYTE)
 
 void cards_initialize(void) {
-    size_t count = regions.count * (REGION_SIZE / CARD_SIZE);
+    size_t count = regions.count * CARDS_PER_REGION;
     uint8_t *cards =
         count <= LARGEST_LOW_TABLE ? os_reserve_low(align_up(count, OS_PAGE_SIZE), ACCESS_READ_WRITE) : NULL;
     if (!cards) cards = side_table_reserve(count);

@@ -5,7 +5,7 @@
 #include "heap/mutator.h"
 #include "heap/regions.h"
 
-enum { CARD_SIZE = 1 << CARD_SHIFT, CARD_CLEAN = 0 };
+enum { CARD_SIZE = 1 << CARD_SHIFT, CARDS_PER_REGION = REGION_SIZE / CARD_SIZE, CARD_CLEAN = 0 };
 
 extern uint16_t *card_object_starts; // by card from the base of the heap: words from the start of the region
 

@@ -22,7 +22,7 @@
 // copies.
 enum { QUEUE_SIZE = 4, DESTINATION_PREFETCH_DISTANCE = 8 * CACHE_LINE_SIZE };
 
-enum { MOST_RUNS = REGION_SIZE / CARD_SIZE / 2, RUNS_AHEAD = 4, REFINED_RUNS = 2048 };
+enum { MOST_RUNS = CARDS_PER_REGION / 2, RUNS_AHEAD = 4, REFINED_RUNS = 2048 };
 enum { REGIONS_PER_CLAIM = 4, LEAST_SHARED_STACK = 4 };
 
 typedef struct Destination {
@@ -103,18 +103,11 @@ SPECIALIZED Object *make_room(Destination *destination, RegionState state, size_
 
 // Headers.
 
-static unsigned age_of(uint64_t header) { return header >> HEADER_AGE_SHIFT & HEADER_AGE_MASK; }
 static uint64_t aged(uint64_t header) {
     return age_of(header) < HEADER_AGE_MASK ? header + (1 << HEADER_AGE_SHIFT) : header;
 }
 static void set_header(Object *object, uint64_t header) {
     atomic_store_explicit(&object->header, header, memory_order_relaxed);
-}
-
-// Null if the collection has not reached it.
-SPECIALIZED Object *forwardee(Object *object, uint64_t header) {
-    if ((header & (HEADER_SELF_FORWARDED | HEADER_LOCK_MASK)) < HEADER_FORWARDED) return NULL;
-    return header & HEADER_SELF_FORWARDED ? object : (Object *)(header - HEADER_FORWARDED);
 }
 
 static __attribute__((noinline)) Object *leave_in_place(Worker *worker, Object *object, uint64_t header) {

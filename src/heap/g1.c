@@ -291,7 +291,7 @@ static bool collect_young_for(size_t size) {
 static void collect_fully_for_room(FullCollection collection) { collect_fully(collection, "G1 Compaction Pause"); }
 
 static Claim claim(size_t size, size_t wanted) {
-    return generations_claim(size, wanted, collect_young_for, collect_fully_for_room);
+    return generations_claim("G1CollectForAllocation", size, wanted, collect_young_for, collect_fully_for_room);
 }
 
 static void collect_young_or_fully(const char *cause, Start start) {
@@ -312,9 +312,9 @@ static void rest(uint32_t seen, int64_t deadline) {
 
 // Runs a pause unless another has come first, after which the cycle may need something else.
 static bool has_paused_since(void *count) { return heap_collection_count() != *(uint64_t *)count; }
-static bool stop_world_if_unchanged(void) {
+static bool stop_world_if_unchanged(const char *operation) {
     uint64_t count = heap_collection_count();
-    return heap_hooks.stop_world(has_paused_since, &count);
+    return heap_hooks.stop_world(operation, has_paused_since, &count);
 }
 
 static void cause_pause_after(int64_t patience, uint32_t seen) {
@@ -322,7 +322,7 @@ static void cause_pause_after(int64_t patience, uint32_t seen) {
         generations_last_pause_end() + (is_demanded() || cycle.gives_all_back ? patience / 10 : patience);
     if (os_monotonic_nanoseconds() < deadline) {
         rest(seen, deadline);
-    } else if (stop_world_if_unchanged()) {
+    } else if (stop_world_if_unchanged(phase == PHASE_MARKING ? "G1PauseRemark" : "G1CollectForAllocation")) {
         collect_young_or_fully("G1 Evacuation Pause", START_IF_DUE);
         heap_hooks.resume_world();
     }
@@ -349,7 +349,7 @@ static void await_cycle(uint32_t seen) {
     }
     if (now < deadline) {
         rest(seen, deadline);
-    } else if (stop_world_if_unchanged()) {
+    } else if (stop_world_if_unchanged("G1TryInitiateConcMark")) {
         program_is_idle = false;
         collect_young_or_fully("G1 Periodic Collection", START_WITH_ALL_OLD);
         cycle.gives_all_back = true;
@@ -379,7 +379,7 @@ static void *run_thread(UNUSED void *argument) {
             if (work_concurrently(limit)) cause_pause_after(REMARK_PATIENCE, seen);
             break;
         case PHASE_SCRUBBING:
-            if (!work_concurrently(limit) || !stop_world_if_unchanged()) break;
+            if (!work_concurrently(limit) || !stop_world_if_unchanged("G1PauseCleanup")) break;
             clean_up();
             heap_hooks.resume_world();
             break;
@@ -399,7 +399,7 @@ static void notice_idleness(void) {
 
 // A cycle that is under way may have marked what has died since, so it only hurries, and another follows.
 static uint32_t demand_marking(const char *cause) {
-    heap_hooks.stop_world(NULL, NULL);
+    heap_hooks.stop_world("G1TryInitiateConcMark", NULL, NULL);
     uint32_t number = ++demands_made;
     demand_cause = cause;
     wake_thread();
@@ -428,14 +428,14 @@ static void collect_on_demand(Demand demand, const char *cause) {
         await_whole_marking(cause);
         return;
     }
-    heap_hooks.stop_world(NULL, NULL);
+    heap_hooks.stop_world("G1CollectFull", NULL, NULL);
     collect_fully(full_collection_for(demand), cause);
     heap_hooks.resume_world();
 }
 
 static void stress(void) {
     static uint64_t count;
-    heap_hooks.stop_world(NULL, NULL);
+    heap_hooks.stop_world("Stress", NULL, NULL);
     if (++count % STRESS_FULL_PERIOD == 0)
         collect_fully(count / STRESS_FULL_PERIOD % 2 ? FULL_ORDINARY : FULL_ON_REQUEST, "Stress");
     else

@@ -155,10 +155,10 @@ static bool grant(Request *request, bool may_overdraw) {
 // Another thread may have collected while this one waited for its turn.
 static bool grant_without_collecting(void *request) { return grant(request, false); }
 
-Claim generations_claim(size_t size, size_t wanted, bool (*collect_young)(size_t size),
+Claim generations_claim(const char *operation, size_t size, size_t wanted, bool (*collect_young)(size_t size),
                         void (*collect_fully)(FullCollection collection)) {
     Request request = {.size = size, .wanted = wanted};
-    if (!heap_hooks.stop_world(grant_without_collecting, &request)) return request.claim;
+    if (!heap_hooks.stop_world(operation, grant_without_collecting, &request)) return request.claim;
     is_out_of_room = true;
     if (!sizing_wants_full() && collect_young(size)) grant(&request, true);
     is_out_of_room = false;

@@ -31,8 +31,8 @@ EvacuationResult generations_evacuate(const Pause *pause, EvacuationPlan plan, s
 void generations_collect_fully(FullCollection collection, const char *cause);
 
 // Gives the claim that it can after each of: `collect_young`, unless sizing wants more, and two of `collect_fully`.
-// It stops the world itself. `collect_young` is false if it found no room for all that lives.
-Claim generations_claim(size_t size, size_t wanted, bool (*collect_young)(size_t size),
+// It stops the world for `operation`. `collect_young` is false if it found no room for all that lives.
+Claim generations_claim(const char *operation, size_t size, size_t wanted, bool (*collect_young)(size_t size),
                         void (*collect_fully)(FullCollection collection));
 
 // Only old regions can be walked, and a full collection leaves no others.

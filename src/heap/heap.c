@@ -11,6 +11,7 @@
 #include "heap/sizing.h"
 #include "os/clock.h"
 #include "os/limits.h"
+#include "os/os_thread.h"
 
 HeapHooks heap_hooks;
 const CollectorPolicy *collector;
@@ -155,7 +156,7 @@ void heap_make_walkable(const char *cause) { collector->make_walkable(cause); }
 void heap_walk(void (*visit)(Object *object, void *context), void *context) { collector->walk(visit, context); }
 
 void heap_for_each_object(void (*visit)(Object *object, void *context), void *context) {
-    heap_hooks.stop_world(NULL, NULL);
+    heap_hooks.stop_world("GC_HeapInspection", NULL, NULL);
     heap_make_walkable("Heap Inspection Initiated GC");
     heap_walk(visit, context);
     heap_hooks.resume_world();
@@ -176,6 +177,5 @@ void collector_delay(void) {
     if (LIKELY(!flags.StressCollectorDelay)) return;
     uint32_t random = hash_combine((uint32_t)flags.StressSeed, ++calls);
     if (random >> 31) return;
-    _Atomic uint32_t unchanging = 0;
-    futex_wait(&unchanging, 0, os_monotonic_nanoseconds() + random % flags.StressCollectorDelay * 1000);
+    os_thread_sleep(random % flags.StressCollectorDelay * 1000);
 }

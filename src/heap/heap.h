@@ -17,7 +17,7 @@ typedef struct HeapHooks {
     // Returns when every other thread is safe. The caller may itself be stopped first, for another's turn.
     // `is_needless` may be null. It is asked when the caller's turn comes, and if it says so nothing stops and the
     // result is false.
-    bool (*stop_world)(bool (*is_needless)(void *context), void *context);
+    bool (*stop_world)(const char *operation, bool (*is_needless)(void *context), void *context);
     void (*resume_world)(void);
     // For a collector's own thread, which os_thread_start made. It becomes a running Thread of the VM, for good.
     // `*must_stop` is true while another thread waits for it to turn safe.

@@ -19,6 +19,3 @@ void block_table_clear(void *table) { os_discard(table, regions.extent * TABLE_B
 
 void marks_prepare(void) { mark_bits = block_table_prepare(mark_bits); }
 void marks_clear(void) { block_table_clear(mark_bits); }
-void marks_clear_region(size_t index) {
-    os_discard(&mark_bits[mark_block_of(region_start(index))], TABLE_BYTES_PER_REGION);
-}

@@ -34,7 +34,6 @@ static inline uint8_t *next_unmarked(uint8_t *address, uint8_t *limit) {
 
 void marks_prepare(void);
 void marks_clear(void);
-void marks_clear_region(size_t index); // and gives its page of the bitmap back
 
 // A side table with a word for each block, which is used for the length of one collection.
 void *block_table_prepare(void *table); // reserves it if `table` is null

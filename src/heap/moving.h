@@ -20,3 +20,11 @@ SPECIALIZED void copy_object(Object *copy, const Object *object, size_t size) {
         __asm__("" : "+r"(offset)); // keeps the compiler from turning the loop back into a call
     } while ((offset += COPY_STEP) < size);
 }
+
+// Where an object with this header lives now. Null if the collection has not reached it.
+SPECIALIZED Object *forwardee(Object *object, uint64_t header) {
+    if ((header & (HEADER_SELF_FORWARDED | HEADER_LOCK_MASK)) < HEADER_FORWARDED) return NULL;
+    return header & HEADER_SELF_FORWARDED ? object : (Object *)(header - HEADER_FORWARDED);
+}
+
+static inline unsigned age_of(uint64_t header) { return header >> HEADER_AGE_SHIFT & HEADER_AGE_MASK; }

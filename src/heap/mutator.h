@@ -24,11 +24,12 @@ typedef struct BarrierLayout {
 } BarrierLayout;
 extern BarrierLayout barrier_layout;
 
-// The barriers that such a collector switches on and off. heap/relocation.c and heap/old_cycle.c state what they keep.
+// The barriers that such a collector switches on and off. z_relocation.c and z_marking.c state what they keep.
 typedef enum Barrier {
     BARRIER_MOVING = 1,   // before a load: a slot that leads into a condemned region is healed
     BARRIER_MARKING = 2,  // before a store, what is overwritten is kept alive; so is a referent after its load
     BARRIER_CLEANING = 4, // after the load of a referent: one that the marking missed is null
+    BARRIER_REVIVING = 8, // with the last: finalizers may yet revive what was missed, so weak roots are not judged
 } Barrier;
 extern _Atomic uint8_t active_barriers;
 

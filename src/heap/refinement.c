@@ -26,7 +26,7 @@ static size_t count_dirty_cards(void) {
         if (!region_is_old(index)) continue;
         const uint8_t *cards = card_of(region_start(index));
         uint16_t sum = 0;
-        for (size_t i = 0; i < REGION_SIZE / CARD_SIZE; i++) sum += cards[i];
+        for (size_t i = 0; i < CARDS_PER_REGION; i++) sum += cards[i];
         count += sum / CARD_DIRTY;
     }
     return count;

@@ -94,8 +94,17 @@ static inline Object *load_through(Handle slot, Object *(*barrier)(Object *objec
     return live;
 }
 
-Object *root_load_weak(Handle slot) { return load_through(slot, barrier_after_weak_load); }
-Object *root_peek_weak(Handle slot) { return load_through(slot, barrier_after_peek); }
+Object *root_peek_weak(Handle slot) {
+    return barrier_is_active(BARRIER_REVIVING) ? __atomic_load_n(slot, __ATOMIC_ACQUIRE)
+                                               : load_through(slot, barrier_after_peek);
+}
+
+Object *root_load_weak(Handle slot) {
+    if (!barrier_is_active(BARRIER_REVIVING)) return load_through(slot, barrier_after_weak_load);
+    Object *object = root_peek_weak(slot);
+    barrier_log(object);
+    return object;
+}
 
 Handle root_allocate(RootSet *set, Object *object) {
     mutex_lock(&set->lock);

@@ -5,12 +5,12 @@
 
 #include "base/flags.h"
 #include "base/log.h"
+#include "heap/region_counts.h"
 #include "heap/regions.h"
 #include "os/clock.h"
 #include "os/limits.h"
 #include "os/mapping.h"
 
-#define MEGABYTES(count) ((count) * (MEGABYTE / REGION_SIZE))
 #define LARGEST_NARROW_HEAP (narrow_heap_end((size_t)flags.ObjectAlignmentInBytes) - NARROW_HEAP_START)
 #define SLOWEST_COPY_TIME 1.5 // nanoseconds for a byte; a pause that takes longer spends it on something else
 #define BUSY_COST 0.25        // with more of its time in pauses than this, a program gains little from short ones
@@ -52,8 +52,6 @@ static size_t marked, marked_before;    // the regions that the last two marking
 static double cycle_time = REGION_SIZE; // nanoseconds of marking and scrubbing for each region in use
 static int64_t mixing_time;
 
-static size_t clamp(size_t value, size_t least, size_t greatest) { return MINIMUM(MAXIMUM(value, least), greatest); }
-static size_t less(size_t size, size_t part) { return size - MINIMUM(size, part); }
 static size_t percentage_of_memory(double percentage) {
     return (size_t)MINIMUM((double)flags.MaxRAM * percentage / 100, 0x1p62);
 }
@@ -252,8 +250,7 @@ void sizing_after_full(Timing timing, size_t regions_before, bool was_requested)
                      regions.in_use * 100 > heap_regions() * (size_t)(100 - flags.GCHeapFreeLimit);
     if (!was_requested)
         futile_collections = is_futile && flags.UseParallelGC && flags.UseGCOverheadLimit ? futile_collections + 1 : 0;
-    plan_growth(regions.in_use, regions_before - MINIMUM(regions_before, live_after_full), timing.collecting, period,
-                was_requested);
+    plan_growth(regions.in_use, less(regions_before, live_after_full), timing.collecting, period, was_requested);
     survivor_bytes = 0;
     marked = regions.in_use;
 }
@@ -358,10 +355,10 @@ EvacuationPlan sizing_evacuation_plan(void) {
 }
 
 size_t sizing_eden(void) {
-    size_t free = heap_regions() - MINIMUM(in_use_after_collection, heap_regions());
+    size_t free = less(heap_regions(), in_use_after_collection);
     if (sizing_wants_full()) return MINIMUM(free, eden);
     // The next young collection needs room for what it copies, and a started region in each generation.
-    size_t affordable = (size_t)((double)(free - MINIMUM(free, 2)) / (1 + 1.25 * survival));
+    size_t affordable = (size_t)((double)less(free, 2) / (1 + 1.25 * survival));
     return clamp(affordable, 1, eden);
 }
 

@@ -23,11 +23,12 @@ static bool collect_young_for_room(UNUSED size_t size) { return collect_young(no
 static void collect_fully_for_room(FullCollection collection) { generations_collect_fully(collection, no_room); }
 
 static Claim claim(size_t size, size_t wanted) {
-    return generations_claim(size, wanted, collect_young_for_room, collect_fully_for_room);
+    const char *operation = flags.UseSerialGC ? "SerialCollectForAllocation" : "ParallelCollectForAllocation";
+    return generations_claim(operation, size, wanted, collect_young_for_room, collect_fully_for_room);
 }
 
 static void stress(void) {
-    heap_hooks.stop_world(NULL, NULL);
+    heap_hooks.stop_world("Stress", NULL, NULL);
     uint64_t count = heap_collection_count();
     bool is_full = sizing_wants_full() || count % STRESS_FULL_PERIOD == STRESS_FULL_PERIOD - 1;
     if (is_full || !collect_young("Stress"))
@@ -36,7 +37,7 @@ static void stress(void) {
 }
 
 static void collect_on_demand(Demand demand, const char *cause) {
-    heap_hooks.stop_world(NULL, NULL);
+    heap_hooks.stop_world(flags.UseSerialGC ? "SerialGCCollect" : "ParallelGCCollect", NULL, NULL);
     generations_collect_fully(full_collection_for(demand), cause);
     heap_hooks.resume_world();
 }

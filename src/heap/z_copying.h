@@ -102,21 +102,16 @@ Object *z_allocate_copy(CopyBuffer *buffer, Generation generation, Fate fate, si
 Object *z_keep_in_place(Object *object, bool *must_scan);
 Object *z_fail_to_copy(Object *object, uint64_t header, size_t size, bool *must_scan);
 
-static inline Object *z_forwardee(Object *object, uint64_t header) {
-    if ((header & (HEADER_SELF_FORWARDED | HEADER_LOCK_MASK)) < HEADER_FORWARDED) return NULL;
-    return header & HEADER_SELF_FORWARDED ? object : (Object *)(header - HEADER_FORWARDED);
-}
-
 // Where a condemned object lives from now on. `*must_scan` is set for exactly one caller.
 SPECIALIZED Object *z_relocate(Copier *copier, Object *object, unsigned tenuring_threshold, bool *must_scan) {
     uint64_t header = atomic_load_explicit(&object->header, memory_order_acquire);
-    Object *copy = z_forwardee(object, header);
+    Object *copy = forwardee(object, header);
     if (copy) return copy;
     Fate fate = z_fate(object);
     if (UNLIKELY(fate != FATE_YOUNG_MOVES && fate != FATE_OLD_MOVES)) return z_keep_in_place(object, must_scan);
 
     size_t size = object_size_as(object, class_from_index(header >> HEADER_CLASS_SHIFT));
-    unsigned age = header >> HEADER_AGE_SHIFT & HEADER_AGE_MASK;
+    unsigned age = age_of(header);
     Generation generation = fate == FATE_OLD_MOVES || age >= tenuring_threshold ? GENERATION_OLD : GENERATION_YOUNG;
     if (UNLIKELY(atomic_load_explicit(&z_heap.young_has_no_room, memory_order_relaxed)) && fate == FATE_YOUNG_MOVES)
         return z_fail_to_copy(object, header, size, must_scan);
@@ -133,7 +128,7 @@ SPECIALIZED Object *z_relocate(Copier *copier, Object *object, unsigned tenuring
                           memory_order_relaxed);
     if (UNLIKELY(!atomic_compare_exchange_strong(&object->header, &header, (uintptr_t)copy + HEADER_FORWARDED))) {
         if (buffer->top == (uint8_t *)copy + size) buffer->top -= size;
-        return z_forwardee(object, header);
+        return forwardee(object, header);
     }
     if (generation == GENERATION_OLD)
         __atomic_store_n(z_starts_word(copy), *z_starts_word(copy) | z_start_bit(copy), __ATOMIC_RELEASE);

@@ -6,7 +6,7 @@
 typedef struct ConcurrentHooks {
     bool (*has_stopped_world)(void);
     // Like stop_world, which takes longer the more monitors there are.
-    void (*pause)(void);
+    void (*pause)(const char *operation);
     void (*free_idle_monitors)(bool all); // or as many as a pause has time for
     // Threads read each other's java.lang.Thread without a lock, so the pause itself must heal those slots.
     void (*visit_thread_objects)(RootVisitor *visitor);

@@ -6,8 +6,9 @@
 //   than by a strong reference: a referent, a weak root, the mirror of a class from a list.
 // - So marking is over when, in a pause, nothing is shaded or logged. From then on a weak load gives null for an object
 //   without a mark, and the collector clears such references at leisure.
-// - If there are objects to finalize or classes to unload, marking resumes once the weak references are cleared, and
-//   ends in the same way again. Phantom references and weak roots are judged last.
+// - If there may be objects to finalize or classes to unload, marking resumes once the weak references are cleared, and
+//   ends in the same way again. Phantom references and weak roots are judged last. Until then a finalizer may reach
+//   what a weak root holds, so loading one logs its object.
 //
 // Nothing old moves meanwhile, and no young collection runs between the unloading of classes and the sweep.
 #include "heap/z_marking.h"
@@ -79,10 +80,12 @@ bool z_marking_trace_classes(bool sifts_code) {
 
 void z_marking_keep_all_classes(void) { unloading_hooks.keep_all(&shader); }
 
-bool z_marking_clear_weak_references(void) {
+bool z_marking_may_revive(void) { return marker.references.finalizable.count; }
+
+void z_marking_clear_weak_references(void) {
     references_clear_weak(&marker.references, &tracer);
     references_announce();
-    return references_revive(&marker.references, &tracer);
+    references_revive(&marker.references, &tracer);
 }
 
 void z_marking_clear_phantoms(void) {

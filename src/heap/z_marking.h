@@ -1,4 +1,5 @@
-// The low-pause collector's marking of the old generation, and what it decides from it. zgc.c has the order of these.
+// The low-pause collector's marking of the old generation, and what it decides from it. z_driver.c has the order of
+// these.
 #pragma once
 
 #include "heap/z_relocation.h"
@@ -11,7 +12,8 @@ bool z_marking_trace_classes(bool sifts_code); // a running thread; true if ther
 void z_marking_keep_all_classes(void);
 
 // While weak loads give null for what is not marked.
-bool z_marking_clear_weak_references(void); // true if it has revived objects for their finalizers
+bool z_marking_may_revive(void); // objects for their finalizers; marking must then resume after the next
+void z_marking_clear_weak_references(void);
 void z_marking_clear_phantoms(void);
 // Forgets the dead objects and ranks the regions. Gives the number of those that hold nothing else.
 size_t z_marking_sweep(bool is_thorough);

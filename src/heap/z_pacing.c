@@ -10,9 +10,8 @@
 #include "base/log.h"
 #include "heap/allocator.h"
 #include "heap/pager.h"
+#include "heap/region_counts.h"
 #include "os/clock.h"
-
-#define MEGABYTES(count) ((count) * (MEGABYTE / REGION_SIZE))
 
 enum {
     LEAST_EDEN = MEGABYTES(8),
@@ -54,8 +53,6 @@ static int64_t young_period, young_duration, young_processor_start, pressed_unti
 static size_t old_bytes_at_flip, old_at_start, survivor_bytes;
 static unsigned tenuring_threshold, collections_until_probe;
 
-static size_t clamp(size_t value, size_t least, size_t greatest) { return MINIMUM(MAXIMUM(value, least), greatest); }
-static size_t less(size_t value, size_t amount) { return value - MINIMUM(value, amount); }
 static size_t ceiling(void) { return __atomic_load_n(&regions.ceiling, __ATOMIC_RELAXED); }
 static size_t in_use(void) { return __atomic_load_n(&regions.in_use, __ATOMIC_RELAXED); }
 static size_t old_regions(void) { return regions_for(z_heap.old_bytes); }

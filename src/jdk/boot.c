@@ -22,6 +22,7 @@
 #include "model/metaspace.h"
 #include "observatory/observatory.h"
 #include "opt/optimizer.h"
+#include "os/library.h"
 #include "os/mapping.h"
 #include "recorder/commands.h"
 #include "runtime/backtrace.h"
@@ -66,11 +67,9 @@ static void check_library_version(void) {
 }
 
 static void open_java_library(void) {
-    SCOPED_TEXT(text);
-    text_format(&text, "%s/libjava.so", vm_arguments.boot_library_path);
-    void *library = dlopen(text_string(&text), RTLD_LAZY);
+    void *library = os_library_open(vm_arguments.boot_library_path, "libjava.so");
     if (library) return natives_set_boot_library(library);
-    text_truncate(&text, 0);
+    SCOPED_TEXT(text);
     text_format(&text, "Unable to load native library: %s", dlerror());
     arguments_exit_during_initialization(text_string(&text));
 }
@@ -115,9 +114,6 @@ static Thread *start_machine(void) {
     threads_initialize(&jni_functions);
     Thread *thread = thread_attach();
     builtins_initialize();
-    monitor_builtins_initialize();
-    stack_builtins_initialize();
-    continuation_builtins_initialize();
     LoadingOptions options = {.java_home = vm_arguments.java_home,
                               .boot_class_path_append = arguments_property("jdk.boot.class.path.append"),
                               .patches = vm_arguments.module_patches.items,

@@ -11,9 +11,4 @@ extern JavaVM java_vm;
 // and running. A failure after the options have been parsed prints its reason and ends the process.
 jint boot(const JavaVMInitArgs *arguments);
 
-// Before any class is linked.
-void monitor_builtins_initialize(void);
-void stack_builtins_initialize(void);
-void continuation_builtins_initialize(void);
-
 void signals_initialize(void); // the calling thread is attached

@@ -246,6 +246,9 @@ void builtins_initialize(void) {
     };
     natives_add_builtins(tables, COUNT_OF(tables));
     array_add_builtins();
+    monitor_add_builtins();
+    stack_add_builtins();
+    continuation_add_builtins();
     unsafe_add_builtins();
     invoke_add_builtins();
     foreign_add_builtins();

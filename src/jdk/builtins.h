@@ -12,6 +12,9 @@ void invoke_allow_reflection(void);
 
 // The parts of builtins_initialize.
 void array_add_builtins(void);
+void monitor_add_builtins(void);
+void stack_add_builtins(void);
+void continuation_add_builtins(void);
 void unsafe_add_builtins(void);
 void invoke_add_builtins(void);
 void foreign_add_builtins(void);

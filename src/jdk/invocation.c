@@ -83,7 +83,7 @@ static jint JNICALL get_env(UNUSED JavaVM *vm, void **env, jint version) {
 static void stop_for_good(Thread *thread) {
     observatory_finish(thread);
     warm_start_finish(thread);
-    world_stop(thread);
+    world_stop(thread, "Exit");
     attach_finish();
     perf_data_finish();
     vm_state = VM_DESTROYED;

@@ -8,6 +8,7 @@
 #include "model/well_known.h"
 #include "runtime/allocation.h"
 #include "runtime/exceptions.h"
+#include "runtime/known_fields.h"
 #include "runtime/linking.h"
 #include "runtime/strings.h"
 
@@ -215,7 +216,7 @@ void jni_GetStringUTFRegion(JNIEnv *env, jstring string, jsize start, jsize coun
     if (check_substring(thread, string, start, count) && text) string_copy_utf8(jni_object(string), start, count, text);
 }
 
-static Object *string_bytes(const Object *string) { return reference_load(string, known_offsets[OFFSET_STRING_VALUE]); }
+static Object *string_bytes(const Object *string) { return known_load(string, OFFSET_STRING_VALUE); }
 
 const jchar *jni_GetStringCritical(JNIEnv *env, jstring reference, jboolean *is_copy) {
     JNI_ENTER(env);

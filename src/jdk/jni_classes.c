@@ -8,6 +8,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
 #include "runtime/java_call.h"
+#include "runtime/known_fields.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
 #include "runtime/natives.h"
@@ -81,7 +82,7 @@ jobject jni_GetModule(JNIEnv *env, jclass reference) {
     else if (object_class(mirror) != known_classes[KNOWN_CLASS])
         throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, "Invalid class");
     else
-        return jni_local(thread, reference_load(mirror, known_offsets[OFFSET_CLASS_MODULE]));
+        return jni_local(thread, known_load(mirror, OFFSET_CLASS_MODULE));
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 #include "base/symbol.h"
 #include "heap/root_set.h"
 #include "jdk/boot.h"
+#include "jdk/builtins.h"
 #include "jdk/jni_functions.h"
 #include "model/names.h"
 #include "runtime/allocation.h"
@@ -158,9 +159,14 @@ jclass jni_GetObjectClass(JNIEnv *env, jobject object) {
     return jni_local_class(thread, object_class(jni_object(object)));
 }
 
+// Asking whether a weak reference is null must not keep its object alive.
+static const Object *peek(jobject reference) {
+    return jni_needs_barrier(reference) ? root_peek_weak((Handle)reference) : handle_get((Handle)reference);
+}
+
 jboolean jni_IsSameObject(JNIEnv *env, jobject first, jobject second) {
     JNI_ENTER(env);
-    return jni_object(first) == jni_object(second);
+    return peek(first) == peek(second);
 }
 
 jboolean jni_IsInstanceOf(JNIEnv *env, jobject reference, jclass mirror) {
@@ -178,21 +184,16 @@ jboolean jni_IsVirtualThread(JNIEnv *env, jobject object) {
     return is_instance_of_known(jni_object(object), KNOWN_BASE_VIRTUAL_THREAD);
 }
 
-static bool check_not_null(Thread *thread, jobject object) {
-    if (!jni_object(object)) throw_new(thread, NULL_POINTER_EXCEPTION, NULL);
-    return jni_object(object) != NULL;
-}
-
 jint jni_MonitorEnter(JNIEnv *env, jobject object) {
     JNI_ENTER(env);
-    if (!check_not_null(thread, object)) return JNI_ERR;
+    if (!builtin_check_not_null(thread, jni_object(object))) return JNI_ERR;
     monitor_enter(thread, jni_object(object));
     return JNI_OK;
 }
 
 jint jni_MonitorExit(JNIEnv *env, jobject object) {
     JNI_ENTER(env);
-    if (!check_not_null(thread, object)) return JNI_ERR;
+    if (!builtin_check_not_null(thread, jni_object(object))) return JNI_ERR;
     if (monitor_exit(thread, jni_object(object))) return JNI_OK;
     throw_new(thread, ILLEGAL_MONITOR_STATE_EXCEPTION, "current thread is not owner");
     return JNI_ERR;

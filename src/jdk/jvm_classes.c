@@ -1,4 +1,4 @@
-// The JVM_* functions that find and define classes, and those for assertions and for the JDK's own archive.
+// The JVM_* functions that find and define classes.
 #include "base/text.h"
 #include "heap/barrier.h"
 #include "jdk/arguments.h"
@@ -110,73 +110,3 @@ JNIEXPORT jclass JNICALL JVM_LookupDefineClass(JNIEnv *env, jclass lookup, const
     return (initialize ? class_initialize(thread, class) : class_link(thread, class)) ? jni_local_class(thread, class)
                                                                                       : NULL;
 }
-
-// Assertions.
-
-JNIEXPORT jboolean JNICALL JVM_DesiredAssertionStatus(JNIEnv *env, UNUSED jclass unused, jclass mirror) {
-    JNI_ENTER(env);
-    const Class *class = jni_class(mirror);
-    return class && !class_is_array(class) &&
-           arguments_assertions_enabled(class->name->text, class->loader == boot_loader);
-}
-
-static bool store_assertion_rules(Thread *thread, Handle directives, bool of_packages, KnownField names_field,
-                                  KnownField enabled_field) {
-    int32_t count = 0;
-    VECTOR_FOR_EACH (rule, &vm_arguments.assertion_rules) count += rule->is_package == of_packages;
-    Handle names = handle_new(thread, new_array_of(thread, known_classes[KNOWN_STRING], count));
-    Handle enabled = handle_new(thread, *names ? new_primitive_array(thread, KIND_BOOLEAN, count) : NULL);
-    if (!*enabled) return false;
-    size_t index = 0;
-    VECTOR_FOR_EACH (rule, &vm_arguments.assertion_rules) {
-        if (rule->is_package != of_packages) continue;
-        Object *name = string_from_c(thread, rule->name);
-        if (!name) return false;
-        array_store(*names, index, name);
-        ((bool *)array_data(*enabled, KIND_BOOLEAN))[index++] = rule->enabled;
-    }
-    reference_store(*directives, known_offsets[names_field], *names);
-    reference_store(*directives, known_offsets[enabled_field], *enabled);
-    return true;
-}
-
-JNIEXPORT jobject JNICALL JVM_AssertionStatusDirectives(JNIEnv *env, UNUSED jclass unused) {
-    JNI_ENTER(env);
-    Class *class = known_class_initialized(thread, KNOWN_ASSERTION_STATUS_DIRECTIVES);
-    jobject directives = class ? jni_local(thread, new_instance(thread, class)) : NULL;
-    if (!directives) return NULL;
-    KNOWN_FIELD(bool, jni_object(directives), OFFSET_ASSERTION_STATUS_DIRECTIVES_DEFAULT) =
-        vm_arguments.user_assertions;
-    bool is_complete =
-        store_assertion_rules(thread, jni_handle(directives), false, OFFSET_ASSERTION_STATUS_DIRECTIVES_CLASSES,
-                              OFFSET_ASSERTION_STATUS_DIRECTIVES_CLASS_ENABLED) &&
-        store_assertion_rules(thread, jni_handle(directives), true, OFFSET_ASSERTION_STATUS_DIRECTIVES_PACKAGES,
-                              OFFSET_ASSERTION_STATUS_DIRECTIVES_PACKAGE_ENABLED);
-    return is_complete ? directives : NULL;
-}
-
-// Class data sharing. No archive is in use and none is being written, so the class library computes everything itself,
-// and has no reason to call the functions that refuse.
-
-JNIEXPORT jint JNICALL JVM_GetCDSConfigStatus(void) { return 0; }
-JNIEXPORT jlong JNICALL JVM_GetRandomSeedForDumping(void) { return 0; }
-JNIEXPORT jboolean JNICALL JVM_NeedsClassInitBarrierForCDS(UNUSED JNIEnv *env, UNUSED jclass class) {
-    return JNI_FALSE;
-}
-// cache/module_archive.h has done the work of these two beforehand.
-JNIEXPORT void JNICALL JVM_DefineArchivedModules(UNUSED JNIEnv *env, UNUSED jobject platform,
-                                                 UNUSED jobject application) {}
-JNIEXPORT void JNICALL JVM_InitializeFromArchive(UNUSED JNIEnv *env, UNUSED jclass class) {}
-
-#define NEEDS_ARCHIVE(name)                                                      \
-    JNIEXPORT jobject JNICALL name(JNIEnv *env) {                                \
-        JNI_ENTER(env);                                                          \
-        throw_new(thread, UNSUPPORTED_OPERATION_EXCEPTION,                       \
-                  #name " needs class data sharing, which Bromo does not have"); \
-        return NULL;                                                             \
-    }
-NEEDS_ARCHIVE(JVM_LogLambdaFormInvoker)
-NEEDS_ARCHIVE(JVM_DumpClassListToFile)
-NEEDS_ARCHIVE(JVM_DumpDynamicArchive)
-NEEDS_ARCHIVE(JVM_LookupLambdaProxyClassFromArchive)
-NEEDS_ARCHIVE(JVM_RegisterLambdaProxyClassForArchiving)

@@ -1,6 +1,5 @@
 // The natives of Continuation and VirtualThread.
 #include "base/flags.h"
-#include "jdk/boot.h"
 #include "jdk/builtins.h"
 #include "jdk/jni_support.h"
 #include "runtime/agent_hooks.h"
@@ -69,7 +68,7 @@ static Value defer_suspension(Thread *thread, Value *arguments) {
     return value_void();
 }
 
-void continuation_builtins_initialize(void) {
+void continuation_add_builtins(void) {
     static const BuiltinRow continuation[] = {{"enterSpecial", NULL, enter_special},
                                               {"doYield", NULL, do_yield},
                                               {"pin", NULL, pin},

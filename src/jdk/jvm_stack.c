@@ -1,7 +1,7 @@
 // The entry points that look at the calling thread's stack: stack traces, callers and StackWalker.
 #include "base/symbol.h"
 #include "classfile/class_file.h"
-#include "jdk/boot.h"
+#include "jdk/builtins.h"
 #include "jdk/jni_support.h"
 #include "runtime/allocation.h"
 #include "runtime/backtrace.h"
@@ -182,7 +182,7 @@ static Value fill_in_stack_trace(Thread *thread, Value *arguments) {
 
 static Value get_caller_class(Thread *thread, UNUSED Value *arguments) { return value_object(caller_class(thread)); }
 
-void stack_builtins_initialize(void) {
+void stack_add_builtins(void) {
     static const BuiltinRow throwable[] = {{"fillInStackTrace", "(I)Ljava/lang/Throwable;", fill_in_stack_trace}};
     static const BuiltinRow reflection[] = {{"getCallerClass", NULL, get_caller_class}};
     static const BuiltinTable tables[] = {BUILTIN_TABLE("java/lang/Throwable", throwable),

@@ -7,6 +7,7 @@
 #include "jdk/arguments.h"
 #include "jdk/jni_support.h"
 #include "os/clock.h"
+#include "os/library.h"
 #include "os/limits.h"
 #include "os/sync.h"
 #include "runtime/exceptions.h"
@@ -33,13 +34,9 @@ JNIEXPORT void JNICALL JVM_UnloadLibrary(void *library) { dlclose(library); }
 
 JNIEXPORT void *JNICALL JVM_FindLibraryEntry(void *library, const char *name) { return dlsym(library, name); }
 
-static void *open_jdk_library(const char *file_name) {
-    SCOPED_TEXT(path);
-    text_format(&path, "%s/%s", vm_arguments.boot_library_path, file_name);
-    return dlopen(text_string(&path), RTLD_LAZY);
+JNIEXPORT void *JNICALL JVM_LoadZipLibrary(void) {
+    return os_library_open(vm_arguments.boot_library_path, "libzip.so");
 }
-
-JNIEXPORT void *JNICALL JVM_LoadZipLibrary(void) { return open_jdk_library("libzip.so"); }
 
 JNIEXPORT char *JNICALL JVM_NativePath(char *path) { return path; }
 
@@ -48,7 +45,8 @@ JNIEXPORT char *JNICALL JVM_NativePath(char *path) { return path; }
 // Options are in the platform's encoding, which libjava knows.
 static jstring platform_string(JNIEnv *env, const char *text) {
     if (utf8_is_ascii(text, strlen(text))) return (*env)->NewStringUTF(env, text);
-    jstring (*decode)(JNIEnv *, const char *) = dlsym(open_jdk_library("libjava.so"), "JNU_NewStringPlatform");
+    jstring (*decode)(JNIEnv *, const char *) =
+        dlsym(os_library_open(vm_arguments.boot_library_path, "libjava.so"), "JNU_NewStringPlatform");
     CHECK(decode);
     return decode(env, text);
 }

@@ -1,6 +1,6 @@
 // The entry points behind java.lang.Thread and the monitor methods of java.lang.Object.
 #include "base/vector.h"
-#include "jdk/boot.h"
+#include "jdk/builtins.h"
 #include "jdk/jni_support.h"
 #include "os/os_thread.h"
 #include "runtime/allocation.h"
@@ -17,30 +17,22 @@
 #include "runtime/safepoint.h"
 #include "runtime/virtual_thread.h"
 
-// The ordinals of ThreadSnapshot.BlockerLockType.
-enum { BLOCKER_PARKING, BLOCKER_ENTERING, BLOCKER_WAITING };
-
 // Java takes identifiers from here by address. The main thread's is 3.
 static int64_t next_thread_id = 4;
 
-static bool check_not_null(Thread *thread, jobject reference) {
-    if (!jni_object(reference)) throw_new(thread, NULL_POINTER_EXCEPTION, NULL);
-    return jni_object(reference) != NULL;
-}
-
 JNIEXPORT void JNICALL JVM_MonitorWait(JNIEnv *env, jobject object, jlong milliseconds) {
     JNI_ENTER(env);
-    if (check_not_null(thread, object)) monitor_wait(thread, jni_object(object), milliseconds);
+    if (builtin_check_not_null(thread, jni_object(object))) monitor_wait(thread, jni_object(object), milliseconds);
 }
 
 JNIEXPORT void JNICALL JVM_MonitorNotify(JNIEnv *env, jobject object) {
     JNI_ENTER(env);
-    if (check_not_null(thread, object)) monitor_notify(thread, jni_object(object), false);
+    if (builtin_check_not_null(thread, jni_object(object))) monitor_notify(thread, jni_object(object), false);
 }
 
 JNIEXPORT void JNICALL JVM_MonitorNotifyAll(JNIEnv *env, jobject object) {
     JNI_ENTER(env);
-    if (check_not_null(thread, object)) monitor_notify(thread, jni_object(object), true);
+    if (builtin_check_not_null(thread, jni_object(object))) monitor_notify(thread, jni_object(object), true);
 }
 
 static Value object_wait(Thread *thread, Value *arguments) {
@@ -58,8 +50,7 @@ static Value object_notify_all(Thread *thread, Value *arguments) {
     return value_void();
 }
 
-// They must be bound before anything runs.
-void monitor_builtins_initialize(void) {
+void monitor_add_builtins(void) {
     static const BuiltinRow rows[] = {
         {"wait0", NULL, object_wait}, {"notify", NULL, object_notify}, {"notifyAll", NULL, object_notify_all}};
     static const BuiltinTable table = BUILTIN_TABLE("java/lang/Object", rows);
@@ -68,7 +59,7 @@ void monitor_builtins_initialize(void) {
 
 JNIEXPORT jboolean JNICALL JVM_HoldsLock(JNIEnv *env, UNUSED jclass class, jobject object) {
     JNI_ENTER(env);
-    return check_not_null(thread, object) && monitor_is_held(thread, jni_object(object));
+    return builtin_check_not_null(thread, jni_object(object)) && monitor_is_held(thread, jni_object(object));
 }
 
 JNIEXPORT void JNICALL JVM_StartThread(JNIEnv *env, jobject java_thread) {
@@ -157,97 +148,4 @@ static Object *platform_threads(Thread *thread) {
 JNIEXPORT jobjectArray JNICALL JVM_GetAllThreads(JNIEnv *env, UNUSED jclass class) {
     JNI_ENTER(env);
     return jni_local(thread, platform_threads(thread));
-}
-
-static bool is_virtual(const Object *java_thread) {
-    return class_extends_known(object_class(java_thread), KNOWN_VIRTUAL_THREAD);
-}
-
-// Null unless the virtual thread's frames are on a stack.
-static Thread *carrier_of(const Object *virtual_thread) {
-    Thread *carrier = java_thread_vm_thread(known_load(virtual_thread, OFFSET_VIRTUAL_THREAD_CARRIER));
-    return carrier && carrier->continuation && carrier->current_thread == virtual_thread ? carrier : NULL;
-}
-
-// The world is stopped. Null for a thread that is not alive or not mounted.
-static StackSample *sample_of(const Object *java_thread, bool show_hidden) {
-    if (!java_thread) return NULL;
-    Thread *subject = is_virtual(java_thread) ? carrier_of(java_thread) : java_thread_vm_thread(java_thread);
-    if (!subject) return NULL;
-    return stack_sample_take(is_virtual(java_thread) ? activation_first(subject) : activation_first_of_carrier(subject),
-                             show_hidden);
-}
-
-JNIEXPORT jobject JNICALL JVM_GetStackTrace(JNIEnv *env, jobject java_thread) {
-    JNI_ENTER(env);
-    world_stop(thread);
-    StackSample *sample = sample_of(jni_object(java_thread), false);
-    world_resume(thread);
-    return sample ? jni_local(thread, stack_sample_to_elements(thread, sample)) : NULL;
-}
-
-JNIEXPORT jobjectArray JNICALL JVM_DumpThreads(JNIEnv *env, UNUSED jclass class, jobjectArray java_threads) {
-    JNI_ENTER(env);
-    if (!check_not_null(thread, java_threads)) return NULL;
-    int32_t count = array_length(jni_object(java_threads));
-    Class *element = known_class(thread, KNOWN_STACK_TRACE_ELEMENT);
-    Class *trace = element ? class_array_of(thread, element) : NULL;
-    jobjectArray traces = trace ? jni_local(thread, new_array_of(thread, trace, count)) : NULL;
-    if (!traces) return NULL;
-
-    StackSample **samples = MEMORY_NEW_ARRAY(MEMORY_THREADS, StackSample *, (size_t)count + 1);
-    world_stop(thread);
-    for (int32_t index = 0; index < count; index++)
-        samples[index] = sample_of(array_load(jni_object(java_threads), index), true); // as on HotSpot
-    world_resume(thread);
-    for (int32_t index = 0; index < count; index++) {
-        Object *elements = samples[index] ? stack_sample_to_elements(thread, samples[index]) : NULL;
-        array_store(jni_object(traces), index, elements);
-    }
-    memory_free(MEMORY_THREADS, samples);
-    return traces;
-}
-
-// The world is stopped. Null for a thread that is not alive. The snapshot leaves out the monitors that the thread
-// holds, because it wants the frame that took each of them.
-static StackSample *fill_snapshot(Object *snapshot, Object *java_thread) {
-    Thread *subject = is_virtual(java_thread) ? carrier_of(java_thread) : java_thread_vm_thread(java_thread);
-    ThreadStatus status = is_virtual(java_thread) ? virtual_thread_status(java_thread) : THREAD_TERMINATED;
-    if (subject && (!is_virtual(java_thread) || status == THREAD_RUNNABLE)) status = java_thread_status(subject);
-    if (status == THREAD_NEW || status == THREAD_TERMINATED) return NULL;
-
-    StackSample *sample;
-    const struct Monitor *monitor;
-    if (subject) {
-        sample = sample_of(java_thread, false);
-        monitor = subject->blocked_on;
-        if (is_virtual(java_thread))
-            reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_CARRIER], subject->carrier_thread);
-    } else {
-        Object *continuation = known_load(java_thread, OFFSET_VIRTUAL_THREAD_CONTINUATION);
-        sample = stack_sample_take(activation_first_frozen(continuation_tail(continuation)), false);
-        monitor = blockage_monitor(KNOWN_FIELD(struct Blockage *, continuation, OFFSET_CONTINUATION_BLOCKAGE));
-    }
-    reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_NAME], known_load(java_thread, OFFSET_THREAD_NAME));
-    reference_store(snapshot, known_offsets[OFFSET_THREAD_SNAPSHOT_BLOCKER],
-                    monitor ? monitor_object(monitor) : known_load(java_thread, OFFSET_THREAD_PARK_BLOCKER));
-    KNOWN_FIELD(int32_t, snapshot, OFFSET_THREAD_SNAPSHOT_THREAD_STATUS) = status;
-    KNOWN_FIELD(int32_t, snapshot, OFFSET_THREAD_SNAPSHOT_BLOCKER_TYPE) = !monitor                   ? BLOCKER_PARKING
-                                                                          : status == THREAD_BLOCKED ? BLOCKER_ENTERING
-                                                                                                     : BLOCKER_WAITING;
-    return sample;
-}
-
-JNIEXPORT jobject JNICALL JVM_CreateThreadSnapshot(JNIEnv *env, jobject java_thread) {
-    JNI_ENTER(env);
-    Class *class = known_class_initialized(thread, KNOWN_THREAD_SNAPSHOT);
-    jobject snapshot = class ? jni_local(thread, new_instance(thread, class)) : NULL;
-    if (!snapshot) return NULL;
-    world_stop(thread);
-    StackSample *sample = fill_snapshot(jni_object(snapshot), jni_object(java_thread));
-    world_resume(thread);
-    Object *elements = sample ? stack_sample_to_elements(thread, sample) : NULL;
-    if (!elements) return NULL;
-    reference_store(jni_object(snapshot), known_offsets[OFFSET_THREAD_SNAPSHOT_STACK_TRACE], elements);
-    return snapshot;
 }

@@ -129,7 +129,7 @@ static void record_deadlocked(Thread *member, UNUSED Thread *holder, UNUSED bool
 jobjectArray management_deadlocks(JNIEnv *env, jboolean monitors_only) {
     JNI_ENTER(env);
     HandleVector deadlocked = {.category = MEMORY_THREADS};
-    world_stop(thread);
+    world_stop(thread, "FindDeadlocks");
     deadlocks_visit(monitors_only, record_deadlocked, &deadlocked);
     world_resume(thread);
     return deadlocked.count ? (jobjectArray)array_of_handles(thread, KNOWN_THREAD, &deadlocked) : NULL;
@@ -208,7 +208,7 @@ static void record_synchronizer(Object *object, void *context) {
 static SnapshotVector take_snapshots(Thread *thread, jlongArray ids, Request request) {
     SnapshotVector snapshots = {.category = MEMORY_THREADS};
     VECTOR(Thread *) subjects = {.category = MEMORY_THREADS};
-    world_stop(thread);
+    world_stop(thread, "ThreadDump");
     for (int32_t index = 0; ids && index < array_length(jni_object(ids)); index++)
         VECTOR_PUSH(&subjects, thread_with_id(thread, long_elements(ids)[index]));
     FOR_EACH_THREAD (each)

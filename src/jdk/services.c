@@ -7,6 +7,7 @@
 #include "model/well_known.h"
 #include "os/clock.h"
 #include "os/mapping.h"
+#include "os/os_thread.h"
 #include "runtime/boot_image.h"
 #include "runtime/frame.h"
 #include "runtime/installation.h"
@@ -94,14 +95,14 @@ static void forget_hoisted_checks(Thread *thread, const Thread *other) {
 }
 
 static Value close_scope(Thread *thread, UNUSED Value *arguments) {
-    enum { PAUSE_MICROSECONDS = 50 };
+    enum { PAUSE_NANOSECONDS = 50 * 1000 };
     VECTOR(Thread *) awaited = {.category = MEMORY_RUNTIME};
     for (bool first_round = true; first_round || awaited.count; first_round = false) {
         if (!first_round) {
             SAFE_REGION(thread);
-            usleep(PAUSE_MICROSECONDS);
+            os_thread_sleep(PAUSE_NANOSECONDS);
         }
-        world_stop(thread);
+        world_stop(thread, "CloseScopedMemory");
         __typeof__(awaited) still_awaited = {.category = MEMORY_RUNTIME};
         FOR_EACH_THREAD (other) {
             bool is_awaited = first_round;
@@ -117,7 +118,7 @@ static Value close_scope(Thread *thread, UNUSED Value *arguments) {
     return value_void();
 }
 
-// The Vector API runs as plain Java, so no vector size or feature is on offer.
+// The Vector API.
 
 static Value vector_lane_count(UNUSED Thread *thread, Value *arguments) {
     Kind kind = arguments[0].as_object ? mirror_kind(arguments[0].as_object) : KIND_VOID;

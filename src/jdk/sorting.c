@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "jdk/arguments.h"
 #include "model/members.h"
+#include "os/library.h"
 #include "runtime/allocation.h"
 #include "runtime/java_call.h"
 #include "x64/cpu.h"
@@ -24,9 +25,7 @@ static void (*vector_partition)(void *elements, int kind, int32_t low, int32_t h
                                 int32_t first_pivot, int32_t second_pivot);
 
 static void load_library(void) {
-    SCOPED_TEXT(path);
-    text_format(&path, "%s/libsimdsort.so", vm_arguments.boot_library_path);
-    void *library = dlopen(text_string(&path), RTLD_LAZY);
+    void *library = os_library_open(vm_arguments.boot_library_path, "libsimdsort.so");
     if (!library) return;
     vector_sort = dlsym(library, cpu_features.avx512 ? "avx512_sort" : "avx2_sort");
     vector_partition = dlsym(library, cpu_features.avx512 ? "avx512_partition" : "avx2_partition");

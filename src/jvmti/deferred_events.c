@@ -158,7 +158,7 @@ static void list_code(Code *code, void *context) {
 
 void generate_code_events(Thread *thread, Environment *environment, jvmtiEvent event) {
     Listing listing = {{.category = MEMORY_JNI}, environment, event};
-    world_stop(thread);
+    world_stop(thread, "AgentRequest");
     code_for_each(list_code, &listing);
     world_resume(thread);
     post_and_free(thread, &listing.events);

@@ -126,8 +126,9 @@ jvmtiError method_of(jmethodID id, Method **method); // the one that runs
 
 // threads.c. A null reference is the current thread.
 jvmtiError live_thread_of(Thread *thread, jthread reference, Object **java_thread);
-#define STOPPED_WORLD(thread) \
-    Thread *world_stopper __attribute__((cleanup(resume_world_at_exit), unused)) = (world_stop(thread), thread)
+#define STOPPED_WORLD(thread)                                                      \
+    Thread *world_stopper __attribute__((cleanup(resume_world_at_exit), unused)) = \
+        (world_stop(thread, "AgentRequest"), thread)
 static inline void resume_world_at_exit(Thread **thread) { world_resume(*thread); }
 extern SafeLock suspension_lock; // while it is held, no thread is resumed
 

@@ -3,6 +3,7 @@
 #include "jvmti/environment.h"
 #include "model/method_body.h"
 #include "runtime/boxing.h"
+#include "runtime/java_thread.h"
 #include "runtime/natives.h"
 #include "runtime/tracing.h"
 #include "runtime/watches.h"
@@ -48,7 +49,7 @@ static jvmtiError read_frame(Thread *thread, jthread subject, jint depth, FrameV
     Object *java_thread;
     Activation activation;
     TRY(find_activation(thread, subject, depth, &java_thread, &activation));
-    frame_values_read(thread, debuggee_thread(java_thread), &activation, values);
+    frame_values_read(thread, java_thread_host(java_thread), &activation, values);
     return DONE;
 }
 

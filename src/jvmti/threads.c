@@ -32,7 +32,7 @@ static ThreadStatus status_of(Object *java_thread) {
         return holder_of(java_thread) ? KNOWN_FIELD(int32_t, holder_of(java_thread), OFFSET_THREAD_HOLDER_THREAD_STATUS)
                                       : THREAD_NEW;
     }
-    const Thread *carrier = debuggee_thread(java_thread);
+    const Thread *carrier = java_thread_host(java_thread);
     ThreadStatus status = virtual_thread_status(java_thread);
     return carrier && status == THREAD_RUNNABLE ? java_thread_status(carrier) : status;
 }
@@ -144,7 +144,7 @@ FUNCTION(GetThreadLocalStorage, jthread subject, void **data) {
     ENTER(STARTED);
     NOT_NULL(data);
     bool is_other = subject && object_of(subject) != thread->current_thread;
-    if (is_other) world_stop(thread);
+    if (is_other) world_stop(thread, "AgentRequest");
     Object *java_thread;
     jvmtiError error = live_thread_of(thread, subject, &java_thread);
     if (!error) *data = (void *)thread_share(environment, java_thread).storage;
@@ -155,7 +155,7 @@ FUNCTION(GetThreadLocalStorage, jthread subject, void **data) {
 FUNCTION(SetThreadLocalStorage, jthread subject, const void *data) {
     ENTER(STARTED);
     bool is_other = subject && object_of(subject) != thread->current_thread;
-    if (is_other) world_stop(thread);
+    if (is_other) world_stop(thread, "AgentRequest");
     Object *java_thread;
     jvmtiError error = live_thread_of(thread, subject, &java_thread);
     if (!error)
@@ -248,7 +248,7 @@ static jvmtiError set_suspension(Thread *thread, jthread subject, bool suspends)
 
 static void begin_suspending(Thread *thread) {
     safe_lock_acquire(thread, &suspension_lock);
-    world_stop(thread);
+    world_stop(thread, "AgentRequest");
 }
 
 static jvmtiError finish_suspending(Thread *thread) {
@@ -342,7 +342,7 @@ FUNCTION(StopThread, jthread subject, jobject exception) {
     FAIL_IF(!is_instance(object_of(exception), KNOWN_THROWABLE), INVALID_OBJECT);
     if (is_virtual_thread(java_thread)) {
         FAIL_IF(java_thread != thread->current_thread && !debuggee_is_suspended(java_thread), THREAD_NOT_SUSPENDED);
-        FAIL_IF(!debuggee_thread(java_thread), OPAQUE_FRAME);
+        FAIL_IF(!java_thread_host(java_thread), OPAQUE_FRAME);
     } else if (status_of(java_thread) & JVMTI_THREAD_STATE_WAITING) {
         interrupt_platform_thread(java_thread);
     }
@@ -457,7 +457,7 @@ FUNCTION(GetAllStackTraces, jint most, jvmtiStackInfo **result, jint *count) {
 
 // The one that it is entering or waiting on.
 static const struct Monitor *awaited_monitor(const Object *java_thread) {
-    const Thread *subject = debuggee_thread(java_thread);
+    const Thread *subject = java_thread_host(java_thread);
     if (subject) return subject->current_thread == java_thread ? subject->blocked_on : NULL;
     const Object *continuation = known_load(java_thread, OFFSET_VIRTUAL_THREAD_CONTINUATION);
     return blockage_monitor(KNOWN_FIELD(struct Blockage *, continuation, OFFSET_CONTINUATION_BLOCKAGE));
@@ -497,11 +497,11 @@ static jvmtiError list_owned(Thread *thread, jthread subject, jint *count, jvmti
     for (Activation each = debuggee_first_activation(java_thread); each.method; activation_next(&each), owned.depth++) {
         HANDLE_SCOPE(thread);
         SCOPED_FRAME_VALUES(values);
-        frame_values_read(thread, debuggee_thread(java_thread), &each, &values);
+        frame_values_read(thread, java_thread_host(java_thread), &each, &values);
         frame_values_visit_locks(&values, note_owned, &owned);
     }
     owned.depth = -1;
-    Thread *own = debuggee_thread(java_thread);
+    Thread *own = java_thread_host(java_thread);
     if (own && own->current_thread == java_thread) monitors_visit_held(own, note_owned, &owned);
     VECTOR_FOR_EACH (each, &owned.found) each->monitor = local(thread, (Object *)each->monitor);
     *count = (jint)owned.found.count;

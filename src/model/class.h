@@ -40,9 +40,9 @@ enum ClassFlag {
     CLASS_DECLARES_DEFAULTS = 1 << 6,  // an interface with an instance method that has a body
     CLASS_INHERITS_DEFAULTS = 1 << 7,  // one of its superinterfaces declares defaults
     CLASS_SHARES_SECONDARIES = 1 << 8, // it has the same secondary supertypes as its superclass
+    CLASS_MORTAL = 1 << 9,             // it may be unloaded, so whatever uses it must keep its mirror alive
     CLASS_GENERATED = 1 << 10,         // it may have been made at run time, with the program's data among its literals
     CLASS_VERSION = 1 << 15,           // see model/versions.h
-    CLASS_MORTAL = 1 << 9,             // it may be unloaded, so whatever uses it must keep its mirror alive
 };
 
 enum FieldFlag {
@@ -119,7 +119,7 @@ struct Class {
     uint32_t gaps[3];               // the offset of an unused, aligned run of 1, 2 and 4 bytes in an instance, or 0
     uint32_t fields_end;            // where a subclass goes on: instance_size before it is aligned
 
-    struct ClassIdentity *_Atomic identity; // see model/identity.h
+    struct Digest *_Atomic identity; // see model/identity.h
 
     // The hierarchy, under the hierarchy lock.
     union {

@@ -12,7 +12,7 @@ typedef struct Blueprint {
     Realm *realm;
     Class *super;
     Class **interfaces; // they are copied
-    uint32_t flags;     // CLASS_HIDDEN and CLASS_TRUSTED
+    uint32_t flags;     // CLASS_HIDDEN, CLASS_TRUSTED and CLASS_GENERATED
     bool may_finalize;
 } Blueprint;
 

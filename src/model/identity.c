@@ -8,21 +8,13 @@
 #include "model/loader.h"
 #include "model/metaspace.h"
 
-typedef struct ClassIdentity {
-    Digest bytes;
-    Digest whole;
-} ClassIdentity;
-
-static ClassIdentity compute(const Class *class) {
+static Digest compute(const Class *class) {
     if (class_is_array(class))
-        return (ClassIdentity){.whole =
-                                   digest_add_word(class->component ? class_identity(class->component) : (Digest){0},
-                                                   class->element_kind)};
-    Digest bytes = class_file_digest(class->file);
+        return digest_add_word(class->component ? class_identity(class->component) : (Digest){0}, class->element_kind);
     Digest whole = digest_add_word(
-        bytes, (uint64_t)(class->flags & (CLASS_HIDDEN | CLASS_VERSION | CLASS_TRUSTS_FINALS | CLASS_FINALIZABLE))
-                       << 8 |
-                   class->loader->role);
+        class_file_digest(class->file),
+        (uint64_t)(class->flags & (CLASS_HIDDEN | CLASS_VERSION | CLASS_TRUSTS_FINALS | CLASS_FINALIZABLE)) << 8 |
+            class->loader->role);
     if (class->super) whole = digest_join(whole, class_identity(class->super));
     // Which package-private methods it overrides depends on the loaders of its superclasses.
     for (const Class *super = class->super; super; super = super->super)
@@ -30,23 +22,21 @@ static ClassIdentity compute(const Class *class) {
             whole = digest_join(whole, class_identity(super));
     for (unsigned index = 0; index < class->interface_count; index++)
         whole = digest_join(whole, class_identity(class->interfaces[index]));
-    return (ClassIdentity){bytes, whole};
+    return whole;
 }
 
 // Racing threads store equal values.
-static const ClassIdentity *identity_of(const Class *class) {
-    ClassIdentity *identity = class->identity;
-    if (identity) return identity;
+Digest class_identity(const Class *class) {
+    Digest *identity = class->identity;
+    if (identity) return *identity;
     identity = metaspace_allocate(class->realm, sizeof *identity);
     *identity = compute(class);
     ((Class *)class)->identity = identity;
-    return identity;
+    return *identity;
 }
 
-Digest class_identity(const Class *class) { return identity_of(class)->whole; }
-Digest class_bytes_digest(const Class *class) { return identity_of(class)->bytes; }
 Digest method_identity(const Method *method) {
-    return digest_add_word(class_identity(method->holder), (uint64_t)(method - method->holder->methods));
+    return digest_add_word(class_identity(method->holder), method_index(method));
 }
 
 // A class is hashed only once somebody looks for one.

@@ -8,8 +8,7 @@
 
 // Any thread may call these. A class's is computed once.
 Digest class_identity(const Class *class);
-Digest class_bytes_digest(const Class *class); // of its class file alone; not for an array
-Digest method_identity(const Method *method);  // not for one that the VM made
+Digest method_identity(const Method *method); // not for one that the VM made
 
 // Finding a class by the low word of its identity. Arrays are not entered. All three need the hierarchy lock.
 void identity_enter(Class *class);

@@ -203,9 +203,10 @@ bool metaspace_contains(const void *start, size_t size) {
     return (const uint8_t *)start >= metaspace.start && (const uint8_t *)start + size <= metaspace.top;
 }
 
-Usage class_space_usage(void) { return usage_of(&class_space); }
+static Usage class_space_usage(void) { return usage_of(&class_space); }
 
-Usage metaspace_usage(void) {
+// Of all metadata: class space and copied class files included.
+static Usage metaspace_usage(void) {
     Usage classes = usage_of(&class_space), rest = usage_of(&metaspace);
     size_t files = memory_used(MEMORY_CLASS_FILES);
     return (Usage){classes.used + rest.used + files, classes.committed + rest.committed + files,

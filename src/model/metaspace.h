@@ -79,8 +79,6 @@ void low_list_add(_Atomic LowPointer *list, Realm *realm, const void *item);
 
 bool metaspace_contains(const void *start, size_t size); // so it can be read; safe in a signal handler
 
-Usage class_space_usage(void);
-Usage metaspace_usage(void);                    // of all metadata: class space and copied class files included
 size_t realm_metadata_size(const Realm *realm); // its arena, its classes and their copied files
 size_t metaspace_mortal_size(void);             // the part of both spaces that unloading could free
 

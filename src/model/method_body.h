@@ -4,10 +4,8 @@
 #include "classfile/type_flow.h"
 #include "model/method.h"
 
-static inline unsigned method_file_index(const Method *method) { return (unsigned)(method - method->holder->methods); }
-
 static inline MethodBody method_body(const Method *method) {
-    return class_file_body(method->holder->file, method_file_index(method));
+    return class_file_body(method->holder->file, method_index(method));
 }
 
 // See type_flow_at. `slots` are those of the method's LowerFrame, or null.

@@ -62,8 +62,9 @@ unsigned known_hidden_fields(KnownClass class, Field *fields) {
         if (row->class != class || !row->hidden_type) continue;
         if (fields)
             fields[count] = (Field){.name = symbol_intern_string(row->name),
-                                    .descriptor = row->hidden_type == 'L' ? SYMBOL("Ljava/lang/Object;")
-                                                                          : symbol_intern(&row->hidden_type, 1),
+                                    .descriptor = kind_from_letter(row->hidden_type) == KIND_REFERENCE
+                                                      ? SYMBOL("Ljava/lang/Object;")
+                                                      : symbol_intern(&row->hidden_type, 1),
                                     .access = ACC_PRIVATE | ACC_SYNTHETIC,
                                     .kind = kind_from_letter(row->hidden_type),
                                     .flags = FIELD_INJECTED};

@@ -54,6 +54,7 @@
     X(EVENT, "jdk/internal/event/Event")                                              \
     X(THREAD_GROUP, "java/lang/ThreadGroup")                                          \
     X(THREAD_SNAPSHOT, "jdk/internal/vm/ThreadSnapshot")                              \
+    X(THREAD_LOCK, "jdk/internal/vm/ThreadSnapshot$ThreadLock")                       \
     X(BASE_VIRTUAL_THREAD, "java/lang/BaseVirtualThread")                             \
     X(VIRTUAL_THREAD, "java/lang/VirtualThread")                                      \
     X(CONTINUATION, "jdk/internal/vm/Continuation")                                   \
@@ -72,7 +73,6 @@
     X(FINAL_REFERENCE, "java/lang/ref/FinalReference")                                \
     X(PHANTOM_REFERENCE, "java/lang/ref/PhantomReference")                            \
     X(FINALIZER, "java/lang/ref/Finalizer")                                           \
-    X(ACCESSIBLE_OBJECT, "java/lang/reflect/AccessibleObject")                        \
     X(REFLECT_FIELD, "java/lang/reflect/Field")                                       \
     X(REFLECT_METHOD, "java/lang/reflect/Method")                                     \
     X(REFLECT_CONSTRUCTOR, "java/lang/reflect/Constructor")                           \
@@ -81,7 +81,6 @@
     X(CONSTANT_POOL, "jdk/internal/reflect/ConstantPool")                             \
     X(METHOD_ACCESSOR, "jdk/internal/reflect/MethodAccessorImpl")                     \
     X(METHOD_HANDLE, "java/lang/invoke/MethodHandle")                                 \
-    X(DIRECT_METHOD_HANDLE, "java/lang/invoke/DirectMethodHandle")                    \
     X(VAR_HANDLE, "java/lang/invoke/VarHandle")                                       \
     X(METHOD_HANDLE_NATIVES, "java/lang/invoke/MethodHandleNatives")                  \
     X(METHOD_TYPE, "java/lang/invoke/MethodType")                                     \
@@ -91,7 +90,6 @@
     X(CALL_SITE, "java/lang/invoke/CallSite")                                         \
     X(CONSTANT_DESCS, "java/lang/constant/ConstantDescs")                             \
     X(PRIMITIVE_CLASS_DESC, "jdk/internal/constant/PrimitiveClassDescImpl")           \
-    X(CONSTANT_CALL_SITE, "java/lang/invoke/ConstantCallSite")                        \
     X(OWNABLE_SYNCHRONIZER, "java/util/concurrent/locks/AbstractOwnableSynchronizer") \
     X(OBJECTS, "java/util/Objects")                                                   \
     X(STRING_CONCAT_HELPER, "java/lang/StringConcatHelper")                           \
@@ -110,8 +108,6 @@
     DECLARED(STRING, VALUE, "value")                                                       \
     DECLARED(STRING, CODER, "coder")                                                       \
     DECLARED(STRING, COMPACT_STRINGS, "COMPACT_STRINGS")                                   \
-    DECLARED(STRING, HASH, "hash")                                                         \
-    DECLARED(STRING, HASH_IS_ZERO, "hashIsZero")                                           \
     DECLARED(CLASS, CLASS_LOADER, "classLoader")                                           \
     DECLARED(CLASS, MODULE, "module")                                                      \
     DECLARED(CLASS, COMPONENT_TYPE, "componentType")                                       \
@@ -123,9 +119,6 @@
     HIDDEN(CLASS, VM_CLASS, "I") /* object_model.mirror_class_offset */                    \
     HIDDEN(CLASS, VM_SIZE, "I")  /* object_model.mirror_size_offset */                     \
     HIDDEN(CLASS, VM_KIND, "B")  /* the Kind of its values */                              \
-    DECLARED(SYSTEM, IN, "in")                                                             \
-    DECLARED(SYSTEM, OUT, "out")                                                           \
-    DECLARED(SYSTEM, ERR, "err")                                                           \
     DECLARED(SYSTEM, BOOT_LAYER, "bootLayer")                                              \
     DECLARED(MODULE_LAYER, CONFIGURATION, "cf")                                            \
     DECLARED(MODULE, NAME, "name")                                                         \
@@ -196,6 +189,9 @@
     DECLARED(THREAD_SNAPSHOT, STACK_TRACE, "stackTrace")                                   \
     DECLARED(THREAD_SNAPSHOT, BLOCKER_TYPE, "blockerTypeOrdinal")                          \
     DECLARED(THREAD_SNAPSHOT, BLOCKER, "blockerObject")                                    \
+    DECLARED(THREAD_SNAPSHOT, LOCKS, "locks")                                              \
+    DECLARED(THREAD_LOCK, DEPTH, "depth")                                                  \
+    DECLARED(THREAD_LOCK, OBJECT, "obj")                                                   \
     DECLARED(VIRTUAL_THREAD, STATE, "state")                                               \
     DECLARED(VIRTUAL_THREAD, NEXT, "next")                                                 \
     DECLARED(VIRTUAL_THREAD, ON_WAITING_LIST, "onWaitingList")                             \
@@ -219,13 +215,11 @@
     DECLARED(UNSAFE_CONSTANTS, PAGE_SIZE, "PAGE_SIZE")                                     \
     DECLARED(UNSAFE_CONSTANTS, IS_BIG_ENDIAN, "BIG_ENDIAN")                                \
     DECLARED(UNSAFE_CONSTANTS, UNALIGNED_ACCESS, "UNALIGNED_ACCESS")                       \
-    DECLARED(UNSAFE_CONSTANTS, DATA_CACHE_LINE_FLUSH_SIZE, "DATA_CACHE_LINE_FLUSH_SIZE")   \
     DECLARED(THROWABLE, BACKTRACE, "backtrace")                                            \
     DECLARED(THROWABLE, DEPTH, "depth")                                                    \
     DECLARED(THROWABLE, DETAIL_MESSAGE, "detailMessage")                                   \
     DECLARED(THROWABLE, CAUSE, "cause")                                                    \
     DECLARED(THROWABLE, STACK_TRACE, "stackTrace")                                         \
-    DECLARED(THROWABLE, UNASSIGNED_STACK, "UNASSIGNED_STACK")                              \
     DECLARED(STACK_TRACE_ELEMENT, DECLARING_CLASS_OBJECT, "declaringClassObject")          \
     DECLARED(STACK_TRACE_ELEMENT, DECLARING_CLASS, "declaringClass")                       \
     DECLARED(STACK_TRACE_ELEMENT, METHOD_NAME, "methodName")                               \
@@ -240,12 +234,10 @@
     DECLARED(STACK_FRAME_INFO, TYPE, "type")                                               \
     DECLARED(STACK_FRAME_INFO, BCI, "bci")                                                 \
     DECLARED(REFERENCE, REFERENT, "referent")                                              \
-    DECLARED(REFERENCE, QUEUE, "queue")                                                    \
     DECLARED(REFERENCE, NEXT, "next")                                                      \
     DECLARED(REFERENCE, DISCOVERED, "discovered")                                          \
     DECLARED(SOFT_REFERENCE, TIMESTAMP, "timestamp")                                       \
     DECLARED(SOFT_REFERENCE, CLOCK, "clock")                                               \
-    DECLARED(ACCESSIBLE_OBJECT, OVERRIDE, "override")                                      \
     DECLARED(REFLECT_FIELD, CLAZZ, "clazz")                                                \
     DECLARED(REFLECT_FIELD, SLOT, "slot")                                                  \
     DECLARED(REFLECT_FIELD, NAME, "name")                                                  \
@@ -287,20 +279,17 @@
     DECLARED(CONSTANT_POOL, CONSTANT_POOL_OOP, "constantPoolOop")                          \
     DECLARED(METHOD_HANDLE, TYPE, "type")                                                  \
     DECLARED(METHOD_HANDLE, FORM, "form")                                                  \
-    DECLARED(DIRECT_METHOD_HANDLE, MEMBER, "member")                                       \
     DECLARED(METHOD_TYPE, RTYPE, "rtype")                                                  \
     DECLARED(METHOD_TYPE, PTYPES, "ptypes")                                                \
     DECLARED(MEMBER_NAME, CLAZZ, "clazz")                                                  \
     DECLARED(MEMBER_NAME, NAME, "name")                                                    \
     DECLARED(MEMBER_NAME, TYPE, "type")                                                    \
     DECLARED(MEMBER_NAME, FLAGS, "flags")                                                  \
-    DECLARED(MEMBER_NAME, METHOD, "method")                                                \
     HIDDEN(MEMBER_NAME, VM_TARGET, "I") /* LowPointer to its Method or Field */            \
     DECLARED(RESOLVED_METHOD_NAME, VMHOLDER, "vmholder")                                   \
     HIDDEN(RESOLVED_METHOD_NAME, VM_TARGET, "I") /* LowPointer to its Method */            \
     DECLARED(LAMBDA_FORM, VMENTRY, "vmentry")                                              \
     DECLARED(CALL_SITE, TARGET, "target")                                                  \
-    DECLARED(CONSTANT_CALL_SITE, IS_FROZEN, "isFrozen")                                    \
     DECLARED(OWNABLE_SYNCHRONIZER, OWNER, "exclusiveOwnerThread")                          \
     DECLARED(NATIVE_ENTRY_POINT, STUB, "downcallStubAddress")                              \
     DECLARED(VM_STORAGE, TYPE, "type")                                                     \

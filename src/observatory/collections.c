@@ -196,7 +196,7 @@ void collections_append(Thread *thread, Text *json) {
     json_put(json, "\"heap\":{\"regionSize\":%d,\"maximum\":%zu,\"collector\":", REGION_SIZE, heap_maximum());
     json_string(json, statistics.names->collector);
     json_put(json, "\"hasSurvivors\":%d", statistics_pool_name(POOL_SURVIVOR) != NULL);
-    world_stop(thread);
+    world_stop(thread, "Observe");
     Usage usages[POOL_OLD + 1];
     for (Pool pool = 0; pool <= POOL_OLD; pool++) usages[pool] = statistics_measure(pool);
     append_pools(json, "now", usages);

@@ -196,7 +196,7 @@ static void step(Thread *thread, Method *method, unsigned bci) {
     if (entry ? !entry->repeats : !aim_covers(method)) return;
     bool skips = entry && entry->repeats[bci] >= flags.ObserveRepeats;
     if (skips && ++skipped < (uint64_t)flags.ObserveSteps * SKIPS_FOR_A_STEP) return;
-    world_stop(thread);
+    world_stop(thread, "Observe");
     if (!steps.bound && (steps.bound = bound_reached())) {
         objects_release(&steps.objects);
         watches_end_stepping(thread);
@@ -245,7 +245,7 @@ static void append_present(Thread *thread, Text *json) {
 }
 
 void moments_append(Thread *thread, bool may_look, Text *json) {
-    world_stop(thread);
+    world_stop(thread, "Observe");
     if (steps.count || !may_look)
         append_film(&steps, json);
     else

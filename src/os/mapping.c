@@ -61,26 +61,12 @@ void *os_reserve_low(size_t size, Access access) {
     return start;
 }
 
-bool os_protect(void *start, size_t size, Access access) { return mprotect(start, size, protection_of(access)) == 0; }
-
-bool os_commit(MemoryCategory category, void *start, size_t size, Access access) {
-    if (!os_protect(start, size, access)) return false;
-    memory_account(category, (ptrdiff_t)size);
-    return true;
-}
-
-void os_uncommit(MemoryCategory category, void *start, size_t size) {
-    os_discard(start, size);
-    os_protect(start, size, ACCESS_NONE);
-    memory_account(category, -(ptrdiff_t)size);
-}
-
 void os_discard(void *start, size_t size) {
     // The kernel refuses when the process has locked its memory, and callers still rely on reading zeros.
     if (madvise(start, size, MADV_DONTNEED) != 0) __builtin_memset(start, 0, size);
 }
 
-// These two are advice. Where the kernel lacks them, pages are faulted in one by one.
+// These three are advice. Where the kernel lacks them, pages are faulted in one by one.
 void os_populate(UNUSED void *start, UNUSED size_t size) {
 #ifdef MADV_POPULATE_WRITE
     madvise(start, size, MADV_POPULATE_WRITE);
@@ -88,6 +74,8 @@ void os_populate(UNUSED void *start, UNUSED size_t size) {
 }
 
 void os_advise_huge_pages(void *start, size_t size) { madvise(start, size, MADV_HUGEPAGE); }
+
+void os_refuse_huge_pages(void *start, size_t size) { madvise(start, size, MADV_NOHUGEPAGE); }
 
 size_t os_resident_size(const void *start, size_t size) {
     unsigned char pages[4 * KILOBYTE];
@@ -99,4 +87,3 @@ size_t os_resident_size(const void *start, size_t size) {
     }
     return count * OS_PAGE_SIZE;
 }
-void os_refuse_huge_pages(void *start, size_t size) { madvise(start, size, MADV_NOHUGEPAGE); }

@@ -1,10 +1,12 @@
 #include "os/os_thread.h"
 
+#include "os/clock.h"
 #include "os/mapping.h"
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <time.h>
 #include <unistd.h>
 
 int os_thread_start(void *(*run)(void *argument), void *argument, size_t stack_size) {
@@ -34,3 +36,7 @@ StackBounds os_thread_stack(void) {
 int os_thread_id(void) { return gettid(); }
 void os_thread_set_name(const char *name) { prctl(PR_SET_NAME, name); }
 void os_thread_yield(void) { sched_yield(); }
+
+void os_thread_sleep(int64_t nanoseconds) {
+    nanosleep(&(struct timespec){nanoseconds / NANOSECONDS_PER_SECOND, nanoseconds % NANOSECONDS_PER_SECOND}, NULL);
+}

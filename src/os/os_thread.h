@@ -15,3 +15,4 @@ StackBounds os_thread_stack(void);
 int os_thread_id(void);
 void os_thread_set_name(const char *name); // cut to the kernel's 15 bytes
 void os_thread_yield(void);
+void os_thread_sleep(int64_t nanoseconds); // a signal may end it early

@@ -83,7 +83,7 @@ Object *event_classes_list(Thread *thread) {
     JAVA_CALL(thread, create, value_object(*list));
 
     VECTOR(Handle) found = {.category = MEMORY_RUNTIME};
-    world_stop(thread);
+    world_stop(thread, "JFREventClasses");
     FOR_EACH_CLASS (class) {
         bool is_usable = class->state == CLASS_INITIALIZED || class->state == CLASS_INITIALIZING;
         if (is_usable && class_extends_known(class, KNOWN_EVENT) && configuration_field(class))

@@ -47,7 +47,7 @@ static void emit_thread_statistics(Thread *thread, Occasion occasion) {
 }
 
 static void emit_thread_allocations(Thread *thread, Occasion occasion) {
-    world_stop(thread);
+    world_stop(thread, "JFRPeriodicEvent");
     FOR_EACH_THREAD (each)
         if (each->carrier_thread)
             EMIT(ThreadAllocationStatistics, occasion, (int64_t)heap_allocated_by(&each->mutator),
@@ -94,7 +94,7 @@ static void emit_thread_loads(Thread *thread, Occasion occasion) {
 static void emit_loaders(Thread *thread, Occasion occasion) {
     Arena arena = {.category = MEMORY_RUNTIME};
     HashTable rows = {.arena = &arena};
-    world_stop(thread);
+    world_stop(thread, "JFRPeriodicEvent");
     for (const Realm *realm = first_realm; realm; realm = realm->next) {
         const Loader *loader = realm->loader;
         ClassLoaderStatisticsFields **row = (ClassLoaderStatisticsFields **)hash_table_slot(&rows, loader);
@@ -112,7 +112,7 @@ static void emit_loaders(Thread *thread, Occasion occasion) {
 }
 
 static void emit_modules(Thread *thread, Occasion occasion) {
-    world_stop(thread);
+    world_stop(thread, "JFRPeriodicEvent");
     for (const Realm *realm = first_realm; realm; realm = realm->next) {
         if (realm != realm->loader->realm) continue;
         for (const Module *module = realm->loader->modules; module; module = module->next)

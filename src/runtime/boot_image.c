@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "os/footprint.h"
+#include "os/library.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -134,9 +135,7 @@ static bool location_is_of(const uint64_t parts[PART_COUNT], const Symbol *modul
 }
 
 static void open_reader(void) {
-    char *path = memory_format(MEMORY_RUNTIME, "%s/lib/libjimage.so", image.java_home);
-    void *library = dlopen(path, RTLD_LAZY);
-    memory_free(MEMORY_RUNTIME, path);
+    void *library = os_library_open(image.java_home, "lib/libjimage.so");
     if (!library) FATAL("cannot read a compressed class library: %s", dlerror());
     void *(*open_image)(const char *path, int32_t *error) = dlsym(library, "JIMAGE_Open");
     reader.find = dlsym(library, "JIMAGE_FindResource");

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/vector.h"
+#include "os/library.h"
 #include "os/sync.h"
 #include "runtime/loading.h"
 #include "runtime/safepoint.h"
@@ -83,9 +84,7 @@ static void *open_jar(const char *path) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
     if (!zip.open) {
-        SCOPED_TEXT(library_path);
-        text_format(&library_path, "%s/lib/libzip.so", loading_options.java_home);
-        void *library = dlopen(library_path.bytes, RTLD_LAZY);
+        void *library = os_library_open(loading_options.java_home, "lib/libzip.so");
         if (!library) FATAL("cannot read %s: %s", path, dlerror());
         zip.open = dlsym(library, "ZIP_Open");
         zip.find = dlsym(library, "ZIP_FindEntry");

@@ -2,6 +2,7 @@
 
 #include "heap/barrier.h"
 #include "runtime/allocation.h"
+#include "runtime/known_fields.h"
 #include "runtime/loading.h"
 
 Value value_load(const Object *object, size_t offset, Kind kind) {
@@ -94,7 +95,7 @@ Object *cached_box(Kind kind, Value value) {
                             [KIND_LONG] = CACHE(LONG, -128)};
     const Class *holder = known_classes[CACHES[kind].class];
     if (!holder || !class_is_initialized(holder)) return NULL;
-    const Object *cache = reference_load(*holder->mirror, known_offsets[CACHES[kind].array]);
+    const Object *cache = known_load(*holder->mirror, CACHES[kind].array);
     uint64_t index = (uint64_t)(kind == KIND_LONG ? value.as_long : value.as_int) - (uint64_t)CACHES[kind].least;
     return index < (uint64_t)array_length(cache) ? array_load(cache, index) : NULL;
 }

@@ -5,6 +5,7 @@
 #include "code/site.h"
 #include "heap/root_set.h"
 #include "os/clock.h"
+#include "os/os_thread.h"
 #include "runtime/agent_hooks.h"
 #include "runtime/continuation.h"
 #include "runtime/installation.h"
@@ -13,9 +14,8 @@
 
 #include <unistd.h>
 
-enum { WAIT_FOR_LINKING_MILLISECONDS = 200, LONGEST_WAIT_MILLISECONDS = 10000, PAUSE_MICROSECONDS = 100 };
+enum { WAIT_FOR_LINKING_MILLISECONDS = 200, LONGEST_WAIT_MILLISECONDS = 10000, PAUSE_NANOSECONDS = 100 * 1000 };
 
-AgentHooks agent_hooks;
 unsigned trace_reasons_of_all;
 
 static Mutex table_lock; // its holder is running and reaches no safepoint
@@ -23,12 +23,8 @@ static HashTable platform_table = {.category = MEMORY_THREADS}, virtual_table = 
 static bool virtual_threads_are_suspended;
 static _Atomic uint32_t reviews; // a futex
 
-static bool is_virtual(const Object *java_thread) {
-    return class_extends_known(object_class(java_thread), KNOWN_VIRTUAL_THREAD);
-}
-
 static HashTable *table_for(const Object *java_thread) {
-    return is_virtual(java_thread) ? &virtual_table : &platform_table;
+    return java_thread_is_virtual(java_thread) ? &virtual_table : &platform_table;
 }
 
 // A thread that is being attached has no identifier yet.
@@ -86,18 +82,12 @@ void debuggees_for_each(void (*visit)(Debuggee *debuggee, void *context), void *
 bool debuggee_is_suspended(const Object *java_thread) {
     const Debuggee *debuggee = debuggee_find(java_thread);
     if (debuggee && debuggee->suspension != SUSPENDED_AS_THE_REST) return debuggee->suspension == SUSPENDED;
-    return virtual_threads_are_suspended && is_virtual(java_thread);
+    return virtual_threads_are_suspended && java_thread_is_virtual(java_thread);
 }
 
 void debuggees_suspend_virtual(bool suspend) {
     virtual_threads_are_suspended = suspend;
     HASH_TABLE_FOR_EACH (entry, &virtual_table) ((Debuggee *)entry->value)->suspension = SUSPENDED_AS_THE_REST;
-}
-
-Thread *debuggee_thread(const Object *java_thread) {
-    if (!is_virtual(java_thread)) return java_thread_vm_thread(java_thread);
-    Thread *carrier = java_thread_vm_thread(known_load(java_thread, OFFSET_VIRTUAL_THREAD_CARRIER));
-    return carrier && carrier->continuation && carrier->current_thread == java_thread ? carrier : NULL;
 }
 
 static bool is_part_of_switch(const Method *method) {
@@ -107,8 +97,8 @@ static bool is_part_of_switch(const Method *method) {
 }
 
 Activation debuggee_first_activation(const Object *java_thread) {
-    const Thread *subject = debuggee_thread(java_thread);
-    if (!is_virtual(java_thread)) return subject ? activation_first_of_carrier(subject) : (Activation){0};
+    const Thread *subject = java_thread_host(java_thread);
+    if (!java_thread_is_virtual(java_thread)) return subject ? activation_first_of_carrier(subject) : (Activation){0};
     const Object *continuation = known_load(java_thread, OFFSET_VIRTUAL_THREAD_CONTINUATION);
     Activation first = subject ? activation_first(subject) : activation_first_frozen(continuation_tail(continuation));
     while (first.method && is_part_of_switch(first.method)) activation_next(&first);
@@ -130,8 +120,7 @@ static bool refresh(Thread *subject) {
     state->is_suspended = java_thread && debuggee_is_suspended(java_thread);
     state->is_traced = java_thread && trace_reasons_of_all;
     if (debuggee)
-        state->is_traced |=
-            debuggee->trace_reasons || debuggee->tracer || debuggee->awaited_pops.count || debuggee->diversion.kind;
+        state->is_traced |= debuggee->trace_reasons || debuggee->awaited_pops.count || debuggee->diversion.kind;
     return state->is_traced && !was_traced;
 }
 
@@ -164,14 +153,6 @@ void debuggee_set_switching(Thread *thread, bool is_switching) {
     debuggee_review_self(thread);
 }
 
-void debuggee_trace(Thread *thread, StepObserver *tracer, void *context) {
-    CHECK(flags.Debuggable);
-    Debuggee *debuggee = debuggee_of(thread->current_thread);
-    debuggee->tracer = tracer;
-    debuggee->tracer_context = context;
-    debuggee_review_self(thread);
-}
-
 void debuggee_await_resumption(Thread *thread) {
     bool was_safe = thread_is_safe(thread);
     const void *outer = thread->debugging.resting_at;
@@ -197,7 +178,7 @@ void debuggees_await_rest(Thread *thread) {
     int64_t start = os_monotonic_nanoseconds();
     for (;;) {
         bool all_rest = true, any_is_linking = false;
-        world_stop(thread);
+        world_stop(thread, "AwaitSuspension");
         FOR_EACH_THREAD (each) {
             if (each == thread || !each->debugging.is_suspended || is_at_rest(each)) continue;
             if (each->debugging.linking_depth || each->debugging.suspension_deferrals)
@@ -210,6 +191,6 @@ void debuggees_await_rest(Thread *thread) {
         if (waited >= (!all_rest ? LONGEST_WAIT_MILLISECONDS : any_is_linking ? WAIT_FOR_LINKING_MILLISECONDS : 0))
             return;
         SAFE_REGION(thread);
-        usleep(PAUSE_MICROSECONDS);
+        os_thread_sleep(PAUSE_NANOSECONDS);
     }
 }

@@ -16,9 +16,6 @@ enum TraceReason {
     TRACE_CALLS = 1 << 1,
 };
 
-// Called before each instruction, on the thread itself. See debuggee_trace.
-typedef void StepObserver(Thread *thread, void *context);
-
 // An activation that stays the same while newer ones come and go, and while a virtual thread moves.
 typedef struct FramePlace {
     Method *method;
@@ -42,8 +39,6 @@ typedef struct Diversion {
 typedef struct Debuggee {
     enum { SUSPENDED_AS_THE_REST, SUSPENDED, NOT_SUSPENDED } suspension;
     unsigned trace_reasons;
-    StepObserver *tracer;
-    void *tracer_context;
     VECTOR(FramePlace) awaited_pops;
     Diversion diversion;
     void *agent_data; // one block, under MEMORY_THREADS
@@ -62,16 +57,9 @@ void debuggees_for_each(void (*visit)(Debuggee *debuggee, void *context), void *
 void debuggees_review(Thread *thread);
 bool debuggee_is_suspended(const Object *java_thread);
 void debuggees_suspend_virtual(bool suspend); // every virtual thread, and those to come
-// Null unless its frames are on a stack. A carrier keeps its Thread while a virtual thread is mounted.
-Thread *debuggee_thread(const Object *java_thread);
 // Its newest activation, leaving out those of a virtual thread's switch.
 Activation debuggee_first_activation(const Object *java_thread);
 uint32_t activation_height(Activation activation);
-
-// Calls `tracer` before each instruction that the calling Java thread runs, in every method that it calls, until it is
-// replaced with null. The tracer may read frames (runtime/frame_access.h) and allocate. If it calls Java code, that is
-// not traced. A safepoint.
-void debuggee_trace(Thread *thread, StepObserver *tracer, void *context);
 
 void debuggee_review_self(Thread *thread); // after it has changed its own Debuggee, or become another Java thread
 // A virtual thread and its carrier are neither traced nor suspended while one becomes the other.

@@ -1,4 +1,4 @@
-// Deriving a class from its bytes (JVMS 5.3.5), and making array classes.
+// Deriving a class from its bytes (JVMS 5.3.5).
 //
 // Parsing and the loading of supertypes hold no lock, so threads may race through them. Under the definition lock a
 // class is built, gets its mirror and joins the hierarchy, and only then becomes visible to other threads.
@@ -26,13 +26,6 @@
 #include "runtime/redefinition.h"
 #include "runtime/unloading.h"
 
-// A class whose supertypes this thread is loading.
-typedef struct Derivation {
-    const Loader *loader;
-    const Symbol *name;
-    const struct Derivation *outer;
-} Derivation;
-
 // What came of building a class under the lock, where nothing may be thrown that runs Java code.
 typedef struct Outcome {
     Class *class;
@@ -41,7 +34,6 @@ typedef struct Outcome {
 } Outcome;
 
 SafeLock definition_lock;
-static _Thread_local const Derivation *derivations;
 
 static bool is_jdk_loader(const Loader *loader) {
     return loader->role == LOADER_BOOT || loader->role == LOADER_PLATFORM;
@@ -120,89 +112,7 @@ static const Symbol *checked_name(Thread *thread, const Definition *definition, 
     return name;
 }
 
-static Class *load_supertype(Thread *thread, Loader *loader, const Blueprint *blueprint, unsigned index) {
-    const Symbol *name = realm_text_symbol(loader->realm, blueprint->file, index);
-    Class *class = loader_find_class(loader, name);
-    if (class) return class;
-    for (const Derivation *each = derivations; each; each = each->outer) {
-        if (each->loader != loader || each->name != blueprint->name) continue;
-        throw_new(thread, CLASS_CIRCULARITY_ERROR, "%s", blueprint->name->text);
-        return NULL;
-    }
-    // No supertype can name a hidden class.
-    Derivation derivation = {loader, blueprint->flags & CLASS_HIDDEN ? NULL : blueprint->name, derivations};
-    derivations = &derivation;
-    class = thread_check_stack(thread) ? class_load(thread, loader, name) : NULL;
-    derivations = derivation.outer;
-    return class;
-}
-
-static const char *module_name(const Module *module) { return module->name ? module->name->text : "unnamed module"; }
-
-static bool check_permitted(Thread *thread, const Class *class, bool is_hidden, const Class *super) {
-    IndexList permitted =
-        attribute_index_list(super->file, class_file_attributes(super->file), ATTRIBUTE_PERMITTED_SUBCLASSES);
-    if (!permitted.data) return true;
-    if (class_module(class) != class_module(super)) {
-        throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR,
-                  "Failed same module check: subclass %s is in module '%s' with loader %s, and sealed class %s is in "
-                  "module '%s' with loader %s",
-                  class_external_name(class), module_name(class_module(class)), class->loader->description,
-                  class_external_name(super), module_name(class_module(super)), super->loader->description);
-    } else if (!(class->access & ACC_PUBLIC) && class->package != super->package) {
-        throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR,
-                  "Failed same package check: non-public subclass %s is in package '%s' with classloader %s, and "
-                  "sealed class %s is in package '%s' with classloader %s",
-                  class_external_name(class), class->package->name->text, class->loader->description,
-                  class_external_name(super), super->package->name->text, super->loader->description);
-    } else if (is_hidden || !class_is_listed(class, super->file, permitted)) {
-        throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR,
-                  "Failed listed permitted subclass check: class %s is not a permitted subclass of %s",
-                  class_external_name(class), class_external_name(super));
-    }
-    return !has_exception(thread);
-}
-
-static bool check_supertype(Thread *thread, const Class *class, bool is_hidden, const Class *super, bool as_interface) {
-    ExceptionClass incompatible = INCOMPATIBLE_CLASS_CHANGE_ERROR;
-    if (as_interface && !class_is_interface(super))
-        throw_new(thread, incompatible, "class %s can not implement %s, because it is not an interface (%s)",
-                  class_external_name(class), class_external_name(super), class_whereabouts(super, false));
-    else if (!as_interface && class_is_interface(super))
-        throw_new(thread, incompatible, "class %s has interface %s as super class", class_external_name(class),
-                  class_external_name(super));
-    else if (super->access & ACC_FINAL || class_is_array(super))
-        throw_new(thread, incompatible, "class %s cannot inherit from final class %s", class_external_name(class),
-                  class_external_name(super));
-    else
-        return check_permitted(thread, class, is_hidden, super) && supertype_check_access(thread, super, class);
-    return false;
-}
-
-static bool load_supertypes(Thread *thread, Loader *loader, Blueprint *blueprint) {
-    const ClassFile *file = blueprint->file;
-    // Enough of the class for the checks and their messages.
-    const Class outline = {
-        .name = blueprint->name, .access = file->access, .loader = loader, .package = blueprint->package};
-    IndexList interfaces = class_file_interfaces(file);
-    for (unsigned i = 0; i < interfaces.count; i++)
-        if (!(blueprint->interfaces[i] = load_supertype(thread, loader, blueprint, index_list_at(interfaces, i))))
-            return false;
-    if (!file->super_class) {
-        if (!known_classes[KNOWN_OBJECT]) return true;
-        throw_new(thread, CLASS_FORMAT_ERROR, "Invalid superclass index 0 in class file %s", blueprint->name->text);
-        return false;
-    }
-    if (!(blueprint->super = load_supertype(thread, loader, blueprint, file->super_class))) return false;
-    bool is_hidden = blueprint->flags & CLASS_HIDDEN;
-    if (!check_supertype(thread, &outline, is_hidden, blueprint->super, false)) return false;
-    for (unsigned i = 0; i < interfaces.count; i++)
-        if (!check_supertype(thread, &outline, is_hidden, blueprint->interfaces[i], true)) return false;
-    return true;
-}
-
-// Gives a new class its mirror and its place in its realm. If that fails the class is gone.
-static bool settle_in(Thread *thread, Class *class, Handle protection_domain, Handle class_data) {
+bool class_settle_in(Thread *thread, Class *class, Handle protection_domain, Handle class_data) {
     if (!mirror_create(thread, class, protection_domain, class_data)) {
         metaspace_free_class(class);
         return false;
@@ -228,7 +138,8 @@ static Outcome build_and_publish(Thread *thread, const Definition *definition, B
     Draft draft =
         prepared ? *prepared : draft_make(blueprint->realm, blueprint->file, reading_for(definition).draft_flags);
     Class *class = class_build(blueprint, &draft, &outcome.overridden);
-    if (class && settle_in(thread, class, definition->protection_domain, definition->class_data)) outcome.class = class;
+    if (class && class_settle_in(thread, class, definition->protection_domain, definition->class_data))
+        outcome.class = class;
     if (definition->weak) realm_set_key(blueprint->realm, outcome.class ? class->mirror : NULL);
     if (!outcome.class) return outcome;
     if (definition->hidden) complete_hidden_class(thread, class, definition->nest_host);
@@ -425,49 +336,4 @@ Class *class_define(Thread *thread, const Definition *definition) {
 
 Class *found_class_define(Thread *thread, Definition definition, ClassBytes bytes) {
     return define_from(thread, definition, bytes, true);
-}
-
-// Array classes.
-
-// Null without an exception if it has too many supertypes.
-static Class *build_array_class(Thread *thread, Kind element, Class *component) {
-    SAFE_LOCK_SCOPE(thread, &definition_lock);
-    if (component && component->array_class) return component->array_class;
-    Class *array = array_class_build(element, component);
-    if (!array || !settle_in(thread, array, NULL, NULL)) return NULL;
-    if (component) component->array_class = array;
-    return array;
-}
-
-Class *primitive_array_class_define(Thread *thread, Kind element) { return build_array_class(thread, element, NULL); }
-
-static bool ensure_array_of_supertype(Thread *thread, const Class *component, LowPointer super) {
-    return !super || super == to_low(component) || class_array_of(thread, from_low(super));
-}
-
-Class *class_array_of(Thread *thread, Class *component) {
-    Class *array = atomic_load_explicit(&component->array_class, memory_order_acquire);
-    if (LIKELY(array)) return array;
-    if (strspn(component->name->text, "[") >= MAXIMUM_ARRAY_DIMENSIONS) {
-        throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, NULL);
-        return NULL;
-    }
-    if (!thread_check_stack(thread)) return NULL;
-    HANDLE_SCOPE(thread);
-    handle_new(thread, class_mirror(component));
-    if (!unloading_make_room(thread, boot_loader)) return NULL;
-    for (unsigned depth = 0; depth < DISPLAY_SIZE; depth++)
-        if (!ensure_array_of_supertype(thread, component, component->display[depth])) return NULL;
-    FOR_EACH_SECONDARY(entry, component) {
-        if (!ensure_array_of_supertype(thread, component, entry->class)) return NULL;
-    }
-    array = build_array_class(thread, KIND_REFERENCE, component);
-    if (!array && !has_exception(thread))
-        throw_new(thread, LINKAGE_ERROR, "class %s[] has too many supertypes", class_type_name(component));
-    return array;
-}
-
-Class *class_array_of_mirror(Thread *thread, Object *component) {
-    Class *class = class_from_mirror(component);
-    return class ? class_array_of(thread, class) : known_array_classes[mirror_kind(component)];
 }

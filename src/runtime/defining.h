@@ -1,6 +1,7 @@
 // The parts of defining classes that only loading and the module system use.
 #pragma once
 
+#include "model/class_builder.h"
 #include "runtime/boot_image.h"
 #include "runtime/loading.h"
 #include "runtime/safepoint.h"
@@ -11,6 +12,11 @@ extern SafeLock definition_lock;
 // For a class that the VM has found itself. It takes over the bytes. If another thread defines the class first, that
 // one is the result.
 Class *found_class_define(Thread *thread, Definition definition, ClassBytes bytes);
+
+// Fills in the supertypes. It holds no lock, and may run Java code.
+bool load_supertypes(Thread *thread, Loader *loader, Blueprint *blueprint);
+// Gives a new class its mirror and its place in its realm. If that fails the class is gone. The caller holds the lock.
+bool class_settle_in(Thread *thread, Class *class, Handle protection_domain, Handle class_data);
 
 Class *primitive_array_class_define(Thread *thread, Kind element);
 

@@ -454,7 +454,7 @@ bool inspection_read(const Deoptimization *work, unsigned depth, int slot, Value
 bool inspection_make_objects(Deoptimization *work) {
     if (!make_objects(work)) return !exception_take(work->thread);
     if (!work->owner) return true;
-    world_stop(work->thread);
+    world_stop(work->thread, "DeoptimizeFrame");
     Amendment *amendment = amend(work);
     VECTOR_RESIZE(&amendment->objects, work->objects.count);
     for (uint32_t index = 0; index < work->objects.count; index++)

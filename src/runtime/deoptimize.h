@@ -21,8 +21,8 @@ enum { LOCKED_SLOT = -1 };
 Deoptimization *inspection_begin(Thread *thread, Thread *owner, const struct Frame *frame);
 void inspection_end(Deoptimization *work);
 unsigned inspection_slot_count(const Deoptimization *work, unsigned depth);
-bool inspection_read(const Deoptimization *work, unsigned depth, int slot,
-                     Value *value);                 // false for an object not made
+// False for an object that is not made.
+bool inspection_read(const Deoptimization *work, unsigned depth, int slot, Value *value);
 bool inspection_make_objects(Deoptimization *work); // false if the heap is full
-bool inspection_write(Deoptimization *work, unsigned depth, unsigned slot, bool is_reference,
-                      Value value); // world stopped
+// The world is stopped.
+bool inspection_write(Deoptimization *work, unsigned depth, unsigned slot, bool is_reference, Value value);

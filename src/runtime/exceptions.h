@@ -10,7 +10,6 @@
     X(ARITHMETIC_EXCEPTION, "java/lang/ArithmeticException")                             \
     X(ARRAY_INDEX_OUT_OF_BOUNDS_EXCEPTION, "java/lang/ArrayIndexOutOfBoundsException")   \
     X(ARRAY_STORE_EXCEPTION, "java/lang/ArrayStoreException")                            \
-    X(BOOTSTRAP_METHOD_ERROR, "java/lang/BootstrapMethodError")                          \
     X(CLASS_CAST_EXCEPTION, "java/lang/ClassCastException")                              \
     X(CLASS_CIRCULARITY_ERROR, "java/lang/ClassCircularityError")                        \
     X(CLASS_FORMAT_ERROR, "java/lang/ClassFormatError")                                  \
@@ -34,9 +33,7 @@
     X(NEGATIVE_ARRAY_SIZE_EXCEPTION, "java/lang/NegativeArraySizeException")             \
     X(NO_CLASS_DEF_FOUND_ERROR, "java/lang/NoClassDefFoundError")                        \
     X(NO_SUCH_FIELD_ERROR, "java/lang/NoSuchFieldError")                                 \
-    X(NO_SUCH_FIELD_EXCEPTION, "java/lang/NoSuchFieldException")                         \
     X(NO_SUCH_METHOD_ERROR, "java/lang/NoSuchMethodError")                               \
-    X(NO_SUCH_METHOD_EXCEPTION, "java/lang/NoSuchMethodException")                       \
     X(NULL_POINTER_EXCEPTION, "java/lang/NullPointerException")                          \
     X(OUT_OF_MEMORY_ERROR, "java/lang/OutOfMemoryError")                                 \
     X(RUNTIME_EXCEPTION, "java/lang/RuntimeException")                                   \

@@ -3,6 +3,7 @@
 #include "heap/barrier.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
+#include "runtime/known_fields.h"
 #include "runtime/loading.h"
 #include "runtime/strings.h"
 #include "runtime/unloading.h"
@@ -30,10 +31,10 @@ void failure_repeat(Thread *thread, Object *error) {
     HANDLE_SCOPE(thread);
     Handle original = handle_new(thread, error);
     Class *class = object_class(error);
-    char *message = string_to_c(reference_load(error, known_offsets[OFFSET_THROWABLE_DETAIL_MESSAGE]));
+    char *message = string_to_c(known_load(error, OFFSET_THROWABLE_DETAIL_MESSAGE));
     throw_of_class(thread, class, message);
     string_free_c(message);
-    Object *cause = reference_load(*original, known_offsets[OFFSET_THROWABLE_CAUSE]);
+    Object *cause = known_load(*original, OFFSET_THROWABLE_CAUSE);
     if (object_class(thread->pending_exception) == class) {
         if (cause != *original)
             reference_store(thread->pending_exception, known_offsets[OFFSET_THROWABLE_CAUSE], cause);

@@ -7,7 +7,7 @@
 #include "runtime/safepoint.h"
 #include "runtime/stack_chunk.h"
 
-static FrameSlot capture(Thread *thread, Kind kind, Value value) {
+FrameSlot frame_slot_of(Thread *thread, Kind kind, Value value) {
     if (kind == KIND_REFERENCE) return (FrameSlot){kind, .object = handle_new(thread, value.as_object)};
     return (FrameSlot){kind, .value = kind == KIND_NONE ? value_void() : value};
 }
@@ -16,7 +16,7 @@ static void read_inspection(Thread *thread, FrameValues *values) {
     for (unsigned slot = 0; slot < values->slot_count; slot++) {
         Value value;
         bool exists = inspection_read(values->inspection, values->inlining_depth, (int)slot, &value);
-        values->slots[slot] = capture(thread, values->slots[slot].kind, value);
+        values->slots[slot] = frame_slot_of(thread, values->slots[slot].kind, value);
         values->slots[slot].is_removed = !exists;
     }
     Value locked;
@@ -68,7 +68,7 @@ void frame_values_read(Thread *thread, Thread *owner, const Activation *activati
     } else {
         LowerFrame *lower = frame_as_lower(&frame);
         for (unsigned slot = 0; slot < values->slot_count; slot++)
-            values->slots[slot] = capture(thread, kinds[slot], lower->slots[slot]);
+            values->slots[slot] = frame_slot_of(thread, kinds[slot], lower->slots[slot]);
         values->locked = handle_new(thread, method->access & ACC_SYNCHRONIZED ? lower->locked : NULL);
         values->lower = copy ? NULL : lower;
     }
@@ -95,7 +95,7 @@ bool frame_values_write(Thread *thread, FrameValues *values, unsigned local, Fra
     bool is_reference = slot.kind == KIND_REFERENCE;
     if (!values->lower && !values->inspection) return false;
     bool is_written = true;
-    world_stop(thread);
+    world_stop(thread, "SetLocal");
     Value value = is_reference ? value_object(handle_get(slot.object)) : slot.value;
     if (values->lower)
         values->lower->slots[local] = value;

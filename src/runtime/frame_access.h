@@ -13,12 +13,14 @@ typedef struct FrameSlot {
     };
 } FrameSlot;
 
+FrameSlot frame_slot_of(Thread *thread, Kind kind, Value value); // a reference gets a handle
+
 typedef struct FrameValues {
     Method *method;
     unsigned bci;
     unsigned local_count; // of a builtin: its arguments
-    unsigned
-        slot_count; // the locals, then the operand stack from the bottom. A call in progress has taken its arguments.
+    // The locals, then the operand stack from the bottom. A call in progress has taken its arguments.
+    unsigned slot_count;
     FrameSlot *slots;
     Handle locked; // by a synchronized method
 

@@ -12,6 +12,7 @@
 #include "runtime/failures.h"
 #include "runtime/handles.h"
 #include "runtime/java_call.h"
+#include "runtime/known_fields.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
 #include "runtime/recording.h"
@@ -80,7 +81,7 @@ static bool initialize_supertypes(Thread *thread, const Class *class) {
 }
 
 static void copy_reference(Object *to, const Object *from, KnownField field) {
-    reference_store(to, known_offsets[field], reference_load(from, known_offsets[field]));
+    reference_store(to, known_offsets[field], known_load(from, field));
 }
 
 // Later attempts get, as their cause, a description of the pending exception that has its stack trace but keeps none of
@@ -88,10 +89,9 @@ static void copy_reference(Object *to, const Object *from, KnownField field) {
 static void remember_failure(Thread *thread, Class *class) {
     HANDLE_SCOPE(thread);
     Handle exception = handle_new(thread, exception_take(thread));
-    char *message = string_to_c(reference_load(*exception, known_offsets[OFFSET_THROWABLE_DETAIL_MESSAGE]));
-    char *thread_name = thread->current_thread
-                            ? string_to_c(reference_load(thread->current_thread, known_offsets[OFFSET_THREAD_NAME]))
-                            : NULL;
+    char *message = string_to_c(known_load(*exception, OFFSET_THROWABLE_DETAIL_MESSAGE));
+    char *thread_name =
+        thread->current_thread ? string_to_c(known_load(thread->current_thread, OFFSET_THREAD_NAME)) : NULL;
     throw_new(thread, EXCEPTION_IN_INITIALIZER_ERROR, "Exception %s%s%s [in thread \"%s\"]",
               class_external_name(object_class(*exception)), message ? ": " : "", message ? message : "",
               thread_name ? thread_name : "");

@@ -110,7 +110,7 @@ static void evict_cold_code(bool only_idle) {
 
 // Patches the doomed code that is still in use, and frees the invalid code that is not.
 static void sweep(Thread *thread) {
-    world_stop(thread);
+    world_stop(thread, "SweepCode");
     hierarchy_lock();
     mark_code_on_stacks(true);
     if (code_cache_is_full() && flags.UseCodeCacheFlushing) evict_cold_code(false);
@@ -141,7 +141,7 @@ void make_room_for_code(Thread *thread) {
 }
 
 void evict_idle_code(Thread *thread) {
-    world_stop(thread);
+    world_stop(thread, "EvictIdleCode");
     hierarchy_lock();
     mark_code_on_stacks(true);
     evict_cold_code(true);

@@ -42,6 +42,16 @@ Thread *java_thread_vm_thread(const Object *java_thread) {
     return java_thread ? KNOWN_FIELD(Thread * _Atomic, java_thread, OFFSET_THREAD_EETOP) : NULL;
 }
 
+bool java_thread_is_virtual(const Object *java_thread) {
+    return class_extends_known(object_class(java_thread), KNOWN_VIRTUAL_THREAD);
+}
+
+Thread *java_thread_host(const Object *java_thread) {
+    if (!java_thread_is_virtual(java_thread)) return java_thread_vm_thread(java_thread);
+    Thread *carrier = java_thread_vm_thread(known_load(java_thread, OFFSET_VIRTUAL_THREAD_CARRIER));
+    return carrier && carrier->continuation && carrier->current_thread == java_thread ? carrier : NULL;
+}
+
 static Stoppages *stoppages_in(Thread *thread, ThreadStatus status) {
     if (status == THREAD_NEW || status == THREAD_RUNNABLE || status == THREAD_TERMINATED) return NULL;
     return status == THREAD_BLOCKED ? &thread->blocked : &thread->waited;

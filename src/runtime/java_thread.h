@@ -20,6 +20,9 @@ void java_threads_await_last(Thread *thread);
 
 // None of the rest is a safepoint, and each accepts one of the VM's own threads.
 Thread *java_thread_vm_thread(const Object *java_thread); // null unless it is alive
+bool java_thread_is_virtual(const Object *java_thread);
+// The Thread on whose stack its frames are, or null. A carrier keeps its own while a virtual thread is mounted.
+Thread *java_thread_host(const Object *java_thread);
 void java_thread_set_status(Thread *thread, ThreadStatus status);
 ThreadStatus java_thread_status(const Thread *thread);
 bool java_thread_is_interrupted(const Thread *thread);

@@ -10,6 +10,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/java_call.h"
+#include "runtime/known_fields.h"
 #include "runtime/linking.h"
 #include "runtime/mirrors.h"
 #include "runtime/monitor.h"
@@ -34,19 +35,17 @@ static Loader *recorded_loader(const Object *class_loader) {
         __atomic_load_n(&KNOWN_FIELD(LowPointer, class_loader, OFFSET_CLASS_LOADER_VM_LOADER), __ATOMIC_ACQUIRE));
 }
 
-static Object *parent_of(const Object *class_loader) {
-    return reference_load(class_loader, known_offsets[OFFSET_CLASS_LOADER_PARENT]);
-}
+static Object *parent_of(const Object *class_loader) { return known_load(class_loader, OFFSET_CLASS_LOADER_PARENT); }
 
 static void record_loader(Object *class_loader, Loader *parent) {
-    Object *name = reference_load(class_loader, known_offsets[OFFSET_CLASS_LOADER_NAME_AND_ID]);
+    Object *name = known_load(class_loader, OFFSET_CLASS_LOADER_NAME_AND_ID);
     char *description = string_to_c(name);
     Loader *loader = loader_create(role_of(class_loader), parent,
                                    description ? description : class_external_name(object_class(class_loader)));
     string_free_c(description);
     loader->object = realm_add_root(loader->realm, class_loader);
     loader->unnamed_module->object =
-        realm_add_root(loader->realm, reference_load(class_loader, known_offsets[OFFSET_CLASS_LOADER_UNNAMED_MODULE]));
+        realm_add_root(loader->realm, known_load(class_loader, OFFSET_CLASS_LOADER_UNNAMED_MODULE));
     realm_set_key(loader->realm, loader->object);
     __atomic_store_n(&KNOWN_FIELD(LowPointer, class_loader, OFFSET_CLASS_LOADER_VM_LOADER), to_low(loader),
                      __ATOMIC_RELEASE);
@@ -119,7 +118,7 @@ static Class *ask_loader(Thread *thread, Loader *loader, const Symbol *name) {
         throw_new(thread, INTERNAL_ERROR, NULL); // resolution does not remember this kind
         return NULL;
     }
-    if (reference_load(*loader->object, known_offsets[OFFSET_CLASS_LOADER_PARALLEL_LOCK_MAP]))
+    if (known_load(*loader->object, OFFSET_CLASS_LOADER_PARALLEL_LOCK_MAP))
         return call_load_class(thread, loader, name);
     monitor_enter(thread, *loader->object);
     Class *class = loader_find_class(loader, name);

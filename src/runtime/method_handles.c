@@ -142,10 +142,6 @@ static Object *method_type(Thread *thread, const char *descriptor, const Class *
     return has_exception(thread) ? NULL : type;
 }
 
-Object *method_type_from_descriptor(Thread *thread, const Symbol *descriptor, Class *caller) {
-    return method_type(thread, descriptor->text, caller);
-}
-
 Object *link_method_type_constant(Thread *thread, Class *caller, uint16_t index) {
     return method_type(thread, constant_text(caller->file, index).bytes, caller);
 }

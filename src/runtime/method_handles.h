@@ -32,9 +32,6 @@ static inline bool is_signature_polymorphic(const Class *holder, const Symbol *n
 // The VM-made Method for invokeBasic or linkTo* with the erasure of `descriptor`; null for any other name.
 Method *method_handle_primitive(const Symbol *name, const Symbol *descriptor);
 
-// A MethodType whose classes are resolved by the loader of `caller` and checked for its access; `caller` may be null.
-Object *method_type_from_descriptor(Thread *thread, const Symbol *descriptor, Class *caller);
-
 // MemberName.flags, above the member's modifiers. ClassFrameInfo.flags uses the same bits.
 enum {
     MEMBER_IS_METHOD = 0x10000,

@@ -5,14 +5,13 @@
 #include "model/names.h"
 #include "runtime/defining.h"
 #include "runtime/exceptions.h"
+#include "runtime/known_fields.h"
 #include "runtime/mirrors.h"
 #include "runtime/strings.h"
 #include "runtime/unloading.h"
 
-static Object *name_of(const Object *module) { return reference_load(module, known_offsets[OFFSET_MODULE_NAME]); }
-static Loader *loader_of_module(const Object *module) {
-    return loader_of(reference_load(module, known_offsets[OFFSET_MODULE_LOADER]));
-}
+static Object *name_of(const Object *module) { return known_load(module, OFFSET_MODULE_NAME); }
+static Loader *loader_of_module(const Object *module) { return loader_of(known_load(module, OFFSET_MODULE_LOADER)); }
 
 static Module *module_of(Thread *thread, const Object *object, const char *role) {
     if (!object) {

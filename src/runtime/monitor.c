@@ -595,7 +595,7 @@ void monitors_deflate_some(Thread *thread) {
 void monitors_deflate_if_crowded(Thread *thread) {
     if (LIKELY(!atomic_load_explicit(&is_crowded, memory_order_relaxed)) || !atomic_exchange(&is_crowded, false))
         return;
-    world_stop(thread);
+    world_stop(thread, "DeflateMonitors");
     monitors_deflate();
     world_resume(thread);
 }

@@ -166,7 +166,7 @@ RedefinitionOutcome classes_redefine(Thread *thread, const Redefinition *redefin
     for (size_t index = 0; index < count; index++)
         if (outcome || !pending[index].version) memory_free(MEMORY_CLASS_FILES, pending[index].bytes);
     if (!outcome) {
-        world_stop(thread);
+        world_stop(thread, "RedefineClasses");
         for (size_t index = 0; index < count; index++) commit(&redefinitions[index], pending[index].version);
         invalidate_for_changed_methods(thread);
         world_resume(thread);

@@ -40,6 +40,7 @@ static RootVisitor *stale_root_visitor;
 static bool visits_classes;
 // The stopper's.
 static unsigned stop_depth;
+static const char *stop_operation;
 static int64_t requested_at, reached_at; // the first is 0 if the stop began with its log off
 
 static void *enable_process_fence(UNUSED void *argument) {
@@ -127,7 +128,7 @@ bool world_is_stopped_by(const Thread *thread) {
     return atomic_load_explicit(&stopper, memory_order_relaxed) == thread;
 }
 
-static bool stop_unless(Thread *thread, bool (*is_needless)(void *context), void *context) {
+static bool stop_unless(Thread *thread, const char *operation, bool (*is_needless)(void *context), void *context) {
     if (world_is_stopped_by(thread)) {
         stop_depth++;
         return true;
@@ -138,6 +139,7 @@ static bool stop_unless(Thread *thread, bool (*is_needless)(void *context), void
         return false;
     }
     stopper = thread;
+    stop_operation = operation;
     // Those that the last stop held go on first, or stops in quick succession would starve them.
     for (uint32_t count; (count = sleepers);) futex_wait(&sleepers, count, NO_DEADLINE);
     requested_at = log_enabled(LOG_SAFEPOINT, LOG_INFO) ? os_monotonic_nanoseconds() : 0;
@@ -151,16 +153,16 @@ static bool stop_unless(Thread *thread, bool (*is_needless)(void *context), void
     return true;
 }
 
-void world_stop(Thread *thread) { stop_unless(thread, NULL, NULL); }
+void world_stop(Thread *thread, const char *operation) { stop_unless(thread, operation, NULL, NULL); }
 
-// In the shape of HotSpot's line. A stop has no name here, so all have the same.
+// In the shape of HotSpot's line.
 static void log_stop(void) {
     static int64_t last_end;
     int64_t now = os_monotonic_nanoseconds();
     LOG(SAFEPOINT, INFO,
-        "Safepoint \"StopWorld\", Time since last: %ld ns, Reaching safepoint: %ld ns, At safepoint: %ld ns, Total: "
+        "Safepoint \"%s\", Time since last: %ld ns, Reaching safepoint: %ld ns, At safepoint: %ld ns, Total: "
         "%ld ns",
-        requested_at - MAXIMUM(last_end, log_start_time()), reached_at - requested_at, now - reached_at,
+        stop_operation, requested_at - MAXIMUM(last_end, log_start_time()), reached_at - requested_at, now - reached_at,
         now - requested_at);
     last_end = now;
 }
@@ -218,7 +220,7 @@ static void set_barriers(uint8_t barriers) {
 }
 
 static bool has_stopped_world(void) { return world_is_stopped_by(thread_current()); }
-static void pause_for_collector(void) { world_stop(thread_current()); }
+static void pause_for_collector(const char *operation) { world_stop(thread_current(), operation); }
 
 static void free_idle_monitors(bool all) {
     if (all)
@@ -260,8 +262,8 @@ void safe_lock_wait(Thread *thread, SafeLock *lock) { safe_lock_wait_until(threa
 
 void safe_lock_notify_all(SafeLock *lock) { condition_broadcast(&lock->condition); }
 
-static bool stop_for_collection(bool (*is_needless)(void *context), void *context) {
-    if (!stop_unless(thread_current(), is_needless, context)) return false;
+static bool stop_for_collection(const char *operation, bool (*is_needless)(void *context), void *context) {
+    if (!stop_unless(thread_current(), operation, is_needless, context)) return false;
     monitors_deflate();
     return true;
 }

@@ -60,8 +60,8 @@ static inline void thread_enter_safe_at_exit(Thread **thread) { thread_enter_saf
     thread_leave_safe(running_thread)
 
 // Returns with every other thread safe and the thread list locked. The caller is running, and reaches a safepoint on
-// the way in. Calls nest.
-void world_stop(Thread *thread);
+// the way in. Calls nest. -Xlog:safepoint names the outermost `operation`, as HotSpot does where it has the like.
+void world_stop(Thread *thread, const char *operation);
 void world_resume(Thread *thread);
 bool world_is_stopped_by(const Thread *thread);
 

@@ -8,6 +8,7 @@
 #include "model/well_known.h"
 #include "os/clock.h"
 #include "os/footprint.h"
+#include "os/os_thread.h"
 #include "runtime/installation.h"
 #include "runtime/safepoint.h"
 #include "runtime/unloading.h"
@@ -28,7 +29,7 @@ void await_cleaners(Thread *thread) {
     size_t before = memory_allocated(MEMORY_UNSAFE);
     for (unsigned naps = 0, quiet = 0; before >= MEGABYTE && quiet < QUIET_NAPS && naps < MOST_NAPS; naps++) {
         thread_enter_safe(thread);
-        nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_PER_MILLISECOND}, NULL);
+        os_thread_sleep(NANOSECONDS_PER_MILLISECOND);
         thread_leave_safe(thread);
         size_t now = memory_allocated(MEMORY_UNSAFE);
         quiet = now < before || is_processing_references() ? 0 : quiet + 1;

@@ -54,7 +54,6 @@ typedef struct ThreadDebugging {
     bool is_traced;
     _Atomic bool is_suspended;
     bool is_switching;
-    bool is_in_tracer;
     uint32_t suspension_deferrals;
     uint32_t linking_depth;       // calls from generated code to resolve or initialise
     const void *resting_at;       // Anchor.sp while it is at a checkpoint or calls an agent

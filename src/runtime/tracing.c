@@ -30,11 +30,6 @@ static bool is_newest(const Thread *thread, FramePlace place, const Method *meth
     return place.method == method && place.height == activation_height(activation_first(thread));
 }
 
-static FrameSlot slot_of(Thread *thread, Kind kind, Value value) {
-    if (kind == KIND_REFERENCE) return (FrameSlot){kind, .object = handle_new(thread, value.as_object)};
-    return (FrameSlot){kind, .value = value};
-}
-
 static Value *top_of(LowerFrame *frame) { return (Value *)((uint8_t *)frame + frame->top); }
 
 // Calls.
@@ -156,8 +151,8 @@ static void end_diversion(Thread *thread, Diversion *diversion) {
 static const void *leave_frame(Thread *thread, LowerFrame *frame, Diversion *diversion) {
     Method *method = from_low(frame->method);
     bool is_pop = diversion->kind == DIVERT_POP;
-    FrameSlot result = slot_of(thread, kind_on_stack(method->result_kind),
-                               diversion->object ? value_object(*diversion->object) : diversion->value);
+    FrameSlot result = frame_slot_of(thread, kind_on_stack(method->result_kind),
+                                     diversion->object ? value_object(*diversion->object) : diversion->value);
     SCOPED_FRAME_VALUES(values);
     Activation top = activation_first(thread);
     frame_values_read(thread, thread, &top, &values);
@@ -192,7 +187,7 @@ static void report_field_access(Thread *thread, LowerFrame *frame, Method *metho
     if (!is_static && !written[-1].as_object) return;
     report(thread, (TraceEvent){writes ? TRACED_FIELD_WRITE : TRACED_FIELD_READ, method, frame->bci, .field = field,
                                 .object = is_static ? NULL : handle_new(thread, written[-1].as_object),
-                                .value = writes ? slot_of(thread, field->kind, *written) : (FrameSlot){0}});
+                                .value = writes ? frame_slot_of(thread, field->kind, *written) : (FrameSlot){0}});
 }
 
 void trace_native_field_access(Thread *thread, Field *field, Handle object, const FrameSlot *written) {
@@ -203,19 +198,10 @@ void trace_native_field_access(Thread *thread, Field *field, Handle object, cons
                                 .value = written ? *written : (FrameSlot){0}});
 }
 
-static void call_tracer(Thread *thread) {
-    const Debuggee *debuggee = thread->debugging.debuggee;
-    if (!debuggee || !debuggee->tracer || thread->debugging.is_in_tracer) return;
-    thread->debugging.is_in_tracer = true;
-    debuggee->tracer(thread, debuggee->tracer_context);
-    thread->debugging.is_in_tracer = false;
-}
-
 // It ends early if the instruction is not to run after all.
 static void report_instruction(Thread *thread, LowerFrame *frame, Method *method) {
     Opcode opcode = method->code[frame->bci];
     if (due_diversion(thread, method)) return;
-    call_tracer(thread);
     if (stepper && method->flags & METHOD_WATCHED) stepper->step(thread, method, frame->bci);
     if (is_traced_for(thread, TRACE_STEPS)) report(thread, (TraceEvent){TRACED_STEP, method, .bci = frame->bci});
     if (due_diversion(thread, method)) return;
@@ -226,7 +212,7 @@ static void report_instruction(Thread *thread, LowerFrame *frame, Method *method
         report_field_access(thread, frame, method);
     if (thread->debugging.is_traced && opcode >= OP_IRETURN && opcode <= OP_RETURN) {
         Kind kind = method->result_kind;
-        report_exit(thread, method, slot_of(thread, kind, top_of(frame)[-(int)kind_slots(kind)]), false);
+        report_exit(thread, method, frame_slot_of(thread, kind, top_of(frame)[-(int)kind_slots(kind)]), false);
     }
 }
 
@@ -268,7 +254,7 @@ Value trace_builtin(Thread *thread, Value *arguments) {
         (thread->continuation && thread->continuation->yielded))
         return value;
     HANDLE_SCOPE(thread);
-    FrameSlot result = slot_of(thread, has_exception(thread) ? KIND_VOID : method->result_kind, value);
+    FrameSlot result = frame_slot_of(thread, has_exception(thread) ? KIND_VOID : method->result_kind, value);
     debuggee_checkpoint(thread);
     if (!has_exception(thread) && !is_silent(thread, method)) report_exit(thread, method, result, false);
     divert_to_throw(thread, due_diversion(thread, method));

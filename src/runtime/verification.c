@@ -9,6 +9,7 @@
 #include "model/members.h"
 #include "model/names.h"
 #include "model/versions.h"
+#include "os/library.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/loading.h"
@@ -71,9 +72,7 @@ typedef uint8_t InferringVerifier(void *environment, Handle class, char *message
 static InferringVerifier *inferring_verifier(void) {
     static InferringVerifier *_Atomic function;
     if (function) return function;
-    SCOPED_TEXT(path);
-    text_format(&path, "%s/lib/libverify.so", loading_options.java_home);
-    void *library = dlopen(path.bytes, RTLD_LAZY);
+    void *library = os_library_open(loading_options.java_home, "lib/libverify.so");
     function = library ? (InferringVerifier *)dlsym(library, "VerifyClassForMajorVersion") : NULL;
     return function;
 }

@@ -95,7 +95,7 @@ static void finish_change(Thread *thread) {
 }
 
 bool breakpoint_set(Thread *thread, Method *method, unsigned bci, bool is_set) {
-    world_stop(thread);
+    world_stop(thread, "ChangeBreakpoints");
     Breakpoint *existing = find_breakpoint(method, bci);
     if (existing && !is_set) remove_breakpoint(existing);
     if (!existing && is_set)
@@ -119,7 +119,7 @@ bool watches_have_hindered(const Method *caller) {
 }
 
 void watches_end_stepping(Thread *thread) {
-    world_stop(thread);
+    world_stop(thread, "EndStepping");
     stepper = NULL;
     review_all_classes();
     finish_change(thread);
@@ -137,7 +137,7 @@ static void forget_unwatched_fields(void) {
 }
 
 bool field_set_watch(Thread *thread, Field *field, enum FieldFlag watch, bool is_set) {
-    world_stop(thread);
+    world_stop(thread, "ChangeFieldWatches");
     bool changes = !(field->flags & watch) == is_set;
     if (changes) {
         if (!(field->flags & (FIELD_READS_WATCHED | FIELD_WRITES_WATCHED)))
@@ -151,7 +151,7 @@ bool field_set_watch(Thread *thread, Field *field, enum FieldFlag watch, bool is
 }
 
 void watches_clear(Thread *thread, bool clears_breakpoints, unsigned field_watches) {
-    world_stop(thread);
+    world_stop(thread, "ChangeBreakpoints");
     while (clears_breakpoints && breakpoints.count) remove_breakpoint(&VECTOR_LAST(&breakpoints));
     VECTOR_FOR_EACH (each, &fields) each->field->flags &= (uint8_t)~field_watches;
     forget_unwatched_fields();

@@ -399,13 +399,6 @@ void emit_fused_multiply_add(Assembler *assembler, Width width, FloatRegister su
     encode_vex(assembler, PREFIX_66 | MAP_0F38 | 0xb9, width, sum, left, right);
 }
 
-void emit_vector_load(Assembler *assembler, FloatRegister target, Operand source) {
-    encode_float(assembler, MAP_0F | 0x10, BITS_32, target, 0, source);
-}
-void emit_vector_store(Assembler *assembler, Operand target, FloatRegister source) {
-    encode_float(assembler, MAP_0F | 0x11, BITS_32, source, 0, target);
-}
-
 void emit_vector(Assembler *assembler, VectorForm form, FloatRegister first, FloatRegister second, Operand last) {
     if (!form.extended) {
         encode_vex(assembler, form.opcode | (form.size > 16 ? VEX_256 : 0), form.wide ? BITS_64 : BITS_32, first,

@@ -97,9 +97,6 @@ static inline Operand operand_plus(Operand memory, int32_t bytes) {
     memory.displacement += bytes;
     return memory;
 }
-static inline bool operand_uses(Operand operand, Register number) {
-    return operand.base == number || operand.index == number;
-}
 #define AT_MEMBER(base, type, member) at(base, (int32_t)offsetof(type, member))
 
 // A sign-extended 32-bit constant. One with a relocation always takes four bytes.
@@ -224,9 +221,7 @@ void emit_float_truncate(Assembler *assembler, Width width, Register target, Wid
 typedef enum Rounding { ROUND_TO_EVEN = 8, ROUND_DOWN, ROUND_UP } Rounding;
 void emit_float_round(Assembler *assembler, Rounding rounding, Width width, FloatRegister target, Operand source);
 void emit_fused_multiply_add(Assembler *assembler, Width width, FloatRegister sum, FloatRegister left,
-                             Operand right);                                       // FMA: sum += left * right
-void emit_vector_load(Assembler *assembler, FloatRegister target, Operand source); // 16 bytes, unaligned
-void emit_vector_store(Assembler *assembler, Operand target, FloatRegister source);
+                             Operand right); // FMA: sum += left * right
 
 // Packed instructions of AVX and AVX-512.
 typedef struct VectorForm {

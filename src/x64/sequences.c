@@ -48,12 +48,6 @@ void emit_load_class(Assembler *assembler, Register target, Register object) {
     emit_arithmetic_immediate(assembler, X64_ADD, BITS_32, in_register(target), base);
 }
 
-void emit_compare_class(Assembler *assembler, Register object, const Class *class, Register temporary) {
-    emit_load_class_index(assembler, temporary, object);
-    Immediate index = {(int32_t)class_index(class), RELOCATION_CLASS_INDEX};
-    emit_arithmetic_immediate(assembler, X64_CMP, BITS_32, in_register(temporary), index);
-}
-
 // A line of the card table covers 32 KB of heap, so processors would fight over it if a dirty card were written again.
 // The cards of young regions stay dirty, which makes the branch predictable.
 void emit_store_barrier(Assembler *assembler, Operand slot, Register temporary) {

@@ -30,8 +30,6 @@ void emit_load_value(Assembler *assembler, Kind kind, Register target,
 void emit_load_class_index(Assembler *assembler, Register target, Register object);
 void emit_load_class_index_at(Assembler *assembler, Register target, Operand header);
 void emit_load_class(Assembler *assembler, Register target, Register object);
-// Equal if the object's class is exactly `class`. The first instruction is the access.
-void emit_compare_class(Assembler *assembler, Register object, const Class *class, Register temporary);
 // The barrier after a reference has been stored in `slot`. `temporary` may be a register of `slot`.
 void emit_store_barrier(Assembler *assembler, Operand slot, Register temporary);
 

@@ -115,12 +115,10 @@ static void bit_set_crosses_words(UNUSED void **state) {
     size_t seen = 0;
     BIT_SET_FOR_EACH (bit, some) assert_int_equal(bit, members[seen++]);
     assert_int_equal(seen, COUNT_OF(members));
-    bit_set_fill(all);
-    assert_int_equal(bit_set_count(all), 130);
+    assert_true(bit_set_union(all, some));
     assert_false(bit_set_union(all, some));
+    assert_true(bit_set_contains(all, 129));
     assert_true(bit_set_subtract(all, some));
-    assert_int_equal(bit_set_count(all), 126);
-    assert_true(bit_set_intersect(all, some));
     assert_int_equal(bit_set_next(all, 0), 130);
     arena_free(&arena);
 }

@@ -145,16 +145,12 @@ static void low_reservations_do_not_overlap(UNUSED void **state) {
     assert_null(os_reserve_low(2 * GIGABYTE, ACCESS_NONE));
 }
 
-static void committed_pages_are_counted(UNUSED void **state) {
-    uint8_t *pages = os_reserve(MEGABYTE, OS_HUGE_PAGE_SIZE, ACCESS_NONE);
+static void discarded_pages_read_as_zero(UNUSED void **state) {
+    uint8_t *pages = os_reserve(MEGABYTE, OS_HUGE_PAGE_SIZE, ACCESS_READ_WRITE);
     assert_int_equal((uintptr_t)pages % OS_HUGE_PAGE_SIZE, 0);
-    assert_true(os_commit(MEMORY_CODE, pages, MEGABYTE, ACCESS_READ_WRITE));
-    assert_int_equal(memory_used(MEMORY_CODE), MEGABYTE);
     pages[5] = 1;
     os_discard(pages, OS_PAGE_SIZE);
     assert_int_equal(pages[5], 0);
-    os_uncommit(MEMORY_CODE, pages, MEGABYTE);
-    assert_int_equal(memory_used(MEMORY_CODE), 0);
     os_release(pages, MEGABYTE);
 }
 
@@ -196,7 +192,7 @@ int main(void) {
         TREE_TEST(version_1_swap_and_pressure),
         TREE_TEST(broken_files_set_no_limit),
         cmocka_unit_test(low_reservations_do_not_overlap),
-        cmocka_unit_test(committed_pages_are_counted),
+        cmocka_unit_test(discarded_pages_read_as_zero),
         cmocka_unit_test(locks_exclude_and_wake),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,3 @@
+#include "runtime/agent_hooks.h"
+
+AgentHooks agent_hooks;
