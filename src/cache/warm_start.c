@@ -61,6 +61,7 @@ static void save_profiles(Thread *thread) {
 }
 
 static void write_out(Thread *thread, bool last) {
+    store_stop_if_saturated();
     if (cache_hooks.install && store_is_writable()) save_profiles(thread);
     if (flags.MaxProcessMemory) {
         size_t size = read_ahead_saving_size() + store_rewrite_size();

@@ -125,6 +125,7 @@ typedef struct Writer {
     uint32_t *slots;
     Text volume;
     uint32_t volume_number;
+    bool is_out_of_room;
     PlacedSymbol *symbols;
     uint32_t symbol_mask;
 } Writer;
@@ -182,9 +183,18 @@ static uint32_t place_symbol(Utf8 text, void *context) {
     return placed->place;
 }
 
+static size_t index_size(const Writer *writer) {
+    return sizeof(IndexHeader) + writer->header.count * sizeof(Entry) +
+           (writer->header.slot_mask + 1) * sizeof(uint32_t);
+}
+
+// A volume is kept whole or not at all, since the stamp must decide what it holds. The index always keeps its room.
 static void end_volume(Writer *writer) {
-    store_put(RECORD_CLASS_VOLUME, volume_key(writer->bundle, writer->volume_number++), writer->volume.bytes,
-              writer->volume.length);
+    enum { RECORD_OVERHEAD = 256 };
+    Digest key = volume_key(writer->bundle, writer->volume_number++);
+    bool fits = store_has_room(writer->volume.length + index_size(writer) + RECORD_OVERHEAD);
+    if (fits) store_put_afresh(RECORD_CLASS_VOLUME, key, writer->volume.bytes, writer->volume.length);
+    writer->is_out_of_room = !fits || writer->volume_number == writer->bundle->volume_limit;
     text_truncate(&writer->volume, 0);
 }
 
@@ -198,7 +208,7 @@ static void write_volumes(Writer *writer) {
     SCOPED_TEXT(packed);
     // The first volume shows whether the folder can be written.
     for (uint32_t number = 0; number < writer->header.count && store_is_writable(); number++) {
-        if (writer->volume_number == writer->bundle->volume_limit) {
+        if (writer->is_out_of_room) {
             writer->entries[number].key = (Digest){0}; // which nobody asks for
             continue;
         }
@@ -214,13 +224,19 @@ static void write_volumes(Writer *writer) {
     text_free(&writer->volume);
 }
 
-static void write_bundle(Writer *writer) {
-    write_volumes(writer);
+static void write_index(const Writer *writer) {
     SCOPED_TEXT(index);
     text_append_bytes(&index, &writer->header, sizeof writer->header);
     text_append_bytes(&index, writer->entries, writer->header.count * sizeof(Entry));
     text_append_bytes(&index, writer->slots, (writer->header.slot_mask + 1) * sizeof(uint32_t));
-    store_put(RECORD_CLASS_INDEX, writer->bundle->name, index.bytes, index.length);
+    store_put_afresh(RECORD_CLASS_INDEX, writer->bundle->name, index.bytes, index.length);
+}
+
+static void write_bundle(Writer *writer) {
+    if (store_has_room(index_size(writer))) {
+        write_volumes(writer);
+        write_index(writer);
+    }
     memory_free(MEMORY_WARM_CACHE, writer->entries);
     memory_free(MEMORY_WARM_CACHE, (void *)writer->files);
     memory_free(MEMORY_WARM_CACHE, writer->slots);

@@ -19,6 +19,7 @@ typedef struct LayerHeader {
     Environment environment;
     uint64_t size;
     uint64_t index_capacity; // the index ends the file
+    uint64_t crowded_limit;
 } LayerHeader;
 
 typedef struct IndexEntry {
@@ -49,7 +50,8 @@ Layer *layer_map(int file, Environment environment) {
         !digest_equals(header.environment.jdk, environment.jdk) || header.size != (uint64_t)status.st_size ||
         header.size % RECORD_ALIGNMENT)
         return NULL;
-    if (!capacity || capacity & (capacity - 1) || capacity > (header.size - sizeof header) / sizeof(IndexEntry))
+    if (!capacity || capacity & (capacity - 1) || capacity > INT32_MAX ||
+        capacity > (header.size - sizeof header) / sizeof(IndexEntry))
         return NULL;
     const uint8_t *bytes = mmap(NULL, header.size, PROT_READ, MAP_PRIVATE, file, 0);
     if (bytes == MAP_FAILED) return NULL;
@@ -58,6 +60,7 @@ Layer *layer_map(int file, Environment environment) {
     layer->bytes = bytes;
     layer->size = header.size;
     layer->index = (const IndexEntry *)(bytes + header.size) - capacity;
+    layer->crowded_limit = header.crowded_limit;
     layer->index_mask = (uint32_t)(capacity - 1);
     layer->used = MEMORY_NEW_ARRAY(MEMORY_WARM_CACHE, _Atomic uint64_t, capacity / 64 + 1);
     return layer;
@@ -88,10 +91,15 @@ Record layer_find(Layer *layer, Digest key) {
                 break;
             }
             layer->used[entry / 64] |= UINT64_C(1) << entry % 64;
+            layer->used_size += sizeof *record + record->size;
         }
         return (Record){(const uint8_t *)(record + 1), record->size};
     }
     return (Record){0};
+}
+
+bool layer_is_mostly_used(const Layer *layer) {
+    return 2 * layer->used_size >= (size_t)((const uint8_t *)layer->index - layer->bytes) - sizeof(LayerHeader);
 }
 
 static void append_padded(LayerWriter *writer, const void *bytes, size_t size) {
@@ -153,9 +161,12 @@ static bool carry_over(LayerWriter *writer, int file, const Layer *old, bool kee
     VECTOR_FOR_EACH (survivor, &survivors) {
         RecordHeader header = *survivor->record;
         header.age = survivor->age;
-        if (written && layer_writer_size(writer) + header.size < limit)
+        if (!written || (writer->is_crowded && header.age)) break;
+        if (layer_writer_size(writer) + header.size < limit)
             append_record(writer, &header, survivor->record + 1);
-        if (written && layer_wants_flush(writer)) written = layer_flush(writer, file);
+        else if (!header.age)
+            writer->is_crowded = true;
+        if (layer_wants_flush(writer)) written = layer_flush(writer, file);
     }
     VECTOR_FREE(&survivors);
     return written;
@@ -180,7 +191,7 @@ bool layer_finish(LayerWriter *writer, int file, const Layer *old, bool keep_unu
     if (old && !carry_over(writer, file, old, keep_unused, limit)) return false;
     if (!layer_writer_size(writer)) append_padded(writer, &(LayerHeader){0}, sizeof(LayerHeader));
     uint32_t capacity = append_index(writer);
-    LayerHeader header = {environment, layer_writer_size(writer), capacity};
+    LayerHeader header = {environment, layer_writer_size(writer), capacity, writer->is_crowded ? limit : 0};
     return layer_flush(writer, file) && pwrite(file, &header, sizeof header, 0) == sizeof header;
 }
 
@@ -188,4 +199,5 @@ void layer_writer_free(LayerWriter *writer) {
     text_free(&writer->buffer);
     hash_table_free(&writer->places);
     writer->flushed = 0;
+    writer->is_crowded = false;
 }

@@ -122,7 +122,8 @@ static bool open_draft(void) {
         flags.TrainBaseLayer ? open(folder_path.bytes, O_DIRECTORY | O_CLOEXEC) : folder_open(folder_path.bytes, true);
     if (draft.folder < 0) return false;
     text_format(&draft.name, "draft-%d-%" PRIx64 LAYER_SUFFIX, getpid(), (uint64_t)os_realtime_nanoseconds());
-    mode_t mode = S_IRUSR | S_IWUSR | (flags.TrainBaseLayer ? S_IRGRP | S_IROTH : 0);
+    // Without the right to write, a careless `cp` cannot shorten a file that some VM has mapped.
+    mode_t mode = S_IRUSR | (flags.TrainBaseLayer ? S_IRGRP | S_IROTH : 0);
     draft.file = openat(draft.folder, draft.name.bytes, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     return draft.file >= 0;
 }
@@ -143,12 +144,34 @@ static void give_up_writing(void) {
     close_draft(false);
 }
 
+static void stop_for_lack_of_room(void) {
+    LOG(CACHE, INFO, "The application has filled its %zu KB; see -XX:WarmCacheLimit", layer_limit() / KILOBYTE);
+    writable = false;
+}
+
+static bool has_room(size_t size) {
+    bool fits = layer_writer_size(&draft.writer) + size < layer_limit();
+    draft.writer.is_crowded |= !fits;
+    return fits;
+}
+
+bool store_has_room(size_t size) {
+    mutex_lock(&lock);
+    bool fits = writable && has_room(size);
+    mutex_unlock(&lock);
+    return fits;
+}
+
 void store_put(RecordKind kind, Digest key, const void *bytes, size_t size) {
     if (!writable) return;
     Record old = store_find(kind, key);
     if (old.bytes && old.size == size && (!size || memcmp(old.bytes, bytes, size) == 0)) return;
+    store_put_afresh(kind, key, bytes, size);
+}
+
+void store_put_afresh(RecordKind kind, Digest key, const void *bytes, size_t size) {
     mutex_lock(&lock);
-    if (writable && layer_writer_size(&draft.writer) + size < layer_limit()) {
+    if (writable && has_room(size)) {
         layer_add(&draft.writer, key_of_kind(kind, key), bytes, size);
         counts[kind].added++;
         if (layer_wants_flush(&draft.writer) && !(open_draft() && layer_flush(&draft.writer, draft.file)))
@@ -159,7 +182,8 @@ void store_put(RecordKind kind, Digest key, const void *bytes, size_t size) {
 
 static bool is_worth_writing(const Layer *old) {
     size_t added = layer_writer_size(&draft.writer);
-    return (old && old->damaged) || (added && (!old || flags.TrainBaseLayer || added >= old->size / REWRITE_RATIO));
+    if (!old || flags.TrainBaseLayer || draft.writer.is_crowded) return added || (old && old->damaged);
+    return old->damaged || (added && added >= old->size / REWRITE_RATIO);
 }
 
 // There is no fsync: after a crash the checksums find what did not reach the disk.
@@ -173,7 +197,9 @@ static void replace_layer(bool last) {
     LOG(CACHE, INFO, "Wrote %s/%s (%zu KB)", folder_path.bytes, layer_name.bytes,
         layer_writer_size(&draft.writer) / KILOBYTE);
     if (!flags.TrainBaseLayer) folder_trim(draft.folder, flags.WarmCacheLimit);
-    if (!last)
+    if (draft.writer.is_crowded)
+        stop_for_lack_of_room();
+    else if (!last)
         user_layer = layer_map(draft.file, environment); // the old one stays mapped for those who use its records
     close_draft(true);
 }
@@ -194,6 +220,17 @@ size_t store_rewrite_size(void) {
     size_t size = writable && user_layer && is_worth_writing(user_layer) ? user_layer->size : 0;
     mutex_unlock(&lock);
     return size;
+}
+
+void store_stop_if_saturated(void) {
+    mutex_lock(&lock);
+    const Layer *layer = user_layer;
+    if (writable && layer && layer->crowded_limit == layer_limit() && !layer->damaged && !flags.TrainBaseLayer &&
+        layer_is_mostly_used(layer)) {
+        stop_for_lack_of_room();
+        close_draft(false);
+    }
+    mutex_unlock(&lock);
 }
 
 void store_abandon(void) {

@@ -3,6 +3,9 @@
 // Bromo and the index of the JDK's image, which cover the whole store. No record may hold a value from the program's
 // data.
 //
+// A record that is found is, byte for byte, one that was put under that key, so its reader checks nothing in it. It may
+// be an old one, though, and records that were put together may be found apart.
+//
 // A lookup tries the application's layer in the user's folder, then the base layer in the JDK home. Any thread may call
 // these; none is a safepoint.
 #pragma once
@@ -44,9 +47,15 @@ bool store_is_training(void); // this run adds to the base layer
 Record store_find(RecordKind kind, Digest key);
 // Copies the bytes. They replace any record under that key, from the next store_write on.
 void store_put(RecordKind kind, Digest key, const void *bytes, size_t size);
-// Replaces the application's layer, atomically, if enough is new. The last call also prints the report of -Xlog:cache.
+// The same, but it takes its room even if it is unchanged, so records that need each other are kept together.
+void store_put_afresh(RecordKind kind, Digest key, const void *bytes, size_t size);
+// Whether `size` more bytes can be put. If not, the layer counts as crowded.
+bool store_has_room(size_t size);
+// Keeps nothing from this run if the layer is crowded and half of it has been used, since another would be no better.
+void store_stop_if_saturated(void);
 size_t store_rewrite_size(void); // the mapped bytes that store_write would now read
 void store_abandon(void);        // nothing is kept from this run
+// Replaces the application's layer, atomically, if enough is new. The last call also prints the report of -Xlog:cache.
 void store_write(bool last);
 
 // The owner of a record that was found says what came of it, for the report. The arguments name the thing and, for a

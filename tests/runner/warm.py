@@ -254,6 +254,7 @@ def _heals(context: Context, damages: list[Callable[[bytes], bytes]]) -> None:
     application = _warmed(context)
     for damage in damages:
         for layer in application.layers():
+            layer.chmod(0o600)
             layer.write_bytes(damage(layer.read_bytes()))
         application.warm_up()
 
@@ -340,6 +341,7 @@ def private_files(context: Context) -> None:
     application = _warmed(context)
     shared = [path for path in (application.cache, *application.layers()) if path.stat().st_mode & 0o077]
     require(not shared, f"others have rights to {shared}")
+    require(not application.layers()[0].stat().st_mode & 0o200, "a mapped file can be overwritten in place")
     for path in (application.cache, application.layers()[0]):
         mode = path.stat().st_mode
         path.chmod(mode | 0o022)
@@ -377,6 +379,17 @@ def least_recently_used_goes_first(context: Context) -> None:
     kept = [layer.exists() for layer in layers]
     total = sum(layer.stat().st_size for layer in application.layers())
     require(kept == [True, False, True] and total <= limit, f"kept {kept}, in {total} of {limit} bytes")
+
+
+@scenario
+def limit_that_is_too_small(context: Context) -> None:
+    application = Application(context)
+    for limit in ("2k", "40k"):
+        flags = (f"-XX:WarmCacheLimit={limit}",)
+        logs = [application.run(flags=flags) for _ in range(3)]
+        is_settled = "Wrote" not in logs[-1] and re.search(r"volumes of classes .* 0 added", logs[-1])
+        require("has filled" in logs[0] and bool(is_settled), f"with {limit}:\n{logs[0]}\n{logs[-1]}")
+    require("Wrote" in application.run(), "a higher limit was not used")
 
 
 @scenario
