@@ -34,7 +34,7 @@ or `t`. `-XX:+PrintFlagsFinal` prints the values of a run.
 
 ## Log tags
 
-`-Xlog:TAGS` prints lines in HotSpot's shape, and `-Xlog:TAGS=debug` prints more.
+`-Xlog:TAGS` prints lines in HotSpot's shape, and `-Xlog:TAGS=debug` prints more. `-Xlog:help` lists the decorators.
 
 {tags}
 

@@ -26,6 +26,11 @@ static const Flag table[] = {FLAGS(ROW) INERT_FLAGS(INERT_ROW)};
 
 static bool given[sizeof(Flags)]; // by offset
 
+void flags_reset(void) {
+    memcpy(&flags, &initial_flags, sizeof flags);
+    memset(given, 0, sizeof given);
+}
+
 bool flag_is_given(const void *value) { return given[(const char *)value - (const char *)&flags]; }
 const Flag *flag_at(size_t index) { return index < COUNT_OF(table) ? &table[index] : NULL; }
 const void *flag_value(const Flag *flag) { return (const char *)&flags + flag->offset; }
@@ -107,13 +112,6 @@ static FlagError parse_double(const Flag *flag, const char *text, double *value)
     return *value < (double)flag->minimum || *value > (double)flag->maximum ? FLAG_OUT_OF_RANGE : FLAG_ACCEPTED;
 }
 
-// Commands add up, a line each.
-static const char *with_earlier_commands(const Flag *flag, const char *text) {
-    const char *const *earlier = flag_value(flag);
-    bool adds_up = earlier == &flags.OnError || earlier == &flags.OnOutOfMemoryError;
-    return adds_up && *earlier ? memory_format(MEMORY_OTHER, "%s\n%s", *earlier, text) : text;
-}
-
 FlagError flag_set(const Flag *flag, const char *text) {
     FlagValue value;
     FlagError error = FLAG_ACCEPTED;
@@ -125,7 +123,7 @@ FlagError flag_set(const Flag *flag, const char *text) {
     case FLAG_TYPE_INT:
     case FLAG_TYPE_SIZE: error = parse_integer(flag, text, &value.as_integer); break;
     case FLAG_TYPE_DOUBLE: error = parse_double(flag, text, &value.as_double); break;
-    case FLAG_TYPE_STRING: value.as_string = *text ? with_earlier_commands(flag, text) : NULL; break;
+    case FLAG_TYPE_STRING: value.as_string = *text ? text : NULL; break;
     }
     if (error || !flag->has_effect) return error;
     memcpy((char *)&flags + flag->offset, &value, value_size(flag));
@@ -140,7 +138,7 @@ bool flag_is_writable(const Flag *flag) {
 // An old string is not freed, since another thread may be reading it.
 const char *flag_write(const Flag *flag, const char *text) {
     if (!flag_is_writable(flag)) return "cannot be changed while the VM runs";
-    if (flag->type == FLAG_TYPE_STRING) text = memory_duplicate_string(MEMORY_OTHER, text);
+    if (flag->type == FLAG_TYPE_STRING && *text) text = memory_duplicate_string(MEMORY_OTHER, text);
     if (flag->type == FLAG_TYPE_BOOL && list_contains("0,1", text)) text = *text == '1' ? "true" : "false";
     return flag_set(flag, text) ? "cannot have that value" : NULL;
 }

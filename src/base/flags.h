@@ -205,6 +205,7 @@ typedef struct Flags {
 #undef X
 } Flags;
 extern Flags flags;
+void flags_reset(void); // to their defaults
 
 // Whether an option set the flag: FLAG_IS_GIVEN(MaxHeapSize).
 #define FLAG_IS_GIVEN(name) flag_is_given(&flags.name)

@@ -243,10 +243,14 @@ static Output *add_output(const char *name, int file) {
 }
 
 void log_initialize(void) {
-    if (outputs.count) return;
     start_time = nanoseconds(CLOCK_MONOTONIC);
-    memset(add_output("stdout", STDOUT_FILENO)->levels, LOG_WARNING, LOG_TOPIC_COUNT);
-    add_output("stderr", STDERR_FILENO);
+    if (!outputs.count) {
+        add_output("stdout", STDOUT_FILENO);
+        add_output("stderr", STDERR_FILENO);
+    }
+    log_disable();
+    VECTOR_FOR_EACH (output, &outputs) output->decorators = DEFAULT_DECORATORS;
+    memset(outputs.items[0].levels, LOG_WARNING, LOG_TOPIC_COUNT);
     update_levels();
 }
 
@@ -346,7 +350,10 @@ static bool select_topics(Choice *choice, char *selection, Text *complaint) {
     bool is_all = strcasecmp(tags, "all") == 0, is_wild = *tags && tags[strlen(tags) - 1] == '*';
     if (is_wild) tags[strlen(tags) - 1] = '\0';
     size_t tag_count = 0, matches[LOG_TOPIC_COUNT] = {0};
-    for (const char *tag; !is_all && (tag = strsep(&tags, "+")); tag_count++) {
+    for (const char *first = tags, *tag; !is_all && (tag = strsep(&tags, "+")); tag_count++) {
+        for (const char *earlier = first; earlier < tag; earlier += strlen(earlier) + 1)
+            if (strcmp(earlier, tag) == 0)
+                return reject(complaint, "Log selection contains duplicates of tag %s.", tag);
         bool is_known = *tag && list_contains(accepted_tags, tag);
         for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++) {
             if (!list_contains(topic_tags[topic], tag)) continue;
@@ -471,7 +478,7 @@ static char *next_part(char **rest) {
 }
 
 bool log_configure(const char *specification) {
-    if (strcmp(specification, "async") == 0) return true;
+    if (list_contains("async,async:drop,async:stall", specification)) return true;
     if (strcmp(specification, "disable") == 0) return log_disable(), true;
     SCOPED_TEXT(copy);
     SCOPED_TEXT(complaint);

@@ -1,9 +1,9 @@
-// Version 1 of the protocol: a request is "1", an operation and three arguments, each ended by NUL. The reply is a
-// status on a line of its own, and then the output. Tools fall back to it when their `getversion` fails.
+// The reply to a request is a status on a line of its own, and then the output.
 #include "diag/attach.h"
 
 #include "base/flags.h"
 #include "base/log.h"
+#include "diag/attach_request.h"
 #include "diag/commands.h"
 #include "runtime/handles.h"
 #include "runtime/java_thread.h"
@@ -19,8 +19,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { ARGUMENT_COUNT = 3, WORD_COUNT = 2 + ARGUMENT_COUNT, LONGEST_REQUEST = 8192, BACKLOG = 8 };
-enum { STATUS_DONE = 0, STATUS_FAILED = -1, STATUS_BAD_VERSION = 101 };
+enum { BACKLOG = 8 };
 enum {
     REQUEST_SECONDS = 5,
     REPLY_SECONDS = 60,
@@ -36,8 +35,6 @@ static struct sockaddr_un socket_address(const char *suffix) {
 }
 
 static bool is_trusted(uid_t user) { return user == geteuid() || user == 0; }
-
-static const char *given(const char *argument) { return *argument ? argument : NULL; }
 
 static bool write_histogram(Thread *thread, const char *path, Text *output) {
     SCOPED_TEXT(histogram);
@@ -59,43 +56,28 @@ static bool print_flag(const char *name, Text *output) {
     return flag != NULL;
 }
 
-static bool perform(Thread *thread, const char *operation, const char *const *arguments, Text *output) {
-#define IS(name) (strcmp(operation, name) == 0)
-#define RUN(name, ...) command_run(thread, name, (const char *[MOST_PARAMETERS]){__VA_ARGS__}, output)
-    if (IS("jcmd")) return command_run_line(thread, arguments[0], true, output);
-    if (IS("threaddump")) return RUN("Thread.print", strchr(arguments[0], 'l') ? "true" : NULL);
-    if (IS("dumpheap")) return RUN("GC.heap_dump", given(arguments[0]), given(arguments[2]));
-    if (IS("inspectheap"))
-        return *arguments[1] ? write_histogram(thread, arguments[1], output) : RUN("GC.class_histogram", NULL);
-    if (IS("load"))
-        return command_load_agent(thread, arguments[0], strcmp(arguments[1], "true") == 0, given(arguments[2]), output);
-    if (IS("printflag")) return print_flag(arguments[0], output);
-    if (IS("setflag")) return RUN("VM.set_flag", arguments[0], arguments[1]);
-    if (IS("properties")) return RUN("VM.system_properties", NULL);
-    if (IS("agentProperties")) return command_append_properties(thread, "serializeAgentPropertiesToByteArray", output);
-    text_format(output, "Operation %s not recognized!\n", operation);
-    return false;
-#undef RUN
-#undef IS
+static bool perform(Thread *thread, const AttachRequest *request, Text *output) {
+    switch (request->action) {
+    case ATTACH_RUN_COMMAND: return command_run(thread, &request->call, output);
+    case ATTACH_WRITE_HISTOGRAM: return write_histogram(thread, request->name, output);
+    case ATTACH_LOAD_AGENT:
+        return command_load_agent(thread, request->name, request->is_path, request->options, output);
+    case ATTACH_PRINT_FLAG: return print_flag(request->name, output);
+    case ATTACH_PRINT_AGENT_PROPERTIES:
+        return command_append_properties(thread, "serializeAgentPropertiesToByteArray", output);
+    }
+    UNREACHABLE();
 }
 
-// Gives how many whole words came.
-static size_t read_request(Thread *thread, int connection, char *request, const char **words) {
+static size_t read_request(Thread *thread, int connection, char *bytes) {
     SAFE_REGION(thread);
-    size_t count = 0, size = 0;
-    for (const char *word = request; count < WORD_COUNT;) {
-        const char *end = memchr(word, '\0', (size_t)(request + size - word));
-        if (end) {
-            words[count++] = word;
-            word = end + 1;
-            if (strcmp(words[0], "1") != 0) break;
-            continue;
-        }
-        ssize_t more = TEMP_FAILURE_RETRY(read(connection, request + size, LONGEST_REQUEST - size));
+    size_t size = 0;
+    while (attach_request_needs_more(bytes, size)) {
+        ssize_t more = TEMP_FAILURE_RETRY(read(connection, bytes + size, LONGEST_REQUEST - size));
         if (more <= 0) break;
         size += (size_t)more;
     }
-    return count;
+    return size;
 }
 
 static void send_text(int connection, const Text *text) {
@@ -116,19 +98,11 @@ static void serve(Thread *thread, int connection) {
     HANDLE_SCOPE(thread);
     SCOPED_TEXT(head);
     SCOPED_TEXT(output);
-    char request[LONGEST_REQUEST];
-    const char *words[WORD_COUNT];
-    size_t count = read_request(thread, connection, request, words);
-    int status = STATUS_FAILED;
-    if (count && strcmp(words[0], "1") != 0) {
-        status = STATUS_BAD_VERSION;
-        text_append(&output, "Only version 1 of the attach protocol is understood\n");
-    } else if (count < WORD_COUNT) {
-        text_format(&output, "Malformed request: it must be %d strings, in at most %d bytes\n", WORD_COUNT,
-                    LONGEST_REQUEST);
-    } else if (perform(thread, words[1], words + 2, &output)) {
-        status = STATUS_DONE;
-    }
+    char bytes[LONGEST_REQUEST];
+    AttachRequest request;
+    AttachStatus status = attach_request_parse(&request, bytes, read_request(thread, connection, bytes), &output);
+    if (status == ATTACH_ACCEPTED && !perform(thread, &request, &output)) status = ATTACH_FAILED;
+    command_call_free(&request.call);
     text_format(&head, "%d\n", status);
     SAFE_REGION(thread);
     send_text(connection, &head);

@@ -2,6 +2,7 @@
 
 #include "base/flags.h"
 #include "base/log.h"
+#include "diag/command_table.h"
 #include "diag/heap_dump.h"
 #include "diag/identity.h"
 #include "diag/memory_report.h"
@@ -25,12 +26,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct Invocation {
+typedef struct Invocation {
     Thread *thread;
     Text *output;
-    const char **values; // by parameter; null if it was not given and has no default
+    const char *const *values; // by parameter; null if it was not given and has no default
     bool is_local;
-};
+} Invocation;
 
 static PRINTF_LIKE(2, 3) bool refuse(Text *output, const char *format, ...) {
     TEXT_FORMAT_ARGUMENTS(output, format);
@@ -151,7 +152,7 @@ static bool set_flag(Invocation *call) {
 }
 
 static bool configure_log(Invocation *call) {
-    const char **values = call->values;
+    const char *const *values = call->values;
     LogRequest request = {values[0] ?: "", values[1] ?: "", values[2] ?: "", values[3] ?: ""};
     bool has_request = values[0] || values[1] || values[2] || values[3];
     SAFE_REGION(call->thread);
@@ -206,124 +207,16 @@ static bool observe(Invocation *call) {
     return write_observation(call->thread, call->values[0], is_set(call, 1), call->output);
 }
 
-// The table.
-
-static bool print_help(Invocation *call);
-
-#define PARAMETERS(...) \
-    .parameters = (const Parameter[]) { __VA_ARGS__, {0} }
-#define SWITCH(name, description) {name, OPTION, PARAMETER_BOOLEAN, "false", description}
-#define FILE_ARGUMENT(name) {name, MANDATORY_ARGUMENT, PARAMETER_STRING, NULL, "The file; %p is the process"}
-#define OF_RECORDER                                                                                       \
-    PARAMETERS({"options", OPTIONAL_ARGUMENT, PARAMETER_STRING, NULL, "As the help of jcmd lists them"}), \
-        .is_of_recorder = true
-#define OVERWRITE SWITCH("-overwrite", "Replace the file if it exists")
-#define WALK_OPTIONS                                                   \
-    SWITCH("-all", "No effect: a full collection always comes first"), \
-        {"-parallel", OPTION, PARAMETER_INT, NULL, "No effect"}
-
-static const Command commands[] = {
-    {"Compiler.codecache", "Low", "Print the use of the code cache.", .report = report_code_cache},
-    {"GC.class_histogram", "High", "Print the number and the size of the objects of each class.", print_histogram,
-     PARAMETERS(WALK_OPTIONS)},
-    {"GC.heap_dump", "High", "Write the heap to a file in the HPROF format.", dump_heap,
-     PARAMETERS(FILE_ARGUMENT("filename"), {"-gz", OPTION, PARAMETER_INT, NULL, "Compress at this level, 1 to 9"},
-                OVERWRITE, WALK_OPTIONS),
-     .is_local = true},
-    {"GC.heap_info", "Low", "Print the use of the heap.", .report = report_heap},
-    {"GC.holders", "High", "Print the size of each area of memory, and the largest holders with their paths.",
-     .report = report_holders},
-    {"GC.run", "Medium", "Run a full collection.", .report = collect},
-    {"JFR.check", "Low", "List the recordings.", OF_RECORDER},
-    {"JFR.configure", "Low", "Print or change the options of Flight Recorder.", OF_RECORDER},
-    {"JFR.dump", "Low", "Copy a recording to a file.", OF_RECORDER},
-    {"JFR.start", "Medium", "Start a recording.", OF_RECORDER},
-    {"JFR.stop", "Low", "Stop a recording.", OF_RECORDER},
-    {"JFR.view", "Medium", "Print a view of what has been recorded.", OF_RECORDER},
-    {"JVMTI.agent_load", "Low", "Load a native agent, or a Java agent from a jar.", load_agent,
-     PARAMETERS({"library path", MANDATORY_ARGUMENT, PARAMETER_STRING, NULL, "The absolute path of the agent"},
-                {"agent option", OPTIONAL_ARGUMENT, PARAMETER_STRING, NULL, "Its options"}),
-     .is_local = true},
-    {"ManagementAgent.start_local", "Low", "Start the local JMX agent.", start_local_agent, .is_local = true},
-    {"Thread.dump_to_file", "Medium", "Write all threads, virtual ones too, to a file.", dump_threads_to_file,
-     PARAMETERS(FILE_ARGUMENT("filepath"), OVERWRITE, {"-format", OPTION, PARAMETER_STRING, "plain", "plain or json"})},
-    {"Thread.print", "Medium", "Print the platform threads with their stacks and locks, and any deadlocks.",
-     print_threads,
-     PARAMETERS(SWITCH("-l", "List the locks of java.util.concurrent, after a full collection"),
-                SWITCH("-e", "No effect"))},
-    {"VM.classloader_stats", "Low", "Print the classes and the metadata of each loader.",
-     .report = report_class_loaders},
-    {"VM.command_line", "Low", "Print how the VM was started.", .report = print_command_line},
-    {"VM.flags", "Low", "Print the flags that are not at their defaults.", print_flags,
-     PARAMETERS(SWITCH("-all", "Print every flag"))},
-    {"VM.log", "Low", "Change or list what is logged, in the terms of -Xlog.", configure_log,
-     PARAMETERS({"what", OPTION, PARAMETER_STRING, NULL, "The selections, such as gc*=info; all by default"},
-                {"output", OPTION, PARAMETER_STRING, NULL, "stdout, stderr, a file, or #N as listed"},
-                {"decorators", OPTION, PARAMETER_STRING, NULL, "What each line starts with, or none"},
-                {"output_options", OPTION, PARAMETER_STRING, NULL, "filecount and filesize of a new file"},
-                SWITCH("disable", "First turn all logging off, and close the files"),
-                SWITCH("list", "Print what can be logged and what is, which is the default"))},
-    {"VM.metaspace", "Low", "Print the use of metaspace.", .report = report_metaspace},
-    {"VM.native_memory", "Medium", "Print where the memory of the process is.", track_native_memory,
-     PARAMETERS(SWITCH("summary", "Print it as it is now, which is the default"),
-                SWITCH("baseline", "Remember it as it is now"),
-                SWITCH("summary.diff", "Print it with the changes since the baseline"),
-                {"scale", OPTION, PARAMETER_STRING, "KB", "B, KB, MB or GB"})},
-    {"VM.observe", "High", "Write a page that shows the memory, the frames and the collections.", observe,
-     PARAMETERS(
-         {"filename", OPTIONAL_ARGUMENT, PARAMETER_STRING, "observation-%p-%t.html", "The file; %p is the process"},
-         OVERWRITE),
-     .is_local = true},
-    {"VM.set_flag", "Low", "Change a writable flag.", set_flag,
-     PARAMETERS({"flag name", MANDATORY_ARGUMENT, PARAMETER_STRING, NULL, "The flag"},
-                {"string value", OPTIONAL_ARGUMENT, PARAMETER_STRING, NULL, "Its new value"})},
-    {"VM.system_properties", "Low", "Print the system properties.", .run = print_properties},
-    {"VM.uptime", "Low", "Print how long the VM has run.", .report = print_uptime},
-    {"VM.version", "Low", "Print the version of the VM.", .report = print_version},
-    {"help", "Low", "List the commands, or describe one.", print_help,
-     PARAMETERS({"command name", OPTIONAL_ARGUMENT, PARAMETER_STRING, NULL, "The command to describe"})},
-};
-
-const Command *command_at(size_t index) { return index < COUNT_OF(commands) ? &commands[index] : NULL; }
-
-const Command *command_find(const char *name) {
-    for (const Command *command = commands; command < commands + COUNT_OF(commands); command++)
-        if (strcmp(command->name, name) == 0) return command;
-    return NULL;
-}
-
-size_t command_parameter_count(const Command *command) {
-    size_t count = 0;
-    while (command->parameters && command->parameters[count].name) count++;
-    return count;
-}
-
-const char *parameter_type_name(ParameterType type) {
-    static const char names[][8] = {
-#define X(name) #name,
-        PARAMETER_TYPES(X)
-#undef X
-    };
-    return names[type];
-}
-
-#define FOR_EACH_PARAMETER(each, command) \
-    for (const Parameter *each = (command)->parameters; each && each->name; each++)
-
-static bool refuse_unknown(Text *output, const char *name) {
-    return refuse(output, "Unknown diagnostic command '%s'; 'help' lists them", name);
-}
-
 static bool print_help(Invocation *call) {
     Text *text = call->output;
     if (!call->values[0]) {
         text_append(text, "The following commands are available:\n");
-        for (size_t index = 0; index < COUNT_OF(commands); index++) text_format(text, "%s\n", commands[index].name);
+        for (size_t index = 0; command_at(index); index++) text_format(text, "%s\n", command_at(index)->name);
         text_append(text, "\nFor more about one, use 'help <command>'.\n");
         return true;
     }
     const Command *command = command_find(call->values[0]);
-    if (!command) return refuse_unknown(text, call->values[0]);
+    if (!command) return command_refuse_unknown(text, call->values[0]);
     text_format(text, "%s\n%s\n\nImpact: %s\n\n", command->name, command->description, command->impact);
     // The bean asks for the help of every command when it is made, which must not load the recorder.
     if (command->is_of_recorder && call->is_local) return ask_recorder(call->thread, command, NULL, true, text);
@@ -341,80 +234,25 @@ static bool print_help(Invocation *call) {
 
 // Running.
 
-static bool is_well_formed(const char *value, ParameterType type) {
-    if (type == PARAMETER_BOOLEAN) return strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0;
-    return type == PARAMETER_STRING || (*value && !value[strspn(value, "0123456789")]);
-}
+static const struct Action {
+    bool (*run)(Invocation *invocation);
+    void (*report)(Thread *thread, Text *text); // instead of `run`
+} actions[] = {
+#define X(function, ...) {function},
+    COMMANDS(X)
+#undef X
+};
 
-static bool run(Thread *thread, const char *name, const char *values[MOST_PARAMETERS], bool is_local, Text *output) {
-    const Command *command = command_find(name);
-    FOR_EACH_PARAMETER (each, command) {
-        const char **value = &values[each - command->parameters];
-        if (!*value) *value = each->initial;
-        if (!*value && each->role == MANDATORY_ARGUMENT)
-            return refuse(output, "The argument '%s' is mandatory", each->name);
-        if (*value && !is_well_formed(*value, each->type))
-            return refuse(output, "'%s' takes a value of type %s, not '%s'", each->name,
-                          parameter_type_name(each->type), *value);
-    }
-    if (command->run) return command->run(&(Invocation){thread, output, values, is_local});
-    command->report(thread, output);
+bool command_run(Thread *thread, const CommandCall *call, Text *output) {
+    const Command *command = call->command;
+    if (command->is_of_recorder) return ask_recorder(thread, command, call->values[0], call->is_local, output);
+    const struct Action *action = &actions[command - command_at(0)];
+    if (action->run) return action->run(&(Invocation){thread, output, call->values, call->is_local});
+    action->report(thread, output);
     return true;
 }
 
-bool command_run(Thread *thread, const char *name, const char *values[MOST_PARAMETERS], Text *output) {
-    return run(thread, name, values, true, output);
-}
-
-// Takes the text up to the next space that is not in quotes, and drops the quotes. Null at the end.
-static char *next_word(char **rest) {
-    *rest += strspn(*rest, " \t\n");
-    if (!**rest) return NULL;
-    char *word = *rest, *end = word;
-    for (char quote = '\0'; **rest && (quote || !strchr(" \t\n", **rest)); ++*rest) {
-        if (quote ? **rest == quote : **rest == '"' || **rest == '\'')
-            quote = quote ? '\0' : **rest;
-        else
-            *end++ = **rest;
-    }
-    *rest += **rest != '\0';
-    *end = '\0';
-    return word;
-}
-
-static bool take_word(const Command *command, const char *word, const char **values) {
-    size_t length = strcspn(word, "=");
-    FOR_EACH_PARAMETER (each, command) {
-        if (each->role != OPTION || strlen(each->name) != length || memcmp(each->name, word, length) != 0) continue;
-        values[each - command->parameters] = word[length]                      ? word + length + 1
-                                             : each->type == PARAMETER_BOOLEAN ? "true"
-                                                                               : "";
-        return true;
-    }
-    FOR_EACH_PARAMETER (each, command) {
-        if (each->role == OPTION || values[each - command->parameters] || *word == '-') continue;
-        values[each - command->parameters] = word;
-        return true;
-    }
-    return false;
-}
-
 bool command_run_line(Thread *thread, const char *line, bool is_local, Text *output) {
-    SCOPED_TEXT(copy);
-    text_format(&copy, "%s ", line);
-    char *rest = copy.bytes;
-    const char *name = next_word(&rest), *values[MOST_PARAMETERS] = {0};
-    const Command *command = command_find(name ? name : "help");
-    if (!command || (command->is_local && !is_local)) return refuse_unknown(output, name);
-    SCOPED_TEXT(arguments);
-    text_append(&arguments, rest + strspn(rest, " \t\n"));
-    if (arguments.length) text_truncate(&arguments, arguments.length - 1);
-    for (const char *word; (word = next_word(&rest));) {
-        if (list_contains("-h,-help,--help", word))
-            return run(thread, "help", (const char *[MOST_PARAMETERS]){name}, is_local, output);
-        if (!command->is_of_recorder && !take_word(command, word, values))
-            return refuse(output, "Unknown argument '%s' of %s", word, name);
-    }
-    if (command->is_of_recorder) return ask_recorder(thread, command, text_string(&arguments), is_local, output);
-    return run(thread, command->name, values, is_local, output);
+    SCOPED_COMMAND_CALL(call);
+    return command_parse(&call, line, is_local, output) && command_run(thread, &call, output);
 }

@@ -5,7 +5,6 @@
 #include "base/flags.h"
 #include "base/log.h"
 #include "jdk/properties.h"
-#include "jvmti/agents.h"
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -22,7 +21,6 @@ typedef struct Option {
 } Option;
 
 static VECTOR(Option) options;
-static Arena strings;
 
 enum { SMALLEST_STACK_KILOBYTES = 136 };
 
@@ -58,6 +56,13 @@ static bool refuse_unknown_flag(const char *setting, size_t name_length) {
     return false;
 }
 
+// Commands add up, a line each.
+static const char *with_earlier_commands(const Flag *flag, const char *text) {
+    const char *const *earlier = flag_value(flag);
+    bool adds_up = earlier == &flags.OnError || earlier == &flags.OnOutOfMemoryError;
+    return adds_up && *earlier && *text ? arena_format(&vm_arguments.arena, "%s\n%s", *earlier, text) : text;
+}
+
 static bool apply_flag(const Option *option, const char *text) {
     bool has_sign = *text == '+' || *text == '-';
     const char *setting = text + has_sign, *equals = strchrnul(setting, '=');
@@ -71,9 +76,8 @@ static bool apply_flag(const Option *option, const char *text) {
                refuse(has_sign ? "Unexpected +/- setting in VM option '%s'" : "Missing +/- setting for VM option '%s'",
                       setting);
     FlagError error = has_sign == (*equals == '=') ? FLAG_MALFORMED
-                                                   : flag_set(flag, !has_sign      ? equals + 1
-                                                                    : *text == '+' ? "true"
-                                                                                   : "false");
+                      : has_sign                   ? flag_set(flag, *text == '+' ? "true" : "false")
+                                                   : flag_set(flag, with_earlier_commands(flag, equals + 1));
     if (error == FLAG_OUT_OF_RANGE)
         refuse("%s is outside the allowed range [ %" PRId64 " ... %" PRId64 " ]", setting, flag->minimum,
                flag->maximum);
@@ -103,7 +107,8 @@ static bool apply_code_cache_size(const Option *option, const char *size) {
 static bool apply_stack_size(const Option *option, const char *text) {
     uint64_t size;
     if (!parse_size(text, &size)) return refuse("Invalid thread stack size: %s", option->text);
-    return set_flag("ThreadStackSize", arena_format(&strings, "%" PRIu64, size / KILOBYTE + (size % KILOBYTE != 0))) ||
+    return set_flag("ThreadStackSize",
+                    arena_format(&vm_arguments.arena, "%" PRIu64, size / KILOBYTE + (size % KILOBYTE != 0))) ||
            refuse("Invalid thread stack size: %s\nThe specified size exceeds the maximum representable size.",
                   option->text);
 }
@@ -134,7 +139,7 @@ static bool apply_log(const Option *option, const char *specification) {
 }
 
 static bool apply_gc_log_file(const Option *option, const char *path) {
-    return apply_log(option, arena_format(&strings, "gc:\"%s\"", path));
+    return apply_log(option, arena_format(&vm_arguments.arena, "gc:\"%s\"", path));
 }
 
 // Assertions
@@ -147,7 +152,7 @@ static bool apply_assertions(const Option *option, const char *name) {
     }
     size_t length = strlen(name);
     bool is_package = length >= 3 && strcmp(name + length - 3, "...") == 0;
-    char *dotted = arena_format(&strings, "%.*s", (int)(length - 3 * is_package), name);
+    char *dotted = arena_format(&vm_arguments.arena, "%.*s", (int)(length - 3 * is_package), name);
     for (char *slash; (slash = strchr(dotted, '/'));) *slash = '.';
     VECTOR_PUSH(&vm_arguments.assertion_rules, (AssertionRule){dotted, is_package, enabled});
     return true;
@@ -198,14 +203,16 @@ static const ModuleOption module_options[] = {
     {"--limit-modules=", "jdk.module.limitmods", false},
 };
 
+static unsigned module_option_counts[COUNT_OF(module_options)];
+
 static bool apply_module_option(const char *text) {
-    static unsigned counts[COUNT_OF(module_options)];
     for (size_t i = 0; i < COUNT_OF(module_options); i++) {
         const ModuleOption *option = &module_options[i];
         const char *value = after(text, option->prefix);
         if (!value) continue;
-        property_set(option->is_numbered ? arena_format(&strings, "%s.%u", option->property, counts[i]++)
-                                         : option->property,
+        property_set(option->is_numbered
+                         ? arena_format(&vm_arguments.arena, "%s.%u", option->property, module_option_counts[i]++)
+                         : option->property,
                      value);
         return true;
     }
@@ -218,8 +225,9 @@ static bool apply_patch(const Option *option, const char *patch) {
         return false;
     }
     VECTOR_FOR_EACH (earlier, &vm_arguments.module_patches) {
-        if (after(patch, "java.base=") && after(*earlier, "java.base="))
-            arguments_exit_during_initialization("Cannot specify java.base more than once to --patch-module");
+        if (!after(patch, "java.base=") || !after(*earlier, "java.base=")) continue;
+        vm_arguments.obstacle = "Cannot specify java.base more than once to --patch-module";
+        return false;
     }
     VECTOR_PUSH(&vm_arguments.module_patches, patch);
     return apply_module_option(option->text);
@@ -227,7 +235,7 @@ static bool apply_patch(const Option *option, const char *patch) {
 
 static bool apply_boot_class_path(UNUSED const Option *option, const char *path) {
     const char *earlier = vm_arguments.boot_class_path_append;
-    vm_arguments.boot_class_path_append = earlier ? arena_format(&strings, "%s:%s", earlier, path) : path;
+    vm_arguments.boot_class_path_append = earlier ? arena_format(&vm_arguments.arena, "%s:%s", earlier, path) : path;
     return true;
 }
 
@@ -241,7 +249,7 @@ static bool is_reserved_property(const char *name) {
 
 static bool apply_property(const Option *option, const char *setting) {
     const char *equals = strchrnul(setting, '='), *value = equals + (*equals == '=');
-    const char *name = arena_format(&strings, "%.*s", (int)(equals - setting), setting);
+    const char *name = arena_format(&vm_arguments.arena, "%.*s", (int)(equals - setting), setting);
     if (*value && list_contains("java.ext.dirs,java.endorsed.dirs", name)) {
         log_print("%s is not supported.  Use -classpath instead.\n", option->text);
         return false;
@@ -249,7 +257,7 @@ static bool apply_property(const Option *option, const char *setting) {
     if (is_reserved_property(name))
         log_warning("Ignoring system property option %s: its name is reserved for internal use.", option->text);
     else if (strcmp(name, "sun.boot.library.path") == 0)
-        property_set(name, arena_format(&strings, "%s:%s", arguments_property(name), value));
+        property_set(name, arena_format(&vm_arguments.arena, "%s:%s", arguments_property(name), value));
     else if (strcmp(name, "jdk.boot.class.path.append") != 0)
         property_set(name, value);
     return true;
@@ -278,7 +286,7 @@ static bool apply_finalization(UNUSED const Option *option, const char *value) {
 static bool apply_recorder_option(const Option *option, const char *value) {
     const char *name = option->text + strlen("-XX:");
     if (*value && !strchr("=:", *value)) return apply_flag(option, name);
-    return set_flag(arena_format(&strings, "%.*s", (int)(value - name), name), value + (*value != '\0'));
+    return set_flag(arena_format(&vm_arguments.arena, "%.*s", (int)(value - name), name), value + (*value != '\0'));
 }
 
 static bool apply_hook(const Option *option, UNUSED const char *value) {
@@ -289,10 +297,9 @@ static bool apply_hook(const Option *option, UNUSED const char *value) {
     return true;
 }
 
-static bool apply_internal_version(UNUSED const Option *option, UNUSED const char *value) {
-    properties_finish();
-    log_print("%s (%s) for linux-amd64\n", arguments_property("java.vm.name"), arguments_property("java.vm.version"));
-    _exit(0);
+static bool apply_question(const Option *option, UNUSED const char *value) {
+    vm_arguments.question = after(option->text, "-Xlog") ? ASKS_LOG_HELP : ASKS_VERSION;
+    return true;
 }
 
 static bool accept_silently(UNUSED const Option *option, UNUSED const char *value) { return true; }
@@ -309,13 +316,13 @@ static bool refuse_removed(const Option *option, const char *value) {
 
 static bool apply_native_agent(const Option *option, const char *value) {
     const char *end = strchrnul(value, after(option->text, "-Xrun") ? ':' : '=');
-    agents_add(arena_format(&strings, "%.*s", (int)(end - value), value), after(option->text, "-agentpath"),
-               *end ? end + 1 : NULL);
+    const char *library = arena_format(&vm_arguments.arena, "%.*s", (int)(end - value), value);
+    VECTOR_PUSH(&vm_arguments.agents, (AgentOption){library, after(option->text, "-agentpath"), *end ? end + 1 : NULL});
     return true;
 }
 
 static bool apply_java_agent(UNUSED const Option *option, const char *value) {
-    agents_add("instrument", false, value);
+    VECTOR_PUSH(&vm_arguments.agents, (AgentOption){"instrument", false, value});
     return apply_module_option("--add-modules=java.instrument");
 }
 
@@ -340,6 +347,7 @@ static bool apply_java_agent(UNUSED const Option *option, const char *value) {
     APPLY("-Xverify*", apply_verification)                          \
     MEANS("-noverify", "-Xverify:none")                             \
     MEANS("-Xlog", "-Xlog:all")                                     \
+    APPLY("-Xlog:help", apply_question)                             \
     APPLY("-Xlog:*", apply_log)                                     \
     APPLY("-Xloggc:*", apply_gc_log_file)                           \
     MEANS("-verbose", "-Xlog:class+load,class+unload")              \
@@ -372,7 +380,7 @@ static bool apply_java_agent(UNUSED const Option *option, const char *value) {
     APPLY("-agentlib:*", apply_native_agent)                        \
     APPLY("-agentpath:*", apply_native_agent)                       \
     APPLY("-Xrun*", apply_native_agent)                             \
-    APPLY("-Xinternalversion", apply_internal_version)              \
+    APPLY("-Xinternalversion", apply_question)                      \
     APPLY("-Xshare:auto", accept_silently)                          \
     APPLY("-Xshare:on", accept_silently)                            \
     APPLY("-Xshare:off", accept_silently)                           \
@@ -410,7 +418,7 @@ static bool gather_file(const char *path);
 static bool gather(Option option) {
     const char *path = after(option.text, "-XX:VMOptionsFile=");
     if (path) return gather_file(path);
-    option.text = arena_duplicate(&strings, option.text, strlen(option.text) + 1);
+    option.text = arena_duplicate(&vm_arguments.arena, option.text, strlen(option.text) + 1);
     VECTOR_PUSH(&options, option);
     return true;
 }
@@ -464,9 +472,23 @@ static bool is_from_launcher(const char *text) {
     return after(text, "-Djava.class.path") || after(text, "-Dsun.java.command") || after(text, "-Dsun.java.launcher");
 }
 
-jint arguments_parse(const JavaVMInitArgs *arguments) {
+// A program that embeds the VM may try again, with other options, after a refusal.
+static void start_afresh(void) {
+    Arena *arena = &vm_arguments.arena;
+    if (arena->chunks) flags_reset();
+    arena_free(arena);
+    vm_arguments = (VmArguments){.module_patches.arena = arena,
+                                 .properties.arena = arena,
+                                 .vm_options.arena = arena,
+                                 .assertion_rules.arena = arena,
+                                 .agents.arena = arena};
+    options = (__typeof__(options)){.arena = arena};
+    memset(module_option_counts, 0, sizeof module_option_counts);
     log_initialize();
-    options.count = vm_arguments.vm_options.count = 0; // an earlier attempt to create the VM may have failed
+}
+
+jint arguments_parse(const JavaVMInitArgs *arguments) {
+    start_afresh();
     properties_set_defaults();
     if (!gather_all(arguments)) return JNI_ERR;
     VECTOR_FOR_EACH (option, &options) { // these two govern the options before them as well
@@ -477,6 +499,7 @@ jint arguments_parse(const JavaVMInitArgs *arguments) {
     }
     VECTOR_FOR_EACH (option, &options) {
         if (!apply(option)) return JNI_EINVAL;
+        if (vm_arguments.question) return properties_finish(), JNI_OK;
         if (!is_from_launcher(option->text)) VECTOR_PUSH(&vm_arguments.vm_options, option->text);
     }
     if (flags.ThreadStackSize && flags.ThreadStackSize < SMALLEST_STACK_KILOBYTES) {
@@ -491,6 +514,21 @@ jint arguments_parse(const JavaVMInitArgs *arguments) {
     if (flags.PrintGC || flags.PrintGCDetails) log_configure(flags.PrintGCDetails ? "gc*" : "gc");
     properties_finish();
     return JNI_OK;
+}
+
+void arguments_exit_if_final(void) {
+    if (vm_arguments.obstacle) arguments_exit_during_initialization(vm_arguments.obstacle);
+    if (!vm_arguments.question) return;
+    SCOPED_TEXT(answer);
+    if (vm_arguments.question == ASKS_VERSION) {
+        text_format(&answer, "%s (%s) for linux-amd64\n", arguments_property("java.vm.name"),
+                    arguments_property("java.vm.version"));
+    } else {
+        text_append(&answer, "-Xlog Usage: -Xlog[:[selections][:[output][:[decorators][:output-options]]]]\n");
+        log_describe(&answer);
+    }
+    log_print("%s", answer.bytes);
+    _exit(0);
 }
 
 void arguments_report(void) {

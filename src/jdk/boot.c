@@ -210,6 +210,7 @@ static const char *property_name_at(size_t index) {
 
 // They may change properties, and what code is generated.
 static void load_agents(void) {
+    VECTOR_FOR_EACH (agent, &vm_arguments.agents) agents_add(agent->library, agent->is_path, agent->options);
     const char *failure = agents_load(&(AgentHost){&java_vm, property_name_at, arguments_property, property_set});
     if (failure) arguments_exit_during_initialization(failure);
 }
@@ -217,6 +218,7 @@ static void load_agents(void) {
 jint boot(const JavaVMInitArgs *arguments) {
     memory_initialize();
     jint status = arguments_parse(arguments);
+    arguments_exit_if_final();
     if (status != JNI_OK) return status;
     head_start_begin();
     load_agents();

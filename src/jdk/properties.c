@@ -35,17 +35,17 @@ static const char *find_java_home(void) {
     if (!dladdr(&vm_arguments, &library) || !realpath(library.dli_fname, path))
         arguments_exit_during_initialization("Could not find the path of libjvm.so");
     for (int level = 0; level < 3 && strrchr(path, '/'); level++) *strrchr(path, '/') = '\0';
-    return memory_duplicate_string(MEMORY_OTHER, path);
+    return arena_format(&vm_arguments.arena, "%s", path);
 }
 
 void properties_set_defaults(void) {
     const char *home = find_java_home(), *search_path = getenv("LD_LIBRARY_PATH");
-    vm_arguments.boot_library_path = memory_format(MEMORY_OTHER, "%s/lib", home);
+    vm_arguments.boot_library_path = arena_format(&vm_arguments.arena, "%s/lib", home);
     property_set("java.home", home);
     property_set("sun.boot.library.path", vm_arguments.boot_library_path);
     property_set("java.library.path",
-                 memory_format(MEMORY_OTHER, "%s%s/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib",
-                               search_path ? search_path : "", search_path ? ":" : ""));
+                 arena_format(&vm_arguments.arena, "%s%s/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib",
+                              search_path ? search_path : "", search_path ? ":" : ""));
     property_set("java.class.path", "");
 }
 
@@ -68,8 +68,9 @@ void properties_finish(void) {
     if (vm_arguments.boot_class_path_append)
         property_set("jdk.boot.class.path.append", vm_arguments.boot_class_path_append);
     if (FLAG_IS_GIVEN(MaxDirectMemorySize))
-        property_set("sun.nio.MaxDirectMemorySize", memory_format(MEMORY_OTHER, "%zu", flags.MaxDirectMemorySize));
+        property_set("sun.nio.MaxDirectMemorySize",
+                     arena_format(&vm_arguments.arena, "%zu", flags.MaxDirectMemorySize));
     if (FLAG_IS_GIVEN(AutoBoxCacheMax))
         property_set("java.lang.Integer.IntegerCache.high",
-                     memory_format(MEMORY_OTHER, "%" PRId64, flags.AutoBoxCacheMax));
+                     arena_format(&vm_arguments.arena, "%" PRId64, flags.AutoBoxCacheMax));
 }

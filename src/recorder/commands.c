@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "diag/identity.h"
 #include "model/members.h"
+#include "recorder/settings.h"
 #include "runtime/allocation.h"
 #include "runtime/backtrace.h"
 #include "runtime/boxing.h"
@@ -86,68 +87,24 @@ static bool execute(Thread *thread, const char *verb, const char *source, const 
                 output);
 }
 
-// JFR.configure takes its options as parameters, in this order. X(its names there and at start, its kind)
-#define SETTINGS(X)                                     \
-    X("repositorypath,repository", KIND_REFERENCE)      \
-    X("dumppath", KIND_REFERENCE)                       \
-    X("stackdepth", KIND_INT)                           \
-    X("globalbuffercount,numglobalbuffers", KIND_LONG)  \
-    X("globalbuffersize", KIND_LONG)                    \
-    X("thread_buffer_size,threadbuffersize", KIND_LONG) \
-    X("memorysize", KIND_LONG)                          \
-    X("maxchunksize", KIND_LONG)                        \
-    X("preserve-repository", KIND_BOOLEAN)
-#define SETTINGS_WITHOUT_EFFECT "retransform,samplethreads,old-object-queue-size"
-
-static const struct {
-    char names[40];
-    Kind kind;
-} settings[] = {
-#define X(names, kind) {names, kind},
-    SETTINGS(X)
-#undef X
-};
-
-static bool list_settings(Text *output) {
-    text_append(output, "Syntax: JFR.configure");
-    for (size_t index = 0; index < COUNT_OF(settings); index++)
-        text_format(output, " [%.*s=<value>]", (int)strcspn(settings[index].names, ","), settings[index].names);
-    text_append_char(output, '\n');
-    return true;
-}
-
-// False if the text is not of that kind.
-static bool parse_setting(Thread *thread, Kind kind, const char *text, Handle value) {
-    uint64_t number = strcmp(text, "true") == 0;
-    if (kind == KIND_BOOLEAN ? !list_contains("true,false", text)
-                             : kind != KIND_REFERENCE &&
-                                   (!parse_size(text, &number) || number > (kind == KIND_INT ? INT32_MAX : INT64_MAX)))
-        return false;
-    if (has_exception(thread)) return true;
-    *value = kind == KIND_REFERENCE ? string_from_c(thread, text) : box_value(thread, kind, (Value){.bits = number});
-    return true;
+static Object *box_setting(Thread *thread, Setting setting) {
+    if (!setting.text || has_exception(thread)) return NULL;
+    return setting.kind == KIND_REFERENCE ? string_from_c(thread, setting.text)
+                                          : box_value(thread, setting.kind, (Value){.bits = setting.number});
 }
 
 static bool configure(Thread *thread, const char *arguments, const char *delimiter, bool is_verbose, Text *output) {
-    HANDLE_SCOPE(thread);
-    Handle values[COUNT_OF(settings)];
-    for (size_t index = 0; index < COUNT_OF(settings); index++) values[index] = handle_new(thread, NULL);
     SCOPED_TEXT(copy);
-    text_format(&copy, "%s%s", arguments, delimiter);
-    for (char *rest = copy.bytes, *value; (value = strsep(&rest, delimiter));) {
-        const char *name = strsep(&value, "=");
-        size_t index = 0;
-        while (index < COUNT_OF(settings) && !list_contains(settings[index].names, name)) index++;
-        if (!*name || list_contains(SETTINGS_WITHOUT_EFFECT, name)) continue;
-        bool is_known = index < COUNT_OF(settings);
-        if (is_known && parse_setting(thread, settings[index].kind, value ? value : "true", values[index])) continue;
-        exception_take(thread);
-        text_format(output, is_known ? "Illegal value for the option '%s'\n" : "Unknown option '%s'\n", name);
-        return false;
-    }
+    text_append(&copy, arguments);
+    Setting settings[SETTING_COUNT];
+    if (!settings_parse(settings, copy.bytes, delimiter, output)) return false;
+    HANDLE_SCOPE(thread);
+    Handle values[SETTING_COUNT];
+    for (size_t index = 0; index < SETTING_COUNT; index++)
+        values[index] = handle_new(thread, box_setting(thread, settings[index]));
     if (has_exception(thread)) return report(thread, value_void(), output);
-    Value slots[2 + COUNT_OF(settings)] = {value_object(*new_command(thread, "configure")), value_int(is_verbose)};
-    for (size_t index = 0; index < COUNT_OF(settings); index++) slots[2 + index] = value_object(*values[index]);
+    Value slots[2 + SETTING_COUNT] = {value_object(*new_command(thread, "configure")), value_int(is_verbose)};
+    for (size_t index = 0; index < SETTING_COUNT; index++) slots[2 + index] = value_object(*values[index]);
     return call(thread, "execute",
                 "(ZLjava/lang/String;Ljava/lang/String;Ljava/lang/Integer;Ljava/lang/Long;Ljava/lang/Long;"
                 "Ljava/lang/Long;Ljava/lang/Long;Ljava/lang/Long;Ljava/lang/Boolean;)" LINES,
@@ -163,7 +120,7 @@ bool recorder_run_command(Thread *thread, const char *name, const char *argument
     const char *verb = strchr(name, '.') + 1;
     if (!check_available(output)) return false;
     if (strcmp(verb, "configure") == 0)
-        return arguments ? configure(thread, arguments, " ", true, output) : list_settings(output);
+        return arguments ? configure(thread, arguments, " ", true, output) : (settings_describe(output), true);
     if (!arguments) return print_help(thread, verb, "getHelp", output);
     return execute(thread, verb, is_local ? "attach" : "mbean", arguments, ' ', output);
 }

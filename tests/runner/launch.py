@@ -263,6 +263,10 @@ def flags_for_hotspot(context: Context) -> None:
     ):
         _same(context, flag, "-version", status=1)
     context.ours("-Xlog:nonsense", "-version").expect(1, stdout="Invalid tag 'nonsense'", stderr="^Invalid -Xlog")
+    context.ours("-Xlog:gc+gc", "-version").expect(1, stdout="duplicates of tag gc")
+    context.ours("-Xlog:async:stall", "-Xlog:help", "-Xunheard-of").expect(stdout="^Available log levels")
+    context.ours("-Xinternalversion").expect(stdout="for linux-amd64")
+    _same(context, "--patch-module=java.base=a", "--patch-module=java.base=b", "-version", status=1)
 
 
 @scenario
