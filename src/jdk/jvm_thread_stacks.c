@@ -71,12 +71,12 @@ typedef struct HeldLock {
 typedef struct LockList {
     VECTOR(HeldLock) held;
     int32_t depth;
-    const Object *awaited; // its thread has released it, or has yet to get it
+    const Object *entering; // a synchronized method has a frame before it has its lock
 } LockList;
 
 static void list_lock(Handle object, void *context) {
     LockList *locks = context;
-    if (*object != locks->awaited) VECTOR_PUSH(&locks->held, (HeldLock){object, locks->depth});
+    if (locks->depth || *object != locks->entering) VECTOR_PUSH(&locks->held, (HeldLock){object, locks->depth});
 }
 
 static void list_locks(LockList *locks, Activation each, int32_t frame_count) {
@@ -129,7 +129,7 @@ static StackSample *fill_snapshot(Object *snapshot, Object *java_thread, LockLis
                                                                           : status == THREAD_BLOCKED ? BLOCKER_ENTERING
                                                                                                      : BLOCKER_WAITING;
     StackSample *sample = stack_sample_take(first, false);
-    locks->awaited = monitor ? monitor_object(monitor) : NULL;
+    locks->entering = monitor && status == THREAD_BLOCKED ? monitor_object(monitor) : NULL;
     list_locks(locks, first, stack_sample_truncate(sample, -1));
     return sample;
 }

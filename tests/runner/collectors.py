@@ -3,6 +3,7 @@
 import re
 
 from .model import ROOT, Context, Scenarios
+from .native import compile_c
 from .programs import Program
 
 scenario = Scenarios("collectors")
@@ -132,3 +133,18 @@ def defining_a_class_waits_for_no_marking(context: Context) -> None:
 def an_interned_string_has_no_twin(context: Context) -> None:
     flags = ("-XX:+UseZGC", "-XX:StressCollectorDelay=20000", "-XX:StressSeed=1")
     context.ours(*flags, *_show(context, "interning")).expect(stdout="^twins: 0$")
+
+
+@scenario
+def z_keeps_jni_weak_references_for_finalizers(context: Context) -> None:
+    classes = Program(ROOT / "tests/native/Revived.java").classes(context)
+    library = compile_c(context, ROOT / "tests/native/revived.c", "-shared", "-fPIC")
+    flags = (_Z, "-XX:StressCollectorDelay=10000", "-XX:StressSeed=1", "--enable-native-access=ALL-UNNAMED")
+    context.ours(*flags, "-cp", classes, "Revived", library).expect(stdout="^cleared early: 0$")
+
+
+@scenario
+def safepoints_have_hotspots_names(context: Context) -> None:
+    for flag, name in ("-XX:+UseSerialGC", "SerialGCCollect"), (_G1, "G1CollectFull"), (_Z, "ZMarkEndOld"):
+        for run in context.hotspot, context.ours:
+            run(flag, "-Xlog:safepoint", *_show(context, "names")).expect(stdout=f'Safepoint "{name}"')
