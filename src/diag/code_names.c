@@ -5,7 +5,6 @@
 #include "base/flags.h"
 #include "base/hash_table.h"
 #include "base/log.h"
-#include "base/symbol.h"
 #include "code/code.h"
 #include "model/names.h"
 #include "os/sync.h"

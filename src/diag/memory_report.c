@@ -7,7 +7,6 @@
 #include "base/log.h"
 #include "diag/holders.h"
 #include "diag/resident.h"
-#include "model/method_body.h"
 #include "os/clock.h"
 #include "runtime/budget.h"
 #include "runtime/frame.h"

@@ -3,10 +3,8 @@
 #include "diag/perf_data.h"
 
 #include "base/flags.h"
-#include "base/log.h"
 #include "base/statistics.h"
 #include "diag/identity.h"
-#include "heap/heap.h"
 #include "os/clock.h"
 #include "os/mapping.h"
 #include "runtime/safepoint.h"

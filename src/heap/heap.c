@@ -5,7 +5,6 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "heap/allocator.h"
-#include "heap/barrier.h"
 #include "heap/cards.h"
 #include "heap/collector.h"
 #include "heap/sizing.h"

@@ -1,6 +1,5 @@
 #include "heap/verification.h"
 
-#include "base/symbol.h"
 #include "heap/candidates.h"
 #include "heap/marks.h"
 #include "heap/tracing.h"

@@ -1,10 +1,6 @@
 // The slow paths of the barriers, which only the low-pause collector switches on.
-#include "base/flags.h"
-#include "heap/allocator.h"
 #include "heap/barrier.h"
 #include "heap/z_copying.h"
-#include "os/limits.h"
-#include "os/mapping.h"
 
 enum { RANGE_PIECE_SIZE = KILOBYTE };
 

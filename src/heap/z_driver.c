@@ -16,7 +16,6 @@
 #include "os/clock.h"
 #include "os/os_thread.h"
 #include <inttypes.h>
-#include <pthread.h>
 
 enum {
     STACK_SIZE = 512 * KILOBYTE,

@@ -13,9 +13,7 @@
 // Nothing old moves meanwhile, and no young collection runs between the unloading of classes and the sweep.
 #include "heap/z_marking.h"
 
-#include "heap/allocator.h"
 #include "heap/z_hooks.h"
-#include "os/mapping.h"
 #include <stdlib.h>
 
 // The live bytes up to which a region is worth moving.

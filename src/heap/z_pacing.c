@@ -7,7 +7,6 @@
 #include "heap/z_pacing.h"
 
 #include "base/flags.h"
-#include "base/log.h"
 #include "heap/allocator.h"
 #include "heap/pager.h"
 #include "heap/region_counts.h"

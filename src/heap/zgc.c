@@ -1,16 +1,11 @@
 // The low-pause collector as the program meets it: allocation, which is paced and may stall, and demands for a
 // collection. z_driver.c runs the collections.
-#include "base/flags.h"
 #include "base/log.h"
 #include "heap/generations.h"
-#include "heap/verification.h"
 #include "heap/z_driver.h"
 #include "heap/z_hooks.h"
-#include "heap/z_marking.h"
 #include "heap/z_pacing.h"
 #include "os/clock.h"
-#include "os/os_thread.h"
-#include <inttypes.h>
 #include <pthread.h>
 
 enum { STRESS_OLD_PERIOD = 16, LARGEST_ZEROED_UNSAFELY = MEGABYTE };

@@ -7,7 +7,6 @@
 #include "runtime/frame.h"
 #include "runtime/handles.h"
 #include "runtime/installation.h"
-#include "runtime/known_fields.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
 #include "runtime/member_names.h"

@@ -1,5 +1,4 @@
 // The JNIEnv table, and its functions for references, objects and exceptions.
-#include "base/symbol.h"
 #include "heap/root_set.h"
 #include "jdk/boot.h"
 #include "jdk/builtins.h"

@@ -1,14 +1,10 @@
 // What the options -ea and -da say to the class library.
-#include "base/text.h"
 #include "heap/barrier.h"
 #include "jdk/arguments.h"
 #include "jdk/jni_support.h"
-#include "model/names.h"
-#include "runtime/access.h"
 #include "runtime/allocation.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
-#include "runtime/linking.h"
 #include "runtime/loading.h"
 #include "runtime/strings.h"
 

@@ -1,17 +1,7 @@
 // Class data sharing. No archive is in use and none is being written, so the class library computes everything itself,
 // and has no reason to call the functions that refuse.
-#include "base/text.h"
-#include "heap/barrier.h"
-#include "jdk/arguments.h"
 #include "jdk/jni_support.h"
-#include "model/names.h"
-#include "runtime/access.h"
-#include "runtime/allocation.h"
 #include "runtime/exceptions.h"
-#include "runtime/handles.h"
-#include "runtime/linking.h"
-#include "runtime/loading.h"
-#include "runtime/strings.h"
 
 JNIEXPORT jint JNICALL JVM_GetCDSConfigStatus(void) { return 0; }
 JNIEXPORT jlong JNICALL JVM_GetRandomSeedForDumping(void) { return 0; }

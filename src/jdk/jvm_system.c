@@ -5,7 +5,6 @@
 #include "diag/identity.h"
 #include "heap/heap.h"
 #include "jdk/arguments.h"
-#include "jdk/jni_support.h"
 #include "os/clock.h"
 #include "os/library.h"
 #include "os/limits.h"

@@ -4,7 +4,6 @@
 #include "diag/locks.h"
 #include "jdk/builtins.h"
 #include "jdk/jni_support.h"
-#include "os/os_thread.h"
 #include "runtime/allocation.h"
 #include "runtime/backtrace.h"
 #include "runtime/continuation.h"
@@ -14,8 +13,6 @@
 #include "runtime/known_fields.h"
 #include "runtime/loading.h"
 #include "runtime/monitor.h"
-#include "runtime/natives.h"
-#include "runtime/park.h"
 #include "runtime/safepoint.h"
 #include "runtime/virtual_thread.h"
 

@@ -4,17 +4,13 @@
 #include "jdk/jni_support.h"
 #include "os/os_thread.h"
 #include "runtime/allocation.h"
-#include "runtime/backtrace.h"
-#include "runtime/continuation.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/java_thread.h"
 #include "runtime/known_fields.h"
-#include "runtime/loading.h"
 #include "runtime/monitor.h"
 #include "runtime/natives.h"
 #include "runtime/park.h"
-#include "runtime/safepoint.h"
 #include "runtime/virtual_thread.h"
 
 // Java takes identifiers from here by address. The main thread's is 3.

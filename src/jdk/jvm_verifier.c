@@ -3,7 +3,6 @@
 #include "base/symbol.h"
 #include "jdk/jni_support.h"
 #include "model/members.h"
-#include "model/method_body.h"
 #include "model/versions.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"

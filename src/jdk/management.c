@@ -3,16 +3,11 @@
 
 #include "base/flags.h"
 #include "base/log.h"
-#include "base/symbol.h"
 #include "diag/heap_dump.h"
 #include "jdk/builtins.h"
-#include "model/members.h"
 #include "os/clock.h"
 #include "runtime/allocation.h"
 #include "runtime/java_call.h"
-#include "runtime/known_fields.h"
-#include "runtime/linking.h"
-#include "runtime/loading.h"
 #include "runtime/reflection.h"
 #include "runtime/strings.h"
 

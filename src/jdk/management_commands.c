@@ -2,7 +2,6 @@
 #include "diag/commands.h"
 #include "heap/barrier.h"
 #include "jdk/management.h"
-#include "runtime/allocation.h"
 #include "runtime/exceptions.h"
 #include "runtime/reflection.h"
 #include "runtime/strings.h"

@@ -12,7 +12,6 @@
 #include "runtime/handles.h"
 #include "runtime/java_call.h"
 #include "runtime/java_thread.h"
-#include "runtime/known_fields.h"
 #include "runtime/loading.h"
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"

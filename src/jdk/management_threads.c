@@ -1,11 +1,9 @@
 // What ThreadMXBean says of platform threads. Their state is copied with the world stopped, and made into objects
 // later.
 #include "base/hash_table.h"
-#include "base/symbol.h"
 #include "base/vector.h"
 #include "diag/locks.h"
 #include "heap/heap.h"
-#include "jdk/builtins.h"
 #include "jdk/management.h"
 #include "os/clock.h"
 #include "runtime/allocation.h"
@@ -14,7 +12,6 @@
 #include "runtime/java_call.h"
 #include "runtime/java_thread.h"
 #include "runtime/known_fields.h"
-#include "runtime/loading.h"
 #include "runtime/monitor.h"
 #include "runtime/reflection.h"
 #include "runtime/safepoint.h"

@@ -5,7 +5,6 @@
 
 #include "base/flags.h"
 #include "base/symbol.h"
-#include "base/text.h"
 #include "jdk/arguments.h"
 #include "model/members.h"
 #include "os/library.h"

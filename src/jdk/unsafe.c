@@ -12,7 +12,6 @@
 #include "runtime/allocation.h"
 #include "runtime/budget.h"
 #include "runtime/frame.h"
-#include "runtime/known_fields.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
 #include "runtime/out_of_memory.h"

@@ -1,26 +1,11 @@
 // Making array classes. One is made after those of all its supertypes, under the definition lock.
 #include "runtime/defining.h"
 
-#include "base/flags.h"
-#include "base/log.h"
-#include "base/memory.h"
-#include "base/statistics.h"
 #include "classfile/descriptor.h"
-#include "classfile/event_members.h"
-#include "classfile/packing.h"
 #include "model/class_builder.h"
-#include "model/hierarchy.h"
 #include "model/names.h"
-#include "runtime/access.h"
-#include "runtime/agent_hooks.h"
-#include "runtime/bypasses.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
-#include "runtime/installation.h"
-#include "runtime/mirrors.h"
-#include "runtime/read_ahead.h"
-#include "runtime/recording.h"
-#include "runtime/redefinition.h"
 #include "runtime/unloading.h"
 
 // Null without an exception if it has too many supertypes.

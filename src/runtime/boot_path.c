@@ -3,7 +3,6 @@
 #include "runtime/boot_path.h"
 
 #include "base/text.h"
-#include "base/vector.h"
 #include "os/library.h"
 #include "os/sync.h"
 #include "runtime/loading.h"

@@ -2,14 +2,12 @@
 // helpers to size and fill the result. A site's text is an instance of that class, passed as the appendix.
 #include "base/hash_table.h"
 #include "base/symbol.h"
-#include "model/members.h"
 #include "os/sync.h"
 #include "runtime/allocation.h"
 #include "runtime/bootstraps.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/java_call.h"
-#include "runtime/known_fields.h"
 #include "runtime/loading.h"
 #include "runtime/reflection.h"
 

@@ -1,7 +1,5 @@
 // LambdaMetafactory. The class of a lambda has the fields and methods that the class library would give it, since
 // programs look at those.
-#include "base/symbol.h"
-#include "model/members.h"
 #include "model/versions.h"
 #include "runtime/allocation.h"
 #include "runtime/bootstraps.h"

@@ -1,7 +1,5 @@
 // ObjectMethods, which gives a record its equals, hashCode and toString; and SwitchBootstraps.typeSwitch.
-#include "base/symbol.h"
 #include "model/members.h"
-#include "model/versions.h"
 #include "runtime/bootstraps.h"
 #include "runtime/boxing.h"
 #include "runtime/exceptions.h"

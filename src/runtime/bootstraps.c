@@ -1,7 +1,6 @@
 #include "runtime/bootstraps.h"
 
 #include "base/flags.h"
-#include "base/symbol.h"
 #include "classfile/descriptor.h"
 #include "model/names.h"
 #include "runtime/access.h"

@@ -4,7 +4,6 @@
 #include "code/stubs.h"
 #include "runtime/debuggee.h"
 #include "runtime/exceptions.h"
-#include "runtime/java_call.h"
 #include "runtime/loading.h"
 #include "runtime/monitor.h"
 #include "runtime/stack_chunk.h"

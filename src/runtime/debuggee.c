@@ -1,18 +1,13 @@
 #include "runtime/debuggee.h"
 
-#include "base/flags.h"
 #include "base/hash_table.h"
-#include "code/site.h"
 #include "heap/root_set.h"
 #include "os/clock.h"
 #include "os/os_thread.h"
-#include "runtime/agent_hooks.h"
 #include "runtime/continuation.h"
 #include "runtime/installation.h"
 #include "runtime/java_thread.h"
 #include "runtime/safepoint.h"
-
-#include <unistd.h>
 
 enum { WAIT_FOR_LINKING_MILLISECONDS = 200, LONGEST_WAIT_MILLISECONDS = 10000, PAUSE_NANOSECONDS = 100 * 1000 };
 

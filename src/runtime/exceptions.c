@@ -19,7 +19,6 @@
 #include "runtime/strings.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 // Making a throwable may throw, but only a broken class library makes that go on for long.

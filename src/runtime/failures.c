@@ -4,7 +4,6 @@
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/known_fields.h"
-#include "runtime/loading.h"
 #include "runtime/strings.h"
 #include "runtime/unloading.h"
 

@@ -4,7 +4,6 @@
 #include "base/symbol.h"
 #include "classfile/descriptor.h"
 #include "code/site.h"
-#include "code/stubs.h"
 #include "model/method_body.h"
 #include "model/versions.h"
 #include "model/well_known.h"

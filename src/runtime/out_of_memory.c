@@ -8,7 +8,6 @@
 #include "runtime/exceptions.h"
 #include "runtime/known_fields.h"
 #include "runtime/safepoint.h"
-#include "runtime/strings.h"
 #include "runtime/unloading.h"
 
 #include <stdlib.h>

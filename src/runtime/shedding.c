@@ -14,7 +14,6 @@
 #include "runtime/unloading.h"
 
 #include <malloc.h>
-#include <time.h>
 
 enum { QUIET_NAPS = 3, MOST_NAPS = 500 };
 

@@ -1,8 +1,8 @@
 #include "runtime/virtual_thread.h"
 
+#include "heap/barrier.h"
 #include "heap/root_set.h"
 #include "model/well_known.h"
-#include "runtime/known_fields.h"
 #include "runtime/monitor.h"
 #include "runtime/safepoint.h"
 
