@@ -90,7 +90,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, BackgroundCompilation, true, ANY, "Go on running while the optimiser works. `-Xbatch` and `-Xcomp` turn it off.") \
     X(INT, TieredStopAtLevel, 4, RANGE(0, 4), "0 only interprets, 1 to 3 add baseline code, and 4 adds the optimiser.") \
     X(DOUBLE, CompileThresholdScaling, 1, ANY, "Multiplies the counts at which a method changes tier.") \
-    X(SIZE, ReservedCodeCacheSize, 240 * MEGABYTE, RANGE(0, 1 << 30), "The limit of generated code.") \
+    X(SIZE, ReservedCodeCacheSize, 240 * MEGABYTE, RANGE(0, 2LL << 30), "The limit of generated code. It shares the low 2 GB with classes, so at most about 960 MB is used, and less with a large heap or class space.") \
     X(BOOL, UseCodeCacheFlushing, true, ANY, "A full code cache evicts cold code. Without this, compilation stops for good.") \
     X(INT, UseAVX, 3, RANGE(0, 3), "Generated code uses at most SSE4.2 (0), AVX (1), AVX2 (2) or AVX-512.") \
     X(BOOL, UseFMA, true, ANY, "Generated code uses fused multiply-add instructions, if the processor has them.") \

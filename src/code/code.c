@@ -21,6 +21,8 @@ enum {
     POPULATED_STEP = 64 * 1024,      // pages are faulted in together
 };
 
+#define SHRINKING_STEP (32 * MEGABYTE)
+
 typedef struct FreeRange {
     size_t offset;
     size_t size;
@@ -45,10 +47,12 @@ CodeObserver code_observer;
 
 static Usage measure_cache(void) { return (Usage){cache.used, cache.populated, cache.size}; }
 
+// It comes last in the low 2 GB, and takes less than was asked if the others have left no more.
 void code_initialize(void) {
     statistics.measure[POOL_CODE] = measure_cache;
     size_t size = align_up(MAXIMUM(flags.ReservedCodeCacheSize, (size_t)MINIMUM_CACHE_SIZE), POPULATED_STEP);
-    cache.start = os_reserve_low(size, ACCESS_READ_WRITE_EXECUTE);
+    while (!(cache.start = os_reserve_low(size, ACCESS_READ_WRITE_EXECUTE)) && size >= 2 * SHRINKING_STEP)
+        flags.ReservedCodeCacheSize = size -= SHRINKING_STEP;
     cache.owners = os_reserve(size / GRANULE_SIZE * sizeof(Code *), OS_PAGE_SIZE, ACCESS_READ_WRITE);
     if (!cache.start || !cache.owners) memory_exhausted(MEMORY_CODE, size);
     cache.size = size;

@@ -7,6 +7,7 @@
 #include "heap/allocator.h"
 #include "heap/cards.h"
 #include "heap/collector.h"
+#include "heap/root_set.h"
 #include "heap/sizing.h"
 #include "os/clock.h"
 #include "os/limits.h"
@@ -95,6 +96,7 @@ const char *heap_initialize(void) {
     if (!is_reserved)
         return memory_format(MEMORY_OTHER, "Could not reserve enough space for %zu KB object heap",
                              flags.MaxHeapSize / KILOBYTE);
+    roots_initialize();
     cards_initialize();
     fill_object_model();
     choose_thread_counts();

@@ -28,11 +28,12 @@ static _Atomic size_t chunk_count;
 static RootChunk *_Atomic remembered_chunks;
 static RootSet *sets_to_sweep;
 
+void roots_initialize(void) { space = os_reserve_low(SPACE_SIZE, ACCESS_READ_WRITE); }
+
 static RootChunk *chunk_of(const void *slot) { return (RootChunk *)align_down((uintptr_t)slot, CHUNK_SIZE); }
 
 static RootChunk *make_chunk(RootSet *set) {
     mutex_lock(&space_lock);
-    if (!space) space = os_reserve_low(SPACE_SIZE, ACCESS_READ_WRITE);
     if (!space || chunk_count == SPACE_SIZE / CHUNK_SIZE) memory_exhausted(MEMORY_COLLECTOR, CHUNK_SIZE);
     RootChunk *chunk = &space[chunk_count];
     chunk->set = set;

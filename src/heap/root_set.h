@@ -29,6 +29,8 @@ typedef struct RootSet {
     _Atomic bool was_cleared_early;
 } RootSet;
 
+void roots_initialize(void);
+
 extern RootSet vm_roots; // strong; for mirrors, constants and whatever else needs no set of its own
 
 Handle root_allocate(RootSet *set, Object *object); // never null; `object` may be

@@ -11,6 +11,7 @@ typedef enum Source { TOOL_OPTIONS = 1, LAST_OPTIONS, FILE_NAMED_OPTIONS, IGNORE
 enum { MOST_OPTIONS = 64 };
 
 int LLVMFuzzerInitialize(int *count, char ***arguments) {
+    **arguments = realpath(**arguments, NULL); // the VM looks for its home from there, in another working folder
     discard_output(count, arguments);
     scratch_create();
     return 0;

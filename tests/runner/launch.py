@@ -409,6 +409,14 @@ def jdk_of_another_version(context: Context) -> None:
 
 
 @scenario
+def large_code_cache(context: Context) -> None:
+    """The code cache shares the low 2 GB with the class space and the card table."""
+    crowding = ("-XX:CompressedClassSpaceSize=1g", "-Xmx128g")
+    for flags in (("-XX:ReservedCodeCacheSize=1g",), ("-XX:ReservedCodeCacheSize=2g", *crowding), crowding):
+        context.ours(*flags, *_probe(context, "churn")).expect(stdout="^kept 400$")
+
+
+@scenario
 def full_code_cache(context: Context) -> None:
     """The source launcher compiles far more code than fits."""
     source = str(ROOT / "tests/java/Hello.java")

@@ -27,6 +27,8 @@ _SEQUENCES = (
     ("-Djava.ext.dirs=a",),
     ("-Xlog:gc*=debug:a::filecount=2,filesize=1", "-Xlog:class+load:#2:none", "-Xlog:help"),
     ("-Xlog:gc:a/b",),
+    ("-Xlog:gc::t,utc,u,tm,um,tn,un,hn,p,ti,l,tg",),
+    ("-XX:ObjectAlignmentInBytes=24",),
     ("-Xlog:gc:a", "-Xlog:disable", "-Xlog:gc:a::filecount=1", "-Xlog:async"),
 )
 
