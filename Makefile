@@ -25,7 +25,7 @@ PREFIX ?= /usr/local
 EXAMPLE ?= examples/Primes.java
 
 export BROMO_JDK
-.PHONY: all configure objects install uninstall package run test test-javac test-ecosystem unit fuzz bench lint format clean
+.PHONY: all configure objects install uninstall package run test test-javac test-ecosystem unit fuzz bench plots lint format clean
 .NOTPARALLEL:
 
 all: configure
@@ -70,7 +70,7 @@ test-javac: all
 	@tests/run --jdk $(BUILD)/jdk javac $(ARGS)
 
 # Real software from Maven Central; `make test-ecosystem ARGS=Kafka` runs one item.
-test-ecosystem: SETUP := test maven
+test-ecosystem: SETUP := test maven pack
 test-ecosystem: all
 	@tests/run --jdk $(BUILD)/jdk --jobs 1 --verbose $(or $(ARGS),ecosystem)
 
@@ -91,6 +91,11 @@ fuzz: configure
 bench: SETUP := bench
 bench: all
 	@bench/run $(BUILD)/jdk $(ARGS)
+
+# `make plots ARGS=results.json` redraws the plots of docs/performance.md.
+plots:
+	@tools/setup lint
+	@tools/python-tool $(BUILD) python bench/plot.py docs/plots $(ARGS)
 
 # `make lint ARGS=tidy` runs one check.
 lint format: SETUP := lint

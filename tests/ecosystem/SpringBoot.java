@@ -9,6 +9,8 @@ import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
 import java.math.BigDecimal;
 import java.util.List;
+import java.util.Map;
+import org.apache.catalina.webresources.TomcatURLStreamHandlerFactory;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -57,11 +59,30 @@ public class SpringBoot {
         }
     }
 
+    private static ConfigurableApplicationContext start() {
+        return SpringApplication.run(SpringBoot.class, "--server.address=127.0.0.1", "--server.port=0",
+                                     "--spring.main.banner-mode=off", "--logging.threshold.console=off",
+                                     "--logging.file.name=spring.log", "--logging.register-shutdown-hook=false",
+                                     "--spring.main.register-shutdown-hook=false");
+    }
+
+    private static int port(ConfigurableApplicationContext context) {
+        return context.getEnvironment().getRequiredProperty("local.server.port", Integer.class);
+    }
+
+    /** For a container: gives the port, and the way to stop that leaves nothing of the service in the JDK's hands. */
+    public static Map.Entry<Integer, AutoCloseable> deploy() {
+        TomcatURLStreamHandlerFactory.disable();
+        ConfigurableApplicationContext context = start();
+        return Map.entry(port(context), () -> {
+            context.close();
+            org.h2.Driver.unload();
+        });
+    }
+
     public static void main(String[] args) throws Exception {
-        String[] settings = {"--server.address=127.0.0.1", "--server.port=0", "--spring.main.banner-mode=off",
-                             "--logging.threshold.console=off", "--logging.file.name=spring.log"};
-        try (ConfigurableApplicationContext context = SpringApplication.run(SpringBoot.class, settings)) {
-            int port = context.getEnvironment().getRequiredProperty("local.server.port", Integer.class);
+        try (ConfigurableApplicationContext context = start()) {
+            int port = port(context);
             int requests = Integer.getInteger("requests", 1500);
             show("writes", Load.post(port, requests, n -> "/buy/customer" + n % 40 + "/" + n));
             show("reads", Load.post(port, requests, n -> "/dearest/customer" + n % 41));

@@ -6,8 +6,6 @@ import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.SoftReference;
 import java.lang.ref.WeakReference;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -21,6 +19,7 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.function.IntSupplier;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
+import support.Footprint;
 
 /**
  * Keeps changing a heap whose every object can be checked, in the ways that hide objects from a concurrent collector.
@@ -255,24 +254,6 @@ public class Soak {
         }
     }
 
-    static long residentKilobytes() throws Exception {
-        return 4 * Long.parseLong(Files.readString(Path.of("/proc/self/statm")).split(" ")[1]);
-    }
-
-    /** The heap swings between collections and is resized now and then, but a leak raises every quarter's peak. */
-    static void watchMemory(long start, long nanos) throws Exception {
-        long[] peaks = new long[4];
-        for (long elapsed; (elapsed = System.nanoTime() - start) < nanos; Thread.sleep(200)) {
-            int quarter = (int)(elapsed * 4 / nanos);
-            peaks[quarter] = Math.max(peaks[quarter], residentKilobytes());
-        }
-        System.out.println("peak resident KB by quarter: " + Arrays.toString(peaks));
-        if (nanos >= 60_000_000_000L && peaks[1] < peaks[2] && peaks[2] < peaks[3] &&
-            peaks[3] > Math.max(peaks[0], peaks[1]) * 11 / 10) {
-            throw new AssertionError("memory keeps growing");
-        }
-    }
-
     public static void main(String[] args) throws Exception {
         long nanos = args.length > 0 ? Long.parseLong(args[0]) * 1_000_000_000L : 0;
         byte[] pluginBytes;
@@ -299,7 +280,7 @@ public class Soak {
                 }));
             }
             if (nanos > 0) {
-                watchMemory(start, nanos);
+                Footprint.watch(start, nanos);
             }
         } finally {
             for (Future<Long> total : totals) {

@@ -12,14 +12,14 @@ from .process import execute, expect_same_files
 from .programs import DOWNLOAD_TIMEOUT, Program
 
 _FOLDER = ROOT / "tests/ecosystem"
-_PROJECT = _FOLDER / "project"
+PROJECT = _FOLDER / "project"
 _PATIENCE = 10
 _SERVICE_MEGABYTES = 192
 
 
 def _maven(context: Context) -> None:
     def build(folder: Path, java_home: Path, flags: tuple[str, ...] = ()) -> None:
-        shutil.copytree(_PROJECT, folder, dirs_exist_ok=True)
+        shutil.copytree(PROJECT, folder, dirs_exist_ok=True)
         variables = {"JAVA_HOME": str(java_home), "JAVA_TOOL_OPTIONS": " ".join(flags)}
         log = execute(["mvn", "--batch-mode", "package"], folder, DOWNLOAD_TIMEOUT, variables).expect().stdout
         results = folder / "results"
@@ -27,7 +27,7 @@ def _maven(context: Context) -> None:
         shutil.copy(folder / "target/ledger-1.jar", results)
         (results / "tests").write_text(repr(re.findall(r"Tests run: \d+, Failures: \d+, Errors: \d+", log)))
 
-    sources = [path.read_text() for path in sorted(_PROJECT.rglob("*.*"))]
+    sources = [path.read_text() for path in sorted(PROJECT.rglob("*.*"))]
     expected = context.cached("Maven", sources, lambda folder: build(folder, context.reference))
     build(context.folder, context.jdk, context.flags)
     expect_same_files(expected / "results", context.folder / "results")
@@ -45,7 +45,7 @@ def _same_files(context: Context, tool: str, arguments: Callable[[Path], list[st
 
 def _javadoc(context: Context) -> None:
     flags = ["-quiet", "-notimestamp", "-private", "-Xdoclint:none", "-linksource", "-use"]
-    sources = [*sorted(ROOT.glob("tests/java/support/*.java")), *sorted(_PROJECT.glob("src/main/**/*.java"))]
+    sources = [*sorted(ROOT.glob("tests/java/support/*.java")), *sorted(PROJECT.glob("src/main/**/*.java"))]
     _same_files(context, "javadoc", lambda folder: [*flags, "-d", folder, *sources])
 
 

@@ -1,13 +1,17 @@
 """The packages, unpacked outside the checkout and run by a user who is not root."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
-from .model import Context, Scenarios
+from .ecosystem import PROJECT
+from .model import ROOT, Context, Scenarios
 from .process import Outcome, execute, require
+from .programs import DOWNLOAD_TIMEOUT
 
 scenario = Scenarios("installed")
+with_maven = Scenarios("ecosystem", on_request=True)
 
 _NOBODY = 65534
 _PATIENCE = 6
@@ -31,30 +35,65 @@ def _unpack(context: Context) -> Path:
     return prefix
 
 
+class _User:
+    """Someone who is not root, with a home of their own. What is in it when they act is theirs."""
+
+    def __init__(self, context: Context) -> None:
+        self.home = context.folder / "user"
+        self.home.mkdir()
+        (self.home / "Words.java").write_text(_PROGRAM)
+        context.folder.chmod(0o755)
+
+    def run(self, *command: str | Path, timeout: float, **variables: str) -> Outcome:
+        if os.getuid() == 0:
+            execute(["chown", "-R", f"{_NOBODY}:{_NOBODY}", self.home], self.home, timeout).expect()
+            command = ("setpriv", f"--reuid={_NOBODY}", f"--regid={_NOBODY}", "--clear-groups", *command)
+        return execute(command, self.home, timeout, {"HOME": str(self.home), "XDG_DATA_HOME": "", **variables})
+
+
+def _does_real_work(context: Context, user: _User, bromo: Path) -> None:
+    def run(*command: str | Path, **variables: str) -> Outcome:
+        return user.run(*command, timeout=DOWNLOAD_TIMEOUT, BROMO_JDK=str(context.reference), **variables)
+
+    run(bromo, "Words.java", "a").expect(stdout=r"Bromo.*\[a\]")
+    home = run(bromo, "--home").expect().stdout.strip()
+    shutil.copytree(PROJECT, user.home / "project")
+    maven = ["mvn", "--batch-mode", "--show-version", f"-Dmaven.repo.local={user.home}/.m2", "-f", "project", "package"]
+    run(*maven, JAVA_HOME=home).expect(stdout=rf"(?s)runtime: {re.escape(home)}.*Tests run: [1-9].*BUILD SUCCESS")
+
+
+@with_maven
+def package_runs_maven(context: Context) -> None:
+    _does_real_work(context, _User(context), _unpack(context) / "bin/bromo")
+
+
+@with_maven
+def clone_installs_and_runs_maven(context: Context) -> None:
+    user = _User(context)
+    execute(["git", "clone", ROOT.as_uri(), "clone"], user.home, context.timeout).expect()
+    install = ["make", "-C", "clone", "install", f"PREFIX={user.home}/.local"]
+    user.run(*install, timeout=DOWNLOAD_TIMEOUT, BROMO_JDK=str(context.reference)).expect()
+    shutil.rmtree(user.home / "clone")
+    _does_real_work(context, user, user.home / ".local/bin/bromo")
+
+
 @scenario
 def package_follows_its_jdk(context: Context) -> None:
     prefix = _unpack(context)
-    user = context.folder / "user"
-    user.mkdir()
-    (user / "Words.java").write_text(_PROGRAM)
-    (user / "bromo").symlink_to(prefix / "bin/bromo")
+    user = _User(context)
+    (user.home / "bromo").symlink_to(prefix / "bin/bromo")
     jdk = context.folder / "first jdk"
     shutil.copytree(context.reference, jdk, copy_function=os.symlink, ignore_dangling_symlinks=True)
-    as_user: list[str] = []
-    if os.getuid() == 0:
-        context.folder.chmod(0o755)
-        os.chown(user, _NOBODY, _NOBODY)
-        as_user = ["setpriv", f"--reuid={_NOBODY}", f"--regid={_NOBODY}", "--clear-groups"]
 
     def bromo(*arguments: str, **variables: str) -> Outcome:
-        variables = {"HOME": str(user), "XDG_DATA_HOME": "", "BROMO_JDK": "", "JAVA_HOME": str(jdk), **variables}
-        return execute([*as_user, "./bromo", *arguments], user, context.timeout * _PATIENCE, variables)
+        variables = {"BROMO_JDK": "", "JAVA_HOME": str(jdk), **variables}
+        return user.run("./bromo", *arguments, timeout=context.timeout * _PATIENCE, **variables)
 
     bromo("Words.java", "a b", "*").expect(stdout=r"Bromo.*\[a b, \*\]", stderr="preparing .* in .*/first jdk")
     outcome = bromo("--home").expect()
     outcome.require(not outcome.stderr, "the home was made again")
     home = Path(outcome.stdout.strip())
-    execute([home / "bin/javac", "-version"], user, context.timeout).expect(stdout="javac 25")
+    execute([home / "bin/javac", "-version"], user.home, context.timeout).expect(stdout="javac 25")
     bromo("--help").expect(stdout="(?s)bromo --home.*--class-path")
 
     moved = jdk.rename(context.folder / "second jdk")

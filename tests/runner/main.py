@@ -76,6 +76,7 @@ def _choose(names: list[str], modes: list[str], batches: int) -> list[tuple[Test
         *fuzz.tests(),
         *launch.scenario,
         *installed.scenario,
+        *installed.with_maven,
         *collectors.scenario,
         *memory.scenario,
         *memory.large,

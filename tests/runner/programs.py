@@ -64,9 +64,13 @@ class Program:
         for library in self.libraries(context):
             flags += ["-cp", library]
         support = [path.read_text() for path in sorted(FOLDER.glob("support/*.java")) if "support." in self.text]
+        support += [
+            path.read_text() for path in self.source.parent.glob("*.java") if f"({path.stem}.class" in self.text
+        ]
+        sources = f"{FOLDER}:{FOLDER.parent}"
 
         def compile_into(folder: Path) -> None:
-            context.hotspot(*flags, "-sourcepath", FOLDER, "-d", folder, self.source, tool="javac").expect()
+            context.hotspot(*flags, "-sourcepath", sources, "-d", folder, self.source, tool="javac").expect()
 
         return context.cached(self.source.stem, [self.text, *support, *flags], compile_into)
 
