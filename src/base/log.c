@@ -1,18 +1,14 @@
 // The syntax is that of the java(1) manual: -Xlog:[selections][:[output][:[decorators][:output-options]]].
-// A regular file is rotated: when it is full, and at start if it exists, it is renamed to NAME.0, NAME.1 and so on.
 // One lock covers the outputs. Its holder waits for no other thread, so it may be taken in any state.
 #include "base/log.h"
 
 #include "base/flags.h"
+#include "base/log_file.h"
 #include "base/vector.h"
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -68,20 +64,9 @@ static const char accepted_tags[] =
     "symboltable,system,table,task,thread,throttle,timer,tlab,tracking,training,trimnative,unload,unmap,unshareable,"
     "update,valuebasedclasses,verification,verify,vmmutex,vmoperation,vmthread,vtables,vtablestubs,";
 
-enum { DEFAULT_FILE_COUNT = 5, MOST_FILES = 1000, DEFAULT_FILE_SIZE = 20 * MEGABYTE };
-
-typedef struct Rotation {
-    char *path;
-    uint64_t file_count; // of old files; 0 if it does not rotate
-    uint64_t file_size;  // 0 if it rotates only at start
-    uint64_t written;
-    unsigned next;
-} Rotation;
-
 typedef struct Output {
     char *name;
-    int file;
-    Rotation rotation;
+    LogFile file;
     unsigned decorators;
     LogLevel levels[LOG_TOPIC_COUNT];
     uint8_t widths[DECORATOR_COUNT]; // a column is as wide as its widest entry so far
@@ -103,19 +88,6 @@ static int64_t nanoseconds(clockid_t clock) {
 
 int64_t log_start_wall_time(void) { return nanoseconds(CLOCK_REALTIME) - nanoseconds(CLOCK_MONOTONIC) + start_time; }
 
-static void write_all(int file, const Text *text) {
-    for (size_t done = 0; done < text->length;) {
-        ssize_t count = write(file, text->bytes + done, text->length - done);
-        if (count < 0 && errno != EINTR) return;
-        done += (size_t)MAXIMUM(count, 0);
-    }
-}
-
-static void append_date(Text *text, const char *format, const struct tm *fields) {
-    char buffer[64];
-    text_append_bytes(text, buffer, strftime(buffer, sizeof buffer, format, fields));
-}
-
 static void append_decoration(Text *line, Decorator decorator, const char *tags, LogLevel level) {
     int64_t now = nanoseconds(CLOCK_MONOTONIC), wall_milliseconds = nanoseconds(CLOCK_REALTIME) / 1000000;
     switch (decorator) {
@@ -123,9 +95,9 @@ static void append_decoration(Text *line, Decorator decorator, const char *tags,
     case DECORATOR_UTC_TIME: {
         struct tm fields;
         (decorator == DECORATOR_TIME ? localtime_r : gmtime_r)(&(time_t){wall_milliseconds / 1000}, &fields);
-        append_date(line, "%Y-%m-%dT%H:%M:%S", &fields);
+        text_append_time(line, "%Y-%m-%dT%H:%M:%S", &fields);
         text_format(line, ".%03d", (int)(wall_milliseconds % 1000));
-        append_date(line, "%z", &fields);
+        text_append_time(line, "%z", &fields);
         break;
     }
     case DECORATOR_UPTIME:
@@ -150,34 +122,6 @@ static void append_decoration(Text *line, Decorator decorator, const char *tags,
     }
 }
 
-static void old_file_path(Text *path, const Rotation *rotation, unsigned index) {
-    text_format(path, "%s.%0*u", rotation->path, snprintf(NULL, 0, "%" PRIu64, rotation->file_count - 1), index);
-}
-
-static void set_file_aside(Rotation *rotation) {
-    SCOPED_TEXT(path);
-    old_file_path(&path, rotation, rotation->next);
-    rename(rotation->path, path.bytes);
-    rotation->next = (rotation->next + 1) % (unsigned)rotation->file_count;
-    rotation->written = 0;
-}
-
-static int create_log_file(const char *path) {
-    return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
-}
-
-// If no new file can be made, the old one goes on.
-static void write_rotating(Output *output, const Text *line) {
-    Rotation *rotation = &output->rotation;
-    write_all(output->file, line);
-    rotation->written += line->length;
-    if (rotation->written >= rotation->file_size) {
-        set_file_aside(rotation);
-        int file = create_log_file(rotation->path);
-        if (file >= 0) close(output->file), output->file = file;
-    }
-}
-
 static void write_line(Output *output, const char *tags, LogLevel level, const Text *message) {
     SCOPED_TEXT(line);
     for (Decorator decorator = 0; decorator < DECORATOR_COUNT; decorator++) {
@@ -190,10 +134,7 @@ static void write_line(Output *output, const char *tags, LogLevel level, const T
         text_format(&line, "%*s]", MAXIMUM(padding, 0), "");
     }
     text_format(&line, "%s%s\n", line.length ? " " : "", text_string(message));
-    if (output->rotation.file_count && output->rotation.file_size)
-        write_rotating(output, &line);
-    else
-        write_all(output->file, &line);
+    log_file_write(&output->file, &line);
 }
 
 void log_write(LogTopic topic, LogLevel level, const char *format, ...) {
@@ -212,18 +153,13 @@ void log_warning(const char *format, ...) {
     text_append(&line, "Bromo VM warning: ");
     TEXT_FORMAT_ARGUMENTS(&line, format);
     text_append_char(&line, '\n');
-    write_all(STDERR_FILENO, &line);
+    text_write(&line, STDERR_FILENO);
 }
 
 void log_print(const char *format, ...) {
     SCOPED_TEXT(text);
     TEXT_FORMAT_ARGUMENTS(&text, format);
-    write_all(STDOUT_FILENO, &text);
-}
-
-static PRINTF_LIKE(2, 3) bool reject(Text *complaint, const char *format, ...) {
-    TEXT_FORMAT_ARGUMENTS(complaint, format);
-    return false;
+    text_write(&text, STDOUT_FILENO);
 }
 
 // The levels are read without the lock, so none may dip on the way.
@@ -235,7 +171,7 @@ static void update_levels(void) {
     }
 }
 
-static Output *add_output(const char *name, int file) {
+static Output *add_output(const char *name, LogFile file) {
     VECTOR_PUSH(
         &outputs,
         (Output){.name = memory_duplicate_string(MEMORY_OTHER, name), .file = file, .decorators = DEFAULT_DECORATORS});
@@ -245,8 +181,8 @@ static Output *add_output(const char *name, int file) {
 void log_initialize(void) {
     start_time = nanoseconds(CLOCK_MONOTONIC);
     if (!outputs.count) {
-        add_output("stdout", STDOUT_FILENO);
-        add_output("stderr", STDERR_FILENO);
+        add_output("stdout", (LogFile){.descriptor = STDOUT_FILENO});
+        add_output("stderr", (LogFile){.descriptor = STDERR_FILENO});
     }
     log_disable();
     VECTOR_FOR_EACH (output, &outputs) output->decorators = DEFAULT_DECORATORS;
@@ -254,83 +190,20 @@ void log_initialize(void) {
     update_levels();
 }
 
-void log_expand_path(Text *path, const char *pattern) {
-    for (; *pattern; pattern++) {
-        char field = *pattern == '%' && (pattern[1] == 'p' || pattern[1] == 't') ? *++pattern : '\0';
-        if (field == 'p')
-            text_format(path, "%d", getpid());
-        else if (field == 't')
-            append_date(path, "%Y-%m-%d_%H-%M-%S", localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-        else
-            text_append_char(path, *pattern);
-    }
-}
-
-static bool parse_file_options(Rotation *rotation, char *options, Text *complaint) {
-    if (!*options) return true;
-    for (char *value; (value = strsep(&options, ","));) {
-        const char *name = strsep(&value, "=");
-        if (!value || !list_contains("filecount,filesize,foldmultilines", name))
-            return reject(complaint, "Invalid option '%s' for log output.", name);
-        if (strcmp(name, "filesize") == 0 && !parse_size(value, &rotation->file_size))
-            return reject(complaint, "Invalid option: filesize must be a number of bytes, not '%s'.", value);
-        if (strcmp(name, "filecount") == 0 &&
-            (!parse_size(value, &rotation->file_count) || rotation->file_count > MOST_FILES))
-            return reject(complaint, "Invalid option: filecount must be in range [0, %d]", MOST_FILES);
-    }
-    return true;
-}
-
-// The first old file that is missing, or else the oldest.
-static unsigned first_to_replace(const Rotation *rotation) {
-    unsigned choice = 0;
-    int64_t oldest = INT64_MAX;
-    for (unsigned index = 0; index < rotation->file_count; index++) {
-        SCOPED_TEXT(path);
-        struct stat status;
-        old_file_path(&path, rotation, index);
-        if (stat(path.bytes, &status) != 0) return index;
-        int64_t modified = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
-        if (modified < oldest) oldest = modified, choice = index;
-    }
-    return choice;
-}
-
-static Output *add_file_output(const char *name, char *options, Text *complaint) {
-    SCOPED_TEXT(path);
-    log_expand_path(&path, name);
-    if (!path.length) return reject(complaint, "The log file has no name."), NULL;
-    Rotation rotation = {path.bytes, DEFAULT_FILE_COUNT, .file_size = DEFAULT_FILE_SIZE};
-    if (!parse_file_options(&rotation, options, complaint)) return NULL;
-    struct stat status;
-    bool exists = lstat(rotation.path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode)) rotation.file_count = 0;
-    rotation.next = first_to_replace(&rotation);
-    if (exists && rotation.file_count) set_file_aside(&rotation);
-    int file = create_log_file(rotation.path);
-    if (file < 0) {
-        reject(complaint, "Error opening log file '%s': %s", rotation.path, strerror(errno));
-        return NULL;
-    }
-    Output *output = add_output(name, file);
-    output->rotation = rotation;
-    output->rotation.path = memory_duplicate_string(MEMORY_OTHER, path.bytes);
-    return output;
-}
-
 // "#N" is the output with that number. Options count only where a file is first named.
 static Output *find_output(const char *name, char *options, Text *complaint) {
     uint64_t number;
     if (*name == '#') {
         if (parse_size(name + 1, &number) && number < outputs.count) return &outputs.items[number];
-        return reject(complaint, "Invalid output index '%s'.", name), NULL;
+        return text_refuse(complaint, "Invalid output index '%s'.", name), NULL;
     }
     if (!*name) return &outputs.items[0];
     if (strncmp(name, "file=", 5) == 0) name += 5;
     VECTOR_FOR_EACH (output, &outputs) {
         if (strcmp(output->name, name) == 0) return output;
     }
-    return add_file_output(name, options, complaint);
+    LogFile file;
+    return log_file_open(&file, name, options, complaint) ? add_output(name, file) : NULL;
 }
 
 // What a request asks of its output.
@@ -345,7 +218,7 @@ static bool select_topics(Choice *choice, char *selection, Text *complaint) {
     LogLevel level = selection ? LOG_OFF : LOG_INFO;
     while (selection && strcasecmp(selection, level_names[level]) != 0)
         if (++level == COUNT_OF(level_names))
-            return reject(complaint, "Invalid level '%s' in log selection.", selection);
+            return text_refuse(complaint, "Invalid level '%s' in log selection.", selection);
 
     bool is_all = strcasecmp(tags, "all") == 0, is_wild = *tags && tags[strlen(tags) - 1] == '*';
     if (is_wild) tags[strlen(tags) - 1] = '\0';
@@ -353,14 +226,14 @@ static bool select_topics(Choice *choice, char *selection, Text *complaint) {
     for (const char *first = tags, *tag; !is_all && (tag = strsep(&tags, "+")); tag_count++) {
         for (const char *earlier = first; earlier < tag; earlier += strlen(earlier) + 1)
             if (strcmp(earlier, tag) == 0)
-                return reject(complaint, "Log selection contains duplicates of tag %s.", tag);
+                return text_refuse(complaint, "Log selection contains duplicates of tag %s.", tag);
         bool is_known = *tag && list_contains(accepted_tags, tag);
         for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++) {
             if (!list_contains(topic_tags[topic], tag)) continue;
             matches[topic]++;
             is_known = true;
         }
-        if (!is_known) return reject(complaint, "Invalid tag '%s' in log selection.", tag);
+        if (!is_known) return text_refuse(complaint, "Invalid tag '%s' in log selection.", tag);
     }
     for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++) {
         size_t topic_tag_count = 1;
@@ -376,7 +249,7 @@ static bool choose_decorators(Choice *choice, char *list, Text *complaint) {
     for (const char *name; (name = strsep(&list, ","));) {
         Decorator decorator = 0;
         while (!list_contains(decorator_spellings[decorator], name))
-            if (++decorator == DECORATOR_COUNT) return reject(complaint, "Invalid decorator '%s'.", name);
+            if (++decorator == DECORATOR_COUNT) return text_refuse(complaint, "Invalid decorator '%s'.", name);
         choice->decorators |= 1u << decorator;
     }
     return true;
@@ -412,9 +285,8 @@ void log_disable(void) {
     pthread_mutex_lock(&lock);
     while (outputs.count > STANDARD_OUTPUTS) {
         Output output = VECTOR_POP(&outputs);
-        close(output.file);
+        log_file_close(&output.file);
         memory_free(MEMORY_OTHER, output.name);
-        memory_free(MEMORY_OTHER, output.rotation.path);
     }
     VECTOR_FOR_EACH (output, &outputs) memset(output->levels, LOG_OFF, sizeof output->levels);
     update_levels();
@@ -440,7 +312,7 @@ static void describe_topic(Text *text, char separator, LogTopic topic) {
 static void describe_output(Text *text, const Output *output) {
     LogLevel least = LOG_TRACE;
     for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++) least = MINIMUM(least, output->levels[topic]);
-    text_format(text, " #%td: %s%s all=%s", output - outputs.items, output->rotation.path ? "file=" : "", output->name,
+    text_format(text, " #%td: %s%s all=%s", output - outputs.items, output->file.path ? "file=" : "", output->name,
                 level_names[least]);
     for (LogTopic topic = 0; topic < LOG_TOPIC_COUNT; topic++) {
         if (output->levels[topic] == least) continue;

@@ -1,9 +1,11 @@
 #include "base/text.h"
 
 #include "base/memory.h"
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 // Makes room for `more` bytes and a NUL.
@@ -39,6 +41,24 @@ void text_format_list(Text *text, const char *format, va_list arguments) {
 }
 
 void text_format(Text *text, const char *format, ...) { TEXT_FORMAT_ARGUMENTS(text, format); }
+
+void text_append_time(Text *text, const char *format, const struct tm *fields) {
+    char buffer[64];
+    text_append_bytes(text, buffer, strftime(buffer, sizeof buffer, format, fields));
+}
+
+bool text_refuse(Text *complaint, const char *format, ...) {
+    TEXT_FORMAT_ARGUMENTS(complaint, format);
+    return false;
+}
+
+void text_write(const Text *text, int file) {
+    for (size_t done = 0; done < text->length;) {
+        ssize_t count = write(file, text->bytes + done, text->length - done);
+        if (count < 0 && errno != EINTR) return;
+        done += (size_t)MAXIMUM(count, 0);
+    }
+}
 
 bool text_append_file(Text *text, const char *path) {
     int file = open(path, O_RDONLY | O_CLOEXEC);

@@ -17,6 +17,10 @@ void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2, 3); // appe
 void text_format_list(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 bool text_append_file(Text *text, const char *path);             // false if it cannot be read
 void text_replace(Text *text, size_t start, char from, char to); // each `from` at or after `start`
+struct tm;
+void text_append_time(Text *text, const char *format, const struct tm *fields); // as strftime
+bool text_refuse(Text *complaint, const char *format, ...) PRINTF_LIKE(2, 3);   // appends, and gives false
+void text_write(const Text *text, int file);                                    // all of it, unless there is an error
 void text_truncate(Text *text, size_t length);
 void text_free(Text *text); // leaves it empty
 

@@ -145,10 +145,8 @@ static void describe_deadlocked(Thread *member, Thread *holder, bool opens_cycle
 }
 
 void thread_dump(Thread *thread, bool lists_synchronizers, Text *text) {
-    char date[32];
-    strftime(date, sizeof date, "%F %T", localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    text_format(text, "%s\nFull thread dump %s (%s %s):\n", date, vm_identity.name, vm_identity.version,
-                vm_identity.mode);
+    text_append_time(text, "%F %T", localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+    text_format(text, "\nFull thread dump %s (%s %s):\n", vm_identity.name, vm_identity.version, vm_identity.mode);
     ObjectVector synchronizers = {.category = MEMORY_THREADS};
     DeadlockReport deadlocks = {.text = text};
     world_stop(thread, "PrintThreads");

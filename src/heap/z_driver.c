@@ -1,7 +1,7 @@
 // Each phase may have several workers, but phases never overlap, so only the program races with one. Pauses switch
 // barriers and heal a bounded number of root slots.
 //
-// That thread is *safe* while it works, so it delays nobody else's safepoint, and it holds `work_lock`. It lets go of
+// The thread is *safe* while it works, so it delays nobody else's safepoint, and it holds `work_lock`. It lets go of
 // the lock whenever it may have to wait for the world. Whoever has stopped the world can take it then, abandon the
 // cycle and compact the whole heap. That is done to walk the heap, and as the last resort before OutOfMemoryError.
 #include "heap/z_driver.h"

@@ -1,11 +1,11 @@
-// Options are gathered from every source, in rising priority, and then applied in that order through one table.
+// Options are applied in rising priority, through one table.
 // Messages, the streams that they go to and exit statuses are those of HotSpot, because scripts depend on them.
 #include "jdk/arguments.h"
 
 #include "base/flags.h"
 #include "base/log.h"
+#include "jdk/option_sources.h"
 #include "jdk/properties.h"
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,14 +13,6 @@
 #include <unistd.h>
 
 VmArguments vm_arguments;
-
-typedef struct Option {
-    const char *text;
-    void *extra;     // the function of a hook
-    bool may_ignore; // if it is unknown and begins with -X or _
-} Option;
-
-static VECTOR(Option) options;
 
 enum { SMALLEST_STACK_KILOBYTES = 136 };
 
@@ -411,62 +403,6 @@ static bool apply(const Option *option) {
     return refuse("Unrecognized option: %s", option->text);
 }
 
-// Gathering
-
-static bool gather_file(const char *path);
-
-static bool gather(Option option) {
-    const char *path = after(option.text, "-XX:VMOptionsFile=");
-    if (path) return gather_file(path);
-    option.text = arena_duplicate(&vm_arguments.arena, option.text, strlen(option.text) + 1);
-    VECTOR_PUSH(&options, option);
-    return true;
-}
-
-// Options are separated by white space, except within single or double quotes.
-static bool gather_words(const char *text, const char *source) {
-    while (*text) {
-        SCOPED_TEXT(word);
-        for (; *text && !isspace((unsigned char)*text); text++) {
-            const char *closing = *text == '\'' || *text == '"' ? strchr(text + 1, *text) : text;
-            if (!closing) return refuse("Unmatched quote in %s", source);
-            if (closing == text)
-                text_append_char(&word, *text);
-            else
-                text_append_bytes(&word, text + 1, (size_t)(closing - text - 1));
-            text = closing;
-        }
-        if (word.length && !gather((Option){.text = word.bytes})) return false;
-        text += *text != '\0';
-    }
-    return true;
-}
-
-static bool gather_file(const char *path) {
-    static bool is_in_file;
-    if (is_in_file) return refuse("A VM options file may not refer to a VM options file.");
-    SCOPED_TEXT(contents);
-    if (!text_append_file(&contents, path)) return refuse("Could not open options file '%s'", path);
-    is_in_file = true;
-    bool is_valid = gather_words(text_string(&contents), path);
-    is_in_file = false;
-    return is_valid;
-}
-
-static bool gather_environment(const char *name) {
-    const char *text = secure_getenv(name);
-    if (text) fprintf(stderr, "Picked up %s: %s\n", name, text);
-    return !text || gather_words(text, name);
-}
-
-static bool gather_all(const JavaVMInitArgs *arguments) {
-    if (!gather_environment("JAVA_TOOL_OPTIONS")) return false;
-    for (const JavaVMOption *option = arguments->options;
-         option != arguments->options + MAXIMUM(arguments->nOptions, 0); option++)
-        if (!gather((Option){option->optionString, option->extraInfo, arguments->ignoreUnrecognized})) return false;
-    return gather_environment("_JAVA_OPTIONS");
-}
-
 // The launcher adds these itself, so they are not the user's options.
 static bool is_from_launcher(const char *text) {
     return after(text, "-Djava.class.path") || after(text, "-Dsun.java.command") || after(text, "-Dsun.java.launcher");
@@ -482,7 +418,6 @@ static void start_afresh(void) {
                                  .vm_options.arena = arena,
                                  .assertion_rules.arena = arena,
                                  .agents.arena = arena};
-    options = (__typeof__(options)){.arena = arena};
     memset(module_option_counts, 0, sizeof module_option_counts);
     log_initialize();
 }
@@ -490,7 +425,9 @@ static void start_afresh(void) {
 jint arguments_parse(const JavaVMInitArgs *arguments) {
     start_afresh();
     properties_set_defaults();
-    if (!gather_all(arguments)) return JNI_ERR;
+    SCOPED_TEXT(complaint);
+    OptionVector options = {.arena = &vm_arguments.arena};
+    if (!options_gather(arguments, &options, &complaint)) return refuse("%s", complaint.bytes), JNI_ERR;
     VECTOR_FOR_EACH (option, &options) { // these two govern the options before them as well
         if (list_contains("-XX:+IgnoreUnrecognizedVMOptions,-XX:-IgnoreUnrecognizedVMOptions,-XX:+PrintWarnings,-XX:-"
                           "PrintWarnings",
