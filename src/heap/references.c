@@ -12,6 +12,7 @@
 
 static Object *pending;
 static _Atomic uint32_t has_pending;
+static _Atomic int64_t expiry = INT64_MIN; // soft references that were last used before this go, whatever is free
 
 // SoftReference.clock is the time of the last collection, and a reference's timestamp is the clock at its last use.
 static int64_t *soft_clock(void) {
@@ -27,13 +28,23 @@ static int64_t milliseconds_since_first_collection(void) {
     return (now - origin) / NANOSECONDS_PER_MILLISECOND;
 }
 
+static int64_t oldest_kept(int64_t clock, size_t free_bytes) {
+    int64_t lifetime;
+    if (__builtin_mul_overflow(free_bytes / MEGABYTE, flags.SoftRefLRUPolicyMSPerMB, &lifetime)) lifetime = INT64_MAX;
+    return clock - lifetime;
+}
+
+void references_expire_as_if_free(size_t free_bytes) {
+    const int64_t *clock = soft_clock();
+    if (clock) expiry = oldest_kept(*clock, free_bytes);
+}
+
 void references_begin(Discovery *discovery, bool clears_all_soft, size_t free_bytes) {
     const ReferenceList empty = {.category = MEMORY_COLLECTOR};
     *discovery = (Discovery){.is_open = true, .clearable = empty, .finalizable = empty, .phantoms = empty};
-    int64_t *clock = soft_clock(), lifetime;
+    int64_t *clock = soft_clock();
     if (!clock) return;
-    if (__builtin_mul_overflow(free_bytes / MEGABYTE, flags.SoftRefLRUPolicyMSPerMB, &lifetime)) lifetime = INT64_MAX;
-    discovery->oldest_kept_timestamp = clears_all_soft ? INT64_MAX : *clock - lifetime;
+    discovery->oldest_kept_timestamp = clears_all_soft ? INT64_MAX : MAXIMUM(oldest_kept(*clock, free_bytes), expiry);
     *clock = MAXIMUM(*clock + 1, milliseconds_since_first_collection());
 }
 

@@ -8,6 +8,7 @@
 #include "base/vector.h"
 #include "classfile/type_flow.h"
 #include "heap/barrier.h"
+#include "heap/references.h"
 #include "heap/z_hooks.h"
 #include "model/hierarchy.h"
 #include "model/identity.h"
@@ -24,6 +25,7 @@
 #include "runtime/safepoint.h"
 
 #define LONGEST_WAIT NANOSECONDS_PER_SECOND
+#define ROOM_FOR_SOFT_REFERENCES (30 * MEGABYTE)
 #define PAGES_OF_A_CLASS (32 * KILOBYTE) // in a mapped file, with those that the kernel maps around them
 
 static void unload(size_t cleared);
@@ -347,6 +349,8 @@ bool unloading_make_room(Thread *thread, const Loader *loader) {
     size_t size = metaspace_mortal_size();
     if (UNLIKELY(size > next_collection) && flags.ClassUnloading) {
         next_collection = 2 * size;
+        // The class library's soft caches hold dead loaders, whose memory the free heap says nothing of.
+        references_expire_as_if_free(ROOM_FOR_SOFT_REFERENCES);
         // Only a thread that waits keeps the compiler from deferring the unloading once more.
         if (was_deferred || !heap_start_marking_for_metadata()) unloading_collect(thread, collect_keeping_soft);
     }

@@ -7,6 +7,7 @@ import java.lang.management.MemoryType;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
+import java.lang.ref.SoftReference;
 import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -120,6 +121,16 @@ public class Collecting {
             System.out.println("defined");
             Thread.sleep(1);
         }
+    }
+
+    /** One soft reference is used all the time, and the other, to a plugin, never. */
+    static void redeploying() throws Exception {
+        SoftReference<Object> used = new SoftReference<>(new Object()), idle = new SoftReference<>(plugin());
+        for (int i = 0; i < 20_000 && !idle.refersTo(null) && used.get() != null; i++) {
+            garbage = plugin();
+            Thread.sleep(0, 200_000);
+        }
+        System.out.println("used is kept: " + !used.refersTo(null) + ", idle is kept: " + !idle.refersTo(null));
     }
 
     /** It interns the texts of dead strings throughout a collection that has an object to finalize. */

@@ -130,6 +130,14 @@ def defining_a_class_waits_for_no_marking(context: Context) -> None:
 
 
 @scenario
+def soft_references_give_way_to_new_classes(context: Context) -> None:
+    flags = ("-Xmx16g", "-XX:MetaspaceSize=256k", "-XX:SoftRefLRUPolicyMSPerMB=10")
+    for collector in ("-XX:+UseSerialGC", _G1, _Z):
+        outcome = context.ours(collector, *flags, *_show(context, "redeploying"))
+        outcome.expect(stdout="^used is kept: true, idle is kept: false$")
+
+
+@scenario
 def an_interned_string_has_no_twin(context: Context) -> None:
     flags = ("-XX:+UseZGC", "-XX:StressCollectorDelay=20000", "-XX:StressSeed=1")
     context.ours(*flags, *_show(context, "interning")).expect(stdout="^twins: 0$")
