@@ -1,13 +1,14 @@
-"""Input generators. `inputs.py NAME SEED REFERENCE_JDK` writes into the current folder."""
+"""Input generators. `inputs.py 'NAME [ARGUMENT...]' SEED REFERENCE_JDK` writes into the current folder."""
 
 import json
 import random
+import subprocess
 import sys
 import zipfile
 from pathlib import Path
 from string import Template
 
-NAME, SEED, REFERENCE = sys.argv[1], int(sys.argv[2]), Path(sys.argv[3])
+(NAME, *ARGUMENTS), SEED, REFERENCE = sys.argv[1].split(), int(sys.argv[2]), Path(sys.argv[3])
 TEMPLATES = Path(__file__).with_name("templates")
 dice = random.Random(SEED)
 SYLLABLES = [
@@ -134,5 +135,9 @@ def kotlin_sources() -> None:
         from_template("NAME.kt", ".", **values)
 
 
-GENERATORS = (jdk_module, sheet, roads, catalogue, orders, maven_project, kotlin_sources)
+def scale() -> None:
+    subprocess.check_call([REFERENCE / "bin/java", Path(__file__).parents[1] / "lib/ScaleInputs.java", *ARGUMENTS])
+
+
+GENERATORS = (jdk_module, sheet, roads, catalogue, orders, maven_project, kotlin_sources, scale)
 {generator.__name__: generator for generator in GENERATORS}[NAME]()

@@ -71,7 +71,9 @@ def _settings(options: argparse.Namespace) -> Settings:
         sys.exit(f"bench: REFERENCE_JDK is {reference}, which is not a JDK")
     work = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "bromo-bench"
     groups = {
-        name: replace(group, runs=options.runs or group.runs, warm_too=options.warm and name == "peak")
+        name: replace(
+            group, runs=options.runs or group.runs, warm_too=group.warm_too or (options.warm and name == "peak")
+        )
         for name, group in GROUPS.items()
     }
     jdk, suite_folder = options.jdk.resolve(), options.suite.resolve()

@@ -88,7 +88,8 @@ class Benchmark:
         flags += workload.module_flags + side.flags
         flags += [f"-Djava.library.path={self.folder}"] if workload.native else []
         flags = [flag if workload.launcher == "java" else f"-J{flag}" for flag in flags]
-        flags += ["-cp", _joined(self.class_path)] if self.class_path else []
+        written_jars = [self.folder / kind / "*"] if any((self.folder / kind).glob("*.jar")) else []
+        flags += ["-cp", _joined(self.class_path + written_jars)] if self.class_path else []
         values = {"suite": self.settings.suite, "input": self.folder / kind, "seed": _SEEDS[kind]}
         values["libraries"] = self.libraries
         arguments = [argument.format(**values) for argument in shlex.split(workload.args)]

@@ -35,6 +35,7 @@ GROUPS = {
     "compiler": Group(runs=3, whole_process=False),
     "interfaces": Group(runs=3, whole_process=False, cases=True),
     "gc": Group(runs=3, whole_process=False),
+    "scale": Group(runs=1, whole_process=False, warm_too=True),
 }
 
 
