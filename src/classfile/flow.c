@@ -86,18 +86,32 @@ static void find_successors(Builder *builder, FlowBlock *block) {
     block->successor_count = (uint16_t)count;
 }
 
-static void find_handlers(Builder *builder, FlowBlock *block) {
-    Flow *flow = builder->flow;
-    VECTOR(uint16_t) rows = {.arena = builder->arena};
-    for (unsigned i = 0; i < flow->body.handler_count; i++) {
-        ExceptionHandler row = body_handler(&flow->body, i);
-        if (block->start < row.start || block->start >= row.end) continue;
-        VECTOR_PUSH(&rows, (uint16_t)i);
-        FlowBlock *handler = flow_block_at(flow, row.handler);
+#define FOR_EACH_COVERED(block, flow, row)                                                                 \
+    for (FlowBlock *block = flow_block_at(flow, (row).start), *last = flow_block_at(flow, (row).end - 1u); \
+         block <= last; block++)
+
+// Row by row, which takes time only for the blocks that a row covers.
+static void list_handlers(Arena *arena, Flow *flow) {
+    const MethodBody *body = &flow->body;
+    for (unsigned i = 0; i < body->handler_count; i++) {
+        FOR_EACH_COVERED(block, flow, body_handler(body, i)) block->handler_count++;
+    }
+    for (unsigned i = 0; i < body->handler_count; i++) {
+        FOR_EACH_COVERED(block, flow, body_handler(body, i)) {
+            if (!block->handlers) {
+                block->handlers = arena_allocate_uninitialized(arena, block->handler_count * sizeof *block->handlers);
+                block->handler_count = 0;
+            }
+            ((uint16_t *)block->handlers)[block->handler_count++] = (uint16_t)i;
+        }
+    }
+}
+
+static void mark_handlers(Flow *flow, const FlowBlock *block) {
+    for (unsigned i = 0; i < block->handler_count; i++) {
+        FlowBlock *handler = flow_block_at(flow, body_handler(&flow->body, block->handlers[i]).handler);
         handler->is_handler = handler->is_jump_target = true;
     }
-    block->handlers = rows.items;
-    block->handler_count = (uint16_t)rows.count;
 }
 
 typedef struct Visit {
@@ -114,7 +128,7 @@ static Visit open_block(Builder *builder, FlowBlock *block, unsigned depth) {
     block->order = UNFINISHED;
     block->depth = (uint16_t)depth;
     find_successors(builder, block);
-    find_handlers(builder, block);
+    mark_handlers(builder->flow, block);
     // Most methods are one block, or end in blocks whose final depth nobody needs.
     for (unsigned bci = block->start; block->successor_count && bci < block->end;
          bci += bytecode_length(body->code, bci)) {
@@ -161,6 +175,7 @@ Flow *flow_build(Arena *arena, const MethodBody *body) {
     Builder builder = {.arena = arena, .flow = ARENA_NEW(arena, Flow), .returns = {.arena = arena}};
     builder.flow->body = *body;
     make_blocks(arena, builder.flow);
+    list_handlers(arena, builder.flow);
     if (builder.flow->has_subroutines) type_flow_visit_returns(body, add_return, &builder);
     search(&builder);
     return builder.flow;

@@ -18,7 +18,7 @@ typedef struct FlowBlock {
     uint16_t handler_count;
     uint32_t predecessor_count; // normal edges from reachable blocks, repeats included; the method's entry is one
     uint16_t order;             // its position in Flow.order
-    bool reachable;             // if not, only start, end and last are set
+    bool reachable;             // if not, only start, end, last and the handlers are set
     bool is_handler;
     bool is_jump_target;     // entered other than by falling into it
     bool is_backward_target; // of a branch or switch at the same or a later bci: where the lower tiers count loop trips

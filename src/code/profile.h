@@ -114,7 +114,8 @@ void profile_attach_code(Code *code);
 void profile_detach_code(Code *code);
 // What a call of the method runs.
 static inline Method *method_current(const Method *method) {
-    return UNLIKELY(method->flags & METHOD_SUPERSEDED) ? from_low(method->profile->successor) : (Method *)method;
+    while (UNLIKELY(method->flags & METHOD_SUPERSEDED)) method = from_low(method->profile->successor);
+    return (Method *)method;
 }
 // The world is stopped for these two. Code that has inlined the method must then be invalidated.
 void profile_set_successor(Method *method, Method *successor);

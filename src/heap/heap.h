@@ -29,6 +29,7 @@ typedef struct HeapHooks {
     void (*for_each_mutator)(void (*action)(Mutator *mutator));
     // Frames, handles and fields of every thread, the caller included. Each slot is visited exactly once.
     void (*visit_thread_roots)(RootVisitor *visitor);
+    size_t (*measure_stacks)(void); // the bytes of those frames; optional
     // Optional, for class unloading. A full collection calls it each time that it runs out of objects to mark, until it
     // returns false. It passes to `marker` the conditional roots that are found to be live; a slot may be passed twice.
     bool (*trace_classes)(RootVisitor *marker, bool (*is_marked)(const Object *object), bool is_first_call);

@@ -5,6 +5,7 @@
 
 #include "base/flags.h"
 #include "base/log.h"
+#include "heap/heap.h"
 #include "heap/region_counts.h"
 #include "heap/regions.h"
 #include "os/clock.h"
@@ -152,7 +153,9 @@ static void resize_eden(Timing timing, const EvacuationResult *result) {
         eden -= eden / 8;
     else if (cost > cost_goal() && 2 * pause < (double)flags.MaxGCPauseMillis)
         eden = MAXIMUM(eden, MINIMUM(2 * eden, bound));
-    eden = clamp(MINIMUM(eden, useful), least_eden, greatest_eden);
+    // Every pause reads all the stacks. Unless eden grows with them, that work grows with the square of the program.
+    size_t stacks = heap_hooks.measure_stacks ? heap_hooks.measure_stacks() / REGION_SIZE : 0;
+    eden = clamp(MAXIMUM(MINIMUM(eden, useful), stacks), least_eden, greatest_eden);
 }
 
 // Copying an object again pays only if it has a fair chance of dying meanwhile.

@@ -65,8 +65,8 @@ typedef struct Field {
 
 // Subtype checks and interface calls take constant time. A class of depth below DISPLAY_SIZE is found in its subtypes'
 // `display`. Any other supertype is in their `secondaries`, a table without collisions, at byte offset ((super->hash *
-// multiplier) >> 16) & mask, in 32-bit arithmetic. Both include the class itself.
-enum { DISPLAY_SIZE = 8, SECONDARY_HASH_SHIFT = 16 };
+// multiplier) >> 11) & mask, in 32-bit arithmetic. Both include the class itself.
+enum { DISPLAY_SIZE = 8, SECONDARY_HASH_SHIFT = 11 };
 
 typedef struct Secondary {
     LowPointer class;   // 0 in an empty entry

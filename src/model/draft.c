@@ -58,8 +58,9 @@ Draft draft_make(Realm *realm, const ClassFile *file, unsigned flags) {
     draft.method_table = method_table_build(realm, draft.methods, file->method_count);
 
     draft.field_count = (uint16_t)(file->field_count + known_hidden_fields(draft.known, NULL));
-    draft.fields = METASPACE_NEW_ARRAY(realm, Field, draft.field_count);
+    draft.fields = fields_allocate(realm, draft.field_count);
     for (unsigned i = 0; i < file->field_count; i++) read_field(realm, file, flags, i, &draft.fields[i]);
     known_hidden_fields(draft.known, draft.fields + file->field_count);
+    fields_index(draft.fields, draft.field_count);
     return draft;
 }

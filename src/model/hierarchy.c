@@ -67,17 +67,16 @@ static bool agrees(Consensus *consensus, const Class *class) {
     return answer && answer == consensus->answer;
 }
 
+Class *hierarchy_next_below(const Class *root, const Class *class) {
+    if (class->first_subclass) return class->first_subclass;
+    while (class != root && !class->next_sibling) class = class->super;
+    return class == root ? NULL : class->next_sibling;
+}
+
 static bool subtree_agrees(Consensus *consensus, const Class *root) {
-    for (const Class *class = root; agrees(consensus, class);) {
-        if (class->first_subclass) {
-            class = class->first_subclass;
-            continue;
-        }
-        while (class != root && !class->next_sibling) class = class->super;
-        if (class == root) return true;
-        class = class->next_sibling;
-    }
-    return false;
+    for (const Class *class = root; class; class = hierarchy_next_below(root, class))
+        if (!agrees(consensus, class)) return false;
+    return true;
 }
 
 static void *common_answer(const Class *type, Method *resolved) {

@@ -22,6 +22,9 @@ Method *hierarchy_unique_method(const Class *type, Method *resolved);
 // is final.
 bool hierarchy_has_subtypes(const Class *type);
 
+// A walk over the class `root` and all its subclasses starts at the root. This gives what follows `class`, or null.
+Class *hierarchy_next_below(const Class *root, const Class *class);
+
 // Enters a class that is not an array. The caller holds the lock, and then has the code layer check again what is
 // assumed of the class's supertypes.
 void hierarchy_add(Class *class);

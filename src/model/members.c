@@ -1,55 +1,86 @@
 // A class with more than a few methods has an open-addressed table of them, at most half full, whose entries are one
-// more than a method's index.
+// more than a method's index. One with many fields has the like, right after them.
 #include "model/members.h"
 
+#include "base/vector.h"
 #include "model/metaspace.h"
 
-enum { MOST_METHODS_WITHOUT_TABLE = 4 };
+enum { MOST_METHODS_WITHOUT_TABLE = 4, MOST_FIELDS_WITHOUT_TABLE = 64 };
 
-static uint32_t method_table_mask(unsigned count) { return UINT32_MAX >> (__builtin_clz(count - 1) - 1); }
+static uint32_t table_mask(unsigned count) { return UINT32_MAX >> (__builtin_clz(count - 1) - 1); }
 static uint32_t signature_hash(const Symbol *name, const Symbol *descriptor) { return name->hash + descriptor->hash; }
+
+// These two serve methods and fields alike.
+#define FILL_TABLE(table, members, count)                                                          \
+    for (uint32_t index = 0, mask = table_mask(count); index < (count); index++) {                 \
+        uint32_t slot = signature_hash((members)[index].name, (members)[index].descriptor) & mask; \
+        while ((table)[slot]) slot = (slot + 1) & mask;                                            \
+        (table)[slot] = (uint16_t)(index + 1);                                                     \
+    }
+#define MATCHES(member) ((member).name == name && (member).descriptor == descriptor)
+#define RETURN_MATCH(table, members, count)                                                                \
+    if (!(table)) {                                                                                        \
+        for (unsigned index = 0; index < (count); index++)                                                 \
+            if (MATCHES((members)[index])) return &(members)[index];                                       \
+        return NULL;                                                                                       \
+    }                                                                                                      \
+    uint32_t mask = table_mask(count);                                                                     \
+    for (uint32_t slot = signature_hash(name, descriptor) & mask; (table)[slot]; slot = (slot + 1) & mask) \
+        if (MATCHES((members)[(table)[slot] - 1])) return &(members)[(table)[slot] - 1];                   \
+    return NULL
 
 const uint16_t *method_table_build(Realm *realm, const Method *methods, unsigned count) {
     if (count <= MOST_METHODS_WITHOUT_TABLE) return NULL;
-    uint32_t mask = method_table_mask(count);
-    uint16_t *table = METASPACE_NEW_ARRAY(realm, uint16_t, mask + 1);
-    for (unsigned i = 0; i < count; i++) {
-        uint32_t slot = signature_hash(methods[i].name, methods[i].descriptor) & mask;
-        while (table[slot]) slot = (slot + 1) & mask;
-        table[slot] = (uint16_t)(i + 1);
-    }
+    uint16_t *table = METASPACE_NEW_ARRAY(realm, uint16_t, table_mask(count) + 1);
+    FILL_TABLE(table, methods, count)
     return table;
 }
 
 Method *class_declared_method(const Class *class, const Symbol *name, const Symbol *descriptor) {
-    const uint16_t *table = class->method_table;
-    if (!table) {
-        for (unsigned i = 0; i < class->method_count; i++)
-            if (class->methods[i].name == name && class->methods[i].descriptor == descriptor) return &class->methods[i];
-        return NULL;
-    }
-    uint32_t mask = method_table_mask(class->method_count);
-    for (uint32_t slot = signature_hash(name, descriptor) & mask; table[slot]; slot = (slot + 1) & mask) {
-        Method *method = &class->methods[table[slot] - 1];
-        if (method->name == name && method->descriptor == descriptor) return method;
-    }
-    return NULL;
+    RETURN_MATCH(class->method_table, class->methods, class->method_count);
+}
+
+static uint16_t *field_table(Field *fields, unsigned count) {
+    return count > MOST_FIELDS_WITHOUT_TABLE ? (uint16_t *)(fields + count) : NULL;
+}
+
+Field *fields_allocate(Realm *realm, unsigned count) {
+    size_t slots = count > MOST_FIELDS_WITHOUT_TABLE ? table_mask(count) + 1 : 0;
+    return metaspace_allocate(realm, count * sizeof(Field) + slots * sizeof(uint16_t));
+}
+
+void fields_index(Field *fields, unsigned count) {
+    uint16_t *table = field_table(fields, count);
+    if (table) FILL_TABLE(table, fields, count)
+}
+
+static Field *first_field_named(const Class *class, const Symbol *name, const Symbol *descriptor) {
+    const uint16_t *table = field_table(class->fields, class->field_count);
+    RETURN_MATCH(table, class->fields, class->field_count);
 }
 
 Field *class_declared_field(const Class *class, const Symbol *name, const Symbol *descriptor) {
-    for (unsigned i = 0; i < class->field_count; i++) {
-        Field *field = &class->fields[i];
-        if (field->name == name && field->descriptor == descriptor && !(field->flags & FIELD_INJECTED)) return field;
+    Field *field = first_field_named(class, name, descriptor);
+    return field && !(field->flags & FIELD_INJECTED) ? field : NULL;
+}
+
+// The first direct superinterface that declares or inherits the field. Asking its table of supertypes, and not its
+// superinterfaces in turn, visits none of them twice.
+static const Class *interface_with_field(const Class *class, const Symbol *name, const Symbol *descriptor) {
+    for (unsigned i = 0; i < class->interface_count; i++) {
+        FOR_EACH_SECONDARY(entry, class->interfaces[i]) {
+            if (class_declared_field(from_low(entry->class), name, descriptor)) return class->interfaces[i];
+        }
     }
     return NULL;
 }
 
 Field *class_lookup_field(const Class *class, const Symbol *name, const Symbol *descriptor) {
-    for (; class; class = class_is_interface(class) ? NULL : class->super) {
+    while (class) {
         Field *field = class_declared_field(class, name, descriptor);
-        for (unsigned i = 0; !field && i < class->interface_count; i++)
-            field = class_lookup_field(class->interfaces[i], name, descriptor);
         if (field) return field;
+        const Class *interface = interface_with_field(class, name, descriptor);
+        class = interface || class_is_interface(class) ? interface : class->super;
     }
     return NULL;
 }
@@ -69,20 +100,33 @@ bool method_is_maximally_specific(const Class *class, const Method *method) {
     return true;
 }
 
+typedef VECTOR(Method *) Candidates;
+
+// Keeps the candidates such that none overrides another.
+static void add_candidate(Candidates *candidates, Method *method) {
+    uint32_t kept = 0;
+    VECTOR_FOR_EACH (other, candidates) {
+        if (class_is_subtype((*other)->holder, method->holder)) return; // then it has overridden none of them
+        if (!class_is_subtype(method->holder, (*other)->holder)) candidates->items[kept++] = *other;
+    }
+    candidates->count = kept;
+    VECTOR_PUSH(candidates, method);
+}
+
 Selection select_maximally_specific(const Class *class, const Symbol *name, const Symbol *descriptor) {
-    Method *abstract = NULL, *concrete = NULL;
+    enum { USUAL_CANDIDATES = 8 };
+    Method *usual[USUAL_CANDIDATES], *abstract = NULL, *concrete = NULL, *rival = NULL;
+    Arena arena = {.category = MEMORY_RUNTIME};
+    Candidates candidates = {.items = usual, .capacity = USUAL_CANDIDATES, .arena = &arena};
     FOR_EACH_SECONDARY(entry, class) {
         const Class *interface = from_low(entry->class);
         Method *method = class_is_interface(interface) ? declared_virtual_method(interface, name, descriptor) : NULL;
-        if (!method || !method_is_maximally_specific(class, method)) continue;
-        if (method->access & ACC_ABSTRACT)
-            abstract = method;
-        else if (concrete)
-            return (Selection){method, SELECTED_CONFLICT};
-        else
-            concrete = method;
+        if (method) add_candidate(&candidates, method);
     }
-    return (Selection){concrete ? concrete : abstract, SELECTED};
+    VECTOR_FOR_EACH (method, &candidates)
+        *((*method)->access & ACC_ABSTRACT ? &abstract : concrete ? &rival : &concrete) = *method;
+    arena_free(&arena);
+    return rival ? (Selection){rival, SELECTED_CONFLICT} : (Selection){concrete ? concrete : abstract, SELECTED};
 }
 
 Method *class_lookup_method(const Class *class, const Symbol *name, const Symbol *descriptor) {

@@ -45,5 +45,8 @@ Selection select_maximally_specific(const Class *class, const Symbol *name, cons
 // Whether no other superinterface of the class overrides this method of one of them.
 bool method_is_maximally_specific(const Class *class, const Method *method);
 
+// Room for a class's fields, and for the table by which class_declared_field finds one of many once they are indexed.
+Field *fields_allocate(Realm *realm, unsigned count);
+void fields_index(Field *fields, unsigned count);
 // Makes the table by which class_declared_method finds one of `count` methods; null if a search does as well.
 const uint16_t *method_table_build(Realm *realm, const Method *methods, unsigned count);

@@ -1,5 +1,6 @@
 // Secondary supertypes are numbered in the order of their definition, and that number is their hash. Those of one class
-// tend to be neighbours, so the low bits alone often tell them apart; if not, multipliers are tried.
+// tend to be neighbours, so the low bits alone often tell them apart; if not, multipliers are tried. Whoever calls
+// holds the lock under which classes are built.
 #include "model/supertypes.h"
 
 #include "base/vector.h"
@@ -22,7 +23,7 @@ static uint32_t slot_of(const Class *super, uint32_t multiplier, uint32_t size) 
 }
 
 static bool is_free_of_collisions(uint32_t multiplier, uint32_t size) {
-    uint64_t taken[LARGEST_TABLE / 64];
+    static uint64_t taken[LARGEST_TABLE / 64];
     memset(taken, 0, align_up(size, 64) / 8);
     VECTOR_FOR_EACH (super, &gathered) {
         uint32_t slot = slot_of(*super, multiplier, size);

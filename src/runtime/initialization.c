@@ -66,9 +66,21 @@ static bool set_constant_values(Thread *thread, Class *class) {
     return true;
 }
 
+// Without this test, the walk below would take each of the paths to an interface, which can double at each level.
+static bool has_defaults_to_initialize(const Thread *thread, const Class *interface) {
+    FOR_EACH_SECONDARY(entry, interface) {
+        const Class *each = from_low(entry->class);
+        if (each->flags & CLASS_DECLARES_DEFAULTS && !class_is_initialized(each) &&
+            __atomic_load_n(&each->initializing_thread, __ATOMIC_RELAXED) != thread)
+            return true;
+    }
+    return false;
+}
+
 static bool initialize_superinterfaces(Thread *thread, const Class *class) {
     for (unsigned i = 0; class->flags & CLASS_INHERITS_DEFAULTS && i < class->interface_count; i++) {
         Class *interface = class->interfaces[i];
+        if (!has_defaults_to_initialize(thread, interface)) continue;
         if (!thread_check_stack(thread) || !initialize_superinterfaces(thread, interface)) return false;
         if (interface->flags & CLASS_DECLARES_DEFAULTS && !class_initialize(thread, interface)) return false;
     }

@@ -33,6 +33,8 @@ typedef struct Chained {
 
 enum { FIRST_VERSIONED_RELEASE = 8, NEWEST_RELEASE = VERSION_NEWEST - VERSION_JAVA_1 + 1 };
 
+static const char VERSIONS_FOLDER[] = "META-INF/versions/";
+
 static uint32_t little_endian(const uint8_t *at, unsigned size) {
     uint32_t value = 0;
     while (size--) value = value << 8 | at[size];
@@ -63,7 +65,7 @@ static const uint8_t *header_with_hash(const Object *source, uint32_t hash) {
 static bool may_have_versions_of(const Object *source, const char *path) {
     const Object *versions = known_load(source, OFFSET_ZIP_SOURCE_VERSIONS);
     if (!versions || object_class(versions)->name != SYMBOL("java/util/HashMap")) return false;
-    uint32_t hash = continue_hash(0, path), shift = 1, folder = continue_hash(0, "META-INF/versions/");
+    uint32_t hash = continue_hash(0, path), shift = 1, folder = continue_hash(0, VERSIONS_FOLDER);
     for (const char *each = path; *each; each++) shift *= 31;
     for (int release = FIRST_VERSIONED_RELEASE; release <= NEWEST_RELEASE; release++) {
         const char digits[] = {(char)('0' + release / 10), (char)('0' + release % 10), '/', 0};
@@ -72,8 +74,50 @@ static bool may_have_versions_of(const Object *source, const char *path) {
     return false;
 }
 
+static const Object *source_of(const Object *jar) {
+    return known_load(known_load(jar, OFFSET_ZIP_FILE_RESOURCE), OFFSET_ZIP_RESOURCE_SOURCE);
+}
+
+static size_t count_links(const Object *links) {
+    return links ? (size_t)array_length(links) * sizeof(int32_t) / sizeof(Chained) : 0;
+}
+
+size_t jar_entry_count(const Object *jar) {
+    const Object *source = source_of(jar);
+    return source ? count_links(known_load(source, OFFSET_ZIP_SOURCE_ENTRIES)) : 0;
+}
+
+// A lookup also finds a name that has a slash added, so a final slash does not end a folder.
+static Utf8 folder_of(const uint8_t *header) {
+    const char *name = (const char *)header + CENTRAL_NAME,
+               *end = name + little_endian(header + CENTRAL_NAME_LENGTH, 2);
+    if (name < end) end--;
+    size_t prefix = sizeof VERSIONS_FOLDER - 1;
+    if ((size_t)(end - name) > prefix && memcmp(name, VERSIONS_FOLDER, prefix) == 0) {
+        const char *release_end = memchr(name + prefix, '/', (size_t)(end - name) - prefix);
+        if (release_end) name = release_end + 1;
+    }
+    const char *slash = memrchr(name, '/', (size_t)(end - name));
+    return (Utf8){name, slash ? (size_t)(slash - name) : 0};
+}
+
+bool jar_visit_folders(const Object *jar, void (*visit)(Utf8 folder)) {
+    const Object *source = source_of(jar);
+    const Object *links = source ? known_load(source, OFFSET_ZIP_SOURCE_ENTRIES) : NULL;
+    const Object *directory = source ? known_load(source, OFFSET_ZIP_SOURCE_DIRECTORY) : NULL;
+    if (!links || !directory || array_length(directory) < CENTRAL_NAME) return false;
+    const Chained *first = array_data(links, KIND_INT);
+    Utf8 previous = {0};
+    for (const Chained *link = first; link < first + count_links(links); link++) {
+        Utf8 folder = folder_of((const uint8_t *)array_data(directory, KIND_BYTE) + link->position);
+        if (link == first || !utf8_same(folder, previous)) visit(folder);
+        previous = folder;
+    }
+    return true;
+}
+
 Presence jar_find(const Object *jar, const char *path, JarEntry *entry) {
-    const Object *source = known_load(known_load(jar, OFFSET_ZIP_FILE_RESOURCE), OFFSET_ZIP_RESOURCE_SOURCE);
+    const Object *source = source_of(jar);
     if (!source || may_have_versions_of(source, path)) return UNCERTAIN;
     const uint8_t *header = header_with_hash(source, continue_hash(0, path));
     if (!header) return ABSENT;

@@ -19,5 +19,8 @@ typedef struct JarEntry {
 
 // `jar` is a java.util.jar.JarFile, and `path` is ASCII. No safepoint.
 Presence jar_find(const Object *jar, const char *path, JarEntry *entry);
+size_t jar_entry_count(const Object *jar);
+// Visits the folder of each entry, in any release and with some repeats. False if the jar is closed.
+bool jar_visit_folders(const Object *jar, void (*visit)(Utf8 folder));
 // Null bytes if it cannot be read. The thread is safe meanwhile.
 ClassBytes jar_read(Thread *thread, const JarEntry *entry);

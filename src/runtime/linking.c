@@ -2,6 +2,7 @@
 // reaches no safepoint. Its loader constraints are then imposed, which may throw and may be repeated.
 #include "runtime/linking.h"
 
+#include "base/hash_table.h"
 #include "base/text.h"
 #include "base/vector.h"
 #include "classfile/bytecodes.h"
@@ -77,23 +78,25 @@ static Value throw_conflict(Thread *thread, Value *arguments) {
     return value_void();
 }
 
-static void append_defaults(Text *text, const Class *type, const Class *class, const Method *method) {
+static void append_defaults(Text *text, HashTable *seen, const Class *type, const Class *class, const Method *method) {
+    if (hash_table_get(seen, type)) return;
+    hash_table_put(seen, type, text);
     const Method *declared =
         class_is_interface(type) ? class_declared_method(type, method->name, method->descriptor) : NULL;
     if (declared && method_is_virtual(declared) && !(declared->access & ACC_ABSTRACT) &&
-        method_is_maximally_specific(class, declared)) {
-        SCOPED_TEXT(entry);
-        text_format(&entry, " %s.%s", type->name->text, method->name->text);
-        if (!strstr(text->bytes, entry.bytes)) text_append(text, entry.bytes);
-    }
-    if (type->super) append_defaults(text, type->super, class, method);
-    for (unsigned i = 0; i < type->interface_count; i++) append_defaults(text, type->interfaces[i], class, method);
+        method_is_maximally_specific(class, declared))
+        text_format(text, " %s.%s", type->name->text, method->name->text);
+    if (type->super) append_defaults(text, seen, type->super, class, method);
+    for (unsigned i = 0; i < type->interface_count; i++)
+        append_defaults(text, seen, type->interfaces[i], class, method);
 }
 
 void throw_conflicting_defaults(Thread *thread, const Class *class, const Method *method) {
     SCOPED_TEXT(text);
     text_append(&text, "Conflicting default methods:");
-    append_defaults(&text, class, class, method);
+    HashTable seen = {.category = MEMORY_RUNTIME};
+    append_defaults(&text, &seen, class, class, method);
+    hash_table_free(&seen);
     throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR, "%s", text.bytes);
 }
 
@@ -125,13 +128,41 @@ static Method *make_thrower(Class *class, const Method *like, Builtin *builtin) 
 
 // Interface tables. Only concrete classes have them, and a class shares those of its superclass that it leaves alone.
 
+enum { RECENT_SELECTIONS = 32 };
+
+// Of the class whose tables are being filled.
+static VECTOR(const Class *) added_interfaces = {.category = MEMORY_METASPACE}; // that its superclass lacks
+static LowPointer recent_selections[RECENT_SELECTIONS]; // by name, since many interfaces may declare one method
+
+static bool selects_as_super(const Class *class, const Method *resolved) {
+    VECTOR_FOR_EACH (interface, &added_interfaces)
+        if (class_declared_method(*interface, resolved->name, resolved->descriptor)) return false;
+    return !class_declared_method(class, resolved->name, resolved->descriptor);
+}
+
 static Method *select_for_table(Class *class, Method *resolved, const LowPointer *inherited) {
-    if (inherited && class->flags & CLASS_SHARES_SECONDARIES &&
-        !class_declared_method(class, resolved->name, resolved->descriptor))
-        return from_low(inherited[resolved->dispatch_index]);
+    if (inherited && selects_as_super(class, resolved)) return from_low(inherited[resolved->dispatch_index]);
+    LowPointer *recent = &recent_selections[resolved->name->hash % RECENT_SELECTIONS];
+    Method *method = from_low(*recent);
+    if (method && method->name == resolved->name && method->descriptor == resolved->descriptor) return method;
     Selection selection = select_by_search(class, resolved);
-    if (selection.outcome == SELECTED) return selection.method;
-    return make_thrower(class, resolved, selection.outcome == SELECTED_CONFLICT ? throw_conflict : throw_not_public);
+    method =
+        selection.outcome == SELECTED
+            ? selection.method
+            : make_thrower(class, resolved, selection.outcome == SELECTED_CONFLICT ? throw_conflict : throw_not_public);
+    *recent = to_low(method);
+    return method;
+}
+
+static void begin_interface_tables(const Class *class) {
+    memset(recent_selections, 0, sizeof recent_selections);
+    added_interfaces.count = 0;
+    if (!class->interface_count) return;
+    FOR_EACH_SECONDARY(entry, class) {
+        const Class *interface = from_low(entry->class);
+        if (class_is_interface(interface) && !class_is_subtype(class->super, interface))
+            VECTOR_PUSH(&added_interfaces, interface);
+    }
 }
 
 static LowPointer interface_table(Class *class, const Class *interface) {
@@ -149,6 +180,7 @@ static LowPointer interface_table(Class *class, const Class *interface) {
 }
 
 static void fill_interface_tables(Class *class) {
+    begin_interface_tables(class);
     bool is_shared = class->flags & CLASS_SHARES_SECONDARIES;
     if (is_shared) class->secondaries = class->super->secondaries;
     FOR_EACH_SECONDARY(entry, class) {

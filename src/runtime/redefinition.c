@@ -1,6 +1,7 @@
 // A method whose body changes is *superseded*: its entry forwards to its successor, so tables, links, method handles
 // and calls in compiled code need no repair. Only code that has inlined it is thrown away. A method whose body is the
-// same keeps running, with its profile and its code.
+// same keeps running, with its profile and its code. The first version forwards to the current one and all others to
+// the first, so a redefinition does not take longer for those before it.
 #include "runtime/redefinition.h"
 
 #include "base/flags.h"
@@ -113,9 +114,11 @@ static void supersede_changed_methods(Class *version) {
         if (origin->flags & METHOD_BUILTIN) continue;
         MethodBody old = method_body(method_current(origin)), new = method_body(successor);
         if (bodies_are_equivalent(&old, &new)) continue;
+        profile_set_successor(origin, successor);
         FOR_EACH_VERSION (each, origin->holder) {
             Method *earlier = class_declared_method(each, origin->name, origin->descriptor);
-            profile_set_successor(earlier, successor);
+            if (earlier->flags & METHOD_SUPERSEDED) break; // and so are all before it
+            profile_set_successor(earlier, origin);
         }
         bypasses_note_changed(origin->holder);
     }
@@ -123,8 +126,14 @@ static void supersede_changed_methods(Class *version) {
 
 // Reflection's caches, which hold inherited members too, are good for one value of this count.
 static void count_redefinition(const Class *class, const Field *count) {
-    FOR_EACH_CLASS (each)
-        if (!class_is_array(each) && class_is_subtype(each, class)) FIELD(int32_t, class_mirror(each), count->offset)++;
+    if (class_is_interface(class)) {
+        FOR_EACH_CLASS (each)
+            if (!class_is_array(each) && class_is_subtype(each, class))
+                FIELD(int32_t, class_mirror(each), count->offset)++;
+    } else {
+        for (const Class *each = class; each; each = hierarchy_next_below(class, each))
+            FIELD(int32_t, class_mirror(each), count->offset)++;
+    }
 }
 
 static void commit(const Redefinition *redefinition, Class *version) {
@@ -140,9 +149,9 @@ static void commit(const Redefinition *redefinition, Class *version) {
     hierarchy_lock();
     supersede_changed_methods(version);
     class_version_publish(version);
-    hierarchy_unlock();
     count_redefinition(class,
                        class_declared_field(known_classes[KNOWN_CLASS], SYMBOL("classRedefinedCount"), SYMBOL("I")));
+    hierarchy_unlock();
     LOG(REDEFINE, INFO, "redefined %s", class_external_name(class));
 }
 

@@ -289,6 +289,12 @@ static void visit_thread_roots(RootVisitor *visitor) {
     monitors_visit(visit_for_heap, visitor);
 }
 
+static size_t measure_stacks(void) {
+    size_t bytes = 0;
+    FOR_EACH_THREAD (each) bytes += each->anchor.sp ? (size_t)(each->stack_end - (uint8_t *)each->anchor.sp) : 0;
+    return bytes;
+}
+
 void safepoint_initialize(void) {
     concurrent_hooks = (ConcurrentHooks){.has_stopped_world = has_stopped_world,
                                          .pause = pause_for_collector,
@@ -302,5 +308,6 @@ void safepoint_initialize(void) {
                              .enter_safe = enter_safe,
                              .leave_safe = leave_safe,
                              .for_each_mutator = for_each_mutator,
-                             .visit_thread_roots = visit_thread_roots};
+                             .visit_thread_roots = visit_thread_roots,
+                             .measure_stacks = measure_stacks};
 }

@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "runtime/boot_path.h"
 #include "runtime/bypasses.h"
+#include "runtime/class_path_index.h"
 #include "runtime/defining.h"
 #include "runtime/jar_reader.h"
 #include "runtime/known_fields.h"
@@ -27,14 +28,6 @@ typedef struct Location {
     Text file; // the path of a class in a directory
 } Location;
 
-static Object *class_path_element(const Loader *loader, int32_t place) {
-    const Object *class_path = known_load(*loader->object, OFFSET_BUILTIN_CLASS_LOADER_CLASS_PATH);
-    if (!class_path) return NULL;
-    const Object *elements =
-        known_load(known_load(class_path, OFFSET_URL_CLASS_PATH_LOADERS), OFFSET_ARRAY_LIST_ELEMENTS);
-    return place < array_length(elements) ? array_load(elements, (size_t)place) : NULL;
-}
-
 static Presence find_in_directory(Thread *thread, const Object *directory, const char *path, Text *file) {
     StringView name = string_view(known_load(directory, OFFSET_FILE_PATH));
     if (name.is_wide || !utf8_is_ascii(name.data, (size_t)name.length)) return UNCERTAIN;
@@ -50,7 +43,11 @@ static bool find_on_class_path(Thread *thread, const Loader *loader, const Symbo
     SCOPED_TEXT(path);
     text_append(&path, name->text);
     text_append(&path, ".class");
-    for (const Object *element; (element = class_path_element(loader, location->place)); location->place++) {
+    Utf8 folder = package_name_of(symbol_utf8(name));
+    for (;; location->place++) {
+        location->place = class_path_next_place(loader, folder, location->place);
+        const Object *element = class_path_element(loader, location->place);
+        if (!element) return false;
         Presence presence = UNCERTAIN;
         if (object_class(element) == known_classes[KNOWN_JAR_LOADER])
             presence = jar_find(known_load(element, OFFSET_JAR_LOADER_JAR), path.bytes, &location->entry);
@@ -59,7 +56,6 @@ static bool find_on_class_path(Thread *thread, const Loader *loader, const Symbo
                                          &location->file);
         if (presence != ABSENT) return presence == PRESENT;
     }
-    return false;
 }
 
 // False if there can be no shortcut to a class of that name.

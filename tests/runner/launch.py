@@ -141,6 +141,27 @@ def class_path_order(context: Context) -> None:
 
 
 @scenario
+def long_class_path(context: Context) -> None:
+    """After enough searches an index passes over jars. It must not pass over a folder, a version or a split package."""
+    fillers = [f"filler.F{number}" for number in range(200)]
+    _pack(
+        context.folder / "last.jar",
+        "",
+        {"": _marked_classes(context, "last", *fillers, *(f"{p}.{c}" for p in "pqr" for c in "ABC"))},
+    )
+    _marked_classes(context, "loose", "p.C")
+    _pack(context.folder / "split.jar", "", {"": _marked_classes(context, "split", "q.C")})
+    versions = {"META-INF/versions/11/": _marked_classes(context, "versioned", "r.C")}
+    _pack(context.folder / "versions.jar", "Multi-Release: true", versions)
+    path = [str(_classes(context, "Origins"))]
+    for place, element in enumerate(("loose", "split.jar", "versions.jar", "last.jar")):
+        for number in range(10):
+            _pack(context.folder / f"{place}-{number}.jar", "", {})
+        path += [*(f"{place}-{number}.jar" for number in range(10)), element]
+    _same(context, "-cp", ":".join(path), "Origins", *fillers, *(f"{p}.{c}" for p in "pqr" for c in "ABCD"))
+
+
+@scenario
 def patched_module(context: Context) -> None:
     flags = ("--patch-module", "java.sql=patch-sources")
     patch = _marked_classes(context, "patch", "java.sql.First", "java.sql.Second", flags=flags)
