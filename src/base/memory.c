@@ -52,18 +52,30 @@ void *memory_try_reallocate(MemoryCategory category, void *block, size_t size) {
     return block;
 }
 
+// The C library maps each large block afresh, until one of that size has been freed: the class library and native code
+// rely on that for their buffers. mallopt would end that adapting, so the allocator is tuned by using it.
+enum { LARGE_BLOCK = MEGABYTE };
+
+static void allocate_and_free(size_t size) {
+    void *volatile block = malloc(size);
+    free(block);
+}
+
+void memory_initialize(void) { allocate_and_free(LARGE_BLOCK); }
+
+// A thread's arena otherwise grows a page at a time, and each step stalls the page faults of every other thread.
+static void widen_arena(void) {
+    static _Thread_local bool is_wide;
+    if (LIKELY(is_wide)) return;
+    is_wide = true;
+    allocate_and_free(LARGE_BLOCK);
+}
+
 static void *count_new_block(MemoryCategory category, void *block, size_t size) {
+    widen_arena();
     if (!block) memory_exhausted(category, size);
     count(&allocated[category], (ptrdiff_t)malloc_usable_size(block));
     return block;
-}
-
-// A thread's arena otherwise grows a page at a time, and each step stalls the page faults of every other thread.
-// Setting one threshold stops the others from adapting, so all three are set.
-void memory_initialize(void) {
-    mallopt(M_TOP_PAD, MEGABYTE);
-    mallopt(M_MMAP_THRESHOLD, MEGABYTE);
-    mallopt(M_TRIM_THRESHOLD, 2 * MEGABYTE);
 }
 
 void *memory_allocate(MemoryCategory category, size_t size) { return count_new_block(category, malloc(size), size); }
@@ -94,6 +106,10 @@ char *memory_format(MemoryCategory category, const char *format, ...) {
 
 void memory_free(MemoryCategory category, void *block) {
     if (!block) return;
-    count(&allocated[category], -(ptrdiff_t)malloc_usable_size(block));
-    free(block);
+    size_t size = malloc_usable_size(block);
+    count(&allocated[category], -(ptrdiff_t)size);
+    // The VM's own large tables are no reason to keep that much free memory, so they are small when they are freed.
+    bool is_own_table = size > LARGE_BLOCK && category != MEMORY_UNSAFE && category != MEMORY_JNI;
+    void *shrunk = UNLIKELY(is_own_table) ? realloc(block, 1) : NULL;
+    free(shrunk ? shrunk : block);
 }
