@@ -26,6 +26,7 @@ typedef enum __attribute__((packed)) Kind {
     KIND_COUNT
 } Kind;
 
+static inline bool kind_is_floating(Kind kind) { return kind == KIND_FLOAT || kind == KIND_DOUBLE; }
 static inline unsigned kind_slots(Kind kind) {
     return kind == KIND_VOID ? 0 : kind == KIND_LONG || kind == KIND_DOUBLE ? 2 : 1;
 }

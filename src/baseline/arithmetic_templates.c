@@ -3,8 +3,6 @@
 
 #include "baseline/templates.h"
 
-static bool is_floating(Kind kind) { return kind == KIND_FLOAT || kind == KIND_DOUBLE; }
-
 void template_integer_arithmetic(Generator *generator, Arithmetic operation) {
     Kind kind = pushed_kind(generator);
     Source right = pop_source(generator, kind);
@@ -54,7 +52,7 @@ void template_negate(Generator *generator) {
     Assembler *assembler = generator->assembler;
     Kind kind = pushed_kind(generator);
     Register value = pop_register(generator, kind);
-    if (is_floating(kind)) {
+    if (kind_is_floating(kind)) {
         emit_move_constant(assembler, RAX, (kind == KIND_FLOAT ? value_float(-0.0f) : value_double(-0.0)).as_long);
         emit_arithmetic(assembler, X64_XOR, BITS_64, value, in_register(RAX));
     } else {
@@ -98,20 +96,20 @@ void template_float_remainder(Generator *generator) {
 void template_convert(Generator *generator) {
     Assembler *assembler = generator->assembler;
     Kind from = popped_kind(generator), to = pushed_kind(generator);
-    if (is_floating(from)) {
+    if (kind_is_floating(from)) {
         pop_float(generator, from, XMM0);
-        if (is_floating(to))
+        if (kind_is_floating(to))
             emit_float_arithmetic(assembler, X64_FLOAT_CONVERT, kind_width(from), XMM0, XMM0, in_float_register(XMM0));
         else
             emit_java_float_to_integer(assembler, kind_width(to), RAX, kind_width(from), XMM0);
     } else {
         pop_into(generator, from, RAX);
-        if (is_floating(to))
+        if (kind_is_floating(to))
             emit_integer_to_float(assembler, kind_width(to), XMM0, kind_width(from), in_register(RAX));
         else
             emit_sign_extend(assembler, kind_width(to), RAX, kind_width(from), in_register(RAX));
     }
-    if (is_floating(to))
+    if (kind_is_floating(to))
         push_float(generator, to);
     else
         push_register(generator, to, RAX);

@@ -17,6 +17,7 @@
     X(NEW_MULTI_ARRAY, runtime_new_multi_array)               /* (array Class, dimensions, Value *lengths) -> array */ \
     X(LOCK, runtime_lock)                                     /* (object) */                                           \
     X(UNLOCK, runtime_unlock)                                 /* (object); no safepoint unless it throws */            \
+    X(WAKE_RIVALS, runtime_wake_rivals)                       /* (Monitor that a stub has unlocked); no safepoint */   \
     X(THROW, runtime_throw)                                   /* (throwable or null) */                                \
     X(THROW_NULL_POINTER, runtime_throw_null_pointer)         /* () */                                                 \
     X(THROW_DIVISION_BY_ZERO, runtime_throw_division_by_zero) /* () */                                                 \
@@ -43,6 +44,9 @@ typedef struct NativeResult {
 
 enum { NATIVE_GENERAL_ARGUMENTS = 6, NATIVE_FLOATING_ARGUMENTS = 8 };
 
+struct Downcall;
+struct JniBinding;
+
 typedef struct Stubs {
     // Calls `method` with the slots in Thread.arguments. The caller saves and restores Thread.anchor. A frame that
     // returns to enter_java_return is the oldest of its run of Java frames; an unwind resumes there with the exception
@@ -64,6 +68,10 @@ typedef struct Stubs {
     const void
         *object_constructor_entry; // returns at once unless the receiver is finalizable, and then runs the builtin
     const void *invoke_basic, *link_to_static, *link_to_special, *link_to_virtual, *link_to_interface;
+
+    // Values of Method.entry that serve one shape of call, in place of builtin_entry. Null if the code cache is full.
+    const void *(*make_jni_entry)(const Method *method, const struct JniBinding *binding);
+    const void *(*make_downcall_entry)(const Method *method, const struct Downcall *call);
 
     // Places in the interpreter, for a complete LowerFrame at sp.
     const void *interpreter_resume; // runs the instruction at bci

@@ -55,7 +55,8 @@ static Value make_downcall(UNUSED Thread *thread, Value *arguments) {
     const Object *type = arguments[0].as_object, *storages = arguments[2].as_object;
     size_t count = (size_t)array_length(storages);
     Downcall *call = memory_allocate(MEMORY_JNI, sizeof *call + count * sizeof(NativeArgument));
-    *call = (Downcall){.returns = return_registers(arguments[3].as_object),
+    *call = (Downcall){.entry = stubs.builtin_entry,
+                       .returns = return_registers(arguments[3].as_object),
                        .result_kind = mirror_kind(known_load(type, OFFSET_METHOD_TYPE_RTYPE)),
                        .has_return_buffer = arguments[4].as_int,
                        .captures_errno = arguments[5].as_int & CAPTURE_ERRNO,

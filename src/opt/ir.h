@@ -158,7 +158,6 @@ typedef enum __attribute__((packed)) Relation {
     WHEN_BELOW_OR_EQUAL = WHEN_UNSIGNED | WHEN_LESS_OR_EQUAL,
 } Relation;
 
-static inline bool kind_is_floating(Kind kind) { return kind == KIND_FLOAT || kind == KIND_DOUBLE; }
 static inline Relation relation_negated(Relation relation, Kind operands) {
     return relation ^ (kind_is_floating(operands) ? WHEN_ORDERED | WHEN_UNORDERED : WHEN_ORDERED);
 }

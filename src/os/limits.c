@@ -208,5 +208,11 @@ unsigned os_processor_count(void) {
     return (unsigned)MAXIMUM(count, 1);
 }
 
+bool os_is_multiprocessor(void) {
+    static _Atomic unsigned count;
+    if (UNLIKELY(!count)) count = os_processor_count();
+    return count > 1;
+}
+
 bool os_group_limits_memory(void) { return memory_limit() != 0; }
 bool os_is_containerized(void) { return memory_limit() || processor_limit(); }

@@ -5,6 +5,7 @@
 
 size_t os_available_memory(void);
 unsigned os_processor_count(void); // at least 1
+bool os_is_multiprocessor(void);   // when first asked
 bool os_is_containerized(void);    // its control group has a limit
 
 typedef struct GroupMemory {

@@ -29,25 +29,25 @@ bool futex_wait_realtime(_Atomic uint32_t *word, uint32_t expected, int64_t dead
 void futex_wake_one(_Atomic uint32_t *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1); }
 void futex_wake_all(_Atomic uint32_t *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT32_MAX); }
 
-enum { UNLOCKED, LOCKED, CONTENDED };
 enum { SPINS_BEFORE_SLEEP = 64 };
 
 bool mutex_try_lock(Mutex *mutex) {
-    uint32_t expected = UNLOCKED;
-    return atomic_compare_exchange_strong(&mutex->state, &expected, LOCKED);
+    uint32_t expected = MUTEX_UNLOCKED;
+    return atomic_compare_exchange_strong(&mutex->state, &expected, MUTEX_LOCKED);
 }
 
 void mutex_lock(Mutex *mutex) {
     for (int spin = 0; spin < SPINS_BEFORE_SLEEP; spin++) {
-        if (atomic_load_explicit(&mutex->state, memory_order_relaxed) == UNLOCKED && mutex_try_lock(mutex)) return;
+        if (atomic_load_explicit(&mutex->state, memory_order_relaxed) == MUTEX_UNLOCKED && mutex_try_lock(mutex))
+            return;
         os_spin_pause();
     }
-    while (atomic_exchange_explicit(&mutex->state, CONTENDED, memory_order_acquire) != UNLOCKED)
-        futex_wait(&mutex->state, CONTENDED, NO_DEADLINE);
+    while (atomic_exchange_explicit(&mutex->state, MUTEX_CONTENDED, memory_order_acquire) != MUTEX_UNLOCKED)
+        futex_wait(&mutex->state, MUTEX_CONTENDED, NO_DEADLINE);
 }
 
 void mutex_unlock(Mutex *mutex) {
-    if (atomic_exchange(&mutex->state, UNLOCKED) == CONTENDED) futex_wake_one(&mutex->state);
+    if (atomic_exchange(&mutex->state, MUTEX_UNLOCKED) == MUTEX_CONTENDED) futex_wake_one(&mutex->state);
 }
 
 // A waiter reads the sequence while it holds the mutex, so it cannot sleep through a later signal.

@@ -14,6 +14,7 @@ void futex_wake_one(_Atomic uint32_t *word);
 void futex_wake_all(_Atomic uint32_t *word);
 
 // Not recursive. Trying and unlocking are sequentially consistent.
+enum { MUTEX_UNLOCKED, MUTEX_LOCKED, MUTEX_CONTENDED }; // whoever ends the last state wakes a sleeper on it
 typedef struct Mutex {
     _Atomic uint32_t state;
 } Mutex;

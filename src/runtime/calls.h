@@ -19,6 +19,7 @@ Object *runtime_new_multi_array(Thread *thread, Class *array_class, int32_t dime
 
 void runtime_lock(Thread *thread, Object *object);
 void runtime_unlock(Thread *thread, Object *object);
+void runtime_wake_rivals(Thread *thread, struct Monitor *monitor);
 
 void runtime_throw(Thread *thread, Object *throwable);
 void runtime_throw_null_pointer(Thread *thread);

@@ -37,8 +37,14 @@ static GeneralPair perform(const Downcall *call, const uint64_t *places) {
 }
 
 Value downcall(Thread *thread, Value *slots) {
-    const Object *entry_point = slots[builtin_method(slots)->argument_slots - 1].as_object;
-    const Downcall *call = KNOWN_FIELD(const Downcall *, entry_point, OFFSET_NATIVE_ENTRY_POINT_STUB);
+    Method *method = builtin_method(slots);
+    const Object *entry_point = slots[method->argument_slots - 1].as_object;
+    Downcall *call = KNOWN_FIELD(Downcall *, entry_point, OFFSET_NATIVE_ENTRY_POINT_STUB);
+    if (call->entry == stubs.builtin_entry && native_call_is_due_an_entry(&call->calls)) {
+        const void *entry = stubs.make_downcall_entry(method, call);
+        if (entry) method->entry = call->entry = entry;
+    }
+
     uint64_t places[PLACE_COUNT];
     memset(places, 0, NATIVE_GENERAL_ARGUMENTS * sizeof *places);
     for (const NativeArgument *argument = call->arguments; argument < call->arguments + call->argument_count;

@@ -1,5 +1,6 @@
 // Calls of the foreign-function interface. Java has already assigned every argument to a register or to the stack, so
-// one routine serves all calls, driven by a description that NativeEntryPoint holds.
+// one routine serves all calls, driven by a description that NativeEntryPoint holds. The same description then gives a
+// frequent call its generated entry.
 #pragma once
 
 #include "runtime/natives.h"
@@ -23,6 +24,8 @@ static inline size_t return_buffer_offset(ReturnRegisters registers, unsigned po
 }
 
 typedef struct Downcall {
+    const void *_Atomic entry; // builtin_entry, until it has been called often
+    _Atomic uint8_t calls;
     ReturnRegisters returns;
     Kind result_kind;
     bool has_return_buffer;

@@ -18,6 +18,7 @@
 #include "runtime/debuggee.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_thread.h"
+#include "runtime/monitor_layout.h"
 #include "runtime/park.h"
 #include "runtime/recording.h"
 #include "runtime/safepoint.h"
@@ -40,11 +41,6 @@ typedef struct Waiter {
     uint64_t notifier; // for a recording
 } Waiter;
 
-typedef struct WaiterQueue {
-    Waiter *_Atomic first;
-    Waiter *last;
-} WaiterQueue;
-
 // A virtual thread that has unmounted. Once its wait has timed out it is in both queues.
 struct Blockage {
     struct Monitor *monitor;
@@ -55,22 +51,6 @@ struct Blockage {
     uint64_t recursions;
     int64_t start, milliseconds; // for a recording
 };
-
-typedef struct Monitor {
-    Object *object;
-    Mutex mutex;            // locked exactly while the object is
-    _Atomic uint32_t users; // threads that are blocked on it or waiting
-    _Atomic uint64_t owner; // a Thread.lock_owner; 0 if it is free or on a lock stack
-    uint64_t recursions;    // beyond the first
-    // The owner guards these two.
-    WaiterQueue waiting;
-    WaiterQueue notified; // each release wakes one, so none wakes only to find the monitor held by its notifier
-    // Virtual threads cannot sleep on the mutex. A release schedules the first of them, unless one is on its way.
-    Mutex entering_lock;
-    WaiterQueue entering;
-    Blockage *successor;
-    uint64_t previous_owner; // for a recording
-} Monitor;
 
 static Mutex table_lock;                                // its holder reaches no safepoint
 static HashTable table = {.category = MEMORY_MONITORS}; // by identity hash
@@ -123,7 +103,7 @@ static __attribute__((noinline)) Monitor *find_or_inflate(Thread *thread, Object
 }
 
 static inline Monitor *monitor_of(Thread *thread, Object *object) {
-    Monitor **cached = &thread->monitor_cache[(uintptr_t)object / (2 * WORD_SIZE) % MONITOR_CACHE_SIZE];
+    Monitor **cached = &thread->monitor_cache[((uintptr_t)object >> MONITOR_CACHE_SHIFT) % MONITOR_CACHE_SIZE];
     if (UNLIKELY(!*cached || (*cached)->object != object)) *cached = find_or_inflate(thread, object);
     return *cached;
 }
@@ -168,9 +148,7 @@ static Monitor *owned_monitor(Thread *thread, Object *object) {
 }
 
 static void back_off(unsigned round) {
-    static _Atomic unsigned processors;
-    if (!processors) processors = os_processor_count();
-    if (processors == 1) return;
+    if (!os_is_multiprocessor()) return;
     for (unsigned pause = 0; pause < (unsigned)FIRST_PAUSES << round; pause++) os_spin_pause();
 }
 
@@ -425,6 +403,11 @@ void runtime_lock(Thread *thread, Object *object) {
 
 void runtime_unlock(Thread *thread, Object *object) {
     if (UNLIKELY(!monitor_exit(thread, object))) throw_not_owner(thread);
+}
+
+void runtime_wake_rivals(UNUSED Thread *thread, Monitor *monitor) {
+    futex_wake_one(&monitor->mutex.state);
+    if (monitor->entering.first) schedule_successor(monitor);
 }
 
 // True if a notification ended it.

@@ -1,7 +1,8 @@
 // Every JNI method has the same builtin, call_jni. What differs is its JniBinding, which is made once and lives as long
-// as the class; only the function in it changes.
+// as the class. One that is called often gets an entry which does the same work in generated code.
 #include "runtime/natives.h"
 
+#include "base/flags.h"
 #include "base/hash_table.h"
 #include "base/log.h"
 #include "base/symbol.h"
@@ -24,14 +25,6 @@
 
 enum { IMPLICIT_ARGUMENTS = 2 }; // the JNIEnv, and the receiver or the class
 
-typedef struct JniBinding {
-    void *_Atomic function;
-    uint16_t stack_count;
-    uint8_t count;
-    bool is_simple; // no floating-point value, and nothing on the stack
-    NativeArgument arguments[];
-} JniBinding;
-
 typedef struct KnownTable {
     const BuiltinTable *table;
     uint32_t name_hash;
@@ -51,8 +44,6 @@ Method *builtin_method(const Value *arguments) {
     return from_low(((const LowerFrame *)((const char *)arguments - offsetof(LowerFrame, slots)))->method);
 }
 
-static bool is_floating(Kind kind) { return kind == KIND_FLOAT || kind == KIND_DOUBLE; }
-
 static JniBinding *binding_of(Method *method) {
     void *known = __atomic_load_n(&method->native_binding, __ATOMIC_ACQUIRE);
     if (known) return known;
@@ -61,14 +52,14 @@ static JniBinding *binding_of(Method *method) {
     unsigned general = IMPLICIT_ARGUMENTS, floating = PLACE_FLOATING, slot = !(method->access & ACC_STATIC);
     DescriptorType type;
     for (const char *cursor = method->descriptor->text; descriptor_next_parameter(&cursor, &type);) {
-        unsigned *next = is_floating(type.kind) ? &floating : &general;
-        bool fits = *next < (is_floating(type.kind) ? PLACE_STACK : PLACE_FLOATING);
+        unsigned *next = kind_is_floating(type.kind) ? &floating : &general;
+        bool fits = *next < (kind_is_floating(type.kind) ? PLACE_STACK : PLACE_FLOATING);
         unsigned place = fits ? (*next)++ : PLACE_STACK + (unsigned)binding->stack_count++;
         binding->arguments[binding->count++] =
             (NativeArgument){(uint16_t)place, (uint8_t)slot, type.kind == KIND_REFERENCE};
         slot += kind_slots(type.kind);
     }
-    binding->is_simple = floating == PLACE_FLOATING && !binding->stack_count && !is_floating(type.kind);
+    binding->is_simple = floating == PLACE_FLOATING && !binding->stack_count && !kind_is_floating(type.kind);
     bool won = __atomic_compare_exchange_n(&method->native_binding, &known, binding, false, __ATOMIC_ACQ_REL,
                                            __ATOMIC_ACQUIRE);
     return won ? binding : known;
@@ -183,13 +174,29 @@ void local_frame_pop(Thread *thread) {
     memory_free(MEMORY_JNI, frame);
 }
 
+void local_frames_pop_all(Thread *thread) {
+    while (thread->native.local_frames) local_frame_pop(thread);
+}
+
+// A lost update only moves the decision. A debugger traces the calls that go through builtin_entry.
+bool native_call_is_due_an_entry(_Atomic uint8_t *calls) {
+    uint8_t count = (uint8_t)(atomic_load_explicit(calls, memory_order_relaxed) + 1);
+    atomic_store_explicit(calls, count, memory_order_relaxed);
+    return UNLIKELY(!count || !flags.UseInterpreter) && !flags.Debuggable;
+}
+
 static Value call_jni(Thread *thread, Value *slots) {
     Method *method = builtin_method(slots);
-    const JniBinding *binding = __atomic_load_n(&method->native_binding, __ATOMIC_ACQUIRE);
+    JniBinding *binding = __atomic_load_n(&method->native_binding, __ATOMIC_ACQUIRE);
     void *function = LIKELY(binding) ? atomic_load_explicit(&binding->function, memory_order_relaxed) : NULL;
     if (UNLIKELY(!function)) {
         if (!(function = bind_by_name(thread, method))) return value_void();
         binding = method->native_binding;
+    }
+    if (method->entry == stubs.builtin_entry && !(method->access & ACC_SYNCHRONIZED) &&
+        native_call_is_due_an_entry(&binding->calls)) {
+        const void *entry = stubs.make_jni_entry(method, binding);
+        if (entry) method->entry = entry;
     }
 
     HANDLE_SCOPE(thread);
@@ -216,12 +223,12 @@ static Value call_jni(Thread *thread, Value *slots) {
     } else {
         NativeResult result =
             stubs.call_native(function, words, words + PLACE_FLOATING, words + PLACE_STACK, binding->stack_count);
-        bits = is_floating(method->result_kind) ? value_double(result.floating).bits : result.general;
+        bits = kind_is_floating(method->result_kind) ? value_double(result.floating).bits : result.general;
     }
     thread_leave_safe(thread);
 
     Value result = has_exception(thread) ? value_void() : value_from_native(method->result_kind, bits);
-    while (UNLIKELY(thread->native.local_frames)) local_frame_pop(thread);
+    local_frames_pop_all(thread);
     thread->native.local_frames = outer_frames;
     return result;
 }

@@ -39,6 +39,7 @@ Method *natives_find_wrapped(Method *method); // the native method that an agent
 // PushLocalFrame and PopLocalFrame. A native method pops only its own frames, and its return pops those that are left.
 void local_frame_push(Thread *thread);
 void local_frame_pop(Thread *thread);
+void local_frames_pop_all(Thread *thread);
 
 // The arguments of a C function are gathered in one array of words, whose indices are called places: the general
 // registers, the floating ones, then the stack.
@@ -49,6 +50,18 @@ typedef struct NativeArgument {
     uint8_t slot;
     bool is_reference;
 } NativeArgument;
+
+typedef struct JniBinding {
+    void *_Atomic function; // null while the method is unbound
+    uint16_t stack_count;
+    uint8_t count;
+    bool is_simple; // no floating-point value, and nothing on the stack
+    _Atomic uint8_t calls;
+    NativeArgument arguments[];
+} JniBinding;
+
+// Counts a call that has no generated entry. True each time the count wraps, and always under -Xcomp.
+bool native_call_is_due_an_entry(_Atomic uint8_t *calls);
 
 // C leaves the bits above a narrow value undefined. A reference is a handle.
 static inline Value value_from_native(Kind kind, uint64_t bits) {

@@ -1,6 +1,7 @@
 #include "runtime/park.h"
 
 #include "os/clock.h"
+#include "os/limits.h"
 #include "os/os_thread.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_thread.h"
@@ -16,8 +17,32 @@ enum {
 
 typedef bool FutexWait(_Atomic uint32_t *word, uint32_t expected, int64_t deadline);
 
+// A thread that is about to sleep first looks for its signal for about as long as a sleep and a wake-up take, so
+// threads that hand work to and fro need no system calls. Each failure counts twice what a success does, and is
+// followed by exponentially more waits without looking, so a thread whose waits are long, or whose waker has no
+// processor, wastes next to nothing.
+enum { SPIN_NANOSECONDS = 12000, PAUSES_BETWEEN_CLOCKS = 8, FAILURE_WEIGHT = 2, MOST_SPIN_FAILURES = 10 };
+
+static void spin_for_signal(Thread *thread, uint32_t wanted) {
+    if (thread->waits_without_spin) {
+        thread->waits_without_spin--;
+        return;
+    }
+    int64_t end = os_is_multiprocessor() ? os_monotonic_nanoseconds() + SPIN_NANOSECONDS : 0;
+    while (os_monotonic_nanoseconds() < end) {
+        for (int pause = 0; pause < PAUSES_BETWEEN_CLOCKS; pause++, os_spin_pause()) {
+            if (!(atomic_load_explicit(&thread->signals, memory_order_relaxed) & wanted)) continue;
+            if (thread->spin_failures) thread->spin_failures--;
+            return;
+        }
+    }
+    thread->waits_without_spin = (uint16_t)((1 << thread->spin_failures) - 1);
+    thread->spin_failures = (uint16_t)MINIMUM(thread->spin_failures + FAILURE_WEIGHT, MOST_SPIN_FAILURES);
+}
+
 static bool await_signal(Thread *thread, uint32_t wanted, FutexWait *wait, int64_t deadline) {
     SAFE_REGION(thread);
+    spin_for_signal(thread, wanted);
     uint32_t seen = atomic_fetch_or(&thread->signals, SIGNAL_ASLEEP) | SIGNAL_ASLEEP;
     while (!(seen & wanted) && wait(&thread->signals, seen, deadline)) seen = atomic_load(&thread->signals);
     return atomic_fetch_and(&thread->signals, ~(wanted | SIGNAL_ASLEEP)) & wanted;

@@ -86,9 +86,10 @@ struct Thread {
     _Atomic uint32_t is_safe;    // a futex that only this thread writes; see safepoint.h
     _Atomic uint32_t root_state; // a futex; see safepoint.c
     _Atomic bool must_stop;
-    bool omits_fence;         // when it turns running
-    uint16_t fence_count;     // wraps
-    _Atomic uint32_t signals; // a futex; see park.h
+    bool omits_fence;                           // when it turns running
+    uint16_t fence_count;                       // wraps
+    _Atomic uint32_t signals;                   // a futex; see park.h
+    uint16_t spin_failures, waits_without_spin; // see park.c
     HandleMark handles;
     NativeEnvironment native;
     struct JavaEntry *java_entry;   // the newest call from C into Java

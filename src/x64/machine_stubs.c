@@ -12,6 +12,8 @@
 #include "x64/barriers.h"
 #include "x64/code_patching.h"
 #include "x64/cpu.h"
+#include "x64/monitor_stubs.h"
+#include "x64/native_entries.h"
 #include "x64/sequences.h"
 
 MachineStubs machine_stubs;
@@ -175,7 +177,7 @@ static void generate_plain_calls(StubBatch *batch, RuntimeStubs *shared) {
 
 static void generate_preserving_calls(StubBatch *batch, RuntimeStubs *shared) {
     Assembler *assembler = &batch->assembler;
-    Label common = {0};
+    Label common = {0}, wake_rivals = {0};
     emit_label(assembler, &common);
     enter_runtime_preserving(assembler);
     for (unsigned slot = 0; slot < 3; slot++)
@@ -194,6 +196,9 @@ static void generate_preserving_calls(StubBatch *batch, RuntimeStubs *shared) {
     emit_return(assembler);
     for (int call = 0; call < RUNTIME_CALL_COUNT; call++) {
         stub_mark(batch, &stubs.runtime_preserving[call]);
+        if (call == RUNTIME_LOCK) emit_quick_monitor_enter(assembler);
+        if (call == RUNTIME_UNLOCK) emit_quick_monitor_exit(assembler, &wake_rivals);
+        if (call == RUNTIME_WAKE_RIVALS) emit_label(assembler, &wake_rivals);
         emit_store_immediate(assembler, BITS_32, AT_THREAD(runtime_call), immediate(call));
         emit_jump(assembler, ALWAYS, &common);
     }
@@ -404,6 +409,8 @@ void machine_initialize(void) {
     generate_dispatch(&batch, &shared);
     generate_profile_type(&batch);
     stub_batch_place(&batch, CODE_STUB, "stubs");
+    stubs.make_jni_entry = make_jni_entry;
+    stubs.make_downcall_entry = make_downcall_entry;
     stubs.redirect_fault = redirect_null_fault;
     stubs.skip_raw_access = skip_raw_access;
     stubs.patch_return_point = patch_return_point;

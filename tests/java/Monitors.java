@@ -57,6 +57,27 @@ public class Monitors {
         for (Thread thread : threads) thread.join();
     }
 
+    static void countTwice(int[] counter, int depth) {
+        synchronized (counter) {
+            counter[0]++;
+            if (depth > 0) countTwice(counter, depth - 1);
+        }
+    }
+
+    /** Rivals of both kinds come to a monitor that its owner thought was quiet. A lost wake-up would hang. */
+    static int surpriseOwner() throws InterruptedException {
+        int[] counter = new int[1];
+        for (int round = 0; round < 60; round++) {
+            synchronized (counter) { counter.wait(0, 1); }
+            Thread rival = (round % 2 == 0 ? Thread.ofVirtual() : Thread.ofPlatform()).start(() -> {
+                for (int i = 0; i < 300; i++) countTwice(counter, 1);
+            });
+            for (int i = 0; i < 600; i++) countTwice(counter, 1);
+            rival.join();
+        }
+        return counter[0];
+    }
+
     public static void main(String[] args) throws Exception {
         int[][] counters = new int[5][1];
         int hash = counters[0].hashCode();
@@ -73,6 +94,8 @@ public class Monitors {
             }
         });
         show("exclusion", counters, total, hash == counters[0].hashCode());
+
+        show("rivals", surpriseOwner());
 
         Mailbox mailbox = new Mailbox();
         AtomicInteger roles = new AtomicInteger();

@@ -20,13 +20,16 @@ import java.lang.invoke.MethodType;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 
 /** Downcalls and upcalls with each class of System V argument and result. The C side is foreign.c. */
 @SuppressWarnings("restricted")
 public class Foreign {
     static final Linker LINKER = Linker.nativeLinker();
+    static final int OFTEN = 260; // for a downcall to get an entry of its own
     static SymbolLookup symbols;
     static Thread visitor;
 
@@ -52,14 +55,17 @@ public class Foreign {
         try (Arena arena = Arena.ofConfined()) {
             FunctionDescriptor descriptor = FunctionDescriptor.of(result, layouts.toArray(MemoryLayout[] ::new));
             List<Object> arguments = new ArrayList<>(values);
+            Set<String> seen = new LinkedHashSet<>();
+            int[] calls = {0};
             arguments.addFirst(upcall(arena, descriptor, received -> {
-                System.out.println(name + " up: " + Arrays.stream(received).map(Foreign::text).toList());
-                System.gc();
+                seen.add(name + " up: " + Arrays.stream(received).map(Foreign::text).toList());
+                if (calls[0]++ % (OFTEN - 1) == 0) System.gc();
                 return received[received.length - 1];
             }));
             if (values.getFirst() instanceof MemorySegment) arguments.addFirst(arena);
             MethodHandle through = downcall("through_" + name, descriptor.insertArgumentLayouts(0, ADDRESS));
-            System.out.println(name + " back: " + text(through.invokeWithArguments(arguments)));
+            for (int i = 0; i < OFTEN; i++) seen.add(name + " back: " + text(through.invokeWithArguments(arguments)));
+            seen.forEach(System.out::println);
         }
     }
 
@@ -92,23 +98,30 @@ public class Foreign {
         roundTrip("stack", JAVA_DOUBLE, layouts, values);
 
         MemorySegment buffer = arena.allocate(64);
-        downcall("snprintf", FunctionDescriptor.of(JAVA_INT, ADDRESS, JAVA_LONG, ADDRESS, JAVA_DOUBLE, JAVA_INT),
-                 Linker.Option.firstVariadicArg(3))
-            .invoke(buffer, 64L, arena.allocateFrom("%.2f %d"), 2.5, -7);
-        System.out.println("variadic: " + buffer.getString(0));
-
-        MemorySegment state = arena.allocate(Linker.Option.captureStateLayout());
-        Object pair =
-            downcall("fail_with", FunctionDescriptor.of(longs, JAVA_INT), Linker.Option.captureCallState("errno"))
-                .invoke(arena, state, 42);
-        System.out.println("errno: " + state.get(JAVA_INT, 0) + " " + text(pair));
-
-        byte[] bytes = new byte[6];
+        MethodHandle print =
+            downcall("snprintf", FunctionDescriptor.of(JAVA_INT, ADDRESS, JAVA_LONG, ADDRESS, JAVA_DOUBLE, JAVA_INT),
+                     Linker.Option.firstVariadicArg(3));
+        MethodHandle fail =
+            downcall("fail_with", FunctionDescriptor.of(longs, JAVA_INT), Linker.Option.captureCallState("errno"));
         MethodHandle fill =
             downcall("memset", FunctionDescriptor.ofVoid(ADDRESS, JAVA_INT, JAVA_LONG), Linker.Option.critical(true));
-        fill.invoke(MemorySegment.ofArray(bytes).asSlice(2), 9, 3L);
-        fill.invoke(buffer, 0, 1L);
-        System.out.println("critical: " + Arrays.toString(bytes) + " " + buffer.get(JAVA_BYTE, 0));
+        // These two have one type in Java, and different shapes.
+        MethodHandle magnitude = downcall("labs", FunctionDescriptor.of(JAVA_LONG, JAVA_LONG));
+        MethodHandle critical =
+            downcall("labs", FunctionDescriptor.of(JAVA_LONG, JAVA_LONG), Linker.Option.critical(false));
+        MemorySegment state = arena.allocate(Linker.Option.captureStateLayout());
+        byte[] bytes = new byte[6];
+        for (int i = 1; i <= 2 * OFTEN; i++) {
+            print.invoke(buffer, 64L, arena.allocateFrom("%.2f %d"), 2.5, -i);
+            String printed = buffer.getString(0);
+            Object pair = fail.invoke(arena, state, i);
+            fill.invoke(MemorySegment.ofArray(bytes).asSlice(2), i, 3L);
+            fill.invoke(buffer, 0, 1L);
+            long sum = (long)magnitude.invoke(-i) + (i > OFTEN / 2 ? (long)critical.invoke(-i) : 0);
+            if (i % (OFTEN / 4) != 0) continue;
+            System.out.println("variadic: " + printed + ", errno: " + state.get(JAVA_INT, 0) + " " + text(pair));
+            System.out.println("critical: " + Arrays.toString(bytes) + " " + buffer.get(JAVA_BYTE, 0) + " " + sum);
+        }
 
         downcall("on_new_thread", FunctionDescriptor.ofVoid(ADDRESS))
             .invoke(upcall(arena, FunctionDescriptor.of(ADDRESS, ADDRESS), received -> {

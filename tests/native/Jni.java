@@ -1,5 +1,7 @@
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 
@@ -87,57 +89,66 @@ public class Jni {
 
     static int recurseInJava(int depth) { return recurse(depth); }
 
-    static void show(String label, Callable<?> action) {
+    static String outcome(Callable<?> action) {
         try {
-            System.out.println(label + ": " + action.call());
+            return ": " + action.call();
         } catch (Throwable thrown) {
-            System.out.println(label + " throws " + thrown);
+            return " throws " + thrown;
         }
+    }
+
+    static void show(String label, Callable<?> action) { System.out.println(label + outcome(action)); }
+
+    /** Often enough that the native methods get entries of their own. Shows each outcome once. */
+    static void repeat(String label, Callable<?> action) {
+        Set<String> outcomes = new LinkedHashSet<>();
+        for (int i = 0; i < 300; i++) outcomes.add(outcome(action));
+        for (String outcome : outcomes) System.out.println(label + outcome);
     }
 
     public static void main(String[] args) throws Exception {
         show("before loading", () -> half(1));
         System.load(args[0]);
-        show("spill",
-             ()
-                 -> spill((byte)-1, 1.5f, -2L << 40, 2.5, "a", 3.5f, '\uffff', 4.5, (short)-3, 5.5f, true, 6.5, null,
-                          7.5f, -4, 8.5, 5L << 50, 9.5f, 10.5, "c"));
-        show("narrow results", () -> wideBoolean() + " " + wideByte() + " " + (int)wideChar() + " " + half(3));
-        show("long names", () -> over_load(1) + " " + over_load(new String[7], null));
+        repeat("spill",
+               ()
+                   -> spill((byte)-1, 1.5f, -2L << 40, 2.5, "a", 3.5f, '\uffff', 4.5, (short)-3, 5.5f, true, 6.5, null,
+                            7.5f, -4, 8.5, 5L << 50, 9.5f, 10.5, "c"));
+        repeat("narrow results", () -> wideBoolean() + " " + wideByte() + " " + (int)wideChar() + " " + half(3));
+        repeat("long names", () -> over_load(1) + " " + over_load(new String[7], null));
         show("missing", () -> {
             missing(0);
             return null;
         });
         for (int which : new int[] {0, 1, 2, 3, 4, -1}) {
-            show("register " + which, () -> {
+            repeat("register " + which, () -> {
                 register(which);
                 return registered();
             });
         }
-        show("synchronized", () -> new Jni().holdsLock());
+        repeat("synchronized", () -> new Jni().holdsLock());
         show("members", Jni::members);
-        show("calls", Jni::calls);
-        show("references", () -> references(new Object()));
+        repeat("calls", Jni::calls);
+        repeat("references", () -> references(new Object()));
         int[] values = {1, 2, 3, 4, 5};
         show("arrays", () -> arrays(values) + " " + Arrays.toString(values));
         for (String text : new String[] {"plain", "n\0l\u00e9", "\u20ac\ud83d\ude00x"})
-            show("strings", () -> strings(text));
+            repeat("strings", () -> strings(text));
         for (int which = 0; which < 20; which++) {
             int chosen = which;
-            show("failure " + which, () -> {
+            repeat("failure " + which, () -> {
                 fail(chosen, chosen < 3 ? new int[4] : chosen < 5 ? new String[2][2] : "text");
                 return "nothing";
             });
         }
-        show("caught", () -> catchFrom(() -> { throw new IllegalStateException("from Java"); }));
+        repeat("caught", () -> catchFrom(() -> { throw new IllegalStateException("from Java"); }));
         byte[] bytes = Jni.class.getResourceAsStream("Jni$Base.class").readAllBytes();
         show("classes", () -> classes(bytes, new ClassLoader(null) {}));
         show("method", () -> reflected(Derived.class.getDeclaredMethod("who"), false));
         show("constructor", () -> reflected(Derived.class.getDeclaredConstructors()[0], false));
         show("field", () -> reflected(Derived.class.getDeclaredField("j"), true));
-        show("buffer", () -> buffer().get(2) + " " + capacity(buffer()) + " " + capacity(ByteBuffer.allocate(3)));
+        repeat("buffer", () -> buffer().get(2) + " " + capacity(buffer()) + " " + capacity(ByteBuffer.allocate(3)));
         show("many calls", Jni::callsDuringCollections);
-        show("recursion", () -> recurse(50));
+        repeat("recursion", () -> recurse(50));
         show("endless recursion", () -> recurse(Integer.MAX_VALUE));
         System.out.println("done");
     }

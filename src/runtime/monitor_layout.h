@@ -1,0 +1,29 @@
+// What monitor.c shares with the stubs that lock and unlock a monitor which has no rivals.
+#pragma once
+
+#include "os/sync.h"
+#include "runtime/thread.h"
+
+typedef struct WaiterQueue {
+    struct Waiter *_Atomic first;
+    struct Waiter *last;
+} WaiterQueue;
+
+typedef struct Monitor {
+    Object *object;
+    Mutex mutex;            // locked exactly while the object is
+    _Atomic uint32_t users; // threads that are blocked on it or waiting
+    _Atomic uint64_t owner; // a Thread.lock_owner; 0 if it is free or on a lock stack
+    uint64_t recursions;    // beyond the first
+    // The owner guards these two.
+    WaiterQueue waiting;
+    WaiterQueue notified; // each release wakes one, so none wakes only to find the monitor held by its notifier
+    // Virtual threads cannot sleep on the mutex. A release schedules the first of them, unless one is on its way.
+    Mutex entering_lock;
+    WaiterQueue entering;
+    struct Blockage *successor;
+    uint64_t previous_owner; // for a recording
+} Monitor;
+
+// An object's place in Thread.monitor_cache is its address, shifted by this, modulo the size.
+enum { MONITOR_CACHE_SHIFT = 4 };
