@@ -18,14 +18,15 @@ static void print_thread(JNIEnv *env) {
 static void *visit(void *unused) {
     JNIEnv *env, *again;
     printf("before attaching: %d\n", (*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_24));
-    printf("attach: %d\n", (*vm)->AttachCurrentThread(vm, (void **)&env, &(JavaVMAttachArgs){JNI_VERSION_24, "guest"}));
+    printf("attach: %d\n",
+           (*vm)->AttachCurrentThread(vm, (void **)&env, &(JavaVMAttachArgs){JNI_VERSION_24, "guest", NULL}));
     (*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&again, NULL);
     printf("same environment: %d\n", env == again);
     print_thread(env);
     (*env)->MonitorEnter(env, (*env)->FindClass(env, "Embedded")); // detaching releases it
     printf("detach: %d\n", (*vm)->DetachCurrentThread(vm));
     printf("detach again: %d\n", (*vm)->DetachCurrentThread(vm));
-    (*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&env, &(JavaVMAttachArgs){JNI_VERSION_24, "ghost"});
+    (*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&env, &(JavaVMAttachArgs){JNI_VERSION_24, "ghost", NULL});
     print_thread(env);
     (*vm)->DetachCurrentThread(vm);
     return unused;
@@ -37,8 +38,8 @@ int main(int count, char **arguments) {
     __typeof__(JNI_CreateJavaVM) *create = dlsym(library, "JNI_CreateJavaVM");
     __typeof__(JNI_GetCreatedJavaVMs) *created = dlsym(library, "JNI_GetCreatedJavaVMs");
     JavaVMOption options[count];
-    for (int i = 2; i < count; i++) options[i - 2] = (JavaVMOption){arguments[i]};
-    options[count - 2] = (JavaVMOption){"-Xunheard-of"};
+    for (int i = 2; i < count; i++) options[i - 2] = (JavaVMOption){.optionString = arguments[i]};
+    options[count - 2] = (JavaVMOption){.optionString = "-Xunheard-of"};
     JavaVMInitArgs settings = {JNI_VERSION_24, count - 1, options, JNI_TRUE};
 
     JavaVM *other;
