@@ -115,7 +115,8 @@ static void put_tables(Text *record, const Modules *modules, Loader *const loade
         record_put_word(record, module->reads_unnamed);
     }
     VECTOR_FOR_EACH (module, modules) put_module_list(&writer, (*module)->reads);
-    for (size_t i = 0; i < loader_count; i++) name_table_for_each(&loaders[i]->packages, put_package, &writer);
+    for (size_t index = 0; index < loader_count; index++)
+        name_table_for_each(&loaders[index]->packages, put_package, &writer);
     record_put_symbol(record, NULL);
 }
 
@@ -177,8 +178,8 @@ static void archive(void) {
     Loader *loaders[] = {boot_loader, loader_of(roots.items[ROOT_PLATFORM_LOADER]),
                          loader_of(roots.items[ROOT_APPLICATION_LOADER])};
     Modules modules = {.category = MEMORY_RUNTIME};
-    for (size_t i = 0; i < COUNT_OF(loaders); i++) {
-        for (Module *module = loaders[i]->modules; module; module = module->next) {
+    for (size_t index = 0; index < COUNT_OF(loaders); index++) {
+        for (Module *module = loaders[index]->modules; module; module = module->next) {
             VECTOR_PUSH(&modules, module);
             VECTOR_PUSH(&roots, *module->object);
         }

@@ -10,6 +10,7 @@
 #include "runtime/handles.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
+#include "runtime/monitor.h"
 #include "runtime/strings.h"
 
 typedef enum Form { FORM_COPY, FORM_INTERNED_STRING, FORM_STATIC_FIELD } Form;
@@ -65,8 +66,6 @@ static uint32_t object_number(Writer *writer, Object *object) {
     return (uint32_t)*number;
 }
 
-static uint32_t hash_of(const Object *object) { return object_header(object) >> HEADER_HASH_SHIFT & HEADER_HASH_MASK; }
-
 static void put_entry(Writer *writer, const Class *class, Form form, uint32_t hash) {
     uintptr_t *number = (uintptr_t *)hash_table_slot(&writer->class_numbers, class);
     if (!*number) {
@@ -82,14 +81,15 @@ static void put_entry(Writer *writer, const Class *class, Form form, uint32_t ha
 }
 
 static bool is_dropped(const ArchivePlan *plan, const Class *class, size_t offset) {
-    for (size_t i = 0; i < plan->dropped_count; i++)
-        if (plan->dropped[i]->offset == offset && class_is_subtype(class, plan->dropped[i]->holder)) return true;
+    for (size_t index = 0; index < plan->dropped_count; index++)
+        if (plan->dropped[index]->offset == offset && class_is_subtype(class, plan->dropped[index]->holder))
+            return true;
     return false;
 }
 
 static void put_copy(Writer *writer, Object *object, const Class *class) {
     size_t size = object_size(object);
-    put_entry(writer, class, FORM_COPY, hash_of(object));
+    put_entry(writer, class, FORM_COPY, existing_identity_hash(object));
     if (class_is_array(class)) record_put_word(&writer->entries, (uint32_t)size);
     record_put_bytes(&writer->entries, object + 1, size - sizeof(Object));
     char *copy = writer->entries.bytes + writer->entries.length - size;
@@ -101,8 +101,9 @@ static void put_copy(Writer *writer, Object *object, const Class *class) {
     }
     // Hidden fields point into this run's metaspace.
     for (; class; class = class->super)
-        for (unsigned i = class->file ? class->file->field_count : 0; i < class->field_count; i++)
-            memset(copy + class->fields[i].offset, 0, (size_t)1 << object_model.element_shift[class->fields[i].kind]);
+        for (unsigned index = class->file ? class->file->field_count : 0; index < class->field_count; index++)
+            memset(copy + class->fields[index].offset, 0,
+                   (size_t)1 << object_model.element_shift[class->fields[index].kind]);
 }
 
 static bool put_object(Writer *writer, Object *object) {
@@ -117,7 +118,7 @@ static bool put_object(Writer *writer, Object *object) {
             return true;
         }
     } else if (field) {
-        put_entry(writer, field->holder, FORM_STATIC_FIELD, hash_of(object));
+        put_entry(writer, field->holder, FORM_STATIC_FIELD, existing_identity_hash(object));
         record_put_word(&writer->entries, field->offset);
         return true;
     }
@@ -144,9 +145,9 @@ const Class *object_archive_write(Text *record, const ArchivePlan *plan) {
     record_put_word(record, writer.class_numbers.count);
     record_put_word(record, writer.objects.count);
     Text *parts[] = {&writer.classes, &writer.entries, &writer.references};
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        record_put_bytes(record, text_string(parts[i]), parts[i]->length);
-        text_free(parts[i]);
+    for (size_t index = 0; index < COUNT_OF(parts); index++) {
+        record_put_bytes(record, text_string(parts[index]), parts[index]->length);
+        text_free(parts[index]);
     }
     arena_free(&arena);
     return obstacle;
@@ -156,8 +157,8 @@ const Class *object_archive_write(Text *record, const ArchivePlan *plan) {
 static Object *fetch_constant(Thread *thread, Class *holder, uint32_t offset, uint64_t hash) {
     Object *object = class_initialize(thread, holder) ? reference_load(class_mirror(holder), offset) : NULL;
     if (!object || !hash) return object;
-    if (!hash_of(object)) atomic_fetch_or(&object->header, hash << HEADER_HASH_SHIFT);
-    return hash_of(object) == hash ? object : NULL;
+    if (!existing_identity_hash(object)) atomic_fetch_or(&object->header, hash << HEADER_HASH_SHIFT);
+    return existing_identity_hash(object) == hash ? object : NULL;
 }
 
 static Object *read_object(Thread *thread, RecordCursor *cursor, Entry entry, Class *class) {
@@ -187,8 +188,8 @@ static void read_references(RecordCursor *cursor, Object *object, const Object *
 static Object *read_graph(Thread *thread, RecordCursor *cursor, Arena *arena) {
     uint32_t class_count = record_word(cursor), count = record_word(cursor);
     Class **classes = ARENA_NEW_ARRAY(arena, Class *, class_count);
-    for (uint32_t i = 0; i < class_count; i++)
-        if (!(classes[i] = class_load(thread, boot_loader, record_symbol(cursor)))) return NULL;
+    for (uint32_t index = 0; index < class_count; index++)
+        if (!(classes[index] = class_load(thread, boot_loader, record_symbol(cursor)))) return NULL;
 
     HANDLE_SCOPE(thread);
     Handle objects = handle_new(thread, new_array(thread, known_array_classes[KIND_REFERENCE], (int32_t)count));

@@ -183,7 +183,6 @@ MethodBody class_file_body(const ClassFile *file, unsigned method_index) {
     return body;
 }
 
-// A body may have several tables, and their rows are in no order.
 // Compilers write it as: a store of the exception, a load of the object, monitorexit.
 int body_locked_local(const MethodBody *body, unsigned position, unsigned bci) {
     ExceptionHandler handler = body_handler(body, position);
@@ -196,6 +195,7 @@ int body_locked_local(const MethodBody *body, unsigned position, unsigned bci) {
                : -1;
 }
 
+// A body may have several tables, and their rows are in no order.
 int body_line_number(const MethodBody *body, unsigned bci) {
     if (!body->code) return -1;
     int line = -1;

@@ -1,15 +1,7 @@
 #include "classfile/class_writer.h"
 
+#include "classfile/big_endian.h"
 #include "classfile/descriptor.h"
-
-static void put_u2(Text *text, size_t value) {
-    text_append_bytes(text, (uint8_t[]){(uint8_t)(value >> 8), (uint8_t)value}, 2);
-}
-
-static void put_u4(Text *text, size_t value) {
-    put_u2(text, value >> 16);
-    put_u2(text, value);
-}
 
 static void put_text(Text *text, const Text *part) { text_append_bytes(text, text_string(part), part->length); }
 

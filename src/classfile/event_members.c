@@ -1,5 +1,6 @@
 #include "classfile/event_members.h"
 
+#include "classfile/big_endian.h"
 #include "classfile/bytecodes.h"
 
 typedef struct EventMember {
@@ -24,15 +25,6 @@ enum {
     NEW_CONSTANTS = 1 + 2 * (COUNT_OF(fields) + COUNT_OF(methods)),
     CODE_ATTRIBUTE_OVERHEAD = 12,
 };
-
-static void put_u2(Text *text, size_t value) {
-    text_append_bytes(text, (uint8_t[]){(uint8_t)(value >> 8), (uint8_t)value}, 2);
-}
-
-static void put_u4(Text *text, size_t value) {
-    put_u2(text, value >> 16);
-    put_u2(text, value);
-}
 
 static void put_utf8(Text *text, const char *string) {
     text_append_char(text, CONSTANT_UTF8);

@@ -1,5 +1,6 @@
 // A packed file is the digest of the original, the ClassFile with its table, and the bytes.
 #include "classfile/packing.h"
+#include "classfile/big_endian.h"
 
 // The magic number, the versions and the count come before the constants; the modifiers, the class, its superclass and
 // a count come between them and the interfaces.
@@ -13,7 +14,7 @@ static void append_utf8(Text *bytes, Utf8 text, SymbolPlacer *place, void *conte
         uint32_t symbol = place(text, context);
         text_append_bytes(bytes, &symbol, sizeof symbol);
     } else {
-        text_append_bytes(bytes, (uint8_t[]){(uint8_t)(text.length >> 8), (uint8_t)text.length}, 2);
+        put_u2(bytes, text.length);
         text_append_bytes(bytes, text.bytes, text.length);
     }
 }

@@ -49,7 +49,6 @@ static inline const uint8_t *parser_take(Parser *parser, size_t size) {
     return parser->at - size;
 }
 static inline unsigned parser_u2(Parser *parser) { return read_u2(parser_take(parser, 2)); }
-static inline uint32_t parser_u4(Parser *parser) { return read_u4(parser_take(parser, 4)); }
 
 static inline bool is_constant(const Parser *parser, unsigned index, ConstantTag tag) {
     return constant_tag(parser->file, index) == tag;

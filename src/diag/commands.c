@@ -19,6 +19,7 @@
 #include "runtime/known_fields.h"
 #include "runtime/linking.h"
 #include "runtime/loading.h"
+#include "runtime/modules.h"
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
 #include "runtime/unloading.h"
@@ -93,11 +94,8 @@ static bool dump_threads_to_file(Invocation *call) {
 }
 
 bool command_start_management_agent(Thread *thread, const char *method_name) {
-    Method *load =
-        find_method(thread, "jdk/internal/module/Modules", "loadModule", "(Ljava/lang/String;)Ljava/lang/Module;");
-    Object *name = load ? string_from_c(thread, "jdk.management.agent") : NULL;
-    const Object *module = name ? JAVA_CALL(thread, load, value_object(name)).as_object : NULL;
-    if (has_exception(thread)) return false;
+    const Object *module = become_java_thread(thread) ? module_load(thread, "jdk.management.agent") : NULL;
+    if (!module) return false;
     Loader *loader = loader_of(known_load(module, OFFSET_MODULE_LOADER));
     Class *agent = class_load(thread, loader, SYMBOL("jdk/internal/agent/Agent"));
     if (!agent || !class_initialize(thread, agent)) return false;

@@ -7,9 +7,8 @@
 #include "runtime/backtrace.h"
 #include "runtime/bypasses.h"
 #include "runtime/exceptions.h"
-#include "runtime/java_call.h"
 #include "runtime/java_thread.h"
-#include "runtime/strings.h"
+#include "runtime/modules.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -74,12 +73,7 @@ static jint call_entry(AgentEntry *entry, const Agent *agent) {
 static bool prepare_for_attach(Thread *thread, const Agent *agent) {
     if (!thread->carrier_thread && !java_thread_adopt(thread, system_thread_group(), thread->name, true)) return false;
     bypasses_load_classes(thread);
-    if (agent->is_path || strcmp(agent->library, "instrument") != 0) return true;
-    Method *load =
-        boot_method(thread, "jdk/internal/module/Modules", "loadModule", "(Ljava/lang/String;)Ljava/lang/Module;");
-    Object *name = load ? string_from_c(thread, "java.instrument") : NULL;
-    if (name) JAVA_CALL(thread, load, value_object(name));
-    return !has_exception(thread);
+    return agent->is_path || strcmp(agent->library, "instrument") != 0 || module_load(thread, "java.instrument");
 }
 
 // Java agents are warned about by the class library.

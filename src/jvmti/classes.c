@@ -166,21 +166,8 @@ FUNCTION(GetClassVersionNumbers, jclass mirror, jint *minor, jint *major) {
     return GIVE(major, file_of(class)->major_version);
 }
 
-static size_t constant_size(const uint8_t *constant) {
-    switch (*constant) {
-    case CONSTANT_UTF8: return 3u + read_u2(constant + 1);
-    case CONSTANT_LONG:
-    case CONSTANT_DOUBLE: return 9;
-    case CONSTANT_METHOD_HANDLE: return 4;
-    case CONSTANT_CLASS:
-    case CONSTANT_STRING:
-    case CONSTANT_METHOD_TYPE: return 3;
-    default: return 5;
-    }
-}
-
 FUNCTION(GetConstantPool, jclass mirror, jint *count, jint *size, unsigned char **bytes) {
-    enum { POOL_OFFSET = 10 };
+    enum { POOL_OFFSET = 10, BEFORE_INTERFACES = 8 };
     ENTER(STARTED);
     REQUIRE(can_get_constant_pool);
     WITH_CLASS(mirror);
@@ -189,12 +176,10 @@ FUNCTION(GetConstantPool, jclass mirror, jint *count, jint *size, unsigned char 
     FAIL_IF(!file, ABSENT_INFORMATION);
     SCOPED_TEXT(original);
     class_file_original(file, &original);
-    const uint8_t *pool = (const uint8_t *)original.bytes + POOL_OFFSET;
-    *size = 0;
+    size_t after_pool = file->size - file->interfaces_offset + BEFORE_INTERFACES;
+    *size = (jint)(original.length - POOL_OFFSET - after_pool);
     *count = file->constant_count;
-    for (unsigned index = 0; index < file->constant_count; index++)
-        if (constant_tag(file, index)) *size += (jint)constant_size(pool + *size);
-    return GIVE(bytes, agent_duplicate(pool, (size_t)*size));
+    return GIVE(bytes, agent_duplicate(original.bytes + POOL_OFFSET, (size_t)*size));
 }
 
 // Defines a function that gives one value about a class, a field or a method.

@@ -79,17 +79,15 @@ static void freed(const Code *code) {
 }
 
 static void call(Environment *environment, const DeferredEvent *event) {
-    jvmtiEnv *external = (jvmtiEnv *)environment;
-    const jvmtiEventCallbacks *callbacks = &environment->callbacks;
     if (event->event == JVMTI_EVENT_OBJECT_FREE)
-        callbacks->ObjectFree(external, event->tag);
+        CALL_IF_SET(environment, ObjectFree, event->tag);
     else if (event->event == JVMTI_EVENT_COMPILED_METHOD_UNLOAD)
-        callbacks->CompiledMethodUnload(external, event->method, event->start);
+        CALL_IF_SET(environment, CompiledMethodUnload, event->method, event->start);
     else if (event->event == JVMTI_EVENT_DYNAMIC_CODE_GENERATED)
-        callbacks->DynamicCodeGenerated(external, event->name, event->start, event->size);
+        CALL_IF_SET(environment, DynamicCodeGenerated, event->name, event->start, event->size);
     else
-        callbacks->CompiledMethodLoad(external, event->method, event->size, event->start, (jint)event->places.count,
-                                      event->places.items, NULL);
+        CALL_IF_SET(environment, CompiledMethodLoad, event->method, event->size, event->start,
+                    (jint)event->places.count, event->places.items, NULL);
 }
 
 static void post_and_free(Thread *thread, DeferredEvents *events) {

@@ -87,10 +87,14 @@ void agent_call_end(AgentCall *call);
 
 // Each file enters its functions in the table.
 #define ADD_FUNCTION(name) table->name = name;
+void capability_functions_add(jvmtiInterface_1 *table);
 void event_functions_add(jvmtiInterface_1 *table);
 void class_functions_add(jvmtiInterface_1 *table);
 void instrumentation_functions_add(jvmtiInterface_1 *table);
 void thread_functions_add(jvmtiInterface_1 *table);
+void suspension_functions_add(jvmtiInterface_1 *table);
+void stack_functions_add(jvmtiInterface_1 *table);
+void monitor_functions_add(jvmtiInterface_1 *table);
 void frame_functions_add(jvmtiInterface_1 *table);
 void raw_monitor_functions_add(jvmtiInterface_1 *table);
 void tag_functions_add(jvmtiInterface_1 *table);
@@ -124,12 +128,24 @@ static inline jmethodID method_id(const Method *method) {
 }
 jvmtiError method_of(jmethodID id, Method **method); // the one that runs
 
+// capabilities.c. The thread may be null.
+void capabilities_relinquish(Thread *thread, Environment *environment, uint64_t bits);
+
 // threads.c. A null reference is the current thread.
 jvmtiError live_thread_of(Thread *thread, jthread reference, Object **java_thread);
+#define WITH_LIVE_THREAD(reference) \
+    Object *java_thread;            \
+    TRY(live_thread_of(thread, reference, &java_thread))
+ThreadStatus thread_status_of(Object *java_thread);
+// The world is stopped for these two. A null group stands for all.
+jint thread_state_of(Object *java_thread);
+References platform_threads(Thread *thread, const Object *group);
 #define STOPPED_WORLD(thread)                                                      \
     Thread *world_stopper __attribute__((cleanup(resume_world_at_exit), unused)) = \
         (world_stop(thread, "AgentRequest"), thread)
 static inline void resume_world_at_exit(Thread **thread) { world_resume(*thread); }
+
+// suspension.c
 extern SafeLock suspension_lock; // while it is held, no thread is resumed
 
 // events.c
@@ -161,6 +177,12 @@ void callback_close(Callback *callback);
 #define CALLBACK_SCOPE(thread) \
     __attribute__((cleanup(callback_close), unused)) Callback callback_scope = callback_open(thread)
 void callback_leave(Thread *thread);
+// Another thread may clear a callback after event_is_wanted has seen it, so it is read once.
+#define CALL_IF_SET(environment, Name, ...)                                                       \
+    ({                                                                                            \
+        __auto_type callback = __atomic_load_n(&(environment)->callbacks.Name, __ATOMIC_RELAXED); \
+        if (callback) callback((jvmtiEnv *)(environment), ##__VA_ARGS__);                         \
+    })
 #define CALL_AGENT(thread, call) (thread_enter_safe(thread), call, callback_leave(thread))
 
 // deferred_events.c: those that arise where no agent can be called.

@@ -253,7 +253,7 @@ static void dump_requested(Thread *thread) {
     FOR_EACH_ENVIRONMENT (each) {
         CALLBACK_SCOPE(thread);
         if (event_is_wanted(each, JVMTI_EVENT_DATA_DUMP_REQUEST, NULL))
-            CALL_AGENT(thread, each->callbacks.DataDumpRequest((jvmtiEnv *)each));
+            CALL_AGENT(thread, CALL_IF_SET(each, DataDumpRequest));
     }
 }
 
@@ -261,9 +261,9 @@ static void dump_requested(Thread *thread) {
 static void collection_pause(bool begins) {
     FOR_EACH_ENVIRONMENT (each) {
         if (begins && event_is_wanted(each, JVMTI_EVENT_GARBAGE_COLLECTION_START, NULL))
-            each->callbacks.GarbageCollectionStart((jvmtiEnv *)each);
+            CALL_IF_SET(each, GarbageCollectionStart);
         if (!begins && event_is_wanted(each, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, NULL))
-            each->callbacks.GarbageCollectionFinish((jvmtiEnv *)each);
+            CALL_IF_SET(each, GarbageCollectionFinish);
     }
 }
 

@@ -99,6 +99,17 @@ static bool await_notification(RawWaiter *waiter, int64_t deadline) {
     return false;
 }
 
+static void wake_waiters(const RawMonitor *monitor, bool all) {
+    for (RawWaiter *waiter = monitor->waiters; waiter; waiter = waiter->next) {
+        if (atomic_exchange(&waiter->is_notified, true)) continue;
+        if (waiter->thread)
+            thread_wake(waiter->thread);
+        else
+            futex_wake_one(&waiter->is_notified);
+        if (!all) break;
+    }
+}
+
 FUNCTION(RawMonitorWait, jrawMonitorID id, jlong milliseconds) {
     WITH_MONITOR(id);
     FAIL_IF(!is_owned(monitor), NOT_MONITOR_OWNER);
@@ -109,7 +120,10 @@ FUNCTION(RawMonitorWait, jrawMonitorID id, jlong milliseconds) {
     release(monitor);
     bool is_interrupted = await_notification(
         &waiter, milliseconds > 0 ? deadline_after(milliseconds, NANOSECONDS_PER_MILLISECOND) : NO_DEADLINE);
+    // It stays in the list until it has the monitor again, and must not take a notification from another meanwhile.
+    bool was_notified = atomic_exchange(&waiter.is_notified, true);
     acquire(monitor, entries);
+    if (is_interrupted && was_notified) wake_waiters(monitor, false);
     for (link = &monitor->waiters; *link != &waiter;) link = &(*link)->next;
     *link = waiter.next;
     FAIL_IF(is_interrupted, INTERRUPT);
@@ -119,14 +133,7 @@ FUNCTION(RawMonitorWait, jrawMonitorID id, jlong milliseconds) {
 static jvmtiError notify(jvmtiEnv *external, jrawMonitorID id, bool all) {
     WITH_MONITOR(id);
     FAIL_IF(!is_owned(monitor), NOT_MONITOR_OWNER);
-    for (RawWaiter *waiter = monitor->waiters; waiter; waiter = waiter->next) {
-        if (atomic_exchange(&waiter->is_notified, true)) continue;
-        if (waiter->thread)
-            thread_wake(waiter->thread);
-        else
-            futex_wake_one(&waiter->is_notified);
-        if (!all) break;
-    }
+    wake_waiters(monitor, all);
     return DONE;
 }
 

@@ -42,18 +42,14 @@ void tags_clear(Environment *environment) {
     mutex_unlock(&lock);
 }
 
-static uint32_t existing_hash(const Object *object) {
-    return object_header(object) >> HEADER_HASH_SHIFT & HEADER_HASH_MASK;
-}
-
 static bool is_tag_of(const void *tag, const void *object) {
     return root_peek_weak(((const Tag *)tag)->object) == object;
 }
 
 jlong tag_get(Environment *environment, const Object *object) {
-    if (!existing_hash(object)) return 0;
+    if (!existing_identity_hash(object)) return 0;
     mutex_lock(&lock);
-    const Tag *tag = hash_table_find(&environment->tags, existing_hash(object), is_tag_of, object);
+    const Tag *tag = hash_table_find(&environment->tags, existing_identity_hash(object), is_tag_of, object);
     jlong value = tag ? tag->value : 0;
     mutex_unlock(&lock);
     return value;

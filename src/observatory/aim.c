@@ -99,12 +99,16 @@ static bool read_from_any(const char *folders, const char *path, Text *text) {
     return false;
 }
 
+const char *source_launcher_arguments(void) {
+    static const char launcher[] = "jdk.compiler/com.sun.tools.javac.launcher.SourceLauncher ";
+    const char *command = vm_identity.command;
+    return command && strncmp(command, launcher, strlen(launcher)) == 0 ? command + strlen(launcher) : NULL;
+}
+
 // A file that the launcher compiles may lie anywhere, whatever its package.
 static bool read_beside_launched_file(const char *path, Text *text) {
-    static const char launcher[] = ".launcher.SourceLauncher ";
-    const char *file = vm_identity.command ? strstr(vm_identity.command, launcher) : NULL;
+    const char *file = source_launcher_arguments();
     if (!file) return false;
-    file += strlen(launcher);
     const char *suffix = strstr(file, ".java"), *slash = suffix ? memrchr(file, '/', (size_t)(suffix - file)) : NULL;
     const char *folder = slash ? file : ".";
     size_t length = slash ? (size_t)(slash - file) : 1;

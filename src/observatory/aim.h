@@ -13,3 +13,4 @@ bool aim_owns(const Class *class);
 // "com/shop/Cart.java", or nothing if the class does not plainly name a source file.
 void source_append_path(Text *path, const Class *class);
 bool source_read(const char *path, Text *text);
+const char *source_launcher_arguments(void); // the file and the program's arguments; null unless `java` runs a source

@@ -5,6 +5,7 @@
 #include "base/statistics.h"
 #include "diag/holders.h"
 #include "diag/identity.h"
+#include "observatory/aim.h"
 #include "observatory/history.h"
 #include "observatory/json.h"
 #include "observatory/moments.h"
@@ -52,9 +53,7 @@ void observatory_start(Thread *thread) {
 
 // The program's arguments and the VM's properties are left out, as they often hold secrets.
 static void append_run(Text *json, bool has_ended) {
-    static const char launcher[] = "SourceLauncher ";
-    const char *command = vm_identity.command ? vm_identity.command : program_invocation_short_name;
-    if (strstr(command, launcher)) command = strstr(command, launcher) + strlen(launcher);
+    const char *command = source_launcher_arguments() ?: vm_identity.command ?: program_invocation_short_name;
     json_put(json, "\"run\":{\"program\":");
     json_utf8(json, (Utf8){command, strcspn(command, " ")});
     json_put(json, "\"vm\":");

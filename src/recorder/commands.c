@@ -12,6 +12,7 @@
 #include "runtime/handles.h"
 #include "runtime/java_call.h"
 #include "runtime/known_fields.h"
+#include "runtime/modules.h"
 #include "runtime/strings.h"
 
 #include <ctype.h>
@@ -38,20 +39,12 @@ static bool report(Thread *thread, Value lines, Text *output) {
     return !exception;
 }
 
-// A program in a module of its own may not have asked for jdk.jfr.
-static bool load_module(Thread *thread) {
-    Method *load =
-        boot_method(thread, "jdk/internal/module/Modules", "loadModule", "(Ljava/lang/String;)Ljava/lang/Module;");
-    Object *name = load ? string_from_c(thread, "jdk.jfr") : NULL;
-    if (name) JAVA_CALL(thread, load, value_object(name));
-    return !has_exception(thread);
-}
-
 // `verb` is "start" for DCmdStart. The handle holds null if an exception is pending.
 static Handle new_command(Thread *thread, const char *verb) {
     SCOPED_TEXT(name);
     text_format(&name, PACKAGE "DCmd%c%s", toupper(*verb), verb + 1);
-    Method *constructor = load_module(thread) ? boot_method(thread, name.bytes, "<init>", "()V") : NULL;
+    // A program in a module of its own may not have asked for jdk.jfr.
+    Method *constructor = module_load(thread, "jdk.jfr") ? boot_method(thread, name.bytes, "<init>", "()V") : NULL;
     Handle command = handle_new(thread, constructor ? new_instance(thread, constructor->holder) : NULL);
     if (*command) JAVA_CALL(thread, constructor, value_object(*command));
     if (has_exception(thread)) *command = NULL;

@@ -1,3 +1,4 @@
+// The periodic events that tell of the machine and the process, mostly from /proc.
 #include "recorder/periodic.h"
 
 #include <link.h>

@@ -7,6 +7,7 @@
 #include "heap/heap.h"
 #include "os/clock.h"
 #include "os/limits.h"
+#include "recorder/occurrences.h"
 #include "runtime/safepoint.h"
 
 #include <unistd.h>
@@ -148,7 +149,8 @@ static void emit_native_memory(EventName name, Occasion occasion) {
 static void emit_collector(Occasion occasion) {
     const MemoryManager *beans = statistics.names->beans;
     EMIT(GCConfiguration, occasion, beans[COLLECTOR_YOUNG].name, beans[COLLECTOR_FULL].name, flags.ParallelGCThreads,
-         flags.ConcGCThreads, .usesDynamicGCThreads = false, .isExplicitGCConcurrent = flags.UseZGC,
+         flags.ConcGCThreads, .usesDynamicGCThreads = false,
+         .isExplicitGCConcurrent = explicit_collections_are_concurrent(),
          .isExplicitGCDisabled = flags.DisableExplicitGC, flags.MaxGCPauseMillis, flags.GCTimeRatio);
 }
 

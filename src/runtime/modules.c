@@ -5,6 +5,7 @@
 #include "model/names.h"
 #include "runtime/defining.h"
 #include "runtime/exceptions.h"
+#include "runtime/java_call.h"
 #include "runtime/known_fields.h"
 #include "runtime/mirrors.h"
 #include "runtime/strings.h"
@@ -149,4 +150,12 @@ void module_add_exports(Thread *thread, Object *from, Object *package_name, Audi
         package->exported_to_unnamed = true;
     else
         module_list_add(&package->exports, target);
+}
+
+Object *module_load(Thread *thread, const char *name) {
+    Method *load =
+        boot_method(thread, "jdk/internal/module/Modules", "loadModule", "(Ljava/lang/String;)Ljava/lang/Module;");
+    Object *string = load ? string_from_c(thread, name) : NULL;
+    Object *module = string ? JAVA_CALL(thread, load, value_object(string)).as_object : NULL;
+    return has_exception(thread) ? NULL : module;
 }

@@ -11,6 +11,10 @@ void module_define(Thread *thread, Handle module, bool is_open, Handle version, 
 Module *module_restore(Thread *thread, Handle module, const Module *like);
 void module_define_boot_unnamed(Thread *thread, Object *module);
 
+// Adds a module of the image that the boot layer may lack. Gives its java.lang.Module, or null with an exception
+// pending.
+Object *module_load(Thread *thread, const char *name);
+
 // A null `to` stands for every unnamed module.
 void module_add_reads(Thread *thread, Object *from, Object *to);
 

@@ -596,7 +596,7 @@ Object *monitor_object(const Monitor *monitor) {
 }
 
 uint64_t monitor_entries(const Object *object, const Thread **owner, const Monitor **found) {
-    uint32_t hash = (uint32_t)(object_header(object) >> HEADER_HASH_SHIFT & HEADER_HASH_MASK);
+    uint32_t hash = existing_identity_hash(object);
     const Monitor *monitor = *found =
         lock_bits(object) == HEADER_INFLATED ? hash_table_find(&table, hash, is_monitor_of, object) : NULL;
     FOR_EACH_THREAD (each) {

@@ -38,6 +38,10 @@ void monitors_visit_held(Thread *thread, SlotVisitor *visit, void *context); // 
 
 // Never 0 for an object, and never a safepoint.
 int32_t identity_hash(Thread *thread, Object *object);
+// 0 if nobody has asked for it yet.
+static inline uint32_t existing_identity_hash(const Object *object) {
+    return object_header(object) >> HEADER_HASH_SHIFT & HEADER_HASH_MASK;
+}
 
 // For a poll: stops the world and deflates, if many monitors have been made since the last time.
 void monitors_deflate_if_crowded(Thread *thread);

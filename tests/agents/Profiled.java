@@ -14,6 +14,7 @@ public class Profiled {
     static native void inspect(Thread rival, Object lock);
     static native void walk(Node first);
     static native void summarize(Thread unstarted);
+    static native void notifyOne(Thread brief, Thread patient);
     static native int rebound();
     static native int prefix_wrapped();
     static int wrapped() { return prefix_wrapped() + 10; }
@@ -59,6 +60,7 @@ public class Profiled {
         work();
         list = null;
         summarize(new Thread());
+        notifyOne(new Thread(), new Thread());
         System.out.println("done");
     }
 }

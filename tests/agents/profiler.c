@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static jvmtiEnv *jvmti;
 static jrawMonitorID gate;
@@ -167,6 +168,17 @@ JNIEXPORT void JNICALL Java_Profiled_misuse(JNIEnv *jni, jclass class, jthread d
     SAY("not the owner: %s", error_name((*jvmti)->RawMonitorExit(jvmti, gate)));
 }
 
+static int is_whole_pool(const unsigned char *bytes, jint count, jint size) {
+    static const int sizes[21] = {0, 3, 0, 5, 5, 9, 9, 3, 3, 5, 5, 5, 5, 0, 0, 4, 3, 5, 5}; // by tag
+    jint at = 0, index = 1;
+    for (; index < count && at < size; index++) {
+        int tag = bytes[at];
+        index += sizes[tag] == 9;
+        at += sizes[tag] + (tag == 1 ? bytes[at + 1] << 8 | bytes[at + 2] : 0);
+    }
+    return index == count && at == size;
+}
+
 JNIEXPORT void JNICALL Java_Profiled_inspect(JNIEnv *jni, jclass class, jthread rival, jobject lock) {
     jvmtiStackInfo *stacks;
     CALL(GetThreadListStackTraces, 1, &rival, 1, &stacks);
@@ -193,7 +205,8 @@ JNIEXPORT void JNICALL Java_Profiled_inspect(JNIEnv *jni, jclass class, jthread 
     jlong time;
     CALL(GetThreadCpuTime, NULL, &time);
     CALL(GetConstantPool, class, &count, &size, &bytes);
-    SAY("main among all stacks %d, has run %d, has constants %d", found, time > 0, count > 10 && size > count);
+    SAY("main among all stacks %d, has run %d, has constants %d", found, time > 0,
+        count > 10 && is_whole_pool(bytes, count, size));
 }
 
 typedef struct Census {
@@ -249,6 +262,48 @@ static void JNICALL run(jvmtiEnv *env, JNIEnv *jni, void *argument) {
     CALL(RawMonitorEnter, gate);
     agent_thread_ran = 1;
     CALL(RawMonitorNotify, gate);
+    CALL(RawMonitorExit, gate);
+}
+
+static int waiters, patient_woke;
+
+static void JNICALL wait_briefly(jvmtiEnv *env, JNIEnv *jni, void *argument) {
+    CALL(RawMonitorEnter, gate);
+    waiters++;
+    CALL(RawMonitorWait, gate, 50);
+    CALL(RawMonitorExit, gate);
+}
+
+static void JNICALL wait_patiently(jvmtiEnv *env, JNIEnv *jni, void *argument) {
+    CALL(RawMonitorEnter, gate);
+    waiters++;
+    CALL(RawMonitorWait, gate, 0);
+    patient_woke = 1;
+    CALL(RawMonitorExit, gate);
+}
+
+// Returns with the gate held. It polls, so as not to be a waiter itself.
+static void enter_when(const int *counter, int wanted) {
+    CALL(RawMonitorEnter, gate);
+    for (int tries = 0; *counter < wanted && tries < 5000; tries++) {
+        CALL(RawMonitorExit, gate);
+        usleep(1000);
+        CALL(RawMonitorEnter, gate);
+    }
+}
+
+// The first waiter's time runs out while the monitor is held, so the one notification is for the second.
+JNIEXPORT void JNICALL Java_Profiled_notifyOne(JNIEnv *jni, jclass class, jthread brief, jthread patient) {
+    CALL(RunAgentThread, brief, wait_briefly, NULL, JVMTI_THREAD_NORM_PRIORITY);
+    enter_when(&waiters, 1);
+    CALL(RunAgentThread, patient, wait_patiently, NULL, JVMTI_THREAD_NORM_PRIORITY);
+    CALL(RawMonitorExit, gate);
+    enter_when(&waiters, 2);
+    usleep(500 * 1000);
+    CALL(RawMonitorNotify, gate);
+    CALL(RawMonitorExit, gate);
+    enter_when(&patient_woke, 1);
+    SAY("the patient waiter woke: %d", patient_woke);
     CALL(RawMonitorExit, gate);
 }
 
