@@ -9,8 +9,8 @@ from pathlib import Path
 
 from .model import ROOT, Context, Test
 from .native import compile_c
-from .process import Outcome, execute, require
-from .programs import DOWNLOAD_TIMEOUT, Program
+from .process import Outcome, require
+from .programs import Program, fetch_jars
 
 _FOLDER = ROOT / "tests/agents"
 _PATIENCE = 10
@@ -94,7 +94,7 @@ def _jacoco(context: Context) -> None:
     (libraries,) = program.libraries(context)
     agent = next(Path(libraries).parent.glob("org.jacoco.agent-*.jar"))
     flag = f"-javaagent:{agent}=output=none,includes=org.apache.*"
-    arguments = [flag, "-cp", f"{program.classes(context)}:{libraries}", "Coverage"]
+    arguments = [flag, "-cp", program.class_path(context), "Coverage"]
     expected = context.hotspot(*arguments).expect(stdout="math3/linear/EigenDecomposition Counter")
     for _ in range(2):  # the second time with stored code
         context.ours(*arguments, patience=_PATIENCE).expect_same(expected, with_stderr=False)
@@ -105,12 +105,9 @@ def _spans(outcome: Outcome) -> Counter[tuple[str, ...]]:
 
 
 def _open_telemetry(context: Context) -> None:
-    def fetch(folder: Path) -> None:
-        execute([ROOT / "tools/fetch-jars", ".", _OPEN_TELEMETRY], folder, DOWNLOAD_TIMEOUT).expect()
-
-    agent = next(context.cached("OpenTelemetry-jars", [_OPEN_TELEMETRY], fetch).glob("opentelemetry-javaagent*.jar"))
+    agent = next(fetch_jars(context, "Telemetry", [_OPEN_TELEMETRY]).glob("opentelemetry-javaagent*.jar"))
     program = Program(ROOT / "tests/ecosystem/SpringBoot.java")
-    class_path = ":".join([str(program.classes(context)), *program.libraries(context)])
+    class_path = program.class_path(context)
     settings = ["-Drequests=100", "-Dspring.datasource.generate-unique-name=false"]
     arguments = [f"-javaagent:{agent}", *_TO_THE_LOG, *settings, "-cp", class_path, program.main_class]
     expected = context.hotspot(*arguments).expect(stderr="'POST /buy/")

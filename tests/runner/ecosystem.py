@@ -64,7 +64,7 @@ def _jshell(context: Context) -> None:
 
 def _spring_boot_in_a_budget(context: Context) -> None:
     program = Program(_FOLDER / "SpringBoot.java")
-    class_path = ":".join([str(program.classes(context)), *program.libraries(context)])
+    class_path = program.class_path(context)
     arguments = ["-Drequests=5000", "-cp", class_path, program.main_class]
     expected = context.hotspot(*arguments).expect()
     patient = replace(context, timeout=context.timeout * _PATIENCE)

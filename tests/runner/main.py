@@ -23,10 +23,12 @@ from . import (
     installed,
     javac,
     launch,
+    logs,
     memory,
     native,
     observatory,
     programs,
+    recording,
     tools,
     units,
     warm,
@@ -50,7 +52,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     cache = os.environ.get("BROMO_TEST_CACHE") or ROOT / "build/tests"
     add = parser.add_argument
-    add("names", nargs="*", metavar="NAME", help="a test, a glob or a group; default: all but the group ecosystem")
+    add(
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help="a test, glob or group; default: all but ecosystem and large-memory",
+    )
     add("-m", "--mode", action="append", default=[], help="a mode, or several with commas; default: all")
     add("--jdk", type=Path, default=ROOT / "build/jdk", help="the JDK under test; default: build/jdk")
     add("--flags", type=shlex.split, default=[], help="more VM flags for it, as in --flags=-Xss1m")
@@ -83,6 +90,8 @@ def _choose(names: list[str], modes: list[str], batches: int) -> list[tuple[Test
         *observatory.scenario,
         *observatory.in_browser,
         *tools.scenario,
+        *logs.scenario,
+        *recording.scenario,
         *agents.tests(),
         *warm.scenario,
         *ecosystem.tests(),

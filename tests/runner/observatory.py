@@ -8,6 +8,7 @@ from typing import Any
 
 from .browser import Browser, browser
 from .model import ROOT, Context, Scenarios
+from .patient import find, running_patient
 from .process import execute, require
 from .programs import Program
 
@@ -73,7 +74,7 @@ class Page:
 
 def _observe(context: Context, source: Path, *flags: str, words: tuple[str, ...] = (), status: int = 0) -> Page:
     program = Program(source)
-    class_path = ":".join([str(program.classes(context)), *program.libraries(context)])
+    class_path = program.class_path(context)
     flags = ("-XX:Observe=run.html", f"-XX:ObserveSources={source.parent}:{source.parents[1]}", *flags)
     context.ours(*flags, "-cp", class_path, program.main_class, *words, patience=4).expect(status)
     return Page(context.folder / "run.html")
@@ -227,6 +228,30 @@ def bad_places_are_refused(context: Context) -> None:
     require(not (context.folder / "run.html").exists(), "a part of a page was left")
 
 
+def _snapshot(context: Context, *flags: str) -> Page:
+    with running_patient(context, *flags) as patient:
+        patient.obey("leak")
+        patient.jcmd("VM.observe", "now.html").expect(stdout="^Wrote /.*/now.html$")
+        find("Could not write now.html: File exists", patient.command("VM.observe now.html"))
+        find("^Wrote ", patient.command("VM.observe -overwrite now.html"))
+    return Page(context.folder / "now.html")
+
+
+@scenario
+def snapshot_of_a_running_process(context: Context) -> None:
+    page = _snapshot(context, "-Xmx16m")
+    require(not page.data["film"]["isStepped"] and "main" in page.method_names(), "it has no frame of main")
+    require(page.data["heap"]["collections"], "it has none of the latest collections")
+    find("^static Patient", page.data["holdings"][0]["holders"][0][1])
+
+
+@scenario
+def arguments_are_not_taken_for_the_program(context: Context) -> None:
+    classes = Program(ROOT / "tests/launch/Probe.java").classes(context)
+    context.ours("-XX:Observe=run.html", "-XX:ObserveSteps=0", "-cp", classes, "Probe", "echo", "SourceLauncher", "x")
+    _same(Page(context.folder / "run.html").data["run"]["program"], "Probe", "the program")
+
+
 @in_browser
 def observatory_examples(context: Context) -> None:
     with browser(context.folder) as tab:
@@ -276,3 +301,11 @@ def observatory_spring_boot(context: Context) -> None:
         require(tab.texts(".cells i") and tab.texts(".path"), "station 5 lacks the regions or the holders")
         tab.press("2")
         require("Stepping stopped at its bound" in tab.texts(".notice")[0], "the bound is not mentioned")
+
+
+@in_browser
+def observatory_snapshot_page(context: Context) -> None:
+    with browser(context.folder) as tab:
+        _snapshot(context, "-Xmx16m").tour(tab)
+        (context.folder / "now.html").unlink()
+        _snapshot(context, "-Xmx16m", "-XX:Observe=run.html", "-XX:ObserveSteps=0").tour(tab)

@@ -31,6 +31,15 @@ _JAVAC_FLAGS = ("-g", "-proc:none", "-Xlint:all", "-Werror", "-XDstringConcat=in
 _DIRECTIVES = ("flags", "our-flags", "javac", "compare", "maven", "skip")
 
 
+def fetch_jars(context: Context, name: str, artifacts: list[str]) -> Path:
+    """A folder with these artifacts of Maven Central, and all that they need."""
+
+    def fetch(folder: Path) -> None:
+        execute([ROOT / "tools/fetch-jars", "jars", *artifacts], folder, DOWNLOAD_TIMEOUT).expect()
+
+    return context.cached(f"{name}-jars", artifacts, fetch) / "jars"
+
+
 class Program:
     def __init__(self, source: Path, patience: int = 1) -> None:
         self.source, self.patience = source, patience
@@ -50,11 +59,7 @@ class Program:
     def libraries(self, context: Context) -> list[str]:
         """The class path that the program needs beside its own classes."""
         artifacts = self.words("maven")
-
-        def fetch(folder: Path) -> None:
-            execute([ROOT / "tools/fetch-jars", "jars", *artifacts], folder, DOWNLOAD_TIMEOUT).expect()
-
-        return [f"{context.cached(f'{self.source.stem}-jars', artifacts, fetch)}/jars/*"] if artifacts else []
+        return [f"{fetch_jars(context, self.source.stem, artifacts)}/*"] if artifacts else []
 
     def classes(self, context: Context) -> Path:
         """The folder of the program's class files, compiled on HotSpot."""
@@ -74,12 +79,15 @@ class Program:
 
         return context.cached(self.source.stem, [self.text, *support, *flags], compile_into)
 
+    def class_path(self, context: Context) -> str:
+        return ":".join([str(self.classes(context)), *self.libraries(context)])
+
     def run(self, context: Context) -> None:
         unknown = {name for name, _ in self.directives}.difference(_DIRECTIVES)
         unknown |= set(self.words("skip")).difference(MODES) | set(self.words("compare")).difference(["stderr"])
         if unknown:
             raise Failure(f"unknown in the head of {self.source.name}: {', '.join(sorted(unknown))}")
-        class_path = ":".join([str(self.classes(context)), *self.libraries(context)])
+        class_path = self.class_path(context)
         for companion in self.companions:
             shutil.copy(companion, context.folder)
         for flags in self.lines("flags") or [[]]:
