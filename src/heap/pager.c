@@ -10,6 +10,8 @@
 #include "os/mapping.h"
 #include "os/os_thread.h"
 
+#include <malloc.h>
+
 enum { SMALL_HEAP_REGIONS = 24 * MEGABYTE / REGION_SIZE, STACK_SIZE = 64 * KILOBYTE };
 
 enum {
@@ -24,6 +26,7 @@ static ConditionVariable changed;
 static uint8_t *start, *end;           // still to be faulted in
 static uint8_t *next_start, *next_end; // and then these
 static int64_t idle_at = NO_DEADLINE;
+static bool is_started, is_trim_due;
 
 static void give_back(void) {
     mutex_lock(&regions.lock);
@@ -60,8 +63,14 @@ static void populate(uint8_t *piece, uint8_t *piece_end) {
 static void *run(UNUSED void *argument) {
     os_thread_set_name("Heap pager");
     for (mutex_lock(&lock);; mutex_lock(&lock)) {
-        while (start == end && next_start == next_end && os_monotonic_nanoseconds() < idle_at)
+        while (start == end && next_start == next_end && !is_trim_due && os_monotonic_nanoseconds() < idle_at)
             condition_wait_until(&changed, &lock, idle_at);
+        if (is_trim_due) {
+            is_trim_due = false;
+            mutex_unlock(&lock);
+            malloc_trim(0);
+            continue;
+        }
         if (start == end) start = next_start, end = next_start = next_end;
         uint8_t *piece_end = end;
         if (start < end)
@@ -78,12 +87,26 @@ static void *run(UNUSED void *argument) {
     return NULL;
 }
 
+static bool start_once(void) {
+    mutex_lock(&lock);
+    bool is_running = is_started = is_started || os_thread_start(run, NULL, STACK_SIZE) == 0;
+    mutex_unlock(&lock);
+    return is_running;
+}
+
+void pager_trim_c_heap(void) {
+    if (!start_once()) return;
+    mutex_lock(&lock);
+    is_trim_due = true;
+    condition_signal(&changed);
+    mutex_unlock(&lock);
+}
+
 void pager_expect(size_t region_count) {
-    static bool is_started, has_own_processor;
-    if (!is_started) {
-        if (MAXIMUM(region_count, regions.resident) < SMALL_HEAP_REGIONS || os_thread_start(run, NULL, STACK_SIZE) != 0)
-            return;
-        is_started = true;
+    static bool is_paging, has_own_processor;
+    if (!is_paging) {
+        if (MAXIMUM(region_count, regions.resident) < SMALL_HEAP_REGIONS || !start_once()) return;
+        is_paging = true;
         has_own_processor = os_processor_count() > 1;
     }
     size_t first = 0, count = has_own_processor ? regions_make_resident(region_count, &first) : 0;

@@ -8,6 +8,7 @@
 #include "base/vector.h"
 #include "classfile/type_flow.h"
 #include "heap/barrier.h"
+#include "heap/pager.h"
 #include "heap/references.h"
 #include "heap/z_hooks.h"
 #include "model/hierarchy.h"
@@ -26,6 +27,7 @@
 
 #define LONGEST_WAIT NANOSECONDS_PER_SECOND
 #define ROOM_FOR_SOFT_REFERENCES (30 * MEGABYTE)
+#define WORTH_TRIMMING (8 * MEGABYTE)
 #define PAGES_OF_A_CLASS (32 * KILOBYTE) // in a mapped file, with those that the kernel maps around them
 
 static void unload(size_t cleared);
@@ -275,6 +277,7 @@ static void free_parts_of(Class *class) {
 }
 
 static void free_unreached(bool profiles_are_clean) {
+    size_t class_files = memory_allocated(MEMORY_CLASS_FILES);
     CALL_RECORDER(recorder_in_use, unloading, thread_current());
     hierarchy_lock();
     discard_idle_code(unreached_code.items, unreached_code.count);
@@ -302,6 +305,7 @@ static void free_unreached(bool profiles_are_clean) {
     hierarchy_unlock();
     VECTOR_FREE(&unreached_realms);
     VECTOR_FREE(&unreached_code);
+    if (memory_allocated(MEMORY_CLASS_FILES) + WORTH_TRIMMING < class_files) pager_trim_c_heap();
     next_collection = MAXIMUM(flags.MetaspaceSize, 2 * metaspace_mortal_size());
 }
 

@@ -1,5 +1,7 @@
 import com.sun.management.GarbageCollectionNotificationInfo;
 import java.io.InputStream;
+import java.lang.classfile.ClassFile;
+import java.lang.constant.ClassDesc;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
@@ -11,6 +13,7 @@ import java.lang.ref.SoftReference;
 import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -18,6 +21,7 @@ import java.util.SplittableRandom;
 import java.util.TreeSet;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
 import javax.management.NotificationEmitter;
@@ -92,11 +96,7 @@ public class Collecting {
 
     static Object plugin() throws Exception {
         try (InputStream in = Collecting.class.getResourceAsStream("Collecting$Plugin.class")) {
-            byte[] bytes = in.readAllBytes();
-            return new ClassLoader() {
-                final Class<?> defined = defineClass(null, bytes, 0, bytes.length);
-            }.defined.getConstructor()
-                .newInstance();
+            return new Definer().define(in.readAllBytes()).getConstructor().newInstance();
         }
     }
 
@@ -169,6 +169,32 @@ public class Collecting {
             Thread.sleep(100);
         }
         System.out.println("given back");
+    }
+
+    /** A thread that defined large classes has ended, and a few small ones that it defined between them live on. */
+    static void undeploying() throws Exception {
+        byte[] large = ClassFile.of().build(ClassDesc.of("Large"),
+                                            builder -> builder.constantPool().utf8Entry("x".repeat(60_000)));
+        List<Object> dying = new ArrayList<>(), living = new ArrayList<>();
+        Thread deployer = Thread.ofPlatform().start(new FutureTask<>(() -> {
+            for (int i = 0; i < 2000; i++) {
+                dying.add(new Definer().define(large));
+                if (i % 20 == 19) living.add(plugin());
+            }
+            return null;
+        }));
+        deployer.join();
+        long deployed = residentMegabytes();
+        dying.clear();
+        System.gc();
+        while (residentMegabytes() > deployed - 90) {
+            Thread.sleep(100);
+        }
+        System.out.println("given back beside " + living.size());
+    }
+
+    static final class Definer extends ClassLoader {
+        Class<?> define(byte[] bytes) { return defineClass(null, bytes, 0, bytes.length); }
     }
 
     /** It keeps a little of all that it allocates, so each collection frees less. */

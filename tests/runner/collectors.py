@@ -138,6 +138,11 @@ def soft_references_give_way_to_new_classes(context: Context) -> None:
 
 
 @scenario
+def unloaded_classes_give_memory_back(context: Context) -> None:
+    context.ours(*_show(context, "undeploying")).expect(stdout="^given back beside 100$")
+
+
+@scenario
 def an_interned_string_has_no_twin(context: Context) -> None:
     flags = ("-XX:+UseZGC", "-XX:StressCollectorDelay=20000", "-XX:StressSeed=1")
     context.ours(*flags, *_show(context, "interning")).expect(stdout="^twins: 0$")
