@@ -29,16 +29,22 @@ BootstrapMethod class_file_bootstrap(const ClassFile *file, unsigned bootstrap_i
     return (BootstrapMethod){read_u2(entry), index_list(entry + 2)};
 }
 
-static Member member_at(const uint8_t *entry, unsigned modifiers) {
-    return (Member){read_u2(entry) & modifiers, read_u2(entry + 2), read_u2(entry + 4), {entry + 6}};
+// Before version 49 an attribute stood for ACC_SYNTHETIC.
+static Member member_at(const ClassFile *file, unsigned position, unsigned modifiers) {
+    const uint8_t *entry = entry_after_constants(file, position);
+    Member member = {read_u2(entry) & modifiers, read_u2(entry + 2), read_u2(entry + 4), {entry + 6}};
+    if (UNLIKELY(file->attributes_seen >> ATTRIBUTE_SYNTHETIC & 1) &&
+        attribute_find(file, member.attributes, ATTRIBUTE_SYNTHETIC).data)
+        member.access |= ACC_SYNTHETIC;
+    return member;
 }
 
 Member class_file_field(const ClassFile *file, unsigned field_index) {
-    return member_at(entry_after_constants(file, field_index), FIELD_MODIFIERS);
+    return member_at(file, field_index, FIELD_MODIFIERS);
 }
 
 Member class_file_method(const ClassFile *file, unsigned method_index) {
-    Member method = member_at(entry_after_constants(file, file->field_count + method_index), METHOD_MODIFIERS);
+    Member method = member_at(file, file->field_count + method_index, METHOD_MODIFIERS);
     if (utf8_same(constant_utf8(file, method.name), UTF8("<clinit>"))) method.access = ACC_STATIC;
     return method;
 }

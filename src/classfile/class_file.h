@@ -108,16 +108,27 @@ typedef struct ClassFile {
     uint16_t offsets[];
 } ClassFile;
 
+// Files before version 49 must use Java identifiers, and beyond ASCII it takes the class library to tell one.
+typedef struct IdentifierRules {
+    bool (*allows)(void *context, uint32_t code_point, bool is_first); // null allows all
+    void *context;
+} IdentifierRules;
+
 typedef struct ParseOptions {
     const char *name; // the expected name for messages, or null. The caller compares it with the real one.
     bool trusted;     // skips the checks of names, descriptors, modifiers and duplicates; structure is always checked
     bool preview_enabled;
-    bool well_formed; // trusted, and as much a part of the JDK as its libraries: only its outline is read and checked
+    bool well_formed;   // trusted, and as much a part of the JDK as its libraries: only its outline is read and checked
+    bool keeps_heading; // see ParseError
+    IdentifierRules identifiers;
 } ParseOptions;
 
 typedef struct ParseError {
     enum { PARSE_CLASS_FORMAT_ERROR, PARSE_UNSUPPORTED_CLASS_VERSION_ERROR, PARSE_NO_CLASS_DEF_FOUND_ERROR } kind;
     char message[1024];
+    // With keeps_heading, and if the fault comes after the class's name: a file with just the constants, the name and
+    // the interfaces before the fault. The caller frees it.
+    ClassFile *heading;
 } ParseError;
 
 // Null, with `error` filled in, if the bytes are not a well-formed class file.

@@ -1,5 +1,7 @@
 #include "classfile/descriptor.h"
 
+#include "base/utf8.h"
+
 bool descriptor_next_parameter(const char **cursor, DescriptorType *type) {
     if (**cursor == '(') ++*cursor;
     bool is_parameter = **cursor != ')';
@@ -40,17 +42,31 @@ enum { DOT = 1, SLASH = 2, ANGLE = 4 };
 static const uint8_t separators[256] = {
     ['.'] = DOT, [';'] = DOT, ['['] = DOT, ['/'] = SLASH, ['<'] = ANGLE, ['>'] = ANGLE};
 
-// Any character outside ASCII passes for a letter.
-static bool is_identifier(Utf8 name) {
-    for (size_t i = 0; i < name.length; i++) {
-        uint8_t c = (uint8_t)name.bytes[i];
-        bool is_letter = (unsigned)(c | 0x20) - 'a' < 26 || c == '_' || c == '$' || c >= 0x80;
-        if (!is_letter && c != '/' && !(i > 0 && c >= '0' && c <= '9')) return false;
-    }
-    return true;
+static uint32_t next_code_point(const uint8_t **cursor, const uint8_t *end) {
+    uint32_t first = utf8_next(cursor, end);
+    const uint8_t *after = *cursor;
+    uint32_t second = first >> 10 == 0xd800 >> 10 && after < end ? utf8_next(&after, end) : 0;
+    if (second >> 10 != 0xdc00 >> 10) return first;
+    *cursor = after;
+    return 0x10000 + ((first & 0x3ff) << 10 | (second & 0x3ff));
 }
 
-static bool is_name(Utf8 name, unsigned forbidden, unsigned major_version) {
+// As on HotSpot, the slashes of a class's name may come anywhere but in a row.
+static bool is_identifier(Utf8 name, bool allows_slashes, const IdentifierRules *rules) {
+    const uint8_t *start = (const uint8_t *)name.bytes, *end = start + name.length;
+    for (const uint8_t *cursor = start; cursor < end;) {
+        bool is_first = cursor == start, follows_slash = !is_first && cursor[-1] == '/', is_ascii = *cursor < 0x80;
+        uint32_t c = is_ascii ? *cursor++ : next_code_point(&cursor, end);
+        bool allowed = !is_ascii  ? !rules->allows || rules->allows(rules->context, c, is_first)
+                       : c == '/' ? allows_slashes && !follows_slash
+                                  : (c | 0x20) - 'a' < 26 || c == '_' || c == '$' || (!is_first && c - '0' < 10);
+        if (!allowed) return false;
+    }
+    return name.length;
+}
+
+static bool is_name(Utf8 name, unsigned forbidden, const IdentifierRules *old) {
+    if (UNLIKELY(old)) return is_identifier(name, !(forbidden & SLASH), old);
     unsigned seen = 0, previous = SLASH, empty_part = 0;
     for (size_t i = 0; i < name.length; i++) {
         unsigned separator = separators[(uint8_t)name.bytes[i]];
@@ -58,23 +74,22 @@ static bool is_name(Utf8 name, unsigned forbidden, unsigned major_version) {
         empty_part |= separator & previous;
         previous = separator;
     }
-    if (seen & forbidden || (empty_part | previous) & SLASH) return false;
-    return major_version >= VERSION_JAVA_5 || is_identifier(name);
+    return !(seen & forbidden || (empty_part | previous) & SLASH);
 }
 
-bool is_field_name(Utf8 name, unsigned major_version) { return is_name(name, DOT | SLASH, major_version); }
+bool is_field_name(Utf8 name, const IdentifierRules *old) { return is_name(name, DOT | SLASH, old); }
 
-bool is_method_name(Utf8 name, unsigned major_version) {
-    return is_name(name, DOT | SLASH | ANGLE, major_version) || utf8_same(name, UTF8("<init>")) ||
+bool is_method_name(Utf8 name, const IdentifierRules *old) {
+    return is_name(name, DOT | SLASH | ANGLE, old) || utf8_same(name, UTF8("<init>")) ||
            utf8_same(name, UTF8("<clinit>"));
 }
 
-bool is_class_name(Utf8 name, unsigned major_version) {
-    if (name.length && name.bytes[0] == '[') return is_field_descriptor(name, major_version);
-    return is_name(name, DOT, major_version);
+bool is_class_name(Utf8 name, const IdentifierRules *old) {
+    if (name.length && name.bytes[0] == '[') return is_field_descriptor(name, old);
+    return is_name(name, DOT, old) && name.bytes[name.length - 1] != '/';
 }
 
-static DescriptorFault check_type(const char **cursor, const char *end, unsigned major_version) {
+static DescriptorFault check_type(const char **cursor, const char *end, const IdentifierRules *old) {
     const char *type = *cursor;
     while (type < end && *type == '[') type++;
     if (type - *cursor > MAXIMUM_ARRAY_DIMENSIONS) return DESCRIPTOR_TOO_MANY_DIMENSIONS;
@@ -83,26 +98,26 @@ static DescriptorFault check_type(const char **cursor, const char *end, unsigned
         const char *name = type + 1;
         type = memchr(name, ';', (size_t)(end - name));
         if (!type) return DESCRIPTOR_MALFORMED;
-        if (!is_name((Utf8){name, (size_t)(type - name)}, DOT, major_version))
-            return major_version >= VERSION_JAVA_5 ? DESCRIPTOR_BAD_CLASS_NAME : DESCRIPTOR_MALFORMED;
+        if (!is_name((Utf8){name, (size_t)(type - name)}, DOT, old))
+            return old ? DESCRIPTOR_MALFORMED : DESCRIPTOR_BAD_CLASS_NAME;
     }
     *cursor = type + 1;
     return DESCRIPTOR_VALID;
 }
 
-DescriptorFault field_descriptor_fault(Utf8 descriptor, unsigned major_version) {
+DescriptorFault field_descriptor_fault(Utf8 descriptor, const IdentifierRules *old) {
     const char *cursor = descriptor.bytes, *end = cursor + descriptor.length;
-    DescriptorFault fault = check_type(&cursor, end, major_version);
+    DescriptorFault fault = check_type(&cursor, end, old);
     return fault || cursor == end ? fault : DESCRIPTOR_MALFORMED;
 }
 
-DescriptorFault method_descriptor_fault(Utf8 descriptor, unsigned major_version) {
+DescriptorFault method_descriptor_fault(Utf8 descriptor, const IdentifierRules *old) {
     const char *cursor = descriptor.bytes, *end = cursor + descriptor.length;
     if (cursor == end || *cursor++ != '(') return DESCRIPTOR_MALFORMED;
     while (cursor == end || *cursor != ')') {
-        DescriptorFault fault = check_type(&cursor, end, major_version);
+        DescriptorFault fault = check_type(&cursor, end, old);
         if (fault) return fault;
     }
     Utf8 result = {cursor + 1, (size_t)(end - cursor - 1)};
-    return utf8_same(result, UTF8("V")) ? DESCRIPTOR_VALID : field_descriptor_fault(result, major_version);
+    return utf8_same(result, UTF8("V")) ? DESCRIPTOR_VALID : field_descriptor_fault(result, old);
 }

@@ -39,10 +39,10 @@ DescriptorType descriptor_result(const char *descriptor);
 // Writes the stack kind of each parameter slot, with KIND_NONE after a long or a double. Returns the slots.
 unsigned descriptor_slot_kinds(const char *descriptor, Kind *kinds);
 
-// These take any bytes. Files before version 49 must use Java identifiers.
-bool is_field_name(Utf8 name, unsigned major_version);
-bool is_method_name(Utf8 name, unsigned major_version);
-bool is_class_name(Utf8 name, unsigned major_version); // internal form, or an array descriptor
+// These take any bytes. `old` is null unless the names are from a file before version 49.
+bool is_field_name(Utf8 name, const IdentifierRules *old);
+bool is_method_name(Utf8 name, const IdentifierRules *old);
+bool is_class_name(Utf8 name, const IdentifierRules *old); // internal form, or an array descriptor
 
 typedef enum DescriptorFault {
     DESCRIPTOR_VALID,
@@ -50,12 +50,12 @@ typedef enum DescriptorFault {
     DESCRIPTOR_BAD_CLASS_NAME,
     DESCRIPTOR_TOO_MANY_DIMENSIONS,
 } DescriptorFault;
-DescriptorFault field_descriptor_fault(Utf8 descriptor, unsigned major_version);
-DescriptorFault method_descriptor_fault(Utf8 descriptor, unsigned major_version);
+DescriptorFault field_descriptor_fault(Utf8 descriptor, const IdentifierRules *old);
+DescriptorFault method_descriptor_fault(Utf8 descriptor, const IdentifierRules *old);
 
-static inline bool is_field_descriptor(Utf8 descriptor, unsigned major_version) {
-    return field_descriptor_fault(descriptor, major_version) == DESCRIPTOR_VALID;
+static inline bool is_field_descriptor(Utf8 descriptor, const IdentifierRules *old) {
+    return field_descriptor_fault(descriptor, old) == DESCRIPTOR_VALID;
 }
-static inline bool is_method_descriptor(Utf8 descriptor, unsigned major_version) {
-    return method_descriptor_fault(descriptor, major_version) == DESCRIPTOR_VALID;
+static inline bool is_method_descriptor(Utf8 descriptor, const IdentifierRules *old) {
+    return method_descriptor_fault(descriptor, old) == DESCRIPTOR_VALID;
 }

@@ -109,7 +109,11 @@ static void parse_local_variables(Parser *parser, const Owner *code, AttributeNa
     }
 }
 
+// Without any row of a LocalVariableTable, the others are not looked at.
 static void check_generic_locals(Parser *parser) {
+    uintptr_t tables = 0;
+    HASH_TABLE_FOR_EACH (entry, &parser->seen) tables |= (uintptr_t)entry->value;
+    if (!(tables & BIT(LOCAL_VARIABLE_TABLE))) return;
     HASH_TABLE_FOR_EACH (entry, &parser->seen) {
         if ((uintptr_t)entry->value & BIT(LOCAL_VARIABLE_TABLE)) continue;
         parser_fail(parser, "LVTT entry for '%.*s' in class file %.*s does not match any LVT entry",
@@ -157,6 +161,58 @@ static void parse_class_list(Parser *parser, AttributeName name, uint32_t length
     REQUIRE(false, "Wrong %s attribute length", attribute_text(name));
 }
 
+static bool are_same_rows(const ClassFile *file, const uint8_t *a, const uint8_t *b) {
+    unsigned differing = effective_class_access(file, read_u2(a + 6)) ^ effective_class_access(file, read_u2(b + 6));
+    return memcmp(a, b, 6) == 0 && !(differing & INNER_CLASS_MODIFIERS);
+}
+
+typedef struct NamedRow {
+    Utf8 name;
+    unsigned row;
+} NamedRow;
+
+static bool has_name(const void *item, const void *name) {
+    return utf8_same(((const NamedRow *)item)->name, *(const Utf8 *)name);
+}
+
+// Whether a class has two rows of InnerClasses, or is among its own outer classes. HotSpot ignores such a table, unless
+// the first thing wrong with it is a row that is repeated exactly.
+static bool is_tangled(Parser *parser, const uint8_t *rows, unsigned count) {
+    const ClassFile *file = parser->file;
+    // Rows are numbered from 1. Of those with one name, the first counts.
+    uint16_t *row_of_constant = ARENA_NEW_ARRAY(&parser->arena, uint16_t, file->constant_count);
+    HashTable rows_by_name = {.arena = &parser->arena};
+    unsigned repeated = 0, repetition = 0;
+    for (unsigned row = count; row; row--) {
+        unsigned inner = read_u2(rows + 8 * (row - 1));
+        if (row_of_constant[inner]) repeated = row, repetition = row_of_constant[inner];
+        row_of_constant[inner] = (uint16_t)row;
+        Utf8 name = constant_text(file, inner);
+        uint32_t hash = hash_bytes(name.bytes, name.length);
+        NamedRow *named = hash_table_find(&rows_by_name, hash, has_name, &name);
+        if (!named) hash_table_insert(&rows_by_name, hash, named = ARENA_NEW(&parser->arena, NamedRow));
+        *named = (NamedRow){name, row};
+    }
+    uint16_t *reached_from = ARENA_NEW_ARRAY(&parser->arena, uint16_t, count + 1);
+    for (unsigned start = 1; start <= (repeated ? repeated : count); start++) {
+        unsigned row = start;
+        while (row && !reached_from[row]) {
+            reached_from[row] = (uint16_t)start;
+            unsigned outer = read_u2(rows + 8 * (row - 1) + 2);
+            Utf8 name = outer ? constant_text(file, outer) : UTF8("");
+            if (utf8_same(name, constant_text(file, read_u2(rows + 8 * (row - 1))))) return true;
+            const NamedRow *named =
+                hash_table_find(&rows_by_name, hash_bytes(name.bytes, name.length), has_name, &name);
+            row = named ? named->row : 0;
+        }
+        if (reached_from[row] == start) return true;
+    }
+    REQUIRE(!repeated || file->major_version < VERSION_JAVA_5 ||
+                !are_same_rows(file, rows + 8 * (repeated - 1), rows + 8 * (repetition - 1)),
+            "Duplicate entry in InnerClasses attribute");
+    return repeated;
+}
+
 static void parse_inner_classes(Parser *parser, uint32_t length) {
     const ClassFile *file = parser->file;
     unsigned count = parser_u2(parser);
@@ -170,15 +226,12 @@ static void parse_inner_classes(Parser *parser, uint32_t length) {
         REQUIRE(!name || is_constant(parser, name, CONSTANT_UTF8), "inner_name_index %u has bad constant type", name);
         if (parser->trusted) continue;
         REQUIRE(inner != outer, "Class is both outer and inner class");
-        uint16_t access = effective_class_access(file, read_u2(row + 6) & (INNER_CLASS_MODIFIERS | ACC_MODULE));
-        check_class_modifiers(parser, access);
-        if (file->major_version < VERSION_JAVA_5) continue;
-        void **seen = hash_table_slot(&parser->seen, (void *)((uintptr_t)read_u4(row) << 32 | name << 16 | access));
-        REQUIRE(!*seen, "Duplicate entry in InnerClasses attribute");
-        *seen = parser;
+        check_class_modifiers(parser,
+                              effective_class_access(file, read_u2(row + 6) & (INNER_CLASS_MODIFIERS | ACC_MODULE)));
     }
-    REQUIRE(length == 2 + 8 * count || (file->major_version < VERSION_JAVA_5 && length > 2 + 8 * count),
-            "Wrong InnerClasses attribute length");
+    if (!parser->trusted && count && is_tangled(parser, parser->at - 8 * count, count))
+        parser->file->attributes_seen &= ~BIT(INNER_CLASSES);
+    REQUIRE(length == 2 + 8 * count || file->major_version < VERSION_JAVA_5, "Wrong InnerClasses attribute length");
 }
 
 static void parse_enclosing_method(Parser *parser, uint32_t length) {
@@ -327,6 +380,8 @@ void parse_method_attributes(Parser *parser, const Member *method, unsigned argu
 void parse_class_attributes(Parser *parser) {
     Owner owner = {.place = IN_CLASS};
     parse_attributes(parser, &owner);
+    if (owner.seen & BIT(SYNTHETIC)) parser->file->access |= ACC_SYNTHETIC;
+    if (!(owner.seen & BIT(INNER_CLASSES))) parser->file->attributes_seen &= ~BIT(ENCLOSING_METHOD); // as on HotSpot
     if (parser->well_formed) {
         // It has not been seen what is inside these.
         parser->file->attributes_seen |=

@@ -142,14 +142,14 @@ static void check_descriptor(Parser *parser, Utf8 name, unsigned index, TextUse 
     Utf8 descriptor = constant_utf8(parser->file, index);
     bool is_field = use == AS_FIELD_DESCRIPTOR;
     DescriptorFault fault =
-        (is_field ? field_descriptor_fault : method_descriptor_fault)(descriptor, parser->file->major_version);
+        (is_field ? field_descriptor_fault : method_descriptor_fault)(descriptor, parser->old_names);
     check_descriptor_limits(parser, fault);
     if (fault) fail_signature(parser, is_field ? "Field" : "Method", name, descriptor);
 }
 
 void check_field_name(Parser *parser, unsigned name) {
     Utf8 text = constant_utf8(parser->file, name);
-    REQUIRE_ENDING(!is_first_use(parser, name, AS_FIELD_NAME) || is_field_name(text, parser->file->major_version),
+    REQUIRE_ENDING(!is_first_use(parser, name, AS_FIELD_NAME) || is_field_name(text, parser->old_names),
                    "Illegal field name \"%.*s\" in class ", UTF8_ARGUMENTS(text));
 }
 
@@ -158,11 +158,15 @@ void check_field_signature(Parser *parser, unsigned name, unsigned descriptor) {
     check_descriptor(parser, constant_utf8(parser->file, name), descriptor, AS_FIELD_DESCRIPTOR);
 }
 
-void check_method_signature(Parser *parser, unsigned name, unsigned descriptor) {
+void check_method_name(Parser *parser, unsigned name) {
     Utf8 text = constant_utf8(parser->file, name);
-    REQUIRE_ENDING(!is_first_use(parser, name, AS_METHOD_NAME) || is_method_name(text, parser->file->major_version),
+    REQUIRE_ENDING(!is_first_use(parser, name, AS_METHOD_NAME) || is_method_name(text, parser->old_names),
                    "Illegal method name \"%.*s\" in class ", UTF8_ARGUMENTS(text));
-    check_descriptor(parser, text, descriptor, AS_METHOD_DESCRIPTOR);
+}
+
+void check_method_signature(Parser *parser, unsigned name, unsigned descriptor) {
+    check_method_name(parser, name);
+    check_descriptor(parser, constant_utf8(parser->file, name), descriptor, AS_METHOD_DESCRIPTOR);
 }
 
 static bool is_for_method(Utf8 descriptor) { return descriptor.length && descriptor.bytes[0] == '('; }
@@ -203,9 +207,9 @@ static void check_handle_name(Parser *parser, unsigned index) {
 }
 
 static void check_class_name(Parser *parser, Utf8 name) {
-    unsigned version = parser->file->major_version;
-    if (is_class_name(name, version)) return;
-    if (name.length && name.bytes[0] == '[') check_descriptor_limits(parser, field_descriptor_fault(name, version));
+    if (is_class_name(name, parser->old_names)) return;
+    if (name.length && name.bytes[0] == '[')
+        check_descriptor_limits(parser, field_descriptor_fault(name, parser->old_names));
     REQUIRE(false, "Illegal class name \"%.*s\"", UTF8_ARGUMENTS(name));
 }
 

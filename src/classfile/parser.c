@@ -140,10 +140,11 @@ static void parse_identity(Parser *parser) {
     REQUIRE(!parser->module_tag, "Unknown constant tag %u", parser->module_tag);
     file->access = access & CLASS_MODIFIERS;
 
-    file->this_class = read_u2(fields + 2);
-    REQUIRE(is_constant(parser, file->this_class, CONSTANT_CLASS), "Invalid this class index %u in constant pool",
-            file->this_class);
-    REQUIRE(!names_array(parser, file->this_class), "Bad class name");
+    unsigned this_class = read_u2(fields + 2);
+    REQUIRE(is_constant(parser, this_class, CONSTANT_CLASS), "Invalid this class index %u in constant pool",
+            this_class);
+    REQUIRE(!names_array(parser, this_class), "Bad class name");
+    file->this_class = (uint16_t)this_class;
     parser->class_name = constant_text(file, file->this_class);
 
     file->super_class = read_u2(fields + 4);
@@ -152,15 +153,16 @@ static void parse_identity(Parser *parser) {
             "Invalid superclass index %u", file->super_class);
     REQUIRE(!file->super_class || !names_array(parser, file->super_class), "Bad superclass name");
 
-    file->interface_count = read_u2(fields + 6);
     file->interfaces_offset = (uint32_t)(parser->at - class_file_bytes(file));
-    HashTable names = {.arena = &parser->arena};
-    for (unsigned i = 0; i < file->interface_count; i++) {
+    for (; file->interface_count < read_u2(fields + 6); file->interface_count++) {
         unsigned index = TAKE_CONSTANT(CONSTANT_CLASS, "Interface name has bad constant pool index %u");
-        Utf8 name = constant_text(file, index);
         REQUIRE(!names_array(parser, index), "Bad interface name");
-        REQUIRE(parser->trusted || add_signature(&names, (Signature){name, UTF8("")}),
-                "Duplicate interface name \"%.*s\"", UTF8_ARGUMENTS(name));
+    }
+    HashTable names = {.arena = &parser->arena};
+    for (unsigned i = 0; i < file->interface_count && !parser->trusted; i++) {
+        Utf8 name = constant_text(file, index_list_at(class_file_interfaces(file), i));
+        REQUIRE(add_signature(&names, (Signature){name, UTF8("")}), "Duplicate interface name \"%.*s\"",
+                UTF8_ARGUMENTS(name));
     }
     REQUIRE(!is_object || !file->interface_count, "java.lang.Object cannot implement an interface");
 }
@@ -207,6 +209,7 @@ static void parse_method(Parser *parser) {
     Member method = take_member(parser, UINT16_MAX);
     REQUIRE(is_constant(parser, method.name, CONSTANT_UTF8), "Illegal constant pool index %u for method name",
             method.name);
+    if (!parser->trusted) check_method_name(parser, method.name);
     REQUIRE(is_constant(parser, method.descriptor, CONSTANT_UTF8),
             "Illegal constant pool index %u for method signature", method.descriptor);
     bool is_initializer = utf8_same(constant_utf8(parser->file, method.name), UTF8("<clinit>"));
@@ -226,6 +229,7 @@ static uint16_t parse_members(Parser *parser, void (*parse_member)(Parser *)) {
 
 static void parse_class(Parser *parser, const ParseOptions *options) {
     parse_version(parser, options->preview_enabled);
+    if (parser->file->major_version < VERSION_JAVA_5) parser->old_names = &options->identifiers;
     parse_constants(parser);
     parse_identity(parser);
     uint16_t count = parse_members(parser, parse_field);
@@ -268,7 +272,8 @@ ClassFile *class_file_parse(const uint8_t *bytes, size_t size, const ParseOption
     bool parsed = try_parse_class(&parser, options);
     arena_free(&parser.arena);
     if (parsed) return parser.file;
-    class_file_free(parser.file);
+    error->heading = options->keeps_heading && parser.file->this_class ? parser.file : NULL;
+    if (!error->heading) class_file_free(parser.file);
     return NULL;
 }
 

@@ -24,9 +24,10 @@ typedef struct Parser {
     const uint8_t *at, *end;
     ClassFile *file; // moves as it grows
     bool trusted, well_formed;
-    unsigned entry_count;       // in file->offsets
-    unsigned bootstraps_needed; // by the constants
-    unsigned module_tag;        // of a constant that only a module's descriptor may have, or 0
+    const IdentifierRules *old_names; // null from version 49 on
+    unsigned entry_count;             // in file->offsets
+    unsigned bootstraps_needed;       // by the constants
+    unsigned module_tag;              // of a constant that only a module's descriptor may have, or 0
     Utf8 class_name;
     ConstantNote *notes; // by constant index
     HashTable seen;      // for whichever list is being checked for duplicates
@@ -72,6 +73,7 @@ void parse_constants(Parser *parser);
 // These take the indices of Utf8 constants.
 void check_field_name(Parser *parser, unsigned name);
 void check_field_signature(Parser *parser, unsigned name, unsigned descriptor);
+void check_method_name(Parser *parser, unsigned name);
 void check_method_signature(Parser *parser, unsigned name, unsigned descriptor);
 _Noreturn void fail_signature(Parser *parser, const char *what, Utf8 name, Utf8 descriptor);
 void check_class_modifiers(Parser *parser, unsigned access);

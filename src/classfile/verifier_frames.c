@@ -92,7 +92,8 @@ void check_handlers(Verifier *verifier, bool this_uninitialized) {
 typedef struct TableReader {
     Verifier *verifier;
     const uint8_t *at, *end;
-    TypeFrame frame; // the latest; frames share the arrays that they do not change
+    bool names_no_new; // as on HotSpot, this is reported last of an array's faults
+    TypeFrame frame;   // the latest; frames share the arrays that they do not change
 } TableReader;
 
 enum { ITEM_OBJECT = 7, ITEM_UNINITIALIZED = 8 };
@@ -112,7 +113,6 @@ static unsigned take(TableReader *reader, unsigned size) {
 static Type read_type(TableReader *reader) {
     Verifier *verifier = reader->verifier;
     unsigned item = take(reader, 1);
-    reader->frame.this_uninitialized |= item == TYPE_UNINITIALIZED_THIS;
     if (item < ITEM_OBJECT) return item;
     WELL_FORMED(item <= ITEM_UNINITIALIZED, "bad verification type");
     unsigned operand = take(reader, 2);
@@ -120,10 +120,8 @@ static Type read_type(TableReader *reader) {
         WELL_FORMED(constant_tag(verifier->file, operand) == CONSTANT_CLASS, "bad class index");
         return class_type(verifier, operand);
     }
-    VERIFY_AS(VERDICT_FORMAT_ERROR,
-              operand < verifier->body.code_length && verifier->marks[operand] &&
-                  verifier->body.code[operand] == OP_NEW,
-              "StackMapTable format error: bad offset for Uninitialized");
+    reader->names_no_new |=
+        operand >= verifier->body.code_length || !verifier->marks[operand] || verifier->body.code[operand] != OP_NEW;
     return TYPE_UNINITIALIZED + operand;
 }
 
@@ -137,6 +135,7 @@ static void append_types(TableReader *reader, Type **types, unsigned *count, uns
         if (type_is_wide(type)) extended[(*count)++] = type_second_half(type);
     }
     VERIFY_AS(VERDICT_FORMAT_ERROR, *count <= limit, "StackMapTable format error: bad type array size");
+    VERIFY_AS(VERDICT_FORMAT_ERROR, !reader->names_no_new, "StackMapTable format error: bad offset for Uninitialized");
     *types = extended;
 }
 
@@ -147,9 +146,12 @@ static void chop_locals(TableReader *reader, unsigned count) {
         VERIFY_AS(VERDICT_FORMAT_ERROR, frame->local_count, "StackMapTable format error: bad type array size");
         frame->local_count -= 1 + type_is_second_half(frame->locals[frame->local_count - 1]);
     }
-    frame->this_uninitialized = false;
+}
+
+static bool has_uninitialized_this(const TypeFrame *frame) {
     for (unsigned i = 0; i < frame->local_count; i++)
-        frame->this_uninitialized |= frame->locals[i] == TYPE_UNINITIALIZED_THIS;
+        if (frame->locals[i] == TYPE_UNINITIALIZED_THIS) return true;
+    return false;
 }
 
 // Returns its offset_delta.
@@ -172,13 +174,14 @@ static unsigned read_frame(TableReader *reader) {
     } else if (form >= ONE_ITEM) {
         append_types(reader, &frame->stack, &frame->depth, 1, body->max_stack);
     }
+    if (form >= CHOP && form != SAME_EXTENDED) frame->this_uninitialized = has_uninitialized_this(frame);
     return delta;
 }
 
 void read_stack_map_table(Verifier *verifier) {
     Attribute table = attribute_find(verifier->file, body_attributes(&verifier->body), ATTRIBUTE_STACK_MAP_TABLE);
     if (!table.length) return;
-    TableReader reader = {verifier, table.data, table.data + table.length, verifier->frame};
+    TableReader reader = {verifier, table.data, table.data + table.length, .frame = verifier->frame};
     reader.frame.locals =
         arena_duplicate(&verifier->arena, reader.frame.locals, reader.frame.local_count * sizeof(Type));
     unsigned count = take(&reader, 2);

@@ -362,7 +362,9 @@ static void check_switch(Verifier *verifier) {
 
 static void check_return(Verifier *verifier, const OpcodeInfo *info) {
     if (info->pops) {
-        Type type = pop(verifier, type_from_letter(info->popped[0]));
+        Type expected = type_from_letter(info->popped[0]);
+        if (type_is_wide(expected)) pop_slot(verifier, type_second_half(expected));
+        Type type = pop_slot(verifier, expected);
         VERIFY(verifier->result != TYPE_TOP, "Method does not expect a return value");
         VERIFY(is_assignable(verifier, type, verifier->result), "Bad return type");
         return;

@@ -181,7 +181,7 @@ jint jni_RegisterNatives(JNIEnv *env, jclass mirror, const JNINativeMethod *rows
         if (method)
             throw_new(thread, NO_SUCH_METHOD_ERROR, "Method '%s' is not declared as native",
                       method_external_name(method));
-        else if (name && descriptor && is_method_descriptor(symbol_utf8(descriptor), VERSION_NEWEST))
+        else if (name && descriptor && is_method_descriptor(symbol_utf8(descriptor), NULL))
             throw_new(thread, NO_SUCH_METHOD_ERROR, "Method '%s' name or signature does not match",
                       signature_external_name(class, name, descriptor));
         else

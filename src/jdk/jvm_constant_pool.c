@@ -35,7 +35,7 @@ JNIEXPORT jint JNICALL JVM_ConstantPoolGetSize(JNIEnv *env, UNUSED jobject pool,
 }
 
 static Class *class_at(Thread *thread, Class *class, unsigned index, bool may_load) {
-    if (may_load) return resolve_class(thread, class, index);
+    if (may_load) return resolve_class_without_linking(thread, class, index);
     Class *resolved = resolved_class(class, index);
     return resolved ? resolved : loader_find_class(class->loader, realm_text_symbol(class->realm, class->file, index));
 }

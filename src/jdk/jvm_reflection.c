@@ -233,7 +233,7 @@ static bool check_declares(Thread *thread, Class *outer, const Class *inner, boo
     for (unsigned position = 0; outer->file && class_file_inner_class(outer->file, position, &row); position++) {
         if (!names_class(outer, row.inner, inner)) continue;
         if (as_member ? !names_class(outer, row.outer, outer) : row.outer != 0) continue;
-        if (resolve_class(thread, outer, row.inner) == inner) return true;
+        if (resolve_class_without_linking(thread, outer, row.inner) == inner) return true;
         if (has_exception(thread)) return false;
     }
     throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR, "%s and %s disagree on InnerClasses attribute",
@@ -253,7 +253,8 @@ JNIEXPORT jclass JNICALL JVM_GetDeclaringClass(JNIEnv *env, jclass mirror) {
     if (!class || !find_own_row(class, &row)) return NULL;
     bool is_member = row.outer;
     if (!is_member && !enclosing_method(class)) return NULL;
-    Class *outer = resolve_class(thread, class, is_member ? row.outer : read_u2(enclosing_method(class)));
+    Class *outer =
+        resolve_class_without_linking(thread, class, is_member ? row.outer : read_u2(enclosing_method(class)));
     return outer && check_declares(thread, outer, class, is_member) && is_member ? jni_local_class(thread, outer)
                                                                                  : NULL;
 }
@@ -265,7 +266,7 @@ JNIEXPORT jobjectArray JNICALL JVM_GetDeclaredClasses(JNIEnv *env, jclass mirror
     InnerClass row;
     for (unsigned position = 0; class && class_file_inner_class(class->file, position, &row); position++) {
         if (!row.inner || !names_class(class, row.outer, class)) continue;
-        Class *member = resolve_class(thread, class, row.inner);
+        Class *member = resolve_class_without_linking(thread, class, row.inner);
         if (!member) break;
         VECTOR_PUSH(&members, member);
     }
@@ -285,7 +286,7 @@ JNIEXPORT jobjectArray JNICALL JVM_GetEnclosingMethodInfo(JNIEnv *env, jclass mi
     JNI_ENTER(env);
     Class *class = class_with_file(mirror);
     const uint8_t *indices = class ? enclosing_method(class) : NULL;
-    Class *outer = indices ? resolve_class(thread, class, read_u2(indices)) : NULL;
+    Class *outer = indices ? resolve_class_without_linking(thread, class, read_u2(indices)) : NULL;
     jobjectArray info = outer ? jni_local(thread, new_known_array(thread, KNOWN_OBJECT, 3)) : NULL;
     if (!info) return NULL;
     array_store(jni_object(info), 0, class_mirror(outer));
@@ -303,7 +304,7 @@ JNIEXPORT jobjectArray JNICALL JVM_GetEnclosingMethodInfo(JNIEnv *env, jclass mi
 static bool add_listed_classes(Thread *thread, ClassVector *classes, Class *class, AttributeName name, Class *host) {
     IndexList list = attribute_index_list(class->file, class_file_attributes(class->file), name);
     for (unsigned position = 0; position < list.count; position++) {
-        Class *listed = resolve_class(thread, class, index_list_at(list, position));
+        Class *listed = resolve_class_without_linking(thread, class, index_list_at(list, position));
         if (listed && listed->file && (!host || class_nest_host(thread, listed) == host)) VECTOR_PUSH(classes, listed);
         if (exception_is(thread->pending_exception, VIRTUAL_MACHINE_ERROR)) break;
         exception_take(thread);

@@ -41,7 +41,7 @@ Loader *loader_create(LoaderRole role, Loader *parent, const char *description) 
 }
 
 static Class *find_array_class(const Loader *loader, const Symbol *name) {
-    if (!is_field_descriptor(symbol_utf8(name), VERSION_NEWEST)) return NULL;
+    if (!is_field_descriptor(symbol_utf8(name), NULL)) return NULL;
     size_t dimensions = strspn(name->text, "[");
     DescriptorType element = descriptor_type(name->text + dimensions);
     Class *class;

@@ -305,6 +305,8 @@
     X(CLASS_LOADER, GET_SYSTEM_CLASS_LOADER, "getSystemClassLoader", "()Ljava/lang/ClassLoader;")                      \
     X(CLASS_LOADER, FIND_NATIVE, "findNative",                                                                         \
       "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J")                               \
+    X(CHARACTER, STARTS_IDENTIFIER, "isJavaIdentifierStart", "(I)Z")                                                   \
+    X(CHARACTER, IN_IDENTIFIER, "isJavaIdentifierPart", "(I)Z")                                                        \
     X(NATIVE_LIBRARIES, GET_FROM_CLASS, "getFromClass", "()Ljava/lang/Class;")                                         \
     X(DIRECT_BYTE_BUFFER, NEW, "<init>", "(JJ)V")                                                                      \
     X(METHOD_HANDLE_NATIVES, LINK_CALL_SITE, "linkCallSite",                                                           \

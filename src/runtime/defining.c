@@ -20,6 +20,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/installation.h"
+#include "runtime/java_call.h"
 #include "runtime/mirrors.h"
 #include "runtime/read_ahead.h"
 #include "runtime/recording.h"
@@ -34,10 +35,6 @@ typedef struct Outcome {
 } Outcome;
 
 SafeLock definition_lock;
-
-static bool is_jdk_loader(const Loader *loader) {
-    return loader->role == LOADER_BOOT || loader->role == LOADER_PLATFORM;
-}
 
 static bool is_from_image(const Definition *definition) {
     return definition->loader->role != LOADER_CUSTOM && !definition->is_transformed && definition->source &&
@@ -75,20 +72,6 @@ static Reading reading_for(const Definition *definition) {
                                     (loader == boot_loader ? DRAFT_OF_BOOT_LOADER : 0)};
 }
 
-static ClassFile *parse(Thread *thread, const Definition *definition, Reading reading) {
-    static const ExceptionClass errors[] = {
-        [PARSE_CLASS_FORMAT_ERROR] = CLASS_FORMAT_ERROR,
-        [PARSE_UNSUPPORTED_CLASS_VERSION_ERROR] = UNSUPPORTED_CLASS_VERSION_ERROR,
-        [PARSE_NO_CLASS_DEF_FOUND_ERROR] = NO_CLASS_DEF_FOUND_ERROR,
-    };
-    ParseOptions options = {definition->name ? definition->name->text : NULL, reading.is_trusted,
-                            loading_options.enable_preview, reading.is_well_formed};
-    ParseError error;
-    ClassFile *file = class_file_parse(definition->bytes, definition->length, &options, &error);
-    if (!file) throw_new(thread, errors[error.kind], "%s", error.message);
-    return file;
-}
-
 static const Symbol *checked_name(Thread *thread, const Definition *definition, const ClassFile *file,
                                   SymbolOwner *owner) {
     Utf8 text = constant_text(file, file->this_class);
@@ -104,12 +87,47 @@ static const Symbol *checked_name(Thread *thread, const Definition *definition, 
         throw_new(thread, CLASS_FORMAT_ERROR, "Bad class name in class file %s", name->text);
         return NULL;
     }
-    if (!is_jdk_loader(definition->loader) && symbol_starts_with(name, "java/")) {
-        throw_new(thread, SECURITY_EXCEPTION, "Prohibited package name: %s",
-                  external_name(realm_symbol(definition->loader->realm, package_name_of(symbol_utf8(name)))));
-        return NULL;
-    }
     return name;
+}
+
+// A failed call counts as a no, and its exception as the parser's verdict.
+static bool allows_in_identifier(void *context, uint32_t code_point, bool is_first) {
+    Thread *thread = context;
+    if (has_exception(thread)) return false;
+    Method *test = known_method(thread, is_first ? CALL_CHARACTER_STARTS_IDENTIFIER : CALL_CHARACTER_IN_IDENTIFIER);
+    return test && JAVA_CALL(thread, test, value_int((int32_t)code_point)).as_int && !has_exception(thread);
+}
+
+// HotSpot checks the name and loads the interfaces as it reads them, so their errors come before a later fault's.
+static void check_heading(Thread *thread, const Definition *definition, const ClassFile *heading) {
+    SCOPED_SYMBOL_OWNER(owner);
+    Blueprint blueprint = {.file = heading,
+                           .name = checked_name(thread, definition, heading, &owner),
+                           .flags = definition->hidden ? CLASS_HIDDEN : 0};
+    if (blueprint.name) load_interfaces(thread, definition->loader, &blueprint);
+}
+
+static ClassFile *parse(Thread *thread, const Definition *definition, Reading reading) {
+    static const ExceptionClass errors[] = {
+        [PARSE_CLASS_FORMAT_ERROR] = CLASS_FORMAT_ERROR,
+        [PARSE_UNSUPPORTED_CLASS_VERSION_ERROR] = UNSUPPORTED_CLASS_VERSION_ERROR,
+        [PARSE_NO_CLASS_DEF_FOUND_ERROR] = NO_CLASS_DEF_FOUND_ERROR,
+    };
+    ParseOptions options = {.name = definition->name ? definition->name->text : NULL,
+                            .trusted = reading.is_trusted,
+                            .preview_enabled = loading_options.enable_preview,
+                            .well_formed = reading.is_well_formed,
+                            .keeps_heading = !reading.is_trusted};
+    // No Java code may run ahead of need, nor while the boot loader brings in the library that would answer.
+    if (!thread->may_not_ask_loaders && definition->loader != boot_loader)
+        options.identifiers = (IdentifierRules){allows_in_identifier, thread};
+    ParseError error;
+    ClassFile *file = class_file_parse(definition->bytes, definition->length, &options, &error);
+    if (file) return file;
+    if (error.heading && !has_exception(thread)) check_heading(thread, definition, error.heading);
+    class_file_free(error.heading);
+    if (!has_exception(thread)) throw_new(thread, errors[error.kind], "%s", error.message);
+    return NULL;
 }
 
 bool class_settle_in(Thread *thread, Class *class, Handle protection_domain, Handle class_data) {
@@ -171,11 +189,6 @@ void throw_rival_class(Thread *thread, Loader *loader, const char *sort, const C
                   loader->description, sort, name, class_sort(rival), rival->loader->description, whereabouts);
 }
 
-static Package *package_for(Loader *loader, const Symbol *class_name) {
-    Module *module = loader == boot_loader && !java_base->object ? java_base : loader->unnamed_module;
-    return module_claim_package(module, realm_symbol(loader->realm, package_name_of(symbol_utf8(class_name))));
-}
-
 // A shortcut takes none of a JDK loader's locks, so it may define a class that the loader has just found.
 static bool was_overtaken(const Definition *definition, const Class *rival) {
     return definition->loader->role != LOADER_CUSTOM && definition->source && strchr(definition->source, ':') &&
@@ -204,7 +217,6 @@ static Class *derive(Thread *thread, const Definition *definition, const ClassFi
     Blueprint blueprint = {
         .file = file,
         .name = name,
-        .package = package_for(loader, name),
         .interfaces = file->interface_count <= COUNT_OF(few_interfaces)
                           ? few_interfaces
                           : MEMORY_NEW_ARRAY(MEMORY_RUNTIME, Class *, file->interface_count),

@@ -13,7 +13,13 @@ extern SafeLock definition_lock;
 // one is the result.
 Class *found_class_define(Thread *thread, Definition definition, ClassBytes bytes);
 
-// Fills in the supertypes. It holds no lock, and may run Java code.
+static inline bool is_jdk_loader(const Loader *loader) {
+    return loader->role == LOADER_BOOT || loader->role == LOADER_PLATFORM;
+}
+
+// These hold no lock, and may run Java code. The first fills in the interfaces, if there is an array for them; the
+// second those, the superclass and the package.
+bool load_interfaces(Thread *thread, Loader *loader, Blueprint *blueprint);
 bool load_supertypes(Thread *thread, Loader *loader, Blueprint *blueprint);
 // Gives a new class its mirror and its place in its realm. If that fails the class is gone. The caller holds the lock.
 bool class_settle_in(Thread *thread, Class *class, Handle protection_domain, Handle class_data);

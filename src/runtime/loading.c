@@ -64,7 +64,7 @@ Loader *loader_of(Object *class_loader) {
 }
 
 static Class *load_array_class(Thread *thread, Loader *loader, const Symbol *name) {
-    if (!is_field_descriptor(symbol_utf8(name), VERSION_NEWEST)) return NULL;
+    if (!is_field_descriptor(symbol_utf8(name), NULL)) return NULL;
     size_t dimensions = strspn(name->text, "[");
     DescriptorType element = descriptor_type(name->text + dimensions);
     Class *class;

@@ -79,16 +79,25 @@ Class *resolved_class(const Class *from, unsigned index) {
     return class_is_linked(from) ? from_low(link_load(&from->links[index]).target) : NULL;
 }
 
+static Class *load_constant_class(Thread *thread, Class *from, unsigned index) {
+    const ClassFile *file = from->file;
+    Class *class = index == file->this_class
+                       ? class_origin(from)
+                       : class_load(thread, from->loader, realm_text_symbol(from->realm, file, index));
+    return class && class_check_access(thread, class, from) ? class : NULL;
+}
+
+Class *resolve_class_without_linking(Thread *thread, Class *from, unsigned index) {
+    return (class_is_linked(from) ? resolve_class : load_constant_class)(thread, from, index);
+}
+
 Class *resolve_class(Thread *thread, Class *from, unsigned index) {
     Class *class = resolved_class(from, index);
     if (LIKELY(class)) return class;
     if (!class_link(thread, from)) return NULL;
     Link *link = &from->links[index];
     if (repeats_failure(thread, from, link)) return NULL;
-    const ClassFile *file = from->file;
-    class = index == file->this_class ? class_origin(from)
-                                      : class_load(thread, from->loader, realm_text_symbol(from->realm, file, index));
-    if (class) class_check_access(thread, class, from);
+    class = load_constant_class(thread, from, index);
     Link value = {.target = to_low(class), .ready = LINK_CLASS, .kind = KIND_REFERENCE};
     return from_low(settle(thread, from, link, value).target);
 }

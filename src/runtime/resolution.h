@@ -15,6 +15,8 @@ Class *class_named_by_call(const Method *method, unsigned bci); // of a resolved
 
 // By the index of a constant of `from`, which is linked first if need be.
 Class *resolve_class(Thread *thread, Class *from, unsigned index);
+// For reflection on attributes, which works on a class that cannot be linked. Until it is, nothing is remembered.
+Class *resolve_class_without_linking(Thread *thread, Class *from, unsigned index);
 Class *resolved_class(const Class *from, unsigned index); // null if it is not resolved yet; any thread
 Field *resolve_field(Thread *thread, Class *from, unsigned index);
 Method *resolve_method(Thread *thread, Class *from, unsigned index);

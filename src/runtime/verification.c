@@ -1,5 +1,5 @@
-// Class files from version 50 on are type-checked. Older ones, and those of version 50 that fail, go to the JDK's
-// libverify, which infers types and calls back through jdk/jvm_verifier.c.
+// Class files from version 50 on are type-checked. Older ones, and those of version 50 that fail for any reason but a
+// malformed StackMapTable, go to the JDK's libverify, which infers types and calls back through jdk/jvm_verifier.c.
 #include "runtime/verification.h"
 
 #include "base/symbol.h"
@@ -55,16 +55,15 @@ static bool is_protected_elsewhere(VerifierHost *interface, const MemberReferenc
     return field && field->access & ACC_PROTECTED && field->holder->package != class->package;
 }
 
-static void throw_rejection(Thread *thread, const Class *class, Verdict verdict, const Rejection *rejection) {
+static void describe_rejection(Text *text, const Class *class, Verdict verdict, const Rejection *rejection) {
     const Method *method = &class->methods[rejection->method_index];
+    text_append(text, rejection->message);
     if (verdict == VERDICT_VERIFY_ERROR)
-        throw_new(thread, VERIFY_ERROR, "%s\nException Details:\n  Location:\n    %s.%s%s @%u: %s\n",
-                  rejection->message, class->name->text, method->name->text, method->descriptor->text, rejection->bci,
-                  opcode_name(method->code[rejection->bci]));
+        text_format(text, "\nException Details:\n  Location:\n    %s.%s%s @%u: %s\n", class->name->text,
+                    method->name->text, method->descriptor->text, rejection->bci,
+                    opcode_name(method->code[rejection->bci]));
     else if (verdict == VERDICT_FORMAT_ERROR)
-        throw_new(thread, CLASS_FORMAT_ERROR, "%s in method '%s'", rejection->message, method_external_name(method));
-    else
-        throw_new(thread, CLASS_FORMAT_ERROR, "%s", rejection->message);
+        text_format(text, " in method '%s'", method_external_name(method));
 }
 
 typedef uint8_t InferringVerifier(void *environment, Handle class, char *message, int32_t size, int32_t major_version);
@@ -77,7 +76,8 @@ static InferringVerifier *inferring_verifier(void) {
     return function;
 }
 
-static bool verify_by_inference(Thread *thread, Class *class) {
+// `earlier` is null, or the reason why type checking failed, which is then the message of any refusal.
+static bool verify_by_inference(Thread *thread, Class *class, const char *earlier) {
     enum { REJECTED, ACCEPTED, OUT_OF_MEMORY, MALFORMED };
     InferringVerifier *verify = inferring_verifier();
     if (!verify) {
@@ -98,19 +98,22 @@ static bool verify_by_inference(Thread *thread, Class *class) {
                   result == REJECTED    ? VERIFY_ERROR
                   : result == MALFORMED ? CLASS_FORMAT_ERROR
                                         : OUT_OF_MEMORY_ERROR,
-                  "%s", message);
+                  "%s", earlier ? earlier : message);
     return !has_exception(thread);
 }
 
 bool class_verify(Thread *thread, Class *class) {
     if (class->file->trusted) return true;
     unsigned version = class->file->major_version;
-    if (version < VERSION_JAVA_6) return verify_by_inference(thread, class);
+    if (version < VERSION_JAVA_6) return verify_by_inference(thread, class, NULL);
     Host host = {{symbol_utf8(class->name), relate, is_protected_elsewhere}, thread, class};
     Rejection rejection;
     Verdict verdict = verify_class_file(class->file, &host.interface, &rejection);
     if (verdict == VERDICT_ACCEPTED || verdict == VERDICT_HOST_FAILED) return verdict == VERDICT_ACCEPTED;
-    if (version == VERSION_JAVA_6) return verify_by_inference(thread, class);
-    throw_rejection(thread, class, verdict, &rejection);
+    SCOPED_TEXT(reason);
+    describe_rejection(&reason, class, verdict, &rejection);
+    if (version == VERSION_JAVA_6 && verdict != VERDICT_MALFORMED_TABLE)
+        return verify_by_inference(thread, class, reason.bytes);
+    throw_new(thread, verdict == VERDICT_VERIFY_ERROR ? VERIFY_ERROR : CLASS_FORMAT_ERROR, "%s", reason.bytes);
     return false;
 }

@@ -52,9 +52,12 @@ static void write_class(const char *descriptor, const uint8_t *code, size_t leng
     put_u2(0);
 }
 
+// It lasts until the next is parsed.
 static MethodBody parsed_body(void) {
+    static const ClassFile *file;
     ParseError error;
-    const ClassFile *file = class_file_parse((const uint8_t *)bytes.bytes, bytes.length, &(ParseOptions){0}, &error);
+    class_file_free(file);
+    file = class_file_parse((const uint8_t *)bytes.bytes, bytes.length, &(ParseOptions){0}, &error);
     assert_string_equal(file ? "" : error.message, "");
     return class_file_body(file, 0);
 }
@@ -158,15 +161,15 @@ static void survives_every_changed_byte(UNUSED void **state) {
 }
 
 static void checks_descriptors(UNUSED void **state) {
-    assert_true(is_method_descriptor(UTF8("(La)b;[[J)V"), VERSION_NEWEST));
+    assert_true(is_method_descriptor(UTF8("(La)b;[[J)V"), NULL));
     assert_int_equal(descriptor_summarize("(La)b;[[JD)Z").parameter_slots, 4);
     assert_int_equal(descriptor_result("(La)b;)[I").text.length, 2);
-    assert_int_equal(method_descriptor_fault(UTF8("(V)V"), VERSION_NEWEST), DESCRIPTOR_MALFORMED);
-    assert_int_equal(method_descriptor_fault(UTF8("(I"), VERSION_NEWEST), DESCRIPTOR_MALFORMED);
-    assert_int_equal(field_descriptor_fault(UTF8("La//b;"), VERSION_NEWEST), DESCRIPTOR_BAD_CLASS_NAME);
-    assert_true(is_field_name(UTF8("a-b"), VERSION_JAVA_5));
-    assert_false(is_field_name(UTF8("a-b"), VERSION_JAVA_4));
-    assert_false(is_method_name(UTF8("<main>"), VERSION_NEWEST));
+    assert_int_equal(method_descriptor_fault(UTF8("(V)V"), NULL), DESCRIPTOR_MALFORMED);
+    assert_int_equal(method_descriptor_fault(UTF8("(I"), NULL), DESCRIPTOR_MALFORMED);
+    assert_int_equal(field_descriptor_fault(UTF8("La//b;"), NULL), DESCRIPTOR_BAD_CLASS_NAME);
+    assert_true(is_field_name(UTF8("a-b"), NULL));
+    assert_false(is_field_name(UTF8("a-b"), &(IdentifierRules){0}));
+    assert_false(is_method_name(UTF8("<main>"), NULL));
 }
 
 // Each block as start/depth, its marks, and where it goes.
