@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from .corpora import class_file
 from .model import ROOT, Context, Test
 from .process import Failure, execute
 
@@ -47,6 +48,7 @@ def _replay(name: str, context: Context) -> None:
 def tests() -> Iterator[Test]:
     for name in _NAMES:
         yield Test("fuzz", f"fuzz-{name}", partial(_replay, name))
+    yield Test("fuzz", "class-verdicts", class_file.compare_verdicts)
 
 
 def main() -> int:
