@@ -202,6 +202,15 @@ static void generate_builtin_entry(StubBatch *batch, Generator *generator) {
     emit_return(assembler);
 
     emit_align(assembler, 32);
+    stub_mark(batch, &stubs.identity_hash_entry);
+    emit_move(assembler, BITS_64, RAX, AT_MEMBER(ARGUMENT_REGISTERS[0], Object, header));
+    emit_shift(assembler, X64_SHR, BITS_64, in_register(RAX), HEADER_HASH_SHIFT);
+    emit_arithmetic_immediate(assembler, X64_AND, BITS_32, in_register(RAX), immediate(HEADER_HASH_MASK));
+    emit_jump_short(assembler, IF_EQUAL, &entry);
+    _Static_assert(RESULT_REGISTER == RAX, "the hash is the result");
+    emit_return(assembler);
+
+    emit_align(assembler, 32);
     stub_mark(batch, &stubs.builtin_entry);
     emit_label(assembler, &entry);
     build_frame(assembler);

@@ -112,12 +112,21 @@ IndexList attribute_index_list(const ClassFile *file, Attributes attributes, Att
     return attribute.data ? index_list(attribute.data) : (IndexList){0};
 }
 
-bool class_file_inner_class(const ClassFile *file, unsigned position, InnerClass *row) {
-    Attribute table = attribute_find(file, class_file_attributes(file), ATTRIBUTE_INNER_CLASSES);
-    if (!table.data || position >= read_u2(table.data)) return false;
-    const uint8_t *entry = table.data + 2 + 8 * position;
+enum { INNER_CLASS_ROW_SIZE = 8 };
+
+InnerClassCursor class_file_inner_classes(const ClassFile *file) {
+    const uint8_t *table =
+        file ? attribute_find(file, class_file_attributes(file), ATTRIBUTE_INNER_CLASSES).data : NULL;
+    if (!table) return (InnerClassCursor){0};
+    return (InnerClassCursor){file, table + 2, table + 2 + (size_t)INNER_CLASS_ROW_SIZE * read_u2(table)};
+}
+
+bool inner_class_next(InnerClassCursor *cursor, InnerClass *row) {
+    const uint8_t *entry = cursor->next;
+    if (entry == cursor->end) return false;
+    cursor->next += INNER_CLASS_ROW_SIZE;
     *row = (InnerClass){read_u2(entry), read_u2(entry + 2), read_u2(entry + 4),
-                        effective_class_access(file, read_u2(entry + 6) & INNER_CLASS_MODIFIERS)};
+                        effective_class_access(cursor->file, read_u2(entry + 6) & INNER_CLASS_MODIFIERS)};
     return true;
 }
 

@@ -352,8 +352,12 @@ typedef struct InnerClass {
     uint16_t inner, outer, name; // constant indices; the last two may be 0
     uint16_t access;
 } InnerClass;
-// Reads row `position` of InnerClasses; false past its end.
-bool class_file_inner_class(const ClassFile *file, unsigned position, InnerClass *row);
+typedef struct InnerClassCursor {
+    const ClassFile *file;
+    const uint8_t *next, *end;
+} InnerClassCursor;
+InnerClassCursor class_file_inner_classes(const ClassFile *file); // null, for an array, has none
+bool inner_class_next(InnerClassCursor *cursor, InnerClass *row); // false past the last row
 // Reads a component of Record; false past its end, or without the attribute.
 bool class_file_record_component(const ClassFile *file, unsigned position, Member *component);
 

@@ -66,7 +66,8 @@ typedef struct Stubs {
     const void *builtin_entry;
     const void *forward_to_successor;
     const void
-        *object_constructor_entry; // returns at once unless the receiver is finalizable, and then runs the builtin
+        *object_constructor_entry;   // returns at once unless the receiver is finalizable, and then runs the builtin
+    const void *identity_hash_entry; // runs the builtin only if the receiver has no hash yet
     const void *invoke_basic, *link_to_static, *link_to_special, *link_to_virtual, *link_to_interface;
 
     // Values of Method.entry that serve one shape of call, in place of builtin_entry. Null if the code cache is full.

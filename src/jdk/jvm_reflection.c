@@ -222,7 +222,7 @@ static bool names_class(const Class *holder, unsigned index, const Class *class)
 }
 
 static bool find_own_row(const Class *class, InnerClass *row) {
-    for (unsigned position = 0; class_file_inner_class(class->file, position, row); position++)
+    for (InnerClassCursor rows = class_file_inner_classes(class->file); inner_class_next(&rows, row);)
         if (names_class(class, row->inner, class)) return true;
     return false;
 }
@@ -230,7 +230,7 @@ static bool find_own_row(const Class *class, InnerClass *row) {
 // Both classes must record their relation.
 static bool check_declares(Thread *thread, Class *outer, const Class *inner, bool as_member) {
     InnerClass row;
-    for (unsigned position = 0; outer->file && class_file_inner_class(outer->file, position, &row); position++) {
+    for (InnerClassCursor rows = class_file_inner_classes(outer->file); inner_class_next(&rows, &row);) {
         if (!names_class(outer, row.inner, inner)) continue;
         if (as_member ? !names_class(outer, row.outer, outer) : row.outer != 0) continue;
         if (resolve_class_without_linking(thread, outer, row.inner) == inner) return true;
@@ -264,7 +264,7 @@ JNIEXPORT jobjectArray JNICALL JVM_GetDeclaredClasses(JNIEnv *env, jclass mirror
     Class *class = class_with_file(mirror);
     ClassVector members = {.category = MEMORY_RUNTIME};
     InnerClass row;
-    for (unsigned position = 0; class && class_file_inner_class(class->file, position, &row); position++) {
+    for (InnerClassCursor rows = class_file_inner_classes(class ? class->file : NULL); inner_class_next(&rows, &row);) {
         if (!row.inner || !names_class(class, row.outer, class)) continue;
         Class *member = resolve_class_without_linking(thread, class, row.inner);
         if (!member) break;

@@ -72,6 +72,7 @@
     X(CLASS_CAST, "java/lang/Class", "cast", "(Ljava/lang/Object;)Ljava/lang/Object;") \
     X(CLASS_GET_SUPERCLASS, "java/lang/Class", "getSuperclass", "()Ljava/lang/Class;") \
     X(CLASS_IS_HIDDEN, "java/lang/Class", "isHidden", "()Z") \
+    X(CLASS_IS_RECORD, "java/lang/Class", "isRecord0", "()Z") \
     X(ARRAY_NEW_ARRAY, "java/lang/reflect/Array", "newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;") \
     X(ARRAY_GET_LENGTH, "java/lang/reflect/Array", "getLength", "(Ljava/lang/Object;)I") \
     X(REFLECTION_GET_CALLER_CLASS, "jdk/internal/reflect/Reflection", "getCallerClass", "()Ljava/lang/Class;") \

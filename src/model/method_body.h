@@ -8,6 +8,14 @@ static inline MethodBody method_body(const Method *method) {
     return class_file_body(method->holder->file, method_index(method));
 }
 
+// Enough of the body to read its handlers and attributes, which follow the code. It costs no parsing.
+static inline MethodBody method_tables(const Method *method) {
+    return (MethodBody){.file = method->holder->file,
+                        .code = method->code,
+                        .code_length = method->code_length,
+                        .handler_count = method->code ? read_u2(method->code + method->code_length) : 0};
+}
+
 // See type_flow_at. `slots` are those of the method's LowerFrame, or null.
 static inline unsigned method_slot_kinds(Method *method, unsigned bci, const Value *slots, Kind *kinds) {
     MethodBody body = method_body(method);

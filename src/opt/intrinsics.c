@@ -6,7 +6,7 @@
 #include "model/intrinsics.h"
 #include "opt/backend.h"
 #include "opt/leaves.h"
-#include "runtime/frame.h"
+#include "runtime/thread.h"
 
 // Those that are one operation on their arguments.
 static const Operation OPERATION_OF[INTRINSIC_COUNT] = {
@@ -88,79 +88,11 @@ static bool expand_thread_field(Parser *parser, Call *call, size_t offset, bool 
     return yield(parser, call, emit_node(parser->emitter, node));
 }
 
-// The address of the mirror's class. For null or a primitive type, it makes the call.
-static Node *class_of_mirror(Parser *parser, Call *call, Node *mirror) {
-    call_unless(parser, call, is_not_null(parser, mirror));
-    Node *class = mirror->operation == IR_OBJECT && !mirror->object->mirrored
-                      ? integer(parser, 0)
-                      : emit_metadata_read(parser->emitter, mirror, object_model.mirror_class_offset);
-    call_unless(parser, call, is_not_zero(parser, class));
-    return class;
-}
-
-static Class *constant_class_of(Node *mirror) {
-    return mirror->operation == IR_OBJECT ? mirror->object->mirrored : NULL;
-}
-
-static bool expand_cast(Parser *parser, Call *call) {
-    Class *class = constant_class_of(call->arguments[0]);
-    Node *object = call->arguments[1];
-    if (!class || has_trapped(parser, TRAP_CLASS_CHECK)) return false;
-    check_cast(parser, object, constant_class(parser->graph, class), false);
-    return yield(parser, call, object);
-}
-
-static bool expand_superclass(Parser *parser, Call *call) {
-    Class *class = constant_class_of(call->arguments[0]);
-    if (!class) return false;
-    bool has_none = !class->super || class_is_interface(class);
-    return yield(parser, call, has_none ? constant_null(parser->graph) : vm_mirror(parser->compilation, class->super));
-}
-
-static bool expand_new_array(Parser *parser, Call *call) {
-    Node *mirror = call->arguments[0], *class;
-    if (mirror->operation == IR_OBJECT) {
-        Kind kind = vm_mirrored_kind(parser->compilation, mirror);
-        Class *array = kind == KIND_VOID        ? NULL
-                       : kind == KIND_REFERENCE ? vm_array_class(parser->compilation, mirror->object->mirrored)
-                                                : vm_primitive_array_class(parser->compilation, kind);
-        if (!array) return false;
-        class = constant_class(parser->graph, array);
-    } else {
-        Access access = {
-            .offset = offsetof(Class, array_class), .kind = KIND_INT, .flags = ACCESS_ORDERED, .alias = ALIAS_UNKNOWN};
-        class = emit_read(parser->emitter, access, class_of_mirror(parser, call, mirror), NULL);
-        call_unless(parser, call, is_not_zero(parser, class));
-    }
-    call_unless(parser, call, (Test){WHEN_GREATER_OR_EQUAL, call->arguments[1], integer(parser, 0)});
-    Node *array = emit_allocation(parser, class, call->arguments[1]);
-    if (!array->type.class)
-        array->type = type_non_null(type_of_class(vm_primitive_array_class(parser->compilation, KIND_REFERENCE)));
-    return yield(parser, call, array);
-}
-
-static bool expand_allocate_instance(Parser *parser, Call *call) {
-    Class *class = constant_class_of(call->arguments[1]);
-    if (!class || class->access & (ACC_ABSTRACT | ACC_INTERFACE) || class->shape == SHAPE_MIRROR ||
-        !vm_is_initialized(parser->compilation, class))
-        return false;
-    return yield(parser, call, emit_allocation(parser, constant_class(parser->graph, class), NULL));
-}
-
-static bool expand_caller_class(Parser *parser, Call *call) {
-    if (!(parser->method->flags & METHOD_CALLER_SENSITIVE)) return false;
-    const Parser *caller = parser->caller;
-    while (caller && method_is_skipped_as_caller(caller->method)) caller = caller->caller;
-    return caller && yield(parser, call, vm_mirror(parser->compilation, caller->method->holder));
-}
-
 // While a collector marks, a referent that is not kept alive must not reach a register.
 static bool expand_refers_to(Parser *parser, Call *call) {
     if (barrier_layout.is_concurrent)
         return yield(parser, call, emit_leaf_call(parser->emitter, leaf_refers_to, KIND_INT, 0, 2, call->arguments));
-    const Field *field =
-        field_at(vm_known_class(parser->compilation, KNOWN_REFERENCE), known_offsets[OFFSET_REFERENCE_REFERENT], false);
-    Node *referent = emit_read(parser->emitter, field_access(parser->compilation, field), call->arguments[0], NULL);
+    Node *referent = emit_known_read(parser, call->arguments[0], KNOWN_REFERENCE, OFFSET_REFERENCE_REFERENT);
     return yield(parser, call, emit_truth(parser->emitter, (Test){WHEN_EQUAL, referent, call->arguments[1]}));
 }
 
@@ -280,38 +212,16 @@ bool expand_intrinsic(Parser *parser, Call *call) {
     case INTRINSIC_VIRTUAL_THREAD_NOTIFY_SUSPEND: return !flags.Debuggable && yield(parser, call, NULL);
     case INTRINSIC_THREAD_ENSURE_MATERIALIZED: return expand_keep_alive(parser, call, true);
     case INTRINSIC_REACHABILITY_FENCE: return expand_keep_alive(parser, call, false);
-    case INTRINSIC_CLASS_IS_INSTANCE:
-        test_instance(parser, arguments[1], class_of_mirror(parser, call, arguments[0]), false, &call->results);
-        return true;
-    case INTRINSIC_CLASS_IS_ASSIGNABLE_FROM:
-        if (arguments[0] == arguments[1]) return yield(parser, call, integer(parser, 1));
-        value = class_of_mirror(parser, call, arguments[0]);
-        return yield(parser, call,
-                     EMIT(emitter, IR_IS_SUBTYPE, KIND_INT, class_of_mirror(parser, call, arguments[1]), value));
-    case INTRINSIC_CLASS_CAST: return expand_cast(parser, call);
-    case INTRINSIC_CLASS_GET_SUPERCLASS: return expand_superclass(parser, call);
-    case INTRINSIC_CLASS_IS_HIDDEN:
-        value = emit_metadata_read(emitter, class_of_mirror(parser, call, arguments[0]), offsetof(Class, flags));
-        return yield(
-            parser, call,
-            emit_truth(emitter, is_not_zero(parser, emit_with_constant(emitter, IR_AND, value, CLASS_HIDDEN))));
-    case INTRINSIC_ARRAY_NEW_ARRAY: return expand_new_array(parser, call);
-    case INTRINSIC_ARRAY_GET_LENGTH:
-        if (!type_is_array(type_here(emitter, arguments[0]))) return false;
-        call_unless(parser, call, is_not_null(parser, arguments[0]));
-        return yield(parser, call, emit_length(parser, arguments[0]));
-    case INTRINSIC_REFLECTION_GET_CALLER_CLASS: return expand_caller_class(parser, call);
     case INTRINSIC_REFERENCE_REFERS_TO:
     case INTRINSIC_PHANTOM_REFERENCE_REFERS_TO: return expand_refers_to(parser, call);
     case INTRINSIC_CHECK_LONG_INDEX:
     case INTRINSIC_CHECK_INDEX: return expand_check_index(parser, call);
-    case INTRINSIC_UNSAFE_ALLOCATE_INSTANCE: return expand_allocate_instance(parser, call);
     case INTRINSIC_UNSAFE_FULL_FENCE: return expand_fence(parser, call, FENCE_FULL);
     case INTRINSIC_UNSAFE_LOAD_FENCE: return expand_fence(parser, call, FENCE_ACQUIRE);
     case INTRINSIC_UNSAFE_STORE_FENCE:
     case INTRINSIC_UNSAFE_STORE_STORE_FENCE: return expand_fence(parser, call, FENCE_RELEASE);
     default:
-        return expand_unsafe_access(parser, call) || expand_vector_intrinsic(parser, call) ||
-               expand_array_intrinsic(parser, call);
+        return expand_class_intrinsic(parser, call) || expand_unsafe_access(parser, call) ||
+               expand_vector_intrinsic(parser, call) || expand_array_intrinsic(parser, call);
     }
 }

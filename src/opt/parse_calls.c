@@ -43,21 +43,39 @@ static void learn_argument_types(Parser *parser, const Call *call) {
                        vm_declared_type(parser->compilation, callee->holder, type.text.bytes));
 }
 
+Node *emit_known_read(Parser *parser, Node *object, KnownClass class, KnownField known) {
+    const Field *field = field_at(vm_known_class(parser->compilation, class), known_offsets[known], false);
+    return emit_read(parser->emitter, field_access(parser->compilation, field), object, NULL);
+}
+
 static void call_bound(Parser *parser, Call *call);
 static void call_virtual(Parser *parser, Call *call, Class *named, Class *interface, bool has_profile);
+
+// For a member that is no constant. Reading its method here saves the primitive's stub, whose one jump serves all.
+static bool call_named_method(Parser *parser, Call *call, Node *member) {
+    emit_call(parser, call, emit_known_read(parser, member, KNOWN_MEMBER_NAME, OFFSET_MEMBER_NAME_VM_TARGET));
+    return true;
+}
 
 // With a constant handle or member, the primitives of method handles are ordinary calls.
 static bool call_through_handle(Parser *parser, Call *call) {
     Intrinsic intrinsic = call->target->intrinsic;
+    if (!known_classes[KNOWN_LAMBDA_FORM] || !known_classes[KNOWN_MEMBER_NAME]) return false; // no handle exists
     if (intrinsic == INTRINSIC_INVOKE_BASIC) {
         Method *entry = vm_method_handle_entry(parser->compilation, call->arguments[0]);
-        if (!entry) return false;
-        call->target = entry;
-        call_bound(parser, call);
-        return true;
+        if (entry) {
+            call->target = entry;
+            call_bound(parser, call);
+            return true;
+        }
+        Node *form = emit_known_read(parser, call->arguments[0], KNOWN_METHOD_HANDLE, OFFSET_METHOD_HANDLE_FORM);
+        return call_named_method(parser, call,
+                                 emit_known_read(parser, form, KNOWN_LAMBDA_FORM, OFFSET_LAMBDA_FORM_VMENTRY));
     }
     if (intrinsic < INTRINSIC_LINK_TO_STATIC || intrinsic > INTRINSIC_LINK_TO_INTERFACE) return false;
-    Method *member = vm_member_method(parser->compilation, call->arguments[call->count - 1]);
+    Node *name = call->arguments[call->count - 1];
+    Method *member = vm_member_method(parser->compilation, name);
+    if (!member && intrinsic == INTRINSIC_LINK_TO_STATIC) return call_named_method(parser, call, name);
     if (!member || kind_on_stack(member->result_kind) != call->result) return false;
     call->target = member;
     call->count--;

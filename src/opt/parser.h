@@ -154,7 +154,8 @@ typedef struct Call {
 } Call;
 
 void parse_invoke(Parser *parser);
-void call_out_of_line(Parser *parser, Call *call); // the target, whatever it is
+Node *emit_known_read(Parser *parser, Node *object, KnownClass class, KnownField known); // the object is not null
+void call_out_of_line(Parser *parser, Call *call);                                       // the target, whatever it is
 
 // inlining.c
 bool would_inline(Parser *parser, const Call *call, float frequency);
@@ -164,6 +165,7 @@ bool is_pursued(const Parser *parser, const Call *call);
 
 // intrinsics.c. False, with nothing emitted that matters, if the call must be made in the ordinary way.
 bool expand_intrinsic(Parser *parser, Call *call);
+bool expand_class_intrinsic(Parser *parser, Call *call);  // intrinsics_classes.c
 bool expand_unsafe_access(Parser *parser, Call *call);    // intrinsics_unsafe.c
 bool expand_array_intrinsic(Parser *parser, Call *call);  // intrinsics_arrays.c
 bool expand_vector_intrinsic(Parser *parser, Call *call); // intrinsics_vectors.c

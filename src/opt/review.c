@@ -20,7 +20,8 @@ Advice *advice_for(Lessons *lessons, Context context) {
 }
 
 static bool is_virtual_call(const Node *node) {
-    return node->operation == IR_CALL && node->method && node->inputs[0]->operation != IR_METHOD;
+    return node->operation == IR_CALL && node->method && node->inputs[0]->operation != IR_METHOD &&
+           !(node->method->flags & METHOD_VM_MADE); // not a primitive of method handles
 }
 
 // A call whose receiver has come to be known is bound here, and inlined by the next attempt if there is one.

@@ -156,7 +156,7 @@ static uint64_t package_constant(const Package *package) {
 // Those of a member class are in its row of InnerClasses.
 static uint16_t modifiers_of(const Class *class) {
     InnerClass row;
-    for (unsigned position = 0; class->file && class_file_inner_class(class->file, position, &row); position++)
+    for (InnerClassCursor rows = class_file_inner_classes(class->file); inner_class_next(&rows, &row);)
         if (utf8_same(constant_text(class->file, row.inner), symbol_utf8(class->name))) return row.access;
     return class->access & ~ACC_SUPER;
 }

@@ -132,7 +132,7 @@ bool backtrace_origin(Object *throwable, Method **method, unsigned *bci) {
 int method_line_number(const Method *method, unsigned bci) {
     if (method->access & ACC_NATIVE) return NATIVE_LINE;
     if (method->flags & METHOD_VM_MADE) return UNKNOWN_LINE;
-    MethodBody body = method_body(method_described(method));
+    MethodBody body = method_tables(method_described(method));
     return body.code ? body_line_number(&body, bci) : UNKNOWN_LINE;
 }
 
@@ -142,9 +142,18 @@ const Symbol *class_source_file(const Class *class) {
     return index ? realm_constant_symbol(class->realm, file, index) : NULL;
 }
 
-static bool store_symbol(Thread *thread, Handle element, KnownField field, const Symbol *symbol) {
-    Object *string = string_intern_symbol(thread, symbol);
+// The names of the element that was filled last. Neighbouring frames share most, and the pool has a lock.
+typedef struct RecentNames {
+    Handle element;
+    const Symbol *method, *file, *module, *version;
+} RecentNames;
+
+static bool store_symbol(Thread *thread, Handle element, KnownField field, const Symbol *symbol, Handle recent_element,
+                         const Symbol **recent) {
+    if (!symbol) return *recent = NULL, true;
+    Object *string = symbol == *recent ? known_load(*recent_element, field) : string_intern_symbol(thread, symbol);
     known_store(element, field, string);
+    *recent = symbol;
     return !has_exception(thread);
 }
 
@@ -158,7 +167,7 @@ static Object *class_name_string(Thread *thread, const Class *class) {
     return name;
 }
 
-void stack_trace_element_fill(Thread *thread, Handle element, Method *method, unsigned bci) {
+static void fill_element(Thread *thread, Handle element, Method *method, unsigned bci, RecentNames *recent) {
     const Class *class = method->holder;
     Object *name = class_name_string(thread, class);
     if (!name) return;
@@ -170,10 +179,15 @@ void stack_trace_element_fill(Thread *thread, Handle element, Method *method, un
         known_store(element, OFFSET_STACK_TRACE_ELEMENT_CLASS_LOADER_NAME,
                     known_load(loader, OFFSET_CLASS_LOADER_NAME));
     const Module *module = class_module(class);
-    (void)(store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_METHOD_NAME, method->name) &&
-           store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_FILE_NAME, class_source_file(class)) &&
-           store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_MODULE_NAME, module->name) &&
-           store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_MODULE_VERSION, module->version));
+#define STORE(FIELD, symbol, name) \
+    store_symbol(thread, element, OFFSET_STACK_TRACE_ELEMENT_##FIELD, symbol, recent->element, &recent->name)
+    (void)(STORE(METHOD_NAME, method->name, method) && STORE(FILE_NAME, class_source_file(class), file) &&
+           STORE(MODULE_NAME, module->name, module) && STORE(MODULE_VERSION, module->version, version));
+#undef STORE
+}
+
+void stack_trace_element_fill(Thread *thread, Handle element, Method *method, unsigned bci) {
+    fill_element(thread, element, method, bci, &(RecentNames){0});
 }
 
 void stack_trace_fill(Thread *thread, Handle elements, Handle backtrace) {
@@ -181,11 +195,14 @@ void stack_trace_fill(Thread *thread, Handle elements, Handle backtrace) {
     // Java reads the backtrace and its depth apart, so they can disagree if another thread fills the trace again.
     uint32_t depth = backtrace_depth(*backtrace);
     if (depth != (uint32_t)array_length(*elements)) return throw_new(thread, INDEX_OUT_OF_BOUNDS_EXCEPTION, NULL);
+    HANDLE_SCOPE(thread);
+    Handle element = handle_new(thread, NULL);
+    RecentNames recent = {.element = handle_new(thread, NULL)};
     for (uint32_t index = 0; index < depth && !has_exception(thread); index++) {
-        HANDLE_SCOPE(thread);
         TraceEntry entry = backtrace_entries(*backtrace)[index];
-        stack_trace_element_fill(thread, handle_new(thread, array_load(*elements, index)), from_low(entry.method),
-                                 entry.bci);
+        *recent.element = *element;
+        *element = array_load(*elements, index);
+        fill_element(thread, element, from_low(entry.method), entry.bci, &recent);
     }
 }
 
@@ -207,10 +224,12 @@ Object *stack_sample_to_elements(Thread *thread, StackSample *sample) {
     Class *class = has_exception(thread) ? NULL : known_class_initialized(thread, KNOWN_STACK_TRACE_ELEMENT);
     Handle elements = handle_new(thread, class ? new_array_of(thread, class, (int32_t)sample->count) : NULL);
     Handle element = handle_new(thread, NULL);
+    RecentNames recent = {.element = handle_new(thread, NULL)};
     for (uint32_t index = 0; index < sample->count && !has_exception(thread); index++) {
+        *recent.element = *element;
         if (!(*element = new_instance(thread, class))) break;
         array_store(*elements, index, *element);
-        stack_trace_element_fill(thread, element, from_low(sample->entries[index].method), sample->entries[index].bci);
+        fill_element(thread, element, from_low(sample->entries[index].method), sample->entries[index].bci, &recent);
     }
     unloading_allow();
     memory_free(MEMORY_RUNTIME, sample);

@@ -305,7 +305,7 @@ static void write_frames(Deoptimization *work, const void *pc, StateValue result
 static bool may_handle(const Position *position) {
     Method *method = from_low(position->method);
     if (method->access & ACC_SYNCHRONIZED) return true;
-    MethodBody body = method_body(method);
+    MethodBody body = method_tables(method);
     for (unsigned index = 0; index < body.handler_count; index++) {
         ExceptionHandler handler = body_handler(&body, index);
         if (handler.start <= position->bci && position->bci < handler.end) return true;
@@ -398,20 +398,17 @@ static bool makes_array(const Position *position) {
     return opcode == OP_NEWARRAY || opcode == OP_ANEWARRAY || opcode == OP_MULTIANEWARRAY;
 }
 
-bool optimized_frame_takes_exception(Thread *thread, Code *code, uint8_t *sp, SavedRegisters *registers) {
-    const Site *site = site_find(code, ((const void **)sp)[-1]);
-    CHECK(site && site_is_return_point(site));
+bool optimized_frame_takes_exception(Thread *thread, Code *code, const Site *site) {
     if (site->handler && !code->optimized->patched) {
-        thread->resumption =
-            (Resumption){.sp = sp, .pc = code->start + site->handler, .value = value_object(exception_take(thread))};
+        thread->resumption = (Resumption){
+            .sp = thread->anchor.sp, .pc = code->start + site->handler, .value = value_object(exception_take(thread))};
         return true;
     }
     if (frames_without_handlers(code, site) == NO_POSITION && !is_held_by_debugger(code)) return false;
 
     log_deoptimization(code, site_position(code, site), trap_reason_name(TRAP_EXCEPTION));
     // Only a call can get a compiled handler. The next compilation gives it one, and makes the array by a call.
-    if (!registers || makes_array(site_position(code, site))) invalidate_code(code);
-    thread->anchor = (Anchor){sp, registers};
+    if (!thread->anchor.registers || makes_array(site_position(code, site))) invalidate_code(code);
     deoptimize(thread, code, site, stubs.interpreter_throw, KIND_REFERENCE, value_object(exception_take(thread)));
     return true;
 }

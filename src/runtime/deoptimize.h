@@ -8,10 +8,9 @@
 // leaves no exception pending.
 void deoptimize_top_frame(Thread *thread);
 
-// For the unwinder, when the pending exception reaches an optimised frame; all newer frames are dead, and `registers`
-// is as for site_visit_references. False if the frame is just to be popped. Otherwise it takes the exception, and fills
-// Thread.resumption for a compiled handler or for the interpreter. It may set the anchor to this frame.
-bool optimized_frame_takes_exception(Thread *thread, Code *code, uint8_t *sp, SavedRegisters *registers);
+// For the unwinder, when the pending exception reaches the optimised frame at the anchor. False if the frame is just to
+// be popped. Otherwise it takes the exception, and fills Thread.resumption for a compiled handler or the interpreter.
+bool optimized_frame_takes_exception(Thread *thread, Code *code, const Site *site);
 
 // Looking into an optimised frame, for runtime/frame_access.c. `depth` counts inlined methods from the innermost.
 // References are kept in handles of `thread`. With an owner, what is made or written becomes the frame's own.

@@ -2,11 +2,13 @@
 // reaches no safepoint. Its loader constraints are then imposed, which may throw and may be repeated.
 #include "runtime/linking.h"
 
+#include "base/flags.h"
 #include "base/hash_table.h"
 #include "base/text.h"
 #include "base/vector.h"
 #include "classfile/bytecodes.h"
 #include "code/stubs.h"
+#include "model/intrinsics.h"
 #include "model/members.h"
 #include "model/names.h"
 #include "model/well_known.h"
@@ -104,6 +106,8 @@ static void set_entry(Method *method) {
     method->frame_size = lower_frame_size(method->max_locals, method->max_stack);
     if (method->holder == known_classes[KNOWN_OBJECT] && method_is_constructor(method))
         method->entry = stubs.object_constructor_entry;
+    else if (method->intrinsic == INTRINSIC_OBJECT_HASH_CODE && !flags.Debuggable)
+        method->entry = stubs.identity_hash_entry;
     else
         atomic_store_explicit(&method->entry,
                               method->flags & METHOD_BUILTIN ? stubs.builtin_entry : stubs.interpreter_entry,

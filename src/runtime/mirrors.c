@@ -27,7 +27,7 @@ static uint16_t modifiers_of(const Class *class) {
     const ClassFile *file = class->file;
     Utf8 name = constant_text(file, file->this_class);
     InnerClass row;
-    for (unsigned i = 0; class_file_inner_class(file, i, &row); i++)
+    for (InnerClassCursor rows = class_file_inner_classes(file); inner_class_next(&rows, &row);)
         if (row.inner && utf8_same(constant_text(file, row.inner), name)) return row.access & ~(ACC_SUPER | ACC_MODULE);
     return class->access & ~ACC_SUPER;
 }

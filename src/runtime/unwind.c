@@ -45,10 +45,8 @@ static bool catches(Thread *thread, Class *holder, unsigned catch_type) {
 
 int exception_find_handler(Thread *thread, Method *method, unsigned bci) {
     if (method->flags & METHOD_BUILTIN) return NO_HANDLER;
-    // The table follows the code, so a frame without handlers costs no parsing.
-    MethodBody body = {.code = method->code, .code_length = method->code_length};
-    unsigned count = read_u2(method->code + method->code_length);
-    for (unsigned position = 0; position < count; position++) {
+    MethodBody body = method_tables(method);
+    for (unsigned position = 0; position < body.handler_count; position++) {
         ExceptionHandler row = body_handler(&body, position);
         if (bci < row.start || bci >= row.end) continue;
         if (!row.catch_type || catches(thread, method->holder, row.catch_type)) return row.handler;
@@ -103,15 +101,8 @@ static bool lower_frame_takes_exception(Thread *thread, const Frame *frame) {
     return false;
 }
 
-static void record_inlined_exceptions(const Frame *frame) {
-    const Position *position = site_position(frame->code, site_find(frame->code, frame->pc));
-    for (; position; position = position_caller(frame->code, position))
-        profile_record_trap(from_low(position->method), position->bci, TRAP_EXCEPTION);
-}
-
 // A compiled handler does not come back here, so what it will do is reported now.
-static void trace_compiled_catch(Thread *thread, const Frame *frame) {
-    const Site *site = site_find(frame->code, frame->pc);
+static void trace_compiled_catch(Thread *thread, const Frame *frame, const Site *site) {
     if (!site->handler || frame->code->optimized->patched) return;
     for (const Position *each = site_position(frame->code, site); each; each = position_caller(frame->code, each)) {
         int handler = exception_find_handler(thread, from_low(each->method), each->bci);
@@ -119,19 +110,29 @@ static void trace_compiled_catch(Thread *thread, const Frame *frame) {
     }
 }
 
+static bool inlined_frames_take_exception(Thread *thread, const Frame *frame) {
+    const Site *site = site_find(frame->code, frame->pc);
+    CHECK(site && site_is_return_point(site));
+    for (const Position *each = site_position(frame->code, site); each; each = position_caller(frame->code, each))
+        profile_record_trap(from_low(each->method), each->bci, TRAP_EXCEPTION);
+    if (UNLIKELY(flags.Debuggable)) trace_compiled_catch(thread, frame, site);
+    return optimized_frame_takes_exception(thread, frame->code, site);
+}
+
 void unwind_exception(Thread *thread) {
     if (UNLIKELY(flags.Debuggable)) trace_throw(thread);
     Frame frame = frame_at_anchor(thread);
+    const uint8_t *passed = NULL; // a return point that let the exception through, and in a recursion comes again
     for (; frame.code; frame_to_caller(&frame)) {
         thread->anchor = (Anchor){frame.sp, frame.registers};
         LOG(EXCEPTIONS, INFO, "%s reaches %s", class_external_name(object_class(thread->pending_exception)),
             method_external_name(frame_method(&frame)));
         if (frame_is_lower(&frame)) {
             if (lower_frame_takes_exception(thread, &frame)) return;
-        } else {
-            record_inlined_exceptions(&frame);
-            if (UNLIKELY(flags.Debuggable)) trace_compiled_catch(thread, &frame);
-            if (optimized_frame_takes_exception(thread, frame.code, frame.sp, frame.registers)) return;
+            passed = NULL;
+        } else if (frame.pc != passed) {
+            if (inlined_frames_take_exception(thread, &frame)) return;
+            passed = frame.pc;
         }
     }
     thread->resumption = (Resumption){.sp = frame.sp, .pc = stubs.enter_java_return};

@@ -2,6 +2,7 @@ import static support.Hot.mix;
 import static support.Show.show;
 
 import java.io.Serializable;
+import java.lang.reflect.Array;
 import support.Hot;
 import support.Hot.Work;
 
@@ -71,6 +72,37 @@ public class TypeChecks {
         }
     }
 
+    record Pair(int first, int second) {}
+
+    static final Runnable LAMBDA = Thread::yield;
+    static final Class<?>[] TYPES = {int.class,    long.class, void.class,        Object.class,
+                                     C1.class,     C11.class,  I.class,           L.class,
+                                     int[].class,  L[].class,  Pair.class,        Pair[].class,
+                                     Record.class, Part.class, LAMBDA.getClass(), LAMBDA.getClass().arrayType(),
+                                     null};
+
+    static long queries(long digest, Class<?> type, Class<?> other, Object o) {
+        try {
+            digest = mix(mix(digest, type.isRecord()), type.isHidden());
+            digest = mix(mix(digest, type.getSuperclass() == other), type.isInstance(o));
+            digest = mix(digest, type.isAssignableFrom(other));
+            digest = mix(mix(digest, int.class.isAssignableFrom(other)), I.class.isAssignableFrom(other));
+            return mix(mix(digest, type.isAssignableFrom(long.class)), Array.getLength(o));
+        } catch (NullPointerException | IllegalArgumentException e) {
+            return mix(digest, e.getClass().getName());
+        }
+    }
+
+    static long allQueries() {
+        long digest = 0;
+        int turn = 0;
+        for (Class<?> type : TYPES) {
+            for (Class<?> other : TYPES)
+                digest = queries(digest, type, other, turn++ % 3 == 0 ? TYPES : OBJECTS[turn % OBJECTS.length]);
+        }
+        return digest;
+    }
+
     enum Part implements Work {
         INSTANCEOF,
         CHECKCAST,
@@ -94,5 +126,6 @@ public class TypeChecks {
     public static void main(String[] args) throws Throwable {
         for (Object o : OBJECTS) show(o == null ? "null" : o.getClass().getName(), Integer.toBinaryString(tests(o)));
         Hot.repeatEach(Part.values(), 600);
+        Hot.repeat("queries", 100, TypeChecks::allQueries);
     }
 }
