@@ -17,9 +17,9 @@ bool utf8_is_ascii(const void *bytes, size_t length) { return ascii_prefix_lengt
 
 static bool is_continuation(const uint8_t *byte, const uint8_t *end) { return byte < end && (*byte & 0xc0) == 0x80; }
 
-uint16_t utf8_next(const uint8_t **cursor, const uint8_t *end) {
+static inline uint16_t next_unit(const uint8_t **cursor, const uint8_t *end) {
     const uint8_t *bytes = (*cursor)++;
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf0 || !is_continuation(bytes + 1, end)) return bytes[0];
+    if (LIKELY(bytes[0] < 0xc0) || bytes[0] >= 0xf0 || !is_continuation(bytes + 1, end)) return bytes[0];
     if (bytes[0] < 0xe0) {
         *cursor = bytes + 2;
         return (uint16_t)((bytes[0] & 0x1f) << 6 | (bytes[1] & 0x3f));
@@ -29,11 +29,13 @@ uint16_t utf8_next(const uint8_t **cursor, const uint8_t *end) {
     return (uint16_t)((bytes[0] & 0x0f) << 12 | (bytes[1] & 0x3f) << 6 | (bytes[2] & 0x3f));
 }
 
+uint16_t utf8_next(const uint8_t **cursor, const uint8_t *end) { return next_unit(cursor, end); }
+
 bool utf8_is_valid(const void *bytes, size_t length, bool allow_overlong) {
     const uint8_t *cursor = bytes, *end = cursor + length;
     while ((cursor += ascii_prefix_length(cursor, (size_t)(end - cursor))) < end) {
         const uint8_t *start = cursor;
-        uint16_t unit = utf8_next(&cursor, end);
+        uint16_t unit = next_unit(&cursor, end);
         if (cursor - start == 1 || (!allow_overlong && cursor - start != utf8_unit_length(unit))) return false;
     }
     return true;
@@ -44,20 +46,20 @@ size_t utf8_decoded_length(const void *bytes, size_t length, bool *is_latin1) {
     unsigned all_bits = 0;
     for (const uint8_t *cursor = (const uint8_t *)bytes + count, *end = (const uint8_t *)bytes + length; cursor < end;
          count++)
-        all_bits |= utf8_next(&cursor, end);
+        all_bits |= next_unit(&cursor, end);
     if (is_latin1) *is_latin1 = all_bits <= 0xff;
     return count;
 }
 
 void utf8_decode_utf16(const void *bytes, size_t length, uint16_t *units) {
-    for (const uint8_t *cursor = bytes, *end = cursor + length; cursor < end;) *units++ = utf8_next(&cursor, end);
+    for (const uint8_t *cursor = bytes, *end = cursor + length; cursor < end;) *units++ = next_unit(&cursor, end);
 }
 
 void utf8_decode_latin1(const void *bytes, size_t length, uint8_t *characters) {
     size_t count = ascii_prefix_length(bytes, length);
     memcpy(characters, bytes, count);
     for (const uint8_t *cursor = (const uint8_t *)bytes + count, *end = (const uint8_t *)bytes + length; cursor < end;)
-        characters[count++] = (uint8_t)utf8_next(&cursor, end);
+        characters[count++] = (uint8_t)next_unit(&cursor, end);
 }
 
 static char *utf8_encode_unit(uint16_t unit, char *output) {
@@ -72,8 +74,8 @@ static char *utf8_encode_unit(uint16_t unit, char *output) {
 
 size_t utf8_length_of_utf16(const uint16_t *units, size_t count) {
     size_t length = 0;
-    for (size_t i = 0; i < count; i++) length += utf8_unit_length(units[i]);
-    return length;
+    for (size_t i = 0; i < count; i++) length += ((uint16_t)(units[i] - 1) >= 0x7f) + (units[i] >= 0x800); // no branch
+    return count + length;
 }
 
 size_t utf8_length_of_latin1(const uint8_t *characters, size_t count) {

@@ -10,13 +10,13 @@
 #include "model/names.h"
 #include "os/os_thread.h"
 #include "os/shell.h"
+#include "runtime/access_faults.h"
 #include "runtime/backtrace.h"
 #include "runtime/frame.h"
 #include "runtime/java_thread.h"
 
 #include <execinfo.h>
 #include <fcntl.h>
-#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -136,13 +136,12 @@ static void handle_fault(int number, siginfo_t *information, void *context) {
     bool is_access = (number == SIGSEGV || number == SIGBUS) && information->si_code > 0;
     if (is_access && stubs.redirect_fault && stubs.redirect_fault(context, information->si_addr)) return;
     if (is_access && number == SIGBUS && stubs.skip_raw_access && stubs.skip_raw_access(context)) {
-        thread_current()->access_faulted = true;
-        thread_current()->stack_limit = UINTPTR_MAX;
+        access_fault_defer(thread_current());
         return;
     }
     if (is_access && number == SIGBUS && thread_current() && thread_current()->fault_recovery) {
         pthread_sigmask(SIG_SETMASK, &((ucontext_t *)context)->uc_sigmask, NULL);
-        siglongjmp(*(sigjmp_buf *)thread_current()->fault_recovery, 1);
+        access_fault_recover(thread_current());
     }
 
     static _Atomic int reporter;

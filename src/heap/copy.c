@@ -59,6 +59,33 @@ void copy_elements(void *target, const void *source, size_t size) {
         AT(uint8_t, target, 0) = AT(uint8_t, source, 0);
 }
 
+// Reverses the bytes of each element, in place. It is written for the compiler to vectorise.
+#define SWAP_ELEMENTS(type, swap)                                                              \
+    for (size_t block = 0; block + sizeof(Bytes32) <= size; block += sizeof(Bytes32))          \
+        for (size_t offset = 0; offset < sizeof(Bytes32); offset += sizeof(type))              \
+            AT(type, elements, block + offset) = swap(AT(type, elements, block + offset));     \
+    for (size_t offset = size - size % sizeof(Bytes32); offset < size; offset += sizeof(type)) \
+    AT(type, elements, offset) = swap(AT(type, elements, offset))
+
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+static void
+swap_bytes(void *elements, size_t size, size_t element_size) {
+    if (element_size == 2) {
+        SWAP_ELEMENTS(Bytes2, __builtin_bswap16);
+    } else if (element_size == 4) {
+        SWAP_ELEMENTS(Bytes4, __builtin_bswap32);
+    } else {
+        SWAP_ELEMENTS(Bytes8, __builtin_bswap64);
+    }
+}
+
+void copy_swapping_bytes(void *target, const void *source, size_t size, size_t element_size) {
+    copy_elements(target, source, size);
+    swap_bytes(target, size, element_size);
+}
+
 void array_copy(Kind element, const Object *source, size_t source_index, Object *target, size_t target_index,
                 size_t count) {
     void *first = (uint8_t *)target + array_element_offset(element, target_index);

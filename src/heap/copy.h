@@ -6,6 +6,8 @@
 
 // Both addresses and the size are multiples of the element size, which is at most 8.
 void copy_elements(void *target, const void *source, size_t size);
+// Also reverses the bytes of each element, of 2, 4 or 8.
+void copy_swapping_bytes(void *target, const void *source, size_t size, size_t element_size);
 
 // Primitives or references, by `element`. For references it runs the barriers, and checks no types.
 void array_copy(Kind element, const Object *source, size_t source_index, Object *target, size_t target_index,

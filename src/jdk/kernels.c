@@ -10,6 +10,7 @@
 #include "runtime/safepoint.h"
 #include "x64/cpu.h"
 #include "x64/kernels.h"
+#include "x64/kernels_lattice.h"
 
 #include <string.h>
 
@@ -379,6 +380,39 @@ BUILTIN(big_square,
 BUILTIN(big_montgomery_multiply, montgomery(arguments[0], arguments[1], arguments + 2))
 BUILTIN(big_montgomery_square, montgomery(arguments[0], arguments[0], arguments + 1))
 
+// The lattice schemes. The callers only assert the lengths of their polynomials, which are the first arguments.
+
+static bool are_polynomials(Thread *thread, const Value *arguments, unsigned count) {
+    for (unsigned index = 0; index < count && !has_exception(thread); index++)
+        if (builtin_check_not_null(thread, arguments[index].as_object) &&
+            array_length(arguments[index].as_object) < POLYNOMIAL_SIZE)
+            throw_new(thread, ARRAY_INDEX_OUT_OF_BOUNDS_EXCEPTION, NULL);
+    return !has_exception(thread);
+}
+
+#define POLYNOMIAL(index, kind) array_data(arguments[index].as_object, kind)
+#define LATTICE_BUILTIN(name, count, ...)                                          \
+    static Value name(Thread *thread, Value *arguments) {                          \
+        if (are_polynomials(thread, arguments, count)) kernel_##name(__VA_ARGS__); \
+        return value_int(1);                                                       \
+    }
+LATTICE_BUILTIN(kem_transform, 1, POLYNOMIAL(0, KIND_SHORT))
+LATTICE_BUILTIN(kem_invert, 1, POLYNOMIAL(0, KIND_SHORT))
+LATTICE_BUILTIN(dsa_transform, 1, POLYNOMIAL(0, KIND_INT))
+LATTICE_BUILTIN(dsa_invert, 1, POLYNOMIAL(0, KIND_INT))
+LATTICE_BUILTIN(dsa_multiply, 3, POLYNOMIAL(0, KIND_INT), POLYNOMIAL(1, KIND_INT), POLYNOMIAL(2, KIND_INT))
+LATTICE_BUILTIN(dsa_scale, 1, POLYNOMIAL(0, KIND_INT), arguments[1].as_int)
+
+static const BuiltinRow kem_rows[] = {
+    {"implKyberNtt", "([S[S)I", kem_transform},
+    {"implKyberInverseNtt", "([S[S)I", kem_invert},
+};
+static const BuiltinRow dsa_rows[] = {
+    {"implDilithiumAlmostNtt", "([I[I)I", dsa_transform},
+    {"implDilithiumAlmostInverseNtt", "([I[I)I", dsa_invert},
+    {"implDilithiumNttMult", "([I[I[I)I", dsa_multiply},
+    {"implDilithiumMontMulByConstant", "([II)I", dsa_scale},
+};
 static const BuiltinRow crc32_rows[] = {
     {"update", "(II)I", crc32_of_byte},
     {"updateBytes0", "(I[BII)I", crc32_of_array},
@@ -449,9 +483,13 @@ void kernel_add_builtins(void) {
         BUILTIN_TABLE("com/sun/crypto/provider/ElectronicCodeBook", code_book_rows),
         BUILTIN_TABLE("com/sun/crypto/provider/CipherBlockChaining", chained_rows),
     };
-    static const BuiltinTable with_avx2 = BUILTIN_TABLE("java/util/zip/Adler32", adler32_rows);
+    static const BuiltinTable with_avx2[] = {
+        BUILTIN_TABLE("java/util/zip/Adler32", adler32_rows),
+        BUILTIN_TABLE("com/sun/crypto/provider/ML_KEM", kem_rows),
+        BUILTIN_TABLE("sun/security/provider/ML_DSA", dsa_rows),
+    };
     natives_add_builtins(always, COUNT_OF(always));
-    if (cpu_features.avx2) natives_add_builtins(&with_avx2, 1);
+    if (cpu_features.avx2) natives_add_builtins(with_avx2, COUNT_OF(with_avx2));
     if (cpu_features.sha) natives_add_builtins(with_sha, COUNT_OF(with_sha));
     if (cpu_features.aes) natives_add_builtins(with_aes, COUNT_OF(with_aes));
 }

@@ -9,6 +9,7 @@
 #include "jdk/builtins.h"
 #include "model/intrinsics.h"
 #include "os/mapping.h"
+#include "runtime/access_faults.h"
 #include "runtime/allocation.h"
 #include "runtime/budget.h"
 #include "runtime/frame.h"
@@ -21,7 +22,6 @@
 #include "runtime/strings.h"
 
 #include <malloc.h>
-#include <setjmp.h>
 #include <stdlib.h>
 
 enum { BASE = 1, OFFSET = 2, OPERAND = 4, BYTES_BETWEEN_POLLS = MEGABYTE };
@@ -30,18 +30,8 @@ enum { BASE = 1, OFFSET = 2, OPERAND = 4, BYTES_BETWEEN_POLLS = MEGABYTE };
 static void *address_at(const Value *base) { return (void *)(base[0].bits + base[1].bits); }
 
 Value surviving_faults(Thread *thread, Value *arguments, Builtin *body) {
-    sigjmp_buf recovery;
-    if (sigsetjmp(recovery, false)) {
-        thread->fault_recovery = NULL;
-        throw_access_fault(thread);
-        return value_void();
-    }
-    thread->fault_recovery = &recovery;
-    atomic_signal_fence(memory_order_seq_cst);
-    Value result = body(thread, arguments);
-    atomic_signal_fence(memory_order_seq_cst);
-    thread->fault_recovery = NULL;
-    return result;
+    ON_ACCESS_FAULT(thread, throw_access_fault(thread); return value_void());
+    return body(thread, arguments);
 }
 
 // Defines the builtin `name`, whose body follows and sees `at`, a pointer to `type`.
@@ -203,16 +193,6 @@ static Value set_memory_unguarded(Thread *thread, Value *arguments) {
     return value_void();
 }
 
-static void swap_elements(uint8_t *target, const uint8_t *source, size_t size, size_t element_size) {
-    copy_elements(target, source, size);
-    for (uint8_t *element = target; element < target + size; element += element_size) {
-        uint64_t bits = 0;
-        memcpy(&bits, element, element_size);
-        bits = __builtin_bswap64(bits) >> (64 - 8 * element_size);
-        memcpy(element, &bits, element_size);
-    }
-}
-
 // (source base, source offset, target base, target offset, size). An element size of 1 swaps nothing.
 static Value copy_in_pieces(Thread *thread, Value *arguments, size_t element_size) {
     const Value *source = &arguments[1], *target = &arguments[4];
@@ -224,7 +204,7 @@ static Value copy_in_pieces(Thread *thread, Value *arguments, size_t element_siz
         if (element_size == 1)
             copy_elements(to, from, piece);
         else
-            swap_elements(to, from, piece, element_size);
+            copy_swapping_bytes(to, from, piece, element_size);
         left -= piece;
         if (left) safepoint_poll(thread);
     }

@@ -152,6 +152,9 @@
     X(COUNT_POSITIVES, "java/lang/StringCoding", "countPositives", "([BII)I") \
     X(VECTORIZED_MISMATCH, "jdk/internal/util/ArraysSupport", "vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I") \
     X(VECTORIZED_HASH_CODE, "jdk/internal/util/ArraysSupport", "vectorizedHashCode", "(Ljava/lang/Object;IIII)I") \
+    X(CRC32_OF_BYTE, "java/util/zip/CRC32", "update", "(II)I") \
+    X(CRC32_OF_ARRAY, "java/util/zip/CRC32", "updateBytes0", "(I[BII)I") \
+    X(CRC32C_OF_ARRAY, "java/util/zip/CRC32C", "updateBytes", "(I[BII)I") \
     VECTOR_ROW(X, FROM_BITS, "fromBitsCoerced") \
     VECTOR_ROW(X, UPPER_RANGE, "indexPartiallyInUpperRange") \
     VECTOR_ROW(X, ADD_INDEX, "indexVector") \
@@ -184,6 +187,8 @@
     X(UNSAFE_LOAD_FENCE, "jdk/internal/misc/Unsafe", "loadFence", "()V") \
     X(UNSAFE_STORE_FENCE, "jdk/internal/misc/Unsafe", "storeFence", "()V") \
     X(UNSAFE_STORE_STORE_FENCE, "jdk/internal/misc/Unsafe", "storeStoreFence", "()V") \
+    UNSAFE_ROW(X, COPY_MEMORY, "copyMemory0", "Ljava/lang/Object;JJ)V") \
+    UNSAFE_ROW(X, SET_MEMORY, "setMemory0", "JB)V") \
     UNSAFE_ROW(X, GET_AND_ADD_INT, "getAndAddInt", "I)I") \
     UNSAFE_ROW(X, GET_AND_ADD_LONG, "getAndAddLong", "J)J") \
     UNSAFE_TYPES(UNSAFE_ACCESS_ROWS, X) \

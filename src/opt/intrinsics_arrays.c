@@ -3,6 +3,7 @@
 
 #include "model/intrinsics.h"
 #include "opt/leaves.h"
+#include "x64/cpu.h"
 
 #define ARRAY_ALIASES (alias_bit(ALIAS_FIRST_FIELD) - alias_bit(ALIAS_FIRST_ARRAY))
 
@@ -13,7 +14,7 @@ enum { LONGEST_COPY = 1 << 17, LONGEST_SCAN = 1 << 21 };
 
 // A leaf cannot poll, so a long range takes the call.
 static void limit_range(Parser *parser, Call *call, Node *count, int32_t longest) {
-    Test is_short = {WHEN_LESS_OR_EQUAL, count, constant_int(parser->graph, longest)};
+    Test is_short = {WHEN_LESS_OR_EQUAL, count, constant_of(parser->graph, count->kind, longest)};
     if (has_trapped(parser, TRAP_LONG_RANGE))
         call_unless(parser, call, is_short);
     else
@@ -259,6 +260,13 @@ static bool expand_equality(Parser *parser, Call *call) {
     return is_unreachable(emitter) || expand_as_leaf(parser, call, leaf_bytes_equal, 0, length);
 }
 
+// The Unsafe has checked that each base is null or an array of primitives.
+static bool expand_raw_write(Parser *parser, Call *call, const void *function, Node *size) {
+    limit_range(parser, call, size, LONGEST_COPY);
+    emit_leaf_call(parser->emitter, function, KIND_VOID, ARRAY_ALIASES, call->count - 1, call->arguments + 1);
+    return yield(parser, call, NULL);
+}
+
 bool expand_array_intrinsic(Parser *parser, Call *call) {
     Emitter *emitter = parser->emitter;
     Node **arguments = call->arguments;
@@ -267,10 +275,15 @@ bool expand_array_intrinsic(Parser *parser, Call *call) {
     case INTRINSIC_OBJECT_CLONE: return expand_clone(parser, call);
     case INTRINSIC_UTF16_GET_CHAR:
     case INTRINSIC_UTF16_PUT_CHAR: return expand_utf16_access(parser, call);
-    case INTRINSIC_VECTORIZED_MISMATCH: // a leaf would not survive a bus error outside the heap
-        call_unless(parser, call, is_not_null(parser, arguments[0]));
-        call_unless(parser, call, is_not_null(parser, arguments[2]));
-        return expand_as_leaf(parser, call, leaf_mismatch, 0, arguments[4]);
+    case INTRINSIC_UNSAFE_COPY_MEMORY: return expand_raw_write(parser, call, leaf_copy_memory, arguments[5]);
+    case INTRINSIC_UNSAFE_SET_MEMORY: return expand_raw_write(parser, call, leaf_set_memory, arguments[3]);
+    case INTRINSIC_CRC32_OF_BYTE:
+        return cpu_features.aes && expand_as_leaf(parser, call, leaf_crc32_of_byte, 0, constant_int(parser->graph, 1));
+    case INTRINSIC_CRC32_OF_ARRAY: return cpu_features.aes && expand_as_leaf(parser, call, leaf_crc32, 0, arguments[3]);
+    case INTRINSIC_CRC32C_OF_ARRAY:
+        return expand_as_leaf(parser, call, leaf_crc32c, 0,
+                              EMIT(emitter, IR_SUBTRACT, KIND_INT, arguments[3], arguments[2]));
+    case INTRINSIC_VECTORIZED_MISMATCH: return expand_as_leaf(parser, call, leaf_mismatch, 0, arguments[4]);
     case INTRINSIC_VECTORIZED_HASH_CODE: return expand_as_leaf(parser, call, leaf_hash_code, 0, arguments[2]);
     default: break;
     }

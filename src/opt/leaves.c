@@ -4,6 +4,7 @@
 #include "heap/barrier.h"
 #include "heap/copy.h"
 #include "model/well_known.h"
+#include "runtime/access_faults.h"
 #include "x64/cpu.h"
 #include "x64/kernels.h"
 
@@ -192,13 +193,48 @@ int32_t leaf_count_positives(const Object *array, int32_t from, int32_t count) {
     return i;
 }
 
+int32_t leaf_crc32_of_byte(int32_t sum, int32_t byte) {
+    return (int32_t)kernel_crc32((uint32_t)sum, &(uint8_t){(uint8_t)byte}, 1);
+}
+
+int32_t leaf_crc32(int32_t sum, const Object *array, int32_t from, int32_t count) {
+    return (int32_t)kernel_crc32((uint32_t)sum, bytes_of(array) + from, (size_t)count);
+}
+
+int32_t leaf_crc32c(int32_t sum, const Object *array, int32_t from, int32_t end) {
+    return (int32_t)kernel_crc32c((uint32_t)sum, bytes_of(array) + from, (size_t)(end - from));
+}
+
+static uint8_t *address_at(const Object *base, int64_t offset) {
+    return (uint8_t *)((uintptr_t)base + (uintptr_t)offset);
+}
+
 // With no mismatch it gives the complement of the count of elements that it left unchecked, which is none.
+static inline int32_t mismatch(const uint8_t *first, const uint8_t *second, int32_t count, int32_t shift) {
+    size_t size = (size_t)count << shift, found = first_difference(first, second, size);
+    return found < size ? (int32_t)(found >> shift) : ~0;
+}
+
+static int32_t mismatch_outside_heap(const uint8_t *first, const uint8_t *second, int32_t count, int32_t shift) {
+    ON_ACCESS_FAULT(thread_current(), access_fault_defer(thread_current()); return 0);
+    return mismatch(first, second, count, shift);
+}
+
 int32_t leaf_mismatch(const Object *first, int64_t first_offset, const Object *second, int64_t second_offset,
                       int32_t count, int32_t shift) {
-    const uint8_t *a = (const uint8_t *)((uintptr_t)first + (uintptr_t)first_offset);
-    const uint8_t *b = (const uint8_t *)((uintptr_t)second + (uintptr_t)second_offset);
-    size_t size = (size_t)count << shift, found = first_difference(a, b, size);
-    return found < size ? (int32_t)(found >> shift) : ~0;
+    const uint8_t *a = address_at(first, first_offset), *b = address_at(second, second_offset);
+    return first && second ? mismatch(a, b, count, shift) : mismatch_outside_heap(a, b, count, shift);
+}
+
+void leaf_copy_memory(const Object *source, int64_t source_offset, Object *target, int64_t target_offset,
+                      int64_t size) {
+    ON_ACCESS_FAULT(thread_current(), return access_fault_defer(thread_current()));
+    copy_elements(address_at(target, target_offset), address_at(source, source_offset), (size_t)size);
+}
+
+void leaf_set_memory(Object *target, int64_t offset, int64_t size, int32_t byte) {
+    ON_ACCESS_FAULT(thread_current(), return access_fault_defer(thread_current()));
+    memset(address_at(target, offset), byte, (size_t)size);
 }
 
 enum { HASH_LANES = 32 };

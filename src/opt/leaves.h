@@ -31,9 +31,16 @@ int32_t leaf_compress(const Object *source, int32_t source_index, Object *target
 int32_t leaf_encode_ascii(const Object *source, int32_t source_index, Object *target, int32_t target_index,
                           int32_t count);
 int32_t leaf_count_positives(const Object *array, int32_t from, int32_t count);
+int32_t leaf_hash_code(const Object *array, int32_t from, int32_t count, int32_t initial, int32_t kind);
+int32_t leaf_crc32_of_byte(int32_t sum, int32_t byte); // these two need cpu_features.aes
+int32_t leaf_crc32(int32_t sum, const Object *array, int32_t from, int32_t count);
+int32_t leaf_crc32c(int32_t sum, const Object *array, int32_t from, int32_t end);
+
+// Likewise, on memory that is outside the heap if its base is null. A bus error is left to the thread's next poll.
 int32_t leaf_mismatch(const Object *first, int64_t first_offset, const Object *second, int64_t second_offset,
                       int32_t count, int32_t shift);
-int32_t leaf_hash_code(const Object *array, int32_t from, int32_t count, int32_t initial, int32_t kind);
+void leaf_copy_memory(const Object *source, int64_t source_offset, Object *target, int64_t target_offset, int64_t size);
+void leaf_set_memory(Object *target, int64_t offset, int64_t size, int32_t byte);
 
 // On the bits of their operands.
 uint32_t leaf_float_remainder(uint32_t dividend, uint32_t divisor);

@@ -287,6 +287,7 @@ static bool is_public_location(const HeapConstant *holder, Access access) {
     if (holder->is_public || access.kind == KIND_BOOLEAN || is_enum(class) || class == known_classes[KNOWN_CLASS])
         return true;
     if (class->package->name == SYMBOL("jdk/incubator/vector")) return true; // species and operators, but no lanes
+    if (class->package->name == SYMBOL("jdk/internal/foreign/layout")) return true; // sizes and alignments
     return class->package->name == SYMBOL("java/lang/invoke") &&
            class->super->name != SYMBOL("java/lang/invoke/BoundMethodHandle");
 }

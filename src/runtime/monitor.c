@@ -54,6 +54,7 @@ struct Blockage {
 
 static Mutex table_lock;                                // its holder reaches no safepoint
 static HashTable table = {.category = MEMORY_MONITORS}; // by identity hash
+Monitor *_Atomic monitor_cache[MONITOR_CACHE_SIZE];
 static uint32_t tolerated_count = MONITORS_ALWAYS_TOLERATED;
 static _Atomic bool is_crowded;
 
@@ -74,6 +75,10 @@ static bool change_lock_bits(Object *object, unsigned from, unsigned to) {
     while ((header & HEADER_LOCK_MASK) == from)
         if (atomic_compare_exchange_weak(&object->header, &header, header ^ from ^ to)) return true;
     return false;
+}
+
+static Monitor *_Atomic *cache_entry(const Object *object) {
+    return &monitor_cache[existing_identity_hash(object) % MONITOR_CACHE_SIZE];
 }
 
 static bool is_monitor_of(const void *monitor, const void *object) { return monitor_object(monitor) == object; }
@@ -98,14 +103,14 @@ static __attribute__((noinline)) Monitor *find_or_inflate(Thread *thread, Object
             thread->stack_limit = UINTPTR_MAX;
         }
     }
+    atomic_store_explicit(cache_entry(object), monitor, memory_order_release);
     mutex_unlock(&table_lock);
     return monitor;
 }
 
 static inline Monitor *monitor_of(Thread *thread, Object *object) {
-    Monitor **cached = &thread->monitor_cache[((uintptr_t)object >> MONITOR_CACHE_SHIFT) % MONITOR_CACHE_SIZE];
-    if (UNLIKELY(!*cached || (*cached)->object != object)) *cached = find_or_inflate(thread, object);
-    return *cached;
+    Monitor *cached = atomic_load_explicit(cache_entry(object), memory_order_acquire);
+    return LIKELY(cached && cached->object == object) ? cached : find_or_inflate(thread, object);
 }
 
 static bool is_owner(const Thread *thread, const Monitor *monitor) {
@@ -537,31 +542,24 @@ void monitors_release_all(Thread *thread) {
 
 static bool is_idle(const Monitor *monitor) { return !monitor->users && !is_locked(monitor); }
 
-static void clear_caches(void) {
-    FOR_EACH_THREAD (each) memset(each->monitor_cache, 0, sizeof each->monitor_cache);
-}
-
 static bool deflate_if_idle(void *candidate, UNUSED void *context) {
     Monitor *monitor = candidate;
     if (!is_idle(monitor)) return false;
     change_lock_bits(monitor->object, HEADER_INFLATED, HEADER_UNLOCKED);
+    if (*cache_entry(monitor->object) == monitor) *cache_entry(monitor->object) = NULL;
     memory_free(MEMORY_MONITORS, monitor);
     return true;
 }
 
 void monitors_deflate(void) {
-    uint32_t before = table.count;
-    if (before) hash_table_remove_if(&table, deflate_if_idle, NULL);
+    if (table.count) hash_table_remove_if(&table, deflate_if_idle, NULL);
     tolerated_count = MAXIMUM(MONITORS_ALWAYS_TOLERATED, 2 * table.count);
     is_crowded = false;
-    if (table.count == before) return;
-    clear_caches();
 }
 
 void monitors_deflate_some(Thread *thread) {
     enum { ENTRIES_AT_A_TIME = 1024 };
     static uint32_t cursor;
-    uint32_t before = table.count;
     for (uint32_t left = MINIMUM(table.capacity, ENTRIES_AT_A_TIME); left && table.count; left--) {
         const HashEntry *entry = &table.entries[cursor % table.capacity];
         Monitor *monitor = entry->key ? entry->value : NULL;
@@ -572,7 +570,6 @@ void monitors_deflate_some(Thread *thread) {
         hash_table_delete(&table, (uint32_t)identity_hash(thread, monitor->object), monitor); // another may move here
         deflate_if_idle(monitor, NULL);
     }
-    if (table.count != before) clear_caches();
 }
 
 void monitors_deflate_if_crowded(Thread *thread) {

@@ -25,5 +25,6 @@ typedef struct Monitor {
     uint64_t previous_owner; // for a recording
 } Monitor;
 
-// An object's place in Thread.monitor_cache is its address, shifted by this, modulo the size.
-enum { MONITOR_CACHE_SHIFT = 4 };
+// The monitor that was last looked up for each identity hash, modulo the size. It is read without a lock.
+enum { MONITOR_CACHE_SIZE = 4096 };
+extern Monitor *_Atomic monitor_cache[MONITOR_CACHE_SIZE];

@@ -6,7 +6,7 @@
 #include "code/frame_layout.h"
 #include "heap/mutator.h"
 
-enum { LOCK_STACK_CAPACITY = 16, HANDLE_BLOCK_SLOTS = 126, MONITOR_CACHE_SIZE = 64 };
+enum { LOCK_STACK_CAPACITY = 16, HANDLE_BLOCK_SLOTS = 126 };
 
 // Thread.lock_owner is a virtual thread's identifier, or this bit and the address of the Thread.
 #define PLATFORM_LOCK_OWNER (UINT64_C(1) << 63)
@@ -97,10 +97,9 @@ struct Thread {
     uint32_t monitor_count;         // those that record it
     uint32_t carrier_monitor_count; // monitor_count is meaningless, and kept here, while a virtual thread is mounted
     struct ContinuationEntry *continuation; // the innermost that is mounted
-    struct Monitor *monitor_cache[MONITOR_CACHE_SIZE];
-    struct Monitor *blocked_on; // the monitor that it is entering or waiting on
-    void *fault_recovery;       // a sigjmp_buf, while C code touches memory that may give a bus error
-    uint8_t *stack_start;       // the lowest usable address
+    struct Monitor *blocked_on;             // the monitor that it is entering or waiting on
+    void *fault_recovery;                   // see access_faults.h
+    uint8_t *stack_start;                   // the lowest usable address
     uint8_t *stack_end;
     uintptr_t charged_limit;  // under a memory budget, the stack is paid for down to here; otherwise 0
     uint64_t random;          // for identity hashes and the stress modes

@@ -3,20 +3,29 @@
 
 #include <pthread.h>
 
-static uint32_t crc32_table[256];
+// Table n has the remainder of each byte that is followed by n zeros.
+static uint32_t crc32_tables[4][256];
 
-static void fill_crc32_table(void) {
-    for (uint32_t byte = 0; byte < COUNT_OF(crc32_table); byte++) {
+static void fill_crc32_tables(void) {
+    for (uint32_t byte = 0; byte < COUNT_OF(crc32_tables[0]); byte++) {
         uint32_t crc = byte;
-        for (int bit = 0; bit < 8; bit++) crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
-        crc32_table[byte] = crc;
+        for (size_t zeros = 0; zeros < COUNT_OF(crc32_tables); zeros++) {
+            for (int bit = 0; bit < 8; bit++) crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
+            crc32_tables[zeros][byte] = crc;
+        }
     }
 }
 
 static uint32_t crc32_by_table(uint32_t crc, const uint8_t *bytes, size_t size) {
     static pthread_once_t filled = PTHREAD_ONCE_INIT;
-    pthread_once(&filled, fill_crc32_table);
-    while (size--) crc = crc >> 8 ^ crc32_table[(crc ^ *bytes++) & 0xff];
+    pthread_once(&filled, fill_crc32_tables);
+    for (uint32_t word; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        word ^= crc;
+        crc = crc32_tables[3][word & 0xff] ^ crc32_tables[2][word >> 8 & 0xff] ^ crc32_tables[1][word >> 16 & 0xff] ^
+              crc32_tables[0][word >> 24];
+    }
+    while (size--) crc = crc >> 8 ^ crc32_tables[0][(crc ^ *bytes++) & 0xff];
     return crc;
 }
 

@@ -31,10 +31,12 @@ static void find_monitor(Assembler *assembler, Label *slow) {
     emit_push(assembler, MONITOR);
     emit_push(assembler, SCRATCH);
     emit_move(assembler, BITS_64, RAX, at_thread_argument(0));
-    emit_move(assembler, BITS_32, MONITOR, in_register(RAX));
-    emit_shift(assembler, X64_SHR, BITS_32, in_register(MONITOR), MONITOR_CACHE_SHIFT);
+    emit_move(assembler, BITS_32, MONITOR, at(RAX, 0));
+    _Static_assert((uint64_t)MONITOR_CACHE_SIZE << HEADER_HASH_SHIFT <= UINT32_MAX, "the low half has the index");
+    emit_shift(assembler, X64_SHR, BITS_32, in_register(MONITOR), HEADER_HASH_SHIFT);
     emit_arithmetic_immediate(assembler, X64_AND, BITS_32, in_register(MONITOR), immediate(MONITOR_CACHE_SIZE - 1));
-    emit_move(assembler, BITS_64, MONITOR, at_indexed(THREAD_REGISTER, MONITOR, 3, offsetof(Thread, monitor_cache)));
+    emit_move_wide(assembler, SCRATCH, (uintptr_t)monitor_cache, RELOCATION_EXTERNAL);
+    emit_move(assembler, BITS_64, MONITOR, at_indexed(SCRATCH, MONITOR, 3, 0));
     emit_test(assembler, BITS_64, in_register(MONITOR), MONITOR);
     emit_jump(assembler, IF_EQUAL, slow);
     emit_arithmetic(assembler, X64_CMP, BITS_64, RAX, AT_MONITOR(object));

@@ -6,7 +6,12 @@ import static support.Show.show;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
+import java.security.KeyPair;
+import java.security.KeyPairGenerator;
 import java.security.MessageDigest;
+import java.security.SecureRandom;
+import java.security.Signature;
+import java.security.spec.NamedParameterSpec;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Random;
@@ -15,6 +20,7 @@ import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import java.util.zip.Checksum;
 import javax.crypto.Cipher;
+import javax.crypto.KEM;
 import javax.crypto.spec.ChaCha20ParameterSpec;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.IvParameterSpec;
@@ -147,6 +153,34 @@ public class LibraryKernels {
         return sum;
     }
 
+    @SuppressWarnings("serial")
+    static final class Predictable extends SecureRandom {
+        @Override
+        public void nextBytes(byte[] bytes) {
+            random.nextBytes(bytes);
+        }
+    }
+
+    static KeyPair latticeKeys(String name) throws GeneralSecurityException {
+        KeyPairGenerator generator = KeyPairGenerator.getInstance(name);
+        generator.initialize(new NamedParameterSpec(name), new Predictable());
+        return generator.generateKeyPair();
+    }
+
+    static void lattices(String kemName, String signatureName) throws GeneralSecurityException {
+        KeyPair keys = latticeKeys(kemName);
+        KEM kem = KEM.getInstance(kemName);
+        KEM.Encapsulated sent = kem.newEncapsulator(keys.getPublic(), new Predictable()).encapsulate();
+        show(kemName, Arrays.hashCode(sent.encapsulation()),
+             sent.key().equals(kem.newDecapsulator(keys.getPrivate()).decapsulate(sent.encapsulation())));
+        keys = latticeKeys(signatureName);
+        Signature signer = Signature.getInstance(signatureName);
+        signer.initSign(keys.getPrivate(), new Predictable());
+        byte[] signature = signer.sign();
+        signer.initVerify(keys.getPublic());
+        show(signatureName, Arrays.hashCode(signature), signer.verify(signature));
+    }
+
     public static void main(String[] arguments) throws GeneralSecurityException {
         show("checksums", checksums(new CRC32()), checksums(new CRC32C()), checksums(new Adler32()));
         show("base64", base64(Base64.getEncoder(), Base64.getDecoder()),
@@ -159,6 +193,8 @@ public class LibraryKernels {
             show(mode, cipher("AES/" + mode, 16), cipher("AES/" + mode, 24), cipher("AES/" + mode, 32));
         show("another cipher", cipher("DESede/CTR/NoPadding", 24), cipher("DESede/CBC/PKCS5Padding", 24),
              cipher("DESede/ECB/PKCS5Padding", 24));
+        lattices("ML-KEM-512", "ML-DSA-44");
+        lattices("ML-KEM-1024", "ML-DSA-87");
         show("numbers", numbers());
         show("sorts", sorts());
     }

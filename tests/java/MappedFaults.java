@@ -1,5 +1,6 @@
 import static support.Show.show;
 
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -44,6 +45,9 @@ public class MappedFaults {
             accesses.put("copy out", () -> buffer.get(FAR, bytes));
             accesses.put("copy in", () -> buffer.put(FAR, bytes));
             accesses.put("compare", () -> sink += buffer.slice(FAR, 256).mismatch(ByteBuffer.wrap(bytes)));
+            MemorySegment far = MemorySegment.ofBuffer(buffer).asSlice(FAR, 256);
+            accesses.put("fill", () -> far.fill((byte)0));
+            accesses.put("swap", () -> buffer.asIntBuffer().put(FAR / 4, new int[50]));
             for (Runnable access : accesses.values())
                 for (int i = 0; i < 30_000; i++) access.run();
             file.truncate(1);

@@ -99,18 +99,14 @@ public class Locking {
         }) + producer.get();
     }
 
-    static long atomics() throws Exception {
+    static long atomics() {
         AtomicLong total = new AtomicLong();
         LongAdder adder = new LongAdder();
         AtomicReference<Integer> largest = new AtomicReference<>(0);
-        return Crowd.run(PLATFORM, 1, () -> {
-            for (int i = 0; i < COUNT; i++) {
-                total.addAndGet(i);
-                adder.increment();
-                largest.accumulateAndGet(i, Math::max);
-            }
-            return 0L;
-        }) + total.get() + adder.sum() + largest.get();
+        for (int i = 0; i < COUNT; i++) total.addAndGet(i);
+        for (int i = 0; i < COUNT; i++) adder.increment();
+        for (int i = 0; i < COUNT; i++) largest.accumulateAndGet(i, Math::max);
+        return total.get() + adder.sum() + largest.get();
     }
 
     public static void main(String[] args) throws Exception {
