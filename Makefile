@@ -44,7 +44,7 @@ objects: configure
 # A staged copy has no JDK home yet; its `bromo` command makes one when it is first run.
 install: configure
 	@$(NINJA) all
-	@cmake --install $(BUILD) --prefix "$(abspath $(PREFIX))" >/dev/null
+	@cmake --install $(BUILD) --prefix "$$(realpath -ms "$(PREFIX)")" >/dev/null
 	@[ -n "$(DESTDIR)" ] || "$(PREFIX)/lib/bromo/tools/prepare-home" "$(PREFIX)/lib/bromo/jdk" "$$(tools/setup jdk)"
 
 uninstall:

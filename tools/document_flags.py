@@ -15,7 +15,8 @@ PAGE = """\
 
 Bromo takes `java`'s usual options: `-D`, `-ea`, `-Xms`, `-Xmx`, `-Xmn`, `-Xss`, `-Xint`, `-Xcomp`, `-Xlog`,
 `--enable-preview` and the module options. It reads `JAVA_TOOL_OPTIONS` before the command line, and `_JAVA_OPTIONS`
-after it. Give a tool its VM flags with `-J`, as in `javac -J-Xmx1g`.
+after it. `-XX:VMOptionsFile=FILE` stands for the options in a file, and `-XX:Flags=FILE` reads settings without their
+`-XX:`, before all others. Give a tool its VM flags with `-J`, as in `javac -J-Xmx1g`.
 
 ## -XX flags
 

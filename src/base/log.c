@@ -349,6 +349,12 @@ static char *next_part(char **rest) {
     return part;
 }
 
+static bool has_open_quote(const char *text) {
+    bool is_open = false;
+    for (; *text; text++) is_open ^= *text == '"';
+    return is_open;
+}
+
 bool log_configure(const char *specification) {
     if (list_contains("async,async:drop,async:stall", specification)) return true;
     if (strcmp(specification, "disable") == 0) return log_disable(), true;
@@ -356,7 +362,10 @@ bool log_configure(const char *specification) {
     SCOPED_TEXT(complaint);
     char *rest = copy_into(&copy, specification);
     const char *selections = next_part(&rest), *output = next_part(&rest), *decorators = next_part(&rest);
-    if (log_apply((LogRequest){selections, output, decorators, next_part(&rest)}, &complaint)) return true;
+    if (has_open_quote(specification))
+        text_format(&complaint, "Missing terminating quote in -Xlog option '%s'", specification);
+    else if (log_apply((LogRequest){selections, output, decorators, next_part(&rest)}, &complaint))
+        return true;
     pthread_mutex_lock(&lock);
     write_line(&outputs.items[0], "logging", LOG_ERROR, &complaint);
     pthread_mutex_unlock(&lock);

@@ -95,3 +95,55 @@ char *utf8_encode_latin1(const uint8_t *characters, size_t count, char *output) 
     for (size_t i = ascii; i < count; i++) output = utf8_encode_unit(characters[i], output);
     return output;
 }
+
+enum {
+    HIGH_SURROGATE = 0xd800,
+    LOW_SURROGATE = 0xdc00,
+    SURROGATE_BITS = 10,
+    SURROGATE_MASK = (1 << SURROGATE_BITS) - 1,
+    FIRST_SUPPLEMENTARY = 0x10000
+};
+
+// What the four bytes there stand for, less FIRST_SUPPLEMENTARY; or -1.
+static int32_t supplementary_at(const uint8_t *bytes, const uint8_t *end) {
+    if ((bytes[0] & 0xf8) != 0xf0) return -1;
+    int32_t point = bytes[0] & 0x07;
+    for (int i = 1; i < 4; i++) {
+        if (!is_continuation(bytes + i, end)) return -1;
+        point = point << 6 | (bytes[i] & 0x3f);
+    }
+    point -= FIRST_SUPPLEMENTARY;
+    return point >= 0 && point < 1 << 2 * SURROGATE_BITS ? point : -1;
+}
+
+void utf8_append_modified(Text *modified, const char *standard) {
+    for (const uint8_t *at = (const uint8_t *)standard, *end = at + strlen(standard); at < end;) {
+        int32_t point = supplementary_at(at, end);
+        if (point < 0) {
+            text_append_char(modified, (char)*at++);
+            continue;
+        }
+        char pair[6];
+        utf8_encode_unit((uint16_t)(LOW_SURROGATE | (point & SURROGATE_MASK)),
+                         utf8_encode_unit((uint16_t)(HIGH_SURROGATE | point >> SURROGATE_BITS), pair));
+        text_append_bytes(modified, pair, sizeof pair);
+        at += 4;
+    }
+}
+
+void utf8_make_standard(char *modified) {
+    const uint8_t *at = (const uint8_t *)modified, *end = at + strlen(modified);
+    while (at < end) {
+        const uint8_t *next = at;
+        uint16_t high = utf8_next(&next, end), low = next < end ? utf8_next(&next, end) : 0;
+        if ((high & ~SURROGATE_MASK) != HIGH_SURROGATE || (low & ~SURROGATE_MASK) != LOW_SURROGATE) {
+            *modified++ = (char)*at++;
+            continue;
+        }
+        int32_t point = FIRST_SUPPLEMENTARY + ((high & SURROGATE_MASK) << SURROGATE_BITS | (low & SURROGATE_MASK));
+        *modified++ = (char)(0xf0 | point >> 18);
+        for (int shift = 12; shift >= 0; shift -= 6) *modified++ = (char)(0x80 | (point >> shift & 0x3f));
+        at = next;
+    }
+    *modified = '\0';
+}

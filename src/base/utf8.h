@@ -2,7 +2,7 @@
 // Decoding accepts any bytes: one that starts no well-formed sequence stands for the Latin-1 character.
 #pragma once
 
-#include "base/common.h"
+#include "base/text.h"
 
 bool utf8_is_ascii(const void *bytes, size_t length); // every byte is in 1..127
 // Class files before version 48 may encode a character in more bytes than it needs.
@@ -19,3 +19,7 @@ size_t utf8_length_of_utf16(const uint16_t *units, size_t count);
 size_t utf8_length_of_latin1(const uint8_t *characters, size_t count);
 char *utf8_encode_utf16(const uint16_t *units, size_t count, char *output);
 char *utf8_encode_latin1(const uint8_t *characters, size_t count, char *output);
+
+// Paths, options and tools use standard UTF-8, in which a surrogate pair is one sequence of four bytes.
+void utf8_append_modified(Text *modified, const char *standard);
+void utf8_make_standard(char *modified); // in place

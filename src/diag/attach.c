@@ -98,11 +98,12 @@ static void serve(Thread *thread, int connection) {
     HANDLE_SCOPE(thread);
     SCOPED_TEXT(head);
     SCOPED_TEXT(output);
-    char bytes[LONGEST_REQUEST];
+    char *bytes = memory_allocate(MEMORY_OTHER, LONGEST_REQUEST);
     AttachRequest request;
     AttachStatus status = attach_request_parse(&request, bytes, read_request(thread, connection, bytes), &output);
     if (status == ATTACH_ACCEPTED && !perform(thread, &request, &output)) status = ATTACH_FAILED;
     command_call_free(&request.call);
+    memory_free(MEMORY_OTHER, bytes);
     text_format(&head, "%d\n", status);
     SAFE_REGION(thread);
     send_text(connection, &head);

@@ -4,7 +4,7 @@
 
 #include "diag/command_line.h"
 
-enum { LONGEST_REQUEST = 8192 };
+enum { LONGEST_REQUEST = 256 * KILOBYTE };
 
 typedef enum AttachStatus { ATTACH_ACCEPTED = 0, ATTACH_FAILED = -1, ATTACH_BAD_VERSION = 101 } AttachStatus;
 

@@ -15,6 +15,7 @@
 #define LARGEST_NARROW_HEAP (narrow_heap_end((size_t)flags.ObjectAlignmentInBytes) - NARROW_HEAP_START)
 #define SLOWEST_COPY_TIME 1.5 // nanoseconds for a byte; a pause that takes longer spends it on something else
 #define BUSY_COST 0.25        // with more of its time in pauses than this, a program gains little from short ones
+#define OTHER_RESERVATIONS (1536 * MEGABYTE) // of address space: for classes, code, root slots and the class library
 #define SMALLEST_HEAP (2 * MEGABYTE)
 #define SMALL_MACHINE_HEAP (126 * MEGABYTE) // MinRAMPercentage applies while it gives less than this
 
@@ -63,6 +64,7 @@ static size_t default_maximum(void) {
     if (size >= SMALL_MACHINE_HEAP) size = MAXIMUM(percentage_of_memory(flags.MaxRAMPercentage), SMALL_MACHINE_HEAP);
     if (flags.UseCompressedOops && (!is_derived || FLAG_IS_GIVEN(UseCompressedOops)))
         size = MINIMUM(size, LARGEST_NARROW_HEAP);
+    size = MINIMUM(size, less(os_address_space_limit(), OTHER_RESERVATIONS) / 2); // stacks and malloc need the rest
     return MAXIMUM(MAXIMUM(size, SMALLEST_HEAP), MAXIMUM(flags.InitialHeapSize, flags.MinHeapSize));
 }
 

@@ -326,6 +326,7 @@ static bool apply_java_agent(UNUSED const Option *option, const char *value) {
     APPLY("-XX:ReservedCodeCacheSize=*", apply_code_cache_size)     \
     APPLY("-XX:StartFlightRecording*", apply_recorder_option)       \
     APPLY("-XX:FlightRecorderOptions*", apply_recorder_option)      \
+    APPLY(FLAGS_FILE_OPTION "*", accept_silently)                   \
     APPLY("-XX:*", apply_flag)                                      \
     APPLY("-Xmx*", apply_maximum_heap)                              \
     APPLY("-Xms*", apply_initial_heap)                              \
@@ -437,7 +438,8 @@ jint arguments_parse(const JavaVMInitArgs *arguments) {
     VECTOR_FOR_EACH (option, &options) {
         if (!apply(option)) return JNI_EINVAL;
         if (vm_arguments.question) return properties_finish(), JNI_OK;
-        if (!is_from_launcher(option->text)) VECTOR_PUSH(&vm_arguments.vm_options, option->text);
+        if (!is_from_launcher(option->text))
+            VECTOR_PUSH(&vm_arguments.vm_options, option->text + (option->is_setting ? strlen("-XX:") : 0));
     }
     if (flags.ThreadStackSize && flags.ThreadStackSize < SMALLEST_STACK_KILOBYTES) {
         log_print("\nThe Java thread stack size specified is too small. Specify at least %dk\n",

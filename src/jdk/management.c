@@ -205,7 +205,7 @@ static void set_flag(JNIEnv *env, jstring name, jvalue value) {
     SCOPED_TEXT(text);
     if (flag->type == FLAG_TYPE_STRING) {
         if (!builtin_check_not_null(thread, jni_object(value.l))) return;
-        char *string = string_to_c(jni_object(value.l));
+        char *string = string_to_system(jni_object(value.l));
         text_append(&text, string);
         string_free_c(string);
     } else {
@@ -219,7 +219,7 @@ static jint dump_heap(JNIEnv *env, jstring file, UNUSED jboolean live_only) {
     JNI_ENTER(env);
     if (!builtin_check_not_null(thread, jni_object(file))) return -1;
     SCOPED_TEXT(report);
-    char *path = string_to_c(jni_object(file));
+    char *path = string_to_system(jni_object(file));
     if (!heap_dump(thread, path, false, 0, &report))
         throw_new(thread, IO_EXCEPTION, "%.*s", (int)report.length - 1, report.bytes);
     string_free_c(path);

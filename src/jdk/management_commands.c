@@ -69,7 +69,7 @@ void management_describe_parameters(JNIEnv *env, jstring name, ParameterReport *
 jstring management_run_command(JNIEnv *env, jstring line) {
     JNI_ENTER(env);
     SCOPED_TEXT(output);
-    char *text = string_to_c(jni_object(line));
+    char *text = string_to_system(jni_object(line));
     bool is_done = command_run_line(thread, text ? text : "", false, &output);
     string_free_c(text);
     if (is_done) return jni_local(thread, string_from_c(thread, text_string(&output)));

@@ -46,6 +46,7 @@ static bool gather_file(Gathering *gathering, const char *path) {
     SCOPED_TEXT(contents);
     if (!text_append_file(&contents, path))
         return text_refuse(gathering->complaint, "Could not open options file '%s'", path);
+    text_replace(&contents, 0, '\0', ' '); // or the rest of the file would be lost
     gathering->is_in_file = true;
     bool is_valid = gather_words(gathering, text_string(&contents), path);
     gathering->is_in_file = false;
@@ -58,12 +59,50 @@ static bool gather_environment(Gathering *gathering, const char *name) {
     return !text || gather_words(gathering, text, name);
 }
 
+// Takes the next setting of a file of flags, or nothing from a comment or a blank. A quote ends with its line at the
+// latest.
+static const char *take_setting(const char *text, const char *end, Text *setting) {
+    if (*text == '#') return strchrnul(text, '\n');
+    for (char quote = 0; text < end && *text != '\n' && (quote || !isspace((unsigned char)*text)); text++) {
+        if (quote ? *text == quote : *text == '"' || *text == '\'')
+            quote = quote ? 0 : *text;
+        else
+            text_append_char(setting, *text);
+    }
+    return text;
+}
+
+// The last -XX:Flags names a file of settings without their -XX:. They give way to all other options.
+static bool gather_flags_file(Gathering *gathering) {
+    OptionVector *options = gathering->options;
+    const char *path = NULL;
+    VECTOR_FOR_EACH (option, options)
+        if (strncmp(option->text, FLAGS_FILE_OPTION, strlen(FLAGS_FILE_OPTION)) == 0)
+            path = option->text + strlen(FLAGS_FILE_OPTION);
+    if (!path) return true;
+    SCOPED_TEXT(contents);
+    if (!text_append_file(&contents, path))
+        return text_refuse(gathering->complaint, "Could not open settings file %s", path);
+    text_replace(&contents, 0, '\0', ' ');
+    size_t count = 0;
+    for (const char *text = text_string(&contents), *end = text + contents.length; text < end; text++) {
+        SCOPED_TEXT(setting);
+        text = take_setting(text, end, &setting);
+        if (!setting.length) continue;
+        Option option = {.text = arena_format(options->arena, "-XX:%s", setting.bytes), .is_setting = true};
+        VECTOR_INSERT(options, count++, option);
+    }
+    return true;
+}
+
 bool options_gather(const JavaVMInitArgs *arguments, OptionVector *options, Text *complaint) {
     Gathering *gathering = &(Gathering){.options = options, .complaint = complaint};
     if (!gather_environment(gathering, "JAVA_TOOL_OPTIONS")) return false;
     for (const JavaVMOption *option = arguments->options;
          option != arguments->options + MAXIMUM(arguments->nOptions, 0); option++)
-        if (!gather(gathering, (Option){option->optionString, option->extraInfo, arguments->ignoreUnrecognized}))
+        if (!gather(gathering, (Option){.text = option->optionString,
+                                        .extra = option->extraInfo,
+                                        .may_ignore = arguments->ignoreUnrecognized}))
             return false;
-    return gather_environment(gathering, "_JAVA_OPTIONS");
+    return gather_environment(gathering, "_JAVA_OPTIONS") && gather_flags_file(gathering);
 }

@@ -7,10 +7,13 @@
 #include "base/text.h"
 #include "base/vector.h"
 
+#define FLAGS_FILE_OPTION "-XX:Flags="
+
 typedef struct Option {
     const char *text;
     void *extra;     // the function of a hook
     bool may_ignore; // if it is unknown and begins with -X or _
+    bool is_setting; // from the file of FLAGS_FILE_OPTION, which has it without -XX:
 } Option;
 
 typedef VECTOR(Option) OptionVector;

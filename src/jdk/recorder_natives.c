@@ -27,7 +27,7 @@
 #define ACTION(name, action) BUILTIN(name, ((void)(action), value_void()))
 
 static void free_string(char **text) { string_free_c(*text); }
-#define SCOPED_STRING(name, object) __attribute__((cleanup(free_string))) char *name = string_to_c(object)
+#define SCOPED_STRING(name, object) __attribute__((cleanup(free_string))) char *name = string_to_system(object)
 
 // Time and the machine.
 
@@ -92,7 +92,7 @@ static char *dump_path;
 
 static Value set_dump_path(UNUSED Thread *thread, Value *arguments) {
     string_free_c(dump_path);
-    dump_path = string_to_c(arguments[0].as_object);
+    dump_path = string_to_system(arguments[0].as_object);
     if (dump_path) LOG(JFR, WARNING, "This VM writes no emergency dump, so `dumppath` has no effect");
     return value_void();
 }

@@ -28,7 +28,7 @@ static Value direct_buffer(Thread *thread, const void *memory, size_t size) {
 
 // Java's reader of the image shares the VM's mapping, and so needs neither libjimage nor a file channel.
 static Value image_mapping(Thread *thread, Value *arguments) {
-    char *path = string_to_c(arguments[0].as_object);
+    char *path = string_to_system(arguments[0].as_object);
     size_t size;
     const void *mapping = boot_image_mapping(path, &size);
     string_free_c(path);

@@ -227,7 +227,7 @@ static const Symbol *array_name(Realm *realm, Kind element, const Class *compone
         text_format(&text, class_is_array(component) ? "[%s" : "[L%s;", component->name->text);
     else
         text_format(&text, "[%c", kind_letter(element));
-    return realm_symbol(realm, (Utf8){text.bytes, MINIMUM(text.length, SYMBOL_MAXIMUM_LENGTH)});
+    return realm_symbol(realm, (Utf8){text.bytes, text.length});
 }
 
 Class *array_class_build(Kind element, Class *component) {

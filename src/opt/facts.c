@@ -26,7 +26,16 @@ static void add_fact(Emitter *emitter, Node *node, Fact fact) {
     node->facts = arena_duplicate(emitter->graph->arena, &fact, sizeof fact);
 }
 
+// Every question about a value reads its facts, and a switch of thousands of cases would give its key one for each.
+enum { MOST_FACTS_FOR_RELATION = 200, MOST_FACTS_FOR_RANGE = 400 };
+
+static bool has_facts(const Node *node, unsigned count) {
+    for (const Fact *fact = node->facts; fact && count; fact = fact->next) count--;
+    return !count;
+}
+
 void learn_type(Emitter *emitter, Node *node, Type type) {
+    if (kind_is_integer(node->kind) && has_facts(node, MOST_FACTS_FOR_RANGE)) return;
     Type before = type_here(emitter, node), after = type_intersection(node->kind, before, type);
     if (!type_equals(node->kind, before, after)) add_fact(emitter, node, (Fact){.type = after});
 }
@@ -36,16 +45,8 @@ static void learn_class(Emitter *emitter, Node *object, Type type) {
     add_fact(emitter, object, (Fact){.type = type, .from_class_test = true});
 }
 
-// Every question about a value reads its facts.
-static bool is_crowded(const Node *node) {
-    enum { MOST_FACTS = 200 };
-    unsigned count = 0;
-    for (const Fact *fact = node->facts; fact && count < MOST_FACTS; fact = fact->next) count++;
-    return count == MOST_FACTS;
-}
-
 static void learn_relation(Emitter *emitter, Test test) {
-    if (is_crowded(test.left) || is_crowded(test.right)) return;
+    if (has_facts(test.left, MOST_FACTS_FOR_RELATION) || has_facts(test.right, MOST_FACTS_FOR_RELATION)) return;
     add_fact(emitter, test.left, (Fact){.other = test.right, .relation = test.relation});
     add_fact(emitter, test.right, (Fact){.other = test.left, .relation = relation_swapped(test.relation)});
 }

@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static bool read_file(Text *contents, const char *directory, const char *name) {
@@ -192,6 +193,11 @@ static unsigned processor_limit(void) {
     static _Atomic int64_t limit = UNREAD;
     if (limit == UNREAD) limit = flags.UseContainerSupport ? cgroup_processor_limit(container_root()) : 0;
     return (unsigned)limit;
+}
+
+size_t os_address_space_limit(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur : SIZE_MAX;
 }
 
 size_t os_available_memory(void) {

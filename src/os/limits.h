@@ -4,9 +4,10 @@
 #include "base/text.h"
 
 size_t os_available_memory(void);
-unsigned os_processor_count(void); // at least 1
-bool os_is_multiprocessor(void);   // when first asked
-bool os_is_containerized(void);    // its control group has a limit
+size_t os_address_space_limit(void); // `ulimit -v`; SIZE_MAX if there is none
+unsigned os_processor_count(void);   // at least 1
+bool os_is_multiprocessor(void);     // when first asked
+bool os_is_containerized(void);      // its control group has a limit
 
 typedef struct GroupMemory {
     size_t fatal_size; // at which the kernel is sure to kill the process: the limit and the swap. 0 is no limit.

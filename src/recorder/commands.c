@@ -22,7 +22,7 @@
 #define LINES "[Ljava/lang/String;"
 
 static void append_string(Text *text, const Object *string) {
-    char *bytes = string_to_c(string);
+    char *bytes = string_to_system(string);
     text_format(text, "%s\n", bytes ? bytes : "");
     string_free_c(bytes);
 }

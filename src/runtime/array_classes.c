@@ -31,6 +31,10 @@ Class *class_array_of(Thread *thread, Class *component) {
         throw_new(thread, ILLEGAL_ARGUMENT_EXCEPTION, NULL);
         return NULL;
     }
+    if (component->name->length + strlen(class_is_array(component) ? "[" : "[L;") > SYMBOL_MAXIMUM_LENGTH) {
+        throw_new(thread, LINKAGE_ERROR, "the name of an array class exceeds %d bytes", SYMBOL_MAXIMUM_LENGTH);
+        return NULL;
+    }
     if (!thread_check_stack(thread)) return NULL;
     HANDLE_SCOPE(thread);
     handle_new(thread, class_mirror(component));

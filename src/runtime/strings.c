@@ -48,7 +48,12 @@ Object *string_from_utf8(Thread *thread, const char *bytes, size_t length) {
 }
 
 Object *string_from_c(Thread *thread, const char *text) {
-    return text ? string_from_utf8(thread, text, strlen(text)) : NULL;
+    if (!text) return NULL;
+    size_t length = strlen(text);
+    if (utf8_is_ascii(text, length)) return string_from_utf8(thread, text, length);
+    SCOPED_TEXT(modified);
+    utf8_append_modified(&modified, text);
+    return string_from_utf8(thread, modified.bytes, modified.length);
 }
 
 Object *string_from_symbol(Thread *thread, const Symbol *symbol) {
@@ -161,6 +166,12 @@ char *string_to_c(const Object *string) {
     int32_t length = string_length(string);
     char *text = memory_allocate(MEMORY_RUNTIME, string_utf8_size(string, 0, length) + 1);
     string_copy_utf8(string, 0, length, text);
+    return text;
+}
+
+char *string_to_system(const Object *string) {
+    char *text = string_to_c(string);
+    if (text) utf8_make_standard(text);
     return text;
 }
 

@@ -9,7 +9,7 @@ typedef struct Symbol Symbol;
 
 // From modified UTF-8.
 Object *string_from_utf8(Thread *thread, const char *bytes, size_t length);
-Object *string_from_c(Thread *thread, const char *text); // null gives null
+Object *string_from_c(Thread *thread, const char *text); // or from standard UTF-8; null gives null
 Object *string_from_symbol(Thread *thread, const Symbol *symbol);
 Object *string_from_utf16(Thread *thread, const uint16_t *units, size_t length);
 
@@ -37,7 +37,8 @@ void string_copy_utf16(const Object *string, int32_t start, int32_t count, uint1
 // To modified UTF-8. The size leaves out the NUL that string_copy_utf8 appends.
 size_t string_utf8_size(const Object *string, int32_t start, int32_t count);
 void string_copy_utf8(const Object *string, int32_t start, int32_t count, char *bytes);
-char *string_to_c(const Object *string); // null gives null; release it with string_free_c
+char *string_to_c(const Object *string);      // null gives null; release it with string_free_c
+char *string_to_system(const Object *string); // the same in standard UTF-8, for paths and for what tools print
 void string_free_c(char *text);
 // Null if the string is too long for a symbol. The second form turns each '.' into '/'.
 const Symbol *string_to_symbol(SymbolOwner *owner, const Object *string);

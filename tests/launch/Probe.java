@@ -1,3 +1,5 @@
+import com.sun.management.HotSpotDiagnosticMXBean;
+import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +17,10 @@ public class Probe {
     }
 
     static int step(int value) { return (value * 31 + 7) & 0xfffff | 1 << 20; }
+
+    static HotSpotDiagnosticMXBean diagnostics() {
+        return ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+    }
 
     static void churn() {
         List<long[]> kept = new ArrayList<>();
@@ -71,6 +77,16 @@ public class Probe {
         case "property" -> {
             for (String name : rest) System.out.println(System.getProperty(name));
         }
+        case "options" ->
+            System.out.println(ManagementFactory.getRuntimeMXBean()
+                                   .getInputArguments()
+                                   .stream()
+                                   .filter(option -> option.contains(rest.getFirst()))
+                                   .toList());
+        case "flag" -> {
+            for (String name : rest) System.out.println(diagnostics().getVMOption(name).getValue());
+        }
+        case "dump" -> diagnostics().dumpHeap(rest.getFirst(), true);
         case "assertions" -> {
             System.out.println(Probe.class.desiredAssertionStatus() + " " + String.class.desiredAssertionStatus());
         }

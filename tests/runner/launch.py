@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .model import ROOT, Context, Scenarios
-from .process import require
+from .process import execute, require
 from .programs import Program
 
 scenario = Scenarios("launch")
@@ -210,6 +210,66 @@ def other_tools(context: Context) -> None:
         context.ours(*arguments, tool=tool).expect_same(expected, with_stderr=True)
 
 
+# Files and paths as people save them
+
+
+@scenario
+def files_of_options(context: Context) -> None:
+    show = _probe(context, "property", "a", "b")
+    for text, status in (
+        ("-Da=1\r\n-Db='two é 😀'\r\n", 0),
+        ("-Da=1\0 -Db=2", 0),
+        ("\ufeff-Da=1\n", 1),
+        ('-Da="1\n', 1),
+    ):
+        (context.folder / "my options").write_text(text, newline="")
+        _same(context, "-XX:VMOptionsFile=my options", *show, status=status)
+    (context.folder / "arguments").write_text('# a note\r\n-Da="x y"\r\n-Db=é\r\n', newline="")
+    _same(context, "@arguments", *show, variables={"JDK_JAVA_OPTIONS": "-Da=0\r\n"})
+    _same(context, "@arguments", *show, variables={"LC_ALL": "C"})
+
+
+@scenario
+def file_of_flags(context: Context) -> None:
+    text = '# a note\r\n+HeapDumpOnOutOfMemoryError # another\r\nMaxHeapSize=64m HeapDumpPath="a b#é"\r\n'
+    (context.folder / "flags").write_text(text, newline="")
+    names = ("HeapDumpOnOutOfMemoryError", "HeapDumpPath", "MaxHeapSize")
+    _same(context, "-Xmx32m", "-XX:Flags=flags", *_probe(context, "flag", *names))
+    _same(context, "-XX:Flags=flags", *_probe(context, "options", "Heap"))
+    (context.folder / "flags").write_text("\ufeffMaxHeapSize=64m\n")
+    for name in ("flags", "absent"):
+        _same(context, f"-XX:Flags={name}", "-version", status=1)
+
+
+@scenario
+def odd_paths(context: Context) -> None:
+    """The home, the cache, the working folder and the program all lie in such a folder. The second run is warm."""
+    for name, locale in (("a b'c%20d%s é日本", "C.UTF-8"), ('a "b" #c;%p', "C")):
+        odd = replace(context, folder=context.folder / name, jdk=context.folder / name / "jdk")
+        shutil.copytree(context.jdk, odd.jdk, symlinks=True)
+        classes = _marked_classes(odd, "marked", "p.A", "p.B", "q.A")
+        _pack(odd.folder / "app.jar", "Implementation-Title: é\r", {"": classes})
+        (classes / "q/A.class").unlink()
+        path = f"{_classes(context, 'Origins')}:marked:{odd.folder / 'app.jar'}"
+        arguments, variables = ["-cp", path, "Origins", "p.A", "p.B", "q.A"], {"LC_ALL": locale}
+        expected = odd.hotspot(*arguments, variables=variables).expect(stdout="^q.A marked")
+        for _ in range(2):
+            odd.ours("-XX:+WarmCache", *arguments, variables=variables).expect_same(expected, with_stderr=True)
+        require(any((odd.folder / ".cache/bromo").iterdir()), "nothing was cached")
+
+
+@scenario
+def paths_of_outputs(context: Context) -> None:
+    """Java's modified UTF-8 and the system's differ in characters beyond 16 bits."""
+    folder = context.folder / "é 😀"
+    folder.mkdir()
+    recording = (f"-XX:StartFlightRecording:filename={folder}/a.jfr", f"-XX:FlightRecorderOptions:repository={folder}")
+    context.ours(*recording, f"-Xlog:gc:{folder}/a.log", *_probe(context, "dump", f"{folder}/a.hprof")).expect()
+    written = {file.name for file in folder.iterdir() if file.stat().st_size}
+    require(written == {"a.jfr", "a.log", "a.hprof"}, f"the folder has {written}")
+    context.ours('-Xlog:gc:a"b.log', "-version").expect(1, stdout="Missing terminating quote")
+
+
 # Flags and their reports
 
 
@@ -238,6 +298,12 @@ def heap_of_a_given_machine(context: Context) -> None:
         context.ours(f"-XX:MaxRAM={memory}", *_probe(context, "heap")).expect(stdout=f" {megabytes * _MEGABYTE}$")
     total, _ = _heap_megabytes(context, "-XX:MaxRAM=1g", "-XX:InitialRAMPercentage=12.5")
     require(total == 128, f"the heap starts at {total} MB")
+
+
+@scenario
+def heap_within_address_space(context: Context) -> None:
+    command = ["sh", "-c", 'ulimit -v 4000000 && exec "$@"', "sh", str(context.jdk / "bin/java")]
+    execute([*command, *_probe(context, "churn")], context.folder, context.timeout).expect(stdout="^kept 400$")
 
 
 @scenario
