@@ -153,7 +153,7 @@ def bad_requests(context: Context) -> None:
         require(stat.S_IMODE(patient.socket.stat().st_mode) == 0o600, "others can use the socket")
         find(r"\A101\nOnly version 1", patient.send(b"7\0"))
         find(r"\A-1\nOperation dance not recognized", patient.send(b"1\0dance\0\0\0\0"))
-        for request in (b"", b"1\0jcmd\0help", b"x" * 8192):
+        for request in (b"", b"1\0jcmd\0help", b"x" * (256 << 10)):
             find(r"\A-1\nMalformed request", patient.send(request))
         for line, pattern in {
             "GC.heap_dump": "'filename' is mandatory",
