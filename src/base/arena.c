@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include "base/fault_injection.h"
 #include "base/text.h"
 #include <string.h>
 
@@ -13,6 +14,7 @@ typedef struct ArenaChunk {
 enum { FIRST_CHUNK_SIZE = 2 * KILOBYTE, LARGEST_CHUNK_SIZE = 64 * KILOBYTE };
 
 // Under AddressSanitizer each block is a chunk of its exact size, so that an overflow into the next one is seen.
+// So it is while faults are injected, so that any of them can fail.
 #ifdef BROMO_SANITIZE
 enum { EVERY_BLOCK_ALONE = true };
 #else
@@ -22,7 +24,7 @@ enum { EVERY_BLOCK_ALONE = false };
 void *arena_allocate_slowly(Arena *arena, size_t size) {
     size_t step = arena->chunks ? MINIMUM(2 * arena->chunks->step, LARGEST_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
     // A large block gets a chunk to itself, and what is left of the current chunk stays in use.
-    bool alone = EVERY_BLOCK_ALONE || size > step / 4;
+    bool alone = EVERY_BLOCK_ALONE || faults_are_injected() || size > step / 4;
     ArenaChunk *chunk = memory_allocate(arena->category, sizeof(ArenaChunk) + (alone ? size : step));
     *chunk = (ArenaChunk){arena->chunks, step};
     arena->chunks = chunk;

@@ -1,8 +1,11 @@
 // A block is counted at the size that the C library gave it, so it needs no header of ours.
 #include "base/memory.h"
 
+#include "base/fault_injection.h"
 #include "base/text.h"
+#include <errno.h>
 #include <malloc.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,13 +42,38 @@ const char *memory_category_name(MemoryCategory category) {
     return names[category];
 }
 
+typedef struct Attempt {
+    MemoryCategory category;
+    jmp_buf escape;
+} Attempt;
+static _Thread_local Attempt *current_attempt;
+static _Atomic bool is_exhausted;
+
+bool memory_attempt(MemoryCategory category, void (*work)(void *context), void *context) {
+    Attempt attempt, *outer = current_attempt;
+    attempt.category = category;
+    if (_setjmp(attempt.escape)) {
+        current_attempt = outer;
+        return false;
+    }
+    current_attempt = &attempt;
+    work(context);
+    current_attempt = outer;
+    return true;
+}
+
+bool memory_is_exhausted(void) { return is_exhausted; }
+
 void memory_exhausted(MemoryCategory category, size_t size) {
+    if (current_attempt && current_attempt->category == category) _longjmp(current_attempt->escape, 1);
+    is_exhausted = true;
     fprintf(stderr, "The Bromo VM cannot continue: the system refused %zu bytes for \"%s\".\n", size,
             memory_category_name(category));
     quick_exit(1);
 }
 
 void *memory_try_reallocate(MemoryCategory category, void *block, size_t size) {
+    if (fault_strikes(FAULT_C_HEAP)) return errno = ENOMEM, NULL;
     size_t old_size = malloc_usable_size(block);
     block = realloc(block, MAXIMUM(size, 1));
     if (block) count(&allocated[category], (ptrdiff_t)(malloc_usable_size(block) - old_size));
@@ -78,9 +106,11 @@ static void *count_new_block(MemoryCategory category, void *block, size_t size) 
     return block;
 }
 
-void *memory_allocate(MemoryCategory category, size_t size) { return count_new_block(category, malloc(size), size); }
+void *memory_allocate(MemoryCategory category, size_t size) {
+    return count_new_block(category, fault_strikes(FAULT_C_HEAP) ? NULL : malloc(size), size);
+}
 void *memory_allocate_zeroed(MemoryCategory category, size_t size) {
-    return count_new_block(category, calloc(size, 1), size);
+    return count_new_block(category, fault_strikes(FAULT_C_HEAP) ? NULL : calloc(size, 1), size);
 }
 
 void *memory_reallocate(MemoryCategory category, void *block, size_t size) {

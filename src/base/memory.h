@@ -65,4 +65,11 @@ typedef struct MemoryWatch {
 } MemoryWatch;
 extern MemoryWatch memory_watch;
 
+// Runs work that the VM can do without. If the system refuses it memory of this category, it is cut short there and
+// the result is false. No cleanup runs, so it must hold no lock when it allocates in that category, and what the caller
+// cannot reach to free is lost.
+bool memory_attempt(MemoryCategory category, void (*work)(void *context), void *context);
+
+// Ends the attempt, or else the VM. The handlers of quick_exit then run with any lock held, and must not allocate.
 _Noreturn void memory_exhausted(MemoryCategory category, size_t size);
+bool memory_is_exhausted(void);

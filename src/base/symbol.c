@@ -3,6 +3,7 @@
 // system. That table has the permanent symbols; the others are in one that is read under the mutex.
 #include "base/symbol.h"
 
+#include "base/fault_injection.h"
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -68,7 +69,7 @@ static void grow(void) {
     size_t shift = old ? (old & CAPACITY_SHIFT_MASK) + 1 : FIRST_CAPACITY_SHIFT;
     size_t size = sizeof(Entry) << shift, old_size = sizeof(Entry) * capacity_of(old);
     void *entries = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-    if (entries == MAP_FAILED) memory_exhausted(MEMORY_SYMBOLS, size);
+    if (entries == MAP_FAILED || fault_strikes(FAULT_MAPPING)) memory_exhausted(MEMORY_SYMBOLS, size);
     Table table = (uintptr_t)entries + shift;
     for (size_t i = 0; i < capacity_of(old); i++)
         if (entries_of(old)[i]) place(table, symbol_of(entries_of(old)[i]));

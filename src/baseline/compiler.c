@@ -87,15 +87,30 @@ static Code *place(const Generator *generator, const EntryVector *entries) {
     return code;
 }
 
-static Code *compile_flow(Arena *arena, Method *method, Profile *profile, const Flow *flow) {
-    Assembler assembler = {0};
+typedef struct Job {
+    Method *method;
+    Profile *profile;
+    Arena arena;
+    Assembler assembler;
+    bool is_unsupported;
+    Code *code;
+} Job;
+
+static void compile(void *context) {
+    Job *job = context;
+    Arena *arena = &job->arena;
+    Method *method = job->method;
+    MethodBody body = method_body(method);
+    const Flow *flow = flow_build(arena, &body);
+    job->is_unsupported = flow->has_subroutines;
+    if (job->is_unsupported) return;
     EntryVector entries = {.arena = arena};
     Generator generator = {
-        .assembler = &assembler,
+        .assembler = &job->assembler,
         .arena = arena,
         .stack = ARENA_NEW_ARRAY(arena, StackEntry, method->max_stack + 1u),
         .method = method,
-        .profile = profile,
+        .profile = job->profile,
         .flow = flow,
         .block_labels = ARENA_NEW_ARRAY(arena, Label, flow->block_count),
         .sites = {.arena = arena},
@@ -107,17 +122,15 @@ static Code *compile_flow(Arena *arena, Method *method, Profile *profile, const 
         falls_through = block->reachable && !opcode_has(bytecode_opcode(method->code, block->last), OPCODE_STOPS);
     }
     emit_slow_paths(&generator);
-    emit_breakpoint(&assembler); // keeps the last return address inside the code
-    Code *code = place(&generator, &entries);
-    assembler_release(&assembler);
-    return code;
+    emit_breakpoint(&job->assembler); // keeps the last return address inside the code
+    job->code = place(&generator, &entries);
 }
 
-Code *baseline_compile(Method *method, Profile *profile) {
-    Arena arena = {.category = MEMORY_COMPILER};
-    MethodBody body = method_body(method);
-    const Flow *flow = flow_build(&arena, &body);
-    Code *code = flow->has_subroutines ? NULL : compile_flow(&arena, method, profile, flow);
-    arena_free(&arena);
-    return code;
+Code *baseline_compile(Method *method, Profile *profile, bool *is_unsupported) {
+    Job job = {.method = method, .profile = profile, .arena.category = MEMORY_COMPILER};
+    memory_attempt(MEMORY_COMPILER, compile, &job);
+    assembler_release(&job.assembler);
+    arena_free(&job.arena);
+    *is_unsupported = job.is_unsupported;
+    return job.code;
 }

@@ -3,6 +3,6 @@
 
 #include "code/profile.h"
 
-// The code is placed but not yet in use. With a profile it counts into that. Null if the method has subroutines or the
-// cache is full.
-Code *baseline_compile(Method *method, Profile *profile);
+// The code is placed but not yet in use. With a profile it counts into that. Null if there is no room, or if the method
+// is unsupported because it has subroutines.
+Code *baseline_compile(Method *method, Profile *profile, bool *is_unsupported);

@@ -3,6 +3,7 @@
 
 #include "base/flags.h"
 #include "baseline/templates.h"
+#include "runtime/reserved_stack.h"
 #include "runtime/tracing.h"
 #include "runtime/watches.h"
 
@@ -10,15 +11,42 @@ enum { ASSUMED_DEPTH = 8, MODEL_CAPACITY = 2 * ASSUMED_DEPTH };
 
 const void *interpreter_call_again;
 
-// Makes the frame of the method in RBX, with the arguments in its first slots, or throws StackOverflowError in the
-// caller.
-static void build_frame(Assembler *assembler) {
-    Label stored = {0};
+// Puts in R10 where the frame of the method in RBX would start.
+static void measure_frame(Assembler *assembler) {
     emit_move(assembler, BITS_32, RAX, AT_MEMBER(RBX, Method, frame_size));
     emit_move(assembler, BITS_64, R10, in_register(RSP));
     emit_arithmetic(assembler, X64_SUB, BITS_64, R10, in_register(RAX));
+}
+
+// Throws StackOverflowError in the caller, unless the call may use the reserved stack.
+static void emit_overflow(Assembler *assembler, Label *admitted) {
+    emit_spill_arguments(assembler);
+    emit_move(assembler, BITS_64, C_ARGUMENTS[0], in_register(THREAD_REGISTER));
+    emit_address(assembler, BITS_64, C_ARGUMENTS[1], at(RSP, sizeof(void *)));
+    emit_move(assembler, BITS_64, C_ARGUMENTS[2], in_register(RBX));
+    emit_push(assembler, RBX); // aligns the stack
+    emit_call_leaf(assembler, reserved_stack_admits_call);
+    emit_pop(assembler, RBX);
+    emit_test(assembler, BITS_8, in_register(RAX), RAX);
+    emit_jump_stub(assembler, IF_EQUAL, stubs.runtime[RUNTIME_THROW_STACK_OVERFLOW]);
+    emit_load_arguments(assembler, at_thread_argument(0));
+    measure_frame(assembler);
+    emit_jump(assembler, ALWAYS, admitted);
+}
+
+// An entry that makes the frame of the method in RBX, with the arguments in its first slots.
+static void begin_entry(StubBatch *batch, const void **address, Label *entry) {
+    Assembler *assembler = &batch->assembler;
+    Label overflow = {0}, admitted = {0}, stored = {0};
+    emit_label(assembler, &overflow);
+    emit_overflow(assembler, &admitted);
+    emit_align(assembler, 32);
+    stub_mark(batch, address);
+    emit_label(assembler, entry);
+    measure_frame(assembler);
     emit_arithmetic(assembler, X64_CMP, BITS_64, R10, AT_THREAD(overflow_limit));
-    emit_jump_stub(assembler, IF_BELOW_EQUAL, stubs.runtime[RUNTIME_THROW_STACK_OVERFLOW]);
+    emit_jump(assembler, IF_BELOW_EQUAL, &overflow);
+    emit_label(assembler, &admitted);
     emit_move(assembler, BITS_64, RSP, in_register(R10));
     emit_zero_extend(assembler, RAX, BITS_8, AT_MEMBER(RBX, Method, argument_slots));
     // In pairs, to halve the branches: a frame has a spare slot.
@@ -62,9 +90,7 @@ static void begin_method(Generator *generator) {
 static void generate_entry(StubBatch *batch, Generator *generator) {
     Assembler *assembler = generator->assembler;
     Label poll = {0}, counted = {0}, synchronized = {0};
-    emit_align(assembler, 32);
-    stub_mark(batch, &stubs.interpreter_entry);
-    build_frame(assembler);
+    begin_entry(batch, &stubs.interpreter_entry, &(Label){0});
     emit_move(assembler, BITS_64, LINKS_REGISTER, AT_MEMBER(RBX, Method, holder));
     emit_move(assembler, BITS_64, LINKS_REGISTER, AT_MEMBER(LINKS_REGISTER, Class, links));
     emit_poll(assembler, &poll);
@@ -198,7 +224,7 @@ static void generate_builtin_entry(StubBatch *batch, Generator *generator) {
     stub_mark(batch, &stubs.object_constructor_entry);
     emit_load_class(assembler, RAX, ARGUMENT_REGISTERS[0]);
     emit_test_immediate(assembler, BITS_32, AT_MEMBER(RAX, Class, flags), CLASS_FINALIZABLE);
-    emit_jump_short(assembler, IF_NOT_EQUAL, &entry);
+    emit_jump(assembler, IF_NOT_EQUAL, &entry);
     emit_return(assembler);
 
     emit_align(assembler, 32);
@@ -206,14 +232,11 @@ static void generate_builtin_entry(StubBatch *batch, Generator *generator) {
     emit_move(assembler, BITS_64, RAX, AT_MEMBER(ARGUMENT_REGISTERS[0], Object, header));
     emit_shift(assembler, X64_SHR, BITS_64, in_register(RAX), HEADER_HASH_SHIFT);
     emit_arithmetic_immediate(assembler, X64_AND, BITS_32, in_register(RAX), immediate(HEADER_HASH_MASK));
-    emit_jump_short(assembler, IF_EQUAL, &entry);
+    emit_jump(assembler, IF_EQUAL, &entry);
     _Static_assert(RESULT_REGISTER == RAX, "the hash is the result");
     emit_return(assembler);
 
-    emit_align(assembler, 32);
-    stub_mark(batch, &stubs.builtin_entry);
-    emit_label(assembler, &entry);
-    build_frame(assembler);
+    begin_entry(batch, &stubs.builtin_entry, &entry);
     SlowPath *poll = slow_path(generator, RUNTIME_POLL, 0, NULL);
     emit_poll(assembler, &poll->entry);
     emit_label(assembler, &poll->resume);

@@ -22,7 +22,7 @@ enum {
     DECISIONS_PER_WEIGHT = 8,  // how often baseline code asks on its way to that weight
     PROMPT_RECOMPILATIONS = 4, // after these, each waits twice as long as the last
     LONGEST_DELAY_SHIFT = 12,
-    NO_ROOM_DELAY = 4096,   // calls and loop trips until a method that found the cache full tries again
+    NO_ROOM_DELAY = 4096,   // calls and loop trips until a method that found no room tries again
     LONG_CALL_TRIPS = 8192, // with fewer loop trips to a call, the next call comes soon enough
 };
 
@@ -44,15 +44,16 @@ static StoredCode try_stored_code(Thread *thread, Method *method, int32_t entry_
 static void compile_baseline(Thread *thread, Method *method, Profile *profile) {
     if (cache_hooks.earlier_weight) profile->earlier_weight = (uint32_t)cache_hooks.earlier_weight(method);
     int64_t start = os_monotonic_nanoseconds();
-    Code *code = baseline_compile(method, tiering_policy.optimizes ? profile : NULL);
+    bool is_unsupported;
+    Code *code = baseline_compile(method, tiering_policy.optimizes ? profile : NULL, &is_unsupported);
     statistics.compile_nanoseconds += os_monotonic_nanoseconds() - start;
     RECORD_AND_OBSERVE(compiled, thread, start,
                        &(FinishedCompilation){method, code, .has_succeeded = code, .code_size = code ? code->size : 0});
     if (!code) {
-        if (code_cache_is_full())
-            make_room_for_code(thread);
-        else
+        if (is_unsupported)
             profile->baseline_refused = true;
+        else if (code_cache_is_full())
+            make_room_for_code(thread);
         return;
     }
     hierarchy_lock();

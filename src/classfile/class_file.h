@@ -370,6 +370,7 @@ bool class_file_record_component(const ClassFile *file, unsigned position, Membe
     X(DONT_INLINE, "Ljdk/internal/vm/annotation/DontInline;")                      \
     X(SCOPED, "Ljdk/internal/misc/ScopedMemoryAccess$Scoped;")                     \
     X(CHANGES_CURRENT_THREAD, "Ljdk/internal/vm/annotation/ChangesCurrentThread;") \
+    X(RESERVED_STACK, "Ljdk/internal/vm/annotation/ReservedStackAccess;")          \
     X(STABLE, "Ljdk/internal/vm/annotation/Stable;")                               \
     X(CONTENDED, "Ljdk/internal/vm/annotation/Contended;")
 

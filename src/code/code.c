@@ -2,6 +2,7 @@
 // a store near running code would stall the processor, so a Code and its data are in the C heap.
 #include "code/code.h"
 
+#include "base/fault_injection.h"
 #include "base/flags.h"
 #include "base/log.h"
 #include "base/statistics.h"
@@ -130,7 +131,7 @@ Code *code_allocate(CodeKind kind, const uint8_t *instructions, size_t size, con
     // One spare byte keeps the return address of a final call inside the code.
     size_t whole_size = align_up(size + 1, GRANULE_SIZE);
     mutex_lock(&cache.lock);
-    uint8_t *start = take_range(whole_size);
+    uint8_t *start = fault_strikes(FAULT_CODE) ? NULL : take_range(whole_size);
     if (start) cache.used += whole_size;
     if (!start) cache.is_full = true;
     mutex_unlock(&cache.lock);

@@ -1,5 +1,6 @@
 #include "diag/dump_file.h"
 
+#include "base/fault_injection.h"
 #include "base/memory.h"
 #include "os/sync.h"
 
@@ -89,7 +90,7 @@ DumpFile *dump_file_create(const char *path, bool overwrites, int gzip_level) {
             gzip.open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), (char[]){'w', (char)('0' + gzip_level), 0});
         if (!file->gzip.stream) file->error = ENOMEM;
     }
-    file->has_writer = pthread_create(&file->writer, NULL, run_writer, file) == 0;
+    file->has_writer = !fault_strikes(FAULT_THREAD) && pthread_create(&file->writer, NULL, run_writer, file) == 0;
     return file;
 }
 

@@ -184,7 +184,7 @@ static void scan(Object *object, PathIndex from, uint32_t step) {
         node->bytes[HELD_DIRECT] += direct_bytes(object);
     } else if (UNLIKELY(class == search.segment_cleanup)) {
         node->bytes[HELD_DIRECT] += FIELD(size_t, object, search.block_size_field->offset);
-    } else if (UNLIKELY(class_is_subtype(class, known_classes[KNOWN_CLASS_LOADER]))) {
+    } else if (UNLIKELY(class_extends_known(class, KNOWN_CLASS_LOADER))) {
         count_realm(hash_table_get(&search.realms, object), path);
     }
 }

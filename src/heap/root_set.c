@@ -2,6 +2,7 @@
 // the remembered list, which is all that a young collection looks at. A chunk stays with its set for good.
 #include "heap/root_set.h"
 
+#include "base/fault_injection.h"
 #include "heap/regions.h"
 #include "heap/tracing.h"
 #include "os/mapping.h"
@@ -34,7 +35,8 @@ static RootChunk *chunk_of(const void *slot) { return (RootChunk *)align_down((u
 
 static RootChunk *make_chunk(RootSet *set) {
     mutex_lock(&space_lock);
-    if (!space || chunk_count == SPACE_SIZE / CHUNK_SIZE) memory_exhausted(MEMORY_COLLECTOR, CHUNK_SIZE);
+    if (!space || chunk_count == SPACE_SIZE / CHUNK_SIZE || fault_strikes(FAULT_ROOT_SLOT))
+        memory_exhausted(MEMORY_COLLECTOR, CHUNK_SIZE);
     RootChunk *chunk = &space[chunk_count];
     chunk->set = set;
     chunk_count++;
@@ -121,6 +123,7 @@ Handle root_allocate(RootSet *set, Object *object) {
 }
 
 bool root_set_has_room(const RootSet *set) {
+    if (fault_strikes(FAULT_ADMISSION)) return false;
     size_t share = set->is_jni || set->weak ? PROGRAM_SHARE : CLASSES_SHARE;
     return chunk_count < share / CHUNK_SIZE || __atomic_load_n(&set->open_chunks, __ATOMIC_RELAXED);
 }

@@ -1,6 +1,7 @@
 // Start-up: first the VM's own parts, lowest layer first, and then the class library in the order that it demands.
 #include "jdk/boot.h"
 
+#include "base/fault_injection.h"
 #include "base/flags.h"
 #include "base/log.h"
 #include "baseline/tiering.h"
@@ -220,6 +221,9 @@ jint boot(const JavaVMInitArgs *arguments) {
     jint status = arguments_parse(arguments);
     arguments_exit_if_final();
     if (status != JNI_OK) return status;
+    if (!fault_injection_initialize())
+        arguments_exit_during_initialization(
+            memory_format(MEMORY_RUNTIME, "Cannot use %s: %s", flags.FailAllocationSites, strerror(errno)));
     head_start_begin();
     load_agents();
     start_class_library(start_machine());

@@ -198,5 +198,5 @@ void native_prefixes_review(void);
 
 // tags.c. The caller is running.
 jlong tag_get(Environment *environment, const Object *object);
-void tag_set(Thread *thread, Environment *environment, Object *object, jlong tag);
+bool tag_set(Thread *thread, Environment *environment, Object *object, jlong tag); // false: no root slot is left
 void tags_clear(Environment *environment);

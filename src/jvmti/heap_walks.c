@@ -23,6 +23,7 @@ typedef struct Walk {
     jvmtiHeapCallbacks callbacks;
     void *data;
     bool is_aborted;
+    bool has_lost_tag;
     // While references are followed.
     HashTable reached;
     VECTOR(Object *) unvisited;
@@ -49,7 +50,8 @@ static Subject subject_of(const Walk *walk, Object *object) {
 }
 
 static jint after_callback(Walk *walk, Subject *subject, jint result) {
-    if (subject->tag != subject->old_tag) tag_set(walk->thread, walk->environment, subject->object, subject->tag);
+    if (subject->tag != subject->old_tag && !tag_set(walk->thread, walk->environment, subject->object, subject->tag))
+        walk->is_aborted = walk->has_lost_tag = true;
     subject->old_tag = subject->tag;
     walk->is_aborted |= (result & JVMTI_VISIT_ABORT) != 0;
     return result;
@@ -286,6 +288,7 @@ static jvmtiError run(jvmtiEnv *external, Walk walk, WalkSort sort, jclass mirro
     while (walk.unvisited.count && !walk.is_aborted) visit_object(&walk, VECTOR_POP(&walk.unvisited));
     hash_table_free(&walk.reached);
     VECTOR_FREE(&walk.unvisited);
+    FAIL_IF(walk.has_lost_tag, OUT_OF_MEMORY);
     return DONE;
 }
 

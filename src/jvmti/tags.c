@@ -55,20 +55,22 @@ jlong tag_get(Environment *environment, const Object *object) {
     return value;
 }
 
-void tag_set(Thread *thread, Environment *environment, Object *object, jlong value) {
+bool tag_set(Thread *thread, Environment *environment, Object *object, jlong value) {
     uint32_t hash = (uint32_t)identity_hash(thread, object);
     mutex_lock(&lock);
     Tag *tag = hash_table_find(&environment->tags, hash, is_tag_of, object);
+    bool has_room = tag || !value || root_set_has_room(&tagged);
     if (tag && value) {
         tag->value = value;
     } else if (tag) {
         hash_table_delete(&environment->tags, hash, tag);
         free_tag(tag);
-    } else if (value) {
+    } else if (value && has_room) {
         hash_table_insert(&environment->tags, hash,
                           memory_duplicate(MEMORY_JNI, &(Tag){root_allocate(&tagged, object), value}, sizeof(Tag)));
     }
     mutex_unlock(&lock);
+    return has_room;
 }
 
 FUNCTION(GetTag, jobject object, jlong *tag) {
@@ -84,7 +86,7 @@ FUNCTION(SetTag, jobject object, jlong tag) {
     ENTER(STARTED);
     REQUIRE(can_tag_objects);
     FAIL_IF(!object_of(object), INVALID_OBJECT);
-    tag_set(thread, environment, object_of(object), tag);
+    FAIL_IF(!tag_set(thread, environment, object_of(object), tag), OUT_OF_MEMORY);
     return DONE;
 }
 

@@ -3,6 +3,7 @@
 // the next request for that size. One mutex guards both spaces and every arena.
 #include "model/metaspace.h"
 
+#include "base/fault_injection.h"
 #include "base/flags.h"
 #include "model/loader.h"
 #include "os/mapping.h"
@@ -54,7 +55,8 @@ static void space_initialize(Space *space, uint8_t *start, size_t size) {
 }
 
 static void *space_take(Space *space, size_t size) {
-    if (size > (size_t)(space->end - space->top)) memory_exhausted(MEMORY_METASPACE, size);
+    if (size > (size_t)(space->end - space->top) || fault_strikes(FAULT_METASPACE))
+        memory_exhausted(MEMORY_METASPACE, size);
     uint8_t *block = space->top;
     space->top += size;
     if (space->top > space->populated) {
@@ -232,6 +234,7 @@ static bool is_nearly_full(Usage usage) {
 }
 
 const char *metaspace_exhausted_area(bool may_exceed_flags) {
+    if (fault_strikes(FAULT_ADMISSION)) return "Metaspace";
     Usage classes = class_space_usage();
     if (is_nearly_full(classes) || (!may_exceed_flags && classes.used > flags.CompressedClassSpaceSize))
         return "Compressed class space";

@@ -126,7 +126,7 @@ void observatory_finish(Thread *thread) {
 
 // The VM has not been ended: -XX:+ExitOnOutOfMemoryError or native code exits, or a full heap made DestroyJavaVM fail.
 static void finish_at_exit(void) {
-    if (is_written || getpid() != observed_process) return;
+    if (is_written || memory_is_exhausted() || getpid() != observed_process) return;
     Thread *thread = thread_current() ? thread_current() : thread_attach();
     if (!thread_is_safe(thread)) return observatory_finish(thread);
     RUNNING_REGION(thread);

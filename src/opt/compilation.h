@@ -47,7 +47,7 @@ typedef struct Compilation {
 
 typedef enum Outcome {
     OUTCOME_INSTALLED,
-    OUTCOME_RETRY, // the world changed meanwhile, or the code cache is full
+    OUTCOME_RETRY, // the world changed meanwhile, or there was no room
     OUTCOME_REFUSED,
 } Outcome;
 

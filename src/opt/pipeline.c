@@ -173,11 +173,31 @@ static void offer_to_cache(Compilation *compilation, const CompiledMethod *compi
     });
 }
 
-static void generate(Compilation *compilation, CompiledMethod *compiled, int64_t *clock) {
+typedef struct Generation {
+    Compilation *compilation;
+    Method *method;
+    int32_t entry_bci;
+    CompiledMethod *compiled;
+    int64_t *clock;
+} Generation;
+
+static void run_phases(void *context) {
+    const Generation *work = context;
+    Compilation *compilation = work->compilation;
+    graph_initialize(&compilation->graph, &compilation->arena, work->method, work->entry_bci);
     SAFE_REGION(compilation->thread);
-    run_passes(compilation, clock);
-    if (!compilation->refusal && !backend_generate(&compilation->graph, compiled)) compilation->refusal = "too large";
-    charge(BACK_END, clock);
+    run_passes(compilation, work->clock);
+    if (!compilation->refusal && !backend_generate(&compilation->graph, work->compiled))
+        compilation->refusal = "too large";
+    charge(BACK_END, work->clock);
+}
+
+static const char NO_MEMORY[] = "the system refused memory";
+
+static void generate(Generation work) {
+    if (memory_attempt(MEMORY_COMPILER, run_phases, &work)) return;
+    work.compilation->refusal = NO_MEMORY;
+    if (thread_is_safe(work.compilation->thread)) thread_leave_safe(work.compilation->thread);
 }
 
 static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool is_revisit, Lessons *lessons) {
@@ -190,7 +210,6 @@ static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool i
     // Code for a loop cannot be replaced while it runs, so it has everything folded from the start.
     bool is_for_cache = optimizer_observer.compiled && !is_revisit;
     compilation.withholds_private_values = is_for_cache && entry_bci == NORMAL_ENTRY;
-    graph_initialize(&compilation.graph, arena, method, entry_bci);
     SCOPED_TEXT(trace);
     if (flags.PrintIR && method_matches(method, flags.PrintIR)) {
         compilation.trace = &trace;
@@ -198,7 +217,7 @@ static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool i
     }
 
     CompiledMethod compiled = {0};
-    generate(&compilation, &compiled, &clock);
+    generate((Generation){&compilation, method, entry_bci, &compiled, &clock});
     if (!compilation.refusal && is_for_cache) offer_to_cache(&compilation, &compiled);
     bool installed = !compilation.refusal && install(&compilation, &compiled);
     if (installed && compilation.withholds_private_values && compilation.met_private_value)
@@ -222,7 +241,9 @@ static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool i
     LOG(JIT, DEBUG, "%lu: %s at %d: %u bytes inlined, %u nodes, %u bytes of code, %.2f ms", totals.compilations,
         method_external_name(method), entry_bci, compilation.inlined_bytes, compilation.graph.node_count, compiled.size,
         (double)elapsed / NANOSECONDS_PER_MILLISECOND);
-    return installed ? OUTCOME_INSTALLED : compilation.refusal ? OUTCOME_REFUSED : OUTCOME_RETRY;
+    return installed                                                 ? OUTCOME_INSTALLED
+           : compilation.refusal && compilation.refusal != NO_MEMORY ? OUTCOME_REFUSED
+                                                                     : OUTCOME_RETRY;
 }
 
 Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci, bool is_revisit) {

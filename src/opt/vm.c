@@ -245,10 +245,10 @@ static Node *object_node(Compilation *compilation, Object *object) {
     Node *node = node_new(&compilation->graph, IR_OBJECT, KIND_REFERENCE, 0, NULL);
     node->type = type_exactly(class);
     node->object = ARENA_NEW(&compilation->arena, HeapConstant);
-    node->object->slot = root_allocate(&code_roots, object);
     if (class_is_array(class)) node->object->length = array_length(object);
     if (class->shape == SHAPE_MIRROR) node->object->mirrored = known(compilation, class_from_mirror(object));
     VECTOR_PUSH(&compilation->objects, node);
+    node->object->slot = root_allocate(&code_roots, object); // last, as the compilation may end at any allocation
     return node;
 }
 

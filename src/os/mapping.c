@@ -1,5 +1,6 @@
 #include "os/mapping.h"
 
+#include "base/fault_injection.h"
 #include "os/sync.h"
 #include <sys/mman.h>
 
@@ -25,7 +26,7 @@ void os_release(void *start, size_t size) {
 
 void *os_reserve(size_t size, size_t alignment, Access access) {
     size_t slack = alignment > OS_PAGE_SIZE ? alignment : 0;
-    if (size + slack < size) return NULL;
+    if (size + slack < size || fault_strikes(FAULT_MAPPING)) return NULL;
     char *mapped = mmap(NULL, size + slack, protection_of(access), ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED) return NULL;
     if (!slack) return mapped;
@@ -38,7 +39,7 @@ void *os_reserve(size_t size, size_t alignment, Access access) {
 void *os_reserve_within(uintptr_t lowest, uintptr_t highest, size_t size, size_t alignment, Access access) {
     enum { MOST_ATTEMPTS = 256 };
     alignment = MAXIMUM(alignment, OS_PAGE_SIZE);
-    if (lowest > highest || size > highest - lowest) return NULL;
+    if (lowest > highest || size > highest - lowest || fault_strikes(FAULT_MAPPING)) return NULL;
     size_t step = align_up((highest - lowest - size) / MOST_ATTEMPTS + 1, alignment);
     for (uintptr_t address = align_up(lowest, alignment); address <= highest - size; address += step) {
         void *mapped = mmap((void *)address, size, protection_of(access), ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);

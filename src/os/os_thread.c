@@ -1,7 +1,9 @@
 #include "os/os_thread.h"
 
+#include "base/fault_injection.h"
 #include "os/clock.h"
 #include "os/mapping.h"
+#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
@@ -10,6 +12,7 @@
 #include <unistd.h>
 
 int os_thread_start(void *(*run)(void *argument), void *argument, size_t stack_size) {
+    if (fault_strikes(FAULT_THREAD)) return EAGAIN;
     pthread_attr_t attributes;
     int error = pthread_attr_init(&attributes);
     if (error) return error;
@@ -27,7 +30,9 @@ StackBounds os_thread_stack(void) {
     pthread_attr_t attributes;
     void *low;
     size_t size;
-    CHECK(pthread_getattr_np(pthread_self(), &attributes) == 0);
+    int error = fault_strikes(FAULT_C_HEAP) ? ENOMEM : pthread_getattr_np(pthread_self(), &attributes);
+    if (error == ENOMEM) memory_exhausted(MEMORY_THREADS, sizeof(cpu_set_t));
+    CHECK(error == 0);
     CHECK(pthread_attr_getstack(&attributes, &low, &size) == 0);
     pthread_attr_destroy(&attributes);
     return (StackBounds){low, (uint8_t *)low + size};

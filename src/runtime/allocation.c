@@ -1,5 +1,6 @@
 #include "runtime/allocation.h"
 
+#include "base/fault_injection.h"
 #include "classfile/class_file.h"
 #include "heap/allocator.h"
 #include "heap/barrier.h"
@@ -21,6 +22,7 @@
 #include "runtime/unloading.h"
 
 static inline Object *new_object_from(void *(*allocate)(Mutator *, size_t), Thread *thread, Class *class, size_t size) {
+    if (fault_strikes(FAULT_JAVA_HEAP)) return throw_out_of_memory(thread, "Java heap space"), NULL;
     Object *object = allocate(&thread->mutator, size);
     const char *refusal = UNLIKELY(!object) ? heap_take_refusal() : NULL;
     if (UNLIKELY(!object) && !refusal && unloading_was_deferred()) {

@@ -3,6 +3,7 @@
 // That reader is loaded for an image that jlink has compressed.
 #include "runtime/boot_image.h"
 
+#include "base/fault_injection.h"
 #include "base/memory.h"
 #include "os/footprint.h"
 #include "os/library.h"
@@ -77,6 +78,8 @@ const char *boot_image_open(const char *java_home) {
     image.stamp = stamp_of(&status);
     size_t size = (size_t)status.st_size;
     const ImageHeader *header = size < sizeof *header ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    if ((size >= sizeof *header && header == MAP_FAILED && errno == ENOMEM) || fault_strikes(FAULT_MAPPING))
+        memory_exhausted(MEMORY_CLASS_FILES, size);
     close(file);
     if (header == MAP_FAILED || header->magic != IMAGE_MAGIC || !header->table_length)
         return memory_format(MEMORY_RUNTIME, "%s is not a JDK's class library", image.path);

@@ -1,5 +1,7 @@
 // The procedure of JVMS 5.5. One lock serves as every class's initialisation lock: it is held only to change a state,
 // and waiting for another thread's initialiser is rare.
+#include "base/fault_injection.h"
+#include "base/flags.h"
 #include "base/log.h"
 #include "heap/barrier.h"
 #include "model/members.h"
@@ -132,6 +134,7 @@ static void throw_unusable(Thread *thread, Class *class) {
 static bool run_initializer(Thread *thread, Class *class) {
     Method *initializer = class_declared_method(class, SYMBOL("<clinit>"), SYMBOL("()V"));
     LOG(CLASS_INIT, INFO, "Initializing '%s'%s", class->name->text, initializer ? "" : "(no method)");
+    if (UNLIKELY(flags.FailAllocationAfter)) fault_injection_note_initialization(class->name->text);
     if (initializer) JAVA_CALL(thread, initializer, value_void());
     return !has_exception(thread);
 }

@@ -264,6 +264,7 @@ static bool link_to_answer(Thread *thread, Class *caller, const Object *member_n
 }
 
 bool link_call_site(Thread *thread, Class *caller, uint16_t index, Link *link) {
+    if (!realm_make_room_for_root(thread, caller->realm)) return false;
     if (link_standard_site(thread, caller, index, link)) return true;
     if (has_exception(thread)) return false;
     HANDLE_SCOPE(thread);
@@ -282,6 +283,7 @@ bool link_polymorphic_call(Thread *thread, Class *caller, Class *holder, const S
         return true;
     }
 
+    if (!realm_make_room_for_root(thread, caller->realm)) return false;
     HANDLE_SCOPE(thread);
     NameAndType parts;
     if (!make_name_and_type(thread, caller, symbol_utf8(name), descriptor->text, &parts)) return false;

@@ -283,6 +283,7 @@ static bool lock_or_queue(Thread *thread, Blockage *blockage) {
 
 // False if the thread cannot unmount. Otherwise it is counted in `users`.
 static bool freeze_for(Thread *thread, Monitor *monitor) {
+    if (!root_set_has_room(&vm_roots)) return false; // for its Blockage
     monitor->users++;
     if (virtual_thread_freeze(thread)) return true;
     monitor->users--;

@@ -135,7 +135,7 @@ static Link link_constant(Thread *thread, Class *from, unsigned index) {
         return resolve_class(thread, from, index) ? link_load(link) : FAILED;
     Link result = link_load(link);
     if (result.ready & LINK_CONSTANT) return result;
-    if (repeats_failure(thread, from, link)) return FAILED;
+    if (repeats_failure(thread, from, link) || !realm_make_room_for_root(thread, from->realm)) return FAILED;
     result = (Link){.ready = LINK_CONSTANT};
     Value value = compute_constant(thread, from, index, &result.kind);
     if (has_exception(thread)) return settle(thread, from, link, FAILED);

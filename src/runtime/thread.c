@@ -11,11 +11,12 @@
 #include "runtime/calls.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
+#include "runtime/reserved_stack.h"
 #include "runtime/safepoint.h"
 
 // The stack below Thread.overflow_limit. The JDK's native methods put buffers of up to 64 KB there.
 #define STACK_RESERVE (96 * KILOBYTE)
-#define STACK_GRACE (8 * KILOBYTE) // comes out of the reserve
+#define STACK_GRACE (8 * KILOBYTE) // comes out of the reserve, as does runtime/reserved_stack.h
 #define SMALLEST_JAVA_STACK (48 * KILOBYTE)
 #define DEFAULT_JAVA_STACK MEGABYTE
 
@@ -143,7 +144,8 @@ bool thread_start_internal(const char *name, size_t stack_size, ThreadBody *body
 }
 
 bool thread_check_stack(Thread *thread) {
-    if (LIKELY((uintptr_t)__builtin_frame_address(0) > thread->overflow_limit)) return true;
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    if (LIKELY(here > thread->overflow_limit) || reserved_stack_admits(thread, here)) return true;
     throw_stack_overflow(thread);
     return false;
 }

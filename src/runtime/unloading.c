@@ -49,6 +49,11 @@ Handle realm_add_root(Realm *realm, Object *object) {
     return slot;
 }
 
+bool realm_make_room_for_root(Thread *thread, const Realm *realm) {
+    const RootSet *roots = realm->is_mortal ? &mortal_roots : &lasting_roots;
+    return realm->loader == boot_loader || root_set_has_room(roots) || make_room_for_root(thread, roots);
+}
+
 void realm_depend_on(Realm *realm, const Class *class) {
     if (class->flags & CLASS_MORTAL && class->realm != realm) realm_add_root(realm, *class->mirror);
 }
@@ -363,8 +368,7 @@ bool unloading_make_room(Thread *thread, const Loader *loader) {
         throw_out_of_memory(thread, "Metaspace");
         return false;
     }
-    const RootSet *roots = loader->realm->is_mortal ? &mortal_roots : &lasting_roots;
-    if (!is_boot && !root_set_has_room(roots) && !make_room_for_root(thread, roots)) return false;
+    if (!realm_make_room_for_root(thread, loader->realm)) return false;
     if (LIKELY(!metaspace_exhausted_area(is_boot))) return true;
     unloading_collect(thread, collect_keeping_soft);
     if (metaspace_exhausted_area(is_boot)) unloading_collect_fully(thread);

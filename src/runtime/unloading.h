@@ -43,5 +43,7 @@ void unloading_collect(Thread *thread, void (*collect)(void));
 void unloading_collect_fully(Thread *thread); // soft references too
 bool unloading_was_deferred(void);            // by the last full collection
 
+// Before work that adds a few roots; it may collect. False, with OutOfMemoryError, if the slots have run out.
+bool realm_make_room_for_root(Thread *thread, const Realm *realm);
 // Before a class is defined: collects if metadata has grown enough. False, with OutOfMemoryError, if there is no room.
 bool unloading_make_room(Thread *thread, const Loader *loader);

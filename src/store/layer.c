@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/fault_injection.h"
 #include "base/vector.h"
 #include "os/footprint.h"
 
@@ -53,6 +54,7 @@ Layer *layer_map(int file, Environment environment) {
     if (!capacity || capacity & (capacity - 1) || capacity > INT32_MAX ||
         capacity > (header.size - sizeof header) / sizeof(IndexEntry))
         return NULL;
+    if (fault_strikes(FAULT_MAPPING)) return NULL;
     const uint8_t *bytes = mmap(NULL, header.size, PROT_READ, MAP_PRIVATE, file, 0);
     if (bytes == MAP_FAILED) return NULL;
     os_note_lasting_file(bytes, header.size);

@@ -28,7 +28,7 @@ void stub_mark(StubBatch *batch, void *address_holder) {
 void stub_batch_place(StubBatch *batch, CodeKind kind, const char *name) {
     void *data;
     Code *code = assembler_place(&batch->assembler, kind, 0, &data);
-    CHECK(code);
+    if (!code) memory_exhausted(MEMORY_CODE, batch->assembler.size);
     code->name = name;
     for (unsigned index = 0; index < batch->count; index++) {
         const uint8_t *address = code->start + batch->marks[index].offset;
