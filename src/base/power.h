@@ -1,11 +1,13 @@
-// The functions of Math that every tier takes from the C library. Those of StrictMath stay the class library's.
+// The functions of Math that every tier computes in C. Those of StrictMath stay the class library's.
 #pragma once
 
 #include <math.h>
 
-// X(NAME, name). These are well within the one unit in the last place that Math allows, and have its special cases. The
-// C library's log10 and cbrt are not, and its sin and cos are slower than the class library's.
-#define ELEMENTARY_FUNCTIONS(X) X(TAN, tan) X(EXP, exp) X(LOG, log)
+// X(NAME, name, function). These are well within the one unit in the last place that Math allows, and have its special
+// cases. The C library's log10 and cbrt are not, and its sin and cos are slower than the class library's.
+#define ELEMENTARY_FUNCTIONS(X) X(TAN, tan, tan) X(EXP, exp, exp) X(LOG, log, log) X(CBRT, cbrt, cube_root)
+
+double cube_root(double value); // within 0.52 units in the last place, and so exact for a cube
 
 // The C library's result is within about half a unit in the last place. Its special cases are Java's, but for a base of
 // 1 or -1 with an exponent that is not finite, and for a signalling NaN to the power of 0.

@@ -26,6 +26,7 @@ void stored_code_initialize(Digest application) {
         barrier_layout.is_concurrent,
         (uint64_t)flags.StressDeoptimize,
         flags.Debuggable,
+        flags.OmitStackTraceInFastThrow,
     };
     configuration = digest_add(digest_add(application, choices, sizeof choices), &cpu_features, sizeof cpu_features);
     configuration = digest_add_string(configuration, flags.DisablePasses);

@@ -4,8 +4,8 @@
 
 #include "code/frame_layout.h"
 
-// X(NAME, C function). Each takes the Thread and up to three word arguments, may reach a safepoint, and may leave an
-// exception pending, which the stub then unwinds from the caller's site.
+// X(NAME, C function). Each takes the Thread and up to four word arguments (three if it keeps the registers), may reach
+// a safepoint, and may leave an exception pending, which the stub then unwinds from the caller's site.
 #define RUNTIME_CALLS(X)                                                                                               \
     X(POLL, runtime_poll)                                     /* () */                                                 \
     X(RESOLVE, runtime_resolve)                               /* () -> Link bits for the lower frame's instruction */  \
@@ -26,6 +26,7 @@
     X(THROW_ARRAY_STORE, runtime_throw_array_store)           /* (value) */                                            \
     X(THROW_NOT_IMPLEMENTING, runtime_throw_not_implementing) /* (receiver, interface Class) */                        \
     X(THROW_STACK_OVERFLOW, runtime_throw_stack_overflow)     /* () */                                                 \
+    X(NEW_FAILURE, runtime_new_failure)                       /* (RuntimeCall, Class, two more) -> what it throws */   \
     X(TRACE_INSTRUCTION, runtime_trace_instruction)           /* () -> where the lower frame continues, or null */     \
     X(TRACE_ENTRY, runtime_trace_entry)                       /* () */                                                 \
     X(TIER_UP, runtime_tier_up) /* (in a loop?) -> where the lower frame continues, or null */

@@ -172,7 +172,7 @@ BUILTIN(math_floor, value_double(floor(arguments[0].as_double)))
 BUILTIN(math_ceil, value_double(ceil(arguments[0].as_double)))
 BUILTIN(math_rint, value_double(rint(arguments[0].as_double)))
 BUILTIN(math_pow, value_double(java_power(arguments[0].as_double, arguments[2].as_double)))
-#define X(NAME, name) BUILTIN(math_##name, value_double(name(arguments[0].as_double)))
+#define X(NAME, name, function) BUILTIN(math_##name, value_double(function(arguments[0].as_double)))
 ELEMENTARY_FUNCTIONS(X)
 #undef X
 BUILTIN(math_fma_float, value_float(fmaf(arguments[0].as_float, arguments[1].as_float, arguments[2].as_float)))
@@ -221,7 +221,7 @@ static const BuiltinRow math_rows[] = {
     {"sqrt", NULL, math_sqrt}, {"floor", NULL, math_floor},       {"ceil", NULL, math_ceil},
     {"rint", NULL, math_rint}, {"fma", "(FFF)F", math_fma_float}, {"fma", "(DDD)D", math_fma_double},
     {"pow", NULL, math_pow},
-#define X(NAME, name) {#name, NULL, math_##name},
+#define X(NAME, name, function) {#name, NULL, math_##name},
     ELEMENTARY_FUNCTIONS(X)
 #undef X
 };

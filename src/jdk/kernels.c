@@ -429,6 +429,10 @@ static const BuiltinRow adler32_rows[] = {
 };
 static const BuiltinRow encoder_rows[] = {{"encodeBlock", "([BII[BIZ)V", base64_encode}};
 static const BuiltinRow decoder_rows[] = {{"decodeBlock", "([BII[BIZZ)I", base64_decode}};
+BUILTIN(from_half, value_float(kernel_from_half((int16_t)arguments[0].as_int)))
+BUILTIN(to_half, value_int(kernel_to_half(arguments[0].as_float)))
+
+static const BuiltinRow half_rows[] = {{"float16ToFloat", "(S)F", from_half}, {"floatToFloat16", "(F)S", to_half}};
 static const BuiltinRow digest_rows[] = {{"implCompressMultiBlock0", "([BII)I", digest_blocks}};
 static const BuiltinRow md5_rows[] = {{"implCompress0", "([BI)V", md5_block}};
 static const BuiltinRow sha1_rows[] = {{"implCompress0", "([BI)V", sha1_block}};
@@ -488,8 +492,10 @@ void kernel_add_builtins(void) {
         BUILTIN_TABLE("com/sun/crypto/provider/ML_KEM", kem_rows),
         BUILTIN_TABLE("sun/security/provider/ML_DSA", dsa_rows),
     };
+    static const BuiltinTable with_f16c = BUILTIN_TABLE("java/lang/Float", half_rows);
     natives_add_builtins(always, COUNT_OF(always));
     if (cpu_features.avx2) natives_add_builtins(with_avx2, COUNT_OF(with_avx2));
+    if (cpu_features.f16c) natives_add_builtins(&with_f16c, 1);
     if (cpu_features.sha) natives_add_builtins(with_sha, COUNT_OF(with_sha));
     if (cpu_features.aes) natives_add_builtins(with_aes, COUNT_OF(with_aes));
 }

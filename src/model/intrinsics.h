@@ -81,6 +81,8 @@
     X(REACHABILITY_FENCE, "java/lang/ref/Reference", "reachabilityFence", "(Ljava/lang/Object;)V") \
     X(FLOAT_TO_RAW_BITS, "java/lang/Float", "floatToRawIntBits", "(F)I") \
     X(FLOAT_FROM_BITS, "java/lang/Float", "intBitsToFloat", "(I)F") \
+    X(FLOAT_FROM_HALF, "java/lang/Float", "float16ToFloat", "(S)F") \
+    X(FLOAT_TO_HALF, "java/lang/Float", "floatToFloat16", "(F)S") \
     X(DOUBLE_TO_RAW_BITS, "java/lang/Double", "doubleToRawLongBits", "(D)J") \
     X(DOUBLE_FROM_BITS, "java/lang/Double", "longBitsToDouble", "(J)D") \
     X(MATH_SQRT, "java/lang/Math", "sqrt", "(D)D") \
@@ -88,6 +90,10 @@
     X(MATH_FLOOR, "java/lang/Math", "floor", "(D)D") \
     X(MATH_CEIL, "java/lang/Math", "ceil", "(D)D") \
     X(MATH_RINT, "java/lang/Math", "rint", "(D)D") \
+    X(MATH_ROUND_FLOAT, "java/lang/Math", "round", "(F)I") \
+    X(MATH_ROUND_DOUBLE, "java/lang/Math", "round", "(D)J") \
+    X(MATH_SIGNUM_FLOAT, "java/lang/Math", "signum", "(F)F") \
+    X(MATH_SIGNUM_DOUBLE, "java/lang/Math", "signum", "(D)D") \
     X(MATH_FMA_FLOAT, "java/lang/Math", "fma", "(FFF)F") \
     X(MATH_FMA_DOUBLE, "java/lang/Math", "fma", "(DDD)D") \
     X(MATH_ABS_INT, "java/lang/Math", "abs", "(I)I") \
@@ -105,6 +111,7 @@
     X(MATH_TAN, "java/lang/Math", "tan", "(D)D") \
     X(MATH_EXP, "java/lang/Math", "exp", "(D)D") \
     X(MATH_LOG, "java/lang/Math", "log", "(D)D") \
+    X(MATH_CBRT, "java/lang/Math", "cbrt", "(D)D") \
     X(MATH_POW, "java/lang/Math", "pow", "(DD)D") \
     X(MATH_MULTIPLY_EXACT_LONG, "java/lang/Math", "multiplyExact", "(JJ)J") \
     X(MATH_MULTIPLY_HIGH, "java/lang/Math", "multiplyHigh", "(JJ)J") \
@@ -125,6 +132,10 @@
     X(INTEGER_EXPAND, "java/lang/Integer", "expand", "(II)I") \
     X(LONG_COMPRESS, "java/lang/Long", "compress", "(JJ)J") \
     X(LONG_EXPAND, "java/lang/Long", "expand", "(JJ)J") \
+    X(INTEGER_DIVIDE_UNSIGNED, "java/lang/Integer", "divideUnsigned", "(II)I") \
+    X(INTEGER_REMAINDER_UNSIGNED, "java/lang/Integer", "remainderUnsigned", "(II)I") \
+    X(LONG_DIVIDE_UNSIGNED, "java/lang/Long", "divideUnsigned", "(JJ)J") \
+    X(LONG_REMAINDER_UNSIGNED, "java/lang/Long", "remainderUnsigned", "(JJ)J") \
     X(CHECK_INDEX, "jdk/internal/util/Preconditions", "checkIndex", "(IILjava/util/function/BiFunction;)I") \
     X(CHECK_LONG_INDEX, "jdk/internal/util/Preconditions", "checkIndex", "(JJLjava/util/function/BiFunction;)J") \
     X(CHARACTER_VALUE_OF, "java/lang/Character", "valueOf", "(C)Ljava/lang/Character;") \
@@ -172,6 +183,7 @@
     VECTOR_ROW(X, GATHER, "loadWithMap") \
     VECTOR_ROW(X, STORE, "store") \
     VECTOR_ROW(X, MASKED_STORE, "storeMasked") \
+    VECTOR_ROW(X, SCATTER, "storeWithMap") \
     VECTOR_ROW(X, TEST, "test") \
     VECTOR_ROW(X, COMPARE, "compare") \
     VECTOR_ROW(X, REARRANGE, "rearrangeOp") \

@@ -50,26 +50,22 @@ static Node *evaluate_integer(Emitter *emitter, const Node *node, int64_t a, int
     return constant_of(emitter->graph, node->kind, (int64_t)result);
 }
 
-static Node *floating_constant(Emitter *emitter, Kind kind, double value) {
-    return constant_of(emitter->graph, kind,
-                       (kind == KIND_FLOAT ? value_float((float)value) : value_double(value)).as_long);
-}
-
 // A double is wide enough that rounding these results twice gives the float's.
 static Node *evaluate_floating(Emitter *emitter, const Node *node, double a, double b) {
     Kind kind = node->kind;
     if (node->operation == IR_REINTERPRET) return constant_of(emitter->graph, kind, node->inputs[0]->bits);
     if (isnan(a) || isnan(b)) return NULL;
     switch (node->operation) {
-    case IR_ADD: return floating_constant(emitter, kind, a + b);
-    case IR_SUBTRACT: return floating_constant(emitter, kind, a - b);
-    case IR_MULTIPLY: return floating_constant(emitter, kind, a * b);
-    case IR_DIVIDE: return floating_constant(emitter, kind, a / b);
-    case IR_NEGATE: return floating_constant(emitter, kind, -a);
-    case IR_ABSOLUTE: return floating_constant(emitter, kind, fabs(a));
+    case IR_ADD: return constant_floating(emitter->graph, kind, a + b);
+    case IR_SUBTRACT: return constant_floating(emitter->graph, kind, a - b);
+    case IR_MULTIPLY: return constant_floating(emitter->graph, kind, a * b);
+    case IR_DIVIDE: return constant_floating(emitter->graph, kind, a / b);
+    case IR_NEGATE: return constant_floating(emitter->graph, kind, -a);
+    case IR_ABSOLUTE: return constant_floating(emitter->graph, kind, fabs(a));
+    case IR_FLOOR: return constant_floating(emitter->graph, kind, floor(a));
     case IR_COMPARE: return constant_int(emitter->graph, (a > b) - (a < b));
     case IR_CONVERT:
-        if (kind_is_floating(kind)) return floating_constant(emitter, kind, a);
+        if (kind_is_floating(kind)) return constant_floating(emitter->graph, kind, a);
         return fabs(a) < INT32_MAX ? constant_of(emitter->graph, kind, (int64_t)a) : NULL;
     default: return NULL;
     }
@@ -187,7 +183,8 @@ static Node *fold_floating_division(Emitter *emitter, Node *node) {
     int exponent;
     double divisor = floating_value(node->inputs[1]);
     if (frexp(divisor, &exponent) != 0.5 || exponent < -100 || exponent > 100) return NULL;
-    return EMIT(emitter, IR_MULTIPLY, node->kind, node->inputs[0], floating_constant(emitter, node->kind, 1 / divisor));
+    return EMIT(emitter, IR_MULTIPLY, node->kind, node->inputs[0],
+                constant_floating(emitter->graph, node->kind, 1 / divisor));
 }
 
 Node *integer_behind_double(Emitter *emitter, Node *value) {

@@ -111,6 +111,13 @@ void node_insert_before(Node *node, Node *successor) {
     link_between(node, successor->block, successor->previous, successor);
 }
 
+Node *node_new_before(Graph *graph, Node *successor, Operation operation, Kind kind, unsigned input_count,
+                      Node *const *inputs) {
+    Node *node = node_new(graph, operation, kind, input_count, inputs);
+    node_insert_before(node, successor);
+    return node;
+}
+
 void node_remove(Node *node) {
     *(node->previous ? &node->previous->next : &node->block->first) = node->next;
     *(node->next ? &node->next->previous : &node->block->last) = node->previous;
@@ -150,6 +157,13 @@ static void list_push(Graph *graph, BlockList *list, Block *block) {
 void block_connect(Graph *graph, Block *from, Block *to) {
     list_push(graph, &from->successors, to);
     list_push(graph, &to->predecessors, from);
+}
+
+Block *end_of_empty_run(Block *block) {
+    if (block->first->operation != IR_JUMP) return NULL;
+    while (block->successors.items[0]->first->operation == IR_JUMP && !block_is_loop_header(block->successors.items[0]))
+        block = block->successors.items[0];
+    return block;
 }
 
 void block_jump(Graph *graph, Block *from, Block *to) {

@@ -17,6 +17,9 @@ Node *constant_class(Graph *graph, Class *class);
 Node *constant_method(Graph *graph, Method *method);
 static inline Node *constant_int(Graph *graph, int32_t value) { return constant_of(graph, KIND_INT, value); }
 static inline Node *constant_long(Graph *graph, int64_t value) { return constant_of(graph, KIND_LONG, value); }
+static inline Node *constant_floating(Graph *graph, Kind kind, double value) {
+    return constant_of(graph, kind, (kind == KIND_FLOAT ? value_float((float)value) : value_double(value)).as_long);
+}
 static inline Node *constant_null(Graph *graph) { return constant_of(graph, KIND_REFERENCE, 0); }
 
 static inline bool is_constant(const Node *node) { return node->operation == IR_CONSTANT; }
@@ -28,9 +31,26 @@ static inline double floating_value(const Node *constant) {
 static inline bool is_allocation(const Node *node) {
     return node->operation == IR_NEW_INSTANCE || node->operation == IR_NEW_ARRAY;
 }
+static inline bool is_division(const Node *node) {
+    Operation operation = node->operation;
+    return operation == IR_DIVIDE || operation == IR_REMAINDER || operation == IR_DIVIDE_UNSIGNED ||
+           operation == IR_REMAINDER_UNSIGNED;
+}
 static inline bool has_constant_operand(const Node *node, Operation operation) {
     return node->operation == operation && is_constant(node->inputs[1]);
 }
+
+// An integer, as a value plus a constant.
+typedef struct Sum {
+    Node *variable;
+    int64_t constant;
+} Sum;
+
+static inline Sum sum_of(Graph *graph, Node *value) {
+    if (is_constant(value)) return (Sum){constant_of(graph, value->kind, 0), value->bits};
+    return has_constant_operand(value, IR_ADD) ? (Sum){value->inputs[0], value->inputs[1]->bits} : (Sum){value, 0};
+}
+
 // Whether an execution that is abandoned after the node could tell that it ran.
 bool node_has_effect(const Node *node);
 
@@ -41,6 +61,8 @@ static inline Node *node_resolved(Node *node) {
 void node_resolve_inputs(Node *node);
 
 void node_insert_before(Node *node, Node *successor);
+Node *node_new_before(Graph *graph, Node *successor, Operation operation, Kind kind, unsigned input_count,
+                      Node *const *inputs);
 void node_remove(Node *node);
 void node_replace(Node *node, Node *replacement); // and removes it
 
@@ -53,6 +75,7 @@ void block_remove_predecessor(Block *block, unsigned index); // with its phi inp
 void block_disconnect(Block *block);                         // from all its successors
 void block_keep_successor(Block *block, unsigned index);     // makes its terminator a jump
 void block_set_dominator(Block *block, Block *dominator);
+Block *end_of_empty_run(Block *block); // the last of the empty blocks that start with this one, or null
 Block *common_dominator(Block *first, Block *second);
 
 static inline Block *loop_preheader(const Loop *loop) { return loop->header->predecessors.items[0]; }

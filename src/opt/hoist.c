@@ -109,6 +109,8 @@ static bool is_safe_before_loop(Hoister *hoister, Node *node) {
         return node->inputs[0]->operation == IR_CLASS_OF && type_here(hoister->emitter, node->inputs[1]).minimum > 0;
     case IR_DIVIDE:
     case IR_REMAINDER:
+    case IR_DIVIDE_UNSIGNED:
+    case IR_REMAINDER_UNSIGNED:
         return kind_is_floating(node->kind) ||
                holds(hoister,
                      (Test){WHEN_NOT_EQUAL, node->inputs[1], constant_of(hoister->emitter->graph, node->kind, 0)});
@@ -342,6 +344,7 @@ static void hoist_from_loop(Emitter *emitter, Loop *loop) {
         hoister.moved_class_test = false;
         FOR_EACH_IN(block, blocks) if (block->loop == loop) hoist_from_block(&hoister, block);
     } while (hoister.moved_class_test);
+    refine_loop_phis(loop->header); // a predicate may have shown that a counter starts from no less than 0
 }
 
 // It needs the facts and the values of a fresh emission, on loops which that emission has left as they were.

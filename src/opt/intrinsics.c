@@ -4,47 +4,8 @@
 
 #include "heap/mutator.h"
 #include "model/intrinsics.h"
-#include "opt/backend.h"
 #include "opt/leaves.h"
 #include "runtime/thread.h"
-
-// Those that are one operation on their arguments.
-static const Operation OPERATION_OF[INTRINSIC_COUNT] = {
-    [INTRINSIC_FLOAT_TO_RAW_BITS] = IR_REINTERPRET,
-    [INTRINSIC_FLOAT_FROM_BITS] = IR_REINTERPRET,
-    [INTRINSIC_DOUBLE_TO_RAW_BITS] = IR_REINTERPRET,
-    [INTRINSIC_DOUBLE_FROM_BITS] = IR_REINTERPRET,
-    [INTRINSIC_MATH_SQRT] = IR_SQUARE_ROOT,
-    [INTRINSIC_STRICT_MATH_SQRT] = IR_SQUARE_ROOT,
-    [INTRINSIC_MATH_FLOOR] = IR_FLOOR,
-    [INTRINSIC_MATH_CEIL] = IR_CEILING,
-    [INTRINSIC_MATH_RINT] = IR_ROUND_TO_EVEN,
-    [INTRINSIC_MATH_FMA_FLOAT] = IR_FUSED_MULTIPLY_ADD,
-    [INTRINSIC_MATH_FMA_DOUBLE] = IR_FUSED_MULTIPLY_ADD,
-    [INTRINSIC_MATH_ABS_FLOAT] = IR_ABSOLUTE,
-    [INTRINSIC_MATH_ABS_DOUBLE] = IR_ABSOLUTE,
-    [INTRINSIC_MATH_MIN_INT] = IR_MINIMUM,
-    [INTRINSIC_MATH_MAX_INT] = IR_MAXIMUM,
-    [INTRINSIC_MATH_MIN_LONG] = IR_MINIMUM,
-    [INTRINSIC_MATH_MAX_LONG] = IR_MAXIMUM,
-    [INTRINSIC_MATH_MIN_FLOAT] = IR_MINIMUM,
-    [INTRINSIC_MATH_MAX_FLOAT] = IR_MAXIMUM,
-    [INTRINSIC_MATH_MIN_DOUBLE] = IR_MINIMUM,
-    [INTRINSIC_MATH_MAX_DOUBLE] = IR_MAXIMUM,
-    [INTRINSIC_MATH_MULTIPLY_HIGH] = IR_MULTIPLY_HIGH,
-    [INTRINSIC_MATH_UNSIGNED_MULTIPLY_HIGH] = IR_MULTIPLY_HIGH_UNSIGNED,
-    [INTRINSIC_INTEGER_LEADING_ZEROS] = IR_LEADING_ZEROS,
-    [INTRINSIC_INTEGER_TRAILING_ZEROS] = IR_TRAILING_ZEROS,
-    [INTRINSIC_INTEGER_BIT_COUNT] = IR_BIT_COUNT,
-    [INTRINSIC_INTEGER_REVERSE_BYTES] = IR_REVERSE_BYTES,
-    [INTRINSIC_INTEGER_ROTATE_RIGHT] = IR_ROTATE_RIGHT,
-    [INTRINSIC_LONG_LEADING_ZEROS] = IR_LEADING_ZEROS,
-    [INTRINSIC_LONG_TRAILING_ZEROS] = IR_TRAILING_ZEROS,
-    [INTRINSIC_LONG_BIT_COUNT] = IR_BIT_COUNT,
-    [INTRINSIC_LONG_REVERSE_BYTES] = IR_REVERSE_BYTES,
-    [INTRINSIC_LONG_ROTATE_RIGHT] = IR_ROTATE_RIGHT,
-    [INTRINSIC_THREAD_ON_SPIN_WAIT] = IR_SPIN_WAIT,
-};
 
 static Node *integer(Parser *parser, int32_t value) { return constant_int(parser->graph, value); }
 
@@ -122,42 +83,6 @@ static bool expand_check_index(Parser *parser, Call *call) {
     return yield(parser, call, call->arguments[0]);
 }
 
-static bool expand_exact_product(Parser *parser, Call *call) {
-    if (has_trapped(parser, TRAP_INTRINSIC)) return false;
-    Emitter *emitter = parser->emitter;
-    Node *low = EMIT(emitter, IR_MULTIPLY, KIND_LONG, call->arguments[0], call->arguments[1]);
-    Node *high = EMIT(emitter, IR_MULTIPLY_HIGH, KIND_LONG, call->arguments[0], call->arguments[1]);
-    guard(parser, (Test){WHEN_EQUAL, high, emit_with_constant(emitter, IR_SHIFT_RIGHT, low, 63)}, TRAP_INTRINSIC);
-    return yield(parser, call, low);
-}
-
-static bool expand_power(Parser *parser, Call *call) {
-    Emitter *emitter = parser->emitter;
-    Node *base = call->arguments[0], *exponent = call->arguments[1];
-    if (is_constant(exponent) && floating_value(exponent) == 2)
-        return yield(parser, call, EMIT(emitter, IR_MULTIPLY, KIND_DOUBLE, base, base));
-    Node *base_bits = EMIT(emitter, IR_REINTERPRET, KIND_LONG, base);
-    Node *exponent_bits = EMIT(emitter, IR_REINTERPRET, KIND_LONG, exponent);
-    Node *bits = emit_leaf_call(emitter, leaf_power, KIND_LONG, 0, NODE_LIST(base_bits, exponent_bits));
-    return yield(parser, call, EMIT(emitter, IR_REINTERPRET, KIND_DOUBLE, bits));
-}
-
-static bool expand_elementary(Parser *parser, Call *call, const void *function) {
-    Node *operand = EMIT(parser->emitter, IR_REINTERPRET, KIND_LONG, call->arguments[0]);
-    Node *bits = emit_leaf_call(parser->emitter, function, KIND_LONG, 0, 1, &operand);
-    return yield(parser, call, EMIT(parser->emitter, IR_REINTERPRET, KIND_DOUBLE, bits));
-}
-
-static bool expand_bit_move(Parser *parser, Call *call, bool compresses) {
-    Operation operation = compresses ? IR_COMPRESS_BITS : IR_EXPAND_BITS;
-    if (!machine_supports(operation)) return false;
-    Node *operands[] = {call->arguments[0], call->arguments[1]};
-    for (unsigned i = 0; i < COUNT_OF(operands) && call->result == KIND_INT; i++)
-        operands[i] = EMIT(parser->emitter, IR_ZERO_EXTEND, KIND_LONG, operands[i]);
-    Node *bits = EMIT(parser->emitter, operation, KIND_LONG, operands[0], operands[1]);
-    return yield(parser, call, call->result == KIND_INT ? EMIT(parser->emitter, IR_CONVERT, KIND_INT, bits) : bits);
-}
-
 static bool expand_fence(Parser *parser, Call *call, Fence fence) {
     emit_fence(parser->emitter, fence);
     return yield(parser, call, NULL);
@@ -166,33 +91,8 @@ static bool expand_fence(Parser *parser, Call *call, Fence fence) {
 bool expand_intrinsic(Parser *parser, Call *call) {
     Emitter *emitter = parser->emitter;
     Intrinsic intrinsic = call->target->intrinsic;
-    Node **arguments = call->arguments, *value;
-    Operation operation = OPERATION_OF[intrinsic];
-    if (operation) {
-        if (!(operation_flags[operation] & IS_HIGH_LEVEL) && !machine_supports(operation)) return false;
-        value = emit_node(emitter, node_new(parser->graph, operation, call->result, call->count, arguments));
-        return yield(parser, call, call->result == KIND_VOID ? NULL : value);
-    }
+    Node **arguments = call->arguments;
     switch (intrinsic) {
-    case INTRINSIC_MATH_ABS_INT:
-    case INTRINSIC_MATH_ABS_LONG:
-        value = arguments[0];
-        return yield(parser, call,
-                     EMIT(emitter, IR_MAXIMUM, value->kind, value, EMIT(emitter, IR_NEGATE, value->kind, value)));
-    case INTRINSIC_INTEGER_ROTATE_LEFT:
-    case INTRINSIC_LONG_ROTATE_LEFT:
-        value = EMIT(emitter, IR_NEGATE, KIND_INT, arguments[1]);
-        return yield(parser, call, EMIT(emitter, IR_ROTATE_RIGHT, call->result, arguments[0], value));
-    case INTRINSIC_INTEGER_COMPRESS:
-    case INTRINSIC_LONG_COMPRESS: return expand_bit_move(parser, call, true);
-    case INTRINSIC_INTEGER_EXPAND:
-    case INTRINSIC_LONG_EXPAND: return expand_bit_move(parser, call, false);
-#define X(NAME, name) \
-    case INTRINSIC_MATH_##NAME: return expand_elementary(parser, call, leaf_##name);
-        ELEMENTARY_FUNCTIONS(X)
-#undef X
-    case INTRINSIC_MATH_POW: return expand_power(parser, call);
-    case INTRINSIC_MATH_MULTIPLY_EXACT_LONG: return expand_exact_product(parser, call);
     case INTRINSIC_IS_COMPILE_CONSTANT:
         return yield(parser, call, integer(parser, node_has(arguments[0], IS_CONSTANT)));
     case INTRINSIC_PROFILE_BOOLEAN: return expand_profile_boolean(parser, call);
@@ -210,6 +110,9 @@ bool expand_intrinsic(Parser *parser, Call *call) {
     case INTRINSIC_VIRTUAL_THREAD_NOTIFY_MOUNT:
     case INTRINSIC_VIRTUAL_THREAD_NOTIFY_UNMOUNT:
     case INTRINSIC_VIRTUAL_THREAD_NOTIFY_SUSPEND: return !flags.Debuggable && yield(parser, call, NULL);
+    case INTRINSIC_THREAD_ON_SPIN_WAIT:
+        emit_node(emitter, node_new(parser->graph, IR_SPIN_WAIT, KIND_VOID, 0, NULL));
+        return yield(parser, call, NULL);
     case INTRINSIC_THREAD_ENSURE_MATERIALIZED: return expand_keep_alive(parser, call, true);
     case INTRINSIC_REACHABILITY_FENCE: return expand_keep_alive(parser, call, false);
     case INTRINSIC_REFERENCE_REFERS_TO:
@@ -221,7 +124,8 @@ bool expand_intrinsic(Parser *parser, Call *call) {
     case INTRINSIC_UNSAFE_STORE_FENCE:
     case INTRINSIC_UNSAFE_STORE_STORE_FENCE: return expand_fence(parser, call, FENCE_RELEASE);
     default:
-        return expand_class_intrinsic(parser, call) || expand_unsafe_access(parser, call) ||
-               expand_vector_intrinsic(parser, call) || expand_array_intrinsic(parser, call);
+        return expand_arithmetic_intrinsic(parser, call) || expand_class_intrinsic(parser, call) ||
+               expand_unsafe_access(parser, call) || expand_vector_intrinsic(parser, call) ||
+               expand_array_intrinsic(parser, call);
     }
 }

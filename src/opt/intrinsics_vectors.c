@@ -303,15 +303,40 @@ static Node *expand_masked_load(Expansion *expansion) {
     return boxed(expansion, vector_load(builder, expansion->lanes, place, next_mask(expansion)));
 }
 
-// The indices include the offset.
-static Node *expand_gather(Expansion *expansion) {
+// The elements of a gather or a scatter. Its indices include the offset.
+static VectorPlace next_elements(Expansion *expansion) {
     Lanes lanes = expansion->lanes;
     VectorClass indices = with_lanes(next_class(expansion), lanes_of(KIND_INT, MAXIMUM(lanes.count, 2)));
     VectorPlace place = next_place(expansion);
     expansion->builder.failed |= lane_size(lanes.kind) < sizeof(int32_t) || lanes.count == 1;
     place.access = element_access(lanes.kind);
     place.index = next_of(expansion, indices);
-    return boxed(expansion, vector_gather(&expansion->builder, lanes, place, next_mask(expansion)));
+    return place;
+}
+
+static Node *expand_gather(Expansion *expansion) {
+    VectorPlace elements = next_elements(expansion);
+    return boxed(expansion, vector_gather(&expansion->builder, expansion->lanes, elements, next_mask(expansion)));
+}
+
+// Lane by lane, in order, which is about as quick as the instruction where there is one.
+static Node *expand_scatter(Expansion *expansion) {
+    VectorBuilder *builder = &expansion->builder;
+    Parser *parser = expansion->parser;
+    Lanes lanes = expansion->lanes;
+    VectorPlace elements = next_elements(expansion);
+    Node *values = next_vector(expansion), *mask = next_mask(expansion);
+    Node *chosen = mask ? vector_mask_to_bits(builder, lanes, mask) : constant_long(parser->graph, -1);
+    for (unsigned lane = 0; lane < lanes.count && !builder->failed; lane++) {
+        Node *bit = emit_with_constant(builder->emitter, IR_AND, chosen, INT64_C(1) << lane);
+        Block *skipped = emit_fork(builder->emitter, is_not_zero(parser, bit), 0.5f);
+        Node *index = vector_extract(builder, lanes_of(KIND_INT, lanes.count), elements.index, lane);
+        emit_write(builder->emitter, elements.access, elements.base, index,
+                   vector_extract(builder, lanes, values, lane));
+        join_with(parser, skipped);
+        CHECK(!builder->failed); // the call would repeat the stores
+    }
+    return NULL;
 }
 
 static Node *expand_store(Expansion *expansion) {
@@ -453,6 +478,7 @@ static const struct {
     ROW(GATHER, "vm", expand_gather),
     ROW(STORE, "v", expand_store),
     ROW(MASKED_STORE, "vm", expand_store),
+    ROW(SCATTER, "vm", expand_scatter),
     ROW(TEST, "cv", expand_test),
     ROW(COMPARE, "cvm", expand_compare),
     ROW(REARRANGE, "vsm", expand_rearrange),

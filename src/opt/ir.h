@@ -51,6 +51,8 @@ enum OperationFlag {
     X(NEGATE, IS_PURE) \
     X(MULTIPLY_HIGH, IS_PURE | IS_COMMUTATIVE) /* longs only */ \
     X(MULTIPLY_HIGH_UNSIGNED, IS_PURE | IS_COMMUTATIVE) \
+    X(DIVIDE_UNSIGNED, IS_PURE) /* the divisor is not 0 */ \
+    X(REMAINDER_UNSIGNED, IS_PURE) \
     X(AND, IS_PURE | IS_COMMUTATIVE) \
     X(OR, IS_PURE | IS_COMMUTATIVE) \
     X(XOR, IS_PURE | IS_COMMUTATIVE) \
@@ -74,6 +76,9 @@ enum OperationFlag {
     X(ZERO_EXTEND, IS_PURE) /* int to long */ \
     X(NARROW, IS_PURE)      /* int to int, through `narrow_kind`: byte, short or char */ \
     X(REINTERPRET, IS_PURE) /* the same bits: between int and float, or long and double */ \
+    X(FROM_HALF, IS_PURE)   /* a float, from the binary16 in the low bits of an int; only where machine_supports says so */ \
+    X(TO_HALF, IS_PURE)     /* the other way; the high bits are anything */ \
+    X(TABLE_ENTRY, IS_REMOVABLE) /* an index that is within `constants` */ \
     X(SELECT, IS_PURE)      /* a, b, x, y: x if a `relation` b, and y if not; any kinds */ \
     X(CLASS_OF, IS_PURE)    /* the address of the class of an object that is not null */ \
     X(MIRROR_OF, IS_PURE)   /* the java.lang.Class of the class at an address */ \
@@ -110,6 +115,7 @@ enum OperationFlag {
     X(NEW_ARRAY, IS_SAFEPOINT)                   /* the address of the array class, of references unless it is a constant; length */ \
     X(NEW_GROUP, IS_SAFEPOINT) /* the class int[]: makes all of `group`, and gives its first */ \
     X(GROUP_MEMBER, IS_REMOVABLE) /* the object at `offset` from a NEW_GROUP, with no safepoint since */ \
+    X(NEW_FAILURE, IS_SAFEPOINT | IS_REMOVABLE) /* a RuntimeCall, a class, its arguments: the exception that it would throw */ \
     X(LOCK, IS_SAFEPOINT | IS_ORDERING) \
     X(UNLOCK, IS_SAFEPOINT | IS_ORDERING) \
     X(POLL, IS_SAFEPOINT) \
@@ -327,6 +333,10 @@ struct Node {
             const uint16_t *successors; // by index: a position in Block.successors
             uint32_t count;
         } table;
+        struct {
+            const uint64_t *bits;
+            uint32_t count;
+        } constants;
         uint64_t payload[2]; // all of the above, for comparing and copying
     };
 

@@ -303,7 +303,7 @@ uint64_t leaf_power(uint64_t base, uint64_t exponent) {
     return value_double(java_power((Value){.bits = base}.as_double, (Value){.bits = exponent}.as_double)).bits;
 }
 
-#define X(NAME, name) \
-    uint64_t leaf_##name(uint64_t operand) { return value_double(name((Value){.bits = operand}.as_double)).bits; }
+#define X(NAME, name, function) \
+    uint64_t leaf_##name(uint64_t operand) { return value_double(function((Value){.bits = operand}.as_double)).bits; }
 ELEMENTARY_FUNCTIONS(X)
 #undef X

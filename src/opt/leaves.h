@@ -46,6 +46,6 @@ void leaf_set_memory(Object *target, int64_t offset, int64_t size, int32_t byte)
 uint32_t leaf_float_remainder(uint32_t dividend, uint32_t divisor);
 uint64_t leaf_double_remainder(uint64_t dividend, uint64_t divisor);
 uint64_t leaf_power(uint64_t base, uint64_t exponent);
-#define X(NAME, name) uint64_t leaf_##name(uint64_t operand);
+#define X(NAME, name, function) uint64_t leaf_##name(uint64_t operand);
 ELEMENTARY_FUNCTIONS(X)
 #undef X

@@ -1,5 +1,6 @@
 // Replaces the high-level operations, and chooses the forms that are cheapest on a machine.
 #include "opt/leaves.h"
+#include "opt/loops.h"
 #include "opt/memory.h"
 #include "opt/passes.h"
 #include "opt/vector_builder.h"
@@ -80,6 +81,27 @@ static Node *lower_division(Emitter *emitter, Node *node) {
     return EMIT(emitter, IR_SUBTRACT, kind, dividend, emit_with_constant(emitter, IR_MULTIPLY, quotient, magnitude));
 }
 
+// Of longs. The multiplier has 65 bits, and the top one is added in two halves so that the sum fits.
+static Node *lower_unsigned_division(Emitter *emitter, Node *node) {
+    Node *dividend = node->inputs[0], *quotient;
+    uint64_t divisor = (uint64_t)node->inputs[1]->bits;
+    if (node->kind != KIND_LONG || !is_constant(node->inputs[1]) || !divisor) return node;
+    if (!(divisor & (divisor - 1))) {
+        quotient = emit_with_constant(emitter, IR_SHIFT_RIGHT_UNSIGNED, dividend, __builtin_ctzll(divisor));
+    } else {
+        unsigned log = 64 - (unsigned)__builtin_clzll(divisor);
+        uint64_t multiplier = (uint64_t)(((((unsigned __int128)1 << log) - divisor) << 64) / divisor + 1);
+        Node *high = emit_with_constant(emitter, IR_MULTIPLY_HIGH_UNSIGNED, dividend, (int64_t)multiplier);
+        Node *half = emit_with_constant(emitter, IR_SHIFT_RIGHT_UNSIGNED,
+                                        EMIT(emitter, IR_SUBTRACT, KIND_LONG, dividend, high), 1);
+        quotient =
+            emit_with_constant(emitter, IR_SHIFT_RIGHT_UNSIGNED, EMIT(emitter, IR_ADD, KIND_LONG, half, high), log - 1);
+    }
+    if (node->operation == IR_DIVIDE_UNSIGNED) return quotient;
+    return EMIT(emitter, IR_SUBTRACT, KIND_LONG, dividend,
+                emit_with_constant(emitter, IR_MULTIPLY, quotient, (int64_t)divisor));
+}
+
 // Moves what it can of the index into the offset and the shift.
 static void lower_address(Emitter *emitter, Node *node) {
     enum { MOST_FOLDED = 1 << 20, MOST_SHIFT = 3 };
@@ -104,6 +126,25 @@ static void lower_address(Emitter *emitter, Node *node) {
 }
 
 static bool is_loop_phi(const Node *node) { return node->operation == IR_PHI && block_is_loop_header(node->block); }
+
+static bool is_carried(const Node *node, int *budget) {
+    if (is_loop_phi(node)) return !counter_step(node->block->loop, node);
+    if (--*budget < 0 || !node_has(node, IS_PURE)) return false;
+    return is_carried(node->inputs[0], budget) || (node->input_count == 2 && is_carried(node->inputs[1], budget));
+}
+
+// Where each trip waits for the product of the last, as in a hash, a shift and a sum are ready sooner.
+static Node *lower_product(Emitter *emitter, Node *node) {
+    enum { LEAST_FACTOR = 15, MOST_NODES_SEARCHED = 32 }; // most below it are one instruction
+    Node *value = node->inputs[0], *factor = node->inputs[1];
+    if (!kind_is_integer(node->kind) || !is_constant(factor) ||
+        !range_contains(type_range(LEAST_FACTOR, INT32_MAX), factor->bits) || !emitter->block->loop)
+        return node;
+    int64_t power = factor->bits & 2 ? factor->bits + 1 : factor->bits - 1;
+    if (power & (power - 1) || !is_carried(value, &(int){MOST_NODES_SEARCHED})) return node;
+    Node *shifted = emit_with_constant(emitter, IR_SHIFT_LEFT, value, __builtin_ctzll((uint64_t)power));
+    return EMIT(emitter, power > factor->bits ? IR_SUBTRACT : IR_ADD, node->kind, shifted, value);
+}
 
 // A result that a loop carries seldom changes, and a floating select, being a branch, keeps that chain short.
 static Node *lower_floating_extreme(Emitter *emitter, Relation first_wins, Node *first, Node *second) {
@@ -141,8 +182,11 @@ static Node *lower_node(Emitter *emitter, Node *node) {
         load->type = node->type;
         return emit_node(emitter, load);
     }
+    case IR_MULTIPLY: return lower_product(emitter, node);
     case IR_DIVIDE:
     case IR_REMAINDER: return lower_division(emitter, node);
+    case IR_DIVIDE_UNSIGNED:
+    case IR_REMAINDER_UNSIGNED: return lower_unsigned_division(emitter, node);
     case IR_CONVERT:
         if (node->kind == KIND_LONG && first->kind == KIND_INT && type_here(emitter, first).minimum >= 0)
             node->operation = IR_ZERO_EXTEND;

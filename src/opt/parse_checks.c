@@ -6,6 +6,7 @@
 #include "base/symbol.h"
 
 #define COLD_ESCAPE_SHARE 0.5f
+enum { LEAST_FREQUENT_FAILURES = 32 };
 
 bool has_trapped(const Parser *parser, TrapReason reason) { return vm_trap_count(parser->method, parser->bci, reason); }
 
@@ -119,57 +120,50 @@ static bool has_failed(const Parser *parser, TrapReason reason) {
             has_trapped(parser, TRAP_EXCEPTION));
 }
 
-static bool catches(const Class *caught, RuntimeCall thrower) {
-    const Symbol *name = caught->name;
-    if (name == SYMBOL("java/lang/Throwable")) return true;
-    if (name == SYMBOL("java/lang/Exception") || name == SYMBOL("java/lang/RuntimeException")) return true;
-    switch (thrower) {
-    case RUNTIME_THROW_NULL_POINTER: return name == SYMBOL("java/lang/NullPointerException");
-    case RUNTIME_THROW_DIVISION_BY_ZERO: return name == SYMBOL("java/lang/ArithmeticException");
-    case RUNTIME_THROW_CLASS_CAST: return name == SYMBOL("java/lang/ClassCastException");
-    case RUNTIME_THROW_ARRAY_STORE: return name == SYMBOL("java/lang/ArrayStoreException");
-    case RUNTIME_THROW_INDEX:
-        return name == SYMBOL("java/lang/ArrayIndexOutOfBoundsException") ||
-               name == SYMBOL("java/lang/IndexOutOfBoundsException");
-    default: UNREACHABLE();
-    }
+// The class of what a failed check throws. Null if it is not ready, or if only the runtime may throw it.
+static Class *class_of_failure(Parser *parser, RuntimeCall thrower) {
+    static const char *const DESCRIPTORS[RUNTIME_CALL_COUNT] = {
+        [RUNTIME_THROW_NULL_POINTER] = "Ljava/lang/NullPointerException;",
+        [RUNTIME_THROW_DIVISION_BY_ZERO] = "Ljava/lang/ArithmeticException;",
+        [RUNTIME_THROW_INDEX] = "Ljava/lang/ArrayIndexOutOfBoundsException;",
+        [RUNTIME_THROW_CLASS_CAST] = "Ljava/lang/ClassCastException;",
+        [RUNTIME_THROW_ARRAY_STORE] = "Ljava/lang/ArrayStoreException;",
+    };
+    if (!DESCRIPTORS[thrower] || flags.Debuggable) return NULL;
+    Compilation *compilation = parser->compilation;
+    Class *class = vm_declared_type(compilation, vm_known_class(compilation, KNOWN_OBJECT), DESCRIPTORS[thrower]).class;
+    return class && vm_is_initialized(compilation, class) ? class : NULL;
 }
 
-static bool drops_exception(const Parser *parser, unsigned handler) {
-    const uint8_t *code = parser->code;
-    if (!opcode_has(bytecode_opcode(code, handler), OPCODE_STORES)) return code[handler] == OP_POP;
-    return !local_is_live(liveness_at(parser->map->liveness, handler + bytecode_length(code, handler)),
-                          bytecode_local(code, handler));
+// The exception is a value of known class. That decides which handler takes it, and if nothing looks at it, it is never
+// made.
+static Node *emit_failure(Parser *parser, Class *class, RuntimeCall thrower, unsigned count, Node *const *arguments) {
+    Node *inputs[4] = {constant_int(parser->graph, thrower), constant_class(parser->graph, class)};
+    for (unsigned i = 0; i < count; i++) inputs[2 + i] = arguments[i];
+    Node *failure = node_new(parser->graph, IR_NEW_FAILURE, KIND_REFERENCE, 2 + count, inputs);
+    failure->state = state_before(parser);
+    failure->type = type_exactly(class);
+    return emit_node(parser->emitter, failure);
 }
 
-// If the handler that would catch what a failed check throws is inlined and never looks at it, gives the class that it
-// catches. A blank instance of that finds the same handler, and needs no stack trace.
-static Class *class_that_swallows(const Parser *parser, RuntimeCall thrower) {
-    if (thrower == RUNTIME_THROW_NOT_IMPLEMENTING || flags.Debuggable) return NULL;
-    for (; parser; parser = parser->caller) {
-        const FlowBlock *block = parser->region->block;
-        for (unsigned i = 0; i < block->handler_count; i++) {
-            ExceptionHandler handler = body_handler(&parser->map->flow->body, block->handlers[i]);
-            Class *caught = handler.catch_type
-                                ? vm_resolved_class(parser->compilation, parser->method->holder, handler.catch_type)
-                                : NULL;
-            if (!caught) return NULL;
-            if (!catches(caught, thrower)) continue;
-            return drops_exception(parser, handler.handler) && vm_is_initialized(parser->compilation, caught) ? caught
-                                                                                                              : NULL;
-        }
-    }
-    return NULL;
+// The lower tiers count the failures of a check, but not its runs, of which they see some thousands.
+static float odds_of_failing(const Parser *parser) {
+    const float usual_runs = 4096, most = 0.25f;
+    unsigned failures = vm_trap_count(parser->method, parser->bci, TRAP_EXCEPTION);
+    return failures < LEAST_FREQUENT_FAILURES ? UNLIKELY_PROBABILITY : MINIMUM((float)failures / usual_runs, most);
 }
 
 void check(Parser *parser, Test test, TrapReason reason, RuntimeCall thrower, unsigned count, Node *const *arguments) {
     Emitter *emitter = parser->emitter;
     if (decide(emitter, &test) == ALWAYS) return;
     if (!has_failed(parser, reason)) return emit_guard(emitter, test, reason, state_before(parser));
-    Block *passed = emit_fork(emitter, test_negated(test), UNLIKELY_PROBABILITY);
-    Class *swallowed = class_that_swallows(parser, thrower);
-    if (swallowed) {
-        throw_here(parser, emit_allocation(parser, constant_class(parser->graph, swallowed), NULL));
+    float odds = odds_of_failing(parser);
+    Block *passed = emit_fork(emitter, test_negated(test), odds);
+    bool is_blank = flags.OmitStackTraceInFastThrow && odds > UNLIKELY_PROBABILITY;
+    Class *class = is_blank || has_work_on_unwind(parser) ? class_of_failure(parser, thrower) : NULL;
+    if (class) {
+        throw_here(parser, is_blank ? emit_allocation(parser, constant_class(parser->graph, class), NULL)
+                                    : emit_failure(parser, class, thrower, count, arguments));
     } else {
         emit_node(emitter, runtime_call_node(parser, thrower, KIND_VOID, count, arguments));
         add_exception_edge(parser, LIKELY_PROBABILITY);
@@ -198,11 +192,7 @@ void check_initialized(Parser *parser, Class *class) {
                        constant_int(parser->graph, CLASS_INITIALIZED)};
     Block *ready = emit_fork(emitter, is_pending, UNLIKELY_PROBABILITY);
     emit_runtime_call(parser, RUNTIME_INITIALIZE, KIND_VOID, 1, &address);
-    Join join = {0};
-    join_add(parser, &join, NULL);
-    emitter->block = ready;
-    join_add(parser, &join, NULL);
-    join_merge(parser, &join, KIND_VOID);
+    join_with(parser, ready);
 }
 
 static ObservedTypes observed_here(Parser *parser, bool has_profile) {

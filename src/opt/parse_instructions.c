@@ -238,11 +238,6 @@ static void parse_monitor(Parser *parser, Operation operation) {
     emit_node(parser->emitter, node);
 }
 
-static void push_floating(Parser *parser, Kind kind, unsigned value) {
-    push(parser, constant_of(parser->graph, kind,
-                             (kind == KIND_FLOAT ? value_float((float)value) : value_double(value)).as_long));
-}
-
 void parse_instruction(Parser *parser) {
     Emitter *emitter = parser->emitter;
     Graph *graph = parser->graph;
@@ -256,8 +251,8 @@ void parse_instruction(Parser *parser) {
     case OP_ACONST_NULL: return push(parser, constant_null(graph));
     case OP_ICONST_M1 ... OP_ICONST_5: return push(parser, constant_int(graph, (int)opcode - OP_ICONST_0));
     case OP_LCONST_0 ... OP_LCONST_1: return push(parser, constant_long(graph, opcode - OP_LCONST_0));
-    case OP_FCONST_0 ... OP_FCONST_2: return push_floating(parser, KIND_FLOAT, opcode - OP_FCONST_0);
-    case OP_DCONST_0 ... OP_DCONST_1: return push_floating(parser, KIND_DOUBLE, opcode - OP_DCONST_0);
+    case OP_FCONST_0 ... OP_FCONST_2: return push(parser, constant_floating(graph, KIND_FLOAT, opcode - OP_FCONST_0));
+    case OP_DCONST_0 ... OP_DCONST_1: return push(parser, constant_floating(graph, KIND_DOUBLE, opcode - OP_DCONST_0));
     case OP_BIPUSH: return push(parser, constant_int(graph, (int8_t)code[bci + 1]));
     case OP_SIPUSH: return push(parser, constant_int(graph, (int16_t)read_u2(code + bci + 1)));
     case OP_LDC ... OP_LDC2_W: return parse_constant(parser);

@@ -85,6 +85,14 @@ Node *join_merge(Parser *parser, Join *join, Kind kind) {
     return value;
 }
 
+void join_with(Parser *parser, Block *other) {
+    Join join = {0};
+    join_add(parser, &join, NULL);
+    parser->emitter->block = other;
+    join_add(parser, &join, NULL);
+    join_merge(parser, &join, KIND_VOID);
+}
+
 void go_to(Parser *parser, unsigned bci) {
     if (is_unreachable(parser->emitter)) return;
     Arm **arms = &parser->regions[block_map_successor(parser->map, parser->region, bci)->index].arms;

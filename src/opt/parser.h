@@ -90,6 +90,7 @@ FrameState *state_in_progress(Parser *parser);
 
 void join_add(Parser *parser, Join *join, Node *value);  // and goes on in an unreachable block
 Node *join_merge(Parser *parser, Join *join, Kind kind); // goes on after it
+void join_with(Parser *parser, Block *other);            // goes on where the current block and that one meet
 void push_joined(Parser *parser, Join *join, Kind kind); // ends an instruction; the kind may be void
 void go_to(Parser *parser, unsigned bci);                // with the current frame
 void parse_return(Parser *parser, Node *value);
@@ -165,10 +166,11 @@ bool is_pursued(const Parser *parser, const Call *call);
 
 // intrinsics.c. False, with nothing emitted that matters, if the call must be made in the ordinary way.
 bool expand_intrinsic(Parser *parser, Call *call);
-bool expand_class_intrinsic(Parser *parser, Call *call);  // intrinsics_classes.c
-bool expand_unsafe_access(Parser *parser, Call *call);    // intrinsics_unsafe.c
-bool expand_array_intrinsic(Parser *parser, Call *call);  // intrinsics_arrays.c
-bool expand_vector_intrinsic(Parser *parser, Call *call); // intrinsics_vectors.c
+bool expand_arithmetic_intrinsic(Parser *parser, Call *call); // intrinsics_arithmetic.c
+bool expand_class_intrinsic(Parser *parser, Call *call);      // intrinsics_classes.c
+bool expand_unsafe_access(Parser *parser, Call *call);        // intrinsics_unsafe.c
+bool expand_array_intrinsic(Parser *parser, Call *call);      // intrinsics_arrays.c
+bool expand_vector_intrinsic(Parser *parser, Call *call);     // intrinsics_vectors.c
 // Goes on where the test holds, and makes the call where it does not.
 void call_unless(Parser *parser, Call *call, Test test);
 static inline bool yield(Parser *parser, Call *call, Node *result) {

@@ -41,6 +41,7 @@ static const Pass PASSES[] = {
     {"boxes", pass_boxes, OPTIONAL},
     {"vectors", pass_vectors, OPTIONAL}, // before `hoist`, which moves the unboxing of what is invariant
     {"review", pass_review, OPTIONAL},
+    {"tables", pass_tables, OPTIONAL},
     {"selects", pass_selects, OPTIONAL}, // after `escape`, which cannot see through a select
     {"hoist", pass_hoist, OPTIONAL},
     {"rotate", pass_rotate, OPTIONAL},
@@ -48,10 +49,11 @@ static const Pass PASSES[] = {
     {"unswitch", pass_unswitch, OPTIONAL},
     {"peel", pass_peel, OPTIONAL},
     {"strips", pass_strips, OPTIONAL},
-    {"defer", pass_defer, OPTIONAL},         // once no poll can see the field
-    {"vectorize", pass_vectorize, OPTIONAL}, // once the range checks are gone
-    {"unroll", pass_unroll, OPTIONAL},
+    {"defer", pass_defer, OPTIONAL}, // once no poll can see the field
     {"neighbours", pass_neighbours, OPTIONAL},
+    {"wide-stores", pass_wide_stores, OPTIONAL}, // which leaves `vectorize` one store where a loop writes a pattern
+    {"vectorize", pass_vectorize, OPTIONAL},     // once the range checks are gone
+    {"unroll", pass_unroll, OPTIONAL},
     {"sink", pass_sink, OPTIONAL},
     {"lower", pass_lower, REQUIRED},
     {"unused-arrays", pass_unused_arrays, OPTIONAL},

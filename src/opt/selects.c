@@ -70,14 +70,6 @@ static bool convert(Graph *graph, Block *block) {
     return true;
 }
 
-// The last block of the run of empty ones that starts at an arm.
-static Block *end_of_empty_run(Block *block) {
-    if (block->first->operation != IR_JUMP) return NULL;
-    while (block->successors.items[0]->first->operation == IR_JUMP && !block_is_loop_header(block->successors.items[0]))
-        block = block->successors.items[0];
-    return block;
-}
-
 // Whether both ways lead to one place, with the same values and with nothing done.
 static bool is_pointless(Block *block) {
     Block *first = end_of_empty_run(block->successors.items[0]), *second = end_of_empty_run(block->successors.items[1]);

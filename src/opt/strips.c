@@ -49,8 +49,7 @@ static Survey survey_loop(const Graph *graph, const Loop *loop, const Bound *bou
         else if (is_access(node))
             survey.work +=
                 is_regular(loop, node->inputs[0], DEPTH) && is_regular(loop, node->inputs[1], DEPTH) ? 2 : MISS_WORK;
-        else if (operation == IR_DIVIDE || operation == IR_REMAINDER || operation == IR_SQUARE_ROOT ||
-                 is_allocation(node))
+        else if (is_division(node) || operation == IR_SQUARE_ROOT || is_allocation(node))
             survey.work += SLOW_WORK;
         else
             survey.work++;

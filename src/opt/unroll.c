@@ -11,7 +11,7 @@
 #define LEAST_FLATTENED_FREQUENCY 0.5f // of the header
 #define LEAST_LONG_TRIPS 24.0f
 enum {
-    MOST_FLATTENED_TRIPS = 8,
+    MOST_FLATTENED_TRIPS = 16,
     MOST_FLATTENED_NODES = 160,
     MOST_NODES_ADDED = 640, // by each pass in one compilation
     MOST_ROUNDS = 2,

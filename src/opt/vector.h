@@ -26,7 +26,7 @@
     X(COMPARE)              /* by the Relation `immediate` */ \
     X(BLEND)                /* where clear, where set, mask */ \
     X(CONVERT)              /* from `source`; a floating value that does not fit gives the least integer */ \
-    X(ZERO_EXTEND) \
+    X(ZERO_EXTEND) X(FROM_HALF) X(TO_HALF) \
     X(PERMUTE)              /* indices, which wrap; vector */ \
     X(MASK_TO_BITS)         /* gives a long */ \
     X(MASK_FROM_BITS)       /* a long */ \

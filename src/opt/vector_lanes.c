@@ -36,12 +36,7 @@ static Node *halve_lanes(VectorBuilder *builder, Lanes from, Node *value) {
 }
 
 static Node *floating_constant(VectorBuilder *builder, Lanes lanes, double number) {
-    Value value = {.bits = 0};
-    if (lanes.kind == KIND_FLOAT)
-        value.as_float = (float)number;
-    else
-        value.as_double = number;
-    return vector_constant(builder, lanes, (int64_t)value.bits);
+    return vector_broadcast(builder, lanes, constant_floating(builder->emitter->graph, lanes.kind, number));
 }
 
 // NaN gives 0, and what is too large the greatest integer.

@@ -294,8 +294,13 @@ static void move_invariants_out(Block *header, Block *body, Block *preheader) {
     }
 }
 
-// Runs `vectors` at a time while they fit before `end`. Given none, it runs one at a time up to `end`, under a mask.
-static void emit_loop(Vectorizer *vectorizer, Progress *progress, Node *end, unsigned vectors, float repeat) {
+// A masked vector whose idle lanes overlapped the next vector would make the processor wait for its stores. So that of
+// the head, which has less than a vector of trips, ends where they do.
+enum { MASKED_HEAD = -1, MASKED_TAIL = 0 };
+
+// Runs `shape` vectors at a time while they fit before `end`, or else one at a time up to `end`, under a mask.
+static void emit_loop(Vectorizer *vectorizer, Progress *progress, Node *end, int shape, float repeat) {
+    unsigned vectors = (unsigned)MAXIMUM(shape, 0);
     Emitter *emitter = emitter_of(vectorizer);
     Graph *graph = emitter->graph;
     unsigned lanes = vectorizer->lanes, totals = vectorizer->reduction_count;
@@ -310,19 +315,20 @@ static void emit_loop(Vectorizer *vectorizer, Progress *progress, Node *end, uns
     Block *body = block_add_successor(graph, header, repeat), *exit = block_add_successor(graph, header, 1 - repeat);
 
     enter(emitter, body, header);
-    Node *trips = long_of(vectorizer, (int64_t)vectors * lanes), *active = NULL;
+    Node *trips = long_of(vectorizer, (int64_t)vectors * lanes), *active = NULL, *first = position;
+    if (shape == MASKED_HEAD) first = emit_with_constant(emitter, IR_ADD, end, -(int64_t)lanes);
     if (!vectors) {
         trips = emit_with_constant(emitter, IR_MINIMUM, EMIT(emitter, IR_SUBTRACT, KIND_LONG, end, position), lanes);
-        bool rises = vectorizer->direction > 0;
-        Node *idle = EMIT(emitter, IR_SUBTRACT, KIND_INT, constant_int(graph, rises ? 0 : (int32_t)lanes),
+        bool takes_low_lanes = (vectorizer->direction > 0) == (shape == MASKED_TAIL);
+        Node *idle = EMIT(emitter, IR_SUBTRACT, KIND_INT, constant_int(graph, takes_low_lanes ? 0 : (int32_t)lanes),
                           EMIT(emitter, IR_CONVERT, KIND_INT, trips));
-        active =
-            EMIT(emitter, rises ? IR_SHIFT_RIGHT_UNSIGNED : IR_SHIFT_LEFT, KIND_LONG, long_of(vectorizer, -1), idle);
+        active = EMIT(emitter, takes_low_lanes ? IR_SHIFT_RIGHT_UNSIGNED : IR_SHIFT_LEFT, KIND_LONG,
+                      long_of(vectorizer, -1), idle);
     }
     // The vectors of a round are joined first, so that only one operation waits for the round before.
     Node *round[MOST_REDUCTIONS], *contributions[MOST_REDUCTIONS];
     for (unsigned vector = 0; vector < MAXIMUM(vectors, 1u); vector++) {
-        translate_trips(vectorizer, position, vector * lanes, active, vector ? contributions : round);
+        translate_trips(vectorizer, first, vector * lanes, active, vector ? contributions : round);
         for (unsigned index = 0; vector && index < totals; index++)
             round[index] = join(vectorizer, index, round[index], contributions[index]);
     }
@@ -429,13 +435,14 @@ static void vectorize(Vectorizer *vectorizer) {
                             lanes_of_total(vectorizer, index));
     Node *end = EMIT(emitter, IR_ADD, KIND_LONG, vectorizer->start, vectorizer->count);
     bool masks = machine_has_vector((VectorInstruction){VECTOR_MASK_FROM_BITS, lanes_of(KIND_BYTE, 1), 0, 0});
-    unsigned unrolling = size <= MOST_UNROLLED_NODES ? UNROLLING : 1;
+    int unrolling = size <= MOST_UNROLLED_NODES ? UNROLLING : 1;
     float vectors = loop->trips * (float)vectorizer->copies / (float)vectorizer->lanes;
     if (masks && streams != last && (is_mostly_short || vectors > LEAST_ALIGNED_VECTORS))
         emit_loop(vectorizer, &progress,
-                  EMIT(emitter, IR_ADD, KIND_LONG, vectorizer->start, aligning_trips(vectorizer)), 0, 0.3f);
+                  EMIT(emitter, IR_ADD, KIND_LONG, vectorizer->start, aligning_trips(vectorizer)), MASKED_HEAD, 0.3f);
     emit_loop(vectorizer, &progress, end, unrolling, is_mostly_short ? 0.5f : 0.94f);
-    if (masks || unrolling > 1) emit_loop(vectorizer, &progress, end, !masks, is_mostly_short ? 0.2f : 0.6f);
+    if (masks || unrolling > 1)
+        emit_loop(vectorizer, &progress, end, masks ? MASKED_TAIL : 1, is_mostly_short ? 0.2f : 0.6f);
     hand_over(vectorizer, &progress);
     CHECK(!vectorizer->builder.failed);
 

@@ -225,6 +225,16 @@ static Node *extended_values(Translator *translator, Node *node, Kind kind, unsi
     return resized(translator, value_of(translator, node->inputs[0], kept), kept, kind, is_unsigned);
 }
 
+static Node *half_values(Translator *translator, Node *node, Kind kind) {
+    bool widens = node->operation == IR_FROM_HALF;
+    Kind from = widens ? KIND_SHORT : KIND_FLOAT, to = widens ? KIND_FLOAT : KIND_SHORT;
+    VectorInstruction instruction = {widens ? VECTOR_FROM_HALF : VECTOR_TO_HALF, lanes_for(translator, to),
+                                     lanes_for(translator, from).kind, 0};
+    Node *source = value_of(translator, node->inputs[0], from);
+    return resized(translator, vector_instruction(translator->builder, instruction, source, NULL, NULL), to, kind,
+                   false);
+}
+
 static Node *translate(Translator *translator, Node *node, Kind kind) {
     VectorBuilder *builder = translator->builder;
     if (is_invariant(translator->loop, node)) return broadcast(translator, node, kind);
@@ -254,6 +264,8 @@ static Node *translate(Translator *translator, Node *node, Kind kind) {
             return extended_values(translator, node, kind, sizeof(int32_t), false);
         return resized(translator, resized(translator, value_of(translator, first, exact), exact, node->kind, false),
                        node->kind, kind, false);
+    case IR_FROM_HALF:
+    case IR_TO_HALF: return half_values(translator, node, kind);
     case IR_REINTERPRET: return resized(translator, value_of(translator, first, exact), node->kind, kind, false);
     case IR_SHIFT_LEFT:
     case IR_SHIFT_RIGHT:

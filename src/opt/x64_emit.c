@@ -75,11 +75,19 @@ static void emit_operation(Emitter *emitter, const MachineInstruction *instructi
     }
 }
 
+// Whatever ends a block does not, nor what may run other code.
+static bool keeps_mask_register(const MachineInstruction *instruction) {
+    MachineOpcode opcode = instruction->opcode;
+    return (instruction->base.flags & INSTRUCTION_PURE || opcode == MACHINE_VECTOR || opcode == MACHINE_GUARD) &&
+           !instruction->barriers && !instruction->is_weak;
+}
+
 static void emit_instruction(Emitter *emitter, const Instruction *base) {
     if (!emitter->is_draft)
         site_builder_add_landmark(&emitter->sites, emitter->assembler->size, emitter->block, base->node);
     emit_moves_before(emitter, base);
     emitter->instruction = (const MachineInstruction *)base;
+    if (!keeps_mask_register(emitter->instruction)) emitter->masked = NULL;
     if (emitter->instruction->barriers) enter_barriers(emitter);
     if (base->flags & INSTRUCTION_AFTER_VECTORS && leaves_method(emitter->instruction))
         emit_clear_upper_halves(emitter->assembler);

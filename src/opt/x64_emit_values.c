@@ -86,12 +86,42 @@ static void emit_float_binary(Emitter *emitter, FloatArithmetic operation, Width
     emit_float_arithmetic(emitter->assembler, operation, width, result, left, operand_at(emitter, other));
 }
 
+static void emit_table_entry(Emitter *emitter, Width width, unsigned result) {
+    const Node *node = emitter->instruction->base.node;
+    Operand entry = at_pooled(emitter, node->constants.bits, node->constants.count);
+    entry.index = register_at(emitter, 0);
+    entry.scale = BITS_64;
+    if (result < BANK_SIZE)
+        emit_move(emitter->assembler, width, (Register)result, entry);
+    else
+        emit_float_move(emitter->assembler, width, (FloatRegister)in_number(result).base, entry);
+}
+
 // Vectors.
+
+static bool have_same_mask(const Node *first, const Node *second) {
+    Lanes one = vector_node_lanes(first), other = vector_node_lanes(second);
+    return vector_mask_input(first) == vector_mask_input(second) && one.count == other.count &&
+           lanes_size(one) == lanes_size(other);
+}
+
+// Gives whether the node finds its mask in the mask register, and notes what it leaves there.
+static bool follow_mask_register(Emitter *emitter, const Node *node) {
+    const Node *last = emitter->masked;
+    bool makes_mask = node->operation == IR_VECTOR &&
+                      (node->vector.operation == VECTOR_COMPARE || node->vector.operation == VECTOR_MASK_FROM_BITS);
+    if (makes_mask || node->operation == IR_VECTOR_GATHER)
+        emitter->masked = NULL;
+    else if (vector_mask_input(node))
+        emitter->masked = node;
+    return last && emitter->masked == node && have_same_mask(last, node);
+}
 
 static void emit_vector_operation(Emitter *emitter) {
     const MachineInstruction *instruction = emitter->instruction;
     const Node *node = instruction->base.node;
     VectorOperands operands = {in_number(instruction->base.result_register).base, .mask_source = instruction->variant};
+    operands.is_mask_ready = follow_mask_register(emitter, node);
     for (unsigned index = 0; index < instruction->source_count; index++)
         operands.sources[index] = operand_at(emitter, index);
     if (node->operation == IR_VECTOR && node->vector.operation == VECTOR_PATTERN) {
@@ -213,6 +243,11 @@ void emit_plain_operation(Emitter *emitter, const MachineInstruction *instructio
         return emit_java_float_to_integer(assembler, width, result, variant, float_register_at(emitter, 0));
     case MACHINE_BITS_TO_FLOAT: return emit_bits_to_float(assembler, width, floating, operand_at(emitter, 0));
     case MACHINE_FLOAT_TO_BITS: return emit_float_to_bits(assembler, width, result, float_register_at(emitter, 0));
+    case MACHINE_FROM_HALF:
+        emit_bits_to_float(assembler, BITS_32, floating, operand_at(emitter, 0));
+        return emit_half_to_float(assembler, floating, floating);
+    case MACHINE_TO_HALF: return emit_float_to_half(assembler, floating, float_register_at(emitter, 0));
+    case MACHINE_TABLE_ENTRY: return emit_table_entry(emitter, width, number);
     case MACHINE_SET:
         emit_flags(emitter);
         emit_set_if(assembler, instruction->condition, result);

@@ -43,6 +43,7 @@ typedef struct Emitter {
     const MachineInstruction *instruction;
     uint32_t access_offset; // of the last instruction with an address
     uint32_t free_offset;   // the end of the patch of the last return point
+    const Node *masked;     // the vector node whose mask is still in the mask register, or null
     VECTOR(Detour *) detours;
     VECTOR(Handler) handlers;
     VECTOR(uint64_t) pool;

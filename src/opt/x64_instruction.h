@@ -35,6 +35,9 @@
     X(FLOAT_TO_INTEGER, true)  /* likewise */                                                 \
     X(BITS_TO_FLOAT, true)     /* source */                                                   \
     X(FLOAT_TO_BITS, true)     /* source */                                                   \
+    X(FROM_HALF, true)         /* source */                                                   \
+    X(TO_HALF, true)           /* source; both are in floating registers */                   \
+    X(TABLE_ENTRY, true)       /* index */                                                    \
     X(SET, true)               /* a test */                                                   \
     X(SELECT, true)            /* a test, the value if it holds, the value if not */          \
     X(STORE, false)            /* address, value */                                           \

@@ -14,6 +14,8 @@ bool machine_supports(Operation operation) {
     case IR_TRAILING_ZEROS: return cpu_features.bmi1;
     case IR_COMPRESS_BITS:
     case IR_EXPAND_BITS: return cpu_features.bmi2;
+    case IR_FROM_HALF:
+    case IR_TO_HALF: return cpu_features.f16c;
     default: return true;
     }
 }
@@ -42,6 +44,8 @@ static void select_node(Selector *selector) {
     case IR_DIVIDE:
         return floating ? select_binary(selector, MACHINE_FLOAT_BINARY, X64_FLOAT_DIV) : select_divide(selector, RAX);
     case IR_REMAINDER: return select_divide(selector, RDX);
+    case IR_DIVIDE_UNSIGNED: return select_wide(selector, MACHINE_DIVIDE, DIVIDE_UNSIGNED, RAX, USE_REGISTER);
+    case IR_REMAINDER_UNSIGNED: return select_wide(selector, MACHINE_DIVIDE, DIVIDE_UNSIGNED, RDX, USE_REGISTER);
     case IR_NEGATE:
         return floating ? select_sign_change(selector, X64_FLOAT_XOR)
                         : select_unary(selector, MACHINE_NEGATE, width, 0, USE_OPERAND | TIED);
@@ -80,6 +84,9 @@ static void select_node(Selector *selector) {
     case IR_REINTERPRET:
         return floating ? select_unary(selector, MACHINE_BITS_TO_FLOAT, width, 0, USE_OPERAND | OR_LOAD)
                         : select_unary(selector, MACHINE_FLOAT_TO_BITS, width, 0, USE_REGISTER);
+    case IR_FROM_HALF: return select_unary(selector, MACHINE_FROM_HALF, BITS_32, 0, USE_OPERAND);
+    case IR_TO_HALF: return select_to_half(selector);
+    case IR_TABLE_ENTRY: return select_unary(selector, MACHINE_TABLE_ENTRY, width, 0, USE_REGISTER);
     case IR_ADDRESS_HINT: return select_unary(selector, MACHINE_ZERO_EXTEND, BITS_64, BITS_64, USE_REGISTER);
     case IR_SELECT: return select_choice(selector);
     case IR_CLASS_OF: return select_class_of(selector);
@@ -113,6 +120,7 @@ static void select_node(Selector *selector) {
     case IR_POLL: return select_with_slow_path(selector, MACHINE_POLL);
     case IR_CALL: return select_call(selector);
     case IR_CALL_RUNTIME: return select_runtime_call(selector, node->runtime_call);
+    case IR_NEW_FAILURE: return select_runtime_call(selector, RUNTIME_NEW_FAILURE);
     case IR_CALL_LEAF: return select_leaf_call(selector);
     case IR_CAUGHT:
         return finish_with_bits_in(selector, begin_with_uses(selector, MACHINE_NOTHING, 0), RESULT_REGISTER);

@@ -170,6 +170,12 @@ void select_convert(Selector *selector) {
         select_unary(selector, MACHINE_ZERO_EXTEND, BITS_32, BITS_32, USE_OPERAND);
 }
 
+void select_to_half(Selector *selector) {
+    Variable *source = variable_of(selector, selector->node->inputs[0]), *half = new_variable(selector, KIND_FLOAT);
+    finish_with_result(selector, begin_unary(selector, MACHINE_TO_HALF, BITS_32, 0, source, USE_REGISTER), half);
+    finish_node(selector, begin_unary(selector, MACHINE_FLOAT_TO_BITS, BITS_32, 0, half, USE_REGISTER));
+}
+
 // Tests.
 
 static Condition integer_condition(Relation relation) {

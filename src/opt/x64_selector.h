@@ -82,6 +82,7 @@ void select_shift(Selector *selector, Shift shift);
 void select_sign_change(Selector *selector, FloatArithmetic operation);
 void select_multiply_add(Selector *selector);
 void select_convert(Selector *selector);
+void select_to_half(Selector *selector);
 // From the first two inputs and the relation of the node in hand.
 void push_test(Selector *selector, MachineInstruction *instruction);
 void select_choice(Selector *selector);

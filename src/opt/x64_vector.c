@@ -88,6 +88,8 @@ static const Row ROWS[VECTOR_OPERATION_COUNT] = {
     [VECTOR_DROP_BYTES] = {SYNTAX_SHIFT_FIXED, .opcodes = {0x660173}, 3},
     [VECTOR_BLOCK_AT] = {SYNTAX_EXTRACT, .opcodes = {[INTS] = 0x660339}},
     [VECTOR_UPPER_HALF] = {SYNTAX_EXTRACT, .opcodes = {[INTS] = 0x66033b | Z}},
+    [VECTOR_FROM_HALF] = {SYNTAX_UNARY, .opcodes = {[FLOATS] = 0x660213}},
+    [VECTOR_TO_HALF] = {SYNTAX_EXTRACT, .opcodes = {[SHORTS] = 0x66031d}},
     [VECTOR_CONVERT] = {.syntax = SYNTAX_UNARY},
     [VECTOR_ZERO_EXTEND] = {.syntax = SYNTAX_UNARY},
 };
@@ -116,7 +118,8 @@ bool vector_narrows(VectorInstruction instruction) {
 
 static uint32_t opcode_of(VectorInstruction instruction) {
     unsigned type = type_of(instruction.lanes.kind);
-    if (!instruction.source) return ROWS[instruction.operation].opcodes[type];
+    uint32_t own = ROWS[instruction.operation].opcodes[type];
+    if (own || !instruction.source) return own;
     uint32_t opcode = CONVERSIONS[type_of(instruction.source)][type];
     return instruction.operation == VECTOR_ZERO_EXTEND ? opcode + 0x10 : opcode;
 }
@@ -232,6 +235,10 @@ static void fill_mask_register(Assembler *assembler, const Node *node, MaskSourc
     emit_form(assembler, form, MASK, 0, sources[0]);
 }
 
+static bool needs_mask_register(const VectorOperands *operands) {
+    return operands->mask_source && cpu_features.avx512 && !operands->is_mask_ready;
+}
+
 static void emit_mask_as_vector(Assembler *assembler, Lanes lanes, unsigned result) {
     emit_form(assembler, extended_form(VECTOR_MASK_FROM_BITS, lanes), result, 0, in_register((Register)MASK));
 }
@@ -244,7 +251,7 @@ static uint32_t emit_access(Assembler *assembler, const Node *node, const Vector
     Operand address = operands->sources[0], value = stores ? operands->sources[1] : in_register(operands->result);
     const Operand *mask = &operands->sources[1 + stores];
     unsigned size = lane_size(lanes.kind);
-    if (operands->mask_source && cpu_features.avx512) fill_mask_register(assembler, node, operands->mask_source, mask);
+    if (needs_mask_register(operands)) fill_mask_register(assembler, node, operands->mask_source, mask);
     uint32_t start = assembler->size;
     if (!operands->mask_source) {
         emit_exact_move(assembler, lanes_size(lanes), stores ? address : value, stores ? value : address);
@@ -293,7 +300,7 @@ static void emit_special(Assembler *assembler, const Node *node, const VectorOpe
     Lanes lanes = instruction.lanes;
     const Operand *sources = operands->sources;
     Register result = operands->result;
-    if (operands->mask_source && cpu_features.avx512)
+    if (needs_mask_register(operands))
         fill_mask_register(assembler, node, operands->mask_source, &sources[node->input_count - 1]);
     switch (instruction.operation) {
     case VECTOR_MULTIPLY_ADD:

@@ -1,4 +1,4 @@
-// The x86-64 code of vector nodes, with AVX2 or AVX-512. Mask registers hold nothing from one node to the next.
+// The x86-64 code of vector nodes, with AVX2 or AVX-512. One mask register is used, which the allocator does not know.
 #pragma once
 
 #include "opt/vector.h"
@@ -27,6 +27,7 @@ typedef struct VectorOperands {
     Register result;
     Operand sources[4]; // the node's inputs, an address standing for its two; then those of the mask
     MaskSource mask_source;
+    bool is_mask_ready; // the mask register holds it already
 } VectorOperands;
 
 // Gives the offset of the last instruction, which is the one that accesses memory.

@@ -28,4 +28,6 @@ void runtime_throw_index(Thread *thread, int32_t index, int32_t length);
 void runtime_throw_class_cast(Thread *thread, Object *object, Class *class);
 void runtime_throw_array_store(Thread *thread, Object *value);
 void runtime_throw_not_implementing(Thread *thread, Object *receiver, Class *interface);
+// Gives what that RuntimeCall throws, if it is of the class. An error that comes of making it stays pending.
+Object *runtime_new_failure(Thread *thread, int32_t thrower, const Class *class, Value first, Value second);
 void runtime_throw_stack_overflow(Thread *thread);

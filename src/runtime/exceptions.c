@@ -3,6 +3,7 @@
 #include "base/flags.h"
 #include "base/log.h"
 #include "base/symbol.h"
+#include "code/stubs.h"
 #include "heap/root_set.h"
 #include "model/members.h"
 #include "model/names.h"
@@ -220,6 +221,20 @@ void runtime_throw_class_cast(Thread *thread, Object *object, Class *class) {
 
 void runtime_throw_array_store(Thread *thread, Object *value) {
     throw_new(thread, ARRAY_STORE_EXCEPTION, "%s", class_external_name(object_class(value)));
+}
+
+Object *runtime_new_failure(Thread *thread, int32_t thrower, const Class *class, Value first, Value second) {
+    switch (thrower) {
+    case RUNTIME_THROW_NULL_POINTER: runtime_throw_null_pointer(thread); break;
+    case RUNTIME_THROW_DIVISION_BY_ZERO: runtime_throw_division_by_zero(thread); break;
+    case RUNTIME_THROW_INDEX: runtime_throw_index(thread, first.as_int, second.as_int); break;
+    case RUNTIME_THROW_CLASS_CAST:
+        runtime_throw_class_cast(thread, first.as_object, from_low((LowPointer)second.bits));
+        break;
+    case RUNTIME_THROW_ARRAY_STORE: runtime_throw_array_store(thread, first.as_object); break;
+    default: UNREACHABLE();
+    }
+    return object_class(thread->pending_exception) == class ? exception_take(thread) : NULL;
 }
 
 void throw_not_implementing(Thread *thread, const Class *receiver, const Class *interface) {

@@ -399,6 +399,15 @@ void emit_fused_multiply_add(Assembler *assembler, Width width, FloatRegister su
     encode_vex(assembler, PREFIX_66 | MAP_0F38 | 0xb9, width, sum, left, right);
 }
 
+void emit_half_to_float(Assembler *assembler, FloatRegister target, FloatRegister source) {
+    encode_vex(assembler, PREFIX_66 | MAP_0F38 | 0x13, BITS_32, target, 0, in_float_register(source));
+}
+
+void emit_float_to_half(Assembler *assembler, FloatRegister target, FloatRegister source) {
+    encode_vex(assembler, PREFIX_66 | MAP_0F3A | 0x1d, BITS_32, source, 0, in_float_register(target));
+    put_byte(assembler, 0); // to the nearest
+}
+
 void emit_vector(Assembler *assembler, VectorForm form, FloatRegister first, FloatRegister second, Operand last) {
     if (!form.extended) {
         encode_vex(assembler, form.opcode | (form.size > 16 ? VEX_256 : 0), form.wide ? BITS_64 : BITS_32, first,

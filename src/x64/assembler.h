@@ -221,7 +221,9 @@ void emit_float_truncate(Assembler *assembler, Width width, Register target, Wid
 typedef enum Rounding { ROUND_TO_EVEN = 8, ROUND_DOWN, ROUND_UP } Rounding;
 void emit_float_round(Assembler *assembler, Rounding rounding, Width width, FloatRegister target, Operand source);
 void emit_fused_multiply_add(Assembler *assembler, Width width, FloatRegister sum, FloatRegister left,
-                             Operand right); // FMA: sum += left * right
+                             Operand right);                                               // FMA: sum += left * right
+void emit_half_to_float(Assembler *assembler, FloatRegister target, FloatRegister source); // F16C, on four lanes
+void emit_float_to_half(Assembler *assembler, FloatRegister target, FloatRegister source);
 
 // Packed instructions of AVX and AVX-512.
 typedef struct VectorForm {

@@ -23,6 +23,7 @@ void cpu_initialize(void) {
                   CPU_FEATURE_ACTIVE(AVX512_VBMI2) && CPU_FEATURE_ACTIVE(AVX512_BITALG) &&
                   CPU_FEATURE_ACTIVE(AVX512_VPOPCNTDQ) && CPU_FEATURE_ACTIVE(BMI2),
         .fma = avx && flags.UseFMA && CPU_FEATURE_ACTIVE(FMA),
+        .f16c = avx && CPU_FEATURE_ACTIVE(F16C),
         .bmi1 = avx && CPU_FEATURE_ACTIVE(BMI1),
         .bmi2 = avx && CPU_FEATURE_ACTIVE(BMI2),
         .lzcnt = avx && CPU_FEATURE_ACTIVE(LZCNT),

@@ -8,6 +8,7 @@ typedef struct CpuFeatures {
     bool avx2;
     bool avx512; // F, VL, BW, DQ, CD, VBMI and the bit counts, on a processor new enough not to slow down for them
     bool fma;
+    bool f16c;
     bool bmi1; // tzcnt, andn
     bool bmi2; // shlx, sarx, shrx, rorx
     bool lzcnt;

@@ -64,3 +64,8 @@ void kernel_square(uint64_t *product, const uint64_t *a, size_t count);
 enum { MOST_MONTGOMERY_LIMBS = 256 };
 void kernel_montgomery(uint64_t *result, const uint64_t *a, const uint64_t *b, const uint64_t *modulus, size_t count,
                        uint64_t inverse);
+
+// Between floats and binary16, as optimised code converts them. The library's code treats the payload of a NaN
+// otherwise.
+float kernel_from_half(int16_t half);
+int16_t kernel_to_half(float value);

@@ -194,3 +194,8 @@ void kernel_montgomery(uint64_t *result, const uint64_t *a, const uint64_t *b, c
         kernel_multiply(product, a, count, b, count);
     montgomery_reduce(result, product, modulus, count, inverse);
 }
+
+F16C float kernel_from_half(int16_t half) { return _mm_cvtss_f32(_mm_cvtph_ps(_mm_cvtsi32_si128(half))); }
+F16C int16_t kernel_to_half(float value) {
+    return (int16_t)_mm_cvtsi128_si32(_mm_cvtps_ph(_mm_set_ss(value), _MM_FROUND_TO_NEAREST_INT));
+}

@@ -1,7 +1,7 @@
 import java.util.Random;
 import support.Hot;
 
-/** The functions that Math takes from the C library keep to its specification, and give the same bits in every tier. */
+/** The functions that Math computes in C keep to its specification, and give the same bits in every tier. */
 public class ElementaryFunctions {
     static final double[] SPECIAL = {
         0,         1,    Math.PI, Math.PI / 2,      Math.E,           709.9,
@@ -9,12 +9,12 @@ public class ElementaryFunctions {
         Double.NaN};
 
     static double[] quick(double x) {
-        return new double[] {Math.sin(x), Math.cos(x), Math.tan(x), Math.exp(x), Math.log(x)};
+        return new double[] {Math.sin(x), Math.cos(x), Math.tan(x), Math.exp(x), Math.log(x), Math.cbrt(x)};
     }
 
     static double[] strict(double x) {
-        return new double[] {StrictMath.sin(x), StrictMath.cos(x), StrictMath.tan(x), StrictMath.exp(x),
-                             StrictMath.log(x)};
+        return new double[] {StrictMath.sin(x), StrictMath.cos(x), StrictMath.tan(x),
+                             StrictMath.exp(x), StrictMath.log(x), StrictMath.cbrt(x)};
     }
 
     static boolean isClose(double quick, double strict) {
@@ -47,6 +47,8 @@ public class ElementaryFunctions {
                 if (call != i && Double.compare(results[j], expected[j]) != 0) changed++;
             }
             if (call == i) first[i] = results;
+            double root = Math.scalb(call - 30000.0, call % 660 - 350);
+            if (Math.cbrt(root * root * root) != root) wrong++;
             digest = Hot.mix(digest, extremesAndBits(special(call), special(call / 26), call % 7 == 0 ? -1 : digest));
         }
         System.out.println(wrong + " wrong, " + changed + " changed, " + digest);

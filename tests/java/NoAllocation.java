@@ -163,6 +163,18 @@ public class NoAllocation {
         MATCHING_STREAM {
             long run(int n) { return LIST.stream().anyMatch(i -> i == n) ? 1 : 0; }
         },
+        MANY_ARGUMENTS {
+            long run(int n) { return sum(n, 1, n, 2, n, 3, n, 4, n, 5, n, 6); }
+        },
+        IGNORED_FAILURE {
+            long run(int n) {
+                try {
+                    return NUMBERS[n % 16];
+                } catch (IndexOutOfBoundsException e) {
+                    return same(e) == null ? 0 : 1;
+                }
+            }
+        },
         COUNTING_STREAM {
             long run(int n) { return Stream.of(WORDS).map(String::length).filter(i -> i > n % 3).count(); }
         };
