@@ -1,6 +1,7 @@
 // The process as the class library sees it: properties, memory figures, native libraries and formatted output.
 // Callers are in native code, so most of these never leave the safe state.
 #include "base/flags.h"
+#include "base/log.h"
 #include "base/utf8.h"
 #include "diag/identity.h"
 #include "heap/heap.h"
@@ -15,6 +16,7 @@
 #include "runtime/unloading.h"
 
 #include <dlfcn.h>
+#include <langinfo.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -62,7 +64,15 @@ static bool set_platform_string(JNIEnv *env, jobjectArray array, size_t index, c
     return true;
 }
 
+// The class library would fail with an UnsatisfiedLinkError that names no cause. It has just set the locale.
+static void warn_of_unreadable_home(void) {
+    const char *home = vm_arguments.java_home;
+    if (!utf8_is_ascii(home, strlen(home)) && strcmp(nl_langinfo(CODESET), "ANSI_X3.4-1968") == 0)
+        log_warning("Java cannot read the path of its home, %s, in an ASCII locale. Set LC_ALL=C.UTF-8.", home);
+}
+
 JNIEXPORT jobjectArray JNICALL JVM_GetProperties(JNIEnv *env) {
+    warn_of_unreadable_home();
     jobjectArray array = new_string_array(env, 2 * vm_arguments.properties.count);
     size_t index = 0;
     VECTOR_FOR_EACH (property, &vm_arguments.properties) {

@@ -256,6 +256,8 @@ def odd_paths(context: Context) -> None:
         for _ in range(2):
             odd.ours("-XX:+WarmCache", *arguments, variables=variables).expect_same(expected, with_stderr=True)
         require(any((odd.folder / ".cache/bromo").iterdir()), "nothing was cached")
+        warning = r"\A\Z" if name.isascii() else "cannot read the path of its home"
+        odd.ours("--version", variables={"LC_ALL": "C"}).expect(stderr=warning)
 
 
 @scenario
