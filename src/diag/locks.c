@@ -13,22 +13,6 @@ Object *platform_thread_of(const Thread *thread) {
     return is_constructed && known_load(java_thread, OFFSET_THREAD_HOLDER) ? java_thread : NULL;
 }
 
-typedef struct OwnerSearch {
-    HashTable *owners;
-    Thread *thread;
-} OwnerSearch;
-
-static void record_owner(Object **slot, void *context) {
-    const OwnerSearch *search = context;
-    hash_table_put(search->owners, *slot, search->thread);
-}
-
-HashTable monitor_owners(void) {
-    HashTable owners = {.category = MEMORY_THREADS};
-    FOR_EACH_THREAD (each) monitors_visit_held(each, record_owner, &(OwnerSearch){&owners, each});
-    return owners;
-}
-
 Object *synchronizer_owner(const Object *object) {
     if (!object || !class_extends_known(object_class(object), KNOWN_OWNABLE_SYNCHRONIZER)) return NULL;
     return known_load(object, OFFSET_OWNABLE_SYNCHRONIZER_OWNER);
@@ -55,7 +39,7 @@ static Thread *blocking_thread(const Thread *subject, const HashTable *owners, b
 static bool may_hold_locks(const Activation *activation) {
     const Method *method = activation->method;
     if (method->access & ACC_SYNCHRONIZED) return true;
-    MethodBody body = method->flags & METHOD_BUILTIN ? (MethodBody){0} : method_body(method);
+    MethodBody body = method->flags & METHOD_BUILTIN ? (MethodBody){0} : method_tables(method);
     for (unsigned position = 0; position < body.handler_count; position++)
         if (body_locked_local(&body, position, activation->bci) >= 0) return true;
     return false;

@@ -7,7 +7,6 @@
 // Null unless it has a constructed platform thread. The thread may be binding or unbinding itself.
 Object *platform_thread_of(const Thread *thread);
 
-HashTable monitor_owners(void); // from each locked object to its Thread; the caller frees it
 // Null unless the object is a lock of java.util.concurrent that some thread holds.
 Object *synchronizer_owner(const Object *object);
 // What it has locked, the latest first, in handles of the caller's scope. That includes a monitor which it waits on.

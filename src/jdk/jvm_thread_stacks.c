@@ -1,5 +1,5 @@
-// The entry points that look at other threads' stacks. They copy what they need with the world stopped, and make it
-// into objects later.
+// The entry points that look at other threads' stacks. They copy what they need while those threads are stopped, and
+// make it into objects later.
 #include "base/vector.h"
 #include "diag/locks.h"
 #include "jdk/builtins.h"
@@ -30,11 +30,28 @@ static StackSample *sample_of(const Object *java_thread, bool show_hidden) {
     return host ? stack_sample_take(first_activation(java_thread, host), show_hidden) : NULL;
 }
 
+// Stops nobody else. Null if the thread is running Java code, or has no frames on any stack.
+static StackSample *sample_if_idle(Thread *thread, jobject java_thread) {
+    StackSample *sample = NULL;
+    thread_list_lock(thread);
+    Thread *host = jni_object(java_thread) ? java_thread_host(jni_object(java_thread)) : NULL;
+    if (host && host != thread && thread_try_hold(host)) {
+        if (java_thread_host(jni_object(java_thread)) == host)
+            sample = stack_sample_take(first_activation(jni_object(java_thread), host), false);
+        thread_let_go(host);
+    }
+    thread_list_unlock();
+    return sample;
+}
+
 JNIEXPORT jobject JNICALL JVM_GetStackTrace(JNIEnv *env, jobject java_thread) {
     JNI_ENTER(env);
-    world_stop(thread, "ThreadDump");
-    StackSample *sample = sample_of(jni_object(java_thread), false);
-    world_resume(thread);
+    StackSample *sample = sample_if_idle(thread, java_thread);
+    if (!sample) {
+        world_stop(thread, "ThreadDump");
+        sample = sample_of(jni_object(java_thread), false);
+        world_resume(thread);
+    }
     return sample ? jni_local(thread, stack_sample_to_elements(thread, sample)) : NULL;
 }
 

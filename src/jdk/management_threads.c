@@ -1,4 +1,4 @@
-// What ThreadMXBean says of platform threads. Their state is copied with the world stopped, and made into objects
+// What ThreadMXBean says of platform threads. Their state is copied while they are stopped, and made into objects
 // later.
 #include "base/hash_table.h"
 #include "base/vector.h"
@@ -20,14 +20,26 @@
 
 enum { IN_NATIVE_CODE = 0x400000, UNKNOWN_DEPTH = -1 };
 
-// The thread list is locked.
+static int64_t id_of(const Thread *subject) {
+    const Object *java_thread = platform_thread_of(subject);
+    return java_thread ? KNOWN_FIELD(int64_t, java_thread, OFFSET_THREAD_TID) : 0;
+}
+
+// The thread list is locked. The index is only a hint: a Thread is never freed, but is used again. It is made afresh
+// when a live thread is missing from it.
 static Thread *thread_with_id(Thread *thread, int64_t id) {
+    static HashTable index = {.category = MEMORY_THREADS};
     if (id == 0) return thread;
+    Thread *found = hash_table_get(&index, (void *)id);
+    if (found && id_of(found) == id) return found;
+    for (found = first_thread; found && id_of(found) != id;) found = found->next;
+    if (!found) return NULL;
+    hash_table_clear(&index);
     FOR_EACH_THREAD (each) {
-        const Object *java_thread = platform_thread_of(each);
-        if (java_thread && KNOWN_FIELD(int64_t, java_thread, OFFSET_THREAD_TID) == id) return each;
+        int64_t own = id_of(each);
+        if (own) hash_table_put(&index, (void *)own, each);
     }
-    return NULL;
+    return found;
 }
 
 static int64_t *long_elements(jlongArray array) { return array_data(jni_object(array), KIND_LONG); }
@@ -182,7 +194,7 @@ static void take_snapshot(Thread *thread, Snapshot *snapshot, Thread *subject, R
         .status = (int32_t)java_thread_status(subject) | (is_in_native_code(subject) ? IN_NATIVE_CODE : 0),
         .blocked = subject->blocked,
         .waited = subject->waited,
-        .stack = stack_sample_take(activation_first_of_carrier(subject), false),
+        .stack = stack_sample_take(request.depth ? activation_first_of_carrier(subject) : (Activation){0}, false),
     };
     if (subject->stopped_since)
         (java_thread_status(subject) == THREAD_BLOCKED ? &snapshot->blocked : &snapshot->waited)->nanoseconds +=
@@ -201,9 +213,45 @@ static void record_synchronizer(Object *object, void *context) {
             VECTOR_PUSH(&snapshot->synchronizers, handle_new(thread_current(), object));
 }
 
+// A thread that is running waits for nothing, so without its frames there is nothing to stop it for.
+static bool snapshot_if_running(Thread *thread, Snapshot *snapshot, const Thread *subject) {
+    Object *java_thread = platform_thread_of(subject);
+    if (!java_thread || thread_is_safe(subject)) return false;
+    const Object *holder = known_load(java_thread, OFFSET_THREAD_HOLDER);
+    if (KNOWN_FIELD(_Atomic int32_t, holder, OFFSET_THREAD_HOLDER_THREAD_STATUS) != THREAD_RUNNABLE) return false;
+    Handle none = handle_new(thread, NULL);
+    *snapshot = (Snapshot){.java_thread = handle_new(thread, java_thread),
+                           .awaited = none,
+                           .awaited_thread = none,
+                           .status = THREAD_RUNNABLE,
+                           .blocked = subject->blocked,
+                           .waited = subject->waited,
+                           .stack = stack_sample_take((Activation){0}, false)};
+    return true;
+}
+
+// Stops no other thread. That will not do for the frames of a running one, or if the owners of locks must be found.
+static bool snapshot_alone(Thread *thread, Snapshot *snapshot, int64_t id, Request request) {
+    if (request.monitors || request.synchronizers) return false;
+    thread_list_lock(thread);
+    Thread *subject = thread_with_id(thread, id);
+    bool is_done = !subject || (!request.depth && snapshot_if_running(thread, snapshot, subject));
+    if (!is_done && (subject == thread || thread_try_hold(subject))) {
+        is_done = id_of(subject) == id && !(subject->blocked_on && monitor_is_taken(subject->blocked_on));
+        if (is_done) take_snapshot(thread, snapshot, subject, request, &(HashTable){0});
+        if (subject != thread) thread_let_go(subject);
+    }
+    thread_list_unlock();
+    return is_done;
+}
+
 // One for each id, or without ids one for each thread.
 static SnapshotVector take_snapshots(Thread *thread, jlongArray ids, Request request) {
     SnapshotVector snapshots = {.category = MEMORY_THREADS};
+    if (ids && array_length(jni_object(ids)) == 1) {
+        VECTOR_RESIZE(&snapshots, 1);
+        if (snapshot_alone(thread, snapshots.items, long_elements(ids)[0], request)) return snapshots;
+    }
     VECTOR(Thread *) subjects = {.category = MEMORY_THREADS};
     world_stop(thread, "ThreadDump");
     for (int32_t index = 0; ids && index < array_length(jni_object(ids)); index++)

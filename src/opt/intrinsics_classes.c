@@ -118,7 +118,24 @@ static bool expand_new_array(Parser *parser, Call *call) {
     return yield(parser, call, array);
 }
 
+static bool allocate_unknown_instance(Parser *parser, Call *call, Node *mirror) {
+    Graph *graph = parser->graph;
+    call_unless(parser, call, is_not_null(parser, mirror));
+    Node *class = class_of_mirror(parser, mirror);
+    call_unless(parser, call, is_not_zero(parser, class));
+    Node *access = read_class_member(parser, class, offsetof(Class, access), KIND_CHAR);
+    Node *shape = read_class_member(parser, class, offsetof(Class, shape), KIND_BYTE);
+    _Static_assert(SHAPE_INSTANCE == 0, "it adds no bit");
+    Node *obstacles = EMIT(parser->emitter, IR_OR, KIND_INT, shape,
+                           emit_with_constant(parser->emitter, IR_AND, access, ACC_ABSTRACT | ACC_INTERFACE));
+    call_unless(parser, call, test_negated(is_not_zero(parser, obstacles)));
+    call_unless(parser, call,
+                (Test){WHEN_EQUAL, emit_class_state(parser, class), constant_int(graph, CLASS_INITIALIZED)});
+    return yield(parser, call, emit_allocation(parser, class, NULL));
+}
+
 static bool expand_allocate_instance(Parser *parser, Call *call) {
+    if (call->arguments[1]->operation != IR_OBJECT) return allocate_unknown_instance(parser, call, call->arguments[1]);
     Class *class = constant_class_of(call->arguments[1]);
     if (!class || class->access & (ACC_ABSTRACT | ACC_INTERFACE) || class->shape == SHAPE_MIRROR ||
         !vm_is_initialized(parser->compilation, class))

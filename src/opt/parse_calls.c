@@ -68,7 +68,11 @@ static bool call_through_handle(Parser *parser, Call *call) {
             call_bound(parser, call);
             return true;
         }
-        Node *form = emit_known_read(parser, call->arguments[0], KNOWN_METHOD_HANDLE, OFFSET_METHOD_HANDLE_FORM);
+        // The field is final, yet a handle that proves hot is given a better form, which a running loop must see.
+        Access access = {.offset = (int32_t)known_offsets[OFFSET_METHOD_HANDLE_FORM],
+                         .kind = KIND_REFERENCE,
+                         .alias = ALIAS_UNKNOWN};
+        Node *form = emit_read(parser->emitter, access, call->arguments[0], NULL);
         return call_named_method(parser, call,
                                  emit_known_read(parser, form, KNOWN_LAMBDA_FORM, OFFSET_LAMBDA_FORM_VMENTRY));
     }

@@ -182,13 +182,17 @@ static bool is_initializing(const Parser *parser, const Class *class) {
     return parser->method->holder == class && parser->method->name == SYMBOL("<clinit>");
 }
 
+Node *emit_class_state(Parser *parser, Node *class) {
+    Access access = {
+        .offset = offsetof(Class, state), .kind = KIND_BYTE, .flags = ACCESS_ORDERED, .alias = ALIAS_UNKNOWN};
+    return emit_read(parser->emitter, access, class, NULL);
+}
+
 void check_initialized(Parser *parser, Class *class) {
     if (vm_is_initialized(parser->compilation, class) || is_initializing(parser, class)) return;
     Emitter *emitter = parser->emitter;
     Node *address = constant_class(parser->graph, class);
-    Access access = {
-        .offset = offsetof(Class, state), .kind = KIND_BYTE, .flags = ACCESS_ORDERED, .alias = ALIAS_UNKNOWN};
-    Test is_pending = {WHEN_NOT_EQUAL, emit_read(emitter, access, address, NULL),
+    Test is_pending = {WHEN_NOT_EQUAL, emit_class_state(parser, address),
                        constant_int(parser->graph, CLASS_INITIALIZED)};
     Block *ready = emit_fork(emitter, is_pending, UNLIKELY_PROBABILITY);
     emit_runtime_call(parser, RUNTIME_INITIALIZE, KIND_VOID, 1, &address);

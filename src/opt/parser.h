@@ -116,6 +116,7 @@ bool resolve(Parser *parser, LinkUse use, Resolution *resolution); // deoptimise
 // Throws by `thrower`, from its arguments, unless the test holds.
 void check(Parser *parser, Test test, TrapReason reason, RuntimeCall thrower, unsigned count, Node *const *arguments);
 void check_not_null(Parser *parser, Node *object);
+Node *emit_class_state(Parser *parser, Node *class);
 void check_initialized(Parser *parser, Class *class);
 void check_cast(Parser *parser, Node *object, Node *class, bool has_profile);
 void check_array_store(Parser *parser, Node *array, Node *value);

@@ -607,9 +607,27 @@ uint64_t monitor_entries(const Object *object, const Thread **owner, const Monit
     return 0;
 }
 
+bool monitor_is_taken(const Monitor *monitor) { return monitor->mutex.state != 0; }
+
+HashTable monitor_owners(void) {
+    HashTable owners = {.category = MEMORY_THREADS}, threads = {.category = MEMORY_THREADS};
+    FOR_EACH_THREAD (each) {
+        for (uint32_t entry = each->lock_count; entry; entry--) hash_table_put(&owners, each->lock_stack[entry], each);
+        hash_table_put(&threads, (void *)each->lock_owner, each);
+    }
+    HASH_TABLE_FOR_EACH (entry, &table) {
+        const Monitor *monitor = entry->value;
+        Thread *owner = monitor->owner ? hash_table_get(&threads, (void *)monitor->owner) : NULL;
+        if (owner) hash_table_put(&owners, monitor->object, owner);
+    }
+    hash_table_free(&threads);
+    return owners;
+}
+
 void monitors_visit_held(Thread *thread, SlotVisitor *visit, void *context) {
     for (uint32_t entry = thread->lock_count; entry; entry--)
         if (thread->lock_stack[entry] != thread->lock_stack[entry - 1]) visit(&thread->lock_stack[entry], context);
+    if (!thread->monitor_count && thread->current_thread == thread->carrier_thread) return;
     HASH_TABLE_FOR_EACH (entry, &table) {
         Monitor *monitor = entry->value;
         if (is_owner(thread, monitor)) visit(&monitor->object, context);

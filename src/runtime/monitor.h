@@ -1,6 +1,7 @@
 // Object locks and identity hashes.
 #pragma once
 
+#include "base/hash_table.h"
 #include "runtime/handles.h"
 
 // A safepoint if it has to wait.
@@ -35,6 +36,9 @@ void monitors_visit(SlotVisitor *visit, void *context);
 uint64_t monitor_entries(const Object *object, const Thread **owner, const struct Monitor **monitor);
 Object *monitor_object(const struct Monitor *monitor);
 void monitors_visit_held(Thread *thread, SlotVisitor *visit, void *context); // each object once
+HashTable monitor_owners(void); // from each locked object to its Thread; the caller frees it
+
+bool monitor_is_taken(const struct Monitor *monitor); // at some moment, unless the world is stopped
 
 // Never 0 for an object, and never a safepoint.
 int32_t identity_hash(Thread *thread, Object *object);

@@ -1,4 +1,5 @@
-// The pool is a set of weak root slots. Its mutex is never held across a safepoint.
+// The pool is a set of weak root slots, in shards by hash so that threads seldom meet. No shard's mutex is held across
+// a safepoint.
 #include "runtime/strings.h"
 
 #include "base/flags.h"
@@ -6,6 +7,7 @@
 #include "base/symbol.h"
 #include "base/utf8.h"
 #include "heap/root_set.h"
+#include "heap/workers.h"
 #include "runtime/allocation.h"
 #include "runtime/handles.h"
 #include "runtime/known_fields.h"
@@ -76,8 +78,15 @@ Object *string_from_utf16(Thread *thread, const uint16_t *units, size_t length) 
 
 static void sweep_pool(size_t cleared);
 static RootSet pool_roots = {.name = "string pool", .weak = true, .sweep = sweep_pool};
-static HashTable pool = {.category = MEMORY_SYMBOLS};
-static Mutex pool_lock;
+
+enum { SHARD_COUNT = 32 };
+
+typedef struct Shard {
+    _Alignas(CACHE_LINE_SIZE) Mutex lock;
+    HashTable slots;
+} Shard;
+
+static Shard shards[SHARD_COUNT] = {[0 ... SHARD_COUNT - 1] = {.slots.category = MEMORY_SYMBOLS}};
 
 static bool free_if_cleared(void *slot, UNUSED void *context) {
     if (handle_get(slot)) return false;
@@ -86,9 +95,11 @@ static bool free_if_cleared(void *slot, UNUSED void *context) {
 }
 
 static void sweep_pool(UNUSED size_t cleared) {
-    mutex_lock(&pool_lock);
-    hash_table_remove_if(&pool, free_if_cleared, NULL);
-    mutex_unlock(&pool_lock);
+    for (Shard *shard = shards; shard < shards + SHARD_COUNT; shard++) {
+        mutex_lock(&shard->lock);
+        hash_table_remove_if(&shard->slots, free_if_cleared, NULL);
+        mutex_unlock(&shard->lock);
+    }
 }
 
 static size_t view_size(const StringView *view) { return (size_t)view->length << view->is_wide; }
@@ -105,11 +116,12 @@ static bool slot_matches(const void *slot, const void *key) {
 // The pooled string with these characters. If there is none, `candidate`, which joins the pool unless it is null.
 static Object *pool_find_or_add(StringView view, Object *candidate) {
     uint32_t hash = hash_bytes(view.data, view_size(&view));
-    mutex_lock(&pool_lock);
-    Handle slot = hash_table_find(&pool, hash, slot_matches, &view);
+    Shard *shard = &shards[hash % SHARD_COUNT];
+    mutex_lock(&shard->lock);
+    Handle slot = hash_table_find(&shard->slots, hash, slot_matches, &view);
     Object *pooled = slot ? root_load_weak(slot) : NULL;
-    if (!pooled && candidate) hash_table_insert(&pool, hash, root_allocate(&pool_roots, candidate));
-    mutex_unlock(&pool_lock);
+    if (!pooled && candidate) hash_table_insert(&shard->slots, hash, root_allocate(&pool_roots, candidate));
+    mutex_unlock(&shard->lock);
     return pooled ? pooled : candidate;
 }
 

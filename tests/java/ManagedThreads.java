@@ -106,6 +106,32 @@ public class ManagedThreads {
         show("timed", BEAN.getThreadInfo(id).getWaitedCount() - waits, BEAN.getThreadInfo(id).getWaitedTime() >= 29);
     }
 
+    static void awaitForever(Object lock) {
+        try {
+            synchronized (lock) { lock.wait(); }
+        } catch (InterruptedException e) {
+            // This is how it ends.
+        }
+    }
+
+    /** Each thread is asked about alone, and takes the place of the one before inside the VM. */
+    static void oneByOne() throws InterruptedException {
+        long previous = Long.MAX_VALUE;
+        for (int round = 0; round < 3; round++) {
+            Object lock = new Left();
+            Thread waiter = start("waiter " + round, () -> awaitForever(lock));
+            while (waiter.getState() != Thread.State.WAITING) Thread.sleep(1);
+            long id = waiter.threadId();
+            synchronized (lock) { show("held", BEAN.getThreadInfo(id).getLockOwnerName()); }
+            ThreadInfo info = BEAN.getThreadInfo(id, Integer.MAX_VALUE);
+            show(info.getThreadName(), info.getLockOwnerName(), info.getLockInfo().getClassName(),
+                 info.getStackTrace()[0].getMethodName(), waiter.getStackTrace()[2], BEAN.getThreadInfo(previous));
+            waiter.interrupt();
+            waiter.join();
+            previous = id;
+        }
+    }
+
     static volatile boolean mounted, released;
 
     static void carriers() throws InterruptedException {
@@ -124,6 +150,7 @@ public class ManagedThreads {
     public static void main(String[] arguments) throws InterruptedException {
         counts();
         figures();
+        oneByOne();
         deadlocks();
         carriers();
     }

@@ -1,5 +1,5 @@
 // javac: --add-exports java.base/jdk.internal.misc=ALL-UNNAMED
-// flags: --add-exports java.base/jdk.internal.misc=ALL-UNNAMED
+// flags: --add-exports java.base/jdk.internal.misc=ALL-UNNAMED @UnsafeAccess.options
 
 import static support.Hot.mix;
 import static support.Show.attemptKind;
@@ -28,6 +28,22 @@ public class UnsafeAccess {
         static { System.out.println("Untouched is initialised"); }
 
         int value = 3;
+    }
+
+    static class Late {
+        static { System.out.println("Late is initialised"); }
+    }
+
+    // HotSpot's intrinsic is off, as it makes instances of abstract and uninitialised classes.
+    static final Class<?>[] MADE = {Object.class,   Untouched.class, UnsafeAccess.class, String.class, Number.class,
+                                    Runnable.class, int.class,       int[].class,        Class.class};
+
+    static String make(Class<?> type) {
+        try {
+            return UNSAFE.allocateInstance(type).getClass().getName();
+        } catch (Exception e) {
+            return e.getClass().getName();
+        }
     }
 
     long fields(int n) {
@@ -72,5 +88,7 @@ public class UnsafeAccess {
         UNSAFE.copySwapMemory(null, address, bytes, BYTES, 16, 4);
         UNSAFE.freeMemory(address);
         show("hot", digest, bytes);
+        for (int n = 0; n < Hot.CALLS; n++) digest = mix(digest, make(MADE[n % MADE.length]));
+        show("made", digest, make(Late.class));
     }
 }
