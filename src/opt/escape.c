@@ -518,6 +518,22 @@ static bool visit_access(Analysis *analysis, Node *node, Node *identity) {
     return true;
 }
 
+// A virtual object needs no keeping, but the real objects that it leads to must stay reachable.
+static void keep_contents_alive(Analysis *analysis, Node *value, Node *user, uint32_t mark) {
+    if (value->kind != KIND_REFERENCE || is_constant(value)) return;
+    if (!is_virtual_in(analysis->heap, value)) {
+        Node *object = escaped(analysis, value, NULL);
+        if (analysis->commits)
+            node_insert_before(node_new(analysis->graph, IR_KEEP_ALIVE, KIND_VOID, 1, &object), user);
+        return;
+    }
+    Candidate *candidate = candidate_of(analysis, value);
+    if (candidate->described_mark == mark) return;
+    candidate->described_mark = mark;
+    for (unsigned i = 0; i < candidate->layout->count; i++)
+        keep_contents_alive(analysis, contents_in(analysis->heap, value)->values[i], user, mark);
+}
+
 // Whether the node, whose first input is the virtual object, is done with.
 static bool visit_use(Analysis *analysis, Node *node, Node *identity) {
     const Layout *layout = candidate_of(analysis, identity)->layout;
@@ -530,8 +546,7 @@ static bool visit_use(Analysis *analysis, Node *node, Node *identity) {
     case IR_LENGTH: value = constant_int(analysis->graph, (int32_t)layout->length); break;
     case IR_KEEP_ALIVE:
         if (node->bits) return false;
-        for (unsigned i = 0; i < layout->count; i++) // what it refers to must stay reachable
-            if (contents->values[i]->kind == KIND_REFERENCE && !is_constant(contents->values[i])) return false;
+        keep_contents_alive(analysis, identity, node, ++analysis->described_count);
         break;
     case IR_LOCK:
     case IR_UNLOCK:

@@ -80,11 +80,12 @@ static Type range_if_it_fits(Kind kind, Wide minimum, Wide maximum) {
     return minimum < all.minimum || maximum > all.maximum ? all : type_range((int64_t)minimum, (int64_t)maximum);
 }
 
-static Type range_of_product(Kind kind, Type a, Type b) {
+// Of the product's bits from `shift` up.
+static Type range_of_product(Kind kind, Type a, Type b, unsigned shift) {
     Wide corners[] = {(Wide)a.minimum * b.minimum, (Wide)a.minimum * b.maximum, (Wide)a.maximum * b.minimum,
                       (Wide)a.maximum * b.maximum};
-    return range_if_it_fits(kind, MINIMUM(MINIMUM(corners[0], corners[1]), MINIMUM(corners[2], corners[3])),
-                            MAXIMUM(MAXIMUM(corners[0], corners[1]), MAXIMUM(corners[2], corners[3])));
+    return range_if_it_fits(kind, MINIMUM(MINIMUM(corners[0], corners[1]), MINIMUM(corners[2], corners[3])) >> shift,
+                            MAXIMUM(MAXIMUM(corners[0], corners[1]), MAXIMUM(corners[2], corners[3])) >> shift);
 }
 
 static int64_t ones_up_to(int64_t value) { return value ? INT64_MAX >> (__builtin_clzll((uint64_t)value) - 1) : 0; }
@@ -112,7 +113,8 @@ static Type range_of_result(const Node *node, Type a, Type b) {
     case IR_ADD: return range_if_it_fits(kind, (Wide)a.minimum + b.minimum, (Wide)a.maximum + b.maximum);
     case IR_SUBTRACT: return range_if_it_fits(kind, (Wide)a.minimum - b.maximum, (Wide)a.maximum - b.minimum);
     case IR_NEGATE: return range_if_it_fits(kind, -(Wide)a.maximum, -(Wide)a.minimum);
-    case IR_MULTIPLY: return range_of_product(kind, a, b);
+    case IR_MULTIPLY: return range_of_product(kind, a, b, 0);
+    case IR_MULTIPLY_HIGH: return range_of_product(kind, a, b, 64);
     case IR_DIVIDE:
         if (b.minimum <= 0) return all;
         return type_range(a.minimum / (a.minimum < 0 ? b.minimum : b.maximum),

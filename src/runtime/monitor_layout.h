@@ -26,5 +26,5 @@ typedef struct Monitor {
 } Monitor;
 
 // The monitor that was last looked up for each identity hash, modulo the size. It is read without a lock.
-enum { MONITOR_CACHE_SIZE = 4096 };
+enum { MONITOR_CACHE_SIZE = 16384 };
 extern Monitor *_Atomic monitor_cache[MONITOR_CACHE_SIZE];

@@ -9,7 +9,6 @@ static const Register MONITOR = RCX, SCRATCH = RDX;
 static void restore_registers(Assembler *assembler) {
     emit_pop(assembler, SCRATCH);
     emit_pop(assembler, MONITOR);
-    emit_pop(assembler, RAX);
 }
 
 static void restore_and_return(Assembler *assembler) {
@@ -25,9 +24,8 @@ static void compare_with(Assembler *assembler, Width width, Operand operand, int
     emit_arithmetic_immediate(assembler, X64_CMP, width, operand, immediate(value));
 }
 
-// Saves three registers, finds the monitor, and leaves the flags equal if the thread is its owner.
+// Saves two registers, finds the monitor, and leaves the flags equal if the thread is its owner.
 static void find_monitor(Assembler *assembler, Label *slow) {
-    emit_push(assembler, RAX);
     emit_push(assembler, MONITOR);
     emit_push(assembler, SCRATCH);
     emit_move(assembler, BITS_64, RAX, at_thread_argument(0));

@@ -1,5 +1,5 @@
 // The beginnings of the register-preserving stubs of RUNTIME_LOCK and RUNTIME_UNLOCK. They return at once for a monitor
-// that is in the cache and has no rivals, and otherwise go on with every register as it was.
+// that is in the cache and has no rivals, and otherwise go on. They change only RAX, as emit_lock does.
 #pragma once
 
 #include "x64/assembler.h"

@@ -1,6 +1,8 @@
 import static support.Hot.mix;
 import static support.Show.show;
 
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import support.Hot;
@@ -66,11 +68,26 @@ public class Escapes {
         return total + new StringBuilder().append(n).append('x').length();
     }
 
+    /** A fence on an object that is never allocated keeps what it leads to, here through a circle. */
+    static long fenced(int n) {
+        Object payload = new int[1];
+        WeakReference<Object> watcher = new WeakReference<>(payload);
+        Point outer = new Point(n, 1), inner = new Point(n, 2), circle = new Point(n, 3);
+        outer.tag = inner;
+        inner.tag = payload;
+        circle.tag = circle;
+        if (n % 9000 == 0) System.gc();
+        boolean isKept = !watcher.refersTo(null);
+        Reference.reachabilityFence(outer);
+        Reference.reachabilityFence(circle);
+        return isKept ? 1 : 0;
+    }
+
     public static void main(String[] args) {
         List<Integer> numbers = new ArrayList<>(List.of(1, 200, 30_000));
-        long[] digests = new long[6];
+        long[] digests = new long[7];
         for (int n = 0; n < Hot.CALLS * 2; n++) {
-            long[] results = {rarely(n), merged(n), carried(n), boxes(n), hashed(n), iterated(numbers, n)};
+            long[] results = {rarely(n), merged(n), carried(n), boxes(n), hashed(n), iterated(numbers, n), fenced(n)};
             for (int i = 0; i < results.length; i++) digests[i] = mix(digests[i], results[i]);
         }
         show("digests", digests, kept.x, kept.y);

@@ -22,6 +22,8 @@ public class MathIntrinsics {
         long counts = Long.bitCount(a) + 128 * Long.numberOfLeadingZeros(a) + 16384 * Long.numberOfTrailingZeros(a);
         long moved = mix(mix(Long.reverse(a), Long.reverseBytes(a)), Long.rotateLeft(a, (int)b));
         long high = mix(Math.multiplyHigh(a, b), Math.unsignedMultiplyHigh(a, b));
+        high = mix(high, Math.multiplyHigh((int)a, 12) + 3 * Math.multiplyHigh(a & 0xffff, b) +
+                             Math.multiplyExact(a >>> 40, 24L));
         long masked = mix(Long.compress(a, b), Long.expand(a, b));
         long ordered = mix(mix(mix(Math.min(a, b), Math.max(a, b)), Math.abs(a)), Long.compareUnsigned(a, b));
         long divided =

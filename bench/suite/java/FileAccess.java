@@ -77,6 +77,16 @@ public class FileAccess {
         return sum;
     }
 
+    /** The buffer is big-endian, so the ints have their bytes reversed. */
+    static long bulk(ByteBuffer direct, byte[] bytes, int[] ints) {
+        long sum = 0;
+        for (int i = 0; i < 1000; i++) {
+            direct.put(i, bytes, 0, 8 + i % 50).get(i, bytes, 0, 8 + i % 50);
+            sum += direct.clear().asIntBuffer().put(i, ints).get(i + 1);
+        }
+        return sum;
+    }
+
     static long smallOperations(Path folder) throws IOException {
         long sum = 0;
         for (int i = 0; i < 50; i++) {
@@ -147,6 +157,7 @@ public class FileAccess {
                 ByteBuffer mapping = channel.map(FileChannel.MapMode.READ_WRITE, 0, MEGABYTE);
                 Cases.time("mapped", MEGABYTE / 16, () -> mapped(mapping));
             }
+            Cases.time("direct_bulk", 1000, () -> bulk(direct, small, new int[100]));
             Cases.time("data_stream", 20_000, () -> data(file));
             Cases.time("text_ascii", ascii.size(), () -> text(file, ascii, StandardCharsets.UTF_8));
             Cases.time("text_utf8", mixed.size(), () -> text(file, mixed, StandardCharsets.UTF_8));
