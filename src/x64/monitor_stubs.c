@@ -47,9 +47,7 @@ void emit_quick_monitor_enter(Assembler *assembler) {
     Label slow = {0}, recursive = {0};
     find_monitor(assembler, &slow);
     emit_jump_short(assembler, IF_EQUAL, &recursive);
-    emit_move(assembler, BITS_32, RAX, AT_MONITOR(mutex.state));
-    compare_with(assembler, BITS_32, in_register(RAX), MUTEX_UNLOCKED);
-    emit_jump_short(assembler, IF_NOT_EQUAL, &slow);
+    emit_move_constant(assembler, RAX, MUTEX_UNLOCKED);
     emit_move_constant(assembler, SCRATCH, MUTEX_LOCKED);
     emit_compare_exchange(assembler, BITS_32, AT_MONITOR(mutex.state), SCRATCH);
     emit_jump_short(assembler, IF_NOT_EQUAL, &slow);
