@@ -84,7 +84,7 @@ class Benchmark:
 
     def _command(self, side: Side, kind: str) -> list[str]:
         workload = self.workload
-        flags = shlex.split(workload.vm.replace("{libraries}", str(self.libraries)))
+        flags = shlex.split(self.group.vm) + shlex.split(workload.vm.replace("{libraries}", str(self.libraries)))
         flags += workload.module_flags + side.flags
         flags += [f"-Djava.library.path={self.folder}"] if workload.native else []
         flags = [flag if workload.launcher == "java" else f"-J{flag}" for flag in flags]

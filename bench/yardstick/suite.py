@@ -13,6 +13,7 @@ class Group:
     runs: int
     whole_process: bool  # timed from outside, with and without a cache; otherwise the program reports its own figures
     cases: bool = False  # each program times many named cases, of which `--cases` may leave none
+    vm: str = ""  # flags for every side, before a workload's own
     warm_too: bool = False  # it also sets our side with a warm cache against our side without
 
     @property
@@ -22,6 +23,9 @@ class Group:
             return {"first": ("default", "first"), "repeat": ("default", "repeat"), "repeat/best": ("best", "repeat")}
         return {"ours": ("default", "ours")} | ({"warm/ours": ("ours", "warm")} if self.warm_too else {})
 
+
+# A case is too short to outlast the page faults of a growing heap, which would then count against HotSpot.
+_SETTLED_HEAP = "-Xms512m -Xmx512m -XX:+AlwaysPreTouch"
 
 GROUPS = {
     "start": Group(runs=11, whole_process=True),
@@ -33,7 +37,7 @@ GROUPS = {
     "languages": Group(runs=3, whole_process=False),
     "servers": Group(runs=3, whole_process=False),
     "compiler": Group(runs=3, whole_process=False),
-    "interfaces": Group(runs=3, whole_process=False, cases=True),
+    "interfaces": Group(runs=3, whole_process=False, cases=True, vm=_SETTLED_HEAP),
     "gc": Group(runs=3, whole_process=False),
     "scale": Group(runs=1, whole_process=False, warm_too=True),
 }

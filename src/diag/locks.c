@@ -18,11 +18,14 @@ Object *synchronizer_owner(const Object *object) {
     return known_load(object, OFFSET_OWNABLE_SYNCHRONIZER_OWNER);
 }
 
+Object *park_blocker(const Object *java_thread, ThreadStatus status) {
+    bool is_parked = status == THREAD_PARKED || status == THREAD_PARKED_TIMED;
+    return is_parked ? known_load(java_thread, OFFSET_THREAD_PARK_BLOCKER) : NULL;
+}
+
 Object *awaited_object(const Thread *subject) {
     if (subject->blocked_on) return monitor_object(subject->blocked_on);
-    ThreadStatus status = java_thread_status(subject);
-    bool is_parked = status == THREAD_PARKED || status == THREAD_PARKED_TIMED;
-    return is_parked ? known_load(subject->carrier_thread, OFFSET_THREAD_PARK_BLOCKER) : NULL;
+    return park_blocker(subject->carrier_thread, java_thread_status(subject));
 }
 
 Object *awaited_thread(const Thread *subject, const HashTable *owners) {

@@ -13,6 +13,7 @@ Object *synchronizer_owner(const Object *object);
 void activation_visit_locks(const Activation *activation, void (*visit)(Handle object, void *context), void *context);
 bool activation_holds_lock(const Activation *activation, const Object *object);
 
+Object *park_blocker(const Object *java_thread, ThreadStatus status); // null unless it is parked; at any time
 Object *awaited_object(const Thread *subject);
 // The java.lang.Thread that holds what the subject waits for, or null.
 Object *awaited_thread(const Thread *subject, const HashTable *owners);

@@ -185,6 +185,15 @@ static bool is_in_native_code(const Thread *subject) {
            method->access & ACC_NATIVE && method->native_binding;
 }
 
+static void copy_stoppages(Snapshot *snapshot, const Thread *subject, ThreadStatus status) {
+    snapshot->blocked = subject->blocked;
+    snapshot->waited = subject->waited;
+    int64_t since = __atomic_load_n(&subject->stopped_since, __ATOMIC_RELAXED);
+    if (since)
+        (status == THREAD_BLOCKED ? &snapshot->blocked : &snapshot->waited)->nanoseconds +=
+            os_monotonic_nanoseconds() - since;
+}
+
 static void take_snapshot(Thread *thread, Snapshot *snapshot, Thread *subject, Request request,
                           const HashTable *owners) {
     *snapshot = (Snapshot){
@@ -192,13 +201,9 @@ static void take_snapshot(Thread *thread, Snapshot *snapshot, Thread *subject, R
         .awaited = handle_new(thread, awaited_object(subject)),
         .awaited_thread = handle_new(thread, awaited_thread(subject, owners)),
         .status = (int32_t)java_thread_status(subject) | (is_in_native_code(subject) ? IN_NATIVE_CODE : 0),
-        .blocked = subject->blocked,
-        .waited = subject->waited,
         .stack = stack_sample_take(request.depth ? activation_first_of_carrier(subject) : (Activation){0}, false),
     };
-    if (subject->stopped_since)
-        (java_thread_status(subject) == THREAD_BLOCKED ? &snapshot->blocked : &snapshot->waited)->nanoseconds +=
-            os_monotonic_nanoseconds() - subject->stopped_since;
+    copy_stoppages(snapshot, subject, java_thread_status(subject));
     snapshot->depth = stack_sample_truncate(snapshot->stack, request.depth);
     if (request.monitors) monitors_visit_held(subject, record_monitor, snapshot);
 }
@@ -213,20 +218,25 @@ static void record_synchronizer(Object *object, void *context) {
             VECTOR_PUSH(&snapshot->synchronizers, handle_new(thread_current(), object));
 }
 
-// A thread that is running waits for nothing, so without its frames there is nothing to stop it for.
-static bool snapshot_if_running(Thread *thread, Snapshot *snapshot, const Thread *subject) {
+// Reads the state of a thread that goes on meanwhile; no monitor is freed while the list is locked. It gives up if the
+// state changes, if frames must tell whether it is in native code, or if a monitor's owner must be found.
+static bool glance(Thread *thread, Snapshot *snapshot, const Thread *subject) {
     Object *java_thread = platform_thread_of(subject);
-    if (!java_thread || thread_is_safe(subject)) return false;
+    if (!java_thread) return false;
     const Object *holder = known_load(java_thread, OFFSET_THREAD_HOLDER);
-    if (KNOWN_FIELD(_Atomic int32_t, holder, OFFSET_THREAD_HOLDER_THREAD_STATUS) != THREAD_RUNNABLE) return false;
-    Handle none = handle_new(thread, NULL);
+    ThreadStatus status = KNOWN_FIELD(_Atomic int32_t, holder, OFFSET_THREAD_HOLDER_THREAD_STATUS);
+    const struct Monitor *monitor = __atomic_load_n(&subject->blocked_on, __ATOMIC_ACQUIRE);
+    if (status == THREAD_RUNNABLE ? monitor || thread_is_safe(subject) : monitor && monitor_is_taken(monitor))
+        return false;
+    Object *awaited = monitor ? monitor_object(monitor) : park_blocker(java_thread, status);
+    atomic_thread_fence(memory_order_acquire);
+    if ((int32_t)status != KNOWN_FIELD(_Atomic int32_t, holder, OFFSET_THREAD_HOLDER_THREAD_STATUS)) return false;
     *snapshot = (Snapshot){.java_thread = handle_new(thread, java_thread),
-                           .awaited = none,
-                           .awaited_thread = none,
-                           .status = THREAD_RUNNABLE,
-                           .blocked = subject->blocked,
-                           .waited = subject->waited,
+                           .awaited = handle_new(thread, awaited),
+                           .awaited_thread = handle_new(thread, monitor ? NULL : synchronizer_owner(awaited)),
+                           .status = (int32_t)status,
                            .stack = stack_sample_take((Activation){0}, false)};
+    copy_stoppages(snapshot, subject, status);
     return true;
 }
 
@@ -235,7 +245,7 @@ static bool snapshot_alone(Thread *thread, Snapshot *snapshot, int64_t id, Reque
     if (request.monitors || request.synchronizers) return false;
     thread_list_lock(thread);
     Thread *subject = thread_with_id(thread, id);
-    bool is_done = !subject || (!request.depth && snapshot_if_running(thread, snapshot, subject));
+    bool is_done = !subject || (!request.depth && glance(thread, snapshot, subject));
     if (!is_done && (subject == thread || thread_try_hold(subject))) {
         is_done = id_of(subject) == id && !(subject->blocked_on && monitor_is_taken(subject->blocked_on));
         if (is_done) take_snapshot(thread, snapshot, subject, request, &(HashTable){0});
@@ -308,10 +318,14 @@ static Object *thread_info(Thread *thread, Method *constructor, Snapshot *snapsh
 // Fills `infos`, or a new array if that is null.
 static jobjectArray describe_threads(JNIEnv *env, jlongArray ids, Request request, jobjectArray infos) {
     JNI_ENTER(env);
-    Method *constructor = boot_method(thread, THREAD_INFO, "<init>",
-                                      "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ"
-                                      "[Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V");
-    if (!constructor) return NULL;
+    static Method *_Atomic constructor;
+    if (!constructor) {
+        Method *found = boot_method(thread, THREAD_INFO, "<init>",
+                                    "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ"
+                                    "[Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V");
+        if (!found) return NULL;
+        constructor = found;
+    }
     SnapshotVector snapshots = take_snapshots(thread, ids, request);
     if (!infos) infos = jni_local(thread, new_array_of(thread, constructor->holder, (int32_t)snapshots.count));
     for (uint32_t index = 0; index < snapshots.count; index++) {

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.stream.IntStream;
 
 /** Serialisation, and the small services of java.lang that the VM provides. */
 public class Services {
@@ -79,6 +80,9 @@ public class Services {
         for (int i = 0; i < words.length; i++) words[i] = "word " + i;
         Cases.each("intern_few", COUNT, i -> words[i & 63].intern().length());
         Cases.each("intern_many", words.length, i -> words[i].intern().length());
+        Cases.time(
+            "intern_parallel", words.length,
+            () -> IntStream.range(0, words.length).parallel().map(i -> words[i % COUNT].intern().length()).sum());
         Cases.time("identity_hash", COUNT, () -> {
             for (int i = 0; i < COUNT; i++) System.identityHashCode(kept = new Object());
             return 1;

@@ -1,5 +1,7 @@
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
@@ -81,12 +83,14 @@ public class Stacks {
         Cases.time("own_stack_deep", 1,
                    () -> Cases.under(DEEP, () -> Thread.currentThread().getStackTrace()[DEEP].getLineNumber()));
 
-        if (!Cases.chosen("other_stack", "all_stacks_100")) return;
+        if (!Cases.chosen("other_stack", "other_state", "all_stacks_100")) return;
         CountDownLatch ready = new CountDownLatch(100);
         Thread[] threads = new Thread[100];
         for (int i = 0; i < threads.length; i++) threads[i] = Thread.ofPlatform().daemon().start(() -> idle(30, ready));
         ready.await();
         Cases.each("other_stack", 10, i -> Math.min(30, threads[i].getStackTrace().length));
+        ThreadMXBean bean = ManagementFactory.getThreadMXBean();
+        Cases.each("other_state", 100, i -> bean.getThreadInfo(threads[i].threadId()).getStackTrace().length);
         Cases.each("all_stacks_100", 1, i -> Math.min(100, Thread.getAllStackTraces().size()));
     }
 
