@@ -8,6 +8,7 @@ import java.security.Signature;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.util.HexFormat;
+import javax.crypto.KEM;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
@@ -104,6 +105,21 @@ public class Tls {
         }
     }
 
+    /** The post-quantum steps of a handshake, which this version of TLS does not offer yet. */
+    static long lattices(KeyPair exchange, KeyPair identity) throws Exception {
+        KEM kem = KEM.getInstance("ML-KEM");
+        byte[] sent = kem.newEncapsulator(exchange.getPublic()).encapsulate().encapsulation();
+        Signature signer = Signature.getInstance("ML-DSA");
+        signer.initSign(identity.getPrivate());
+        signer.update(sent);
+        byte[] signature = signer.sign();
+        signer.initVerify(identity.getPublic());
+        signer.update(sent);
+        return signer.verify(signature)
+            ? kem.newDecapsulator(exchange.getPrivate()).decapsulate(sent).getEncoded().length
+            : 0;
+    }
+
     public static void main(String[] args) throws Exception {
         SSLContext curve = context("EC", 256, "SHA256withECDSA", "06082a8648ce3d040302");
         SSLContext rsa = context("RSA", 2048, "SHA256withRSA", "06092a864886f70d01010b0500");
@@ -111,6 +127,9 @@ public class Tls {
         Cases.time("handshake_ecdsa_p256", 1, () -> new Connection(curve, AES, "secp256r1").transfer(small, 1));
         Cases.time("handshake_ecdsa_x25519", 1, () -> new Connection(curve, AES, "x25519").transfer(small, 1));
         Cases.time("handshake_rsa_x25519", 1, () -> new Connection(rsa, AES, "x25519").transfer(small, 1));
+        KeyPair exchange = KeyPairGenerator.getInstance("ML-KEM").generateKeyPair();
+        KeyPair identity = KeyPairGenerator.getInstance("ML-DSA").generateKeyPair();
+        Cases.time("ml_kem_and_dsa", 1, () -> lattices(exchange, identity));
         Connection aes = new Connection(curve, AES, "x25519"), chacha = new Connection(curve, CHACHA, "x25519");
         Cases.time("aes_gcm_100", 200, () -> aes.transfer(small, 200));
         Cases.time("aes_gcm_16k", 50, () -> aes.transfer(large, 50));
