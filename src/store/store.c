@@ -34,6 +34,7 @@ static struct {
     LayerWriter writer;
     Text name; // empty until the file is made
     int folder, file;
+    bool must_be_written;
 } draft;
 
 static struct {
@@ -135,6 +136,7 @@ static void close_draft(bool renamed) {
         close(draft.folder);
     }
     text_free(&draft.name);
+    draft.must_be_written = false;
     layer_writer_free(&draft.writer);
 }
 
@@ -162,17 +164,11 @@ bool store_has_room(size_t size) {
     return fits;
 }
 
-void store_put(RecordKind kind, Digest key, const void *bytes, size_t size) {
-    if (!writable) return;
-    Record old = store_find(kind, key);
-    if (old.bytes && old.size == size && (!size || memcmp(old.bytes, bytes, size) == 0)) return;
-    store_put_afresh(kind, key, bytes, size);
-}
-
-void store_put_afresh(RecordKind kind, Digest key, const void *bytes, size_t size) {
+static void add(RecordKind kind, Digest key, const void *bytes, size_t size, bool forces_write) {
     mutex_lock(&lock);
     if (writable && has_room(size)) {
         layer_add(&draft.writer, key_of_kind(kind, key), bytes, size);
+        draft.must_be_written |= forces_write;
         counts[kind].added++;
         if (layer_wants_flush(&draft.writer) && !(open_draft() && layer_flush(&draft.writer, draft.file)))
             give_up_writing();
@@ -180,10 +176,21 @@ void store_put_afresh(RecordKind kind, Digest key, const void *bytes, size_t siz
     mutex_unlock(&lock);
 }
 
+void store_put(RecordKind kind, Digest key, const void *bytes, size_t size) {
+    if (!writable) return;
+    Record old = store_find(kind, key);
+    if (old.bytes && old.size == size && (!size || memcmp(old.bytes, bytes, size) == 0)) return;
+    add(kind, key, bytes, size, false);
+}
+
+void store_put_afresh(RecordKind kind, Digest key, const void *bytes, size_t size) {
+    add(kind, key, bytes, size, true);
+}
+
 static bool is_worth_writing(const Layer *old) {
     size_t added = layer_writer_size(&draft.writer);
     if (!old || flags.TrainBaseLayer || draft.writer.is_crowded) return added || (old && old->damaged);
-    return old->damaged || (added && added >= old->size / REWRITE_RATIO);
+    return old->damaged || draft.must_be_written || (added && added >= old->size / REWRITE_RATIO);
 }
 
 // There is no fsync: after a crash the checksums find what did not reach the disk.

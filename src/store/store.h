@@ -47,7 +47,8 @@ bool store_is_training(void); // this run adds to the base layer
 Record store_find(RecordKind kind, Digest key);
 // Copies the bytes. They replace any record under that key, from the next store_write on.
 void store_put(RecordKind kind, Digest key, const void *bytes, size_t size);
-// The same, but it takes its room even if it is unchanged, so records that need each other are kept together.
+// For records that need each other and are costly to make. One takes its room even if it is unchanged, and is reason
+// enough for a write, however small it is.
 void store_put_afresh(RecordKind kind, Digest key, const void *bytes, size_t size);
 // Whether `size` more bytes can be put. If not, the layer counts as crowded.
 bool store_has_room(size_t size);

@@ -7,6 +7,9 @@ from pathlib import Path
 from ..model import ROOT, Context
 
 _TRAINS = 8
+# A large file loses its index, and the bundle that is then added is tiny beside it.
+_SMALL: tuple[str | int, ...] = ("LOAD", 126, 2, "SAVE", "READ", 0, 0, "DAMAGE", 0, 0, 5, 31, 0, 128, 0)
+_SMALL += ("REPLACE", 0, 0, "SETTLE", 0, 1, 1, 0)
 
 
 def _script(dice: random.Random, steps: list[str]) -> bytes:
@@ -47,5 +50,7 @@ def _script(dice: random.Random, steps: list[str]) -> bytes:
 def write(_context: Context, folder: Path) -> None:
     steps = re.findall(r"enum Step \{(.*?)\}", (ROOT / "tests/fuzz/cache.c").read_text(), re.S)[0]
     dice = random.Random(1)
+    names = re.findall(r"\w+", steps)
+    (folder / "small").write_bytes(bytes(names.index(item) if isinstance(item, str) else item for item in _SMALL))
     for number in range(200):
-        (folder / str(number)).write_bytes(_script(dice, re.findall(r"\w+", steps)))
+        (folder / str(number)).write_bytes(_script(dice, names))

@@ -24,6 +24,7 @@ _SEQUENCES = (
     ("\4", "-Xnone", "_none"),
     ("\3-XX:VMOptionsFile=options", "-XX:VMOptionsFile=options"),
     ("\1'-Da",),
+    ("\3# a comment\n+PrintGC MaxHeapSize=1g\r\nOnError='a b' # another", "-XX:Flags=options"),
     ("-Djava.ext.dirs=a",),
     ("-Xlog:gc*=debug:a::filecount=2,filesize=1", "-Xlog:class+load:#2:none", "-Xlog:help"),
     ("-Xlog:gc:a/b",),
