@@ -311,6 +311,16 @@ static char *text_at(const ClassFile *file, const uint8_t *index) {
                                                                           : UTF8(""));
 }
 
+// A compiler leaves the table out of a method that has no variables, so only the class as a whole can lack the names.
+static bool names_variables(const Class *class) {
+    for (const Method *method = class->methods; method < class->methods + class->method_count; method++) {
+        if (!is_in_file(method) || !method->code_length) continue;
+        MethodBody body = method_body(method);
+        if (attribute_find(body.file, body_attributes(&body), ATTRIBUTE_LOCAL_VARIABLE_TABLE).data) return true;
+    }
+    return false;
+}
+
 FUNCTION(GetLocalVariableTable, jmethodID id, jint *count, jvmtiLocalVariableEntry **table) {
     enum { LENGTH = 2, NAME = 4, TYPE = 6, SLOT = 8, ROW_SIZE = 10 };
     ENTER(LIVE);
@@ -319,7 +329,8 @@ FUNCTION(GetLocalVariableTable, jmethodID id, jint *count, jvmtiLocalVariableEnt
     NOT_NATIVE(method);
     NOT_NULL(count && table);
     Rows rows = {.category = MEMORY_JNI}, generic_rows = {.category = MEMORY_JNI};
-    FAIL_IF(!gather_rows(method, ATTRIBUTE_LOCAL_VARIABLE_TABLE, ROW_SIZE, &rows), ABSENT_INFORMATION);
+    bool has_table = gather_rows(method, ATTRIBUTE_LOCAL_VARIABLE_TABLE, ROW_SIZE, &rows);
+    FAIL_IF(!has_table && !names_variables(method->holder), ABSENT_INFORMATION);
     gather_rows(method, ATTRIBUTE_LOCAL_VARIABLE_TYPE_TABLE, ROW_SIZE, &generic_rows);
     const ClassFile *file = method->holder->file;
     *table = AGENT_NEW_ARRAY(jvmtiLocalVariableEntry, rows.count);

@@ -197,14 +197,24 @@ FUNCTION(IsModifiableClass, jclass mirror, jboolean *is_modifiable) {
 
 // Search paths.
 
+// Anything may come before a zip archive, but only a comment after the record that ends it.
+static bool is_jar(const char *path) {
+    enum { LONGEST_TAIL = 22 + UINT16_MAX };
+    FILE *file = fopen(path, "re");
+    if (!file) return false;
+    if (fseek(file, -LONGEST_TAIL, SEEK_END) != 0) clearerr(file); // it is shorter, and is read whole
+    char *tail = memory_allocate(MEMORY_JNI, LONGEST_TAIL);
+    size_t size = fread(tail, 1, LONGEST_TAIL, file);
+    bool has_end = memmem(tail, size, "PK\5\6", 4);
+    memory_free(MEMORY_JNI, tail);
+    fclose(file);
+    return has_end;
+}
+
 // Once the VM is live, only jars may be added.
 static jvmtiError check_segment(const char *path) {
     NOT_NULL(path);
-    if (vm_phase != JVMTI_PHASE_LIVE) return DONE;
-    FILE *file = fopen(path, "re");
-    bool is_readable = file && fgetc(file) != EOF;
-    if (file) fclose(file);
-    FAIL_IF(!is_readable, ILLEGAL_ARGUMENT);
+    FAIL_IF(vm_phase == JVMTI_PHASE_LIVE && !is_jar(path), ILLEGAL_ARGUMENT);
     return DONE;
 }
 

@@ -508,6 +508,7 @@ public class Debugging {
     static void heapAndStop() throws Exception {
         runTo("sleeping");
         runTo("stop");
+        say("no variables", vm.classesByName("Target").getFirst().methodsByName("stop").getFirst().variables());
         ReferenceType counted = vm.classesByName("Target$Counted").getFirst();
         say("instances", vm.instanceCounts(List.of(counted))[0],
             counted.instances(0)

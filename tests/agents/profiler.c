@@ -165,6 +165,7 @@ JNIEXPORT void JNICALL Java_Profiled_misuse(JNIEnv *jni, jclass class, jthread d
     SAY("dead: %s", error_name((*jvmti)->GetStackTrace(jvmti, dead, 0, 1, &frame, &count)));
     SAY("too deep: %s", error_name((*jvmti)->GetFrameLocation(jvmti, NULL, 99, &frame.method, &frame.location)));
     SAY("null: %s", error_name((*jvmti)->GetFrameCount(jvmti, NULL, NULL)));
+    SAY("no jar: %s", error_name((*jvmti)->AddToBootstrapClassLoaderSearch(jvmti, "/proc/self/exe")));
     SAY("not the owner: %s", error_name((*jvmti)->RawMonitorExit(jvmti, gate)));
 }
 
