@@ -99,7 +99,7 @@ class _Stage:
 
 
 def _sweep(acts: Sequence[Act], context: Context, most_runs: int = 100_000) -> None:
-    """Where a failure ends the VM one try is enough. The other sites fail again in each act, and all go in all-sites."""
+    """Where a failure ends the VM one try is enough. Other sites fail again in each act, and all go in all-sites."""
     sites, all_sites = context.folder / "sites", set[str]()
     complaints: list[str] = []
     for act in acts:
