@@ -160,6 +160,7 @@
     X(UTF16_PUT_CHAR, "java/lang/StringUTF16", "putChar", "([BII)V") \
     X(LATIN1_EQUALS, "java/lang/StringLatin1", "equals", "([B[B)Z") \
     X(LATIN1_INDEX_OF_CHAR, "java/lang/StringLatin1", "indexOfChar", "([BIII)I") \
+    X(LATIN1_LAST_INDEX_OF_CHAR, "java/lang/StringLatin1", "lastIndexOf", "([BII)I") \
     X(COUNT_POSITIVES, "java/lang/StringCoding", "countPositives", "([BII)I") \
     X(VECTORIZED_MISMATCH, "jdk/internal/util/ArraysSupport", "vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I") \
     X(VECTORIZED_HASH_CODE, "jdk/internal/util/ArraysSupport", "vectorizedHashCode", "(Ljava/lang/Object;IIII)I") \

@@ -293,6 +293,9 @@ bool expand_array_intrinsic(Parser *parser, Call *call) {
     case INTRINSIC_ARRAYS_FILL_RANGE: return expand_fill(parser, call, true);
     case INTRINSIC_LATIN1_EQUALS: return expand_equality(parser, call);
     case INTRINSIC_LATIN1_INDEX_OF_CHAR: return expand_letter_search(parser, call, leaf_index_of_byte, 0);
+    case INTRINSIC_LATIN1_LAST_INDEX_OF_CHAR:
+        require(parser, is_not_null(parser, arguments[0]));
+        return expand_as_leaf(parser, call, leaf_last_index_of_byte, 0, emit_length(parser, arguments[0]));
     case INTRINSIC_UTF16_INDEX_OF_CHAR: return expand_letter_search(parser, call, leaf_index_of_char, 1);
     case INTRINSIC_LATIN1_INDEX_OF: return expand_search(parser, call, leaf_index_of_bytes, 0, 0);
     case INTRINSIC_UTF16_INDEX_OF: return expand_search(parser, call, leaf_index_of_chars, 1, 1);

@@ -18,6 +18,7 @@ void leaf_copy_fields(Object *copy, const Object *original); // the copy is new
 int32_t leaf_refers_to(const Object *reference, const Object *object);
 int32_t leaf_bytes_equal(const Object *first, const Object *second); // of equal length
 int32_t leaf_index_of_byte(const Object *array, int32_t byte, int32_t from, int32_t end);
+int32_t leaf_last_index_of_byte(const Object *array, int32_t byte, int32_t last);
 int32_t leaf_index_of_bytes(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count,
                             int32_t from);
 int32_t leaf_index_of_char(const Object *array, int32_t wanted, int32_t from, int32_t end);

@@ -20,6 +20,20 @@ public class StringIntrinsics {
         return mix(mix(mix(chars, text.indexOf(tail)), text.indexOf("cd", 9)), other.indexOf(tail + "!"));
     }
 
+    /** Every range of short texts, with letters that the bytes of an array's header and padding may equal. */
+    static long shortSearches() {
+        String letters = "a\0\1b\u00ff\u0080a\u007f`\10c\0a\u00e1b\2\u00ffd\1";
+        long digest = 0;
+        for (int length = 0; length <= letters.length(); length++) {
+            String text = letters.substring(letters.length() - length);
+            for (int letter : new int[] {'a', 'd', 0, 1, length, 0x80, 0xff, 0x161, -1}) {
+                for (int at = -1; at <= length + 1; at++)
+                    digest = mix(mix(digest, text.indexOf(letter, at)), text.lastIndexOf(letter, at));
+            }
+        }
+        return digest;
+    }
+
     static long compare(String text, String other) {
         String copy = new String(text.toCharArray());
         String changed = text.isEmpty() ? "" : text.substring(0, text.length() - 1).concat("ÿ");
@@ -87,5 +101,6 @@ public class StringIntrinsics {
             WIDE[n] = letters.substring(0, n) + 'Ω';
         }
         Hot.repeatEach(Family.values(), 80);
+        Hot.repeat("short searches", 30, StringIntrinsics::shortSearches);
     }
 }
