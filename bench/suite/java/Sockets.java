@@ -33,13 +33,13 @@ public class Sockets {
         }
     }
 
-    static ServerSocket echoServer(Thread.Builder builder) throws IOException {
+    static ServerSocket echoServer() throws IOException {
         ServerSocket server = new ServerSocket(0, 200, ANY_PORT.getAddress());
-        builder.start(() -> {
+        Thread.startVirtualThread(() -> {
             try {
                 for (;;) {
                     Socket socket = server.accept();
-                    builder.start(() -> echo(socket));
+                    Thread.startVirtualThread(() -> echo(socket));
                 }
             } catch (IOException e) {
                 // The server is closed.
@@ -64,15 +64,27 @@ public class Sockets {
         return received;
     }
 
+    static long pass(Socket from, Socket to, byte[] message, int count) throws IOException {
+        long received = 0;
+        for (int i = 0; i < count; i++) {
+            from.getOutputStream().write(message);
+            received += to.getInputStream().readNBytes(message, 0, message.length);
+        }
+        return received;
+    }
+
+    /** One thread has both ends. With two, the time depends several times over on where the kernel puts them. */
     static void blocking() throws Exception {
-        try (ServerSocket server = echoServer(Thread.ofPlatform().daemon()); Socket socket = connect(server)) {
-            Cases.time("blocking_64", 200, () -> exchange(socket, 64, 200));
-            Cases.time("blocking_64k", 50, () -> exchange(socket, 1 << 16, 50));
+        try (ServerSocket server = new ServerSocket(0, 1, ANY_PORT.getAddress()); Socket client = connect(server);
+             Socket accepted = server.accept()) {
+            byte[] small = new byte[64], large = new byte[1 << 15];
+            Cases.time("blocking_64", 200, () -> pass(client, accepted, small, 200));
+            Cases.time("blocking_32k", 50, () -> pass(client, accepted, large, 50));
         }
     }
 
     static void virtual() throws Exception {
-        try (ServerSocket server = echoServer(Thread.ofVirtual())) {
+        try (ServerSocket server = echoServer()) {
             List<Socket> sockets = new ArrayList<>();
             for (int i = 0; i < 100; i++) sockets.add(connect(server));
             Cases.time("virtual_100", 1000, () -> {
