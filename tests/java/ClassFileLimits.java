@@ -1,4 +1,4 @@
-// skip: comp wide verify-heap stress-collect stress-deopt debuggable (writing the classes is slow there)
+// skip: int comp wide verify-heap stress-collect stress-deopt debuggable (writing the classes is slow there)
 import static java.lang.classfile.ClassFile.ACC_PUBLIC;
 import static java.lang.classfile.ClassFile.ACC_STATIC;
 import static java.lang.constant.ConstantDescs.CD_Object;
