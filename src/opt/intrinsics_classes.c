@@ -5,6 +5,7 @@
 #include "runtime/frame.h"
 
 #define EARLY_ANSWER_PROBABILITY 0.3f
+#define SAME_CLASS_PROBABILITY 0.7f
 
 static Class *constant_class_of(Node *mirror) {
     return mirror->operation == IR_OBJECT ? mirror->object->mirrored : NULL;
@@ -16,11 +17,14 @@ static Node *class_of_mirror(Parser *parser, Node *mirror) {
     return emit_metadata_read(parser->emitter, mirror, object_model.mirror_class_offset);
 }
 
-// Goes on where the test holds, and gives the answer where it does not.
-static void answer_unless(Parser *parser, Call *call, Test test, Node *answer) {
-    Block *rest = emit_fork(parser->emitter, test_negated(test), EARLY_ANSWER_PROBABILITY);
+static void answer_if(Parser *parser, Call *call, Test test, float probability, Node *answer) {
+    Block *rest = emit_fork(parser->emitter, test, probability);
     yield(parser, call, answer);
     parser->emitter->block = rest;
+}
+
+static void answer_unless(Parser *parser, Call *call, Test test, Node *answer) {
+    answer_if(parser, call, test_negated(test), EARLY_ANSWER_PROBABILITY, answer);
 }
 
 static Node *class_unless_primitive(Parser *parser, Call *call, Node *mirror, Node *answer) {
@@ -44,7 +48,8 @@ static bool expand_is_instance(Parser *parser, Call *call) {
 static bool expand_is_assignable(Parser *parser, Call *call) {
     Node *target = call->arguments[0], *source = call->arguments[1], *no = constant_int(parser->graph, 0);
     if (!constant_class_of(target))
-        answer_unless(parser, call, (Test){WHEN_NOT_EQUAL, target, source}, constant_int(parser->graph, 1));
+        answer_if(parser, call, (Test){WHEN_EQUAL, target, source}, SAME_CLASS_PROBABILITY,
+                  constant_int(parser->graph, 1));
     call_unless(parser, call, is_not_null(parser, source));
     Node *super = class_unless_primitive(parser, call, target, no);
     Node *class = class_unless_primitive(parser, call, source, no);

@@ -7,6 +7,7 @@
 #include "runtime/access_faults.h"
 #include "x64/cpu.h"
 #include "x64/kernels.h"
+#include "x64/short_text.h"
 
 #include <math.h>
 #include <string.h>
@@ -100,47 +101,32 @@ int32_t leaf_bytes_equal(const Object *first, const Object *second) {
     return !(length < 4 ? difference >> 32 : difference);
 }
 
-// Most strings are short, and a word at a time is then quicker than a call of the C library. The word that ends at any
-// element lies inside the array, as the header comes first.
-enum { WORD_BYTES = sizeof(uint64_t), MOST_BYTES_BY_WORDS = 2 * WORD_BYTES };
-
-// Sets the top bit of each byte that is equal to `byte`, among the `count` before `end`, up to a word of them.
-static uint64_t matches_before(const uint8_t *end, int32_t count, int32_t byte) {
-    const uint64_t ones = UINT64_MAX / UINT8_MAX, low_bits = ones * INT8_MAX;
-    uint64_t word;
-    memcpy(&word, end - WORD_BYTES, WORD_BYTES);
-    word ^= ones * (uint8_t)byte;
-    uint64_t matches = ~(((word & low_bits) + low_bits) | word | low_bits);
-    return count < WORD_BYTES ? matches & ~(UINT64_MAX >> 8 * count) : matches;
+// Most strings are short, and one comparison is then quicker than a call of the C library. Gives a bit for each match
+// in a range of up to SHORT_TEXT_BYTES, from its start. What is read lies inside the array, as the header comes first.
+static uint32_t matches_in(const Object *array, int32_t byte, int32_t from, int32_t end) {
+    const uint8_t *bytes = bytes_of(array), *window = MAXIMUM(bytes + end - SHORT_TEXT_BYTES, (const uint8_t *)array);
+    return short_text_matches(window, (uint8_t)byte) >> (bytes + from - window) & ((1u << (end - from)) - 1);
 }
 
 int32_t leaf_index_of_byte(const Object *array, int32_t byte, int32_t from, int32_t end) {
-    const uint8_t *bytes = bytes_of(array);
     if (from >= end) return -1;
-    if (end - from > MOST_BYTES_BY_WORDS) {
-        const uint8_t *found = memchr(bytes + from, byte, (size_t)(end - from));
-        return found ? (int32_t)(found - bytes) : -1;
+    if (end - from <= SHORT_TEXT_BYTES) {
+        uint32_t matches = matches_in(array, byte, from, end);
+        return matches ? from + __builtin_ctz(matches) : -1;
     }
-    for (int32_t count; (count = MINIMUM(end - from, WORD_BYTES)); from += count) {
-        uint64_t matches = matches_before(bytes + from + count, count, byte);
-        if (matches) return from + count - WORD_BYTES + __builtin_ctzll(matches) / 8;
-    }
-    return -1;
+    const uint8_t *found = memchr(bytes_of(array) + from, byte, (size_t)(end - from));
+    return found ? (int32_t)(found - bytes_of(array)) : -1;
 }
 
 int32_t leaf_last_index_of_byte(const Object *array, int32_t byte, int32_t last) {
-    const uint8_t *bytes = bytes_of(array);
-    if ((uint32_t)byte > UINT8_MAX) return -1;
+    if ((uint32_t)byte > UINT8_MAX || last < 0) return -1;
     int32_t end = MINIMUM(last, array_length(array) - 1) + 1;
-    if (end > MOST_BYTES_BY_WORDS) {
-        const uint8_t *found = memrchr(bytes, byte, (size_t)end);
-        return found ? (int32_t)(found - bytes) : -1;
+    if (end <= SHORT_TEXT_BYTES) {
+        uint32_t matches = matches_in(array, byte, 0, end);
+        return matches ? 31 - __builtin_clz(matches) : -1;
     }
-    for (; end > 0; end -= WORD_BYTES) {
-        uint64_t matches = matches_before(bytes + end, end, byte);
-        if (matches) return end - 1 - __builtin_clzll(matches) / 8;
-    }
-    return -1;
+    const uint8_t *found = memrchr(bytes_of(array), byte, (size_t)end);
+    return found ? (int32_t)(found - bytes_of(array)) : -1;
 }
 
 static int32_t index_of(const Object *array, unsigned shift, int32_t from, int32_t end, Letters pattern) {
