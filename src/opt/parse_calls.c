@@ -60,8 +60,9 @@ static bool call_named_method(Parser *parser, Call *call, Node *member) {
 // With a constant handle or member, the primitives of method handles are ordinary calls.
 static bool call_through_handle(Parser *parser, Call *call) {
     Intrinsic intrinsic = call->target->intrinsic;
-    if (!known_classes[KNOWN_LAMBDA_FORM] || !known_classes[KNOWN_MEMBER_NAME]) return false; // no handle exists
+    if (!known_classes[KNOWN_MEMBER_NAME]) return false; // no handle exists
     if (intrinsic == INTRINSIC_INVOKE_BASIC) {
+        if (!known_classes[KNOWN_LAMBDA_FORM]) return false; // a VarHandle needs none, so the rest must not wait for it
         Method *entry = vm_method_handle_entry(parser->compilation, call->arguments[0]);
         if (entry) {
             call->target = entry;
