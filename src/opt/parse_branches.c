@@ -26,7 +26,8 @@ static float share(float part, float whole) {
 }
 
 static bool may_prune(const Parser *parser, float runs) {
-    return runs >= LEAST_RUNS_TO_PRUNE && !has_trapped(parser, TRAP_UNREACHED);
+    return runs >= LEAST_RUNS_TO_PRUNE && !has_trapped(parser, TRAP_UNREACHED) &&
+           !has_trapped_too_often(parser, TRAP_UNREACHED);
 }
 
 void parse_branch(Parser *parser) {

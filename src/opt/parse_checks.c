@@ -10,6 +10,18 @@ enum { LEAST_FREQUENT_FAILURES = 32 };
 
 bool has_trapped(const Parser *parser, TrapReason reason) { return vm_trap_count(parser->method, parser->bci, reason); }
 
+static void count_site(UNUSED unsigned bci, TrapReason reason, void *counts) { ((unsigned *)counts)[reason]++; }
+
+// A method has rare paths in proportion to its size, and each costs a compilation of that size when it is first taken.
+bool has_trapped_too_often(const Parser *parser, TrapReason reason) {
+    enum { LARGE_METHOD = 2 * KILOBYTE, MOST_BYTES_TO_RECOMPILE = 256 * KILOBYTE };
+    const Method *method = parser->method;
+    if (method->code_length < LARGE_METHOD || !method->profile) return false;
+    unsigned sites[TRAP_REASON_COUNT] = {0};
+    profile_for_each_trap(method->profile, count_site, sites);
+    return (size_t)sites[reason] * method->code_length > MOST_BYTES_TO_RECOMPILE;
+}
+
 void guard(Parser *parser, Test test, TrapReason reason) {
     if (decide(parser->emitter, &test) != ALWAYS) emit_guard(parser->emitter, test, reason, state_before(parser));
 }
@@ -96,7 +108,8 @@ static void add_exception_edge(Parser *parser, float probability) {
 Node *emit_call_node(Parser *parser, Node *call) {
     const float exception_probability = 0.02f;
     emit_node(parser->emitter, call);
-    if (has_trapped(parser, TRAP_EXCEPTION)) add_exception_edge(parser, exception_probability);
+    if (has_trapped(parser, TRAP_EXCEPTION) || has_trapped_too_often(parser, TRAP_EXCEPTION))
+        add_exception_edge(parser, exception_probability);
     return call;
 }
 

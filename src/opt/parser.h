@@ -110,6 +110,7 @@ bool is_branch_decided(const Parser *parser, unsigned bci);
 
 // parse_checks.c
 bool has_trapped(const Parser *parser, TrapReason reason);
+bool has_trapped_too_often(const Parser *parser, TrapReason reason); // anywhere in the method, for its size
 void guard(Parser *parser, Test test, TrapReason reason);
 void deoptimize(Parser *parser, TrapReason reason);
 bool resolve(Parser *parser, LinkUse use, Resolution *resolution); // deoptimises if it is false

@@ -405,6 +405,23 @@ def print_compilation(context: Context) -> None:
 
 
 @scenario
+def rare_paths_do_not_each_recompile_a_large_method(context: Context) -> None:
+    pieces = "".join(f"try {{ check(x, {n}); }} catch (Error e) {{ x += {n}_000_000; }}\n" for n in range(1, 1500))
+    too_long_to_inline = "x *= n;" * 500
+    (context.folder / "Large.java").write_text(f"""
+        void check(int x, int n) {{ if (x == n) {{ {too_long_to_inline} throw new Error(); }} }}
+        int large(int x) {{ {pieces} return x; }}
+        void main() {{
+            long sum = 0;
+            for (int i = 0; i < 30_000; i++) sum += large(i / 20 == 15 || i % 5000 == 0 ? i % 1499 : 0);
+            IO.println(sum);
+        }}""")
+    outcome = context.ours("-Xbatch", "-XX:+PrintCompilation", "Large.java").expect(stdout=r"^\d+$")
+    lines = re.findall(r"^.* 4 +Large::large .*", outcome.stdout, re.M)
+    outcome.require(len(lines) == 1, f"not optimised once and for all: {lines}")
+
+
+@scenario
 def stack_size(context: Context) -> None:
     def depth(*flags: str) -> int:
         return int(context.ours(*flags, *_probe(context, "depth")).expect(stdout=r"\A\d+$").stdout)
