@@ -31,17 +31,17 @@ static bool foresee_instance_test(Parser *parser) {
     return verdict == NEVER || (verdict == ALWAYS && type.non_null);
 }
 
-static bool foresee(Parser *parser, unsigned bci) {
+static Verdict foresee(Parser *parser, unsigned bci) {
     for (; bci < parser->region->block->last; bci += bytecode_length(parser->code, bci)) {
         move_to(parser, bci);
         unsigned top = parser->top;
         Opcode opcode = parser->code[bci];
         if (opcode == OP_INSTANCEOF) {
-            if (!foresee_instance_test(parser)) return false;
+            if (!foresee_instance_test(parser)) return SOMETIMES;
         } else if (opcode == OP_GETFIELD || opcode == OP_GETSTATIC) {
             Resolution link = vm_resolution(parser->compilation, parser->method, bci,
                                             opcode == OP_GETFIELD ? LINK_GET_FIELD : LINK_GET_STATIC);
-            if (!link.ready) return false;
+            if (!link.ready) return SOMETIMES;
             const Field *field = link.target;
             Node *base = opcode == OP_GETFIELD ? parser->slots[top - 1] : vm_mirror(parser->compilation, field->holder);
             parser->top -= opcode == OP_GETFIELD;
@@ -52,12 +52,12 @@ static bool foresee(Parser *parser, unsigned bci) {
             parse_instruction(parser);
         }
     }
-    if (opcode_has(parser->code[bci], OPCODE_SWITCHES)) return is_constant(sharpened(parser->emitter, pop(parser)));
+    if (opcode_has(parser->code[bci], OPCODE_SWITCHES)) return is_constant(sharpened(parser->emitter, pop(parser))) ? ALWAYS : SOMETIMES;
     Test test = pop_branch_test(parser, bci);
-    return decide(parser->emitter, &test) != SOMETIMES;
+    return decide(parser->emitter, &test);
 }
 
-bool is_branch_decided(const Parser *parser, unsigned bci) {
+Verdict foresee_branch(const Parser *parser, unsigned bci) {
     const MethodBody *body = &parser->map->flow->body;
     Node *slots[body->max_locals + body->max_stack + 1];
     Parser scout = *parser;
@@ -66,8 +66,8 @@ bool is_branch_decided(const Parser *parser, unsigned bci) {
     Block *block = emitter->block;
     uint32_t emitted = emitter->emitted;
     emitter_abandon(emitter);
-    bool is_decided = foresee(&scout, bci);
+    Verdict verdict = foresee(&scout, bci);
     emitter->block = block;
     emitter->emitted = emitted;
-    return is_decided;
+    return verdict;
 }

@@ -173,6 +173,12 @@ static void parse_objects_apart(Parser *parser, const Meeting *meeting, Node *co
     }
 }
 
+static void resume_arm(Parser *parser, const Meeting *meeting, Node *const *slots, const Arm *arm) {
+    prepare_frame(parser, meeting, slots);
+    memcpy(parser->slots + meeting->first_slot, arm->values, meeting->count * sizeof(Node *));
+    parser->emitter->block = arm->block;
+}
+
 // A value that is only returned need not be merged first, nor need an arm that decides the branch ahead. So the
 // branches that made a flag, a null or a case number, or that tested the same thing, lead straight to the right side.
 static void parse_decided_arms(Parser *parser, const Meeting *meeting, Node *const *slots) {
@@ -180,11 +186,14 @@ static void parse_decided_arms(Parser *parser, const Meeting *meeting, Node *con
     if (!*meeting->arms || !(*meeting->arms)->next || bci == parser->region->block->end) return;
     bool returns = opcode_has(parser->code[bci], OPCODE_RETURNS) && !parser->locked;
     if (!returns && !leads_straight_to_branch(parser, bci)) return;
+    for (Arm *arm = *meeting->arms; arm; arm = arm->next) {
+        resume_arm(parser, meeting, slots, arm);
+        arm->jumps = returns ? ALWAYS : foresee_branch(parser, bci);
+    }
+    correct_odds(parser, *meeting->arms);
     for (Arm **link = meeting->arms, *arm; (arm = *link);) {
-        prepare_frame(parser, meeting, slots);
-        memcpy(parser->slots + meeting->first_slot, arm->values, meeting->count * sizeof(Node *));
-        parser->emitter->block = arm->block;
-        if (returns || is_branch_decided(parser, bci)) {
+        if (arm->jumps != SOMETIMES) {
+            resume_arm(parser, meeting, slots, arm);
             *link = arm->next;
             parser->is_threading = true;
             parse_rest_of_block(parser, bci);
@@ -269,7 +278,7 @@ static bool walks_new_objects(const Parser *parser) {
         holds_one |= parser->slots[i] && is_allocation(parser->slots[i]) && bit_set_contains(loop->assigned, i);
     return holds_one && !loop->has_inner_loop && loop->trips <= MOST_SEPARATE_TRIPS &&
            parser->emitter->emitted < FULL_GRAPH && leads_straight_to_branch(parser, parser->bci) &&
-           is_branch_decided(parser, parser->bci);
+           foresee_branch(parser, parser->bci) != SOMETIMES;
 }
 
 // A switch on patterns starts from a case number, and goes round with a later one when a guard fails.

@@ -12,6 +12,7 @@
 typedef struct Arm {
     struct Arm *next;
     Block *block;
+    Verdict jumps; // at the branch ahead, once that has been foreseen; a switch ALWAYS does if its case is known
     Node *values[];
 } Arm;
 
@@ -106,7 +107,10 @@ void parse_switch(Parser *parser);
 
 // parse_foresight.c. Both are about the rest of the current block, from `bci` on; the second needs the first to hold.
 bool leads_straight_to_branch(const Parser *parser, unsigned bci);
-bool is_branch_decided(const Parser *parser, unsigned bci);
+Verdict foresee_branch(const Parser *parser, unsigned bci); // as in Arm.jumps
+
+// parse_odds.c
+void correct_odds(const Parser *parser, const Arm *arms);
 
 // parse_checks.c
 bool has_trapped(const Parser *parser, TrapReason reason);

@@ -1,7 +1,10 @@
-// Moves a pure node down to the block that dominates all its uses, if that block runs much less often.
+// Moves a pure node down to the block that dominates all its uses, if that block runs much less often. Also moves
+// loads down to their uses where registers would run out.
+#include "opt/memory.h"
 #include "opt/passes.h"
 
 #define MOST_SINKING_SHARE 0.5f
+enum { MOST_LOADS_IN_A_RUN = 8, MOST_NODES_PASSED = 100 };
 
 typedef struct Sinker {
     Block **users; // by node: the common dominator of the uses seen so far
@@ -36,6 +39,35 @@ static void sink(Node *node, Block *target) {
     node_insert_before(node, first);
 }
 
+static bool is_plain_load(const Node *node) {
+    return node->operation == IR_LOAD && !(node->access.flags & (ACCESS_ORDERED | ACCESS_UNSAFE)) && node->access.alias > ALIAS_UNKNOWN;
+}
+
+static bool may_pass(const Node *load, const Node *node) {
+    for (unsigned i = 0; i < node->input_count; i++)
+        if (node->inputs[i] == load) return false;
+    if (node->operation == IR_STORE)
+        return !(node->access.flags & (ACCESS_ORDERED | ACCESS_UNSAFE)) && node->access.alias > ALIAS_UNKNOWN && node->access.alias != load->access.alias && node->access.kind != KIND_REFERENCE;
+    return node_has(node, IS_PURE) || is_plain_load(node);
+}
+
+// A long run of loads would need more registers than there are. Each then waits until it is needed, or may wait no longer.
+static void spread_loads(Block *block) {
+    unsigned run = 0;
+    for (Node *node = block->last, *previous; node; node = previous) {
+        previous = node->previous;
+        if (!is_plain_load(node)) {
+            if (!node_has(node, IS_PURE)) run = 0;
+            continue;
+        }
+        if (++run <= MOST_LOADS_IN_A_RUN) continue;
+        Node *stop = node->next;
+        for (unsigned left = MOST_NODES_PASSED; left && may_pass(node, stop); left--) stop = stop->next;
+        node_remove(node);
+        node_insert_before(node, stop);
+    }
+}
+
 // Backward, so that a node's users have their places before it does.
 bool pass_sink(Compilation *compilation) {
     Graph *graph = &compilation->graph;
@@ -50,6 +82,7 @@ bool pass_sink(Compilation *compilation) {
             if (sinker.users[node->id]) sink(node, sinker.users[node->id]);
             note_uses_by(&sinker, node);
         }
+        spread_loads(block);
     }
     return true;
 }

@@ -26,6 +26,23 @@ public class WideStores {
         shorts[3] = 3;
     }
 
+    static void copies(int i, int j) {
+        byte first = bytes[i], second = bytes[i + 1];
+        bytes[j] = first;
+        bytes[j + 1] = second;
+        int high = ints[i], low = ints[i - 1];
+        ints[j + 1] = high;
+        ints[j] = low;
+        char one = chars[i], other = chars[i + 1];
+        chars[j] = other;
+        chars[j + 1] = one;
+        short before = shorts[i];
+        shorts[j] = (short)j;
+        short after = shorts[i + 1];
+        shorts[7] = before;
+        shorts[8] = after;
+    }
+
     static void patterns(int from, int to) {
         for (int i = from; i < to; i += 4) {
             bytes[i] = 1;
@@ -64,6 +81,7 @@ public class WideStores {
             int slack = n > 2900 ? 12 : 0, from = n % 17 + 3 - slack / 2, to = SIZE - 4 - n % 61 + slack;
             try {
                 for (int i = 0; i < 8; i++) parts(5 + (n * 8 + i) % (SIZE - 10 + slack), digest + i);
+                for (int i = 0; i < 8; i++) copies(5 + (n + i) % (SIZE - 10), 3 + (n + 3 * i / 2) % (SIZE - 10));
                 digest = Hot.mix(digest, Arrays.hashCode(shorts) + Arrays.hashCode(ints));
                 if (n % 2 == 0) patterns(from, to);
                 if (n % 2 == 1) spelled(from, to / 2);
