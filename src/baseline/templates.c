@@ -29,7 +29,7 @@ void load_operand(Generator *generator, Register target, int32_t offset, Width w
         emit_zero_extend(assembler, target, width, operand);
 }
 
-void template_constant(Generator *generator) {
+static void template_constant(Generator *generator) {
     int opcode = (int)generator->opcode;
     Kind kind = pushed_kind(generator);
     Value value = kind == KIND_INT      ? value_int(opcode - OP_ICONST_0)
@@ -40,7 +40,7 @@ void template_constant(Generator *generator) {
     push_constant(generator, kind, value.as_long);
 }
 
-void template_push_operand(Generator *generator) {
+static void template_push_operand(Generator *generator) {
     bool is_byte = generator->opcode == OP_BIPUSH;
     if (compiling(generator)) {
         const uint8_t *operand = generator->method->code + generator->bci + 1;
@@ -61,7 +61,7 @@ static bool push_number(Generator *generator, Kind kind) {
     return true;
 }
 
-void template_load_constant(Generator *generator) {
+static void template_load_constant(Generator *generator) {
     Assembler *assembler = generator->assembler;
     Kind kind = generator->opcode == OP_LDC2_W ? KIND_LONG : KIND_INT; // only its size matters
     if (compiling(generator) && push_number(generator, kind)) return;
@@ -101,7 +101,7 @@ Operand instruction_local(Generator *generator) {
     return at_indexed(RSP, RAX, 3, offsetof(LowerFrame, slots));
 }
 
-void template_load(Generator *generator) {
+static void template_load(Generator *generator) {
     if (local_is_known(generator)) {
         push_local(generator, pushed_kind(generator), known_local(generator));
         return;
@@ -111,12 +111,12 @@ void template_load(Generator *generator) {
 }
 
 // The interpreter's stack is flushed here, so no entry stands for a local, and the index does not matter.
-void template_store(Generator *generator) {
+static void template_store(Generator *generator) {
     pop_into_local(generator, popped_kind(generator), instruction_local(generator), known_local(generator));
 }
 
 // The sum is stored as a whole slot, which a later load of the slot can take without waiting.
-void template_increment(Generator *generator) {
+static void template_increment(Generator *generator) {
     Assembler *assembler = generator->assembler;
     Operand local = instruction_local(generator);
     stack_forget_local(generator, known_local(generator));
@@ -129,8 +129,6 @@ void template_increment(Generator *generator) {
 }
 
 static void select_template(Generator *generator, Opcode opcode) {
-    static const Kind ELEMENTS[] = {KIND_INT,       KIND_LONG, KIND_FLOAT, KIND_DOUBLE,
-                                    KIND_REFERENCE, KIND_BYTE, KIND_CHAR,  KIND_SHORT};
     static const Condition CONDITIONS[] = {IF_EQUAL,         IF_NOT_EQUAL, IF_LESS,
                                            IF_GREATER_EQUAL, IF_GREATER,   IF_LESS_EQUAL};
     // clang-format off
@@ -140,9 +138,9 @@ static void select_template(Generator *generator, Opcode opcode) {
     case OP_BIPUSH: case OP_SIPUSH:     template_push_operand(generator); break;
     case OP_LDC ... OP_LDC2_W:          template_load_constant(generator); break;
     case OP_ILOAD ... OP_ALOAD_3:       template_load(generator); break;
-    case OP_IALOAD ... OP_SALOAD:       template_array_load(generator, ELEMENTS[opcode - OP_IALOAD]); break;
+    case OP_IALOAD ... OP_SALOAD:       template_array_load(generator, opcode_element_kind(opcode)); break;
     case OP_ISTORE ... OP_ASTORE_3:     template_store(generator); break;
-    case OP_IASTORE ... OP_SASTORE:     template_array_store(generator, ELEMENTS[opcode - OP_IASTORE]); break;
+    case OP_IASTORE ... OP_SASTORE:     template_array_store(generator, opcode_element_kind(opcode)); break;
     case OP_POP ... OP_SWAP:            stack_shuffle(generator, opcode_info[opcode].popped, opcode_info[opcode].pushed); break;
     case OP_IADD: case OP_LADD:         template_integer_arithmetic(generator, X64_ADD); break;
     case OP_ISUB: case OP_LSUB:         template_integer_arithmetic(generator, X64_SUB); break;

@@ -8,18 +8,10 @@ void emit_template(Generator *generator, Opcode opcode, bool wide);
 // The kinds that the bytecode table gives the current opcode: of the value that it pops first, and of its result.
 Kind popped_kind(const Generator *generator);
 Kind pushed_kind(const Generator *generator);
-static inline Width kind_width(Kind kind) { return kind == KIND_INT || kind == KIND_FLOAT ? BITS_32 : BITS_64; }
 
 // The interpreter loads a big-endian operand of the instruction, `offset` bytes into it.
 void load_operand(Generator *generator, Register target, int32_t offset, Width width, bool is_signed);
 
-// Constants and locals.
-void template_constant(Generator *generator);
-void template_push_operand(Generator *generator);
-void template_load_constant(Generator *generator);
-void template_load(Generator *generator);
-void template_store(Generator *generator);
-void template_increment(Generator *generator);
 Operand instruction_local(Generator *generator); // may change RAX
 
 // Arithmetic.

@@ -250,6 +250,13 @@ static inline Kind kind_from_slot_letter(char letter) {
 }
 
 unsigned bytecode_varying_length(const uint8_t *code, unsigned bci);
+// Of an array load or store. Those of bytes serve booleans too.
+static inline Kind opcode_element_kind(Opcode opcode) {
+    static const Kind KINDS[] = {KIND_INT,       KIND_LONG, KIND_FLOAT, KIND_DOUBLE,
+                                 KIND_REFERENCE, KIND_BYTE, KIND_CHAR,  KIND_SHORT};
+    return KINDS[opcode - (opcode >= OP_IASTORE ? OP_IASTORE : OP_IALOAD)];
+}
+
 static inline unsigned bytecode_length(const uint8_t *code, unsigned bci) {
     unsigned length = opcode_info[code[bci]].length;
     return LIKELY(length) ? length : bytecode_varying_length(code, bci);

@@ -27,18 +27,17 @@ typedef struct LowerEntry {
 // Every address or class index in an instruction is one of these, so that code can be moved and stored.
 typedef enum __attribute__((packed)) RelocationKind {
     RELOCATION_NONE,
-    RELOCATION_CLASS,           // 32-bit address of or in a Class
-    RELOCATION_CLASS_INDEX,     // 32 bits
-    RELOCATION_CLASS_HEADER,    // the high 32 bits of a prototype header
-    RELOCATION_CLASS_SPACE,     // 32-bit displacement that includes the base of class space
-    RELOCATION_METHOD,          // 32-bit address of or in a Method
-    RELOCATION_METADATA,        // 32-bit address of a link or a profile
-    RELOCATION_ROOT,            // 32-bit address of a root slot
-    RELOCATION_CARD_TABLE,      // the bias: 32-bit displacement
-    RELOCATION_CARD_TABLE_WIDE, // the bias: 64 bits
-    RELOCATION_STUB,            // 32-bit distance to a stub; holds the stub's address until the code is placed
-    RELOCATION_INTERNAL,        // 32-bit address in this code; holds the offset until the code is placed
-    RELOCATION_EXTERNAL,        // 64-bit address in the VM's library
+    RELOCATION_CLASS,        // 32-bit address of or in a Class
+    RELOCATION_CLASS_INDEX,  // 32 bits
+    RELOCATION_CLASS_HEADER, // the high 32 bits of a prototype header
+    RELOCATION_CLASS_SPACE,  // 32-bit displacement that includes the base of class space
+    RELOCATION_METHOD,       // 32-bit address of or in a Method
+    RELOCATION_METADATA,     // 32-bit address of a link or a profile
+    RELOCATION_ROOT,         // 32-bit address of a root slot
+    RELOCATION_CARD_TABLE,   // the bias: 32-bit displacement
+    RELOCATION_STUB,         // 32-bit distance to a stub; holds the stub's address until the code is placed
+    RELOCATION_INTERNAL,     // 32-bit address in this code; holds the offset until the code is placed
+    RELOCATION_EXTERNAL,     // 64-bit address in the VM's library
 } RelocationKind;
 
 typedef struct Relocation {

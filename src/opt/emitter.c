@@ -36,7 +36,7 @@ static bool have_same_value(const Node *first, const Node *second) {
 }
 
 // A chain has its newest node first.
-Node *emitter_find_value(Emitter *emitter, const Node *node) {
+static Node *find_value(Emitter *emitter, const Node *node) {
     for (Node *each = emitter->values[value_hash(node) & emitter->value_mask]; each; each = each->same_hash)
         if (each->block && have_same_value(each, node) && block_dominates(each->block, emitter->block))
             return node_resolved(each);
@@ -172,7 +172,7 @@ static void infer_type(Emitter *emitter, Node *node) {
 static Node *emit_value(Emitter *emitter, Node *node) {
     if (node->operation != IR_LOAD || node->access.alias == array_alias(KIND_REFERENCE)) infer_type(emitter, node);
     Node *value = only_value_of(emitter, node->kind, node->type);
-    if (!value) value = emitter_find_value(emitter, node);
+    if (!value) value = find_value(emitter, node);
     if (value) return value;
     place(emitter, node);
     emitter_add_value(emitter, node);
@@ -213,6 +213,10 @@ Node *emit_narrow(Emitter *emitter, Node *value, Kind kind) {
     Node *node = node_new(emitter->graph, IR_NARROW, KIND_INT, 1, &value);
     node->narrow_kind = kind;
     return emit_node(emitter, node);
+}
+
+Node *emit_widened(Emitter *emitter, Node *integer) {
+    return integer->kind == KIND_LONG ? integer : EMIT(emitter, IR_CONVERT, KIND_LONG, integer);
 }
 
 Node *emit_select(Emitter *emitter, Test test, Node *if_true, Node *if_false) {

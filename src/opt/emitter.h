@@ -72,6 +72,7 @@ void emit_terminator(Emitter *emitter, Node *node); // one without successors
     emit_node(emitter, node_new((emitter)->graph, operation, kind, NODE_LIST(__VA_ARGS__)))
 Node *emit_with_constant(Emitter *emitter, Operation operation, Node *left, int64_t right);
 Node *emit_narrow(Emitter *emitter, Node *value, Kind kind); // as a store and a load of that kind would
+Node *emit_widened(Emitter *emitter, Node *integer);         // to a long, if it is an int
 Node *emit_select(Emitter *emitter, Test test, Node *if_true, Node *if_false);
 Node *emit_truth(Emitter *emitter, Test test); // 1 or 0
 void emit_guard(Emitter *emitter, Test test, TrapReason reason, FrameState *state);
@@ -85,7 +86,6 @@ Block *emit_fork(Emitter *emitter, Test test, float probability);
 Block *emitter_add_successor(Emitter *emitter, Block *from, float probability); // and enters it
 
 // The value table. A load that stands for what a store left behind has `replacement` set.
-Node *emitter_find_value(Emitter *emitter, const Node *node);
 void emitter_forget_value(Emitter *emitter, const Node *node); // in every block
 void emitter_add_value(Emitter *emitter, Node *node);
 

@@ -221,9 +221,8 @@ bool block_dominates(const Block *dominator, const Block *block) {
     return ancestor_at(block, dominator->dominator_depth) == dominator;
 }
 
-Block *common_dominator(Block *first, Block *second) {
-    first = ancestor_at(first, second->dominator_depth);
-    second = ancestor_at(second, first->dominator_depth);
+Block *common_dominator(const Block *one, const Block *other) {
+    Block *first = ancestor_at(one, other->dominator_depth), *second = ancestor_at(other, first->dominator_depth);
     while (first != second) {
         bool leap = first->far_dominator != second->far_dominator;
         first = leap ? first->far_dominator : first->dominator;

@@ -76,7 +76,7 @@ void block_disconnect(Block *block);                         // from all its suc
 void block_keep_successor(Block *block, unsigned index);     // makes its terminator a jump
 void block_set_dominator(Block *block, Block *dominator);
 Block *end_of_empty_run(Block *block); // the last of the empty blocks that start with this one, or null
-Block *common_dominator(Block *first, Block *second);
+Block *common_dominator(const Block *first, const Block *second);
 
 static inline Block *loop_preheader(const Loop *loop) { return loop->header->predecessors.items[0]; }
 static inline Block *loop_latch(const Loop *loop) { return loop->header->predecessors.items[1]; }

@@ -175,10 +175,6 @@ static bool slope_of(const Hoister *hoister, const Node *index, const Bound *bou
     return range_contains(type_range(-MOST_SLOPE, MOST_SLOPE), *slope);
 }
 
-static Node *widened(Hoister *hoister, Node *value) {
-    return value->kind == KIND_LONG ? value : EMIT(hoister->emitter, IR_CONVERT, KIND_LONG, value);
-}
-
 // One trip of the loop, in longs.
 typedef struct Trip {
     Node *number; // from 0
@@ -189,7 +185,7 @@ typedef struct Trip {
 static Node *index_at(Hoister *hoister, Node *index, const Bound *bound, Trip trip) {
     Emitter *emitter = hoister->emitter;
     if (index == bound->counter) return trip.count;
-    if (is_invariant(hoister->loop, index)) return widened(hoister, index);
+    if (is_invariant(hoister->loop, index)) return emit_widened(hoister->emitter, index);
     Node *first = index_at(hoister, node_resolved(index->inputs[0]), bound, trip);
     if (index->operation == IR_CONVERT) return first;
     if (index->operation == IR_PHI)
@@ -204,7 +200,8 @@ static Node *index_at(Hoister *hoister, Node *index, const Bound *bound, Trip tr
 static Trip last_trip(Hoister *hoister, const Bound *bound, Node *start) {
     Emitter *emitter = hoister->emitter;
     int64_t direction = bound->step > 0 ? 1 : -1, stride = bound->step * direction;
-    Node *end = emit_with_constant(emitter, IR_ADD, widened(hoister, bound->limit), bound->inclusive ? 0 : -direction);
+    Node *end = emit_with_constant(emitter, IR_ADD, emit_widened(hoister->emitter, bound->limit),
+                                   bound->inclusive ? 0 : -direction);
     Node *distance = direction > 0 ? EMIT(emitter, IR_SUBTRACT, KIND_LONG, end, start)
                                    : EMIT(emitter, IR_SUBTRACT, KIND_LONG, start, end);
     if (stride == 1) return (Trip){distance, end};
@@ -226,15 +223,15 @@ static bool predicate(Hoister *hoister, const Node *guard, const Bound *bound) {
     if (!is_check || !is_invariant(hoister->loop, length) || !block_dominates(bound->block, guard->block) ||
         !slope_of(hoister, index, bound, MOST_LINEAR_DEPTH, &slope) || !slope)
         return false;
-    Trip first = {constant_long(graph, 0), widened(hoister, node_resolved(bound->counter->inputs[0]))};
+    Trip first = {constant_long(graph, 0), emit_widened(hoister->emitter, node_resolved(bound->counter->inputs[0]))};
     Trip last = last_trip(hoister, bound, first.count);
     Node *lowest = index_at(hoister, index, bound, slope > 0 ? first : last);
     Node *highest = index_at(hoister, index, bound, slope > 0 ? last : first);
-    Node *limit = widened(hoister, bound->limit);
+    Node *limit = emit_widened(hoister->emitter, bound->limit);
     Node *least = constant_long(graph, -MOST_COUNT), *most = constant_long(graph, MOST_COUNT);
     Type counts = type_of_kind(bound->counter->kind);
     Test tests[] = {
-        {WHEN_LESS, highest, widened(hoister, length)},
+        {WHEN_LESS, highest, emit_widened(hoister->emitter, length)},
         {WHEN_GREATER_OR_EQUAL, lowest, constant_long(graph, 0)},
         {WHEN_GREATER_OR_EQUAL, length, constant_of(graph, length->kind, 0)},
         // The step after the last does not wrap.
@@ -265,7 +262,7 @@ static bool predicate_low_bits(Hoister *hoister, const Node *guard, const Bound 
     if (mask < 0 || mask >= MOST_SLOPE || mask & (mask + 1) ||
         !slope_of(hoister, address, bound, MOST_LINEAR_DEPTH, &slope) || slope & mask)
         return false;
-    Trip first = {zero, widened(hoister, node_resolved(bound->counter->inputs[0]))};
+    Trip first = {zero, emit_widened(hoister->emitter, node_resolved(bound->counter->inputs[0]))};
     Node *first_bits = emit_with_constant(emitter, IR_AND, index_at(hoister, address, bound, first), mask);
     return add_predicates(hoister, &(Test){WHEN_EQUAL, first_bits, zero}, 1);
 }

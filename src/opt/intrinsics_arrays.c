@@ -1,6 +1,7 @@
 // Methods that loop over arrays, and become calls of the functions in leaves.c.
 #include "opt/parser.h"
 
+#include "heap/mutator.h"
 #include "model/intrinsics.h"
 #include "opt/leaves.h"
 #include "x64/cpu.h"
@@ -94,7 +95,11 @@ static bool clone_array(Parser *parser, Call *call, Type type) {
                 element == KIND_REFERENCE ? LONGEST_COPY : LONGEST_COPY >> object_model.element_shift[element]);
     Node *copy = emit_allocation(parser, emit_class_of(parser, array), length);
     copy->type = type_intersection(KIND_REFERENCE, copy->type, type);
-    emit_copy(parser, element, array, zero, copy, zero, length);
+    if (element == KIND_REFERENCE && !barrier_layout.is_concurrent)
+        emit_leaf_call(parser->emitter, leaf_copy_references, KIND_VOID, alias_bit(array_alias(element)),
+                       NODE_LIST(copy, array));
+    else
+        emit_copy(parser, element, array, zero, copy, zero, length);
     return yield(parser, call, copy);
 }
 

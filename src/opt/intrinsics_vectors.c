@@ -147,7 +147,7 @@ static Node *as_long(Expansion *expansion, Node *lane) {
     Emitter *emitter = expansion->builder.emitter;
     if (kind_is_floating(lane->kind))
         lane = EMIT(emitter, IR_REINTERPRET, integer_of_size(lane_size(lane->kind)), lane);
-    return lane->kind == KIND_LONG ? lane : EMIT(emitter, IR_CONVERT, KIND_LONG, lane);
+    return emit_widened(emitter, lane);
 }
 
 static VectorPlace next_place(Expansion *expansion) {

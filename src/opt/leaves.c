@@ -78,6 +78,11 @@ void leaf_copy_fields(Object *copy, const Object *original) {
     object_copy_fields(copy, original, object_class(original)->instance_size);
 }
 
+void leaf_copy_references(Object *copy, const Object *array) {
+    copy_elements(array_data(copy, KIND_REFERENCE), array_data(array, KIND_REFERENCE),
+                  (size_t)array_length(array) * reference_size());
+}
+
 int32_t leaf_refers_to(const Object *reference, const Object *object) {
     return reference_peek(reference, known_offsets[OFFSET_REFERENCE_REFERENT]) == object;
 }

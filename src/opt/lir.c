@@ -20,8 +20,8 @@ Variable *lir_new_variable(Lir *lir, Kind kind) {
     return variable;
 }
 
-// An int is zero-extended wherever it is.
-const Node *node_same_bits(const Node *node) {
+// The node that has the very bits of this one, which then needs no instruction. An int is zero-extended wherever it is.
+static const Node *node_same_bits(const Node *node) {
     while (node->operation == IR_ZERO_EXTEND || node->operation == IR_CONVERT) {
         const Node *input = node->inputs[0];
         if (kind_is_floating(node->kind) || kind_is_floating(input->kind) || node_has(input, IS_CONSTANT)) break;

@@ -30,10 +30,6 @@ enum {
     NOT_LIVE = INT32_MAX,
 };
 
-typedef struct SlotRange {
-    uint32_t start, end;
-} SlotRange;
-
 // A variable is in at most one register at a time. When it is in none, it is in its slot or is a constant.
 typedef struct Variable {
     Kind kind;
@@ -204,8 +200,6 @@ Variable *lir_new_variable(Lir *lir, Kind kind);
 Variable *lir_variable(Lir *lir, const Node *node); // made on first use, which tells selection that the node is needed
 LirState *lir_state(Lir *lir, const FrameState *state);
 void lir_insert(LirBlock *block, Instruction *instruction, Instruction *before); // null appends
-// The node that has the very bits of this one, which then needs no instruction; otherwise the node itself.
-const Node *node_same_bits(const Node *node);
 
 // Whether a load needs the barrier of Reference.get. That is harmless on any other field.
 bool load_may_be_weak(const Node *load);

@@ -52,6 +52,21 @@ bool loop_always_calls(const Loop *loop) {
     return false;
 }
 
+bool leaves_simply(const Graph *graph, const Loop *loop, const Bound *bound, bool may_give_up) {
+    BlockList blocks = loop_blocks(graph, loop);
+    FOR_EACH_IN(block, blocks) {
+        FOR_EACH_NODE(node, block) may_give_up &= !node_has_effect(node) && !node_has(node, IS_SAFEPOINT);
+        FOR_EACH_IN(successor, block->successors)
+        if (!loop_contains(loop, successor) && block->last != bound->test && !may_give_up) return false;
+    }
+    return true;
+}
+
+bool is_simply_counted(const Graph *graph, const Loop *loop, Bound *bound, bool may_give_up) {
+    return !loop->has_inner_loop && !loop_always_calls(loop) && find_bound(loop, bound) &&
+           leaves_simply(graph, loop, bound, may_give_up);
+}
+
 Node *only_store_to(const Graph *graph, const Loop *loop, Access access) {
     if (!access.field || access.flags || access.kind == KIND_REFERENCE || access.kind != kind_on_stack(access.kind) ||
         loop->has_inner_loop)

@@ -27,6 +27,10 @@ bool find_bound(const Loop *loop, Bound *bound); // the first
 
 Node *loop_poll(const Loop *loop); // the one that ends each trip, or null
 bool loop_always_calls(const Loop *loop);
+// Whether the bound is the only way out. Another, before the trip's first effect, passes if `may_give_up`.
+bool leaves_simply(const Graph *graph, const Loop *loop, const Bound *bound, bool may_give_up);
+// Whether it does, and is innermost, counted and free of a call on every trip. Sets the bound.
+bool is_simply_counted(const Graph *graph, const Loop *loop, Bound *bound, bool may_give_up);
 // The store that every trip makes to a primitive field of an invariant object, if nothing else may write to that alias.
 Node *only_store_to(const Graph *graph, const Loop *loop, Access access);
 unsigned loop_size(const Graph *graph, const Loop *loop); // in nodes that become code

@@ -3,6 +3,7 @@
 //
 // The collector does not know that form, so it must die before the next safepoint. A span is a part of the graph that
 // is entered at one point and has no safepoint; a reference qualifies if all its uses are in the span of its load.
+#include "opt/graph.h"
 #include "opt/lir.h"
 
 #include <math.h>
@@ -18,16 +19,14 @@ typedef struct Chooser {
     bool can_scale;
 } Chooser;
 
-static bool is_zero(const Node *node) { return node->operation == IR_CONSTANT && node->bits == 0; }
-
 static bool takes_stored_form(const Chooser *chooser, const Node *node, unsigned index) {
     switch (node->operation) {
     case IR_CLASS_OF: return chooser->can_scale;
     case IR_LOAD:
-    case IR_STORE: return index == 2 || (chooser->can_scale && is_zero(node->inputs[1]));
+    case IR_STORE: return index == 2 || (chooser->can_scale && is_constant_of(node->inputs[1], 0));
     case IR_GUARD:
     case IR_BRANCH:
-    case IR_SELECT: return index == 0 && is_zero(node->inputs[1]);
+    case IR_SELECT: return index == 0 && is_constant_of(node->inputs[1], 0);
     default: return false;
     }
 }

@@ -63,9 +63,6 @@ static void parse_constant(Parser *parser) {
                      : constant_of(parser->graph, kind, ((const Value *)resolution.target)->as_long));
 }
 
-static const Kind ELEMENT_KINDS[] = {KIND_INT,       KIND_LONG, KIND_FLOAT, KIND_DOUBLE,
-                                     KIND_REFERENCE, KIND_BYTE, KIND_CHAR,  KIND_SHORT};
-
 static void check_index(Parser *parser, Node *array, Node *index) {
     check_not_null(parser, array);
     Node *length = emit_length(parser, array);
@@ -257,9 +254,9 @@ void parse_instruction(Parser *parser) {
     case OP_SIPUSH: return push(parser, constant_int(graph, (int16_t)read_u2(code + bci + 1)));
     case OP_LDC ... OP_LDC2_W: return parse_constant(parser);
     case OP_ILOAD ... OP_ALOAD_3: return push(parser, parser->slots[bytecode_local(code, bci)]);
-    case OP_IALOAD ... OP_SALOAD: return parse_array_load(parser, ELEMENT_KINDS[opcode - OP_IALOAD]);
+    case OP_IALOAD ... OP_SALOAD: return parse_array_load(parser, opcode_element_kind(opcode));
     case OP_ISTORE ... OP_ASTORE_3: return store_local(parser, bytecode_local(code, bci), pop(parser));
-    case OP_IASTORE ... OP_SASTORE: return parse_array_store(parser, ELEMENT_KINDS[opcode - OP_IASTORE]);
+    case OP_IASTORE ... OP_SASTORE: return parse_array_store(parser, opcode_element_kind(opcode));
     case OP_POP ... OP_SWAP: return parse_shuffle(parser, &opcode_info[opcode]);
     case OP_IADD ... OP_LXOR: return parse_arithmetic(parser, opcode);
     case OP_IINC:

@@ -3,7 +3,12 @@
 // The allocator stores a variable wherever it evicts it. A variable never changes, so one store that dominates those
 // does as well, and is chosen if it runs less often. A phi shares its slot with its inputs where their lives allow,
 // which removes the copies between them.
+#include "opt/graph.h"
 #include "opt/lir.h"
+
+typedef struct SlotRange {
+    uint32_t start, end;
+} SlotRange;
 
 typedef VECTOR(SlotRange) Ranges;
 
@@ -21,14 +26,8 @@ void spill_note_store(Lir *lir, Variable *variable, LirBlock *block) {
     variable->needs_slot = true;
     variable->store_count++;
     variable->store_frequency += block->block->frequency;
-    const Block *a = block->block, *b = variable->store_block ? variable->store_block->block : a;
-    while (a != b) {
-        if (a->dominator_depth > b->dominator_depth)
-            a = a->dominator;
-        else
-            b = b->dominator;
-    }
-    variable->store_block = lir_block(lir, a);
+    const LirBlock *earlier = variable->store_block ? variable->store_block : block;
+    variable->store_block = lir_block(lir, common_dominator(block->block, earlier->block));
 }
 
 bool spill_is_stored_in(const Variable *variable, const LirBlock *block) {

@@ -1,89 +1,19 @@
-// Runs trips of a counted loop without their test. `flatten` replaces a loop of a few known trips by those trips. The
-// others put a new loop before the old one, which does the trips that are left. That of `rotate` tests first, where the
-// old one tests late. That of `defer` leaves a store to the last trip. That of `unroll` does several trips at once.
+// Three passes that put a new loop before a counted one, which does the trips that are left. That of `rotate` tests
+// first, where the old one tests late. That of `defer` leaves a store to the last trip. That of `unroll` does several
+// trips at once.
 #include "opt/loop_copy.h"
 #include "opt/memory.h"
 #include "opt/passes.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
-#define LEAST_FLATTENED_FREQUENCY 0.5f // of the header
 #define LEAST_LONG_TRIPS 24.0f
 enum {
-    MOST_FLATTENED_TRIPS = 16,
-    MOST_FLATTENED_NODES = 160,
     MOST_NODES_ADDED = 640, // by each pass in one compilation
-    MOST_ROUNDS = 2,
     MOST_UNROLLED_NODES = 64,
     MOST_FACTOR = 4,
     MOST_LEADING_NODES = 64,
 };
-
-// Whether the bound is the only way out. Another, before the trip's first effect, passes if `may_give_up`.
-static bool leaves_simply(const Graph *graph, const Loop *loop, const Bound *bound, bool may_give_up) {
-    BlockList blocks = loop_blocks(graph, loop);
-    FOR_EACH_IN(block, blocks) {
-        FOR_EACH_NODE(node, block) may_give_up &= !node_has_effect(node) && !node_has(node, IS_SAFEPOINT);
-        FOR_EACH_IN(successor, block->successors)
-        if (!loop_contains(loop, successor) && block->last != bound->test && !may_give_up) return false;
-    }
-    return true;
-}
-
-static bool is_simply_counted(const Graph *graph, const Loop *loop, Bound *bound, bool may_give_up) {
-    return !loop->has_inner_loop && !loop_always_calls(loop) && find_bound(loop, bound) &&
-           leaves_simply(graph, loop, bound, may_give_up);
-}
-
-// More than MOST_FLATTENED_TRIPS if it is not known.
-static unsigned exact_trips(const Bound *bound) {
-    const Node *start = bound->counter->inputs[0];
-    unsigned trips = 0;
-    if (!is_constant(start) || !is_constant(bound->limit)) return UINT_MAX;
-    for (__int128 count = start->bits; trips <= MOST_FLATTENED_TRIPS; count += bound->step, trips++) {
-        if (count != (int32_t)count) return UINT_MAX;
-        __int128 left = bound->step > 0 ? bound->limit->bits - count : count - bound->limit->bits;
-        if (left < !bound->inclusive) break;
-    }
-    return trips;
-}
-
-// The last visit to the header stays, and leaves the loop.
-static void flatten(Graph *graph, const Loop *loop, const Bound *bound, unsigned count) {
-    Trips trips = trips_start(graph, loop, bound);
-    while (count--) trips_add(&trips);
-    trips_finish(&trips);
-    Block *block = bound->test->block;
-    block_keep_successor(block, block->successors.items[0] == bound->block);
-}
-
-// An outer loop has its turn in the next round.
-bool pass_flatten(Compilation *compilation) {
-    Graph *graph = &compilation->graph;
-    unsigned budget = MOST_NODES_ADDED, round = 0;
-    for (; round < MOST_ROUNDS; round++) {
-        bool changed = false;
-        VECTOR_FOR_EACH (each, &graph->loops) {
-            const Loop *loop = *each;
-            Bound bound;
-            if (loop->header->frequency < LEAST_FLATTENED_FREQUENCY || !is_simply_counted(graph, loop, &bound, false))
-                continue;
-            unsigned trips = exact_trips(&bound);
-            if (trips > MOST_FLATTENED_TRIPS || bound.test->operation != IR_BRANCH) continue;
-            unsigned added = trips * loop_size(graph, loop);
-            if (added > MINIMUM(budget, MOST_FLATTENED_NODES)) continue;
-            budget -= added;
-            flatten(graph, loop, &bound, trips);
-            changed = true;
-        }
-        if (!changed) break;
-        graph_tidy(graph);
-        pass_simplify(compilation);
-        graph_tidy(graph);
-    }
-    return round;
-}
 
 // The new loop runs while the counter is short of the limit by more than `margin` steps. It polls if the old one does.
 static void add_leading_loop(Graph *graph, const Loop *loop, const Bound *bound, unsigned factor, unsigned margin,
@@ -155,23 +85,28 @@ static bool find_late_bound(const Graph *graph, const Loop *loop, Bound *bound, 
     return false;
 }
 
-bool pass_rotate(Compilation *compilation) {
-    Graph *graph = &compilation->graph;
+// `lead` gives the nodes that it has added to a loop, which are no more than the budget.
+static bool lead_long_loops(Graph *graph, unsigned (*lead)(Graph *graph, const Loop *loop, unsigned budget)) {
     unsigned budget = MOST_NODES_ADDED;
-    VECTOR_FOR_EACH (each, &graph->loops) {
-        const Loop *loop = *each;
-        Bound bound;
-        unsigned margin;
-        if (!is_long(loop) || loop->has_inner_loop || loop_always_calls(loop)) continue;
-        unsigned size = loop_size(graph, loop);
-        if (size > MINIMUM(budget, MOST_LEADING_NODES) || !find_late_bound(graph, loop, &bound, &margin) ||
-            !leaves_simply(graph, loop, &bound, true))
-            continue;
-        budget -= size;
-        add_leading_loop(graph, loop, &bound, 1, margin, NULL);
-    }
-    if (budget == MOST_NODES_ADDED) return false;
-    graph_tidy(graph);
+    VECTOR_FOR_EACH (loop, &graph->loops)
+        if (is_long(*loop)) budget -= lead(graph, *loop, budget);
+    return budget < MOST_NODES_ADDED;
+}
+
+static unsigned rotate(Graph *graph, const Loop *loop, unsigned budget) {
+    if (loop->has_inner_loop || loop_always_calls(loop)) return 0;
+    Bound bound;
+    unsigned margin, size = loop_size(graph, loop);
+    if (size > MINIMUM(budget, MOST_LEADING_NODES) || !find_late_bound(graph, loop, &bound, &margin) ||
+        !leaves_simply(graph, loop, &bound, true))
+        return 0;
+    add_leading_loop(graph, loop, &bound, 1, margin, NULL);
+    return size;
+}
+
+bool pass_rotate(Compilation *compilation) {
+    if (!lead_long_loops(&compilation->graph, rotate)) return false;
+    graph_tidy(&compilation->graph);
     return pass_hoist(compilation);
 }
 
@@ -188,37 +123,27 @@ static const Node *find_unseen_store(const Graph *graph, const Loop *loop, const
     return store && !(read_aliases & (alias_bit(store->access.alias) | alias_bit(ALIAS_UNKNOWN))) ? store : NULL;
 }
 
-bool pass_defer(Compilation *compilation) {
-    Graph *graph = &compilation->graph;
-    unsigned budget = MOST_NODES_ADDED;
-    VECTOR_FOR_EACH (each, &graph->loops) {
-        const Loop *loop = *each;
-        Bound bound;
-        if (!is_long(loop) || !is_simply_counted(graph, loop, &bound, false)) continue;
-        unsigned size = loop_size(graph, loop);
-        const Node *store = size <= MINIMUM(budget, MOST_LEADING_NODES) ? find_unseen_store(graph, loop, &bound) : NULL;
-        if (!store) continue;
-        budget -= size;
-        add_leading_loop(graph, loop, &bound, 1, 1, store);
-    }
-    return budget < MOST_NODES_ADDED;
+static unsigned defer(Graph *graph, const Loop *loop, unsigned budget) {
+    Bound bound;
+    if (!is_simply_counted(graph, loop, &bound, false)) return 0;
+    unsigned size = loop_size(graph, loop);
+    const Node *store = size <= MINIMUM(budget, MOST_LEADING_NODES) ? find_unseen_store(graph, loop, &bound) : NULL;
+    if (!store) return 0;
+    add_leading_loop(graph, loop, &bound, 1, 1, store);
+    return size;
 }
 
+bool pass_defer(Compilation *compilation) { return lead_long_loops(&compilation->graph, defer); }
+
 // A loop that still polls is short or slow.
-bool pass_unroll(Compilation *compilation) {
-    Graph *graph = &compilation->graph;
-    unsigned budget = MOST_NODES_ADDED;
-    VECTOR_FOR_EACH (each, &graph->loops) {
-        const Loop *loop = *each;
-        Bound bound;
-        if (!is_long(loop) || loop_poll(loop) || !is_simply_counted(graph, loop, &bound, true) ||
-            abs(bound.step) > UINT16_MAX)
-            continue;
-        unsigned size = loop_size(graph, loop), factor = MOST_FACTOR;
-        while (factor * size > MINIMUM(budget, MOST_UNROLLED_NODES)) factor /= 2;
-        if (factor < 2) continue;
-        budget -= factor * size;
-        add_leading_loop(graph, loop, &bound, factor, factor - 1, NULL);
-    }
-    return budget < MOST_NODES_ADDED;
+static unsigned unroll(Graph *graph, const Loop *loop, unsigned budget) {
+    Bound bound;
+    if (loop_poll(loop) || !is_simply_counted(graph, loop, &bound, true) || abs(bound.step) > UINT16_MAX) return 0;
+    unsigned size = loop_size(graph, loop), factor = MOST_FACTOR;
+    while (factor * size > MINIMUM(budget, MOST_UNROLLED_NODES)) factor /= 2;
+    if (factor < 2) return 0;
+    add_leading_loop(graph, loop, &bound, factor, factor - 1, NULL);
+    return factor * size;
 }
+
+bool pass_unroll(Compilation *compilation) { return lead_long_loops(&compilation->graph, unroll); }

@@ -52,7 +52,7 @@ Node *vector_pattern(VectorBuilder *builder, Lanes lanes, VectorPattern pattern)
     return plain(builder, VECTOR_PATTERN, integer_lanes(lanes), constant_int(builder->emitter->graph, pattern), NULL);
 }
 
-static Node *with_constant(VectorBuilder *builder, VectorOperation operation, Lanes lanes, Node *left, int64_t right) {
+Node *vector_with_constant(VectorBuilder *builder, VectorOperation operation, Lanes lanes, Node *left, int64_t right) {
     return vector_binary(builder, operation, lanes, left, vector_constant(builder, lanes, right));
 }
 
@@ -64,8 +64,8 @@ Node *vector_compare(VectorBuilder *builder, Relation relation, Lanes lanes, Nod
     VectorInstruction instruction = {VECTOR_COMPARE, lanes, 0, relation};
     if (machine_has_vector(instruction)) return vector_instruction(builder, instruction, left, right, NULL);
     if (relation & WHEN_UNSIGNED) {
-        left = with_constant(builder, VECTOR_XOR, lanes, left, sign_of(lanes));
-        right = with_constant(builder, VECTOR_XOR, lanes, right, sign_of(lanes));
+        left = vector_with_constant(builder, VECTOR_XOR, lanes, left, sign_of(lanes));
+        right = vector_with_constant(builder, VECTOR_XOR, lanes, right, sign_of(lanes));
     }
     switch (relation & WHEN_ORDERED) {
     case WHEN_EQUAL: return plain(builder, VECTOR_IS_EQUAL, lanes, left, right);
@@ -73,7 +73,7 @@ Node *vector_compare(VectorBuilder *builder, Relation relation, Lanes lanes, Nod
     case WHEN_LESS: return plain(builder, VECTOR_IS_GREATER, lanes, right, left);
     default:
         left = vector_compare(builder, ~relation & WHEN_ORDERED, lanes, left, right);
-        return with_constant(builder, VECTOR_XOR, lanes, left, -1);
+        return vector_with_constant(builder, VECTOR_XOR, lanes, left, -1);
     }
 }
 
@@ -137,9 +137,10 @@ static Node *by_pairs(VectorBuilder *builder, VectorOperation operation, Lanes l
     Node *even = left, *even_right = right;
     if (operation != VECTOR_MULTIPLY) {
         even = shifted(builder, down, pairs, shifted(builder, VECTOR_SHIFT_LEFT, pairs, left, bits), bits);
-        even_right = with_constant(builder, VECTOR_AND, pairs, right, low);
+        even_right = vector_with_constant(builder, VECTOR_AND, pairs, right, low);
     }
-    even = with_constant(builder, VECTOR_AND, pairs, vector_binary(builder, operation, pairs, even, even_right), low);
+    even = vector_with_constant(builder, VECTOR_AND, pairs, vector_binary(builder, operation, pairs, even, even_right),
+                                low);
     Node *odd = shifted(builder, down, pairs, left, bits);
     odd = vector_binary(builder, operation, pairs, odd,
                         shifted(builder, VECTOR_SHIFT_RIGHT_UNSIGNED, pairs, right, bits));
@@ -175,9 +176,9 @@ static Node *floating_extreme(VectorBuilder *builder, bool is_minimum, Lanes lan
 }
 
 static Node *rotate(VectorBuilder *builder, bool is_left, Lanes lanes, Node *value, Node *counts) {
-    Node *rest = with_constant(builder, VECTOR_AND, lanes, vector_unary(builder, VECTOR_NEGATE, lanes, counts),
-                               bits_of(lanes) - 1);
-    counts = with_constant(builder, VECTOR_AND, lanes, counts, bits_of(lanes) - 1);
+    Node *rest = vector_with_constant(builder, VECTOR_AND, lanes, vector_unary(builder, VECTOR_NEGATE, lanes, counts),
+                                      bits_of(lanes) - 1);
+    counts = vector_with_constant(builder, VECTOR_AND, lanes, counts, bits_of(lanes) - 1);
     Node *up = vector_binary(builder, VECTOR_SHIFT_LEFT, lanes, value, is_left ? counts : rest);
     Node *down = vector_binary(builder, VECTOR_SHIFT_RIGHT_UNSIGNED, lanes, value, is_left ? rest : counts);
     return vector_binary(builder, VECTOR_OR, lanes, up, down);
@@ -190,7 +191,7 @@ static Node *saturate(VectorBuilder *builder, bool adds, Lanes lanes, Node *left
          *differ = plain(builder, VECTOR_XOR, lanes, left, right);
     Node *overflow = plain(builder, adds ? VECTOR_AND_NOT : VECTOR_AND, lanes, differ, changed);
     Node *sign = shifted(builder, VECTOR_SHIFT_RIGHT_UNSIGNED, lanes, left, bits_of(lanes) - 1);
-    Node *limit = with_constant(builder, VECTOR_ADD, lanes, sign, ~sign_of(lanes));
+    Node *limit = vector_with_constant(builder, VECTOR_ADD, lanes, sign, ~sign_of(lanes));
     return vector_blend(builder, lanes, result, limit,
                         vector_compare(builder, WHEN_LESS, lanes, overflow, vector_constant(builder, lanes, 0)));
 }
@@ -213,7 +214,7 @@ Node *vector_binary(VectorBuilder *builder, VectorOperation operation, Lanes lan
     case VECTOR_SUBTRACT_SATURATING: return saturate(builder, operation == VECTOR_ADD_SATURATING, lanes, left, right);
     case VECTOR_ADD_SATURATING_UNSIGNED:
         left = vector_binary(builder, VECTOR_MINIMUM_UNSIGNED, lanes, left,
-                             with_constant(builder, VECTOR_XOR, lanes, right, -1));
+                             vector_with_constant(builder, VECTOR_XOR, lanes, right, -1));
         return plain(builder, VECTOR_ADD, lanes, left, right);
     case VECTOR_SUBTRACT_SATURATING_UNSIGNED:
         return plain(builder, VECTOR_SUBTRACT, lanes,
@@ -241,12 +242,12 @@ static int64_t low_halves(unsigned width) { return (int64_t)(UINT64_MAX / ((UINT
 static Node *count_bits(VectorBuilder *builder, Lanes lanes, Node *value) {
     Lanes bytes = lanes_of(KIND_BYTE, lanes_size(lanes));
     Node *counts = vector_pattern(builder, bytes, PATTERN_BIT_COUNTS);
-    Node *low =
-        plain(builder, VECTOR_PERMUTE_IN_BLOCKS, bytes, counts, with_constant(builder, VECTOR_AND, bytes, value, 0xf));
+    Node *low = plain(builder, VECTOR_PERMUTE_IN_BLOCKS, bytes, counts,
+                      vector_with_constant(builder, VECTOR_AND, bytes, value, 0xf));
     value = plain(builder, VECTOR_PERMUTE_IN_BLOCKS, bytes, counts,
                   shifted(builder, VECTOR_SHIFT_RIGHT_UNSIGNED, bytes, value, 4));
     value = plain(builder, VECTOR_ADD, bytes, low, value);
-    if (lanes.kind == KIND_LONG) return with_constant(builder, VECTOR_SUM_DIFFERENCES, bytes, value, 0);
+    if (lanes.kind == KIND_LONG) return vector_with_constant(builder, VECTOR_SUM_DIFFERENCES, bytes, value, 0);
     for (unsigned width = 8; width < bits_of(lanes); width *= 2)
         value = plain(builder, VECTOR_ADD, lanes, value, shifted(builder, VECTOR_SHIFT_LEFT, lanes, value, width));
     return shifted(builder, VECTOR_SHIFT_RIGHT_UNSIGNED, lanes, value, bits_of(lanes) - 8);
@@ -256,8 +257,8 @@ static Node *reverse_bits(VectorBuilder *builder, Lanes lanes, Node *value) {
     Lanes shifting = lanes.kind == KIND_BYTE ? in_pairs(lanes) : lanes;
     for (unsigned width = 1; width < 8; width *= 2) {
         Node *down = shifted(builder, VECTOR_SHIFT_RIGHT_UNSIGNED, shifting, value, width);
-        Node *up = with_constant(builder, VECTOR_AND, lanes, value, low_halves(width));
-        down = with_constant(builder, VECTOR_AND, lanes, down, low_halves(width));
+        Node *up = vector_with_constant(builder, VECTOR_AND, lanes, value, low_halves(width));
+        down = vector_with_constant(builder, VECTOR_AND, lanes, down, low_halves(width));
         value = plain(builder, VECTOR_OR, lanes, down, shifted(builder, VECTOR_SHIFT_LEFT, shifting, up, width));
     }
     return vector_unary(builder, VECTOR_REVERSE_BYTES, lanes, value);
@@ -268,10 +269,10 @@ Node *vector_unary(VectorBuilder *builder, VectorOperation operation, Lanes lane
     bool is_floating = kind_is_floating(lanes.kind);
     switch (operation) {
     case VECTOR_NEGATE:
-        return is_floating ? with_constant(builder, VECTOR_XOR, lanes, value, sign_of(lanes))
+        return is_floating ? vector_with_constant(builder, VECTOR_XOR, lanes, value, sign_of(lanes))
                            : plain(builder, VECTOR_SUBTRACT, lanes, vector_constant(builder, lanes, 0), value);
     case VECTOR_ABSOLUTE:
-        return is_floating ? with_constant(builder, VECTOR_AND, lanes, value, ~sign_of(lanes))
+        return is_floating ? vector_with_constant(builder, VECTOR_AND, lanes, value, ~sign_of(lanes))
                            : vector_binary(builder, VECTOR_MAXIMUM, lanes, value,
                                            vector_unary(builder, VECTOR_NEGATE, lanes, value));
     case VECTOR_BIT_COUNT: return count_bits(builder, lanes, value);
@@ -279,9 +280,11 @@ Node *vector_unary(VectorBuilder *builder, VectorOperation operation, Lanes lane
         for (unsigned width = 1; width < bits_of(lanes); width *= 2)
             value = plain(builder, VECTOR_OR, lanes, value,
                           shifted(builder, VECTOR_SHIFT_RIGHT_UNSIGNED, lanes, value, width));
-        return vector_unary(builder, VECTOR_BIT_COUNT, lanes, with_constant(builder, VECTOR_XOR, lanes, value, -1));
+        return vector_unary(builder, VECTOR_BIT_COUNT, lanes,
+                            vector_with_constant(builder, VECTOR_XOR, lanes, value, -1));
     case VECTOR_TRAILING_ZEROS:
-        value = plain(builder, VECTOR_AND_NOT, lanes, value, with_constant(builder, VECTOR_ADD, lanes, value, -1));
+        value =
+            plain(builder, VECTOR_AND_NOT, lanes, value, vector_with_constant(builder, VECTOR_ADD, lanes, value, -1));
         return vector_unary(builder, VECTOR_BIT_COUNT, lanes, value);
     case VECTOR_REVERSE: return reverse_bits(builder, lanes, value);
     case VECTOR_REVERSE_BYTES:

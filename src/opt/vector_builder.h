@@ -15,6 +15,7 @@ typedef struct VectorBuilder {
 // vector_arithmetic.c. Lanes are bytes, shorts, ints, longs, floats or doubles. Inputs that are not needed are null.
 Node *vector_instruction(VectorBuilder *builder, VectorInstruction instruction, Node *first, Node *second, Node *third);
 Node *vector_binary(VectorBuilder *builder, VectorOperation operation, Lanes lanes, Node *left, Node *right);
+Node *vector_with_constant(VectorBuilder *builder, VectorOperation operation, Lanes lanes, Node *left, int64_t right);
 Node *vector_unary(VectorBuilder *builder, VectorOperation operation, Lanes lanes, Node *value);
 // A shift or a rotation of all lanes by an int, which is taken modulo their bits.
 Node *vector_shift(VectorBuilder *builder, VectorOperation operation, Lanes lanes, Node *value, Node *count);

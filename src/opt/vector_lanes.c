@@ -11,10 +11,6 @@ static Node *with_immediate(VectorBuilder *builder, VectorOperation operation, L
 
 static Lanes filling(Kind kind, unsigned size) { return lanes_of(kind, MAXIMUM(size / lane_size(kind), 1u)); }
 
-static Node *with_constant(VectorBuilder *builder, VectorOperation operation, Lanes lanes, Node *left, int64_t right) {
-    return vector_binary(builder, operation, lanes, left, vector_constant(builder, lanes, right));
-}
-
 // Conversions.
 
 static Node *converted(VectorBuilder *builder, VectorOperation operation, Lanes from, Kind to, Node *value) {
@@ -27,7 +23,7 @@ static Node *halve_lanes(VectorBuilder *builder, Lanes from, Node *value) {
     if (from.kind == KIND_LONG) {
         value = with_immediate(builder, VECTOR_PERMUTE_FOUR, filling(KIND_INT, size), value, EVEN_OF_FOUR);
     } else {
-        value = with_constant(builder, VECTOR_AND, from, value, (1 << 4 * lane_size(from.kind)) - 1);
+        value = vector_with_constant(builder, VECTOR_AND, from, value, (1 << 4 * lane_size(from.kind)) - 1);
         value = vector_binary(builder, VECTOR_PACK, from, value, value);
     }
     return size <= VECTOR_BLOCK
@@ -101,7 +97,7 @@ Node *vector_permute(VectorBuilder *builder, Lanes lanes, Node *value, Node *ind
     Lanes wide = filling(lanes.kind, MAXIMUM(size, 2u * VECTOR_BLOCK));
     bool is_direct = machine_has_vector((VectorInstruction){VECTOR_PERMUTE, wide, 0, 0});
     if (wide.count != lanes.count || !is_direct)
-        indices = with_constant(builder, VECTOR_AND, lanes, indices, lanes.count - 1);
+        indices = vector_with_constant(builder, VECTOR_AND, lanes, indices, lanes.count - 1);
     if (lanes.kind == KIND_BYTE && (size <= VECTOR_BLOCK || !is_direct))
         return permute_bytes(builder, lanes, value, indices);
     if (is_direct || builder->failed) return vector_binary(builder, VECTOR_PERMUTE, wide, indices, value);
@@ -109,8 +105,8 @@ Node *vector_permute(VectorBuilder *builder, Lanes lanes, Node *value, Node *ind
     Graph *graph = builder->emitter->graph;
     Node *low = vector_binary(builder, VECTOR_ADD, lanes, indices, indices);
     Node *high = vector_shift(builder, VECTOR_SHIFT_LEFT, lanes, low, constant_int(graph, (int32_t)bits / 2));
-    indices = with_constant(builder, VECTOR_OR, lanes, vector_binary(builder, VECTOR_OR, lanes, low, high),
-                            INT64_C(1) << bits / 2);
+    indices = vector_with_constant(builder, VECTOR_OR, lanes, vector_binary(builder, VECTOR_OR, lanes, low, high),
+                                   INT64_C(1) << bits / 2);
     return vector_permute(builder, filling(integer_of_size(bits / 16), size), value, indices);
 }
 
@@ -182,7 +178,7 @@ Node *vector_reduce(VectorBuilder *builder, VectorOperation reduction, Lanes lan
         value = vector_binary(builder, reduction, lanes, value, upper);
     }
     if (kind_is_floating(lanes.kind) && reduction == VECTOR_ADD) // a sum starts from 0, and so is never -0
-        value = with_constant(builder, VECTOR_ADD, lanes, value, 0);
+        value = vector_with_constant(builder, VECTOR_ADD, lanes, value, 0);
     return vector_extract(builder, lanes, value, 0);
 }
 

@@ -28,10 +28,6 @@ enum {
 
 static Emitter *emitter_of(const Vectorizer *vectorizer) { return vectorizer->builder.emitter; }
 
-static Node *widened(Emitter *emitter, Node *value) {
-    return value->kind == KIND_LONG ? value : EMIT(emitter, IR_CONVERT, KIND_LONG, value);
-}
-
 static Node *long_of(const Vectorizer *vectorizer, int64_t value) {
     return constant_long(emitter_of(vectorizer)->graph, value);
 }
@@ -95,7 +91,7 @@ static bool only_fills(const Vectorizer *vectorizer) {
 static void count_sure_trips(Vectorizer *vectorizer) {
     Emitter *emitter = emitter_of(vectorizer);
     const Bound *bound = &vectorizer->bound;
-    Node *first = widened(emitter, bound->counter->inputs[0]), *limit = widened(emitter, bound->limit);
+    Node *first = emit_widened(emitter, bound->counter->inputs[0]), *limit = emit_widened(emitter, bound->limit);
     Node *low = bound->step > 0 ? first : limit, *high = bound->step > 0 ? limit : first;
     bool is_int = bound->counter->kind == KIND_INT;
     Node *distance = emit_with_constant(emitter, IR_ADD, EMIT(emitter, IR_SUBTRACT, KIND_LONG, high, low),
@@ -114,7 +110,8 @@ static void count_sure_trips(Vectorizer *vectorizer) {
 // An int is linear as a long only while it does not wrap. If it would, no trip runs on vectors.
 static Node *widened_unless_it_wraps(Vectorizer *vectorizer, Node *start, int64_t slope) {
     Emitter *emitter = emitter_of(vectorizer);
-    Node *first = widened(emitter, start), *gain = emit_with_constant(emitter, IR_MULTIPLY, vectorizer->count, slope);
+    Node *first = emit_widened(emitter, start),
+         *gain = emit_with_constant(emitter, IR_MULTIPLY, vectorizer->count, slope);
     Node *last =
         emit_with_constant(emitter, IR_ADD, EMIT(emitter, IR_ADD, KIND_LONG, first, gain), -(int64_t)INT32_MIN);
     vectorizer->count = count_if(vectorizer, (Test){WHEN_BELOW_OR_EQUAL, last, long_of(vectorizer, UINT32_MAX)});
@@ -177,7 +174,7 @@ static bool locate(Vectorizer *vectorizer, Stream *stream) {
         return false;
     // An index that every trip uses stays in range. One under a mask may wrap on the trips that leave it out.
     bool may_wrap = first->kind == KIND_INT && !block_dominates(stream->access->block, loop_latch(vectorizer->loop));
-    first = may_wrap ? widened_unless_it_wraps(vectorizer, first, slope) : widened(emitter, first);
+    first = may_wrap ? widened_unless_it_wraps(vectorizer, first, slope) : emit_widened(emitter, first);
     stream->direction = slope > 0 ? 1 : -1;
     stream->offset = (int32_t)offset;
     stream->origin =
@@ -382,7 +379,7 @@ static void hand_over(Vectorizer *vectorizer, const Progress *progress) {
         Node *gain = emit_with_constant(emitter, IR_MULTIPLY, done, counter_step(loop, phi));
         Node *reached = phi == vectorizer->bound.counter && !is_constant_of(vectorizer->start, 0)
                             ? progress->position
-                            : EMIT(emitter, IR_ADD, KIND_LONG, widened(emitter, phi->inputs[0]), gain);
+                            : EMIT(emitter, IR_ADD, KIND_LONG, emit_widened(emitter, phi->inputs[0]), gain);
         phi->inputs[0] = phi->kind == KIND_LONG ? reached : EMIT(emitter, IR_CONVERT, KIND_INT, reached);
     }
     for (unsigned index = 0; index < vectorizer->reduction_count; index++) {

@@ -12,10 +12,6 @@ enum {
     VECTOR_SCRATCH_OFFSET = BORROWED_REGISTER_OFFSET - LARGEST_VECTOR,
 };
 
-static Width width_of(const Variable *variable) {
-    return variable->kind == KIND_INT || variable->kind == KIND_FLOAT ? BITS_32 : BITS_64;
-}
-
 Operand at_pooled(Emitter *emitter, const uint64_t *words, uint32_t count) {
     uint32_t index = 0;
     while (index + count <= emitter->pool.count &&
@@ -92,7 +88,7 @@ static void emit_constant(Emitter *emitter, Register target, const Node *constan
 static void copy_to_register(Emitter *emitter, Copy copy, bool may_change_flags) {
     Assembler *assembler = emitter->assembler;
     const Variable *variable = copy.variable;
-    Width width = width_of(variable);
+    Width width = kind_width(variable->kind);
     Register target = in_number(copy.to.number).base;
     bool from_floating = copy.from.kind == LOCATION_REGISTER && copy.from.number >= BANK_SIZE;
     if (copy.from.kind == LOCATION_REGISTER && copy.from.number == copy.to.number) return;

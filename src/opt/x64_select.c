@@ -26,7 +26,7 @@ static void select_plain(Selector *selector, MachineOpcode opcode) {
 
 static void select_node(Selector *selector) {
     const Node *node = selector->node;
-    Width width = width_of(node->kind), input_width = node->input_count ? width_of(node->inputs[0]->kind) : width;
+    Width width = kind_width(node->kind), input_width = node->input_count ? kind_width(node->inputs[0]->kind) : width;
     bool floating = kind_is_floating(node->kind);
     MachineInstruction *instruction;
     switch (node->operation) {

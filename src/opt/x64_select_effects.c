@@ -1,13 +1,16 @@
 // Selection for memory, calls and parameters.
 #include "opt/x64_selector.h"
 
+#include "x64/machine_stubs.h"
+
 #define KEPT_BY_C (1u << RBX | 1u << RBP | 1u << R12 | 1u << R13 | 1u << R14)
 
 // Memory.
 
 void select_load_at(Selector *selector, Kind kind, Source address) {
-    MachineInstruction *instruction = begin_instruction(
-        selector, kind_is_floating(kind) ? MACHINE_LOAD_FLOAT : MACHINE_ZERO_EXTEND, width_of(kind), width_of(kind));
+    MachineInstruction *instruction =
+        begin_instruction(selector, kind_is_floating(kind) ? MACHINE_LOAD_FLOAT : MACHINE_ZERO_EXTEND, kind_width(kind),
+                          kind_width(kind));
     push_source(instruction, address);
     finish_node(selector, instruction);
 }
@@ -22,7 +25,7 @@ void select_load(Selector *selector) {
     const Node *node = selector->node;
     MachineInstruction *instruction =
         begin_instruction(selector, kind_is_floating(node->kind) ? MACHINE_LOAD_FLOAT : MACHINE_LOAD,
-                          width_of(node->kind), stays_narrow(selector, node) ? KIND_INT : node->access.kind);
+                          kind_width(node->kind), stays_narrow(selector, node) ? KIND_INT : node->access.kind);
     instruction->barriers = barriers_of(node, BARRIER_MOVING);
     instruction->is_weak = load_may_be_weak(node);
     push_access(selector, instruction, node, instruction->barriers ? LATE : 0); // the slow path borrows the result
@@ -69,7 +72,7 @@ static bool select_update(Selector *selector) {
         for (unsigned side = 0; side < (node_has(value, IS_COMMUTATIVE) ? 2u : 1u); side++) {
             if (!is_load_of_same_place(selector, value->inputs[side], store)) continue;
             MachineInstruction *instruction =
-                begin_instruction(selector, MACHINE_UPDATE, width_of(value->kind), UPDATES[row].arithmetic);
+                begin_instruction(selector, MACHINE_UPDATE, kind_width(value->kind), UPDATES[row].arithmetic);
             push_access(selector, instruction, store, 0);
             push_node(selector, instruction, value->inputs[!side], USE_REGISTER | OR_IMMEDIATE);
             finish_node(selector, instruction);
@@ -182,7 +185,7 @@ void finish_with_bits_in(Selector *selector, MachineInstruction *instruction, Re
         return;
     }
     Variable *bits = finish_with_result(selector, instruction, new_variable(selector, KIND_LONG));
-    finish_node(selector, begin_unary(selector, MACHINE_BITS_TO_FLOAT, width_of(node->kind), 0, bits, USE_OPERAND));
+    finish_node(selector, begin_unary(selector, MACHINE_BITS_TO_FLOAT, kind_width(node->kind), 0, bits, USE_OPERAND));
 }
 
 static void finish_call(Selector *selector, MachineInstruction *instruction) {
@@ -236,7 +239,6 @@ void select_runtime_call(Selector *selector, RuntimeCall call) {
 }
 
 void select_leaf_call(Selector *selector) {
-    static const Register C_ARGUMENTS[NATIVE_GENERAL_ARGUMENTS] = {RDI, RSI, RDX, RCX, R8, R9};
     const Node *node = selector->node;
     MachineInstruction *instruction = begin_transfer(selector, MACHINE_CALL_LEAF, node->input_count);
     CHECK(node->input_count <= NATIVE_GENERAL_ARGUMENTS);

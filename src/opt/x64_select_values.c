@@ -21,7 +21,7 @@ void select_binary(Selector *selector, MachineOpcode opcode, unsigned variant) {
                                   ? is_immediate(right)
                                   : node->operation == IR_ADD && !is_memory_operand(selector, right);
     unsigned tied = has_three_operands ? 0 : TIED;
-    MachineInstruction *instruction = begin_instruction(selector, opcode, width_of(node->kind), variant);
+    MachineInstruction *instruction = begin_instruction(selector, opcode, kind_width(node->kind), variant);
     push_node(selector, instruction, left,
               opcode == MACHINE_FLOAT_BINARY ? USE_REGISTER | tied : USE_OPERAND | OR_IMMEDIATE | tied);
     bool right_is_safe = commutes || (opcode == MACHINE_FLOAT_BINARY && cpu_features.avx);
@@ -35,7 +35,7 @@ static bool is_scaled(const Selector *selector, const Node *node) {
 }
 
 static void select_address(Selector *selector, const Node *base, const Node *index, unsigned scale, int32_t offset) {
-    MachineInstruction *instruction = begin_instruction(selector, MACHINE_ADDRESS, width_of(selector->node->kind), 0);
+    MachineInstruction *instruction = begin_instruction(selector, MACHINE_ADDRESS, kind_width(selector->node->kind), 0);
     Source address = fixed_address(NO_USE, immediate(offset));
     if (base) address.base = add_use(instruction, variable_of(selector, base), USE_REGISTER);
     address.index = add_use(instruction, variable_of(selector, index), USE_REGISTER);
@@ -100,7 +100,8 @@ void select_wide(Selector *selector, MachineOpcode opcode, unsigned variant, Reg
     const Node *node = selector->node;
     Variable *left = variable_of(selector, node->inputs[0]);
     left->hint = RAX;
-    MachineInstruction *instruction = begin_unary(selector, opcode, width_of(node->kind), variant, left, USE_ANYWHERE);
+    MachineInstruction *instruction =
+        begin_unary(selector, opcode, kind_width(node->kind), variant, left, USE_ANYWHERE);
     push_node(selector, instruction, node->inputs[1], right_how);
     instruction->base.clobbers = register_bit(RAX) | register_bit(RDX);
     fix_result(instruction, result);
@@ -117,7 +118,7 @@ void select_divide(Selector *selector, Register result) {
 
 void select_shift(Selector *selector, Shift shift) {
     const Node *node = selector->node, *count = node->inputs[1];
-    MachineInstruction *instruction = begin_instruction(selector, MACHINE_SHIFT, width_of(node->kind), shift);
+    MachineInstruction *instruction = begin_instruction(selector, MACHINE_SHIFT, kind_width(node->kind), shift);
     if (is_immediate(count)) {
         push_node(selector, instruction, node->inputs[0], USE_OPERAND | TIED);
         push_immediate(instruction, immediate((int32_t)count->bits & (node->kind == KIND_INT ? 31 : 63)));
@@ -141,7 +142,7 @@ void select_sign_change(Selector *selector, FloatArithmetic operation) {
     Variable *variable = new_variable(selector, node->kind);
     variable->constant = mask;
     MachineInstruction *instruction =
-        begin_instruction(selector, MACHINE_FLOAT_BINARY, width_of(node->kind), operation);
+        begin_instruction(selector, MACHINE_FLOAT_BINARY, kind_width(node->kind), operation);
     push_node(selector, instruction, node->inputs[0], USE_REGISTER | TIED);
     push_variable(instruction, variable, USE_REGISTER | LATE);
     finish_node(selector, instruction);
@@ -149,7 +150,7 @@ void select_sign_change(Selector *selector, FloatArithmetic operation) {
 
 void select_multiply_add(Selector *selector) {
     const Node *node = selector->node;
-    MachineInstruction *instruction = begin_instruction(selector, MACHINE_MULTIPLY_ADD, width_of(node->kind), 0);
+    MachineInstruction *instruction = begin_instruction(selector, MACHINE_MULTIPLY_ADD, kind_width(node->kind), 0);
     push_node(selector, instruction, node->inputs[2], USE_OPERAND | TIED);
     push_node(selector, instruction, node->inputs[0], USE_REGISTER | LATE);
     push_node(selector, instruction, node->inputs[1], USE_OPERAND | OR_LOAD | LATE);
@@ -159,11 +160,11 @@ void select_multiply_add(Selector *selector) {
 void select_convert(Selector *selector) {
     Kind from = selector->node->inputs[0]->kind, to = selector->node->kind;
     if (kind_is_floating(from) && kind_is_floating(to))
-        select_unary(selector, MACHINE_FLOAT_UNARY, width_of(from), X64_FLOAT_CONVERT, USE_REGISTER | TIED);
+        select_unary(selector, MACHINE_FLOAT_UNARY, kind_width(from), X64_FLOAT_CONVERT, USE_REGISTER | TIED);
     else if (kind_is_floating(from))
-        select_unary(selector, MACHINE_FLOAT_TO_INTEGER, width_of(to), width_of(from), USE_REGISTER);
+        select_unary(selector, MACHINE_FLOAT_TO_INTEGER, kind_width(to), kind_width(from), USE_REGISTER);
     else if (kind_is_floating(to))
-        select_unary(selector, MACHINE_INTEGER_TO_FLOAT, width_of(to), width_of(from), USE_OPERAND);
+        select_unary(selector, MACHINE_INTEGER_TO_FLOAT, kind_width(to), kind_width(from), USE_OPERAND);
     else if (to == KIND_LONG)
         select_unary(selector, MACHINE_SIGN_EXTEND, BITS_64, BITS_32, USE_OPERAND | OR_LOAD);
     else
@@ -233,7 +234,7 @@ static bool is_comparable_in_memory(const Selector *selector, const Node *load, 
 void push_test(Selector *selector, MachineInstruction *instruction) {
     const Node *left = selector->node->inputs[0], *right = selector->node->inputs[1];
     Relation relation = selector->node->relation;
-    instruction->test_width = width_of(left->kind);
+    instruction->test_width = kind_width(left->kind);
     if (kind_is_floating(left->kind)) {
         push_float_test(selector, instruction, left, right, relation);
         return;
@@ -274,7 +275,7 @@ void push_test(Selector *selector, MachineInstruction *instruction) {
 
 void select_choice(Selector *selector) {
     const Node *node = selector->node, *yes = node->inputs[2], *no = node->inputs[3];
-    MachineInstruction *instruction = begin_instruction(selector, MACHINE_SELECT, width_of(node->kind), 0);
+    MachineInstruction *instruction = begin_instruction(selector, MACHINE_SELECT, kind_width(node->kind), 0);
     push_test(selector, instruction);
     bool is_truth =
         (is_constant_of(yes, 1) && is_constant_of(no, 0)) || (is_constant_of(yes, 0) && is_constant_of(no, 1));

@@ -73,8 +73,6 @@ Immediate immediate_of(const Node *node) {
     return immediate((int32_t)node->bits);
 }
 
-Width width_of(Kind kind) { return kind == KIND_INT || kind == KIND_FLOAT ? BITS_32 : BITS_64; }
-
 // Making instructions.
 
 MachineInstruction *begin_with_uses(Selector *selector, MachineOpcode opcode, size_t use_count) {

@@ -37,7 +37,6 @@ bool is_memory_operand(const Selector *selector, const Node *node);
 bool is_immediate(const Node *node);
 bool is_small_constant(const Node *node);
 Immediate immediate_of(const Node *node);
-Width width_of(Kind kind);
 MachineInstruction *begin_with_uses(Selector *selector, MachineOpcode opcode, size_t use_count);
 MachineInstruction *begin_instruction(Selector *selector, MachineOpcode opcode, Width width, unsigned variant);
 Variable *finish_with_result(Selector *selector, MachineInstruction *instruction, Variable *result);

@@ -503,11 +503,6 @@ void emit_jump_stub(Assembler *assembler, Condition condition, const void *stub)
     put_word(assembler, (int32_t)to_low(stub), RELOCATION_STUB);
 }
 
-void emit_call(Assembler *assembler, Label *label) {
-    emit_fixed(assembler, 0xe8, 5);
-    use_label(assembler, label, false);
-}
-
 void emit_call_stub(Assembler *assembler, const void *stub) {
     reserve(assembler, LONGEST_INSTRUCTION);
     put_byte(assembler, 0xe8);

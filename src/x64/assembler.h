@@ -117,7 +117,6 @@ typedef struct Label {
     uint32_t short_uses; // the end of the last 8-bit use
 } Label;
 static inline bool label_is_bound(const Label *label) { return label->position != 0; }
-static inline bool label_is_used(const Label *label) { return label->long_uses != 0 || label->short_uses != 0; }
 static inline uint32_t label_offset(const Label *label) { return label->position - 1; }
 
 // All zero is an empty assembler.
@@ -244,7 +243,6 @@ void emit_jump(Assembler *assembler, Condition condition, Label *label);
 void emit_jump_short(Assembler *assembler, Condition condition, Label *label); // the label is within 127 bytes
 void emit_jump_stub(Assembler *assembler, Condition condition, const void *stub);
 void emit_jump_indirect(Assembler *assembler, Operand target);
-void emit_call(Assembler *assembler, Label *label);
 void emit_call_stub(Assembler *assembler, const void *stub);
 void emit_call_indirect(Assembler *assembler, Operand target);
 void emit_return(Assembler *assembler);

@@ -80,7 +80,8 @@ static void locate_secondary(Assembler *assembler, Register entry, Register clas
     emit_arithmetic(assembler, X64_ADD, BITS_32, entry, AT_MEMBER(class, Class, secondaries));
 }
 
-void emit_find_secondary(Assembler *assembler, Register entry, Register class, const Class *super) {
+// A subtype check that leaves `entry` pointing at the Secondary.
+static void emit_find_secondary(Assembler *assembler, Register entry, Register class, const Class *super) {
     locate_secondary(assembler, entry, class, at_absolute(super, RELOCATION_CLASS));
     emit_arithmetic_immediate(assembler, X64_CMP, BITS_32, AT_MEMBER(entry, Secondary, class),
                               immediate_address(super, RELOCATION_CLASS));

@@ -19,6 +19,7 @@ static inline Operand at_thread_argument(unsigned slot) {
 }
 
 // Objects.
+static inline Width kind_width(Kind kind) { return kind == KIND_INT || kind == KIND_FLOAT ? BITS_32 : BITS_64; }
 static inline Width reference_width(void) { return object_model.narrow_references ? BITS_32 : BITS_64; }
 void emit_decode_reference(Assembler *assembler, Register target,
                            Register source); // stored form to address; the two may be the same
@@ -36,8 +37,6 @@ void emit_store_barrier(Assembler *assembler, Operand slot, Register temporary);
 // Subtype checks, on classes. They leave the flags equal for a subtype.
 void emit_subtype_check(Assembler *assembler, Register class, const Class *super, Register temporary);
 void emit_dynamic_subtype_check(Assembler *assembler, Register class, Register super, Register temporary);
-// The same for a secondary supertype; `entry` is left pointing at the Secondary.
-void emit_find_secondary(Assembler *assembler, Register entry, Register class, const Class *super);
 
 // Calls. Arguments are in place, and the receiver is not null unless the class load serves as its check.
 void emit_call_method(Assembler *assembler, const Method *method);
