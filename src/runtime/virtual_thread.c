@@ -41,6 +41,8 @@ void virtual_thread_switch(Thread *thread, Object *java_thread) {
         thread->lock_owner = KNOWN_FIELD(uint64_t, java_thread, OFFSET_THREAD_TID);
     }
     thread->current_thread = java_thread;
+    // A carrier that wakes at once only takes virtual threads from one that was about to run them with a warm cache.
+    thread->waits_without_spin = UINT16_MAX;
 }
 
 bool virtual_thread_is_running(const Thread *thread) {

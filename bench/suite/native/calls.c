@@ -42,7 +42,8 @@ NATIVE(jint, fields, JNIEnv *env, jobject self, jint rounds) {
 NATIVE(jlong, callBack, JNIEnv *env, jobject self, jint rounds) {
     jmethodID visit = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, self), "visit", "(ILjava/lang/Object;)I");
     jlong sum = 0;
-    for (jint i = 0; i < rounds && !(*env)->ExceptionCheck(env); i++) sum += (*env)->CallIntMethod(env, self, visit, i, self);
+    for (jint i = 0; i < rounds && !(*env)->ExceptionCheck(env); i++)
+        sum += (*env)->CallIntMethod(env, self, visit, i, self);
     return sum;
 }
 
