@@ -159,13 +159,9 @@ jclass jni_GetObjectClass(JNIEnv *env, jobject object) {
 }
 
 // Asking whether a weak reference is null must not keep its object alive.
-static const Object *peek(jobject reference) {
-    return jni_needs_barrier(reference) ? root_peek_weak((Handle)reference) : handle_get((Handle)reference);
-}
-
 jboolean jni_IsSameObject(JNIEnv *env, jobject first, jobject second) {
     JNI_ENTER(env);
-    return peek(first) == peek(second);
+    return native_reference_peek((Handle)first) == native_reference_peek((Handle)second);
 }
 
 jboolean jni_IsInstanceOf(JNIEnv *env, jobject reference, jclass mirror) {

@@ -13,6 +13,7 @@
 #include "heap/root_set.h"
 #include "model/class.h"
 #include "runtime/handles.h"
+#include "runtime/native_references.h"
 #include "runtime/safepoint.h"
 
 #include <jni.h>
@@ -28,18 +29,11 @@ static inline Thread *jni_enter(JNIEnv *env) {
 // Declares `thread` and makes it running until the enclosing block is left.
 #define JNI_ENTER(env) Thread *thread __attribute__((cleanup(thread_enter_safe_at_exit), unused)) = jni_enter(env)
 
-// A weak reference needs a barrier while a collector marks beside the program. Its slot is in the low 2 GB.
-static inline bool jni_needs_barrier(jobject reference) {
-    if (LIKELY(!barrier_layout.is_concurrent) || (uintptr_t)reference > INT32_MAX) return false;
-    const RootSet *set = root_set_of(reference);
-    return set && set->weak;
-}
-static inline Object *jni_object(jobject reference) {
-    return jni_needs_barrier(reference) ? root_load_weak((Handle)reference) : handle_get((Handle)reference);
-}
+static inline Object *jni_object(jobject reference) { return native_reference_load((Handle)reference); }
 // For reading only.
 static inline Handle jni_handle(jobject reference) {
-    return jni_needs_barrier(reference) ? handle_new(thread_current(), jni_object(reference)) : (Handle)reference;
+    return native_reference_needs_barrier((Handle)reference) ? handle_new(thread_current(), jni_object(reference))
+                                                             : (Handle)reference;
 }
 // Null for a primitive type.
 static inline Class *jni_class(jclass mirror) { return class_from_mirror(jni_object(mirror)); }

@@ -9,6 +9,7 @@
 #include "model/versions.h"
 #include "runtime/handles.h"
 #include "runtime/loading.h"
+#include "runtime/native_references.h"
 #include "runtime/safepoint.h"
 #include <jvmti.h>
 
@@ -107,7 +108,7 @@ char *agent_text(Utf8 text); // null bytes give null
 char *agent_string(const Object *string);
 
 // References.
-static inline Object *object_of(jobject reference) { return handle_get((Handle)reference); }
+static inline Object *object_of(jobject reference) { return native_reference_load((Handle)reference); }
 static inline jobject local(Thread *thread, Object *object) { return (jobject)handle_new_or_null(thread, object); }
 static inline jclass local_class(Thread *thread, const Class *class) { return local(thread, class_mirror(class)); }
 static inline bool is_instance(const Object *object, KnownClass class) {

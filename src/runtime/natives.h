@@ -4,6 +4,7 @@
 #pragma once
 
 #include "code/stubs.h"
+#include "runtime/native_references.h"
 
 typedef struct BuiltinRow {
     const char *name;
@@ -72,7 +73,7 @@ static inline Value value_from_native(Kind kind, uint64_t bits) {
     case KIND_SHORT: return value_int((int16_t)bits);
     case KIND_INT:
     case KIND_FLOAT: return value_int((int32_t)bits);
-    case KIND_REFERENCE: return value_object(handle_get((Handle)bits));
+    case KIND_REFERENCE: return value_object(native_reference_load((Handle)bits));
     default: return (Value){.bits = bits};
     }
 }

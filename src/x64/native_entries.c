@@ -140,6 +140,11 @@ static void convert_result(Assembler *assembler, Kind kind) {
     case KIND_INT:
     case KIND_FLOAT: return emit_move(assembler, BITS_32, RESULT_REGISTER, bits);
     case KIND_REFERENCE:
+        if (emits_barriers()) {
+            _Static_assert(RESULT_REGISTER == RAX, "C returns it there");
+            emit_move(assembler, BITS_64, C_ARGUMENTS[0], bits);
+            return emit_call_leaf(assembler, native_reference_load);
+        }
         emit_move(assembler, BITS_64, RESULT_REGISTER, bits);
         emit_test(assembler, BITS_64, bits, FIRST_RESULT);
         emit_jump_short(assembler, IF_EQUAL, &null);

@@ -148,12 +148,21 @@ def an_interned_string_has_no_twin(context: Context) -> None:
     context.ours(*flags, *_show(context, "interning")).expect(stdout="^twins: 0$")
 
 
+def _expect_of_slow_z(context: Context, name: str, c_file: str, stdout: str) -> None:
+    classes = Program(ROOT / f"tests/native/{name}.java").classes(context)
+    library = compile_c(context, ROOT / "tests/native" / c_file, "-shared", "-fPIC")
+    flags = (_Z, "-XX:StressCollectorDelay=10000", "-XX:StressSeed=1", "--enable-native-access=ALL-UNNAMED")
+    context.ours(*flags, "-cp", classes, name, library).expect(stdout=stdout)
+
+
 @scenario
 def z_keeps_jni_weak_references_for_finalizers(context: Context) -> None:
-    classes = Program(ROOT / "tests/native/Revived.java").classes(context)
-    library = compile_c(context, ROOT / "tests/native/revived.c", "-shared", "-fPIC")
-    flags = (_Z, "-XX:StressCollectorDelay=10000", "-XX:StressSeed=1", "--enable-native-access=ALL-UNNAMED")
-    context.ours(*flags, "-cp", classes, "Revived", library).expect(stdout="^cleared early: 0$")
+    _expect_of_slow_z(context, "Revived", "revived.c", "^cleared early: 0$")
+
+
+@scenario
+def z_keeps_what_jni_weak_references_hand_to_java(context: Context) -> None:
+    _expect_of_slow_z(context, "WeakUses", "weak_uses.c", r"^lost: \[0, 0, 0, 0\]$")
 
 
 @scenario
