@@ -24,6 +24,7 @@ add_compile_options(
   "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=" -ffile-prefix-map=../= "-ffile-prefix-map=${PROJECT_BINARY_DIR}=.")
 add_compile_definitions(_GNU_SOURCE)
 set_source_files_properties(src/heap/compaction.c PROPERTIES COMPILE_OPTIONS -mpopcnt) # start-up checks for it
+set_source_files_properties(src/base/power.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast) # its bounds allow fusing
 if(BROMO_MODE STREQUAL debug)
   add_compile_options(-O1)
   add_compile_definitions(BROMO_DEBUG)

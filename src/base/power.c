@@ -39,7 +39,11 @@ static __attribute__((noinline, cold)) double root_after_estimating(Estimate *es
 
 // The value is reduced to z in [1, 8). With an estimate y of its root, t = (z - y^3) / y^3 is about 2^-8 at most, and
 // the series of (1 + t)^(1/3) does the rest.
-double cube_root(double value) {
+#ifdef __x86_64__
+__attribute__((target_clones("fma", "default")))
+#endif
+static double
+root_by_series(double value) {
     static Estimate estimates[3 << INTERVAL_BITS];
     uint64_t bits = bits_of(value), fraction = bits & ((UINT64_C(1) << FRACTION_BITS) - 1);
     unsigned exponent = (bits >> FRACTION_BITS) & LAST_EXPONENT, thirds = exponent / 3, rest = exponent % 3;
@@ -57,3 +61,5 @@ double cube_root(double value) {
                     square * square * (22.0 / 729 - t * (154.0 / 6561));
     return y + y * t * series;
 }
+
+double cube_root(double value) { return root_by_series(value); }

@@ -22,8 +22,9 @@ enum {
     DECISIONS_PER_WEIGHT = 8,  // how often baseline code asks on its way to that weight
     PROMPT_RECOMPILATIONS = 4, // after these, each waits twice as long as the last
     LONGEST_DELAY_SHIFT = 12,
-    NO_ROOM_DELAY = 4096,   // calls and loop trips until a method that found no room tries again
-    LONG_CALL_TRIPS = 8192, // with fewer loop trips to a call, the next call comes soon enough
+    NO_ROOM_DELAY = 4096,     // calls and loop trips until a method that found no room tries again
+    LONG_CALL_TRIPS = 8192,   // with fewer loop trips to a call, the next call comes soon enough
+    CALLS_WORTH_AN_ENTRY = 8, // of a method that has code at its loop
 };
 
 OptimizerHooks optimizer_hooks;
@@ -89,7 +90,11 @@ static void consider_optimizing(Thread *thread, const Frame *frame, Profile *pro
     Method *method = frame_method(frame);
     unsigned bci = frame_lower_bci(frame);
     bool may_enter_loop = in_loop && frame_baseline_depth(frame) == 0;
-    if (may_enter_loop && profile_loop_code(profile, bci)) return;
+    if (may_enter_loop && profile_loop_code(profile, bci)) {
+        // Code that starts at the method's entry is better: it sees the loop's objects being made.
+        if (profile->optimized || profile_calls(profile) < CALLS_WORTH_AN_ENTRY) return;
+        may_enter_loop = false;
+    }
     if (try_stored_code(thread, method, NORMAL_ENTRY) == STORED_CODE_INSTALLED && !in_loop) return;
     if (may_enter_loop && try_stored_code(thread, method, (int32_t)bci) == STORED_CODE_INSTALLED) return;
 

@@ -405,6 +405,15 @@ def print_compilation(context: Context) -> None:
 
 
 @scenario
+def a_method_with_a_long_loop_is_optimised_whole(context: Context) -> None:
+    (context.folder / "Loop.java").write_text("""
+        int loop(int x) { for (int i = 0; i < 100_000; i++) x = 31 * x + i; return x; }
+        void main() { for (int call = 0; call < 20; call++) loop(call); }""")
+    outcome = context.ours("-Xbatch", "-XX:+PrintCompilation", "Loop.java")
+    outcome.expect(stdout=r"% +4 +Loop::loop @").expect(stdout=r"\d +4 +Loop::loop \(")
+
+
+@scenario
 def rare_paths_do_not_each_recompile_a_large_method(context: Context) -> None:
     pieces = "".join(f"try {{ check(x, {n}); }} catch (Error e) {{ x += {n}_000_000; }}\n" for n in range(1, 1500))
     too_long_to_inline = "x *= n;" * 500
