@@ -66,7 +66,7 @@ static void read_class(const ClassFile *file) {
     check_classes(file, attribute_index_list(file, attributes, ATTRIBUTE_NEST_MEMBERS));
     check_classes(file, attribute_index_list(file, attributes, ATTRIBUTE_PERMITTED_SUBCLASSES));
     InnerClass row;
-    for (unsigned i = 0; class_file_inner_class(file, i, &row); i++)
+    for (InnerClassCursor rows = class_file_inner_classes(file); inner_class_next(&rows, &row);)
         CHECK(constant_tag(file, row.inner) == CONSTANT_CLASS);
     Member component;
     for (unsigned i = 0; class_file_record_component(file, i, &component); i++)
