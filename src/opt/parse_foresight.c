@@ -52,7 +52,8 @@ static Verdict foresee(Parser *parser, unsigned bci) {
             parse_instruction(parser);
         }
     }
-    if (opcode_has(parser->code[bci], OPCODE_SWITCHES)) return is_constant(sharpened(parser->emitter, pop(parser))) ? ALWAYS : SOMETIMES;
+    if (opcode_has(parser->code[bci], OPCODE_SWITCHES))
+        return is_constant(sharpened(parser->emitter, pop(parser))) ? ALWAYS : SOMETIMES;
     Test test = pop_branch_test(parser, bci);
     return decide(parser->emitter, &test);
 }

@@ -23,7 +23,8 @@ static float *weight_of(Ways *ways, const Block *block) {
 static bool add_ways_to(Ways *ways, Block *block) {
     if (weight_of(ways, block)) return true;
     if (++ways->visits > MOST_BLOCKS) return false;
-    if (block != ways->start) FOR_EACH_IN(predecessor, block->predecessors) if (!add_ways_to(ways, predecessor)) return false;
+    if (block != ways->start)
+        FOR_EACH_IN(predecessor, block->predecessors) if (!add_ways_to(ways, predecessor)) return false;
     ways->weights[ways->count] = 1;
     ways->blocks[ways->count++] = block;
     return true;

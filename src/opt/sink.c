@@ -40,18 +40,21 @@ static void sink(Node *node, Block *target) {
 }
 
 static bool is_plain_load(const Node *node) {
-    return node->operation == IR_LOAD && !(node->access.flags & (ACCESS_ORDERED | ACCESS_UNSAFE)) && node->access.alias > ALIAS_UNKNOWN;
+    return node->operation == IR_LOAD && !(node->access.flags & (ACCESS_ORDERED | ACCESS_UNSAFE)) &&
+           node->access.alias > ALIAS_UNKNOWN;
 }
 
 static bool may_pass(const Node *load, const Node *node) {
     for (unsigned i = 0; i < node->input_count; i++)
         if (node->inputs[i] == load) return false;
     if (node->operation == IR_STORE)
-        return !(node->access.flags & (ACCESS_ORDERED | ACCESS_UNSAFE)) && node->access.alias > ALIAS_UNKNOWN && node->access.alias != load->access.alias && node->access.kind != KIND_REFERENCE;
+        return !(node->access.flags & (ACCESS_ORDERED | ACCESS_UNSAFE)) && node->access.alias > ALIAS_UNKNOWN &&
+               node->access.alias != load->access.alias && node->access.kind != KIND_REFERENCE;
     return node_has(node, IS_PURE) || is_plain_load(node);
 }
 
-// A long run of loads would need more registers than there are. Each then waits until it is needed, or may wait no longer.
+// A long run of loads would need more registers than there are. Each then waits until it is needed, or may wait no
+// longer.
 static void spread_loads(Block *block) {
     unsigned run = 0;
     for (Node *node = block->last, *previous; node; node = previous) {

@@ -47,8 +47,8 @@ static PartialStore read_store(Graph *graph, Node *node) {
 
 #define INSERT(operation, kind, ...) node_new_before(graph, successor, operation, kind, NODE_LIST(__VA_ARGS__))
 
-// The access takes `size` bytes from the place of `lowest`. Its index comes to count bytes, as that of any raw access does.
-// Adding a small constant cannot have wrapped, or the element would be out of range.
+// The access takes `size` bytes from the place of `lowest`. Its index comes to count bytes, as that of any raw access
+// does. Adding a small constant cannot have wrapped, or the element would be out of range.
 static void widen(Graph *graph, Node *successor, const Node *lowest, unsigned size) {
     Access access = lowest->access;
     Node *index = lowest->inputs[1];
@@ -61,7 +61,8 @@ static void widen(Graph *graph, Node *successor, const Node *lowest, unsigned si
         index = INSERT(IR_CONVERT, KIND_LONG, index);
         index = INSERT(IR_SHIFT_LEFT, KIND_LONG, index, constant_int(graph, access.shift));
     }
-    successor->access = (Access){.offset = access.offset, .kind = integer_of_size(size), .flags = ACCESS_UNSAFE, .alias = access.alias};
+    successor->access =
+        (Access){.offset = access.offset, .kind = integer_of_size(size), .flags = ACCESS_UNSAFE, .alias = access.alias};
     successor->inputs[1] = index;
 }
 
@@ -71,7 +72,8 @@ static Node *joined_load(Graph *graph, const PartialStore *stores, unsigned coun
     unsigned size = lane_size(stores->node->access.kind), passed = 0;
     for (unsigned i = 0; i < count; i++) {
         const Node *load = stores[i].source;
-        if (!is_narrow_access(load, IR_LOAD) || stores[i].shift || load->access.kind != stores->node->access.kind || load->inputs[0] != lowest->inputs[0])
+        if (!is_narrow_access(load, IR_LOAD) || stores[i].shift || load->access.kind != stores->node->access.kind ||
+            load->inputs[0] != lowest->inputs[0])
             return NULL;
         Sum address = address_of_element(graph, load), first = address_of_element(graph, lowest);
         if (address.variable != first.variable || address.constant != first.constant + (int64_t)i * size) return NULL;
@@ -120,7 +122,8 @@ static Node *join_stores(Graph *graph, Node *first) {
     int64_t step = 0;
     for (Node *node = first->next; found * size < WIDEST_STORE; node = node->next) {
         if (node_has(node, IS_PURE)) continue;
-        if (!is_narrow_access(node, IR_STORE) || node->inputs[0] != first->inputs[0] || node->access.kind != first->access.kind)
+        if (!is_narrow_access(node, IR_STORE) || node->inputs[0] != first->inputs[0] ||
+            node->access.kind != first->access.kind)
             break;
         PartialStore store = read_store(graph, node);
         if (!step) step = store.address.constant > run->address.constant ? size : -(int64_t)size;

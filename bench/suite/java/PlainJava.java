@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Random;
 
 /** Small pieces of plain Java, each of which leans on one thing that a compiler must do well. */
-public final class Language {
+public final class PlainJava {
     private static final int COUNT = 1000, LONG_LIST = 1 << 17;
     private static final Random RANDOM = new Random(1);
     private static final int[] INTS = RANDOM.ints(COUNT, 0, 1 << 20).toArray();
@@ -147,22 +147,22 @@ public final class Language {
             SOME_NULL[i] = RANDOM.nextBoolean() ? null : "text " + i;
             SCRIPTS[i] = Character.UnicodeScript.values()[RANDOM.nextInt(60)];
         }
-        Cases.time("caught_null", COUNT, Language::caughtNulls);
-        Cases.time("caught_index", COUNT, Language::caughtIndices);
-        Cases.time("ten_variable_arguments", COUNT, Language::variableArguments);
-        Cases.time("float16", COUNT, Language::halves);
-        Cases.time("byte_pattern", 1, Language::bytePattern);
-        Cases.time("sum_unrolled_by_hand", 1, Language::unrolledSum);
-        Cases.time("enum_look_up", COUNT, Language::enumLookUp);
+        Cases.time("caught_null", COUNT, PlainJava::caughtNulls);
+        Cases.time("caught_index", COUNT, PlainJava::caughtIndices);
+        Cases.time("ten_variable_arguments", COUNT, PlainJava::variableArguments);
+        Cases.time("float16", COUNT, PlainJava::halves);
+        Cases.time("byte_pattern", 1, PlainJava::bytePattern);
+        Cases.time("sum_unrolled_by_hand", 1, PlainJava::unrolledSum);
+        Cases.time("enum_look_up", COUNT, PlainJava::enumLookUp);
         Cases.time("scale_and_add", 1, () -> scaleAndAdd(0.5f));
-        Cases.time("sin_and_cos", COUNT, Language::sinesAndCosines);
-        Cases.time("log10", COUNT, Language::decimalLogarithms);
-        Cases.time("cbrt", COUNT, Language::cubeRoots);
-        Cases.time("tanh", COUNT, Language::hyperbolicTangents);
-        Cases.time("round_and_signum", COUNT, Language::roundings);
+        Cases.time("sin_and_cos", COUNT, PlainJava::sinesAndCosines);
+        Cases.time("log10", COUNT, PlainJava::decimalLogarithms);
+        Cases.time("cbrt", COUNT, PlainJava::cubeRoots);
+        Cases.time("tanh", COUNT, PlainJava::hyperbolicTangents);
+        Cases.time("round_and_signum", COUNT, PlainJava::roundings);
         timeWalk("shuffled_array_list", new ArrayList<>());
         timeWalk("shuffled_linked_list", new LinkedList<>());
     }
 
-    private Language() {}
+    private PlainJava() {}
 }
