@@ -2,6 +2,8 @@
 #
 #   MODE=debug       build in build-debug/, with assertions and verifiers
 #   MODE=sanitize    build the unit tests and the fuzzers in build-sanitize/, with clang, ASan and UBSan
+#   MODE=races       build the unit tests of shared data in build-races/, with clang and TSan
+#   MODE=undefined   build the whole VM in build-undefined/, with UBSan
 #   BROMO_JDK=DIR    the JDK 25 whose class library and launchers to use
 #   BASE_LAYER=no    do not train the base layer of the warm-start cache; MODE=debug implies it
 #   PREFIX=DIR       where `make install` puts Bromo; DESTDIR stages it
@@ -11,13 +13,21 @@ MODE ?= release
 BUILD_release := build
 BUILD_debug := build-debug
 BUILD_sanitize := build-sanitize
-BUILD := $(or $(BUILD_$(MODE)),$(error MODE must be release, debug or sanitize, not '$(MODE)'))
+BUILD_races := build-races
+BUILD_undefined := build-undefined
+BUILD := $(or $(BUILD_$(MODE)),$(error MODE must be release, debug, sanitize, races or undefined, not '$(MODE)'))
 NINJA := ninja -C $(BUILD) -j $(shell nproc)
-BASE_LAYER ?= $(if $(filter debug,$(MODE)),no,yes)
+BASE_LAYER ?= $(if $(filter debug undefined,$(MODE)),no,yes)
 TARGETS := all $(if $(filter no,$(BASE_LAYER)),,base_layer)
-# The VM owns its signals and its stacks, so the sanitizers run on its parts, not on the whole.
+# The VM owns its signals and its stacks, so ASan and TSan run on its parts, not on the whole.
 ifeq ($(MODE),sanitize)
 TARGETS := unit_tests fuzz_tests
+endif
+ifeq ($(MODE),races)
+override ARGS := $(or $(ARGS),$(basename $(notdir $(wildcard tests/unit/shared_*.c))))
+TARGETS := $(ARGS:%=unit_%)
+endif
+ifneq ($(filter sanitize races,$(MODE)),)
 SETUP_MODE := test sanitize
 COMPILER := -DCMAKE_C_COMPILER="$$(tools/setup clang)"
 endif
@@ -62,7 +72,8 @@ run: all
 test: SETUP := test pack
 test: configure
 	@$(NINJA) $(TARGETS) unit_tests
-	@$(MAKE) -s MODE=sanitize TARGETS=fuzz_tests
+	@$(MAKE) -s MODE=sanitize
+	@$(MAKE) -s MODE=races ARGS=
 	@tests/run --jdk $(BUILD)/jdk $(ARGS)
 
 test-javac: SETUP := test
@@ -106,4 +117,4 @@ format: configure
 	@tools/lint $(BUILD) fix
 
 clean:
-	rm -rf $(BUILD_release) $(BUILD_debug) $(BUILD_sanitize)
+	rm -rf $(BUILD_release) $(BUILD_debug) $(BUILD_sanitize) $(BUILD_races) $(BUILD_undefined)

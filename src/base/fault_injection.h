@@ -11,7 +11,7 @@
     X(MAPPING, "mapping", 4)     \
     X(THREAD, "thread", 5)       \
     X(METASPACE, "metaspace", 3) \
-    X(ROOT_SLOT, "root-slot", 4) \
+    X(ROOT_SLOT, "root-slot", 3) \
     X(ADMISSION, "admission", 8) \
     X(CODE, "code", 6)           \
     X(JAVA_HEAP, "java-heap", 7)

@@ -274,9 +274,9 @@ static void restore_addresses(const Reader *reader, CompiledMethod *compiled) {
          relocation++) {
         uint8_t *place = instructions + relocation->offset;
         if (relocation->kind == RELOCATION_EXTERNAL)
-            FIELD(uintptr_t, place, 0) += library_start();
+            FIELD(UnalignedAddress, place, 0) += library_start();
         else
-            FIELD(uint32_t, place, 0) = actual_word(reader, relocation->kind, FIELD(uint32_t, place, 0));
+            FIELD(UnalignedWord, place, 0) = actual_word(reader, relocation->kind, FIELD(UnalignedWord, place, 0));
     }
     compiled->instructions = instructions;
     compiled->data.positions = positions;

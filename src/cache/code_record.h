@@ -11,6 +11,10 @@
 #include "opt/optimizer.h"
 #include "store/digest.h"
 
+// The operands of instructions lie at any address.
+typedef uint32_t UnalignedWord __attribute__((aligned(1)));
+typedef uintptr_t UnalignedAddress __attribute__((aligned(1)));
+
 typedef uint16_t Number;
 enum { NO_NUMBER = 0xfff }; // also the limit of each table
 

@@ -287,11 +287,11 @@ static void copy_code(Writer *writer, const CompiledMethod *compiled) {
     VECTOR_FOR_EACH (relocation, &writer->relocations) {
         uint8_t *place = writer->instructions.items + relocation->offset;
         if (relocation->kind != RELOCATION_EXTERNAL) {
-            FIELD(uint32_t, place, 0) = symbolic_word(writer, relocation->kind, FIELD(uint32_t, place, 0));
+            FIELD(UnalignedWord, place, 0) = symbolic_word(writer, relocation->kind, FIELD(UnalignedWord, place, 0));
             continue;
         }
-        if (!library_contains(FIELD(uintptr_t, place, 0))) refuse(writer, "it calls another library");
-        FIELD(uintptr_t, place, 0) -= library_start();
+        if (!library_contains(FIELD(UnalignedAddress, place, 0))) refuse(writer, "it calls another library");
+        FIELD(UnalignedAddress, place, 0) -= library_start();
     }
 }
 

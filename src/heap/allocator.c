@@ -23,7 +23,7 @@ static size_t regions_left;
 static size_t half_of_eden, middle;
 static bool eden_is_empty = true;
 static _Atomic size_t bytes_in_use;
-static size_t bytes_claimed;
+static _Atomic size_t bytes_claimed;
 
 // An object larger than eden does not make a collection of an empty eden worthwhile.
 static size_t find_regions(size_t span, bool may_overdraw) {
@@ -159,5 +159,5 @@ void allocator_open(size_t eden_regions, size_t used) {
 
 size_t allocator_bytes_in_use(void) { return bytes_in_use; }
 void allocator_count_bytes(ptrdiff_t change) { bytes_in_use += (size_t)change; }
-size_t allocator_bytes_claimed(void) { return __atomic_load_n(&bytes_claimed, __ATOMIC_RELAXED); }
+size_t allocator_bytes_claimed(void) { return bytes_claimed; }
 const void *allocator_middle_of_eden(void) { return region_start(middle); }

@@ -37,8 +37,10 @@ static inline void barrier_before_store(void *slot) {
     if (barrier_is_active(BARRIER_MARKING)) barrier_log_overwritten(slot);
 }
 static inline void barrier_after_store(void *slot) {
-    volatile uint8_t *card = (uint8_t *)(barrier_layout.card_table_bias + ((uintptr_t)slot >> CARD_SHIFT));
-    if (*card != CARD_DIRTY || barrier_layout.is_concurrent) *card = CARD_DIRTY;
+    uint8_t *card = (uint8_t *)(barrier_layout.card_table_bias + ((uintptr_t)slot >> CARD_SHIFT));
+    atomic_signal_fence(memory_order_seq_cst); // the card follows the store
+    if (__atomic_load_n(card, __ATOMIC_RELAXED) != CARD_DIRTY || barrier_layout.is_concurrent)
+        __atomic_store_n(card, CARD_DIRTY, __ATOMIC_RELAXED);
 }
 static inline void barrier_before_copy_from(const void *first_slot, size_t size) {
     if (barrier_is_active(BARRIER_MOVING)) barrier_heal_range((void *)first_slot, size);

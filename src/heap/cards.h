@@ -14,6 +14,7 @@ void cards_initialize(void);
 static inline uint8_t *card_of(const void *address) {
     return (uint8_t *)(barrier_layout.card_table_bias + ((uintptr_t)address >> CARD_SHIFT));
 }
+static inline void card_dirty(const void *slot) { __atomic_store_n(card_of(slot), CARD_DIRTY, __ATOMIC_RELAXED); }
 static inline uint8_t *card_start(const uint8_t *card) {
     return (uint8_t *)(((uintptr_t)card - barrier_layout.card_table_bias) << CARD_SHIFT);
 }

@@ -206,7 +206,7 @@ SPECIALIZED void drain_as(Worker *worker, bool narrow, bool parallel, bool watch
         uint8_t *slot = queue[left++ % QUEUE_SIZE];
         Object *copy = evacuate(worker, &stack, slot_read(slot, narrow), narrow, parallel, watches);
         slot_write(slot, copy, narrow);
-        if (is_young(copy)) *card_of(slot) = CARD_DIRTY;
+        if (is_young(copy)) card_dirty(slot);
     }
     worker->work = stack;
 }
@@ -298,7 +298,7 @@ size_t evacuation_refine_cards(size_t region, Marker *marker) {
     }
     if (last != runs) os_process_fence();
     visit_runs(workers, runs, last);
-    while (workers->work.top != workers->work.base) *(volatile uint8_t *)card_of(*--workers->work.top) = CARD_DIRTY;
+    while (workers->work.top != workers->work.base) card_dirty(*--workers->work.top);
     if (marker) marker_shade_all(marker, 0, &workers->shaded);
     return region;
 }

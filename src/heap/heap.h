@@ -9,7 +9,7 @@ typedef struct RootVisitor {
     void (*visit)(struct RootVisitor *visitor, Handle slot);
 } RootVisitor;
 static inline void visit_root(RootVisitor *visitor, Handle slot) {
-    if (*slot) visitor->visit(visitor, slot);
+    if (__atomic_load_n(slot, __ATOMIC_RELAXED)) visitor->visit(visitor, slot);
 }
 
 // Filled by the runtime before the first allocation. A collection runs on the thread that needs it.

@@ -73,7 +73,7 @@ static inline uint8_t *region_top(size_t index) { return region_start(index) + r
 static inline RegionState state_at(const void *address) { return regions.states[(uintptr_t)address >> REGION_SHIFT]; }
 static inline RegionState region_state(size_t index) { return state_at(region_start(index)); }
 static inline void region_set_state(size_t index, RegionState state) {
-    regions.states[(uintptr_t)region_start(index) >> REGION_SHIFT] = state;
+    __atomic_store_n(&regions.states[(uintptr_t)region_start(index) >> REGION_SHIFT], state, __ATOMIC_RELEASE);
 }
 static inline bool region_is_old(size_t index) {
     return region_state(index) == REGION_OLD || region_state(index) == REGION_OLD_WATCHED;

@@ -14,7 +14,7 @@ typedef struct RootChunk {
     RootSet *set;
     struct RootChunk *next_open;
     struct RootChunk *next_remembered;
-    uint64_t allocated[2];
+    _Atomic uint64_t allocated[2]; // written under the set's lock
     uint32_t count;
     _Atomic bool remembered;
     Object *slots[CHUNK_SLOTS];
@@ -35,8 +35,7 @@ static RootChunk *chunk_of(const void *slot) { return (RootChunk *)align_down((u
 
 static RootChunk *make_chunk(RootSet *set) {
     mutex_lock(&space_lock);
-    if (!space || chunk_count == SPACE_SIZE / CHUNK_SIZE || fault_strikes(FAULT_ROOT_SLOT))
-        memory_exhausted(MEMORY_COLLECTOR, CHUNK_SIZE);
+    if (!space || chunk_count == SPACE_SIZE / CHUNK_SIZE) memory_exhausted(MEMORY_COLLECTOR, CHUNK_SIZE);
     RootChunk *chunk = &space[chunk_count];
     chunk->set = set;
     chunk_count++;
@@ -55,7 +54,7 @@ static void remember(RootChunk *chunk) {
 // A strong slot is part of a concurrent marking's snapshot. Its new object may come from a class that nothing reaches.
 static void before_store(Handle slot, Object *object) {
     if (!barrier_is_active(BARRIER_MARKING) || chunk_of(slot)->set->weak) return;
-    barrier_log(*slot);
+    barrier_log(__atomic_load_n(slot, __ATOMIC_ACQUIRE));
     barrier_log(object);
 }
 
@@ -109,12 +108,18 @@ Object *root_load_weak(Handle slot) {
     return object;
 }
 
+static void flip_allocated(RootChunk *chunk, size_t index) {
+    _Atomic uint64_t *word = &chunk->allocated[index / 64];
+    atomic_store_explicit(word, *word ^ UINT64_C(1) << index % 64, memory_order_relaxed);
+}
+
 Handle root_allocate(RootSet *set, Object *object) {
+    if (fault_strikes(FAULT_ROOT_SLOT)) memory_exhausted(MEMORY_COLLECTOR, sizeof(Object *));
     mutex_lock(&set->lock);
     if (!set->open_chunks) set->open_chunks = make_chunk(set);
     RootChunk *chunk = set->open_chunks;
     unsigned word = chunk->allocated[0] == UINT64_MAX, bit = (unsigned)__builtin_ctzll(~chunk->allocated[word]);
-    chunk->allocated[word] |= UINT64_C(1) << bit;
+    flip_allocated(chunk, 64 * word + bit);
     if (++chunk->count == CHUNK_SLOTS) set->open_chunks = chunk->next_open;
     mutex_unlock(&set->lock);
     Handle slot = &chunk->slots[64 * word + bit];
@@ -125,7 +130,7 @@ Handle root_allocate(RootSet *set, Object *object) {
 bool root_set_has_room(const RootSet *set) {
     if (fault_strikes(FAULT_ADMISSION)) return false;
     size_t share = set->is_jni || set->weak ? PROGRAM_SHARE : CLASSES_SHARE;
-    return chunk_count < share / CHUNK_SIZE || __atomic_load_n(&set->open_chunks, __ATOMIC_RELAXED);
+    return chunk_count < share / CHUNK_SIZE || set->open_chunks;
 }
 
 void root_free(Handle slot) {
@@ -135,7 +140,7 @@ void root_free(Handle slot) {
     size_t index = (size_t)(slot - chunk->slots);
     root_store(slot, NULL);
     mutex_lock(&set->lock);
-    chunk->allocated[index / 64] &= ~(UINT64_C(1) << index % 64);
+    flip_allocated(chunk, index);
     if (chunk->count-- == CHUNK_SLOTS) {
         chunk->next_open = set->open_chunks;
         set->open_chunks = chunk;

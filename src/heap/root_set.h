@@ -23,7 +23,7 @@ typedef struct RootSet {
 
     // Private.
     Mutex lock;
-    struct RootChunk *open_chunks; // those with a free slot
+    struct RootChunk *_Atomic open_chunks; // those with a free slot
     struct RootSet *next;
     size_t cleared;
     _Atomic bool was_cleared_early;

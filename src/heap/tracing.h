@@ -11,8 +11,10 @@
 #define SPECIALIZED static inline __attribute__((always_inline))
 
 SPECIALIZED size_t slot_width(bool narrow) { return narrow ? sizeof(uint32_t) : sizeof(Object *); }
+// Once, since the program may be storing there.
 SPECIALIZED Object *slot_read(const void *slot, bool narrow) {
-    return narrow ? narrow_decode(*(const uint32_t *)slot) : *(Object *const *)slot;
+    return narrow ? narrow_decode(__atomic_load_n((const uint32_t *)slot, __ATOMIC_RELAXED))
+                  : __atomic_load_n((Object *const *)slot, __ATOMIC_RELAXED);
 }
 SPECIALIZED void slot_write(void *slot, Object *value, bool narrow) {
     if (narrow)

@@ -70,8 +70,7 @@ static size_t region_with_room(Generation generation, Fate fate, size_t size) {
     if (*open != NO_REGION && regions.table[*open].used + size <= REGION_SIZE) return *open;
     size_t index = regions_find_free(1);
     if (index == NO_REGION) return index;
-    z_heap.regions[index].flip = z_heap.flips;
-    atomic_thread_fence(memory_order_release);
+    z_heap.regions[index].flip = z_heap.flips; // the region's new state publishes it
     region_occupy(index, generation == GENERATION_OLD ? REGION_OLD : REGION_YOUNG, 0);
     return *open = index;
 }

@@ -75,7 +75,7 @@ SPECIALIZED void examine(Scanner *scanner, uint8_t *slot, bool shades, bool narr
         __builtin_prefetch((uint8_t *)object + CACHE_LINE_SIZE, 1);
         work_push(&scanner->stack, slot);
     } else if (is_young(object)) {
-        *(volatile uint8_t *)card_of(slot) = CARD_DIRTY;
+        card_dirty(slot);
     } else if (UNLIKELY(shades)) {
         shade(scanner, object);
     }
@@ -110,7 +110,7 @@ SPECIALIZED void heal(Scanner *scanner, uint8_t *slot, bool narrow) {
         z_replace(slot, object, copy, narrow);
         object = copy;
     }
-    if (is_young(object)) *(volatile uint8_t *)card_of(slot) = CARD_DIRTY;
+    if (is_young(object)) card_dirty(slot);
     if (must_scan) scan(scanner, object, narrow);
 }
 

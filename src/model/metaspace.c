@@ -35,17 +35,17 @@ typedef struct Block {
 typedef struct Space {
     uint8_t *start;
     uint8_t *top;
-    uint8_t *populated;
+    uint8_t *_Atomic populated;
     uint8_t *touched; // the pages from here to `populated` are yet to be faulted in
     uint8_t *end;
-    size_t used;
+    _Atomic size_t used;
     LowPointer free_blocks[SIZE_COUNT];
 } Space;
 
 Realm *_Atomic first_realm;
 
 static Space class_space, metaspace;
-static size_t mortal_size;
+static _Atomic size_t mortal_size;
 static Mutex lock;
 
 static void space_initialize(Space *space, uint8_t *start, size_t size) {
@@ -55,14 +55,13 @@ static void space_initialize(Space *space, uint8_t *start, size_t size) {
 }
 
 static void *space_take(Space *space, size_t size) {
-    if (size > (size_t)(space->end - space->top) || fault_strikes(FAULT_METASPACE))
-        memory_exhausted(MEMORY_METASPACE, size);
+    if (size > (size_t)(space->end - space->top)) memory_exhausted(MEMORY_METASPACE, size);
     uint8_t *block = space->top;
     space->top += size;
     if (space->top > space->populated) {
         size_t step = align_up((size_t)(space->top - space->populated), POPULATION_STEP);
         memory_account(MEMORY_METASPACE, (ptrdiff_t)step);
-        space->populated += step;
+        space->populated = space->populated + step;
     }
     return block;
 }
@@ -132,6 +131,7 @@ static void *allocate_in_new_chunk(Realm *realm, size_t size) {
 }
 
 void *metaspace_allocate(Realm *realm, size_t size) {
+    if (fault_strikes(FAULT_METASPACE)) memory_exhausted(MEMORY_METASPACE, size);
     size = align_up(size, METADATA_ALIGNMENT);
     mutex_lock(&lock);
     void *block = realm->top;
@@ -158,6 +158,7 @@ static size_t class_size(const Realm *realm, uint32_t vtable_length) {
 }
 
 Class *metaspace_allocate_class(Realm *realm, uint32_t vtable_length) {
+    if (fault_strikes(FAULT_METASPACE)) memory_exhausted(MEMORY_METASPACE, sizeof(Class));
     mutex_lock(&lock);
     Class *class = allocate_block(&class_space, realm, class_size(realm, vtable_length));
     unlock_and_populate(&class_space);
@@ -197,8 +198,8 @@ void realm_free(Realm *realm) {
 }
 
 static Usage usage_of(const Space *space) {
-    size_t committed = (size_t)(__atomic_load_n(&space->populated, __ATOMIC_RELAXED) - space->start);
-    return (Usage){__atomic_load_n(&space->used, __ATOMIC_RELAXED), committed, (size_t)(space->end - space->start)};
+    size_t committed = (size_t)(space->populated - space->start);
+    return (Usage){space->used, committed, (size_t)(space->end - space->start)};
 }
 
 bool metaspace_contains(const void *start, size_t size) {
@@ -224,7 +225,7 @@ size_t realm_metadata_size(const Realm *realm) {
     return size;
 }
 
-size_t metaspace_mortal_size(void) { return __atomic_load_n(&mortal_size, __ATOMIC_RELAXED); }
+size_t metaspace_mortal_size(void) { return mortal_size; }
 
 // Free blocks fit only requests of their size, so they count for half.
 static bool is_nearly_full(Usage usage) {

@@ -6,10 +6,10 @@ site that it reaches has failed once; the VM keeps the sites in a file, and surv
 
 import re
 import shutil
+import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from .model import ROOT, Context, Test
 from .process import Failure, Outcome, require
@@ -23,6 +23,7 @@ _FAILING = re.compile(r"Failing allocation (\d+): (.*)\n")
 _UNABLE_TO_START = r"Error occurred during initialization|OutOfMemoryError|Could not initialize class"
 _FATAL_KINDS = ("c-heap", "metaspace", "root-slot")
 _MOST_COMPLAINTS = 12
+_MANIFEST = "Premain-Class: Fallible\nCan-Redefine-Classes: true\nCan-Retransform-Classes: true\n"
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ _ACTS = (
     Act("cache-writing", ("hot",), ("-XX:+WarmCache", "-Xbatch", "-XX:CompileThresholdScaling=0.2"), "empty"),
     Act("cache-reading", ("hot",), ("-XX:+WarmCache", "-Xbatch", "-XX:CompileThresholdScaling=0.2"), "filled"),
     Act("cache-start", (), ("-XX:+WarmCache",), "filled"),
+    Act("options", (), (_COLD, "-ea:a...", "-Xlog:gc*:file=gc.log", "-Xbootclasspath/a:agent.jar", "-XX:+Debuggable")),
+    Act("agent", ("agent",), (_COLD, "-javaagent:agent.jar")),
     Act("budget", ("threads", "classes"), (_COLD, "-XX:MaxProcessMemory=200m")),
     Act("observatory", ("sites",), (_COLD, "-XX:Observe=page.html")),
     *(Act(step, (step,)) for step in ("foreign", "management", "commands", "recording")),
@@ -66,6 +69,8 @@ class _Stage:
         self._classes = Program(ROOT / "tests/tools/Fallible.java").classes(context)
         self._cache, self._filled = context.folder / ".cache", context.folder / "filled"
         shutil.rmtree(self._cache, ignore_errors=True)
+        with zipfile.ZipFile(context.folder / "agent.jar", "w") as jar:
+            jar.writestr("META-INF/MANIFEST.MF", _MANIFEST)
         self._expected = self._launch().expect().stdout
         if act.cache == "filled":
             shutil.rmtree(self._filled, ignore_errors=True)
@@ -99,7 +104,7 @@ class _Stage:
 
 
 def _sweep(acts: Sequence[Act], context: Context, most_runs: int = 100_000) -> None:
-    """Where a failure ends the VM one try is enough. Other sites fail again in each act, and all go in all-sites."""
+    """Where a failure ends the VM one try is enough. The other sites fail again in each act."""
     sites, all_sites = context.folder / "sites", set[str]()
     complaints: list[str] = []
     for act in acts:
@@ -114,7 +119,6 @@ def _sweep(acts: Sequence[Act], context: Context, most_runs: int = 100_000) -> N
             if not _FAILING.search(outcome.stderr) or len(complaints) >= _MOST_COMPLAINTS:
                 break
         all_sites |= set(sites.read_text().splitlines())
-    Path(context.cache / "failed-sites").write_text("".join(f"{site}\n" for site in sorted(all_sites)))
     require(all_sites, "nothing failed")
     require(not complaints, "\n\n".join(complaints))
 

@@ -17,6 +17,9 @@ import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.lang.instrument.ClassDefinition;
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
@@ -31,6 +34,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.ProtectionDomain;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -44,6 +48,7 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import javax.management.ObjectName;
 import jdk.jfr.Event;
+import jdk.jfr.FlightRecorder;
 import jdk.jfr.Recording;
 
 /**
@@ -330,6 +335,37 @@ public class Fallible {
         }
     }
 
+    static Instrumentation instrumentation;
+
+    public static void premain(String options, Instrumentation given) { instrumentation = given; }
+
+    static byte[] shouted(byte[] file) {
+        return new String(file, StandardCharsets.ISO_8859_1)
+            .replace("guest", "GUEST")
+            .getBytes(StandardCharsets.ISO_8859_1);
+    }
+
+    static Object agent() throws Exception {
+        ClassFileTransformer shouter = new ClassFileTransformer() {
+            @Override
+            public byte[] transform(ClassLoader loader, String name, Class<?> old, ProtectionDomain domain,
+                                    byte[] file) {
+                return old == Guest.class ? shouted(file) : null;
+            }
+        };
+        instrumentation.redefineClasses(new ClassDefinition(Guest.class, fileOf("Fallible$Guest")));
+        Object before = new Guest().call();
+        instrumentation.addTransformer(shouter, true);
+        try {
+            instrumentation.retransformClasses(Guest.class);
+        } finally {
+            instrumentation.removeTransformer(shouter);
+        }
+        // The library drops the change of a transformer that fails.
+        return List.of(before, new Guest().call().toString().toLowerCase(), instrumentation.getObjectSize(new int[2]),
+                       instrumentation.getAllLoadedClasses().length > 100);
+    }
+
     static Object perform(String step) throws Throwable {
         return switch (step) {
             case "classes" -> classes();
@@ -343,11 +379,23 @@ public class Fallible {
             case "hot" -> hot();
             case "natives" -> natives();
             case "foreign" -> foreign();
+            case "agent" -> agent();
             case "management" -> management();
             case "commands" -> commands();
             case "recording" -> recording();
             default -> "nothing";
         };
+    }
+
+    /** What the class library sets up only once, whether it succeeds or not. */
+    static void prepare(String step) {
+        switch (step) {
+        case "foreign" -> Linker.nativeLinker().defaultLookup().find("strlen");
+        case "commands" -> ManagementFactory.getPlatformMBeanServer();
+        case "recording" -> FlightRecorder.getFlightRecorder();
+        default -> {
+        }
+        }
     }
 
     static final String AGAIN = "again", LOST = "lost", WRONG = "wrong";
@@ -379,6 +427,7 @@ public class Fallible {
         FileOutputStream out = new FileOutputStream(FileDescriptor.out);
         // All that main needs is linked before anything fails.
         line("", judge(new NoClassDefFoundError("Could not initialize")));
+        for (String step : steps) prepare(step);
         new Start();
         for (String step : steps) {
             for (int attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {

@@ -1,4 +1,5 @@
 // The encoder's bytes, read back by a disassembler that others wrote.
+// folders: base os store classfile model heap code x64/assembler.c x64/cpu.c
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>

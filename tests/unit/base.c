@@ -1,4 +1,5 @@
 // Containers, text and symbols. Containers are compared with plain arrays under random operations.
+// folders: base
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -36,6 +37,10 @@ static void arena_releases_to_its_mark(UNUSED void **state) {
     arena_free(&arena);
     assert_int_equal(memory_used(MEMORY_COMPILER), 0);
 }
+
+// Otherwise ASan ends the program at a request that cannot be met.
+__attribute__((visibility("default"))) const char *__asan_default_options(void);
+const char *__asan_default_options(void) { return "allocator_may_return_null=1"; }
 
 static void failed_allocation_keeps_the_block(UNUSED void **state) {
     char *block = memory_duplicate_string(MEMORY_UNSAFE, "text");

@@ -1,4 +1,5 @@
 // Bulk copies against memmove, at every small size, alignment and overlap.
+// folders: base os store classfile model heap
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>

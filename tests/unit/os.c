@@ -1,4 +1,5 @@
 // Mappings, locks, and control groups on made-up file trees.
+// folders: base os
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -28,7 +29,11 @@ static int make_root(UNUSED void **state) {
 static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type, UNUSED struct FTW *walk) {
     return remove(path);
 }
-static int remove_root(UNUSED void **state) { return nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS); }
+static int remove_root(UNUSED void **state) {
+    int result = nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    memory_free(MEMORY_OTHER, root);
+    return result;
+}
 
 static void put(const char *name, const char *contents) {
     SCOPED_TEXT(path);

@@ -1,4 +1,5 @@
 // Random parallel moves, carried out on a model of registers and slots.
+// folders: base opt/parallel_move.c
 #include "opt/parallel_move.h"
 
 #include <setjmp.h>
