@@ -190,10 +190,10 @@ static bool heap_has_ample_room(size_t size) {
     return needed <= heap_maximum() && (ptrdiff_t)heap_footprint_of(needed) <= ceiling;
 }
 
-// Another thread may have raised the ceiling since the heap refused.
+// Another thread may have raised the ceiling since the heap refused, but the heap's size tells how low it was.
 bool budget_widen_heap(Thread *thread, size_t size) {
-    ptrdiff_t before = ceiling;
     if (!budget_is_in_force() || thread->making_error) return false;
+    ptrdiff_t before = MINIMUM((ptrdiff_t)ceiling, (ptrdiff_t)(heap_footprint() + size));
     if (heap_has_ample_room(size)) return true;
     if (!is_heap_held_down()) return false;
     shed_memory(thread, SHED_SLACK);
