@@ -133,18 +133,19 @@ static bool has_failed(const Parser *parser, TrapReason reason) {
             has_trapped(parser, TRAP_EXCEPTION));
 }
 
-// The class of what a failed check throws. Null if it is not ready, or if only the runtime may throw it.
+// What a failed check throws, unless only the runtime may throw it.
+static const char *const FAILURES[RUNTIME_CALL_COUNT] = {
+    [RUNTIME_THROW_NULL_POINTER] = "Ljava/lang/NullPointerException;",
+    [RUNTIME_THROW_DIVISION_BY_ZERO] = "Ljava/lang/ArithmeticException;",
+    [RUNTIME_THROW_INDEX] = "Ljava/lang/ArrayIndexOutOfBoundsException;",
+    [RUNTIME_THROW_CLASS_CAST] = "Ljava/lang/ClassCastException;",
+    [RUNTIME_THROW_ARRAY_STORE] = "Ljava/lang/ArrayStoreException;",
+};
+
+// Null until this run has thrown one.
 static Class *class_of_failure(Parser *parser, RuntimeCall thrower) {
-    static const char *const DESCRIPTORS[RUNTIME_CALL_COUNT] = {
-        [RUNTIME_THROW_NULL_POINTER] = "Ljava/lang/NullPointerException;",
-        [RUNTIME_THROW_DIVISION_BY_ZERO] = "Ljava/lang/ArithmeticException;",
-        [RUNTIME_THROW_INDEX] = "Ljava/lang/ArrayIndexOutOfBoundsException;",
-        [RUNTIME_THROW_CLASS_CAST] = "Ljava/lang/ClassCastException;",
-        [RUNTIME_THROW_ARRAY_STORE] = "Ljava/lang/ArrayStoreException;",
-    };
-    if (!DESCRIPTORS[thrower] || flags.Debuggable) return NULL;
     Compilation *compilation = parser->compilation;
-    Class *class = vm_declared_type(compilation, vm_known_class(compilation, KNOWN_OBJECT), DESCRIPTORS[thrower]).class;
+    Class *class = vm_declared_type(compilation, vm_known_class(compilation, KNOWN_OBJECT), FAILURES[thrower]).class;
     return class && vm_is_initialized(compilation, class) ? class : NULL;
 }
 
@@ -171,9 +172,12 @@ void check(Parser *parser, Test test, TrapReason reason, RuntimeCall thrower, un
     if (decide(emitter, &test) == ALWAYS) return;
     if (!has_failed(parser, reason)) return emit_guard(emitter, test, reason, state_before(parser));
     float odds = odds_of_failing(parser);
-    Block *passed = emit_fork(emitter, test_negated(test), odds);
     bool is_blank = flags.OmitStackTraceInFastThrow && odds > UNLIKELY_PROBABILITY;
-    Class *class = is_blank || has_work_on_unwind(parser) ? class_of_failure(parser, thrower) : NULL;
+    bool is_value = FAILURES[thrower] && !flags.Debuggable && (is_blank || has_work_on_unwind(parser));
+    Class *class = is_value ? class_of_failure(parser, thrower) : NULL;
+    // Only an earlier run has seen it fail. Its first failure in this one makes the class ready for better code.
+    if (is_value && !class) return emit_guard(emitter, test, reason, state_before(parser));
+    Block *passed = emit_fork(emitter, test_negated(test), odds);
     if (class) {
         throw_here(parser, is_blank ? emit_allocation(parser, constant_class(parser->graph, class), NULL)
                                     : emit_failure(parser, class, thrower, count, arguments));

@@ -1,5 +1,5 @@
 // our-flags: -Xbatch -XX:CompileThresholdScaling=0.02
-// skip: int baseline comp verify-heap stress-collect stress-deopt debuggable (it needs optimised code)
+// skip: int baseline comp verify-heap stress-collect stress-deopt (it needs optimised code)
 // skip: debuggable (which makes every exception)
 import static java.lang.constant.ConstantDescs.CD_int;
 
