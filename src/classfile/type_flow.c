@@ -32,7 +32,10 @@ typedef struct PackedState {
     uint32_t offset; // from the TypeFlow: four bits for each slot's kind, then two bytes for each return address
 } PackedState;
 
+enum { RECENT_MASKS = 2 };
+
 struct TypeFlow {
+    _Atomic uint64_t recent[RECENT_MASKS]; // a bci plus one, above the mask of its references; or 0
     uint32_t count;
     PackedState states[]; // by bci
 };
@@ -296,7 +299,7 @@ TypeFlow *type_flow_build(const MethodBody *body) {
 
 void type_flow_free(TypeFlow *flow) { memory_free(MEMORY_METASPACE, flow); }
 
-const TypeFlow *type_flow_cached(TypeFlow *_Atomic *cache, const MethodBody *body) {
+TypeFlow *type_flow_cached(TypeFlow *_Atomic *cache, const MethodBody *body) {
     TypeFlow *known = atomic_load_explicit(cache, memory_order_acquire);
     if (known) return known;
     TypeFlow *built = type_flow_build(body);
@@ -349,4 +352,21 @@ unsigned type_flow_at(const TypeFlow *flow, const MethodBody *body, unsigned bci
     unsigned count = state->count;
     arena_free(&arena);
     return count;
+}
+
+// A recursion, and a virtual thread that parks in a loop, ask about the same places again and again.
+uint64_t type_flow_references(TypeFlow *flow, const MethodBody *body, unsigned bci) {
+    const uint64_t place = (uint64_t)(bci + 1) << TYPE_FLOW_MASK_SLOTS;
+    uint64_t known = 0;
+    for (unsigned i = RECENT_MASKS; i--;) {
+        known = atomic_load_explicit(&flow->recent[i], memory_order_relaxed);
+        if ((known ^ place) >> TYPE_FLOW_MASK_SLOTS == 0) return known ^ place;
+    }
+    Kind kinds[TYPE_FLOW_MASK_SLOTS];
+    uint64_t mask = 0;
+    for (unsigned slot = type_flow_at(flow, body, bci, NULL, kinds); slot--;)
+        mask = mask << 1 | (kinds[slot] == KIND_REFERENCE);
+    atomic_store_explicit(&flow->recent[1], known, memory_order_relaxed);
+    atomic_store_explicit(&flow->recent[0], place | mask, memory_order_relaxed);
+    return mask;
 }

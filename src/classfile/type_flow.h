@@ -13,12 +13,16 @@ typedef struct TypeFlow TypeFlow;
 TypeFlow *type_flow_build(const MethodBody *body);
 void type_flow_free(TypeFlow *flow);
 // The flow in `*cache`, built on first use. Any thread may call it.
-const TypeFlow *type_flow_cached(TypeFlow *_Atomic *cache, const MethodBody *body);
+TypeFlow *type_flow_cached(TypeFlow *_Atomic *cache, const MethodBody *body);
 
 // Fills `kinds`, which has room for max_locals + max_stack, and returns max_locals plus the depth of the stack.
 // Inside a subroutine the kinds depend on who called it, which the return addresses in the frame's `slots` tell.
 // Without a frame, `slots` is null and the answer holds for every caller.
 unsigned type_flow_at(const TypeFlow *flow, const MethodBody *body, unsigned bci, const uint64_t *slots, Kind *kinds);
+
+// A bit for each slot that holds a reference, in a method with no subroutine and at most this many slots.
+enum { TYPE_FLOW_MASK_SLOTS = 48 };
+uint64_t type_flow_references(TypeFlow *flow, const MethodBody *body, unsigned bci);
 
 // Calls `visit` for each way in which a reachable `ret` can return, perhaps more than once.
 void type_flow_visit_returns(const MethodBody *body, void (*visit)(void *context, unsigned ret_bci, unsigned target),

@@ -21,3 +21,8 @@ static inline unsigned method_slot_kinds(Method *method, unsigned bci, const Val
     MethodBody body = method_body(method);
     return type_flow_at(type_flow_cached(&method->type_flow, &body), &body, bci, (const uint64_t *)slots, kinds);
 }
+
+static inline uint64_t method_reference_slots(Method *method, unsigned bci) {
+    MethodBody body = method_body(method);
+    return type_flow_references(type_flow_cached(&method->type_flow, &body), &body, bci);
+}

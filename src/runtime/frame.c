@@ -133,31 +133,34 @@ bool method_is_skipped_as_caller(const Method *method) {
     return class_origin(method->holder) == known_classes[KNOWN_REFLECT_METHOD] && method->name == SYMBOL("invoke");
 }
 
-// The kinds of the slots of the last lower frame. A deep recursion asks for the same ones again and again.
-typedef struct SlotMap {
-    const Method *method;
-    unsigned bci;
-    unsigned count;
-    Kind kinds[MAXIMUM_ARGUMENT_SLOTS]; // a larger frame has them elsewhere, and is not remembered
-} SlotMap;
-
-static void map_slots(SlotMap *map, const Frame *frame, Method *method, unsigned bci, Kind *kinds) {
-    if (map->method == method && map->bci == bci) return;
-    if (frame->code->kind == CODE_BUILTIN) {
-        unsigned receivers = !(method->access & ACC_STATIC);
-        kinds[0] = KIND_REFERENCE;
-        map->count = receivers + descriptor_slot_kinds(method->descriptor->text, kinds + receivers);
-    } else {
-        map->count = method_slot_kinds(method, bci, frame_as_lower(frame)->slots, kinds);
-    }
-    // Inside a subroutine the kinds depend on the frame.
-    bool may_have_subroutines =
-        frame->code->kind != CODE_BUILTIN && method->holder->file->major_version < VERSION_JAVA_7;
-    map->method = may_have_subroutines || kinds != map->kinds ? NULL : method;
-    map->bci = bci;
+static unsigned find_slot_kinds(const Frame *frame, Method *method, unsigned bci, Kind *kinds) {
+    if (frame->code->kind != CODE_BUILTIN) return method_slot_kinds(method, bci, frame_as_lower(frame)->slots, kinds);
+    unsigned receivers = !(method->access & ACC_STATIC);
+    kinds[0] = KIND_REFERENCE;
+    return receivers + descriptor_slot_kinds(method->descriptor->text, kinds + receivers);
 }
 
-static void visit_lower_frame(const Frame *frame, SlotMap *map, SlotVisitor *visit, void *context) {
+static void visit_slots(const Frame *frame, Method *method, unsigned bci, unsigned in_use, SlotVisitor *visit,
+                        void *context) {
+    LowerFrame *lower = frame_as_lower(frame);
+    bool is_builtin = frame->code->kind == CODE_BUILTIN;
+    size_t slot_count = is_builtin ? in_use : (size_t)method->max_locals + method->max_stack;
+    // Inside a subroutine the kinds depend on the frame.
+    if (!is_builtin && slot_count <= TYPE_FLOW_MASK_SLOTS && method->holder->file->major_version >= VERSION_JAVA_7) {
+        uint64_t references = method_reference_slots(method, bci) & ((UINT64_C(1) << MINIMUM(in_use, slot_count)) - 1);
+        for (; references; references &= references - 1)
+            visit(&lower->slots[__builtin_ctzll(references)].as_object, context);
+        return;
+    }
+    Kind few[MAXIMUM_ARGUMENT_SLOTS],
+        *kinds = slot_count <= COUNT_OF(few) ? few : memory_allocate(MEMORY_RUNTIME, slot_count);
+    unsigned count = find_slot_kinds(frame, method, bci, kinds);
+    for (unsigned slot = 0; slot < MINIMUM(in_use, count); slot++)
+        if (kinds[slot] == KIND_REFERENCE) visit(&lower->slots[slot].as_object, context);
+    if (kinds != few) memory_free(MEMORY_RUNTIME, kinds);
+}
+
+static void visit_lower_frame(const Frame *frame, SlotVisitor *visit, void *context) {
     LowerFrame *lower = frame_as_lower(frame);
     Method *method = frame_method(frame);
     unsigned bci = 0, in_use = method->argument_slots;
@@ -169,26 +172,15 @@ static void visit_lower_frame(const Frame *frame, SlotMap *map, SlotVisitor *vis
         bci = lower->bci;
         in_use = (lower->top - offsetof(LowerFrame, slots)) / sizeof(Value);
     }
-    size_t slot_count = frame->code->kind == CODE_BUILTIN ? in_use : (size_t)method->max_locals + method->max_stack;
-    Kind *kinds = slot_count <= COUNT_OF(map->kinds) ? map->kinds : memory_allocate(MEMORY_RUNTIME, slot_count);
-    map_slots(map, frame, method, bci, kinds);
-    for (unsigned slot = 0; slot < MINIMUM(in_use, map->count); slot++)
-        if (kinds[slot] == KIND_REFERENCE) visit(&lower->slots[slot].as_object, context);
-    if (kinds != map->kinds) memory_free(MEMORY_RUNTIME, kinds);
+    visit_slots(frame, method, bci, in_use, visit, context);
     if (method->access & ACC_SYNCHRONIZED) visit(&lower->locked, context);
 }
 
-static void visit_frame(const Frame *frame, SlotMap *map, SlotVisitor *visit, void *context) {
+void frame_visit_references(const Frame *frame, SlotVisitor *visit, void *context) {
     if (frame_is_lower(frame))
-        visit_lower_frame(frame, map, visit, context);
+        visit_lower_frame(frame, visit, context);
     else
         site_visit_references(frame->code, optimized_site(frame), frame->sp, frame->registers, visit, context);
-}
-
-void frame_visit_references(const Frame *frame, SlotVisitor *visit, void *context) {
-    SlotMap map;
-    map.method = NULL;
-    visit_frame(frame, &map, visit, context);
 }
 
 void thread_visit_roots(Thread *thread, SlotVisitor *visit, void *context) {
@@ -199,6 +191,6 @@ void thread_visit_roots(Thread *thread, SlotVisitor *visit, void *context) {
     for (uint32_t entry = 1; entry <= thread->lock_count; entry++) visit(&thread->lock_stack[entry], context);
     handles_visit(thread, visit, context);
 
-    SlotMap map = {0};
-    for (Frame frame = frame_first(thread); frame.code; frame_next(&frame)) visit_frame(&frame, &map, visit, context);
+    for (Frame frame = frame_first(thread); frame.code; frame_next(&frame))
+        frame_visit_references(&frame, visit, context);
 }

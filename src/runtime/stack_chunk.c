@@ -134,7 +134,8 @@ static void map_frame(Survey *survey, const Frame *frame) {
 
 // A recursion needs one keeper for all its frames.
 static void survey_frames(Survey *survey, Anchor top) {
-    Frame frame = frame_at(top);
+    Frame frame = {0};
+    frame_move(&frame, top.sp, top.registers); // in place: copying it would stall on its fresh stores
     for (const Code *newer = NULL; frame.code; newer = frame.code, frame_to_caller(&frame)) {
         map_frame(survey, &frame);
         if (!frame_is_compiled(&frame))
