@@ -233,7 +233,7 @@ static void generate_builtin_entry(StubBatch *batch, Generator *generator) {
     emit_shift(assembler, X64_SHR, BITS_64, in_register(RAX), HEADER_HASH_SHIFT);
     emit_arithmetic_immediate(assembler, X64_AND, BITS_32, in_register(RAX), immediate(HEADER_HASH_MASK));
     emit_jump(assembler, IF_EQUAL, &entry);
-    _Static_assert(RESULT_REGISTER == RAX, "the hash is the result");
+    _Static_assert(RESULT_REGISTER == RAX, "the hash is the result"); // NOLINT(misc-redundant-expression)
     emit_return(assembler);
 
     begin_entry(batch, &stubs.builtin_entry, &entry);

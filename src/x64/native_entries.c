@@ -141,7 +141,7 @@ static void convert_result(Assembler *assembler, Kind kind) {
     case KIND_FLOAT: return emit_move(assembler, BITS_32, RESULT_REGISTER, bits);
     case KIND_REFERENCE:
         if (emits_barriers()) {
-            _Static_assert(RESULT_REGISTER == RAX, "C returns it there");
+            _Static_assert(RESULT_REGISTER == RAX, "C returns it there"); // NOLINT(misc-redundant-expression)
             emit_move(assembler, BITS_64, C_ARGUMENTS[0], bits);
             return emit_call_leaf(assembler, native_reference_load);
         }

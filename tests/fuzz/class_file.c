@@ -280,6 +280,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigne
     Spans spans = {0};
     unsigned first_of_bodies = find_spans(&spans, file), first = choice % 4 > 1 ? first_of_bodies : 0;
     class_file_free(file);
+    CHECK(first < spans.count);
     Span chosen = spans.items[first + (choice >> 3) % (spans.count - first)];
     size = mutate_span(bytes, size, room, &spans, chosen, choice & 4 ? 300 : 0);
     VECTOR_FREE(&spans);
