@@ -5,6 +5,7 @@
 #include "os/os_thread.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_thread.h"
+#include "runtime/known_fields.h"
 #include "runtime/recording.h"
 #include "runtime/safepoint.h"
 
@@ -74,12 +75,19 @@ int64_t deadline_after(int64_t count, int64_t nanoseconds_each) {
     return saturating_deadline(os_monotonic_nanoseconds(), count, nanoseconds_each);
 }
 
+// Whoever holds a lock or counts a latch down runs faster alone, so a waiter that is back at once only slows it.
+static bool waits_for_synchronizer(const Thread *thread) {
+    const Object *blocker = known_load(thread->carrier_thread, OFFSET_THREAD_PARK_BLOCKER);
+    return blocker && class_extends_known(object_class(blocker), KNOWN_OWNABLE_SYNCHRONIZER);
+}
+
 void thread_park(Thread *thread, bool absolute, int64_t time) {
     if (atomic_load(&thread->signals) & SIGNAL_PERMIT) {
         atomic_fetch_and(&thread->signals, ~(uint32_t)SIGNAL_PERMIT);
         return;
     }
     if (java_thread_is_interrupted(thread) || time < 0 || (absolute && time == 0)) return;
+    if (!thread->waits_without_spin && waits_for_synchronizer(thread)) thread->waits_without_spin = 1;
     int64_t start = recording_start();
     java_thread_set_status(thread, time ? THREAD_PARKED_TIMED : THREAD_PARKED);
     if (absolute)
