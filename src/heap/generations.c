@@ -5,6 +5,7 @@
 #include "heap/compaction.h"
 #include "heap/marking.h"
 #include "heap/pager.h"
+#include "heap/region_counts.h"
 #include "heap/sizing.h"
 #include "heap/verification.h"
 #include "os/clock.h"
@@ -12,7 +13,8 @@
 
 static _Atomic size_t capacity;
 static int64_t last_end, last_collection_end;
-static size_t bytes_after_last, planned_eden;
+static int64_t routine_until;
+static size_t bytes_after_last, planned_eden, in_use_after_request;
 static bool is_out_of_room; // that is why the world is stopped
 
 // Every new object is in eden, so these two change only in a collection.
@@ -120,11 +122,17 @@ static void mark_heap(unsigned workers, bool clears_soft_references) {
     marker_end(&marker);
 }
 
+// A program that asks for collections as it works would take back at once what each returns.
+static bool is_routine_request(const Pause *pause) {
+    return pause->record.start < routine_until && regions.in_use > in_use_after_request + MEGABYTES(4);
+}
+
 void generations_collect_fully(FullCollection collection, const char *cause) {
     static const Compaction compactions[] = {
         [FULL_ORDINARY] = COMPACT_SPARSE, [FULL_ON_REQUEST] = COMPACT_ORDINARY, [FULL_LAST_RESORT] = COMPACT_ALL};
     Pause pause;
     generations_begin_pause(&pause, COLLECTOR_FULL, collection_new_id(), "Full", cause);
+    bool gives_all_back = collection == FULL_ON_REQUEST && !is_routine_request(&pause);
     size_t regions_before = regions.in_use;
     unsigned workers = sizing_workers_to_trace(bytes_after_last);
     Stopwatch start = start_work(&pause, workers, "full compaction");
@@ -133,12 +141,17 @@ void generations_collect_fully(FullCollection collection, const char *cause) {
     evacuation_promote_into(compact_heap(compactions[collection], workers));
     root_sets_finish_collection();
     sizing_after_full(finish_work(&pause, start), regions_before, collection == FULL_ON_REQUEST);
+    if (gives_all_back) sizing_shrink_eden();
     LOG(GC_PHASES, INFO, "GC(%" PRIu64 ") Phase 1: Mark live objects %.3fms", pause.id,
         (double)(marked - pause.record.start) / NANOSECONDS_PER_MILLISECOND);
     LOG(GC_PHASES, INFO, "GC(%" PRIu64 ") Phase 2: Compact heap %.3fms", pause.id,
         (double)(last_collection_end - marked) / NANOSECONDS_PER_MILLISECOND);
     collector_note_whole_heap_traced();
-    generations_end_pause(&pause, collection == FULL_ON_REQUEST);
+    if (collection == FULL_ON_REQUEST) {
+        routine_until = last_collection_end + NANOSECONDS_PER_SECOND;
+        in_use_after_request = regions.in_use;
+    }
+    generations_end_pause(&pause, gives_all_back);
 }
 
 typedef struct Request {

@@ -156,7 +156,7 @@ static void resize_eden(Timing timing, const EvacuationResult *result) {
     else if (cost > cost_goal() && 2 * pause < (double)flags.MaxGCPauseMillis)
         eden = MAXIMUM(eden, MINIMUM(2 * eden, bound));
     // Every pause reads all the stacks. Unless eden grows with them, that work grows with the square of the program.
-    size_t stacks = heap_hooks.measure_stacks ? heap_hooks.measure_stacks() / REGION_SIZE : 0;
+    size_t stacks = heap_hooks.measure_stacks ? heap_hooks.measure_stacks() * 2 / REGION_SIZE : 0;
     eden = clamp(MAXIMUM(MINIMUM(eden, useful), stacks), least_eden, greatest_eden);
 }
 
@@ -236,13 +236,14 @@ void sizing_after_young(Timing timing, const EvacuationResult *result, size_t ed
     choose_tenuring_threshold(result, copied);
 }
 
+void sizing_shrink_eden(void) { eden = MAXIMUM(least_eden, MINIMUM(eden, CACHED_EDEN)); }
+
 // At the rate at which the heap has just filled, the headroom makes the next collection of it meet the goal.
 static void plan_growth(size_t live, size_t grown, int64_t cost, int64_t period, bool was_requested) {
     double wanted = (double)grown * (double)cost / cost_goal() / (double)(period + 1);
     size_t headroom =
         was_requested ? live / 2 : clamp((size_t)MINIMUM(wanted, 0x1p40), live / 3, live + 2 * LEAST_HEADROOM);
     set_full_threshold(live + MAXIMUM(headroom, LEAST_HEADROOM));
-    if (was_requested) eden = MAXIMUM(least_eden, MINIMUM(eden, CACHED_EDEN));
     live_after_full = live;
     in_use_after_collection = in_use_after_cycle = regions.in_use;
     time_since_full = mixing_time = 0;
@@ -340,6 +341,7 @@ void sizing_after_cycle(int64_t spent, bool was_idle) {
     size_t unjudged = regions_for(promoted_since_cycle - promoted_before_cycle);
     size_t live = MAXIMUM(marked + MINIMUM(unjudged, less(marked, marked_before)), 1);
     plan_growth(live, regions_for(promoted_since_cycle), spent + mixing_time, time_since_full, was_idle);
+    if (was_idle) sizing_shrink_eden();
     set_full_threshold(MAXIMUM(full_threshold, regions.in_use + MAXIMUM(live / 4, LEAST_HEADROOM)));
 }
 

@@ -16,6 +16,7 @@ typedef struct Timing {
 // A collection is early if eden was not full.
 void sizing_after_young(Timing timing, const EvacuationResult *result, size_t eden_bytes, bool is_early);
 void sizing_after_full(Timing timing, size_t regions_before, bool was_requested);
+void sizing_shrink_eden(void); // for a program that is idle, or has asked for its memory to be returned
 
 void sizing_note_regions_in_use(void); // at the end of every pause
 

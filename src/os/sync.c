@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <linux/membarrier.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -28,6 +29,13 @@ bool futex_wait_realtime(_Atomic uint32_t *word, uint32_t expected, int64_t dead
 
 void futex_wake_one(_Atomic uint32_t *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1); }
 void futex_wake_all(_Atomic uint32_t *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT32_MAX); }
+
+// Older kernels refuse the question, and 0 means the system's shared table.
+void futex_reserve_slots(size_t slots) {
+    enum { FUTEX_HASH = 78, SET_SLOTS = 1, GET_SLOTS = 2 }; // PR_FUTEX_HASH(2const)
+    int present = prctl(FUTEX_HASH, (long)GET_SLOTS, 0L, 0L, 0L);
+    if (present > 0 && (size_t)present < slots) prctl(FUTEX_HASH, (long)SET_SLOTS, slots, 0L, 0L);
+}
 
 enum { SPINS_BEFORE_SLEEP = 64 };
 

@@ -12,6 +12,9 @@ bool futex_wait(_Atomic uint32_t *word, uint32_t expected, int64_t deadline);
 bool futex_wait_realtime(_Atomic uint32_t *word, uint32_t expected, int64_t deadline); // by os_realtime_nanoseconds
 void futex_wake_one(_Atomic uint32_t *word);
 void futex_wake_all(_Atomic uint32_t *word);
+// Since Linux 6.17 a process has its own table of sleepers, with four slots for each processor however many threads
+// sleep, and a wake-up searches a whole slot. This enlarges it to a power of two, which takes tens of milliseconds.
+void futex_reserve_slots(size_t slots);
 
 // Not recursive. Trying and unlocking are sequentially consistent.
 enum { MUTEX_UNLOCKED, MUTEX_LOCKED, MUTEX_CONTENDED }; // whoever ends the last state wakes a sleeper on it

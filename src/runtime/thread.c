@@ -19,6 +19,7 @@
 #define STACK_GRACE (8 * KILOBYTE) // comes out of the reserve, as does runtime/reserved_stack.h
 #define SMALLEST_JAVA_STACK (48 * KILOBYTE)
 #define DEFAULT_JAVA_STACK MEGABYTE
+#define FIRST_CROWD 256 // threads
 
 _Thread_local Thread *current_vm_thread;
 Thread *first_thread;
@@ -47,13 +48,28 @@ void thread_list_lock(Thread *thread) {
 
 void thread_list_unlock(void) { mutex_unlock(&list_lock); }
 
+static void *reserve_futex_slots(void *slots) {
+    futex_reserve_slots((size_t)slots);
+    return NULL;
+}
+
+// Threads are reused, so the number allocated is the most that have lived at once.
+static Thread *allocate_thread(void) {
+    static size_t allocated, crowded_at = FIRST_CROWD;
+    if (++allocated == crowded_at) {
+        crowded_at *= 4;
+        os_thread_start(reserve_futex_slots, (void *)crowded_at, 64 * KILOBYTE);
+    }
+    return memory_allocate(MEMORY_THREADS, sizeof(Thread));
+}
+
 // The caller holds the list's lock, so the world is not stopped. The new thread is safe.
 static Thread *add_thread(void) {
     Thread *thread = spare_threads;
     if (thread)
         spare_threads = thread->next;
     else
-        thread = memory_allocate(MEMORY_THREADS, sizeof *thread);
+        thread = allocate_thread();
     memset(thread, 0, sizeof *thread);
     thread->is_safe = true;
     thread->mutator.barriers = active_barriers;
