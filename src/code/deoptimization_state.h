@@ -53,3 +53,6 @@ uint32_t state_end_record(StateWriter *writer); // its offset
 // These advance the cursor.
 uint64_t state_read_number(const uint8_t **cursor);
 StateValue state_read_value(const uint8_t **cursor);
+
+// As the offset of a removed array's only field: the value is another array, which has the same elements.
+enum { ALL_ELEMENTS = 0 };

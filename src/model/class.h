@@ -114,10 +114,11 @@ struct Class {
     const uint16_t *method_table; // see members.c; null if there are few methods
     Class *_Atomic nest_host;     // null until it is asked for
     Class *next_in_realm;
-    _Atomic LowPointer failures;    // of resolution and initialisation; see runtime/failures.h
-    _Atomic LowPointer late_writes; // see runtime/resolution.c
-    uint32_t gaps[3];               // the offset of an unused, aligned run of 1, 2 and 4 bytes in an instance, or 0
-    uint32_t fields_end;            // where a subclass goes on: instance_size before it is aligned
+    _Atomic LowPointer failures;      // of resolution and initialisation; see runtime/failures.h
+    _Atomic LowPointer late_writes;   // see runtime/resolution.c
+    uint32_t gaps[3];                 // the offset of an unused, aligned run of 1, 2 and 4 bytes in an instance, or 0
+    uint32_t fields_end;              // where a subclass goes on: instance_size before it is aligned
+    _Atomic bool has_hashed_instance; // a hint for the optimiser
 
     struct Digest *_Atomic identity; // see model/identity.h
 

@@ -112,6 +112,7 @@
     X(MATH_EXP, "java/lang/Math", "exp", "(D)D") \
     X(MATH_LOG, "java/lang/Math", "log", "(D)D") \
     X(MATH_CBRT, "java/lang/Math", "cbrt", "(D)D") \
+    X(MATH_TANH, "java/lang/Math", "tanh", "(D)D") \
     X(MATH_POW, "java/lang/Math", "pow", "(DD)D") \
     X(MATH_MULTIPLY_EXACT_LONG, "java/lang/Math", "multiplyExact", "(JJ)J") \
     X(MATH_MULTIPLY_HIGH, "java/lang/Math", "multiplyHigh", "(JJ)J") \

@@ -38,6 +38,7 @@ typedef struct Compilation {
 
     HashTable boxes;          // by object
     VECTOR(CallRecord) calls; // in the order of parsing
+    bool has_enum_values;
     bool has_opened_loop;
     unsigned lock_count; // of LOCK nodes that were parsed
     Lessons *lessons;

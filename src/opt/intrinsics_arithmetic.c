@@ -52,21 +52,15 @@ static bool expand_exact_product(Parser *parser, Call *call) {
     return yield(parser, call, low);
 }
 
-static bool expand_power(Parser *parser, Call *call) {
-    Emitter *emitter = parser->emitter;
-    Node *base = call->arguments[0], *exponent = call->arguments[1];
-    if (is_constant(exponent) && floating_value(exponent) == 2)
-        return yield(parser, call, EMIT(emitter, IR_MULTIPLY, KIND_DOUBLE, base, base));
-    Node *base_bits = EMIT(emitter, IR_REINTERPRET, KIND_LONG, base);
-    Node *exponent_bits = EMIT(emitter, IR_REINTERPRET, KIND_LONG, exponent);
-    Node *bits = emit_leaf_call(emitter, leaf_power, KIND_LONG, 0, NODE_LIST(base_bits, exponent_bits));
-    return yield(parser, call, EMIT(emitter, IR_REINTERPRET, KIND_DOUBLE, bits));
+static bool expand_elementary(Parser *parser, Call *call, const void *function) {
+    return yield(parser, call, emit_leaf_call(parser->emitter, function, KIND_DOUBLE, 0, call->count, call->arguments));
 }
 
-static bool expand_elementary(Parser *parser, Call *call, const void *function) {
-    Node *operand = EMIT(parser->emitter, IR_REINTERPRET, KIND_LONG, call->arguments[0]);
-    Node *bits = emit_leaf_call(parser->emitter, function, KIND_LONG, 0, 1, &operand);
-    return yield(parser, call, EMIT(parser->emitter, IR_REINTERPRET, KIND_DOUBLE, bits));
+static bool expand_power(Parser *parser, Call *call) {
+    Node *base = call->arguments[0], *exponent = call->arguments[1];
+    if (is_constant(exponent) && floating_value(exponent) == 2)
+        return yield(parser, call, EMIT(parser->emitter, IR_MULTIPLY, KIND_DOUBLE, base, base));
+    return expand_elementary(parser, call, leaf_power);
 }
 
 static bool expand_bit_move(Parser *parser, Call *call, bool compresses) {
@@ -87,17 +81,15 @@ static bool expand_unsigned_division(Parser *parser, Call *call, Operation opera
     return yield(parser, call, EMIT(parser->emitter, operation, call->result, call->arguments[0], divisor));
 }
 
-// Adding a half first would round twice. The fraction is exact wherever it is less than a half.
+// Adding a half first would round twice. Each step of ceil(floor(2x) / 2) is exact, or overflows where the result would
+// be out of range anyway.
 static bool expand_round(Parser *parser, Call *call) {
     Emitter *emitter = parser->emitter;
-    Graph *graph = parser->graph;
-    Node *value = call->arguments[0], *whole = EMIT(emitter, IR_FLOOR, value->kind, value);
-    Test goes_up = {WHEN_GREATER_OR_EQUAL, EMIT(emitter, IR_SUBTRACT, value->kind, value, whole),
-                    constant_floating(graph, value->kind, 0.5)};
-    Node *step =
-        emit_select(emitter, goes_up, constant_of(graph, call->result, 1), constant_of(graph, call->result, 0));
-    return yield(parser, call,
-                 EMIT(emitter, IR_ADD, call->result, EMIT(emitter, IR_CONVERT, call->result, whole), step));
+    Node *value = call->arguments[0];
+    Kind kind = value->kind;
+    Node *halves = EMIT(emitter, IR_FLOOR, kind, EMIT(emitter, IR_ADD, kind, value, value));
+    Node *near = EMIT(emitter, IR_MULTIPLY, kind, halves, constant_floating(parser->graph, kind, 0.5));
+    return yield(parser, call, EMIT(emitter, IR_CONVERT, call->result, EMIT(emitter, IR_CEILING, kind, near)));
 }
 
 // Zeros and NaN are their own signs.

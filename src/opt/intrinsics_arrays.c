@@ -1,10 +1,14 @@
 // Methods that loop over arrays, and become calls of the functions in leaves.c.
 #include "opt/parser.h"
 
+#include "base/symbol.h"
+#include "classfile/class_file.h"
 #include "heap/mutator.h"
 #include "model/intrinsics.h"
 #include "opt/leaves.h"
 #include "x64/cpu.h"
+
+#include <string.h>
 
 #define ARRAY_ALIASES (alias_bit(ALIAS_FIRST_FIELD) - alias_bit(ALIAS_FIRST_ARRAY))
 
@@ -86,10 +90,18 @@ static bool expand_fill(Parser *parser, Call *call, bool has_range) {
     return yield(parser, call, NULL);
 }
 
+// The language lets no program declare this method, nor name the array that it clones.
+static bool is_enum_values(const Method *method, const Class *array) {
+    return method->holder == array->component && method->holder->access & ACC_ENUM && method->access & ACC_STATIC &&
+           !method->argument_slots && !strcmp(method->name->text, "values");
+}
+
 static bool clone_array(Parser *parser, Call *call, Type type) {
     Node *array = call->arguments[0], *zero = constant_int(parser->graph, 0);
     Node *length = emit_length(parser, array);
     Kind element = type.class->element_kind;
+    if (array->operation == IR_OBJECT && is_enum_values(parser->method, type.class))
+        array->object->is_enum_values = parser->compilation->has_enum_values = true;
     // For primitives the limit is in bytes, since the call does not zero a large copy first.
     limit_range(parser, call, length,
                 element == KIND_REFERENCE ? LONGEST_COPY : LONGEST_COPY >> object_model.element_shift[element]);

@@ -121,7 +121,7 @@ enum OperationFlag {
     X(POLL, IS_SAFEPOINT) \
     X(CALL, IS_SAFEPOINT | IS_ORDERING)         /* the address of the Method, then one input for each argument; `method` is the resolved one */ \
     X(CALL_RUNTIME, IS_SAFEPOINT | IS_ORDERING) /* the arguments of `runtime_call`; for NEW_MULTI_ARRAY, class and lengths */ \
-    X(CALL_LEAF, 0) /* up to six ints, longs or references for the C `function`, which gives an int, a long or nothing */ \
+    X(CALL_LEAF, 0) /* for the C `function`: floating values if it gives one, and else up to six ints, longs or references */ \
     /* Without a function: its address, and one or two vectors, from which it makes another. */ \
     X(CAUGHT, 0)    /* the exception; first in the second successor of a CATCH */ \
     X(GUARD, 0)     /* a, b: deoptimises to its state, for `trap`, unless a `relation` b */ \
@@ -230,6 +230,7 @@ typedef struct HeapConstant {
     Handle slot;
     bool embedded;
     bool is_public;            // its contents come from the JDK or a literal, and not from the program's data
+    bool is_enum_values;       // the array that an enum's values() copies, which nothing writes
     uint8_t stable_dimensions; // of an array whose elements are stable
     int32_t length;            // of an array
     Class *mirrored;           // by a java.lang.Class; null for a primitive type
@@ -238,8 +239,8 @@ typedef struct HeapConstant {
 // The inputs of a VIRTUAL node are the values of `fields`; the rest of the object is zero. They may be virtual in turn,
 // even in a cycle. Within the frames of one state, one object is one node.
 typedef struct VirtualField {
-    uint32_t offset;
-    Kind kind; // in memory. A vector gives all elements of an array, and `offset` is then the size of its lanes.
+    uint32_t offset; // or ALL_ELEMENTS
+    Kind kind;       // in memory. A vector gives all elements of an array, and `offset` is then the size of its lanes.
 } VirtualField;
 
 typedef struct VirtualObject {

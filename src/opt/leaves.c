@@ -318,21 +318,11 @@ int32_t leaf_hash_code(const Object *array, int32_t from, int32_t count, int32_t
     }
 }
 
-uint32_t leaf_float_remainder(uint32_t dividend, uint32_t divisor) {
-    return (uint32_t)value_float(
-               java_float_remainder((Value){.bits = dividend}.as_float, (Value){.bits = divisor}.as_float))
-        .bits;
-}
-
-uint64_t leaf_double_remainder(uint64_t dividend, uint64_t divisor) {
-    return value_double(java_remainder((Value){.bits = dividend}.as_double, (Value){.bits = divisor}.as_double)).bits;
-}
-
-uint64_t leaf_power(uint64_t base, uint64_t exponent) {
-    return value_double(java_power((Value){.bits = base}.as_double, (Value){.bits = exponent}.as_double)).bits;
-}
+float leaf_float_remainder(float dividend, float divisor) { return java_float_remainder(dividend, divisor); }
+double leaf_double_remainder(double dividend, double divisor) { return java_remainder(dividend, divisor); }
+double leaf_power(double base, double exponent) { return java_power(base, exponent); }
 
 #define X(NAME, name, function) \
-    uint64_t leaf_##name(uint64_t operand) { return value_double(function((Value){.bits = operand}.as_double)).bits; }
+    double leaf_##name(double operand) { return function(operand); }
 ELEMENTARY_FUNCTIONS(X)
 #undef X

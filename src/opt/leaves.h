@@ -44,10 +44,9 @@ int32_t leaf_mismatch(const Object *first, int64_t first_offset, const Object *s
 void leaf_copy_memory(const Object *source, int64_t source_offset, Object *target, int64_t target_offset, int64_t size);
 void leaf_set_memory(Object *target, int64_t offset, int64_t size, int32_t byte);
 
-// On the bits of their operands.
-uint32_t leaf_float_remainder(uint32_t dividend, uint32_t divisor);
-uint64_t leaf_double_remainder(uint64_t dividend, uint64_t divisor);
-uint64_t leaf_power(uint64_t base, uint64_t exponent);
-#define X(NAME, name, function) uint64_t leaf_##name(uint64_t operand);
+float leaf_float_remainder(float dividend, float divisor);
+double leaf_double_remainder(double dividend, double divisor);
+double leaf_power(double base, double exponent);
+#define X(NAME, name, function) double leaf_##name(double operand);
 ELEMENTARY_FUNCTIONS(X)
 #undef X

@@ -6,6 +6,7 @@
 bool pass_simplify(Compilation *compilation);
 bool pass_escape(Compilation *compilation);
 bool pass_boxes(Compilation *compilation);
+bool pass_enum_values(Compilation *compilation);
 bool pass_review(Compilation *compilation);
 bool pass_unused_arrays(Compilation *compilation);
 bool pass_idle_loops(Compilation *compilation);

@@ -36,6 +36,7 @@ static const Pass PASSES[] = {
     {"boxes", pass_boxes, OPTIONAL},
     {"vectors", pass_vectors, OPTIONAL}, // before `hoist`, which moves the unboxing of what is invariant
     {"review", pass_review, OPTIONAL},
+    {"enum-values", pass_enum_values, OPTIONAL},
     {"tables", pass_tables, OPTIONAL},
     {"selects", pass_selects, OPTIONAL}, // after `escape`, which cannot see through a select
     {"hoist", pass_hoist, OPTIONAL},

@@ -35,17 +35,24 @@ static Node *floating_constant(VectorBuilder *builder, Lanes lanes, double numbe
     return vector_broadcast(builder, lanes, constant_floating(builder->emitter->graph, lanes.kind, number));
 }
 
-// NaN gives 0, and what is too large the greatest integer.
+// NaN gives 0, and what is too large the greatest integer. Where masks have registers of their own, a blend is cheaper
+// than arithmetic on the mask.
 static Node *truncated(VectorBuilder *builder, Lanes from, Kind to, Node *value) {
-    value = vector_binary(builder, VECTOR_AND, from, value, vector_compare(builder, WHEN_ORDERED, from, value, value));
+    Lanes integers = integer_lanes(from);
+    bool blends = machine_has_vector((VectorInstruction){VECTOR_MASK_FROM_BITS, integers, 0, 0});
+    Node *is_number = vector_compare(builder, WHEN_ORDERED, from, value, value);
+    Node *number = blends ? vector_blend(builder, from, floating_constant(builder, from, 0), value, is_number)
+                          : vector_binary(builder, VECTOR_AND, from, value, is_number);
     if (lane_size(to) < lane_size(from.kind))
         return converted(
             builder, VECTOR_CONVERT, from, to,
-            vector_binary(builder, VECTOR_LESSER, from, value, floating_constant(builder, from, INT32_MAX)));
+            vector_binary(builder, VECTOR_LESSER, from, number, floating_constant(builder, from, INT32_MAX)));
     Node *limit = floating_constant(builder, from, to == KIND_INT ? 0x1p31 : 0x1p63);
     Node *too_large = vector_compare(builder, WHEN_GREATER_OR_EQUAL, from, value, limit);
-    return vector_binary(builder, VECTOR_XOR, integer_lanes(from), converted(builder, VECTOR_CONVERT, from, to, value),
-                         too_large);
+    Node *whole = converted(builder, VECTOR_CONVERT, from, to, number);
+    return blends ? vector_blend(builder, integers, whole, vector_constant(builder, integers, type_of_kind(to).maximum),
+                                 too_large)
+                  : vector_binary(builder, VECTOR_XOR, integers, whole, too_large);
 }
 
 Node *vector_convert(VectorBuilder *builder, Lanes from, Kind to, Node *value) {

@@ -423,6 +423,8 @@ ObservedTypes vm_type_profile(Compilation *compilation, const Method *method, un
     return types;
 }
 
+bool vm_has_hashed_instance(const Class *class) { return class->has_hashed_instance; }
+
 unsigned vm_trap_count(const Method *method, unsigned bci, TrapReason reason) {
     return profile_trap_count(method, bci, reason);
 }

@@ -65,5 +65,6 @@ bool vm_has_profile(const Method *method);
 BranchProfile vm_branch_profile(const Method *method, unsigned bci);
 void vm_switch_profile(const Method *method, unsigned bci, uint32_t *counts, unsigned count);
 ObservedTypes vm_type_profile(Compilation *compilation, const Method *method, unsigned bci);
+bool vm_has_hashed_instance(const Class *class);
 unsigned vm_trap_count(const Method *method, unsigned bci, TrapReason reason);
 unsigned vm_optimized_size(Compilation *compilation, const Method *method); // 0 if it has no such code

@@ -214,6 +214,14 @@ static void emit_trap(Emitter *emitter, Lesson lesson) {
         site_builder_add_trap(&emitter->sites, emitter->assembler->size, instruction, instruction->node, lesson);
 }
 
+// Nothing else uses the header's register.
+static void emit_exact_class_test(Emitter *emitter, Label *passed) {
+    Operand header = operand_at(emitter, 0);
+    emit_shift(emitter->assembler, X64_SHR, BITS_32, header, HEADER_CLASS_SHIFT - 32);
+    emit_arithmetic_immediate(emitter->assembler, X64_CMP, BITS_32, header, source_at(emitter, 2)->value);
+    emit_jump(emitter->assembler, IF_EQUAL, passed);
+}
+
 static void emit_detour(Emitter *emitter, Detour *detour) {
     const Node *node = detour->instruction->base.node;
     emitter->block = detour->block;
@@ -223,7 +231,9 @@ static void emit_detour(Emitter *emitter, Detour *detour) {
     switch (detour->kind) {
     case DETOUR_RUNTIME: return emit_slow_path(emitter, &detour->resume);
     case DETOUR_BARRIER: return emit_barrier_path(emitter, &detour->resume);
-    case DETOUR_TRAP: return emit_trap(emitter, lesson_of(node));
+    case DETOUR_TRAP:
+        if (detour->instruction->test == TEST_HEADER) emit_exact_class_test(emitter, &detour->resume);
+        return emit_trap(emitter, lesson_of(node));
     case DETOUR_STRESS_TRAP: return emit_trap(emitter, LESSON_NONE);
     case DETOUR_STRESS_RETURN:
         save_vectors(emitter);
@@ -255,7 +265,9 @@ void emit_call_of_leaf(Emitter *emitter) {
 void emit_guard_test(Emitter *emitter) {
     if (may_fail_needlessly(emitter->instruction->base.node)) emit_stress_chance(emitter, DETOUR_STRESS_TRAP);
     emit_flags(emitter);
-    jump_if(emitter, false, &add_detour(emitter, DETOUR_TRAP)->entry);
+    Detour *failure = add_detour(emitter, DETOUR_TRAP);
+    jump_if(emitter, false, &failure->entry);
+    emit_label(emitter->assembler, &failure->resume);
 }
 
 void emit_deoptimization(Emitter *emitter) { emit_trap(emitter, lesson_of(emitter->instruction->base.node)); }

@@ -238,13 +238,17 @@ void emit_plain_operation(Emitter *emitter, const MachineInstruction *instructio
         return emit_fused_multiply_add(assembler, width, floating, float_register_at(emitter, 1),
                                        operand_at(emitter, 2));
     case MACHINE_INTEGER_TO_FLOAT:
-        return emit_integer_to_float(assembler, width, floating, variant, operand_at(emitter, 0));
+        emit_float_arithmetic(assembler, X64_FLOAT_XOR, width, floating, floating, in_register(result));
+        return emit_integer_into_float(assembler, width, floating, variant, operand_at(emitter, 0));
     case MACHINE_FLOAT_TO_INTEGER:
         return emit_java_float_to_integer(assembler, width, result, variant, float_register_at(emitter, 0));
     case MACHINE_BITS_TO_FLOAT: return emit_bits_to_float(assembler, width, floating, operand_at(emitter, 0));
     case MACHINE_FLOAT_TO_BITS: return emit_float_to_bits(assembler, width, result, float_register_at(emitter, 0));
     case MACHINE_FROM_HALF:
-        emit_bits_to_float(assembler, BITS_32, floating, operand_at(emitter, 0));
+        if (width == BITS_16)
+            emit_exact_move(assembler, sizeof(uint16_t), in_register(result), operand_at(emitter, 0));
+        else
+            emit_bits_to_float(assembler, BITS_32, floating, operand_at(emitter, 0));
         return emit_half_to_float(assembler, floating, floating);
     case MACHINE_TO_HALF: return emit_float_to_half(assembler, floating, float_register_at(emitter, 0));
     case MACHINE_TABLE_ENTRY: return emit_table_entry(emitter, width, number);

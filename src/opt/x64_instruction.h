@@ -35,7 +35,7 @@
     X(FLOAT_TO_INTEGER, true)  /* likewise */                                                 \
     X(BITS_TO_FLOAT, true)     /* source */                                                   \
     X(FLOAT_TO_BITS, true)     /* source */                                                   \
-    X(FROM_HALF, true)         /* source */                                                   \
+    X(FROM_HALF, true)         /* source, of `width` */                                       \
     X(TO_HALF, true)           /* source; both are in floating registers */                   \
     X(TABLE_ENTRY, true)       /* index */                                                    \
     X(SET, true)               /* a test */                                                   \
@@ -79,6 +79,7 @@ typedef enum Division { DIVIDE_UNSIGNED, DIVIDE_SIGNED, DIVIDE_ANY } Division; /
 typedef enum __attribute__((packed)) Test {
     TEST_COMPARE,
     TEST_BITS,
+    TEST_HEADER, // of a guard: the upper half of a header, that of a new object, and the index of its class
     TEST_FLOAT,
     TEST_FLOAT_EQUALITY, // IF_EQUAL fails, and IF_NOT_EQUAL holds, when the parity flag is set
 } Test;

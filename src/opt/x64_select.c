@@ -84,7 +84,7 @@ static void select_node(Selector *selector) {
     case IR_REINTERPRET:
         return floating ? select_unary(selector, MACHINE_BITS_TO_FLOAT, width, 0, USE_OPERAND | OR_LOAD)
                         : select_unary(selector, MACHINE_FLOAT_TO_BITS, width, 0, USE_REGISTER);
-    case IR_FROM_HALF: return select_unary(selector, MACHINE_FROM_HALF, BITS_32, 0, USE_OPERAND);
+    case IR_FROM_HALF: return select_from_half(selector);
     case IR_TO_HALF: return select_to_half(selector);
     case IR_TABLE_ENTRY: return select_unary(selector, MACHINE_TABLE_ENTRY, width, 0, USE_REGISTER);
     case IR_ADDRESS_HINT: return select_unary(selector, MACHINE_ZERO_EXTEND, BITS_64, BITS_64, USE_REGISTER);

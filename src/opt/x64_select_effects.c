@@ -126,6 +126,11 @@ void select_class_of(Selector *selector) {
     const Node *node = selector->node;
     NodeFacts *facts = &selector->facts[node->id];
     Variable *address = selector->lir->variables[node->id];
+    if (facts->upper_header) {
+        MachineInstruction *load = begin_instruction(selector, MACHINE_ZERO_EXTEND, BITS_32, BITS_32);
+        push_source(load, field_address(selector, load, node->inputs[0], sizeof(uint32_t), USE_REGISTER));
+        finish_with_result(selector, load, facts->upper_header);
+    }
     if (!object_model.class_space_base) facts->class_offset = address;
     if (address) class_form(selector, &facts->class_offset);
     if (facts->class_offset) class_form(selector, &facts->class_index);
@@ -242,13 +247,17 @@ void select_leaf_call(Selector *selector) {
     const Node *node = selector->node;
     MachineInstruction *instruction = begin_transfer(selector, MACHINE_CALL_LEAF, node->input_count);
     CHECK(node->input_count <= NATIVE_GENERAL_ARGUMENTS);
+    bool is_general = node->function && !kind_is_floating(node->kind);
     for (uint32_t input = 0; input < node->input_count; input++)
         transfer(instruction, variable_of(selector, node->inputs[input]),
-                 node->function ? C_ARGUMENTS[input]
-                 : input        ? BANK_SIZE + XMM0 + input - 1
-                                : RAX);
+                 is_general       ? C_ARGUMENTS[input]
+                 : node->function ? BANK_SIZE + XMM0 + input
+                 : input          ? BANK_SIZE + XMM0 + input - 1
+                                  : RAX);
     instruction->base.clobbers = (GENERAL_REGISTERS & ~KEPT_BY_C) | FLOATING_REGISTERS;
-    finish_with_bits_in(selector, instruction, node->function ? RAX : (Register)(BANK_SIZE + XMM0));
+    Variable *result = selector->lir->variables[node->id];
+    if (result) fix_result(instruction, is_general ? RAX : (Register)(BANK_SIZE + XMM0));
+    finish_with_result(selector, instruction, result);
 }
 
 void select_exit(Selector *selector, MachineOpcode opcode) {

@@ -1,7 +1,10 @@
 // Selection for arithmetic, tests and guards.
 #include "opt/x64_selector.h"
 
+#include "opt/vm.h"
 #include "x64/cpu.h"
+
+#define LEAST_HEADER_TEST_FREQUENCY 8.0f
 
 // An access this close to a null base faults.
 enum { IMPLICIT_NULL_CHECK_LIMIT = 4096, NULL_CHECK_SEARCH_LIMIT = 8 };
@@ -164,11 +167,22 @@ void select_convert(Selector *selector) {
     else if (kind_is_floating(from))
         select_unary(selector, MACHINE_FLOAT_TO_INTEGER, kind_width(to), kind_width(from), USE_REGISTER);
     else if (kind_is_floating(to))
-        select_unary(selector, MACHINE_INTEGER_TO_FLOAT, kind_width(to), kind_width(from), USE_OPERAND);
+        select_unary(selector, MACHINE_INTEGER_TO_FLOAT, kind_width(to), kind_width(from), USE_OPERAND | OR_LOAD);
     else if (to == KIND_LONG)
         select_unary(selector, MACHINE_SIGN_EXTEND, BITS_64, BITS_32, USE_OPERAND | OR_LOAD);
     else
         select_unary(selector, MACHINE_ZERO_EXTEND, BITS_32, BITS_32, USE_OPERAND);
+}
+
+// A move from a general register takes a turn of the floating adder on some processors; a load does not.
+void select_from_half(Selector *selector) {
+    const Node *half = selector->node->inputs[0];
+    if (!cpu_features.avx2 || !is_private_load(selector, half) ||
+        object_model.element_shift[half->access.kind] != BITS_16)
+        return select_unary(selector, MACHINE_FROM_HALF, BITS_32, 0, USE_OPERAND);
+    MachineInstruction *instruction = begin_instruction(selector, MACHINE_FROM_HALF, BITS_16, 0);
+    push_access(selector, instruction, half, 0);
+    finish_node(selector, instruction);
 }
 
 void select_to_half(Selector *selector) {
@@ -327,10 +341,29 @@ static bool make_null_check_implicit(Selector *selector) {
     return false;
 }
 
+// The upper half of a header is the class and a part of the hash. While no instance has a hash, comparing it whole
+// spares a shift, which would wait in the scheduler for as long as the object takes to arrive. The exit of the guard
+// does the exact test, so this is for loops, where that longer exit pays.
+static bool push_header_test(Selector *selector, MachineInstruction *instruction) {
+    const Node *guard = selector->node, *class_of = guard->inputs[0], *expected = guard->inputs[1];
+    if (guard->relation != WHEN_EQUAL || expected->operation != IR_CLASS ||
+        !is_private(selector, class_of, IR_CLASS_OF) || guard->block->frequency < LEAST_HEADER_TEST_FREQUENCY ||
+        vm_has_hashed_instance(expected->class))
+        return false;
+    instruction->test = TEST_HEADER;
+    instruction->test_width = BITS_32;
+    instruction->condition = IF_EQUAL;
+    push_variable(instruction, class_form(selector, &selector->facts[class_of->id].upper_header), USE_REGISTER);
+    push_immediate(instruction,
+                   (Immediate){(int32_t)(expected->class->prototype_header >> 32), RELOCATION_CLASS_HEADER});
+    push_class(selector, instruction, expected, 0);
+    return true;
+}
+
 void select_guard(Selector *selector) {
     if (make_null_check_implicit(selector)) return;
     MachineInstruction *instruction = begin_instruction(selector, MACHINE_GUARD, BITS_32, 0);
-    push_test(selector, instruction);
+    if (!push_header_test(selector, instruction)) push_test(selector, instruction);
     keep_state(selector, instruction);
     finish_node(selector, instruction);
 }

@@ -10,8 +10,9 @@
 typedef struct NodeFacts {
     uint32_t use_count; // a state counts as several
     uint32_t epoch;
-    Variable *class_index; // the two cheaper forms of a CLASS_OF
+    Variable *class_index; // the three cheaper forms of a CLASS_OF
     Variable *class_offset;
+    Variable *upper_header;
 } NodeFacts;
 
 typedef struct Selector {
@@ -81,6 +82,7 @@ void select_shift(Selector *selector, Shift shift);
 void select_sign_change(Selector *selector, FloatArithmetic operation);
 void select_multiply_add(Selector *selector);
 void select_convert(Selector *selector);
+void select_from_half(Selector *selector);
 void select_to_half(Selector *selector);
 // From the first two inputs and the relation of the node in hand.
 void push_test(Selector *selector, MachineInstruction *instruction);

@@ -170,8 +170,7 @@ static void emit_zero(Assembler *assembler, Register target) {
     emit_form(assembler, short_form(ROWS[VECTOR_XOR].opcodes[INTS]), target, target, in_register(target));
 }
 
-// Moves exactly `size` bytes. From 4 up, a load clears the rest of the register.
-static void emit_exact_move(Assembler *assembler, unsigned size, Operand target, Operand source) {
+void emit_exact_move(Assembler *assembler, unsigned size, Operand target, Operand source) {
     static const uint32_t LOADS[] = {0x660278, 0x660279, 0x66016e, 0xf3017e, 0xf3016f};
     static const uint32_t STORES[] = {0x660314, 0x660315, 0x66017e, 0x6601d6, 0xf3017f};
     unsigned row = (unsigned)__builtin_ctz(MINIMUM(size, (unsigned)VECTOR_BLOCK));

@@ -32,6 +32,8 @@ typedef struct VectorOperands {
 
 // Gives the offset of the last instruction, which is the one that accesses memory.
 uint32_t emit_vector_node(Assembler *assembler, const Node *node, const VectorOperands *operands);
+// Moves exactly `size` bytes. From 4 up, a load clears the rest of the register.
+void emit_exact_move(Assembler *assembler, unsigned size, Operand target, Operand source);
 // One of the operands is a register. A size that is less than a block takes one in memory.
 void emit_vector_move(Assembler *assembler, unsigned size, Operand target, Operand source);
 void vector_pattern_fill(const Node *pattern, uint8_t *bytes); // LARGEST_VECTOR of them

@@ -10,6 +10,7 @@
 #include "code/deoptimization_state.h"
 #include "code/stubs.h"
 #include "heap/barrier.h"
+#include "heap/copy.h"
 #include "heap/root_set.h"
 #include "model/method_body.h"
 #include "model/names.h"
@@ -228,7 +229,12 @@ static bool make_objects(Deoptimization *work) {
         if (!object->is_needed || object->is_filled) continue;
         object->is_filled = true;
         VECTOR_FOR_EACH (field, &object->fields) {
-            value_store(handle_get(object->made), field->offset, field->kind, value_of(work, field->value));
+            Object *made = handle_get(object->made);
+            Value value = value_of(work, field->value);
+            if (field->offset == ALL_ELEMENTS)
+                array_copy(object->class->element_kind, value.as_object, 0, made, 0, (size_t)object->length);
+            else
+                value_store(made, field->offset, field->kind, value);
         }
     }
     return true;

@@ -63,6 +63,8 @@ int32_t identity_hash(Thread *thread, Object *object) {
     for (;;) {
         int32_t hash = (int32_t)(header >> HEADER_HASH_SHIFT & HEADER_HASH_MASK);
         if (hash) return hash;
+        Class *class = object_class(object);
+        if (!class->has_hashed_instance) class->has_hashed_instance = true;
         uint64_t hashed = header | (thread_random(thread) >> 33) << HEADER_HASH_SHIFT;
         if (atomic_compare_exchange_weak(&object->header, &header, hashed)) header = hashed;
     }

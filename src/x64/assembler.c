@@ -382,6 +382,10 @@ void emit_float_to_bits(Assembler *assembler, Width width, Register target, Floa
 
 void emit_integer_to_float(Assembler *assembler, Width width, FloatRegister target, Width from, Operand source) {
     emit_float_arithmetic(assembler, X64_FLOAT_XOR, width, target, target, in_float_register(target));
+    emit_integer_into_float(assembler, width, target, from, source);
+}
+
+void emit_integer_into_float(Assembler *assembler, Width width, FloatRegister target, Width from, Operand source) {
     encode_float(assembler, scalar(width, 0x2a), from, target, target, source);
 }
 

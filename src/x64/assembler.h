@@ -215,6 +215,8 @@ void emit_bits_to_float(Assembler *assembler, Width width, FloatRegister target,
                         Operand source); // from a general register or memory
 void emit_float_to_bits(Assembler *assembler, Width width, Register target, FloatRegister source);
 void emit_integer_to_float(Assembler *assembler, Width width, FloatRegister target, Width from, Operand source);
+// One instruction, which waits for the old contents of the target.
+void emit_integer_into_float(Assembler *assembler, Width width, FloatRegister target, Width from, Operand source);
 void emit_float_truncate(Assembler *assembler, Width width, Register target, Width from,
                          Operand source); // the minimum when out of range
 typedef enum Rounding { ROUND_TO_EVEN = 8, ROUND_DOWN, ROUND_UP } Rounding;

@@ -22,6 +22,13 @@ public class ElementaryFunctions {
         return Double.compare(quick, strict) == 0 || (!isExact && Math.abs(quick - strict) <= Math.ulp(strict));
     }
 
+    /** StrictMath's own error may be 2.5 units in the last place. */
+    static boolean isGoodTangent(double x) {
+        double quick = Math.tanh(x), strict = StrictMath.tanh(x);
+        if (x == 0 || !(Math.abs(x) < 22)) return Double.compare(quick, strict) == 0;
+        return Math.abs(quick) <= 1 && quick == -Math.tanh(-x) && Math.abs(quick - strict) <= 3 * Math.ulp(strict);
+    }
+
     static long extremesAndBits(double a, double b, long bits) {
         long digest = Hot.mix(Hot.mix(0, Math.min(a, b)), Math.max(a, b));
         digest = Hot.mix(Hot.mix(digest, Math.min((float)a, (float)b)), Math.max((float)a, (float)b));
@@ -47,6 +54,8 @@ public class ElementaryFunctions {
                 if (call != i && Double.compare(results[j], expected[j]) != 0) changed++;
             }
             if (call == i) first[i] = results;
+            if (!isGoodTangent(operands[i]) || !isGoodTangent(Math.scalb(1 + call % 997 / 997.0, call % 13 - 7)))
+                wrong++;
             double root = Math.scalb(call - 30000.0, call % 660 - 350);
             if (Math.cbrt(root * root * root) != root) wrong++;
             digest = Hot.mix(digest, extremesAndBits(special(call), special(call / 26), call % 7 == 0 ? -1 : digest));

@@ -18,6 +18,8 @@ public class Roundings {
                                    0x1p51 + 0.5,
                                    0x1p52 + 1,
                                    0x1p63,
+                                   0x1p127,
+                                   0x1p1023,
                                    65504,
                                    65520,
                                    0x1p-25,
