@@ -354,19 +354,24 @@ unsigned type_flow_at(const TypeFlow *flow, const MethodBody *body, unsigned bci
     return count;
 }
 
+static uint64_t place_tag(unsigned bci) { return (uint64_t)(bci + 1) << TYPE_FLOW_MASK_SLOTS; }
+
 // A recursion, and a virtual thread that parks in a loop, ask about the same places again and again.
-uint64_t type_flow_references(TypeFlow *flow, const MethodBody *body, unsigned bci) {
-    const uint64_t place = (uint64_t)(bci + 1) << TYPE_FLOW_MASK_SLOTS;
-    uint64_t known = 0;
-    for (unsigned i = RECENT_MASKS; i--;) {
-        known = atomic_load_explicit(&flow->recent[i], memory_order_relaxed);
-        if ((known ^ place) >> TYPE_FLOW_MASK_SLOTS == 0) return known ^ place;
+bool type_flow_recall_references(const TypeFlow *flow, unsigned bci, uint64_t *mask) {
+    for (unsigned i = 0; i < RECENT_MASKS; i++) {
+        *mask = atomic_load_explicit(&flow->recent[i], memory_order_relaxed) ^ place_tag(bci);
+        if (*mask >> TYPE_FLOW_MASK_SLOTS == 0) return true;
     }
+    return false;
+}
+
+uint64_t type_flow_references(TypeFlow *flow, const MethodBody *body, unsigned bci) {
     Kind kinds[TYPE_FLOW_MASK_SLOTS];
     uint64_t mask = 0;
     for (unsigned slot = type_flow_at(flow, body, bci, NULL, kinds); slot--;)
         mask = mask << 1 | (kinds[slot] == KIND_REFERENCE);
-    atomic_store_explicit(&flow->recent[1], known, memory_order_relaxed);
-    atomic_store_explicit(&flow->recent[0], place | mask, memory_order_relaxed);
+    uint64_t newest = atomic_load_explicit(&flow->recent[0], memory_order_relaxed);
+    atomic_store_explicit(&flow->recent[1], newest, memory_order_relaxed);
+    atomic_store_explicit(&flow->recent[0], place_tag(bci) | mask, memory_order_relaxed);
     return mask;
 }

@@ -23,6 +23,8 @@ unsigned type_flow_at(const TypeFlow *flow, const MethodBody *body, unsigned bci
 // A bit for each slot that holds a reference, in a method with no subroutine and at most this many slots.
 enum { TYPE_FLOW_MASK_SLOTS = 48 };
 uint64_t type_flow_references(TypeFlow *flow, const MethodBody *body, unsigned bci);
+// Gives a recent answer of that again, without the body. False if it has none for the place.
+bool type_flow_recall_references(const TypeFlow *flow, unsigned bci, uint64_t *mask);
 
 // Calls `visit` for each way in which a reachable `ret` can return, perhaps more than once.
 void type_flow_visit_returns(const MethodBody *body, void (*visit)(void *context, unsigned ret_bci, unsigned target),

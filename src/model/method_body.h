@@ -23,6 +23,9 @@ static inline unsigned method_slot_kinds(Method *method, unsigned bci, const Val
 }
 
 static inline uint64_t method_reference_slots(Method *method, unsigned bci) {
+    const TypeFlow *flow = atomic_load_explicit(&method->type_flow, memory_order_acquire);
+    uint64_t mask;
+    if (flow && type_flow_recall_references(flow, bci, &mask)) return mask;
     MethodBody body = method_body(method);
     return type_flow_references(type_flow_cached(&method->type_flow, &body), &body, bci);
 }

@@ -44,12 +44,17 @@ static inline uint64_t bits_within(uint64_t bits, size_t base, size_t first, siz
 }
 
 // A chunk that has a parent holds frames that ran between two recent yields, and so will probably all run again.
+// An optimised frame whose caller is not optimised probably holds the loop, so that caller stays frozen.
 size_t chunk_measure(const Object *chunk, unsigned frame_count) {
     size_t left = BOTTOM(chunk) - START(chunk);
     if (left <= WORDS_THAWED_WHOLE && chunk_parent(chunk)) return left * sizeof(Value);
     uint8_t *image = chunk_image(chunk);
     Frame frame = frame_at((Anchor){image + SP(chunk) * sizeof(Value), NULL});
-    for (; frame.code && frame_count; frame_count--) frame_to_caller(&frame);
+    for (; frame.code && frame_count; frame_count--) {
+        bool is_optimized = !frame_is_lower(&frame);
+        frame_to_caller(&frame);
+        if (is_optimized && frame.code && frame_is_lower(&frame)) break;
+    }
     return (size_t)(frame.sp - image) - START(chunk) * sizeof(Value);
 }
 
