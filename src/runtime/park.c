@@ -24,26 +24,32 @@ typedef bool FutexWait(_Atomic uint32_t *word, uint32_t expected, int64_t deadli
 // processor, wastes next to nothing.
 enum { SPIN_NANOSECONDS = 12000, PAUSES_BETWEEN_CLOCKS = 8, FAILURE_WEIGHT = 2, MOST_SPIN_FAILURES = 10 };
 
-static void spin_for_signal(Thread *thread, uint32_t wanted) {
+// Whoever holds a lock runs faster alone, so a waiter that is back at once only slows it. One that sleeps costs it a
+// system call. So that waiter stays awake, but for as long as a wake-up takes it does not look.
+enum { PATIENCE_NANOSECONDS = 5000 };
+
+static void spin_for_signal(Thread *thread, uint32_t wanted, bool is_patient) {
     if (thread->waits_without_spin) {
         thread->waits_without_spin--;
         return;
     }
-    int64_t end = os_is_multiprocessor() ? os_monotonic_nanoseconds() + SPIN_NANOSECONDS : 0;
-    while (os_monotonic_nanoseconds() < end) {
+    if (!os_is_multiprocessor()) return;
+    int64_t start = os_monotonic_nanoseconds();
+    while (is_patient && os_monotonic_nanoseconds() < start + PATIENCE_NANOSECONDS) os_spin_pause();
+    do {
         for (int pause = 0; pause < PAUSES_BETWEEN_CLOCKS; pause++, os_spin_pause()) {
             if (!(atomic_load_explicit(&thread->signals, memory_order_relaxed) & wanted)) continue;
             if (thread->spin_failures) thread->spin_failures--;
             return;
         }
-    }
+    } while (!is_patient && os_monotonic_nanoseconds() < start + SPIN_NANOSECONDS);
     thread->waits_without_spin = (uint16_t)((1 << thread->spin_failures) - 1);
     thread->spin_failures = (uint16_t)MINIMUM(thread->spin_failures + FAILURE_WEIGHT, MOST_SPIN_FAILURES);
 }
 
-static bool await_signal(Thread *thread, uint32_t wanted, FutexWait *wait, int64_t deadline) {
+static bool await_signal(Thread *thread, uint32_t wanted, bool is_patient, FutexWait *wait, int64_t deadline) {
     SAFE_REGION(thread);
-    spin_for_signal(thread, wanted);
+    spin_for_signal(thread, wanted, is_patient);
     uint32_t seen = atomic_fetch_or(&thread->signals, SIGNAL_ASLEEP) | SIGNAL_ASLEEP;
     while (!(seen & wanted) && wait(&thread->signals, seen, deadline)) seen = atomic_load(&thread->signals);
     return atomic_fetch_and(&thread->signals, ~(wanted | SIGNAL_ASLEEP)) & wanted;
@@ -56,7 +62,7 @@ static void send_signals(Thread *thread, uint32_t signals) {
 }
 
 bool thread_await_wake(Thread *thread, int64_t deadline) {
-    return await_signal(thread, SIGNAL_WAKE, futex_wait, deadline);
+    return await_signal(thread, SIGNAL_WAKE, false, futex_wait, deadline);
 }
 void thread_wake(Thread *thread) { send_signals(thread, SIGNAL_WAKE); }
 void thread_unpark(Object *java_thread) { send_signals(java_thread_vm_thread(java_thread), SIGNAL_PERMIT); }
@@ -75,7 +81,6 @@ int64_t deadline_after(int64_t count, int64_t nanoseconds_each) {
     return saturating_deadline(os_monotonic_nanoseconds(), count, nanoseconds_each);
 }
 
-// Whoever holds a lock or counts a latch down runs faster alone, so a waiter that is back at once only slows it.
 static bool waits_for_synchronizer(const Thread *thread) {
     const Object *blocker = known_load(thread->carrier_thread, OFFSET_THREAD_PARK_BLOCKER);
     return blocker && class_extends_known(object_class(blocker), KNOWN_OWNABLE_SYNCHRONIZER);
@@ -87,14 +92,14 @@ void thread_park(Thread *thread, bool absolute, int64_t time) {
         return;
     }
     if (java_thread_is_interrupted(thread) || time < 0 || (absolute && time == 0)) return;
-    if (!thread->waits_without_spin && waits_for_synchronizer(thread)) thread->waits_without_spin = 1;
+    bool is_patient = waits_for_synchronizer(thread);
     int64_t start = recording_start();
     java_thread_set_status(thread, time ? THREAD_PARKED_TIMED : THREAD_PARKED);
     if (absolute)
-        await_signal(thread, SIGNAL_PERMIT, futex_wait_realtime,
+        await_signal(thread, SIGNAL_PERMIT, is_patient, futex_wait_realtime,
                      saturating_deadline(0, time, NANOSECONDS_PER_MILLISECOND));
     else
-        await_signal(thread, SIGNAL_PERMIT, futex_wait, time ? deadline_after(time, 1) : NO_DEADLINE);
+        await_signal(thread, SIGNAL_PERMIT, is_patient, futex_wait, time ? deadline_after(time, 1) : NO_DEADLINE);
     java_thread_set_status(thread, THREAD_RUNNABLE);
     RECORD(parked, thread, start, absolute, time);
 }

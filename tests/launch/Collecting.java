@@ -171,6 +171,20 @@ public class Collecting {
         System.out.println("given back");
     }
 
+    /** Only a request that follows another, with allocation between them, may keep memory. */
+    static void requesting() throws Exception {
+        long least = Long.MAX_VALUE;
+        for (int round = 0; round < 3; round++) {
+            fill(100);
+            long busy = residentMegabytes();
+            kept = null;
+            System.gc();
+            if (round > 0) System.gc();
+            least = Math.min(least, busy - residentMegabytes());
+        }
+        System.out.println(least > 80 ? "given back" : "only " + least + " MB were given back");
+    }
+
     /** A thread that defined large classes has ended, and a few small ones that it defined between them live on. */
     static void undeploying() throws Exception {
         byte[] large = ClassFile.of().build(ClassDesc.of("Large"),

@@ -66,6 +66,12 @@ def g1_marking_finds_the_dead(context: Context) -> None:
 
 
 @scenario
+def requests_give_memory_back(context: Context) -> None:
+    for collector in ("-XX:+UseSerialGC", _G1):
+        context.ours(collector, "-Xmx1g", *_show(context, "requesting")).expect(stdout="^given back$")
+
+
+@scenario
 def g1_gives_memory_back_when_idle(context: Context) -> None:
     outcome = context.ours(_G1, "-Xmx1g", "-XX:HeapIdleDelay=200", "-Xlog:gc", *_show(context, "idle"))
     outcome.expect(stdout="G1 Periodic Collection(.|\n)*^given back$")
