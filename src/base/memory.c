@@ -3,7 +3,6 @@
 
 #include "base/fault_injection.h"
 #include "base/text.h"
-#include <errno.h>
 #include <malloc.h>
 #include <setjmp.h>
 #include <stdio.h>
@@ -64,20 +63,29 @@ bool memory_attempt(MemoryCategory category, void (*work)(void *context), void *
 
 bool memory_is_exhausted(void) { return is_exhausted; }
 
+static bool is_attempted(MemoryCategory category) { return current_attempt && current_attempt->category == category; }
+
+static inline bool is_made_to_fail(MemoryCategory category) {
+    return faults_are_injected() && fault_decide(is_attempted(category) ? FAULT_ATTEMPT : FAULT_C_HEAP);
+}
+
 void memory_exhausted(MemoryCategory category, size_t size) {
-    if (current_attempt && current_attempt->category == category) _longjmp(current_attempt->escape, 1);
+    if (is_attempted(category)) _longjmp(current_attempt->escape, 1);
     is_exhausted = true;
     fprintf(stderr, "The Bromo VM cannot continue: the system refused %zu bytes for \"%s\".\n", size,
             memory_category_name(category));
     quick_exit(1);
 }
 
-void *memory_try_reallocate(MemoryCategory category, void *block, size_t size) {
-    if (fault_strikes(FAULT_C_HEAP)) return errno = ENOMEM, NULL;
+static void *reallocate(MemoryCategory category, void *block, size_t size) {
     size_t old_size = malloc_usable_size(block);
     block = realloc(block, MAXIMUM(size, 1));
     if (block) count(&allocated[category], (ptrdiff_t)(malloc_usable_size(block) - old_size));
     return block;
+}
+
+void *memory_try_reallocate(MemoryCategory category, void *block, size_t size) {
+    return fault_strikes(FAULT_BUFFER) ? NULL : reallocate(category, block, size);
 }
 
 // The C library maps each large block afresh, until one of that size has been freed: the class library and native code
@@ -107,14 +115,14 @@ static void *count_new_block(MemoryCategory category, void *block, size_t size) 
 }
 
 void *memory_allocate(MemoryCategory category, size_t size) {
-    return count_new_block(category, fault_strikes(FAULT_C_HEAP) ? NULL : malloc(size), size);
+    return count_new_block(category, is_made_to_fail(category) ? NULL : malloc(size), size);
 }
 void *memory_allocate_zeroed(MemoryCategory category, size_t size) {
-    return count_new_block(category, fault_strikes(FAULT_C_HEAP) ? NULL : calloc(size, 1), size);
+    return count_new_block(category, is_made_to_fail(category) ? NULL : calloc(size, 1), size);
 }
 
 void *memory_reallocate(MemoryCategory category, void *block, size_t size) {
-    block = memory_try_reallocate(category, block, size);
+    block = is_made_to_fail(category) ? NULL : reallocate(category, block, size);
     if (!block) memory_exhausted(category, size);
     return block;
 }

@@ -1,14 +1,19 @@
 #include "base/vector.h"
 
+#include "base/fault_injection.h"
 #include <string.h>
 
 typedef VECTOR(char) AnyVector;
+
+// While faults are injected a short vector has no room to spare, so that any push can fail.
+enum { LONGEST_TIGHT_VECTOR = 256 };
 
 void vector_grow(void *any, size_t item_size, size_t capacity) {
     AnyVector *vector = any;
     if (capacity <= vector->capacity) return;
     CHECK(capacity <= UINT32_MAX);
-    capacity = MINIMUM(MAXIMUM(capacity, MAXIMUM(2 * (size_t)vector->capacity, 4)), UINT32_MAX);
+    if (!faults_are_injected() || capacity > LONGEST_TIGHT_VECTOR)
+        capacity = MINIMUM(MAXIMUM(capacity, MAXIMUM(2 * (size_t)vector->capacity, 4)), UINT32_MAX);
     if (vector->arena) {
         char *items = arena_allocate_uninitialized(vector->arena, capacity * item_size);
         if (vector->count) memcpy(items, vector->items, vector->count * item_size);

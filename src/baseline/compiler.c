@@ -2,6 +2,7 @@
 // it.
 #include "baseline/compiler.h"
 
+#include "base/fault_injection.h"
 #include "base/flags.h"
 #include "baseline/templates.h"
 #include "model/method_body.h"
@@ -132,5 +133,5 @@ Code *baseline_compile(Method *method, Profile *profile, bool *is_unsupported) {
     assembler_release(&job.assembler);
     arena_free(&job.arena);
     *is_unsupported = job.is_unsupported;
-    return job.code;
+    return fault_asks_for_retry() ? baseline_compile(method, profile, is_unsupported) : job.code;
 }

@@ -1,6 +1,7 @@
 // The reply to a request is a status on a line of its own, and then the output.
 #include "diag/attach.h"
 
+#include "base/fault_injection.h"
 #include "base/flags.h"
 #include "base/log.h"
 #include "diag/attach_request.h"
@@ -27,6 +28,7 @@ enum {
 }; // a stalled tool must not shut out others
 
 static _Atomic int listener = -1;
+static pid_t owner; // a fork that exits must leave the socket alone
 
 static struct sockaddr_un socket_address(const char *suffix) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -39,7 +41,7 @@ static bool is_trusted(uid_t user) { return user == geteuid() || user == 0; }
 static bool write_histogram(Thread *thread, const char *path, Text *output) {
     SCOPED_TEXT(histogram);
     command_run_line(thread, "GC.class_histogram", true, &histogram);
-    FILE *file = fopen(path, "wxe");
+    FILE *file = FALLIBLE(fopen(path, "wxe"), NULL);
     bool is_written = file && fputs(histogram.bytes, file) >= 0;
     if (file && fclose(file) != 0) is_written = false;
     text_format(output, is_written ? "Heap inspection file created: %s\n" : "Unable to write %s: %m\n", path);
@@ -153,6 +155,7 @@ static void start_listening(void) {
     if (old >= 0) {
         shutdown(old, SHUT_RDWR);
     } else {
+        owner = getpid();
         atexit(attach_finish); // native code may exit, and with a full heap DestroyJavaVM fails
         at_quick_exit(attach_finish);
     }
@@ -183,5 +186,5 @@ bool attach_start_if_asked(void) {
 }
 
 void attach_finish(void) {
-    if (listener >= 0) unlink(socket_address("").sun_path);
+    if (listener >= 0 && owner == getpid()) unlink(socket_address("").sun_path);
 }

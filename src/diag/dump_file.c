@@ -2,6 +2,7 @@
 
 #include "base/fault_injection.h"
 #include "base/memory.h"
+#include "os/library.h"
 #include "os/sync.h"
 
 #include <dlfcn.h>
@@ -64,7 +65,7 @@ static void *run_writer(void *argument) {
 }
 
 static bool find_gzip(Gzip *gzip) {
-    void *library = dlopen("libz.so.1", RTLD_LAZY);
+    void *library = os_library_load("libz.so.1");
     if (library) *gzip = (Gzip){dlsym(library, "gzdopen"), dlsym(library, "gzwrite"), dlsym(library, "gzclose"), NULL};
     errno = ELIBACC;
     return gzip->open && gzip->write && gzip->close;
@@ -86,9 +87,10 @@ DumpFile *dump_file_create(const char *path, bool overwrites, int gzip_level) {
     file->descriptor = descriptor;
     file->gzip = gzip;
     if (gzip_level) {
-        file->gzip.stream =
-            gzip.open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), (char[]){'w', (char)('0' + gzip_level), 0});
-        if (!file->gzip.stream) file->error = ENOMEM;
+        int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+        const char mode[] = {'w', (char)('0' + gzip_level), 0};
+        file->gzip.stream = FALLIBLE(gzip.open(copy, mode), NULL);
+        if (!file->gzip.stream) close(copy), file->error = ENOMEM;
     }
     file->has_writer = !fault_strikes(FAULT_THREAD) && pthread_create(&file->writer, NULL, run_writer, file) == 0;
     return file;

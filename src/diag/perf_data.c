@@ -2,6 +2,7 @@
 // entries in the same places. It is written outside the running state, so a slow disk cannot hold up a safepoint.
 #include "diag/perf_data.h"
 
+#include "base/fault_injection.h"
 #include "base/flags.h"
 #include "base/statistics.h"
 #include "diag/identity.h"
@@ -184,16 +185,16 @@ static DIR *open_own_folder(const char *name) {
     int folder = open(name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
     if (folder < 0) return NULL;
-    if (fstat(folder, &status) == 0 && status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH)))
-        return fdopendir(folder);
-    close(folder);
-    return NULL;
+    bool is_own = fstat(folder, &status) == 0 && status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+    DIR *entries = is_own ? FALLIBLE(fdopendir(folder), NULL) : NULL;
+    if (!entries) close(folder);
+    return entries;
 }
 
 static bool create_file(void) {
     struct passwd record, *user;
     char strings[4096], name[16];
-    if (getpwuid_r(geteuid(), &record, strings, sizeof strings, &user) != 0 || !user) return false;
+    if (FALLIBLE(getpwuid_r(geteuid(), &record, strings, sizeof strings, &user), ENOMEM) || !user) return false;
     SCOPED_TEXT(folder_name);
     text_format(&folder_name, FOLDER_PREFIX "%s", user->pw_name);
     DIR *folder = open_own_folder(folder_name.bytes);
@@ -241,12 +242,13 @@ const void *perf_data_map(int process, size_t *size) {
     text_format(&pattern, "/proc/%d/root" FOLDER_PREFIX "*/%d", process, process);
     glob_t found;
     const void *mapping = MAP_FAILED;
-    if (glob(pattern.bytes, 0, NULL, &found) != 0) return NULL;
+    if (FALLIBLE(glob(pattern.bytes, 0, NULL, &found), GLOB_NOSPACE)) return NULL;
     for (size_t index = 0; index < found.gl_pathc && mapping == MAP_FAILED; index++) {
         int other = open(found.gl_pathv[index], O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
         struct stat status;
         if (other < 0) continue;
-        if (fstat(other, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= INT32_MAX)
+        if (fstat(other, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= INT32_MAX &&
+            !fault_strikes(FAULT_MAPPING))
             mapping = mmap(NULL, *size = (size_t)status.st_size, PROT_READ, MAP_SHARED, other, 0);
         close(other);
     }

@@ -1,6 +1,7 @@
 // The format is that of proc_pid_smaps(5). The file has a kilobyte for each mapping, so it is read a line at a time.
 #include "diag/resident.h"
 
+#include "base/fault_injection.h"
 #include "base/flags.h"
 #include "base/vector.h"
 #include "heap/heap.h"
@@ -56,7 +57,7 @@ static Area area_of(uintptr_t start, uintptr_t end, const char *access, const ch
 }
 
 static void read_mappings(Residence *residence, Addresses *stack_ends) {
-    FILE *file = fopen("/proc/self/smaps", "re");
+    FILE *file = FALLIBLE(fopen("/proc/self/smaps", "re"), NULL);
     if (!file) return;
     Area area = AREA_NATIVE;
     for (char line[PATH_MAX + 128]; fgets(line, sizeof line, file);) {

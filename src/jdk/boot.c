@@ -216,14 +216,18 @@ static void load_agents(void) {
     if (failure) arguments_exit_during_initialization(failure);
 }
 
+static void exit_if_unusable(const char *path) {
+    if (path)
+        arguments_exit_during_initialization(memory_format(MEMORY_RUNTIME, "Cannot use %s: %s", path, strerror(errno)));
+}
+
 jint boot(const JavaVMInitArgs *arguments) {
     memory_initialize();
+    exit_if_unusable(fault_injection_read_environment());
     jint status = arguments_parse(arguments);
     arguments_exit_if_final();
     if (status != JNI_OK) return status;
-    if (!fault_injection_initialize())
-        arguments_exit_during_initialization(
-            memory_format(MEMORY_RUNTIME, "Cannot use %s: %s", flags.FailAllocationSites, strerror(errno)));
+    exit_if_unusable(fault_injection_read_flags());
     head_start_begin();
     load_agents();
     start_class_library(start_machine());

@@ -1,5 +1,6 @@
 // The natives of the foreign-function interface. They turn the register assignments that Java has computed into
 // descriptions of downcalls and upcalls.
+#include "base/fault_injection.h"
 #include "base/hash_table.h"
 #include "heap/root_set.h"
 #include "jdk/boot.h"
@@ -109,9 +110,10 @@ static Thread *attach_for_upcalls(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_attachment_key);
     void *environment;
-    if (java_vm->AttachCurrentThreadAsDaemon(&java_vm, &environment, NULL) != JNI_OK)
-        FATAL("could not attach a thread for an upcall");
-    pthread_setspecific(attachment, environment);
+    // The caller is C code, to which nothing can be thrown.
+    if (java_vm->AttachCurrentThreadAsDaemon(&java_vm, &environment, NULL) != JNI_OK || fault_strikes(FAULT_C_HEAP) ||
+        pthread_setspecific(attachment, environment))
+        memory_exhausted(MEMORY_THREADS, sizeof(Thread));
     return thread_from_environment(environment);
 }
 

@@ -23,7 +23,7 @@
 // Libraries.
 
 JNIEXPORT void *JNICALL JVM_LoadLibrary(const char *path, jboolean throws) {
-    void *library = dlopen(path, RTLD_LAZY);
+    void *library = os_library_load(path);
     if (library || !throws) return library;
     Thread *thread = thread_current();
     RUNNING_REGION(thread);

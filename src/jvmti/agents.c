@@ -3,6 +3,7 @@
 #include "base/flags.h"
 #include "diag/commands.h"
 #include "jvmti/environment.h"
+#include "os/library.h"
 #include "runtime/agent_hooks.h"
 #include "runtime/backtrace.h"
 #include "runtime/bypasses.h"
@@ -56,13 +57,13 @@ void agents_add(const char *library, bool is_path, const char *options) {
 
 // A name is looked for among the JDK's libraries, and then on the system's path.
 static void *open_library(const Agent *agent) {
-    if (agent->is_path) return dlopen(agent->library, RTLD_LAZY);
+    if (agent->is_path) return os_library_load(agent->library);
     SCOPED_TEXT(path);
     text_format(&path, "%s/lib/lib%s.so", agent_host.property("java.home"), agent->library);
-    void *handle = dlopen(path.bytes, RTLD_LAZY);
+    void *handle = os_library_load(path.bytes);
     text_truncate(&path, 0);
     text_format(&path, "lib%s.so", agent->library);
-    return handle ? handle : dlopen(path.bytes, RTLD_LAZY);
+    return handle ? handle : os_library_load(path.bytes);
 }
 
 // An agent may keep its options, and write in them.

@@ -1,4 +1,5 @@
 // What agents change: class files, the search paths of loaders, modules, and the names of native methods.
+#include "base/fault_injection.h"
 #include "heap/barrier.h"
 #include "jvmti/environment.h"
 #include "runtime/agent_hooks.h"
@@ -200,7 +201,7 @@ FUNCTION(IsModifiableClass, jclass mirror, jboolean *is_modifiable) {
 // Anything may come before a zip archive, but only a comment after the record that ends it.
 static bool is_jar(const char *path) {
     enum { LONGEST_TAIL = 22 + UINT16_MAX };
-    FILE *file = fopen(path, "re");
+    FILE *file = FALLIBLE(fopen(path, "re"), NULL);
     if (!file) return false;
     if (fseek(file, -LONGEST_TAIL, SEEK_END) != 0) clearerr(file); // it is shorter, and is read whole
     char *tail = memory_allocate(MEMORY_JNI, LONGEST_TAIL);

@@ -1,5 +1,6 @@
 #include "model/names.h"
 
+#include "base/fault_injection.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "classfile/descriptor.h"
@@ -29,7 +30,11 @@ static Text *next_text(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_ring_key);
     Ring *ring = pthread_getspecific(ring_key);
-    if (!ring) CHECK(pthread_setspecific(ring_key, ring = MEMORY_NEW(MEMORY_RUNTIME, Ring)) == 0);
+    if (!ring) {
+        ring = MEMORY_NEW(MEMORY_RUNTIME, Ring);
+        if (fault_strikes(FAULT_C_HEAP) || pthread_setspecific(ring_key, ring))
+            memory_exhausted(MEMORY_RUNTIME, sizeof(Ring));
+    }
     Text *text = &ring->texts[ring->next++ % RING_SIZE];
     text_truncate(text, 0);
     return text;

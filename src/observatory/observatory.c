@@ -15,6 +15,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -147,8 +148,7 @@ bool observatory_write(Thread *thread, const char *pattern, bool overwrites, Tex
         text_format(output, "Could not write %s: %s\n", text_string(&path), strerror(error));
         return false;
     }
-    char *whole = realpath(path.bytes, NULL);
-    text_format(output, "Wrote %s\n", whole ? whole : path.bytes);
-    free(whole);
+    char whole[PATH_MAX];
+    text_format(output, "Wrote %s\n", realpath(path.bytes, whole) ? whole : path.bytes);
     return true;
 }

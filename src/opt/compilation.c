@@ -1,6 +1,7 @@
 // One compilation from start to end: its attempts, and the installation of its code.
 #include "opt/compilation.h"
 
+#include "base/fault_injection.h"
 #include "base/flags.h"
 #include "base/log.h"
 #include "base/statistics.h"
@@ -160,5 +161,5 @@ Outcome compile_method(Thread *thread, Method *method, int32_t entry_bci, bool i
         hash_table_clear(&lessons.by_context);
     }
     arena_free(&lessons.arena);
-    return outcome;
+    return fault_asks_for_retry() ? compile_method(thread, method, entry_bci, is_revisit) : outcome;
 }

@@ -1,4 +1,6 @@
 // Shared libraries.
 #pragma once
 
-void *os_library_open(const char *folder, const char *name); // null on failure, which dlerror explains
+// Null on failure, which dlerror explains.
+void *os_library_load(const char *path);
+void *os_library_open(const char *folder, const char *name);

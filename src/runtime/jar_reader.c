@@ -3,7 +3,9 @@
 // where.
 #include "runtime/jar_reader.h"
 
+#include "base/fault_injection.h"
 #include "base/memory.h"
+#include "os/library.h"
 #include "runtime/class_bundle.h"
 #include "runtime/known_fields.h"
 #include "runtime/safepoint.h"
@@ -145,7 +147,7 @@ static struct {
 } zlib;
 
 static void load_zlib(void) {
-    void *library = dlopen("libz.so.1", RTLD_LAZY);
+    void *library = os_library_load("libz.so.1");
     if (!library) return;
     zlib.start = dlsym(library, "inflateInit2_");
     zlib.run = dlsym(library, "inflate");
@@ -157,7 +159,8 @@ static bool inflate_into(uint8_t *bytes, const uint8_t *stored, const JarEntry *
     pthread_once(&once, load_zlib);
     z_stream stream = {
         .next_in = (uint8_t *)stored, .avail_in = entry->stored_size, .next_out = bytes, .avail_out = entry->size};
-    if (!zlib.start || zlib.start(&stream, -MAX_WBITS, ZLIB_VERSION, sizeof stream) != Z_OK) return false;
+    if (!zlib.start || FALLIBLE(zlib.start(&stream, -MAX_WBITS, ZLIB_VERSION, sizeof stream), Z_MEM_ERROR) != Z_OK)
+        return false;
     bool is_whole = zlib.run(&stream, Z_FINISH) == Z_STREAM_END && !stream.avail_out;
     zlib.end(&stream);
     return is_whole;

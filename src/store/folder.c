@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/fault_injection.h"
 #include "base/flags.h"
 #include "base/log.h"
 #include "base/vector.h"
@@ -88,7 +89,7 @@ static bool is_layer_name(const char *name) {
 // What a killed writer left behind has the same ending, and goes the same way.
 void folder_trim(int folder, size_t limit) {
     struct dirent **entries;
-    int count = scandirat(folder, ".", &entries, NULL, NULL);
+    int count = FALLIBLE(scandirat(folder, ".", &entries, NULL, NULL), -1);
     VECTOR(StoredFile) files = {.category = MEMORY_WARM_CACHE};
     for (int index = 0; index < count; index++) {
         char *name = entries[index]->d_name;

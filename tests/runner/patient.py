@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from .model import ROOT, Context
-from .process import Failure, Outcome, require
+from .process import Failure, Outcome, environment_in, require
 from .programs import Program
 
 FIXTURES = ROOT / "tests/tools"
@@ -78,7 +78,7 @@ class Patient:
 def running_patient(context: Context, *flags: str, status: int = 0) -> Iterator[Patient]:
     classes = Program(FIXTURES / "Patient.java").classes(context)
     command = [str(context.jdk / "bin/java"), *context.flags_beside(*flags), *flags, "-cp", str(classes), "Patient"]
-    variables = {"XDG_CACHE_HOME": str(context.folder / ".cache")}
+    variables = environment_in(context.folder)
     pipe, merged = subprocess.PIPE, subprocess.STDOUT
     with subprocess.Popen(
         command, cwd=context.folder, env=variables, stdin=pipe, stdout=pipe, stderr=merged, text=True

@@ -99,11 +99,15 @@ def kill_running() -> None:
         _kill_group(leader)
 
 
+def environment_in(folder: Path) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _IGNORED_VARIABLES}
+    return inherited | {"LC_ALL": "C.UTF-8", "TZ": "UTC", "XDG_CACHE_HOME": str(folder / ".cache")}
+
+
 def execute(command: Command, folder: Path, timeout: float, variables: Mapping[str, str] | None = None) -> Outcome:
     """Runs a command in a folder. Nothing that it started outlives the call."""
     arguments = [str(argument) for argument in command]
-    environment = {name: value for name, value in os.environ.items() if name not in _IGNORED_VARIABLES}
-    environment |= {"LC_ALL": "C.UTF-8", "TZ": "UTC", "XDG_CACHE_HOME": str(folder / ".cache"), **(variables or {})}
+    environment = environment_in(folder) | dict(variables or {})
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         process = subprocess.Popen(
             arguments,
