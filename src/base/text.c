@@ -25,7 +25,7 @@ void text_append_bytes(Text *text, const void *bytes, size_t length) {
 void text_append(Text *text, const char *string) { text_append_bytes(text, string, strlen(string)); }
 void text_append_char(Text *text, char character) { text_append_bytes(text, &character, 1); }
 
-void text_format_list(Text *text, const char *format, va_list arguments) {
+static PRINTF_LIKE(2, 0) void format_by_library(Text *text, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
     reserve(text, 0);
@@ -38,6 +38,39 @@ void text_format_list(Text *text, const char *format, va_list arguments) {
     }
     va_end(again);
     text->length += (size_t)length;
+}
+
+static void append_decimal(Text *text, int number) {
+    char digits[sizeof "-2147483648"], *end = digits + sizeof digits, *start = end;
+    unsigned rest = number < 0 ? -(unsigned)number : (unsigned)number;
+    do *--start = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0) *--start = '-';
+    text_append_bytes(text, start, (size_t)(end - start));
+}
+
+// The messages of exceptions need only %s, %.*s and %d, and the C library takes longer over those than the rest of a
+// throw. It gets whatever is left from the first other conversion on.
+void text_format_list(Text *text, const char *format, va_list arguments) {
+    for (;;) {
+        const char *mark = strchrnul(format, '%');
+        text_append_bytes(text, format, (size_t)(mark - format));
+        if (!*mark) return;
+        format = mark + 2;
+        if (mark[1] == 's') {
+            const char *string = va_arg(arguments, const char *);
+            text_append(text, string ? string : "(null)");
+        } else if (mark[1] == 'd') {
+            append_decimal(text, va_arg(arguments, int));
+        } else if (strncmp(mark, "%.*s", 4) == 0) {
+            size_t most = (size_t)va_arg(arguments, int);
+            const char *string = va_arg(arguments, const char *);
+            text_append_bytes(text, string, string ? strnlen(string, most) : 0);
+            format += 2;
+        } else {
+            return format_by_library(text, mark, arguments);
+        }
+    }
 }
 
 void text_format(Text *text, const char *format, ...) { TEXT_FORMAT_ARGUMENTS(text, format); }
@@ -71,8 +104,9 @@ bool text_append_file(Text *text, const char *path) {
 }
 
 void text_replace(Text *text, size_t start, char from, char to) {
-    for (size_t i = start; i < text->length; i++)
-        if (text->bytes[i] == from) text->bytes[i] = to;
+    if (start >= text->length) return;
+    for (char *at = text->bytes + start, *end = text->bytes + text->length; at < end; at++)
+        *at = *at == from ? to : *at;
 }
 
 void text_truncate(Text *text, size_t length) {

@@ -2,13 +2,29 @@
 
 #include <string.h>
 
-static size_t ascii_prefix_length(const uint8_t *bytes, size_t length) {
+// Most text is mostly ASCII, which goes a block at a time.
+enum { BLOCK = 8 };
+typedef uint8_t ByteBlock __attribute__((vector_size(BLOCK)));
+typedef uint16_t UnitBlock __attribute__((vector_size(2 * BLOCK)));
+
+// Has the top bit of the first byte that is not in 1..127, and of none before it. A zero byte borrows, which sets that
+// bit.
+static uint64_t beyond_ascii(const void *block) {
     const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t word;
+    memcpy(&word, block, sizeof word);
+    return (word | (word - ones)) & ones << 7;
+}
+
+static unsigned ascii_in_block(const void *block) {
+    uint64_t marks = beyond_ascii(block);
+    return marks ? (unsigned)__builtin_ctzll(marks) / 8 : BLOCK;
+}
+
+static inline size_t ascii_prefix_length(const uint8_t *bytes, size_t length) {
     size_t count = 0;
-    for (uint64_t word; length - count >= sizeof word; count += sizeof word) {
-        memcpy(&word, bytes + count, sizeof word);
-        if ((word | (word - ones)) & ones << 7) break; // a zero byte borrows, which sets its top bit
-    }
+    for (; length - count >= BLOCK; count += BLOCK)
+        if (beyond_ascii(bytes + count)) return count + ascii_in_block(bytes + count);
     while (count < length && (int8_t)bytes[count] > 0) count++;
     return count;
 }
@@ -42,24 +58,47 @@ bool utf8_is_valid(const void *bytes, size_t length, bool allow_overlong) {
 }
 
 size_t utf8_decoded_length(const void *bytes, size_t length, bool *is_latin1) {
-    size_t count = ascii_prefix_length(bytes, length);
+    size_t count = 0;
     unsigned all_bits = 0;
-    for (const uint8_t *cursor = (const uint8_t *)bytes + count, *end = (const uint8_t *)bytes + length; cursor < end;
-         count++)
-        all_bits |= next_unit(&cursor, end);
+    for (const uint8_t *cursor = bytes, *end = cursor + length; cursor < end;) {
+        if ((int8_t)*cursor > 0) {
+            size_t run = ascii_prefix_length(cursor, (size_t)(end - cursor));
+            cursor += run;
+            count += run;
+        } else {
+            all_bits |= next_unit(&cursor, end);
+            count++;
+        }
+    }
     if (is_latin1) *is_latin1 = all_bits <= 0xff;
     return count;
 }
 
+// A block is stored whole, and what follows its ASCII is overwritten. With this many bytes left there is room for one.
+enum { BYTES_FOR_BLOCK = 3 * BLOCK };
+
 void utf8_decode_utf16(const void *bytes, size_t length, uint16_t *units) {
-    for (const uint8_t *cursor = bytes, *end = cursor + length; cursor < end;) *units++ = next_unit(&cursor, end);
+    for (const uint8_t *cursor = bytes, *end = cursor + length; cursor < end;) {
+        if ((int8_t)*cursor > 0 && end - cursor >= BYTES_FOR_BLOCK) {
+            ByteBlock block;
+            memcpy(&block, cursor, sizeof block);
+            UnitBlock widened = __builtin_convertvector(block, UnitBlock);
+            memcpy(units, &widened, sizeof widened);
+            unsigned run = ascii_in_block(cursor);
+            cursor += run;
+            units += run;
+        } else {
+            *units++ = next_unit(&cursor, end);
+        }
+    }
 }
 
 void utf8_decode_latin1(const void *bytes, size_t length, uint8_t *characters) {
-    size_t count = ascii_prefix_length(bytes, length);
-    memcpy(characters, bytes, count);
-    for (const uint8_t *cursor = (const uint8_t *)bytes + count, *end = (const uint8_t *)bytes + length; cursor < end;)
-        characters[count++] = (uint8_t)next_unit(&cursor, end);
+    for (const uint8_t *cursor = bytes, *end = cursor + length; cursor < end;) {
+        size_t run = ascii_prefix_length(cursor, (size_t)(end - cursor));
+        characters = mempcpy(characters, cursor, run);
+        for (cursor += run; cursor < end && (int8_t)*cursor <= 0;) *characters++ = (uint8_t)next_unit(&cursor, end);
+    }
 }
 
 static char *utf8_encode_unit(uint16_t unit, char *output) {
@@ -73,9 +112,15 @@ static char *utf8_encode_unit(uint16_t unit, char *output) {
 }
 
 size_t utf8_length_of_utf16(const uint16_t *units, size_t count) {
-    size_t length = 0;
-    for (size_t i = 0; i < count; i++) length += ((uint16_t)(units[i] - 1) >= 0x7f) + (units[i] >= 0x800); // no branch
-    return count + length;
+    enum { STRETCH = 8 * BLOCK }; // a loop of constant length is vectorised
+    size_t length = 0, done = 0;
+    for (; count - done >= STRETCH; done += STRETCH) {
+        uint16_t sum = 0;
+        for (size_t i = 0; i < STRETCH; i++) sum += (uint16_t)utf8_unit_length(units[done + i]);
+        length += sum;
+    }
+    for (; done < count; done++) length += utf8_unit_length(units[done]);
+    return length;
 }
 
 size_t utf8_length_of_latin1(const uint8_t *characters, size_t count) {
@@ -85,7 +130,20 @@ size_t utf8_length_of_latin1(const uint8_t *characters, size_t count) {
 }
 
 char *utf8_encode_utf16(const uint16_t *units, size_t count, char *output) {
-    for (size_t i = 0; i < count; i++) output = utf8_encode_unit(units[i], output);
+    for (const uint16_t *end = units + count; units < end;) {
+        if (utf8_unit_length(*units) == 1 && end - units >= BLOCK) {
+            UnitBlock block;
+            memcpy(&block, units, sizeof block);
+            ByteBlock narrowed =
+                __builtin_convertvector(block & (UnitBlock)(block >> 7 == 0), ByteBlock); // others become 0
+            memcpy(output, &narrowed, sizeof narrowed);
+            unsigned run = ascii_in_block(&narrowed);
+            units += run;
+            output += run;
+        } else {
+            output = utf8_encode_unit(*units++, output);
+        }
+    }
     return output;
 }
 
@@ -114,6 +172,12 @@ static int32_t supplementary_at(const uint8_t *bytes, const uint8_t *end) {
     }
     point -= FIRST_SUPPLEMENTARY;
     return point >= 0 && point < 1 << 2 * SURROGATE_BITS ? point : -1;
+}
+
+bool utf8_is_modified(const void *standard, size_t length) {
+    for (int lead = 0xf0; lead <= 0xf4; lead++)
+        if (memchr(standard, lead, length)) return false;
+    return true;
 }
 
 void utf8_append_modified(Text *modified, const char *standard) {

@@ -14,12 +14,13 @@ void utf8_decode_utf16(const void *bytes, size_t length, uint16_t *units);
 void utf8_decode_latin1(const void *bytes, size_t length, uint8_t *characters);
 
 // The encoders return the end of what they wrote, and add no NUL.
-static inline unsigned utf8_unit_length(uint16_t unit) { return unit && unit < 0x80 ? 1 : unit < 0x800 ? 2 : 3; }
+static inline unsigned utf8_unit_length(uint16_t unit) { return 1u + ((uint16_t)(unit - 1) >= 0x7f) + (unit >= 0x800); }
 size_t utf8_length_of_utf16(const uint16_t *units, size_t count);
 size_t utf8_length_of_latin1(const uint8_t *characters, size_t count);
 char *utf8_encode_utf16(const uint16_t *units, size_t count, char *output);
 char *utf8_encode_latin1(const uint8_t *characters, size_t count, char *output);
 
 // Paths, options and tools use standard UTF-8, in which a surrogate pair is one sequence of four bytes.
+bool utf8_is_modified(const void *standard, size_t length); // already, as no such sequence can start in it
 void utf8_append_modified(Text *modified, const char *standard);
 void utf8_make_standard(char *modified); // in place

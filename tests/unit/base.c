@@ -140,6 +140,55 @@ static void text_grows_while_formatting(UNUSED void **state) {
     assert_string_equal(text.bytes, "a/b");
 }
 
+#define EXPECT_AS_PRINTF(...)                             \
+    do {                                                  \
+        char expected[200];                               \
+        snprintf(expected, sizeof expected, __VA_ARGS__); \
+        SCOPED_TEXT(text);                                \
+        text_format(&text, __VA_ARGS__);                  \
+        assert_string_equal(text.bytes, expected);        \
+        assert_int_equal(text.length, strlen(expected));  \
+    } while (false)
+
+static void text_formats_as_the_library_does(UNUSED void **state) {
+    EXPECT_AS_PRINTF("%s", "");
+    EXPECT_AS_PRINTF("%d %d %d %d%s.", 0, -1, INT32_MIN, INT32_MAX, "end");
+    EXPECT_AS_PRINTF("%.*s|%.*s|%.*s|%.*s", 2, "cut", 9, "short", 0, "none", -1, "whole");
+    EXPECT_AS_PRINTF("%s %d%% %5d %s %zu %.1f %.*s", "a", 1, 2, "b", (size_t)3, 4.5, 1, "cd");
+}
+
+// Each buffer has its exact size, for AddressSanitizer.
+static void expect_round_trip(const uint16_t *units, size_t count) {
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++) length += units[i] > 0x7ff ? 3 : units[i] > 0x7f || !units[i] ? 2 : 1;
+    assert_int_equal(utf8_length_of_utf16(units, count), length);
+    char *bytes = malloc(length);
+    uint16_t *decoded = malloc(count * sizeof *decoded);
+    uint8_t *latin1 = malloc(count);
+    assert_ptr_equal(utf8_encode_utf16(units, count, bytes), bytes + length);
+    bool is_latin1;
+    assert_int_equal(utf8_decoded_length(bytes, length, &is_latin1), count);
+    utf8_decode_utf16(bytes, length, decoded);
+    assert_memory_equal(units, decoded, count * sizeof *units);
+    if (is_latin1) utf8_decode_latin1(bytes, length, latin1);
+    for (size_t i = 0; is_latin1 && i < count; i++) assert_int_equal(latin1[i], units[i]);
+    free(bytes);
+    free(decoded);
+    free(latin1);
+}
+
+static void runs_of_ascii_end_anywhere(UNUSED void **state) {
+    const uint16_t others[] = {0, 0x7f, 0x80, 0xff, 0x100, 0x141, 0x800, 0xffff};
+    uint16_t units[70];
+    for (size_t count = 1; count <= COUNT_OF(units); count++)
+        for (size_t place = 0; place < count; place++)
+            for (size_t other = 0; other < 2 * COUNT_OF(others); other++) {
+                for (size_t i = 0; i < count; i++)
+                    units[i] = i == place || (other % 2 && i > place) ? others[other / 2] : (uint16_t)(1 + i);
+                expect_round_trip(units, count);
+            }
+}
+
 static void every_unit_survives_encoding(UNUSED void **state) {
     static uint16_t units[UINT16_MAX + 1], decoded[UINT16_MAX + 1];
     static char bytes[3 * COUNT_OF(units)];
@@ -191,11 +240,18 @@ static void racing_threads_get_the_same_symbols(UNUSED void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(arena_releases_to_its_mark),   cmocka_unit_test(failed_allocation_keeps_the_block),
-        cmocka_unit_test(vector_keeps_order),           cmocka_unit_test(map_agrees_with_an_array),
-        cmocka_unit_test(set_tells_equal_hashes_apart), cmocka_unit_test(bit_set_crosses_words),
-        cmocka_unit_test(text_grows_while_formatting),  cmocka_unit_test(every_unit_survives_encoding),
-        cmocka_unit_test(malformed_utf8_is_refused),    cmocka_unit_test(racing_threads_get_the_same_symbols),
+        cmocka_unit_test(arena_releases_to_its_mark),
+        cmocka_unit_test(failed_allocation_keeps_the_block),
+        cmocka_unit_test(vector_keeps_order),
+        cmocka_unit_test(map_agrees_with_an_array),
+        cmocka_unit_test(set_tells_equal_hashes_apart),
+        cmocka_unit_test(bit_set_crosses_words),
+        cmocka_unit_test(text_grows_while_formatting),
+        cmocka_unit_test(every_unit_survives_encoding),
+        cmocka_unit_test(malformed_utf8_is_refused),
+        cmocka_unit_test(racing_threads_get_the_same_symbols),
+        cmocka_unit_test(text_formats_as_the_library_does),
+        cmocka_unit_test(runs_of_ascii_end_anywhere),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
