@@ -1,13 +1,12 @@
-// The pool is a set of weak root slots, in shards by hash so that threads seldom meet. No shard's mutex is held across
-// a safepoint.
+// A string in the pool has a hidden field set, and stays there for as long as anything can reach it. So interning it
+// again needs no search.
 #include "runtime/strings.h"
 
 #include "base/flags.h"
 #include "base/hash_table.h"
 #include "base/symbol.h"
 #include "base/utf8.h"
-#include "heap/root_set.h"
-#include "heap/workers.h"
+#include "heap/weak_table.h"
 #include "runtime/allocation.h"
 #include "runtime/handles.h"
 #include "runtime/known_fields.h"
@@ -35,7 +34,14 @@ static Object *string_allocate(Thread *thread, size_t length, bool is_wide, void
     return string;
 }
 
-Object *string_from_utf8(Thread *thread, const char *bytes, size_t length) {
+static Object *string_from_latin1(Thread *thread, const void *latin1, size_t length) {
+    void *characters;
+    Object *string = string_allocate(thread, length, false, &characters);
+    if (string) memcpy(characters, latin1, length);
+    return string;
+}
+
+static Object *decode(Thread *thread, const char *bytes, size_t length) {
     bool is_latin1;
     size_t count = utf8_decoded_length(bytes, length, &is_latin1);
     is_latin1 &= flags.CompactStrings;
@@ -49,13 +55,22 @@ Object *string_from_utf8(Thread *thread, const char *bytes, size_t length) {
     return string;
 }
 
+static bool needs_no_decoding(const char *bytes, size_t length) {
+    return flags.CompactStrings && utf8_is_ascii(bytes, length);
+}
+
+Object *string_from_utf8(Thread *thread, const char *bytes, size_t length) {
+    return needs_no_decoding(bytes, length) ? string_from_latin1(thread, bytes, length) : decode(thread, bytes, length);
+}
+
 Object *string_from_c(Thread *thread, const char *text) {
     if (!text) return NULL;
     size_t length = strlen(text);
-    if (utf8_is_ascii(text, length)) return string_from_utf8(thread, text, length);
+    if (needs_no_decoding(text, length)) return string_from_latin1(thread, text, length);
+    if (utf8_is_modified(text, length)) return decode(thread, text, length);
     SCOPED_TEXT(modified);
     utf8_append_modified(&modified, text);
-    return string_from_utf8(thread, modified.bytes, modified.length);
+    return decode(thread, modified.bytes, modified.length);
 }
 
 Object *string_from_symbol(Thread *thread, const Symbol *symbol) {
@@ -76,80 +91,76 @@ Object *string_from_utf16(Thread *thread, const uint16_t *units, size_t length) 
     return string;
 }
 
-static void sweep_pool(size_t cleared);
-static RootSet pool_roots = {.name = "string pool", .weak = true, .sweep = sweep_pool};
-
-enum { SHARD_COUNT = 32 };
-
-typedef struct Shard {
-    _Alignas(CACHE_LINE_SIZE) Mutex lock;
-    HashTable slots;
-} Shard;
-
-static Shard shards[SHARD_COUNT] = {[0 ... SHARD_COUNT - 1] = {.slots.category = MEMORY_SYMBOLS}};
-
-static bool free_if_cleared(void *slot, UNUSED void *context) {
-    if (handle_get(slot)) return false;
-    root_free(slot);
-    return true;
-}
-
-static void sweep_pool(UNUSED size_t cleared) {
-    for (Shard *shard = shards; shard < shards + SHARD_COUNT; shard++) {
-        mutex_lock(&shard->lock);
-        hash_table_remove_if(&shard->slots, free_if_cleared, NULL);
-        mutex_unlock(&shard->lock);
-    }
-}
-
 static size_t view_size(const StringView *view) { return (size_t)view->length << view->is_wide; }
 
-static bool slot_matches(const void *slot, const void *key) {
-    const Object *string = root_peek_weak((Handle)slot);
-    if (!string) return false;
+static bool has_characters(const Object *string, const void *key) {
     const StringView *wanted = key;
     StringView view = string_view(string);
     return view.length == wanted->length && view.is_wide == wanted->is_wide &&
-           memcmp(view.data, wanted->data, view_size(&view)) == 0;
+           (view.data == wanted->data || memcmp(view.data, wanted->data, view_size(&view)) == 0);
 }
 
-// The pooled string with these characters. If there is none, `candidate`, which joins the pool unless it is null.
-static Object *pool_find_or_add(StringView view, Object *candidate) {
-    uint32_t hash = hash_bytes(view.data, view_size(&view));
-    Shard *shard = &shards[hash % SHARD_COUNT];
-    mutex_lock(&shard->lock);
-    Handle slot = hash_table_find(&shard->slots, hash, slot_matches, &view);
-    Object *pooled = slot ? root_load_weak(slot) : NULL;
-    if (!pooled && candidate) hash_table_insert(&shard->slots, hash, root_allocate(&pool_roots, candidate));
-    mutex_unlock(&shard->lock);
-    return pooled ? pooled : candidate;
+static uint32_t whole_hash(const void *view) { return hash_bytes(((const StringView *)view)->data, view_size(view)); }
+
+// Hashing a long string takes far longer than comparing it, so only its ends and its middle count.
+static uint32_t usual_hash(const StringView *view) {
+    enum { PIECE = 64, LONGEST_WHOLE = 4 * PIECE };
+    size_t size = view_size(view);
+    if (size <= LONGEST_WHOLE) return whole_hash(view);
+    const char *bytes = view->data;
+    uint32_t hash = hash_combine(hash_bytes(bytes, PIECE), size);
+    hash = hash_combine(hash, hash_bytes(bytes + size / 2, PIECE));
+    return hash_combine(hash, hash_bytes(bytes + size - PIECE, PIECE));
+}
+
+static void sweep_pool(size_t cleared);
+static WeakTable pool = {.roots = {.name = "string pool", .weak = true, .sweep = sweep_pool},
+                         .matches = has_characters,
+                         .whole_hash = whole_hash};
+
+static void sweep_pool(UNUSED size_t cleared) { weak_table_sweep(&pool); }
+
+bool string_is_interned(const Object *string) {
+    return __atomic_load_n(&KNOWN_FIELD(bool, string, OFFSET_STRING_VM_INTERNED), __ATOMIC_ACQUIRE);
+}
+
+static Object *pool_find_or_add(Object *string, uint32_t hash) {
+    StringView view = string_view(string);
+    Object *pooled = weak_table_find_or_add(&pool, hash, &view, string);
+    if (pooled == string)
+        __atomic_store_n(&KNOWN_FIELD(bool, string, OFFSET_STRING_VM_INTERNED), true, __ATOMIC_RELEASE);
+    return pooled;
+}
+
+// Null gives null.
+static Object *intern_new(Object *string) {
+    if (!string) return NULL;
+    StringView view = string_view(string);
+    return pool_find_or_add(string, usual_hash(&view));
 }
 
 Object *string_intern(Thread *thread, Handle string) {
-    if (UNLIKELY(!root_set_has_room(&pool_roots))) {
-        Object *pooled = pool_find_or_add(string_view(*string), NULL);
-        if (pooled || !make_room_for_root(thread, &pool_roots)) return pooled;
-    }
-    return pool_find_or_add(string_view(*string), *string);
+    if (string_is_interned(*string)) return *string;
+    StringView view = string_view(*string);
+    uint32_t hash = usual_hash(&view);
+    Object *pooled = weak_table_try_find(&pool, hash, &view);
+    if (pooled) return pooled;
+    if (UNLIKELY(!root_set_has_room(&pool.roots)) && !make_room_for_root(thread, &pool.roots)) return NULL;
+    return pool_find_or_add(*string, hash);
 }
 
 Object *string_intern_utf8(Thread *thread, const char *bytes, size_t length) {
     if (length <= INT32_MAX && utf8_is_ascii(bytes, length)) {
-        Object *pooled = pool_find_or_add((StringView){bytes, (int32_t)length, false}, NULL);
+        StringView view = {bytes, (int32_t)length, false};
+        Object *pooled = weak_table_try_find(&pool, usual_hash(&view), &view);
         if (pooled) return pooled;
     }
-    Object *string = string_from_utf8(thread, bytes, length);
-    return string ? pool_find_or_add(string_view(string), string) : NULL;
+    return intern_new(string_from_utf8(thread, bytes, length));
 }
 
 Object *string_intern_latin1(Thread *thread, const uint8_t *characters, size_t length) {
-    void *data;
-    Object *string = string_allocate(thread, length, false, &data);
-    return string ? pool_find_or_add((StringView){memcpy(data, characters, length), (int32_t)length, false}, string)
-                  : NULL;
+    return intern_new(string_from_latin1(thread, characters, length));
 }
-
-bool string_is_interned(const Object *string) { return pool_find_or_add(string_view(string), NULL) == string; }
 
 Object *string_intern_symbol(Thread *thread, const Symbol *symbol) {
     return symbol ? string_intern_utf8(thread, symbol->text, symbol->length) : NULL;

@@ -1,12 +1,12 @@
-// Threads of the VM that allocate, lock, hash and keep root slots while each collector runs. There is no Java here:
-// the objects are of one class, made by hand. A collector is chosen once, so each has a process of its own.
+// Threads of the VM that allocate, lock, hash, intern and keep root slots while each collector runs. There is no Java
+// here: the objects are of one class, made by hand. A collector is chosen once, so each has a process of its own.
 // folders: base os store classfile model heap code runtime
 #include "crowd.h"
 
 #include "base/flags.h"
 #include "heap/barrier.h"
 #include "heap/heap.h"
-#include "heap/root_set.h"
+#include "heap/weak_table.h"
 #include "model/loader.h"
 #include "model/metaspace.h"
 #include "model/well_known.h"
@@ -62,10 +62,36 @@ static void count_under_lock(Thread *thread, unsigned round, int32_t hash) {
     CHECK(monitor_exit(thread, handle_get(counter)) && identity_hash(thread, handle_get(counter)) == hash);
 }
 
+// Nodes by their values, of which every two share a usual hash.
+static bool has_value(const Object *node, const void *value) {
+    return FIELD(uint64_t, node, VALUE) == *(const uint64_t *)value;
+}
+static uint32_t whole_hash(const void *value) { return (uint32_t)*(const uint64_t *)value + (1u << 20); }
+static void sweep_table(size_t cleared);
+static WeakTable table = {
+    .roots = {.name = "table", .weak = true, .sweep = sweep_table}, .matches = has_value, .whole_hash = whole_hash};
+static void sweep_table(UNUSED size_t cleared) { weak_table_sweep(&table); }
+
+static Object *node_for(Thread *thread, uint64_t value) {
+    Object *node = weak_table_try_find(&table, (uint32_t)value / 2, &value);
+    if (!node) node = weak_table_find_or_add(&table, (uint32_t)value / 2, &value, new_node(thread, value));
+    CHECK(object_class(node) == node_class && has_value(node, &value));
+    return node;
+}
+
+// All threads ask for the same values. A node that one holds stays the only one, while the others die and come again.
+static void use_table(Thread *thread, unsigned round, Handle held) {
+    enum { VALUES = 3000, VALUES_A_ROUND = 50, ROUNDS_HELD = 30 };
+    for (unsigned i = 0; i < VALUES_A_ROUND; i++) node_for(thread, (round * VALUES_A_ROUND + i) % VALUES);
+    if (round % ROUNDS_HELD == 0) root_store(held, node_for(thread, round));
+    Object *again = node_for(thread, round - round % ROUNDS_HELD);
+    CHECK(again == handle_get(held));
+}
+
 static void mutate(unsigned member) {
     Thread *thread = thread_attach();
     int32_t hash = identity_hash(thread, handle_get(counter));
-    Handle kept[KEPT_TREES] = {0}, weak = root_allocate(&weak_roots, NULL);
+    Handle kept[KEPT_TREES] = {0}, weak = root_allocate(&weak_roots, NULL), held = root_allocate(&vm_roots, NULL);
     for (unsigned round = 0; round < ROUNDS; round++) {
         Handle *slot = &kept[round % KEPT_TREES];
         if (*slot) check_tree(handle_get(*slot), TREE_DEPTH), root_free(*slot);
@@ -78,6 +104,7 @@ static void mutate(unsigned member) {
         if (survivor) check_tree(survivor, TREE_DEPTH);
         if (round % 40 == 0) root_store(weak, handle_get(*slot));
 
+        use_table(thread, round, held);
         count_under_lock(thread, round, hash);
         if (round == ROUNDS / CROWD * member + KEPT_TREES) heap_collect_explicitly();
     }

@@ -7,6 +7,7 @@ import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.lang.ref.Cleaner;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -83,6 +84,12 @@ public class Services {
         Cases.time(
             "intern_parallel", words.length,
             () -> IntStream.range(0, words.length).parallel().map(i -> words[i % COUNT].intern().length()).sum());
+        String[] copies = new String[words.length];
+        if (Cases.chosen("intern_copies")) Arrays.setAll(copies, i -> new String(words[i].intern().toCharArray()));
+        Cases.each("intern_copies", copies.length, i -> copies[i].intern().length());
+        String text = new Dice(5).words(2000, 5000).intern(), copy = new String(text.toCharArray());
+        Cases.each("intern_long", COUNT, i -> text.intern().length());
+        Cases.each("intern_long_copy", COUNT, i -> copy.intern() == text ? 1 : 0);
         Cases.time("identity_hash", COUNT, () -> {
             for (int i = 0; i < COUNT; i++) System.identityHashCode(kept = new Object());
             return 1;
