@@ -101,7 +101,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(BOOL, WarmCacheReadOnly, false, ANY, "Use the warm-start cache without adding to it.") \
     X(BOOL, ClearWarmCache, false, ANY, "Empty the folder of the warm-start cache at start.") \
     X(BOOL, TrainBaseLayer, false, ANY, "Add what this run learns to the base layer in the JDK home. The build uses it.") \
-    X(BOOL, OmitStackTraceInFastThrow, false, ANY, "Optimised code throws exceptions with no message or stack trace from checks that often fail.") \
+    X(BOOL, OmitStackTraceInFastThrow, false, ANY, "Optimised code throws exceptions with no message or stack trace from checks that have failed before.") \
     X(BOOL, PrintCompilation, false, ANY, "Print a line for each compilation and invalidation.") \
     X(INT, StressDeoptimize, 0, RANGE(0, INT32_MAX), "Deoptimise at about one in N chances. 0 is off.") \
     X(INT, FailAllocation, 0, RANGE(0, INT64_MAX), "Make the Nth allocation of the VM fail, whether of memory, a mapping, a thread, metadata, code or an object. 0 is off.") \

@@ -172,7 +172,8 @@ void check(Parser *parser, Test test, TrapReason reason, RuntimeCall thrower, un
     if (decide(emitter, &test) == ALWAYS) return;
     if (!has_failed(parser, reason)) return emit_guard(emitter, test, reason, state_before(parser));
     float odds = odds_of_failing(parser);
-    bool is_blank = flags.OmitStackTraceInFastThrow && odds > UNLIKELY_PROBABILITY;
+    // The odds do not decide this: a stored profile has none, and a check may come to fail often after it is compiled.
+    bool is_blank = flags.OmitStackTraceInFastThrow;
     bool is_value = FAILURES[thrower] && !flags.Debuggable && (is_blank || has_work_on_unwind(parser));
     Class *class = is_value ? class_of_failure(parser, thrower) : NULL;
     // Only an earlier run has seen it fail. Its first failure in this one makes the class ready for better code.

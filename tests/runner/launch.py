@@ -333,6 +333,15 @@ def exit_on_out_of_memory(context: Context) -> None:
 
 
 @scenario
+def blank_exceptions(context: Context) -> None:
+    classes = Program(ROOT / "tests/java/BlankExceptions.java").classes(context)
+    command = ("-Xbatch", "-cp", str(classes), "BlankExceptions", "count")
+    context.ours(*command).expect(stdout="^blanks 0$")
+    for _ in range(2):  # the second run has the profile of the first
+        context.ours("-XX:+OmitStackTraceInFastThrow", *command).expect(stdout=r"^blanks \d{5}$")
+
+
+@scenario
 def flags_for_hotspot(context: Context) -> None:
     flags: tuple[str, ...] = (
         "-Xshare:off",
