@@ -130,16 +130,18 @@ bool inner_class_next(InnerClassCursor *cursor, InnerClass *row) {
     return true;
 }
 
-bool class_file_record_component(const ClassFile *file, unsigned position, Member *component) {
-    Attribute record = attribute_find(file, class_file_attributes(file), ATTRIBUTE_RECORD);
-    if (!record.data || position >= read_u2(record.data)) return false;
-    const uint8_t *entry = record.data + 2;
-    while (position--) {
-        AttributeCursor cursor = attribute_cursor((Attributes){entry + 4});
-        while (cursor.remaining) take_attribute(&cursor);
-        entry = cursor.next;
-    }
+ComponentCursor class_file_record_components(const ClassFile *file) {
+    const uint8_t *table = attribute_find(file, class_file_attributes(file), ATTRIBUTE_RECORD).data;
+    return table ? (ComponentCursor){table + 2, read_u2(table)} : (ComponentCursor){0};
+}
+
+bool record_component_next(ComponentCursor *cursor, Member *component) {
+    if (!cursor->remaining) return false;
+    const uint8_t *entry = cursor->next;
     *component = (Member){0, read_u2(entry), read_u2(entry + 2), {entry + 4}};
+    AttributeCursor attributes = attribute_cursor(component->attributes);
+    while (attributes.remaining) take_attribute(&attributes);
+    *cursor = (ComponentCursor){attributes.next, cursor->remaining - 1};
     return true;
 }
 

@@ -358,8 +358,13 @@ typedef struct InnerClassCursor {
 } InnerClassCursor;
 InnerClassCursor class_file_inner_classes(const ClassFile *file); // null, for an array, has none
 bool inner_class_next(InnerClassCursor *cursor, InnerClass *row); // false past the last row
-// Reads a component of Record; false past its end, or without the attribute.
-bool class_file_record_component(const ClassFile *file, unsigned position, Member *component);
+
+typedef struct ComponentCursor {
+    const uint8_t *next; // null without a Record attribute
+    unsigned remaining;
+} ComponentCursor;
+ComponentCursor class_file_record_components(const ClassFile *file);
+bool record_component_next(ComponentCursor *cursor, Member *component); // false past the last one
 
 // X(NAME, descriptor)
 #define VM_ANNOTATIONS(X)                                                          \

@@ -110,13 +110,12 @@ static bool list_the_same_classes(Pair files, AttributeName name) {
 }
 
 static bool have_the_same_components(Pair files) {
-    Member a, b;
-    for (unsigned position = 0;; position++) {
-        bool in_first = class_file_record_component(files.first, position, &a);
-        if (in_first != class_file_record_component(files.second, position, &b)) return false;
-        if (!in_first) return true;
+    ComponentCursor first = class_file_record_components(files.first),
+                    second = class_file_record_components(files.second);
+    if (first.remaining != second.remaining) return false;
+    for (Member a, b; record_component_next(&first, &a) && record_component_next(&second, &b);)
         if (!members_are_equal(files, a, b)) return false;
-    }
+    return true;
 }
 
 static unsigned nest_host_of(const ClassFile *file) {

@@ -71,6 +71,10 @@ static inline size_t region_index(const void *address) {
 static inline uint8_t *region_start(size_t index) { return regions.base + (index << REGION_SHIFT); }
 static inline uint8_t *region_top(size_t index) { return region_start(index) + regions.table[index].used; }
 static inline RegionState state_at(const void *address) { return regions.states[(uintptr_t)address >> REGION_SHIFT]; }
+// For a thread that runs while the low-pause collector changes states.
+static inline RegionState changing_state_at(const void *address) {
+    return __atomic_load_n(&regions.states[(uintptr_t)address >> REGION_SHIFT], __ATOMIC_RELAXED);
+}
 static inline RegionState region_state(size_t index) { return state_at(region_start(index)); }
 static inline void region_set_state(size_t index, RegionState state) {
     __atomic_store_n(&regions.states[(uintptr_t)region_start(index) >> REGION_SHIFT], state, __ATOMIC_RELEASE);

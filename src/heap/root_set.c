@@ -66,7 +66,7 @@ static void after_store(Handle slot, Object *object) {
         atomic_thread_fence(memory_order_seq_cst);
         is_candidate = barrier_layout.region_fates[(uintptr_t)object >> REGION_SHIFT] == FATE_CANDIDATE;
     }
-    if (is_candidate || is_young(object)) remember(chunk_of(slot));
+    if (is_candidate || changing_state_at(object) >= REGION_SURVIVOR) remember(chunk_of(slot));
 }
 
 void root_store(Handle slot, Object *object) {

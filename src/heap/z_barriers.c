@@ -54,9 +54,7 @@ void barrier_heal_range(void *first_slot, size_t size) {
 
 // A young region may turn old meanwhile, but not watched.
 bool barrier_is_condemned_to_die(const Object *object) {
-    return __atomic_load_n(&regions.states[(uintptr_t)object >> REGION_SHIFT], __ATOMIC_RELAXED) ==
-               REGION_OLD_WATCHED &&
-           !is_marked(object);
+    return changing_state_at(object) == REGION_OLD_WATCHED && !is_marked(object);
 }
 
 // An object is marked only when it is scanned, so a slot that is written again and again would fill the log.

@@ -202,12 +202,11 @@ JNIEXPORT jboolean JNICALL JVM_IsRecord(JNIEnv *env, jclass mirror) {
 JNIEXPORT jobjectArray JNICALL JVM_GetRecordComponents(JNIEnv *env, jclass mirror) {
     JNI_ENTER(env);
     Class *class = class_newest(class_with_file(mirror));
-    if (!class || !attribute_find(class->file, class_file_attributes(class->file), ATTRIBUTE_RECORD).data) return NULL;
+    ComponentCursor cursor = class ? class_file_record_components(class->file) : (ComponentCursor){0};
+    if (!cursor.next) return NULL;
+    jobjectArray array = jni_local(thread, new_known_array(thread, KNOWN_RECORD_COMPONENT, (int32_t)cursor.remaining));
     Member component;
-    unsigned count = 0;
-    while (class_file_record_component(class->file, count, &component)) count++;
-    jobjectArray array = jni_local(thread, new_known_array(thread, KNOWN_RECORD_COMPONENT, (int32_t)count));
-    for (unsigned position = 0; array && class_file_record_component(class->file, position, &component); position++)
+    for (unsigned position = 0; array && record_component_next(&cursor, &component); position++)
         if (!set_element(thread, array, position, reflect_record_component(thread, class, component))) return NULL;
     return array;
 }
@@ -246,17 +245,29 @@ static const uint8_t *enclosing_method(const Class *class) {
     return attribute_find(class->file, class_file_attributes(class->file), ATTRIBUTE_ENCLOSING_METHOD).data;
 }
 
-JNIEXPORT jclass JNICALL JVM_GetDeclaringClass(JNIEnv *env, jclass mirror) {
-    JNI_ENTER(env);
-    Class *class = class_with_file(mirror);
+static Class *find_declaring_class(Thread *thread, Class *class) {
     InnerClass row;
-    if (!class || !find_own_row(class, &row)) return NULL;
+    if (!find_own_row(class, &row)) return NULL;
     bool is_member = row.outer;
     if (!is_member && !enclosing_method(class)) return NULL;
     Class *outer =
         resolve_class_without_linking(thread, class, is_member ? row.outer : read_u2(enclosing_method(class)));
-    return outer && check_declares(thread, outer, class, is_member) && is_member ? jni_local_class(thread, outer)
-                                                                                 : NULL;
+    return outer && check_declares(thread, outer, class, is_member) && is_member ? outer : NULL;
+}
+
+// The search reads two tables of any length, so its answer is kept. A failure is found anew each time.
+JNIEXPORT jclass JNICALL JVM_GetDeclaringClass(JNIEnv *env, jclass mirror) {
+    enum { NOT_A_MEMBER = 1 };
+    JNI_ENTER(env);
+    Class *class = class_with_file(mirror);
+    if (!class) return NULL;
+    LowPointer outer = class->declaring_class;
+    if (!outer) {
+        outer = to_low(find_declaring_class(thread, class));
+        if (has_exception(thread)) return NULL;
+        class->declaring_class = outer = outer ? outer : NOT_A_MEMBER;
+    }
+    return outer == NOT_A_MEMBER ? NULL : jni_local_class(thread, from_low(outer));
 }
 
 JNIEXPORT jobjectArray JNICALL JVM_GetDeclaredClasses(JNIEnv *env, jclass mirror) {

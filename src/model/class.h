@@ -130,7 +130,8 @@ struct Class {
     Class *next_sibling;
     struct Dependents *dependents; // compiled code that assumes something of this class; owned by the code layer
 
-    _Atomic LowPointer history; // see model/versions.h
+    _Atomic LowPointer history;         // see model/versions.h
+    _Atomic LowPointer declaring_class; // 0 until it is asked for; see jdk/jvm_reflection.c
     uint32_t vtable_length;
     LowPointer vtable[]; // Method; never null. Interfaces' methods have no entries.
 };

@@ -57,6 +57,8 @@
     X(OBJECT_CLONE, "java/lang/Object", "clone", "()Ljava/lang/Object;") \
     X(SYSTEM_IDENTITY_HASH_CODE, "java/lang/System", "identityHashCode", "(Ljava/lang/Object;)I") \
     X(SYSTEM_ARRAYCOPY, "java/lang/System", "arraycopy", "(Ljava/lang/Object;ILjava/lang/Object;II)V") \
+    X(ARRAYS_COPY_OF, "java/util/Arrays", "copyOf", "([Ljava/lang/Object;I)[Ljava/lang/Object;") \
+    X(ARRAYS_COPY_OF_RANGE, "java/util/Arrays", "copyOfRange", "([Ljava/lang/Object;II)[Ljava/lang/Object;") \
     X(ARRAYS_FILL, "java/util/Arrays", "fill", "([Ljava/lang/Object;Ljava/lang/Object;)V") \
     X(ARRAYS_FILL_RANGE, "java/util/Arrays", "fill", "([Ljava/lang/Object;IILjava/lang/Object;)V") \
     X(THREAD_CURRENT_THREAD, "java/lang/Thread", "currentThread", "()Ljava/lang/Thread;") \

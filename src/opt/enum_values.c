@@ -13,9 +13,11 @@ static Node *filled_copy(const Node *node, Node **original) {
     if (!is_plain && node->function != (const void *)leaf_copier(KIND_REFERENCE)) return NULL;
     Node *copy = node->inputs[is_plain ? 0 : 2];
     *original = node->inputs[is_plain ? 1 : 0];
-    bool is_whole = copy->operation == IR_NEW_ARRAY && is_constant(copy->inputs[1]) &&
-                    (is_plain || node->inputs[4] == copy->inputs[1]);
-    return is_whole && (*original)->operation == IR_OBJECT && (*original)->object->is_enum_values ? copy : NULL;
+    if ((*original)->operation != IR_OBJECT || !(*original)->object->is_enum_values) return NULL;
+    Node *count = node->inputs[is_plain ? 3 : 4];
+    bool is_whole = copy->operation == IR_NEW_ARRAY && count == copy->inputs[1] && is_constant(count) &&
+                    count->bits == (*original)->object->length;
+    return is_whole ? copy : NULL;
 }
 
 static bool only_reads(const Node *node) {

@@ -96,23 +96,51 @@ static bool is_enum_values(const Method *method, const Class *array) {
            !method->argument_slots && !strcmp(method->name->text, "values");
 }
 
+// A new array of the same class, which starts with `count` elements of the old one.
+static bool yield_copy(Parser *parser, Call *call, Type type, Node *start, Node *count, Node *length) {
+    Node *array = call->arguments[0];
+    Kind element = type.class->element_kind;
+    Node *copy = emit_allocation(parser, emit_class_of(parser, array), length);
+    copy->type = type_intersection(KIND_REFERENCE, copy->type, type);
+    if (element == KIND_REFERENCE && !barrier_layout.is_concurrent)
+        emit_leaf_call(parser->emitter, leaf_copy_references, KIND_VOID, alias_bit(array_alias(element)),
+                       NODE_LIST(copy, array, start, count));
+    else
+        emit_copy(parser, element, array, start, copy, constant_int(parser->graph, 0), count);
+    return yield(parser, call, copy);
+}
+
 static bool clone_array(Parser *parser, Call *call, Type type) {
-    Node *array = call->arguments[0], *zero = constant_int(parser->graph, 0);
-    Node *length = emit_length(parser, array);
+    Node *array = call->arguments[0], *length = emit_length(parser, array);
     Kind element = type.class->element_kind;
     if (array->operation == IR_OBJECT && is_enum_values(parser->method, type.class))
         array->object->is_enum_values = parser->compilation->has_enum_values = true;
     // For primitives the limit is in bytes, since the call does not zero a large copy first.
     limit_range(parser, call, length,
                 element == KIND_REFERENCE ? LONGEST_COPY : LONGEST_COPY >> object_model.element_shift[element]);
-    Node *copy = emit_allocation(parser, emit_class_of(parser, array), length);
-    copy->type = type_intersection(KIND_REFERENCE, copy->type, type);
-    if (element == KIND_REFERENCE && !barrier_layout.is_concurrent)
-        emit_leaf_call(parser->emitter, leaf_copy_references, KIND_VOID, alias_bit(array_alias(element)),
-                       NODE_LIST(copy, array));
-    else
-        emit_copy(parser, element, array, zero, copy, zero, length);
-    return yield(parser, call, copy);
+    return yield_copy(parser, call, type, constant_int(parser->graph, 0), length, length);
+}
+
+// The method goes from the class to its component and back, and then checks what it copies.
+static bool expand_copy_of(Parser *parser, Call *call, bool has_range) {
+    Emitter *emitter = parser->emitter;
+    Node *array = call->arguments[0], *length = call->arguments[1], *start = constant_int(parser->graph, 0);
+    Type type = type_here(emitter, array);
+    if (!type_is_array(type) || type.class->element_kind != KIND_REFERENCE) return false;
+    call_unless(parser, call, is_not_null(parser, array));
+    if (is_unreachable(emitter)) return true;
+    Node *available = emit_length(parser, array);
+    if (has_range) {
+        start = call->arguments[1];
+        length = EMIT(emitter, IR_SUBTRACT, KIND_INT, call->arguments[2], start);
+        available = EMIT(emitter, IR_SUBTRACT, KIND_INT, available, start);
+        Node *signs =
+            EMIT(emitter, IR_OR, KIND_INT, EMIT(emitter, IR_OR, KIND_INT, start, call->arguments[2]), available);
+        call_unless(parser, call, (Test){WHEN_GREATER_OR_EQUAL, signs, constant_int(parser->graph, 0)});
+    }
+    call_unless(parser, call, (Test){WHEN_BELOW, length, constant_int(parser->graph, LONGEST_COPY)});
+    return is_unreachable(emitter) || yield_copy(parser, call, type_non_null(type), start,
+                                                 EMIT(emitter, IR_MINIMUM, KIND_INT, available, length), length);
 }
 
 // Field by field if the class is known and small, so that the copy can be forwarded or removed.
@@ -290,6 +318,8 @@ bool expand_array_intrinsic(Parser *parser, Call *call) {
     switch (call->target->intrinsic) {
     case INTRINSIC_SYSTEM_ARRAYCOPY: return expand_array_copy(parser, call);
     case INTRINSIC_OBJECT_CLONE: return expand_clone(parser, call);
+    case INTRINSIC_ARRAYS_COPY_OF: return expand_copy_of(parser, call, false);
+    case INTRINSIC_ARRAYS_COPY_OF_RANGE: return expand_copy_of(parser, call, true);
     case INTRINSIC_UTF16_GET_CHAR:
     case INTRINSIC_UTF16_PUT_CHAR: return expand_utf16_access(parser, call);
     case INTRINSIC_UNSAFE_COPY_MEMORY: return expand_raw_write(parser, call, leaf_copy_memory, arguments[5]);

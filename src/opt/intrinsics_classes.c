@@ -2,6 +2,7 @@
 #include "opt/parser.h"
 
 #include "model/intrinsics.h"
+#include "model/well_known.h"
 #include "runtime/frame.h"
 
 #define EARLY_ANSWER_PROBABILITY 0.3f
@@ -108,12 +109,12 @@ static bool expand_new_array(Parser *parser, Call *call) {
         if (!array) return false;
         class = constant_class(parser->graph, array);
     } else {
-        Access access = {
-            .offset = offsetof(Class, array_class), .kind = KIND_INT, .flags = ACCESS_ORDERED, .alias = ALIAS_UNKNOWN};
+        Access access = {.offset = (int32_t)known_offsets[OFFSET_CLASS_VM_ARRAY_CLASS],
+                         .kind = KIND_INT,
+                         .flags = ACCESS_ORDERED,
+                         .alias = ALIAS_UNKNOWN};
         call_unless(parser, call, is_not_null(parser, mirror));
-        Node *component = class_of_mirror(parser, mirror);
-        call_unless(parser, call, is_not_zero(parser, component));
-        class = emit_read(parser->emitter, access, component, NULL);
+        class = emit_read(parser->emitter, access, mirror, NULL);
         call_unless(parser, call, is_not_zero(parser, class));
     }
     call_unless(parser, call, (Test){WHEN_GREATER_OR_EQUAL, call->arguments[1], constant_int(parser->graph, 0)});

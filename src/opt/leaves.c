@@ -78,9 +78,10 @@ void leaf_copy_fields(Object *copy, const Object *original) {
     object_copy_fields(copy, original, object_class(original)->instance_size);
 }
 
-void leaf_copy_references(Object *copy, const Object *array) {
-    copy_elements(array_data(copy, KIND_REFERENCE), array_data(array, KIND_REFERENCE),
-                  (size_t)array_length(array) * reference_size());
+void leaf_copy_references(Object *copy, const Object *array, int32_t start, int32_t count) {
+    copy_elements(array_data(copy, KIND_REFERENCE),
+                  (const char *)array + array_element_offset(KIND_REFERENCE, (size_t)start),
+                  (size_t)count * reference_size());
 }
 
 int32_t leaf_refers_to(const Object *reference, const Object *object) {

@@ -12,8 +12,9 @@ int32_t leaf_try_copy(const Object *source, int32_t source_index, Object *target
 // Arrays.fill of references, likewise. The array is not null.
 int32_t leaf_try_fill(Object *array, int32_t from, int32_t end, Object *value);
 
-void leaf_copy_fields(Object *copy, const Object *original);  // the copy is new
-void leaf_copy_references(Object *copy, const Object *array); // likewise, and it runs no barriers
+void leaf_copy_fields(Object *copy, const Object *original); // the copy is new
+// Likewise, into its first elements, and it runs no barriers.
+void leaf_copy_references(Object *copy, const Object *array, int32_t start, int32_t count);
 
 // These take the arguments of the methods that they stand for.
 int32_t leaf_refers_to(const Object *reference, const Object *object);

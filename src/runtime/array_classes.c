@@ -4,6 +4,7 @@
 #include "classfile/descriptor.h"
 #include "model/class_builder.h"
 #include "model/names.h"
+#include "model/well_known.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
 #include "runtime/unloading.h"
@@ -52,5 +53,10 @@ Class *class_array_of(Thread *thread, Class *component) {
 
 Class *class_array_of_mirror(Thread *thread, Object *component) {
     Class *class = class_from_mirror(component);
-    return class ? class_array_of(thread, class) : known_array_classes[mirror_kind(component)];
+    Class *array = class ? class_array_of(thread, class) : known_array_classes[mirror_kind(component)];
+    if (!array) return NULL;
+    Object *mirror = class ? class_mirror(class) : component;
+    LowPointer *noted = &KNOWN_FIELD(LowPointer, mirror, OFFSET_CLASS_VM_ARRAY_CLASS);
+    if (!__atomic_load_n(noted, __ATOMIC_RELAXED)) __atomic_store_n(noted, to_low(array), __ATOMIC_RELEASE);
+    return array;
 }

@@ -175,7 +175,8 @@ Object *reflect_method(Thread *thread, Method *method) {
 
 static Object *reflect_accessor(Thread *thread, Class *record, const Symbol *name, Utf8 type) {
     SCOPED_TEXT(text);
-    text_format(&text, "()%.*s", UTF8_ARGUMENTS(type));
+    text_append(&text, "()");
+    text_append_bytes(&text, type.bytes, type.length);
     const Symbol *descriptor = symbol_find(text.bytes, text.length);
     Method *accessor = descriptor ? class_lookup_method(class_origin(record), name, descriptor) : NULL;
     return accessor ? reflect_method(thread, accessor) : NULL;

@@ -69,7 +69,7 @@ static void read_class(const ClassFile *file) {
     for (InnerClassCursor rows = class_file_inner_classes(file); inner_class_next(&rows, &row);)
         CHECK(constant_tag(file, row.inner) == CONSTANT_CLASS);
     Member component;
-    for (unsigned i = 0; class_file_record_component(file, i, &component); i++)
+    for (ComponentCursor cursor = class_file_record_components(file); record_component_next(&cursor, &component);)
         read_attributes(file, component.attributes);
     for (unsigned i = 0; i < file->field_count; i++) read_attributes(file, class_file_field(file, i).attributes);
     for (unsigned i = 0; i < file->method_count; i++) {

@@ -1,5 +1,11 @@
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
+import java.lang.classfile.ClassFile;
+import java.lang.classfile.attribute.RecordAttribute;
+import java.lang.classfile.attribute.RecordComponentInfo;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.ConstantDescs;
+import java.lang.constant.MethodTypeDesc;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
@@ -10,6 +16,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,6 +69,8 @@ public class Reflection {
         members();
         queries();
         handles();
+        arrays();
+        structure();
     }
 
     static void members() throws Exception {
@@ -134,6 +143,37 @@ public class Reflection {
             }
             return sum + Line.class.getRecordComponents()[0].getAnnotations().length;
         });
+    }
+
+    static void arrays() throws Exception {
+        Class<?>[] primitives = {int.class, long.class, byte.class, double.class};
+        Cases.each("new_primitive_array", COUNT, i -> (kept = Array.newInstance(primitives[i & 3], 4)) == null ? 0 : 1);
+        Object[][] arrays = {new String[4], new Integer[4], new Object[4], new List<?>[4]};
+        Cases.each("copy_of_many_types", COUNT, i -> (kept = Arrays.copyOf(arrays[i & 3], 6)) == null ? 0 : 1);
+    }
+
+    static void structure() throws Exception {
+        Method hashCode = Object.class.getMethod("hashCode");
+        Order order = new Order();
+        Cases.each("invoke_native", COUNT, i -> (Integer)hashCode.invoke(order) == order.hashCode() ? 1 : 0);
+        Cases.each("declaring_class", COUNT, i -> CLASSES[i & 7].getDeclaringClass() == null ? 0 : 1);
+        if (!Cases.chosen("record_components_200")) return;
+        Class<?> wide = wideRecord(200);
+        Cases.each("record_components_200", 10, i -> wide.getRecordComponents().length);
+    }
+
+    static Class<?> wideRecord(int width) throws IllegalAccessException {
+        return MethodHandles.lookup().defineClass(ClassFile.of().build(ClassDesc.of("WideRecord"), type -> {
+            type.withSuperclass(ClassDesc.of("java.lang.Record")).withFlags(ClassFile.ACC_FINAL);
+            List<RecordComponentInfo> components = new ArrayList<>();
+            for (int i = 0; i < width; i++) {
+                components.add(RecordComponentInfo.of("part" + i, ConstantDescs.CD_int));
+                type.withField("part" + i, ConstantDescs.CD_int, ClassFile.ACC_PRIVATE | ClassFile.ACC_FINAL);
+                type.withMethodBody("part" + i, MethodTypeDesc.of(ConstantDescs.CD_int), ClassFile.ACC_PUBLIC,
+                                    code -> code.iconst_0().ireturn());
+            }
+            type.with(RecordAttribute.of(components));
+        }));
     }
 
     static void handles() throws Exception {
