@@ -105,7 +105,7 @@ void region_free(size_t index) {
         Region *region = &regions.table[index];
         region->used = region->span = region->lead = 0;
         region_set_state(index, REGION_FREE);
-        regions.in_use--;
+        __atomic_store_n(&regions.in_use, regions.in_use - 1, __ATOMIC_RELAXED); // the pacer reads it without the lock
         regions.least_in_use = MINIMUM(regions.least_in_use, regions.in_use);
     }
 }

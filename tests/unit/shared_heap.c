@@ -179,6 +179,7 @@ const char *__tsan_default_suppressions(void) {
            "race:^old_moved$\n"            // another
            "race:^touch_next_region$\n"    // it adds 0, to fault a page in
            "race:^cards_take_dirty_run$\n" // a card is cleaned before its slots are read
+           "race:^needs_healing$\n"        // a hint: its caller looks again under a lock
            "race:copy_object\n";           // a copy that loses the race for the header is dropped
 }
 
