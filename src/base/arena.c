@@ -6,7 +6,8 @@
 
 typedef struct ArenaChunk {
     struct ArenaChunk *older;
-    size_t step; // the size of an ordinary chunk when this one was made
+    size_t total; // its size and that of all older ones
+    size_t step;  // the size of an ordinary chunk when this one was made
     uint8_t bytes[];
 } ArenaChunk;
 
@@ -21,12 +22,14 @@ enum { EVERY_BLOCK_ALONE = true };
 enum { EVERY_BLOCK_ALONE = false };
 #endif
 
+size_t arena_size(const Arena *arena) { return arena->chunks ? arena->chunks->total : 0; }
+
 void *arena_allocate_slowly(Arena *arena, size_t size) {
     size_t step = arena->chunks ? MINIMUM(2 * arena->chunks->step, LARGEST_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
     // A large block gets a chunk to itself, and what is left of the current chunk stays in use.
     bool alone = EVERY_BLOCK_ALONE || faults_are_injected() || size > step / 4;
     ArenaChunk *chunk = memory_allocate(arena->category, sizeof(ArenaChunk) + (alone ? size : step));
-    *chunk = (ArenaChunk){arena->chunks, step};
+    *chunk = (ArenaChunk){arena->chunks, arena_size(arena) + (alone ? size : step), step};
     arena->chunks = chunk;
     if (!alone) {
         arena->top = chunk->bytes + align_up(size, ARENA_ALIGNMENT);

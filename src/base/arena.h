@@ -38,4 +38,6 @@ typedef Arena ArenaMark;
 static inline ArenaMark arena_mark(const Arena *arena) { return *arena; }
 void arena_release(Arena *arena, ArenaMark mark);
 
+size_t arena_size(const Arena *arena); // the memory that it holds
+
 void arena_free(Arena *arena); // frees everything; the arena can be used again

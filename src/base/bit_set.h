@@ -22,6 +22,10 @@ static inline void bit_set_add(BitSet set, size_t bit) {
     ASSERT(bit < set.size);
     set.words[bit / 64] |= UINT64_C(1) << (bit % 64);
 }
+static inline void bit_set_remove(BitSet set, size_t bit) {
+    ASSERT(bit < set.size);
+    set.words[bit / 64] &= ~(UINT64_C(1) << (bit % 64));
+}
 
 void bit_set_clear(BitSet set);
 // These two say whether `target` changed.

@@ -107,6 +107,7 @@ typedef const char *FLAG_STRING; // null when not given
     X(INT, FailAllocation, 0, RANGE(0, INT64_MAX), "Make the Nth allocation of the VM fail, whether of memory, a mapping, a thread, metadata, code or an object. 0 is off.") \
     X(STRING, FailAllocationSites, NULL, ANY, "Make the first allocation at each site fail, unless this file lists the site, and add it to the file.") \
     X(STRING, FailAllocationAfter, NULL, ANY, "Those two wait until this class, named as in `java/lang/Object`, is initialised.") \
+    X(BOOL, StressLargeMethods, false, ANY, "The optimiser treats every method as it does those with very many live values.") \
     X(INT, StressSeed, 0, RANGE(0, UINT32_MAX), "Seeds the random choices of the stress modes.") \
     X(BOOL, VerifyIR, DEBUG_BUILD, ANY, "Check the optimiser's graph after each pass.") \
     X(STRING, OptimizeOnly, NULL, ANY, "Optimise only the methods that match this pattern.") \

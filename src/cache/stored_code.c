@@ -25,6 +25,7 @@ void stored_code_initialize(Digest application) {
         barrier_layout.card_table_bias == (int32_t)barrier_layout.card_table_bias,
         barrier_layout.is_concurrent,
         (uint64_t)flags.StressDeoptimize,
+        flags.StressLargeMethods,
         flags.Debuggable,
         flags.OmitStackTraceInFastThrow,
     };

@@ -6,8 +6,11 @@
 
 enum { MORE_BYTES = 0x80, PAYLOAD_SHIFT = 4, LARGE_PAYLOAD = 15 };
 
-// An object takes the tag of a combination that cannot occur.
-enum { OBJECT_TAG = PLACE_FLOATING * STATE_TYPES + STATE_REFERENCE };
+// An object and a bundle take the tags of combinations that cannot occur.
+enum {
+    OBJECT_TAG = PLACE_FLOATING * STATE_TYPES + STATE_REFERENCE,
+    BUNDLE_TAG = PLACE_FLOATING * STATE_TYPES + STATE_STORED_REFERENCE,
+};
 
 StateWriter state_writer_make(Arena *arena) {
     return (StateWriter){.bytes = {.arena = arena}, .records = {.arena = arena}};
@@ -29,15 +32,19 @@ uint64_t state_read_number(const uint8_t **cursor) {
 
 void state_write_value(StateWriter *writer, StateValue value) {
     uint64_t small = MINIMUM(value.payload, (uint64_t)LARGE_PAYLOAD);
-    unsigned tag = value.place == PLACE_OBJECT ? OBJECT_TAG : value.place * STATE_TYPES + value.type;
+    unsigned tag = value.place == PLACE_OBJECT   ? OBJECT_TAG
+                   : value.place == PLACE_BUNDLE ? BUNDLE_TAG
+                                                 : value.place * STATE_TYPES + value.type;
     VECTOR_PUSH(&writer->bytes, (uint8_t)(small << PAYLOAD_SHIFT | tag));
     if (small == LARGE_PAYLOAD) state_write_number(writer, value.payload);
 }
 
 StateValue state_read_value(const uint8_t **cursor) {
     unsigned first = *(*cursor)++, tag = first % (1 << PAYLOAD_SHIFT), small = first >> PAYLOAD_SHIFT;
-    return (StateValue){tag == OBJECT_TAG ? PLACE_OBJECT : tag / STATE_TYPES, tag % STATE_TYPES,
-                        small == LARGE_PAYLOAD ? state_read_number(cursor) : small};
+    return (StateValue){tag == OBJECT_TAG   ? PLACE_OBJECT
+                        : tag == BUNDLE_TAG ? PLACE_BUNDLE
+                                            : tag / STATE_TYPES,
+                        tag % STATE_TYPES, small == LARGE_PAYLOAD ? state_read_number(cursor) : small};
 }
 
 // An item of the table is a record's offset plus one. Older bytes that begin with the new record read the same.

@@ -94,7 +94,7 @@ static bool join_families(const Compilation *compilation) {
 static void keep_if_named_twice(const Compilation *compilation, Node *value, uint32_t mark) {
     if (!value || value->mark == mark) return;
     value->mark = mark;
-    for (unsigned i = 0; value->operation == IR_VIRTUAL && i < value->input_count; i++)
+    for (unsigned i = 0; is_state_part(value) && i < value->input_count; i++)
         keep_if_named_twice(compilation, value->inputs[i], mark);
     Box *family = family_of(compilation, value);
     if (!family) return;

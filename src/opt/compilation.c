@@ -127,6 +127,7 @@ static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool i
     if (compilation.refusal) LOG(JIT, INFO, "Abandoned %s: %s", method_external_name(method), compilation.refusal);
     VECTOR_FOR_EACH (node, &compilation.objects)
         if (!installed || !(*node)->object->embedded) root_free((*node)->object->slot);
+    size_t memory = arena_size(arena);
     arena_free(arena);
 
     pipeline_charge_installation(&clock);
@@ -140,9 +141,9 @@ static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool i
                            method, installed && entry_bci == NORMAL_ENTRY ? method->profile->optimized : NULL,
                            .is_optimized = true, .is_for_loop = entry_bci != NORMAL_ENTRY, .has_succeeded = installed,
                            .code_size = compiled.size, .inlined_bytes = compilation.inlined_bytes});
-    LOG(JIT, DEBUG, "%lu: %s at %d: %u bytes inlined, %u nodes, %u bytes of code, %.2f ms", totals.compilations,
-        method_external_name(method), entry_bci, compilation.inlined_bytes, compilation.graph.node_count, compiled.size,
-        (double)elapsed / NANOSECONDS_PER_MILLISECOND);
+    LOG(JIT, DEBUG, "%lu: %s at %d: %u bytes inlined, %u nodes, %u bytes of code, %zu KB used, %.2f ms",
+        totals.compilations, method_external_name(method), entry_bci, compilation.inlined_bytes,
+        compilation.graph.node_count, compiled.size, memory / KILOBYTE, (double)elapsed / NANOSECONDS_PER_MILLISECOND);
     return installed                                                 ? OUTCOME_INSTALLED
            : compilation.refusal && compilation.refusal != NO_MEMORY ? OUTCOME_REFUSED
                                                                      : OUTCOME_RETRY;

@@ -211,15 +211,33 @@ static Node *describe(Analysis *analysis, Node *value, uint32_t mark) {
     return node;
 }
 
+// Null if the value names no object. A bundle that names none is marked, and the walk does not look at it again.
+static Node *describe_slot(Analysis *analysis, Node *value, uint32_t mark) {
+    if (!value) return NULL;
+    if (value->operation != IR_LOCALS) {
+        value = value_of(analysis, value);
+        return value->operation == IR_VIRTUAL ? describe(analysis, value, mark) : NULL;
+    }
+    if (value->mark == analysis->graph->last_mark) return NULL;
+    Node *result = NULL;
+    for (unsigned i = 0; i < value->input_count; i++) {
+        Node *part = describe_slot(analysis, value->inputs[i], mark);
+        if (!part) continue;
+        if (!result) result = analysis->commits ? node_copy(analysis->graph, value) : value;
+        if (analysis->commits) result->inputs[i] = part;
+    }
+    if (!result) value->mark = analysis->graph->last_mark;
+    return result;
+}
+
 static FrameState *describe_frames(Analysis *analysis, FrameState *state, uint32_t mark) {
     if (!state || state->mark == analysis->graph->last_mark) return state;
     FrameState *caller = describe_frames(analysis, state->caller, mark), *result = state;
     bool names_object = state->caller && state->caller->mark != analysis->graph->last_mark;
     for (unsigned i = 0; i <= state->slot_count; i++) {
-        Node *value = state->values[i] ? value_of(analysis, state->values[i]) : NULL;
-        if (!value || value->operation != IR_VIRTUAL) continue;
+        Node *value = describe_slot(analysis, state->values[i], mark);
+        if (!value) continue;
         names_object = true;
-        value = describe(analysis, value, mark);
         if (!analysis->commits) continue;
         if (result == state) result = state_copy(analysis->graph, state);
         result->values[i] = value;

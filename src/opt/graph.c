@@ -172,9 +172,11 @@ void block_jump(Graph *graph, Block *from, Block *to) {
 }
 
 unsigned block_predecessor_index(const Block *block, const Block *predecessor) {
-    for (unsigned i = 0; i < block->predecessors.count; i++)
-        if (block->predecessors.items[i] == predecessor) return i;
-    UNREACHABLE();
+    const BlockList *all = &block->predecessors;
+    if (predecessor->edge < all->count && all->items[predecessor->edge] == predecessor) return predecessor->edge;
+    for (unsigned i = 0; i < all->count; i++) all->items[i]->edge = i;
+    CHECK(all->items[predecessor->edge] == predecessor);
+    return predecessor->edge;
 }
 
 void block_remove_predecessor(Block *block, unsigned index) {

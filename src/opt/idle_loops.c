@@ -40,7 +40,7 @@ static Node *gain_of(const Loop *loop, const Node *phi) {
 
 // Only what the header defines can be used outside.
 static bool is_unforeseeable(const Loop *loop, Node *value, uint32_t mark) {
-    if (!value || value->mark == mark || (value->block != loop->header && value->operation != IR_VIRTUAL)) return false;
+    if (!value || value->mark == mark || (value->block != loop->header && !is_state_part(value))) return false;
     value->mark = mark;
     if (value->operation == IR_PHI) return !gain_of(loop, value);
     for (unsigned i = 0; i < value->input_count; i++)

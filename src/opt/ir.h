@@ -5,7 +5,8 @@
 // - The graph is reducible. A loop header has two predecessors: first its entry, then its back edge.
 // - No edge is critical: each successor of a block that has several has one predecessor and no phi.
 // - A block is its phis, then its other nodes in the order in which they run, then one terminator.
-// - Constants and virtual objects are in no block. Every other input dominates its use, and none is null.
+// - Constants, virtual objects and bundles of locals are in no block. Every other input dominates its use, and none is
+// null.
 //
 // A value is an int, a long, a float, a double, a vector or a reference. A reference is a whole address and never
 // points inside an object. The address of metadata is an int, being a LowPointer. Arithmetic is Java's, and takes the
@@ -39,6 +40,7 @@ enum OperationFlag {
     X(CLASS, IS_CONSTANT)    /* the address of `class` */ \
     X(METHOD, IS_CONSTANT)   /* the address of `method` */ \
     X(VIRTUAL, 0)            /* in states only: an object that was not allocated; see VirtualObject */ \
+    X(LOCALS, 0)             /* in states only: the live parts of a `bundle`; see opt/locals.h */ \
     X(PARAMETER, IS_REMOVABLE) /* argument `slot` or, at a loop entry, that of the lower frame; first in the entry block */ \
     X(PHI, IS_REMOVABLE)     /* one input for each predecessor */ \
     \
@@ -274,12 +276,14 @@ typedef struct FrameState {
     // If set, the instruction's operands are popped and it is under way: the frame takes its result, if it has one, and
     // goes on after it. That is so of every caller, of a CALL, and of a monitorenter's LOCK. Otherwise it runs again.
     bool in_progress;
-    uint32_t slot_count; // max_locals plus the depth of the stack
+    uint32_t slot_count; // locals_width plus the depth of the stack
     uint32_t mark;       // scratch of one pass
     // slot_count values, then the object that a synchronized method has locked. Null stands for none, for a dead slot
     // and for the second slot of a long or double. A dead slot must be zeroed, since type flow may call it a reference.
     Node *values[];
 } FrameState;
+
+enum { BUNDLE_BITS = 3, BUNDLE_PARTS = 1 << BUNDLE_BITS };
 
 enum { LOCKED_SLOT = -1 }; // the `slot` of LowerFrame.locked
 
@@ -315,6 +319,11 @@ struct Node {
             Lanes lanes;
             bool is_mask;
         } box;
+        struct {
+            uint64_t locals; // a bit for each that is live, if it covers no more than 64
+            uint8_t parts;   // a bit for each that is live, and so an input
+            uint8_t shift;   // a part covers 1 << shift locals, and is a bundle unless that is one
+        } bundle;
         int32_t slot;
         Kind narrow_kind;
         Access access;
@@ -377,6 +386,7 @@ struct Block {
     Block *dominator;  // the immediate one
     uint32_t dominator_depth;
     uint32_t mark; // scratch of one pass
+    uint32_t edge; // where it was last found among the predecessors of a successor
 
     // The front end's.
     bool unreachable;
@@ -408,6 +418,10 @@ typedef struct Graph {
     for (Node *node = (block)->first, *node##_next; node && (node##_next = node->next, true); node = node##_next)
 
 static inline bool node_has(const Node *node, unsigned flags) { return operation_flags[node->operation] & flags; }
+// What names its inputs names them too.
+static inline bool is_state_part(const Node *node) {
+    return node->operation == IR_VIRTUAL || node->operation == IR_LOCALS;
+}
 static inline bool block_is_loop_header(const Block *block) { return block->loop && block->loop->header == block; }
 static inline bool loop_contains(const Loop *loop, const Block *block) {
     return block->index - loop->header->index < loop->block_count;

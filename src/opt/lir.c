@@ -5,7 +5,7 @@
 
 Lir lir_make(Graph *graph) {
     Arena *arena = graph->arena;
-    Lir lir = {.graph = graph, .arena = arena, .states.arena = arena};
+    Lir lir = {.graph = graph, .arena = arena, .states.arena = arena, .collected.arena = arena, .settled.arena = arena};
     lir.blocks = ARENA_NEW_ARRAY(arena, LirBlock, graph->blocks.count);
     lir.variables = ARENA_NEW_ARRAY(arena, Variable *, graph->node_count);
     lir.stays_narrow = bit_set_make(arena, graph->node_count);
@@ -43,13 +43,39 @@ Variable *lir_variable(Lir *lir, const Node *node) {
 
 static void collect_variables(Lir *lir, LirState *state, Node *value, uint32_t mark) {
     if (!value || node_has(value, IS_CONSTANT) || value->mark == mark) return;
-    value->mark = mark;
-    if (value->operation != IR_VIRTUAL) {
-        VECTOR_PUSH(&state->variables, lir_variable(lir, value));
+    if (value->operation == IR_LOCALS) {
+        state->part_count++;
         return;
     }
+    value->mark = mark;
+    if (value->operation != IR_VIRTUAL) {
+        VECTOR_PUSH(&lir->collected, lir_variable(lir, value));
+        return;
+    }
+    state->names_objects = true;
     for (uint32_t index = 0; index < value->input_count; index++)
         collect_variables(lir, state, value->inputs[index], mark);
+}
+
+static void collect_values(Lir *lir, LirState *state, Node *const *values, uint32_t count) {
+    uint32_t mark = graph_new_mark(lir->graph);
+    lir->collected.count = 0;
+    for (uint32_t index = 0; index < count; index++) collect_variables(lir, state, values[index], mark);
+    state->variable_count = state->tracked_count = lir->collected.count;
+    state->variables = arena_duplicate(lir->arena, lir->collected.items, lir->collected.count * sizeof(Variable *));
+    if (!state->part_count) return;
+    lir->has_bundles = true;
+    LirState **part = state->parts = ARENA_NEW_ARRAY(lir->arena, LirState *, state->part_count);
+    for (uint32_t index = 0; index < count; index++)
+        if (values[index] && values[index]->operation == IR_LOCALS) *part++ = lir_bundle(lir, values[index]);
+}
+
+LirState *lir_bundle(Lir *lir, const Node *bundle) {
+    void **known = hash_table_slot(&lir->states, bundle);
+    if (*known) return *known;
+    LirState *made = *known = ARENA_NEW(lir->arena, LirState);
+    collect_values(lir, made, bundle->inputs, bundle->input_count);
+    return made;
 }
 
 LirState *lir_state(Lir *lir, const FrameState *state) {
@@ -57,9 +83,7 @@ LirState *lir_state(Lir *lir, const FrameState *state) {
     void **known = hash_table_slot(&lir->states, state);
     if (*known) return *known;
     LirState *made = *known = ARENA_NEW(lir->arena, LirState);
-    made->variables.arena = lir->arena;
-    uint32_t mark = graph_new_mark(lir->graph);
-    for (uint32_t slot = 0; slot <= state->slot_count; slot++) collect_variables(lir, made, state->values[slot], mark);
+    collect_values(lir, made, state->values, state->slot_count + 1);
     made->caller = lir_state(lir, state->caller);
     return made;
 }

@@ -1,7 +1,8 @@
 // The back end's program form: machine instructions on SSA variables, in the graph's blocks. This file knows no
 // machine. A machine's instruction begins with an Instruction, which says only what the register allocator must know.
 //
-// The stages, in order: selection makes the form; next_use_analyze finds what is live and how soon it is needed;
+// The stages, in order: selection makes the form; variables_settle, if very much is live, leaves most of it in slots;
+// next_use_analyze finds what is live and how soon it is needed;
 // registers_allocate gives each use a register; spills_place decides where stores go and which slots they take;
 // blocks_lay_out orders the blocks; emission writes the code and, through opt/site_builder.h, its sites.
 #pragma once
@@ -48,6 +49,8 @@ typedef struct Variable {
     uint8_t fate;
 
     // Spilling.
+    bool is_settled; // see settle.c
+    uint32_t settled_index;
     bool needs_slot;
     bool stored_once; // at its definition or at the start of `store_block`, instead of wherever it is evicted
     uint32_t store_count;
@@ -90,12 +93,32 @@ typedef struct RegisterFile {
     Variable *holders[REGISTER_COUNT];
 } RegisterFile;
 
-// The variables that one frame of a state names, those in its virtual objects included.
+// The variables that one frame of a state or one bundle of locals names, those in its virtual objects included.
 typedef struct LirState {
     struct LirState *caller;
-    VECTOR(Variable *) variables;
+    struct LirState **parts; // of its bundles
+    Variable **variables;    // the settled ones last
+    uint32_t variable_count;
+    uint32_t tracked_count; // those that are not settled
     uint32_t mark;
+    uint8_t part_count;
+    bool names_objects;
+    bool is_fixed;         // it and its parts name only constants and settled variables
+    uint32_t record;       // of a fixed bundle, once it is written: the offset plus one
+    uint64_t *all_settled; // scratch of variables_settle
 } LirState;
+
+// Positions count the instructions in the order of the blocks, from one. A block starts where the one before it ends.
+typedef struct SlotRange {
+    uint32_t start, end;
+} SlotRange;
+
+typedef VECTOR(SlotRange) SlotRanges; // ascending and apart
+
+typedef struct Settled {
+    Variable *variable;
+    SlotRanges ranges;
+} Settled;
 
 enum InstructionFlag {
     INSTRUCTION_CALLS = 1 << 0,         // clobbers every register
@@ -134,6 +157,8 @@ struct Instruction {
     Move *moves;                   // before it
     const RegisterFile *registers; // as it starts, if it has a state; only the occupied holders are there
     Variable **spilled_references; // at a safepoint
+
+    const uint64_t *settled_references; // at a safepoint: a bit for each in Lir.settled that is live
 };
 
 typedef struct LiveVariable {
@@ -163,10 +188,13 @@ typedef struct Lir {
     Graph *graph;
     Arena *arena;
     RegisterSet allocatable[BANK_COUNT];
-    LirBlock *blocks;     // as in Graph.blocks
-    Variable **variables; // by Node.id; null for a node that nothing needs
-    BitSet stays_narrow;  // by Node.id: loaded references whose variable is an int, in the stored form
-    HashTable states;     // LirState by FrameState
+    LirBlock *blocks;             // as in Graph.blocks
+    Variable **variables;         // by Node.id; null for a node that nothing needs
+    BitSet stays_narrow;          // by Node.id: loaded references whose variable is an int, in the stored form
+    HashTable states;             // LirState by FrameState or bundle
+    VECTOR(Variable *) collected; // for the states that are being made
+    bool has_bundles;
+    VECTOR(Settled) settled;
     uint32_t slot_count;  // selection may reserve the first few
     uint32_t vector_size; // in bytes, of the largest vector; all are moved and spilled at that size
     uint32_t vector_area; // the first of the slots that keep an instruction's `vectors` during its slow path
@@ -199,6 +227,7 @@ Lir lir_make(Graph *graph);
 Variable *lir_new_variable(Lir *lir, Kind kind);
 Variable *lir_variable(Lir *lir, const Node *node); // made on first use, which tells selection that the node is needed
 LirState *lir_state(Lir *lir, const FrameState *state);
+LirState *lir_bundle(Lir *lir, const Node *bundle);
 void lir_insert(LirBlock *block, Instruction *instruction, Instruction *before); // null appends
 
 // Whether a load needs the barrier of Reference.get. That is harmless on any other field.
@@ -207,7 +236,9 @@ bool load_may_be_weak(const Node *load);
 // Fills Lir.stays_narrow. `can_scale` says that an address can multiply a register by the alignment of objects.
 void narrow_references_choose(Lir *lir, bool can_scale);
 
-void next_use_analyze(Lir *lir);
+void variables_settle(Lir *lir);
+// If `may_give_up`, it does so and gives false when too much is live.
+bool next_use_analyze(Lir *lir, bool may_give_up);
 void registers_allocate(Lir *lir);
 void spills_place(Lir *lir);
 void blocks_lay_out(Lir *lir);

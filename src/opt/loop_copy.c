@@ -2,11 +2,26 @@
 
 #include "opt/passes.h"
 
+static Node *substituted(Substitution *substitution, Node *node);
+
+static Node *substituted_bundle(Substitution *substitution, Node *bundle) {
+    Node *result = bundle;
+    for (unsigned i = 0; i < bundle->input_count; i++) {
+        Node *part = substituted(substitution, bundle->inputs[i]);
+        if (part == bundle->inputs[i]) continue;
+        if (result == bundle) result = node_copy(substitution->graph, bundle);
+        result->inputs[i] = part;
+    }
+    hash_table_put(&substitution->known, bundle, result);
+    return result;
+}
+
 static Node *substituted(Substitution *substitution, Node *node) {
     if (!node || node_has(node, IS_CONSTANT)) return node;
-    if (node->operation != IR_VIRTUAL) return substitution->value_for(substitution, node);
+    if (!is_state_part(node)) return substitution->value_for(substitution, node);
     Node *copy = hash_table_get(&substitution->known, node);
     if (copy) return copy;
+    if (node->operation == IR_LOCALS) return substituted_bundle(substitution, node);
     copy = node_copy(substitution->graph, node);
     hash_table_put(&substitution->known, node, copy);
     for (unsigned i = 0; i < copy->input_count; i++) copy->inputs[i] = substituted(substitution, copy->inputs[i]);

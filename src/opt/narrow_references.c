@@ -11,6 +11,7 @@
 typedef struct Candidate {
     uint32_t span;
     float saving; // the frequency of its load, less that of the uses which decode it
+    bool is_bundled;
 } Candidate;
 
 typedef struct Chooser {
@@ -36,7 +37,18 @@ static void note_use(Chooser *chooser, const Node *value, float decodings) {
     candidate->saving -= candidate->span == chooser->span ? decodings : INFINITY;
 }
 
+// Any number of spans may name a bundle, so its values are ruled out and it is looked at once.
+static void rule_out(Chooser *chooser, const Node *value) {
+    Candidate *candidate = &chooser->candidates[value->id];
+    if (candidate->is_bundled) return;
+    candidate->is_bundled = true;
+    candidate->saving = -INFINITY;
+    for (uint32_t index = 0; is_state_part(value) && index < value->input_count; index++)
+        rule_out(chooser, value->inputs[index]);
+}
+
 static void note_state_value(Chooser *chooser, Node *value) {
+    if (value && value->operation == IR_LOCALS) rule_out(chooser, value);
     if (!value || value->kind != KIND_REFERENCE) return;
     note_use(chooser, value, 0);
     if (value->operation != IR_VIRTUAL || value->mark == chooser->span) return;

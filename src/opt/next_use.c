@@ -1,12 +1,15 @@
 // Liveness, with the distance from each point to a variable's next use (Braun and Hack, "Register spilling and
 // live-range splitting for SSA-form programs"). The allocator evicts what is needed last.
 //
-// A constant is live only within a block or an innermost loop, so it is kept in a register only where that pays.
+// A constant or a settled variable is live only within a block or an innermost loop that is not huge, so it is kept in
+// a register only where that pays.
+#include "opt/graph.h"
 #include "opt/lir.h"
 
 #include <string.h>
 
 #define UNLIKELY_PROBABILITY 0.1f
+enum { MOST_BLOCKS_THAT_KEEP = 256, USUAL_LIVE_INS = 20000, MOST_LIVE_INS_FOR_A_BLOCK = 24 };
 
 // What a block does by itself.
 typedef struct Summary {
@@ -60,15 +63,19 @@ static uint32_t instruction_length(const Instruction *instruction) {
 }
 
 // Within one block a state is visited once, since what it names stays live from its definition.
+static void add_state(Analysis *analysis, LirState *state) {
+    for (; state && state->mark != analysis->mark; state = state->caller) {
+        state->mark = analysis->mark;
+        if (state->is_fixed) continue;
+        for (Variable **variable = state->variables; variable < state->variables + state->tracked_count; variable++)
+            if (add_use(analysis, *variable, NEVER_USED)) VECTOR_PUSH(&analysis->deaths, *variable);
+        for (uint32_t index = 0; index < state->part_count; index++) add_state(analysis, state->parts[index]);
+    }
+}
+
 static void add_states(Analysis *analysis, const Instruction *instruction) {
     for (size_t index = 0; index < COUNT_OF(instruction->states); index++)
-        for (LirState *state = instruction->states[index]; state && state->mark != analysis->mark;
-             state = state->caller) {
-            state->mark = analysis->mark;
-            VECTOR_FOR_EACH (variable, &state->variables) {
-                if (add_use(analysis, *variable, NEVER_USED)) VECTOR_PUSH(&analysis->deaths, *variable);
-            }
-        }
+        if (instruction->states[index]) add_state(analysis, instruction->states[index]);
 }
 
 // The members that are live into the block. `list` is reused if it is long enough.
@@ -85,8 +92,13 @@ static uint32_t extract(Analysis *analysis, const LirBlock *block, LiveVariable 
     return count;
 }
 
-static void summarize(Analysis *analysis, const LirBlock *block, Summary *summary) {
+static void summarize(Analysis *analysis, LirBlock *block, Summary *summary) {
     clear_set(analysis);
+    block->live_in_count = 0;
+    if (analysis->lir->settled.count) FOR_EACH_PHI(node, block->block) {
+            Variable *phi = analysis->lir->variables[node->id];
+            if (phi->is_settled) add_use(analysis, phi, NEVER_USED); // so that the edges fill its slot
+        }
     analysis->deaths.count = 0;
     uint32_t position = 0;
     for (const Instruction *instruction = block->first; instruction; instruction = instruction->next) {
@@ -113,15 +125,18 @@ static void gather_live_out(Analysis *analysis, const LirBlock *block) {
     for (uint32_t index = 0; index < from->successors.count; index++) {
         const LirBlock *successor = lir_successor(analysis->lir, block, index);
         uint32_t distance = analysis->summaries[from->index].length + edge_distance(from, successor->block);
-        bool keeps_constants = from->loop && from->loop == successor->block->loop;
+        bool keeps_all =
+            from->loop && from->loop == successor->block->loop && from->loop->block_count <= MOST_BLOCKS_THAT_KEEP;
         unsigned edge = from->successors.count == 1 ? block_predecessor_index(successor->block, from) : 0;
         FOR_EACH_LIVE_IN(live, successor) {
             Variable *variable = live->variable;
             if (is_phi_of(variable, successor)) {
                 variable = variable->inputs[edge];
                 if (variable->constant) continue;
+            } else if (!keeps_all && (variable->constant || variable->is_settled)) {
+                continue;
             }
-            if (!variable->constant || keeps_constants) add_use(analysis, variable, distance + live->distance);
+            add_use(analysis, variable, distance + live->distance);
         }
     }
 }
@@ -139,14 +154,18 @@ static bool update_live_in(Analysis *analysis, LirBlock *block) {
     return block->live_in_count != old_count || summary->distance_sum != old_sum;
 }
 
-static void solve(Analysis *analysis) {
+static bool solve(Analysis *analysis, uint64_t most_live_ins) {
     Lir *lir = analysis->lir;
+    uint64_t live_ins = 0;
     for (bool again = true; again;) {
         again = false;
         for (uint32_t index = lir->graph->blocks.count; index--;) {
             if (!analysis->summaries[index].stale) continue;
             analysis->summaries[index].stale = false;
+            uint32_t old_count = lir->blocks[index].live_in_count;
             if (!update_live_in(analysis, &lir->blocks[index])) continue;
+            live_ins += lir->blocks[index].live_in_count - old_count;
+            if (live_ins > most_live_ins) return false;
             const BlockList *predecessors = &lir->blocks[index].block->predecessors;
             for (uint32_t edge = 0; edge < predecessors->count; edge++) {
                 analysis->summaries[predecessors->items[edge]->index].stale = true;
@@ -154,6 +173,7 @@ static void solve(Analysis *analysis) {
             }
         }
     }
+    return true;
 }
 
 static void annotate_instruction(Analysis *analysis, Instruction *instruction, uint32_t position) {
@@ -204,11 +224,13 @@ static void annotate_block(Analysis *analysis, const LirBlock *block) {
     charge_loops(analysis->lir, block->block, pressure, clobbers);
 }
 
-void next_use_analyze(Lir *lir) {
+bool next_use_analyze(Lir *lir, bool may_give_up) {
     Analysis analysis = {.lir = lir, .members.arena = lir->arena, .deaths.arena = lir->arena};
     analysis.summaries = ARENA_NEW_ARRAY(lir->arena, Summary, lir->graph->blocks.count);
     FOR_EACH_LIR_BLOCK(block, lir) { summarize(&analysis, block, &analysis.summaries[block->block->index]); }
-    solve(&analysis);
+    uint64_t most_live_ins = USUAL_LIVE_INS + (uint64_t)MOST_LIVE_INS_FOR_A_BLOCK * lir->graph->blocks.count;
+    if (!solve(&analysis, may_give_up ? most_live_ins : UINT64_MAX)) return false;
     FOR_EACH_LIVE_IN(live, lir->blocks) { CHECK(live->variable->constant); }
     FOR_EACH_LIR_BLOCK(block, lir) { annotate_block(&analysis, block); }
+    return true;
 }

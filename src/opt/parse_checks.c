@@ -59,7 +59,7 @@ static void end_unreachably(Parser *parser) {
 }
 
 static void go_to_handler(Parser *parser, unsigned handler_bci, Node *exception) {
-    unsigned top = parser->top, bottom = parser->map->flow->body.max_locals;
+    unsigned top = parser->top, bottom = parser->bottom;
     Node *overwritten = parser->slots[bottom];
     parser->top = bottom;
     push(parser, exception);

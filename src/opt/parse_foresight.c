@@ -60,7 +60,7 @@ static Verdict foresee(Parser *parser, unsigned bci) {
 
 Verdict foresee_branch(const Parser *parser, unsigned bci) {
     const MethodBody *body = &parser->map->flow->body;
-    Node *slots[body->max_locals + body->max_stack + 1];
+    Node *slots[parser->bottom + body->max_stack + 1];
     Parser scout = *parser;
     scout.slots = memcpy(slots, parser->slots, parser->top * sizeof(Node *));
     Emitter *emitter = parser->emitter;

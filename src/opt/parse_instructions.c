@@ -41,8 +41,8 @@ static void parse_shuffle(Parser *parser, const OpcodeInfo *info) {
 }
 
 static void store_local(Parser *parser, unsigned local, Node *value) {
-    parser->slots[local] = value;
-    if (kind_slots(value->kind) == 2) parser->slots[local + 1] = NULL;
+    set_local(parser, local, value);
+    if (kind_slots(value->kind) == 2) set_local(parser, local + 1, NULL);
 }
 
 static void parse_constant(Parser *parser) {
@@ -253,14 +253,14 @@ void parse_instruction(Parser *parser) {
     case OP_BIPUSH: return push(parser, constant_int(graph, (int8_t)code[bci + 1]));
     case OP_SIPUSH: return push(parser, constant_int(graph, (int16_t)read_u2(code + bci + 1)));
     case OP_LDC ... OP_LDC2_W: return parse_constant(parser);
-    case OP_ILOAD ... OP_ALOAD_3: return push(parser, parser->slots[bytecode_local(code, bci)]);
+    case OP_ILOAD ... OP_ALOAD_3: return push(parser, get_local(parser, bytecode_local(code, bci)));
     case OP_IALOAD ... OP_SALOAD: return parse_array_load(parser, opcode_element_kind(opcode));
     case OP_ISTORE ... OP_ASTORE_3: return store_local(parser, bytecode_local(code, bci), pop(parser));
     case OP_IASTORE ... OP_SASTORE: return parse_array_store(parser, opcode_element_kind(opcode));
     case OP_POP ... OP_SWAP: return parse_shuffle(parser, &opcode_info[opcode]);
     case OP_IADD ... OP_LXOR: return parse_arithmetic(parser, opcode);
     case OP_IINC:
-        value = parser->slots[bytecode_local(code, bci)];
+        value = get_local(parser, bytecode_local(code, bci));
         return store_local(parser, bytecode_local(code, bci),
                            emit_with_constant(emitter, IR_ADD, value, bytecode_increment(code, bci)));
     case OP_I2L ... OP_D2F:

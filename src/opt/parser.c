@@ -12,18 +12,26 @@ enum { MOST_SEPARATE_TRIPS = 8, MOST_BYTES_READ_AHEAD = 2000 };
 typedef struct RegionState {
     Arm *arms;     // with whole frames; once a loop's header is made, its back edges
     Block *header; // of its loop
-    Node **phis;   // by slot
+    Node **slots;  // at that header
 } RegionState;
 
-static unsigned local_count(const Parser *parser) { return parser->map->flow->body.max_locals; }
+// A bundle loses its dead locals in the parser's own frame too, so that later states share the result.
+static void drop_dead_locals(Parser *parser, Node **values, unsigned bci) {
+    LiveLocals live = liveness_at(parser->map->liveness, bci);
+    unsigned direct = parser->direct_locals;
+    for (unsigned i = 0; i < direct; i++)
+        if (!local_is_live(live, i)) values[i] = NULL;
+    if (direct == parser->bottom) return;
+    values[direct] = bundle_of_live(parser->graph, values[direct], live);
+    if (bci == parser->bci) parser->slots[direct] = values[direct];
+}
 
 static FrameState *capture(Parser *parser, unsigned top) {
     FrameState *state = state_new(parser->graph, parser->caller_state, parser->method, parser->bci, top);
     // Liveness is found by reading on to the end of the block.
     bool keeps_all = parser->region && parser->region->block->end > parser->bci + MOST_BYTES_READ_AHEAD;
-    LiveLocals live = keeps_all ? (LiveLocals){0} : liveness_at(parser->map->liveness, parser->bci);
-    for (unsigned i = 0; i < top; i++)
-        if (keeps_all || i >= local_count(parser) || local_is_live(live, i)) state->values[i] = parser->slots[i];
+    memcpy(state->values, parser->slots, top * sizeof(Node *));
+    if (!keeps_all) drop_dead_locals(parser, state->values, parser->bci);
     state->values[top] = parser->locked;
     return state;
 }
@@ -49,18 +57,25 @@ static void add_arm(Parser *parser, Arm **arms, Node *const *values, unsigned co
     emitter_abandon(parser->emitter);
 }
 
-static Node *merge_slot(Parser *parser, const Arm *arms, unsigned slot) {
-    Node *first = arms->values[slot];
+// There is a value for each predecessor of the current block.
+static Node *merge_values(Parser *parser, Node *const *values, unsigned count) {
+    Node *first = values[0];
     bool differs = false;
-    for (const Arm *arm = arms; arm; arm = arm->next) {
-        if (!arm->values[slot] || arm->values[slot]->kind != first->kind) return NULL;
-        differs |= arm->values[slot] != first;
+    for (unsigned i = 0; i < count; i++) {
+        if (!values[i] || values[i]->kind != first->kind) return NULL;
+        differs |= values[i] != first;
     }
     if (!differs) return first;
-    Node *phi = node_new(parser->graph, IR_PHI, first->kind, parser->emitter->block->predecessors.count, NULL);
-    Node **input = phi->inputs;
-    for (const Arm *arm = arms; arm; arm = arm->next) *input++ = arm->values[slot];
-    return emit_phi(parser->emitter, phi);
+    if (first->operation != IR_LOCALS)
+        return emit_phi(parser->emitter, node_new(parser->graph, IR_PHI, first->kind, count, values));
+    Node *parts[BUNDLE_PARTS], *arriving[count];
+    bool is_first = true;
+    for (unsigned part = 0; part < BUNDLE_PARTS; part++) {
+        for (unsigned i = 0; i < count; i++) arriving[i] = bundle_part(values[i], part);
+        parts[part] = merge_values(parser, arriving, count);
+        is_first &= parts[part] == arriving[0];
+    }
+    return is_first ? first : bundle_of_parts(parser->graph, first->bundle.shift, parts);
 }
 
 // Goes on where the arms meet, with their values in `values`.
@@ -73,7 +88,12 @@ static void merge(Parser *parser, Arm *arms, Node **values, unsigned count) {
     Block *block = block_new(parser->graph);
     for (const Arm *arm = arms; arm; arm = arm->next) block_jump(parser->graph, arm->block, block);
     emitter_enter(parser->emitter, block);
-    for (unsigned i = 0; i < count; i++) values[i] = merge_slot(parser, arms, i);
+    Node *arriving[block->predecessors.count];
+    for (unsigned i = 0; i < count; i++) {
+        Node **next = arriving;
+        for (const Arm *arm = arms; arm; arm = arm->next) *next++ = arm->values[i];
+        values[i] = merge_values(parser, arriving, block->predecessors.count);
+    }
 }
 
 void join_add(Parser *parser, Join *join, Node *value) { add_arm(parser, &join->arms, &value, 1); }
@@ -97,9 +117,7 @@ void go_to(Parser *parser, unsigned bci) {
     if (is_unreachable(parser->emitter)) return;
     Arm **arms = &parser->regions[block_map_successor(parser->map, parser->region, bci)->index].arms;
     add_arm(parser, arms, parser->slots, parser->top);
-    LiveLocals live = liveness_at(parser->map->liveness, bci);
-    for (unsigned i = 0; i < local_count(parser); i++)
-        if (!local_is_live(live, i)) (*arms)->values[i] = NULL;
+    drop_dead_locals(parser, (*arms)->values, bci);
 }
 
 static void parse_at(Parser *parser, unsigned bci) {
@@ -208,7 +226,7 @@ static void parse_decided_arms(Parser *parser, const Meeting *meeting, Node *con
 static void thread_arms(Parser *parser, Meeting meeting) {
     if (!*meeting.arms || !(*meeting.arms)->next) return;
     Block *unreachable = parser->emitter->block;
-    Node **slots = parser->slots, *copy[local_count(parser) + parser->map->flow->body.max_stack + 1];
+    Node **slots = parser->slots, *copy[parser->bottom + parser->map->flow->body.max_stack + 1];
     parser->slots = copy;
     parse_objects_apart(parser, &meeting, slots);
     parse_decided_arms(parser, &meeting, slots);
@@ -230,6 +248,17 @@ static void emit_with_state(Parser *parser, Operation operation, FrameState *sta
     emit_node(parser->emitter, node);
 }
 
+static Node *open_phi(Parser *parser, Node *value) {
+    if (!value) return NULL;
+    Node *phi = node_new(parser->graph, IR_PHI, value->kind, NODE_LIST(value, value));
+    phi->input_count = 1;
+    return emit_loop_phi(parser->emitter, phi);
+}
+
+static void close_phi(Node *phi, Node *value) {
+    if (phi) phi->inputs[phi->input_count++] = value;
+}
+
 static void open_loop(Parser *parser, RegionState *region) {
     Emitter *emitter = parser->emitter;
     const BytecodeLoop *loop = parser->region->loop;
@@ -237,21 +266,16 @@ static void open_loop(Parser *parser, RegionState *region) {
     parser->compilation->has_opened_loop = true;
     region->header = block_new(parser->graph);
     region->header->frequency = emitter->block->frequency * loop->trips;
-    region->phis = ARENA_NEW_ARRAY(parser->graph->arena, Node *, parser->top);
     block_jump(parser->graph, emitter->block, region->header);
     emitter_enter_loop(emitter, region->header, ALL_ALIASES);
-    for (unsigned i = 0; i < parser->top; i++) {
-        Node *value = parser->slots[i];
-        if (!value || (i < local_count(parser) && !bit_set_contains(loop->assigned, i))) continue;
-        Node *phi = node_new(parser->graph, IR_PHI, value->kind, NODE_LIST(value, value));
-        phi->input_count = 1;
-        parser->slots[i] = region->phis[i] = emit_loop_phi(emitter, phi);
-    }
+    BIT_SET_FOR_EACH (local, loop->assigned) set_local(parser, local, open_phi(parser, get_local(parser, local)));
+    for (unsigned i = parser->bottom; i < parser->top; i++) parser->slots[i] = open_phi(parser, parser->slots[i]);
+    region->slots = arena_duplicate(parser->graph->arena, parser->slots, parser->top * sizeof(Node *));
 }
 
 static void enter_region(Parser *parser, const Region *region) {
     parser->region = region;
-    parser->top = local_count(parser) + region->block->depth;
+    parser->top = parser->bottom + region->block->depth;
     move_to(parser, region->block->start);
 }
 
@@ -260,10 +284,11 @@ static void close_loop(Parser *parser, RegionState *region) {
     emit_with_state(parser, IR_POLL, state_before(parser), NULL);
     block_jump(parser->graph, parser->emitter->block, region->header);
     emitter_abandon(parser->emitter);
-    for (unsigned i = 0; i < parser->top; i++) {
-        Node *phi = region->phis[i];
-        if (phi) phi->inputs[phi->input_count++] = parser->slots[i];
-    }
+    Parser at_header = *parser;
+    at_header.slots = region->slots;
+    BIT_SET_FOR_EACH (local, parser->region->loop->assigned)
+        close_phi(get_local(&at_header, local), get_local(parser, local));
+    for (unsigned i = parser->bottom; i < parser->top; i++) close_phi(region->slots[i], parser->slots[i]);
     refine_loop_phis(region->header);
 }
 
@@ -274,8 +299,10 @@ static void parse_region(Parser *parser, const Region *region);
 static bool walks_new_objects(const Parser *parser) {
     const BytecodeLoop *loop = parser->region->loop;
     bool holds_one = false;
-    for (unsigned i = 0; i < local_count(parser); i++)
-        holds_one |= parser->slots[i] && is_allocation(parser->slots[i]) && bit_set_contains(loop->assigned, i);
+    BIT_SET_FOR_EACH (local, loop->assigned) {
+        const Node *value = get_local(parser, local);
+        holds_one |= value && is_allocation(value);
+    }
     return holds_one && !loop->has_inner_loop && loop->trips <= MOST_SEPARATE_TRIPS &&
            parser->emitter->emitted < FULL_GRAPH && leads_straight_to_branch(parser, parser->bci) &&
            foresee_branch(parser, parser->bci) != SOMETIMES;
@@ -291,7 +318,7 @@ static bool restarts_at_constant(const Parser *parser) {
         !opcode_has(bytecode_opcode(code, load), OPCODE_LOADS) ||
         code[load + bytecode_length(code, load)] != OP_INVOKEDYNAMIC)
         return false;
-    return is_constant(parser->slots[bytecode_local(code, load)]);
+    return is_constant(get_local(parser, bytecode_local(code, load)));
 }
 
 static void parse_loop_body(Parser *parser, const Region *header) {
@@ -338,7 +365,7 @@ static void parse_region(Parser *parser, const Region *region) {
 // It cannot fail unless native code has released the lock, so its state needs no values.
 static void unlock_method(Parser *parser) {
     if (!parser->locked) return;
-    FrameState *state = state_new(parser->graph, parser->caller_state, parser->method, 0, local_count(parser));
+    FrameState *state = state_new(parser->graph, parser->caller_state, parser->method, 0, parser->bottom);
     emit_with_state(parser, IR_UNLOCK, state, parser->locked);
 }
 
@@ -382,16 +409,25 @@ static Parser parser_for(Emitter *emitter, Method *method, const BlockMap *map) 
                     .code = body->code,
                     .map = map,
                     .regions = ARENA_NEW_ARRAY(arena, RegionState, map->region_count),
+                    .direct_locals = direct_local_count(body->max_locals),
+                    .bottom = locals_width(body->max_locals),
                     .slots = ARENA_NEW_ARRAY(arena, Node *, body->max_locals + body->max_stack + 1u)};
 }
 
 // The arguments have been pushed.
 static void enter_method(Parser *parser) {
     Method *method = parser->method;
-    parser->top = local_count(parser);
+    if (parser->direct_locals != parser->bottom) {
+        Node *bundle = NULL;
+        for (unsigned i = parser->direct_locals; i < parser->top; i++)
+            bundle = bundle_with(parser->graph, bundle, method->max_locals, i, parser->slots[i]);
+        parser->slots[parser->direct_locals] = bundle;
+    }
+    parser->top = parser->bottom;
     move_to(parser, 0);
     if (!(method->access & ACC_SYNCHRONIZED)) return;
-    parser->locked = method->access & ACC_STATIC ? vm_mirror(parser->compilation, method->holder) : parser->slots[0];
+    parser->locked =
+        method->access & ACC_STATIC ? vm_mirror(parser->compilation, method->holder) : get_local(parser, 0);
     parser->compilation->lock_count++;
     emit_with_state(parser, IR_LOCK, state_before(parser), parser->locked);
 }
@@ -444,16 +480,15 @@ static void take_lower_frame(Parser *parser, unsigned bci) {
     Kind *kinds = ARENA_NEW_ARRAY(parser->graph->arena, Kind, method->max_locals + method->max_stack + 1u);
     method_slot_kinds(method, bci, NULL, kinds);
     LiveLocals live = liveness_at(parser->map->liveness, bci);
-    for (unsigned i = 0; i < local_count(parser); i++) {
+    for (unsigned i = 0; i < method->max_locals; i++) {
         if (!local_is_live(live, i)) continue;
         bool is_receiver = i == 0 && !(method->access & ACC_STATIC) && !is_ever_assigned(parser, 0);
-        parser->slots[i] = emit_parameter(parser, (int)i, kinds[i],
-                                          is_receiver ? type_non_null(type_of_class(class_origin(method->holder)))
-                                                      : type_of_class(NULL));
+        Type type = is_receiver ? type_non_null(type_of_class(class_origin(method->holder))) : type_of_class(NULL);
+        set_local(parser, i, emit_parameter(parser, (int)i, kinds[i], type));
     }
     if (method->access & ACC_SYNCHRONIZED)
         parser->locked = emit_parameter(parser, LOCKED_SLOT, KIND_REFERENCE, type_non_null(type_of_class(NULL)));
-    parser->top = local_count(parser);
+    parser->top = parser->bottom;
     move_to(parser, bci);
 }
 

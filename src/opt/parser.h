@@ -5,6 +5,7 @@
 #pragma once
 
 #include "opt/block_map.h"
+#include "opt/locals.h"
 #include "opt/memory.h"
 #include "opt/vm.h"
 
@@ -35,6 +36,8 @@ typedef struct Parser {
     const uint8_t *code;
     const BlockMap *map;
     struct RegionState *regions;
+    unsigned direct_locals; // that have a slot of their own; see opt/locals.h
+    unsigned bottom;        // the first slot of the stack
 
     const Region *region;
     unsigned bci;
@@ -84,6 +87,16 @@ static inline void push(Parser *parser, Node *value) {
 static inline Node *pop(Parser *parser) {
     Node *value = parser->slots[--parser->top];
     return value ? value : parser->slots[--parser->top];
+}
+
+static inline Node *get_local(const Parser *parser, unsigned local) {
+    if (local < parser->direct_locals) return parser->slots[local];
+    return bundle_get(parser->slots[parser->direct_locals], local);
+}
+static inline void set_local(Parser *parser, unsigned local, Node *value) {
+    Node **slot = &parser->slots[MINIMUM(local, parser->direct_locals)];
+    *slot = local < parser->direct_locals ? value
+                                          : bundle_with(parser->graph, *slot, parser->method->max_locals, local, value);
 }
 
 FrameState *state_before(Parser *parser);

@@ -1,4 +1,4 @@
-#include "opt/graph.h"
+#include "opt/locals.h"
 
 #include "base/symbol.h"
 #include "opt/type.h"
@@ -30,6 +30,12 @@ static void print_value(Text *text, const Node *node) {
     case IR_OBJECT: return text_format(text, "object%u:%s", node->id, node->type.class->name->text);
     case IR_CLASS: return text_append(text, node->class->name->text);
     case IR_METHOD: return print_method(text, node->method);
+    case IR_LOCALS:
+        for (unsigned i = 0; i < BUNDLE_PARTS; i++) {
+            text_append_char(text, i ? ' ' : '(');
+            print_value(text, bundle_part(node, i));
+        }
+        return text_append_char(text, ')');
     case IR_VIRTUAL: return text_format(text, "virtual%u:%s", node->id, node->virtual->class->name->text);
     default: return text_format(text, "v%u", node->id);
     }

@@ -213,7 +213,8 @@ static void record_spilled_references(Allocator *allocator, Instruction *instruc
 static void make_live(Allocator *allocator, Variable *variable, uint32_t next_use) {
     variable->next_use = next_use;
     variable->fate = LIVES;
-    if (variable->kind == KIND_REFERENCE && !variable->constant) VECTOR_PUSH(&allocator->references, variable);
+    if (variable->kind == KIND_REFERENCE && !variable->constant && !variable->is_settled)
+        VECTOR_PUSH(&allocator->references, variable);
 }
 
 // The first input of a merge's phi to get a register tells the others where to go.
@@ -246,7 +247,7 @@ static void allocate_instruction(Allocator *allocator, Instruction *instruction)
         variable->fate = variable->constant ? LIVES : DEAD;
     }
     if (result && instruction->result_next_use != NOT_LIVE) {
-        occupy(allocator, instruction->result_register, result, true);
+        occupy(allocator, instruction->result_register, result, !result->is_settled);
         make_live(allocator, result, instruction->result_next_use);
         tell_partner(result);
     }
@@ -318,7 +319,7 @@ static void enter_merge(Allocator *allocator, LirBlock *block) {
     VECTOR(Variable *) homeless = {.arena = allocator->lir->arena};
     FOR_EACH_LIVE_IN(live, block) {
         Variable *phi = live->variable;
-        if (!is_phi_of(phi, block) || !is_worth_keeping(allocator, block, phi)) continue;
+        if (!is_phi_of(phi, block) || phi->is_settled || !is_worth_keeping(allocator, block, phi)) continue;
         unsigned number = find_in(arriving, phi->inputs[edge]);
         if (number != IN_MEMORY && !(entry->occupied & register_bit(number)))
             put(entry, number, phi, true);
@@ -354,7 +355,7 @@ static uint32_t choose_loop_residents(Allocator *allocator, const LirBlock *head
         if (variable_bank(variable) != bank) continue;
         live_count++;
         bool is_phi = is_phi_of(variable, header), is_near = live->distance < NEAR_DISTANCE;
-        if (variable->constant && loop_calls(allocator, header)) continue;
+        if ((variable->constant && loop_calls(allocator, header)) || (is_phi && variable->is_settled)) continue;
         near_count += is_near;
         if (is_near || is_phi || variable->location != IN_MEMORY)
             chosen[count++] = (LiveVariable){variable, urgency(header, live)};

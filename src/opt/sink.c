@@ -11,8 +11,21 @@ typedef struct Sinker {
     uint32_t mark; // of the states and virtual objects whose values have been noted for the current block
 } Sinker;
 
+// Any number of blocks may name a bundle, so its values stay where they are and it is looked at once.
+static void pin(Sinker *sinker, Node *node, Block *block) {
+    Block **users = &sinker->users[node->id];
+    if (is_state_part(node) && !*users) {
+        *users = block;
+        for (unsigned i = 0; i < node->input_count; i++) pin(sinker, node->inputs[i], block);
+    } else if (node_has(node, IS_PURE)) {
+        *users = node->block;
+    }
+}
+
 static void note_use(Sinker *sinker, Node *node, Block *block) {
-    if (node->operation == IR_VIRTUAL && node->mark != sinker->mark) {
+    if (node->operation == IR_LOCALS) {
+        pin(sinker, node, block);
+    } else if (node->operation == IR_VIRTUAL && node->mark != sinker->mark) {
         node->mark = sinker->mark;
         for (unsigned i = 0; i < node->input_count; i++) note_use(sinker, node->inputs[i], block);
     } else if (node_has(node, IS_PURE)) {

@@ -2,12 +2,15 @@
 #include "opt/site_builder.h"
 
 #include "classfile/class_file.h"
+#include "opt/locals.h"
 
 SiteBuilder site_builder_make(Lir *lir) {
     SiteBuilder builder = {.lir = lir, .states = state_writer_make(lir->arena)};
     builder.sites.arena = builder.positions.arena = builder.stack_maps.arena = builder.objects.arena = lir->arena;
     builder.position_indices.arena = builder.stack_map_indices.arena = lir->arena;
     builder.landmarks.arena = builder.literals.arena = builder.literal_numbers.arena = lir->arena;
+    builder.settled_references = bit_set_make(lir->arena, lir->settled.count);
+    builder.settled_slots = bit_set_make(lir->arena, lir->slot_count);
     return builder;
 }
 
@@ -86,7 +89,7 @@ static StateValue describe(SiteBuilder *builder, Node *node) {
     if (variable->location != IN_MEMORY && variable->kind == KIND_VECTOR)
         return (StateValue){PLACE_SLOT, type,
                             saved_vector_slot(builder->lir, builder->instruction, variable->location)};
-    if (variable->location != IN_MEMORY)
+    if (variable->location != IN_MEMORY && !variable->is_settled)
         return (StateValue){variable->location < BANK_SIZE ? PLACE_GENERAL : PLACE_FLOATING, type,
                             variable->location % BANK_SIZE};
     CHECK(variable->needs_slot);
@@ -97,12 +100,37 @@ static void write_node(SiteBuilder *builder, Node *node) {
     state_write_value(&builder->states, describe(builder, node));
 }
 
+static uint32_t write_bundle(SiteBuilder *builder, const Node *bundle, LirState *state) {
+    if (state->record) return state->record - 1;
+    StateWriter *writer = &builder->states;
+    uint32_t parts[BUNDLE_PARTS], part_count = state->part_count;
+    for (uint32_t index = 0; index < part_count; index++)
+        parts[index] = write_bundle(builder, bundle->inputs[index], state->parts[index]);
+    state_write_number(writer, bundle->bundle.shift);
+    state_write_number(writer, bundle->bundle.parts);
+    for (uint32_t index = 0; index < bundle->input_count; index++) {
+        if (index < part_count)
+            state_write_number(writer, parts[index]);
+        else
+            write_node(builder, bundle->inputs[index]);
+    }
+    uint32_t record = state_end_record(writer);
+    if (state->is_fixed) state->record = record + 1;
+    return record;
+}
+
 static uint32_t write_frame(SiteBuilder *builder, const FrameState *state) {
     StateWriter *writer = &builder->states;
     uint32_t caller = state->caller ? write_frame(builder, state->caller) : 0;
-    state_write_number(writer, state->slot_count - state->method->max_locals);
+    uint32_t direct = direct_local_count(state->method->max_locals), width = locals_width(state->method->max_locals);
+    const Node *bundle = direct < width ? state->values[direct] : NULL;
+    StateValue rest = {.place = PLACE_BUNDLE};
+    if (bundle) rest.payload = write_bundle(builder, bundle, lir_bundle(builder->lir, bundle)) + 1;
+    state_write_number(writer, state->slot_count - width);
     if (state->method->access & ACC_SYNCHRONIZED) write_node(builder, state_locked(state));
-    for (uint32_t slot = 0; slot < state->slot_count; slot++) write_node(builder, state->values[slot]);
+    for (uint32_t slot = 0; slot < direct; slot++) write_node(builder, state->values[slot]);
+    if (direct < width) state_write_value(writer, rest);
+    for (uint32_t slot = width; slot < state->slot_count; slot++) write_node(builder, state->values[slot]);
     if (state->caller) state_write_number(writer, caller);
     return state_end_record(writer);
 }
@@ -170,6 +198,26 @@ static void mark_slot(SiteBuilder *builder, uint32_t map, uint32_t slot) {
     builder->stack_maps.items[word] |= UINT32_C(1) << slot % 32;
 }
 
+// Only those that differ from the last map's are looked at, and the dead first, since variables share slots.
+static void mark_settled_slots(SiteBuilder *builder, const uint64_t *references) {
+    const Lir *lir = builder->lir;
+    uint64_t *marked = builder->settled_references.words;
+    for (unsigned adds = 0; adds < 2; adds++)
+        for (size_t word = 0; word < bit_set_word_count(lir->settled.count); word++) {
+            uint64_t changed = (marked[word] ^ references[word]) & (adds ? references[word] : marked[word]);
+            marked[word] ^= changed;
+            for (; changed; changed &= changed - 1) {
+                uint32_t slot = lir->settled.items[word * 64 + (size_t)__builtin_ctzll(changed)].variable->slot;
+                (adds ? bit_set_add : bit_set_remove)(builder->settled_slots, slot);
+            }
+        }
+    const uint64_t *slots = builder->settled_slots.words;
+    size_t count = 2 * bit_set_word_count(builder->settled_slots.size);
+    while (count && !(uint32_t)(slots[(count - 1) / 2] >> (count - 1) % 2 * 32)) count--;
+    for (size_t index = 0; index < count; index++)
+        VECTOR_PUSH(&builder->stack_maps, (uint32_t)(slots[index / 2] >> index % 2 * 32));
+}
+
 typedef struct NewStackMap {
     const uint32_t *all, *words;
     uint32_t size;
@@ -184,6 +232,7 @@ static bool is_same_map(const void *item, const void *key) {
 static uint32_t write_stack_map(SiteBuilder *builder, const LirBlock *block, const Instruction *instruction) {
     uint32_t start = builder->stack_maps.count, register_marks = 0;
     VECTOR_PUSH(&builder->stack_maps, 0);
+    if (instruction->settled_references) mark_settled_slots(builder, instruction->settled_references);
     for (uint32_t index = 0; index < instruction->spilled_reference_count; index++)
         mark_slot(builder, start, instruction->spilled_references[index]->slot);
     const RegisterFile *registers = instruction->registers;

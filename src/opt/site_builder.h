@@ -16,6 +16,8 @@ typedef struct SiteBuilder {
     const LirBlock *landmark_block;
     VECTOR(uint32_t) stack_maps;
     HashTable stack_map_indices;
+    BitSet settled_references; // of the last stack map
+    BitSet settled_slots;      // of those
     StateWriter states;
     VECTOR(Node *) objects; // the virtual objects of the site in hand
     VECTOR(LowPointer) literals;

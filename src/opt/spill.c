@@ -6,16 +6,10 @@
 #include "opt/graph.h"
 #include "opt/lir.h"
 
-typedef struct SlotRange {
-    uint32_t start, end;
-} SlotRange;
-
-typedef VECTOR(SlotRange) Ranges;
-
 // Variables that share a slot.
 typedef struct SlotGroup {
     struct SlotGroup *merged_into;
-    Ranges ranges; // ascending and apart
+    SlotRanges ranges;
     bool has_slot;
     uint32_t slot;
 } SlotGroup;
@@ -77,14 +71,15 @@ static void remove_superseded_stores(Instruction *instruction) {
 
 static void place_stores(const Lir *lir, const Variables *spilled) {
     VECTOR_FOR_EACH (variable, spilled) {
-        (*variable)->stored_once = (*variable)->store_count && choose_single_store(lir, *variable);
+        (*variable)->stored_once |= (*variable)->store_count && choose_single_store(lir, *variable);
     }
     FOR_EACH_LIR_BLOCK(block, lir) {
         for (Instruction *instruction = block->first; instruction; instruction = instruction->next)
             remove_superseded_stores(instruction);
     }
     VECTOR_FOR_EACH (variable, spilled) {
-        if ((*variable)->stored_once) insert_single_store(lir, *variable);
+        if ((*variable)->stored_once && !((*variable)->is_settled && (*variable)->inputs))
+            insert_single_store(lir, *variable);
     }
 }
 
@@ -93,16 +88,18 @@ static void open_range(const Lir *lir, Variable *variable, uint32_t position, Va
     if (!variable->group) {
         variable->group = ARENA_NEW(lir->arena, SlotGroup);
         variable->group->ranges.arena = lir->arena;
+        if (variable->is_settled) variable->group->ranges = lir->settled.items[variable->settled_index].ranges;
         VECTOR_PUSH(spilled, variable);
     }
-    Ranges *ranges = &variable->group->ranges;
+    if (variable->is_settled) return;
+    SlotRanges *ranges = &variable->group->ranges;
     if (!ranges->count || VECTOR_LAST(ranges).end != position) VECTOR_PUSH(ranges, (SlotRange){position, 0});
     VECTOR_LAST(ranges).end = UINT32_MAX;
     VECTOR_PUSH(open, variable);
 }
 
 static void close_range(Variable *variable, uint32_t position) {
-    if (!variable->needs_slot) return;
+    if (!variable->needs_slot || variable->is_settled) return;
     SlotRange *range = &VECTOR_LAST(&variable->group->ranges);
     range->end = MINIMUM(range->end, position);
 }
@@ -129,7 +126,7 @@ static SlotGroup *group_of(Variable *variable) {
     return variable->group;
 }
 
-static void merge_if_apart(SlotGroup *first, SlotGroup *second, Ranges *merged) {
+static void merge_if_apart(SlotGroup *first, SlotGroup *second, SlotRanges *merged) {
     const SlotRange *a = first->ranges.items, *a_end = a + first->ranges.count;
     const SlotRange *b = second->ranges.items, *b_end = b + second->ranges.count;
     merged->count = 0;
@@ -141,7 +138,7 @@ static void merge_if_apart(SlotGroup *first, SlotGroup *second, Ranges *merged) 
         else
             VECTOR_PUSH(merged, next);
     }
-    Ranges spare = first->ranges;
+    SlotRanges spare = first->ranges;
     first->ranges = *merged;
     *merged = spare;
     second->merged_into = first;
@@ -149,7 +146,7 @@ static void merge_if_apart(SlotGroup *first, SlotGroup *second, Ranges *merged) 
 
 // Later phis are in the deeper loops, and a header's back edge is its last.
 static void share_slots_among_phis(const Lir *lir, const Variables *spilled) {
-    Ranges merged = {.arena = lir->arena};
+    SlotRanges merged = {.arena = lir->arena};
     for (uint32_t index = spilled->count; index--;) {
         Variable *phi = spilled->items[index];
         for (uint32_t edge = phi->inputs ? phi->block->block->predecessors.count : 0; edge--;) {

@@ -6,8 +6,7 @@
 static void mark_used(Node *value, uint32_t used) {
     if (!value || value->mark == used) return;
     value->mark = used;
-    for (unsigned i = 0; value->operation == IR_VIRTUAL && i < value->input_count; i++)
-        mark_used(value->inputs[i], used);
+    for (unsigned i = 0; is_state_part(value) && i < value->input_count; i++) mark_used(value->inputs[i], used);
 }
 
 static void mark_uses(Graph *graph, uint32_t used, bool by_states) {

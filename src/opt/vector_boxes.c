@@ -226,7 +226,7 @@ static bool may_box_afresh(const Describer *describer, const Node *node) {
 static void describe(Describer *describer, Node **value) {
     Node *node = *value;
     Graph *graph = &describer->compilation->graph;
-    if (node && node->operation == IR_VIRTUAL && node->mark != describer->mark) {
+    if (node && is_state_part(node) && node->mark != describer->mark) {
         node->mark = describer->mark;
         for (unsigned index = 0; index < node->input_count; index++) describe(describer, &node->inputs[index]);
     }

@@ -29,11 +29,12 @@ static void verify_use(Verifier *verifier, const Node *value, const Block *block
 
 static void verify_state_value(Verifier *verifier, Node *value, uint32_t mark) {
     if (!value) return;
-    if (value->operation != IR_VIRTUAL) return verify_use(verifier, value, verifier->node->block, false);
+    if (!is_state_part(value)) return verify_use(verifier, value, verifier->node->block, false);
     if (value->mark == mark) return;
     value->mark = mark;
     for (unsigned i = 0; i < value->input_count; i++) {
-        EXPECT(value->inputs[i]->kind == kind_on_stack(value->virtual->fields[i].kind));
+        EXPECT(value->operation == IR_LOCALS ||
+               value->inputs[i]->kind == kind_on_stack(value->virtual->fields[i].kind));
         verify_state_value(verifier, value->inputs[i], mark);
     }
 }

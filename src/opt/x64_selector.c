@@ -18,7 +18,7 @@ static void count_state_use(Selector *selector, Node *value, uint32_t mark) {
     if (!value || value->mark == mark) return;
     value->mark = mark;
     selector->facts[value->id].use_count += 2;
-    if (value->operation != IR_VIRTUAL) return;
+    if (!is_state_part(value)) return;
     for (uint32_t index = 0; index < value->input_count; index++) count_state_use(selector, value->inputs[index], mark);
 }
 

@@ -105,13 +105,32 @@ static const uint8_t *read_record(const Deoptimization *work, const uint8_t **cu
     return work->code->optimized->states + state_read_number(cursor);
 }
 
+static void read_bundle(const Deoptimization *work, const uint8_t *cursor, StateValue *slots) {
+    uint64_t shift = state_read_number(&cursor);
+    for (uint64_t parts = state_read_number(&cursor); parts; parts &= parts - 1) {
+        StateValue *part = slots + (__builtin_ctzll(parts) << shift);
+        if (shift)
+            read_bundle(work, read_record(work, &cursor), part);
+        else
+            *part = read_value(work, &cursor);
+    }
+}
+
 static void read_frames(Deoptimization *work, const Position *position, const uint8_t *cursor) {
     for (; position; position = position_caller(work->code, position)) {
         FrameState frame = {.method = from_low(position->method), .bci = position->bci};
         frame.slot_count = frame.method->max_locals + (unsigned)state_read_number(&cursor);
         if (frame.method->access & ACC_SYNCHRONIZED) frame.locked = read_value(work, &cursor);
         frame.slots = ARENA_NEW_ARRAY(&work->arena, StateValue, frame.slot_count);
-        for (unsigned slot = 0; slot < frame.slot_count; slot++) frame.slots[slot] = read_value(work, &cursor);
+        for (unsigned slot = 0; slot < frame.slot_count; slot++) {
+            StateValue value = read_value(work, &cursor);
+            if (value.place != PLACE_BUNDLE) {
+                frame.slots[slot] = value;
+                continue;
+            }
+            if (value.payload) read_bundle(work, work->code->optimized->states + value.payload - 1, frame.slots);
+            slot = frame.method->max_locals - 1u;
+        }
         VECTOR_PUSH(&work->frames, frame);
         if (position->caller != NO_POSITION) cursor = read_record(work, &cursor);
     }
