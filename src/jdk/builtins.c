@@ -16,10 +16,6 @@
 
 Value builtin_do_nothing(UNUSED Thread *thread, UNUSED Value *arguments) { return value_void(); }
 
-void throw_not_built(Thread *thread, const char *name) {
-    throw_new(thread, UNSUPPORTED_OPERATION_EXCEPTION, "%s is not implemented in this VM", name);
-}
-
 // Object and System.
 
 static int32_t hash_or_zero(Thread *thread, Object *object) { return object ? identity_hash(thread, object) : 0; }

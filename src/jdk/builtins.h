@@ -38,6 +38,3 @@ static inline bool builtin_check_not_null(Thread *thread, const Object *object) 
     if (UNLIKELY(!object)) throw_new(thread, NULL_POINTER_EXCEPTION, NULL);
     return object;
 }
-
-// Throws the error of an entry point that this VM does not have.
-void throw_not_built(Thread *thread, const char *name);

@@ -58,6 +58,7 @@ enum {
     REPORTS_PROCESSOR_TIME,
     REPORTS_ALLOCATION,
     FLAG_COUNT = 104,
+    THREADS_INTERNAL = 109,
     PROCESS_ID = 201,
     PHYSICAL_MEMORY,
     EXTRA_ATTRIBUTES = 401,
@@ -83,6 +84,7 @@ static jlong get_long(JNIEnv *env, jobject bean, jint attribute) {
     case THREADS_ALIVE: return statistics.threads_alive;
     case THREADS_PEAK: return statistics.threads_peak;
     case THREADS_DAEMON: return management_daemon_count(thread);
+    case THREADS_INTERNAL: return management_internal_count(thread);
     case START_TIME: return statistics_start_milliseconds();
     case COMPILE_TIME: return statistics.compile_nanoseconds / NANOSECONDS_PER_MILLISECOND;
     case COLLECTION_TIME:
@@ -230,12 +232,6 @@ static jint dump_heap(JNIEnv *env, jstring file, UNUSED jboolean live_only) {
 
 static jobjectArray monitor_deadlocks(JNIEnv *env) { return management_deadlocks(env, true); }
 
-static jint refuse_internal_threads(JNIEnv *env) {
-    JNI_ENTER(env);
-    throw_not_built(thread, "HotspotThreadMBean");
-    return 0;
-}
-
 // The JDK calls none of the empty slots.
 static const void *const functions[] = {
     [2] = get_version,
@@ -255,7 +251,7 @@ static const void *const functions[] = {
     [17] = monitor_deadlocks,
     [19] = get_flag_names,
     get_flags,
-    refuse_internal_threads,
+    management_internal_times,
     reset_statistic,
     management_set_sensor,
     management_set_threshold,

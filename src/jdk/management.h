@@ -56,6 +56,8 @@ void management_allocated_each(JNIEnv *env, jlongArray ids, jlongArray sizes);
 jlong management_allocated_in_all(JNIEnv *env);
 // For a running thread.
 int64_t management_daemon_count(Thread *thread);
+int64_t management_internal_count(Thread *thread);
+jint management_internal_times(JNIEnv *env, jobjectArray names, jlongArray times);
 void management_reset_contention(Thread *thread, int64_t id, bool counts); // or else the times; id 0 is every thread
 
 // Diagnostic commands.

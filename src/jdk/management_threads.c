@@ -15,6 +15,7 @@
 #include "runtime/monitor.h"
 #include "runtime/reflection.h"
 #include "runtime/safepoint.h"
+#include "runtime/strings.h"
 
 #define THREAD_INFO "java/lang/management/ThreadInfo"
 
@@ -106,6 +107,28 @@ static int64_t is_daemon(const Thread *subject) {
 }
 
 int64_t management_daemon_count(Thread *thread) { return sum_over_threads(thread, is_daemon, NULL); }
+
+static int64_t is_internal(const Thread *subject) { return subject->name && !platform_thread_of(subject); }
+
+int64_t management_internal_count(Thread *thread) { return sum_over_threads(thread, is_internal, NULL); }
+
+// Java makes both arrays the same length. The names are constants, and become strings once the list is unlocked.
+jint management_internal_times(JNIEnv *env, jobjectArray names, jlongArray times) {
+    JNI_ENTER(env);
+    VECTOR(const char *) found = {.category = MEMORY_RUNTIME};
+    thread_list_lock(thread);
+    FOR_EACH_THREAD (each) {
+        if (!is_internal(each) || !each->os_id || (int32_t)found.count == array_length(jni_object(times))) continue;
+        long_elements(times)[found.count] = whole_time(each);
+        VECTOR_PUSH(&found, each->name);
+    }
+    thread_list_unlock();
+    uint32_t count = 0;
+    for (Object *name; count < found.count && (name = string_from_c(thread, found.items[count])) != NULL; count++)
+        array_store(jni_object(names), count, name);
+    VECTOR_FREE(&found);
+    return (jint)count;
+}
 
 void management_reset_contention(Thread *thread, int64_t id, bool counts) {
     thread_list_lock(thread);
