@@ -15,6 +15,7 @@ from pathlib import Path
 from .process import Failure, Sample, execute
 from .suite import BENCH, JARS, Settings, Workload
 
+_LINT = ("-Xlint:all,-path,-incubating,-classfile", "-Werror", "-proc:none")
 _SEEDS = {"priming": 1, "timed": 2}
 _COLLECTOR = re.compile(r"-XX:\+Use\w+GC")
 _TUNINGS = {"tiered": [], "serial-c1": ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]}
@@ -72,7 +73,8 @@ class Benchmark:
         reference, classes = self.settings.reference, empty(self.folder) / "classes"
         if source.exists():
             paths: list[str | Path] = ["-sourcepath", BENCH / "lib", "-cp", _joined([classes, *self.class_path])]
-            subprocess.check_call([reference / "bin/javac", "-d", classes, *paths, *self.workload.module_flags, source])
+            options = [*(_LINT if source.is_relative_to(BENCH) else ()), *self.workload.module_flags]
+            subprocess.check_call([reference / "bin/javac", "-d", classes, *paths, *options, source])
             subprocess.check_call([reference / "bin/jar", "cf", self.folder / "app.jar", "-C", classes, "."])
         if self.workload.native:
             includes = [f"-I{reference}/include", f"-I{reference}/include/linux"]

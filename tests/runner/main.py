@@ -16,6 +16,7 @@ from pathlib import Path
 
 from . import (
     agents,
+    bad_input,
     collectors,
     ecosystem,
     faults,
@@ -32,6 +33,7 @@ from . import (
     recording,
     tools,
     units,
+    vm_flags,
     warm,
 )
 from .model import ROOT, Context, Test
@@ -83,6 +85,8 @@ def _choose(names: list[str], modes: list[str], batches: int) -> list[tuple[Test
     tests += [
         *fuzz.tests(),
         *launch.scenario,
+        *vm_flags.scenario,
+        *bad_input.scenario,
         *installed.scenario,
         *installed.with_maven,
         *collectors.scenario,
