@@ -1,18 +1,24 @@
 // Runs most trips of a counted loop on vectors, in loops before it. The loop stays, and does the trips that are left.
 //
-// The loop must have no check but its bound, so every access that a trip makes is known to be in range. Each access
-// must move by one element a trip, and each phi be a counter or a reduction. A body that was unrolled by hand counts as
-// that many trips.
+// Each access must move by one element a trip, and each phi be a counter or a reduction. A body that was unrolled by
+// hand counts as that many trips.
+//
+// Checks and exits besides the bound must come before the stores. A vector of trips first finds out whether any of them
+// would leave, with loads that are kept inside their arrays, and if so hands over to the loop. Otherwise all of its
+// trips are real, and so their accesses are in range.
 //
 // An unrolled loop does the bulk. Where masks are cheap, a masked trip before it aligns a stream, and masked trips
 // after it do the rest; elsewhere single vectors follow it.
+#include "opt/backend.h"
 #include "opt/memory.h"
 #include "opt/passes.h"
 #include "opt/vectorizer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define LEAST_TRIPS 12.0f
+#define LEAST_SINGLE_TRIPS 16.0f // of a loop that has an exit or an ordered reduction
 enum {
     MOST_LOOP_NODES = 96,
     MOST_LOOP_BLOCKS = 14,
@@ -24,6 +30,7 @@ enum {
     MOST_UNROLLED_NODES = 24,
     LEAST_ALIGNED_VECTORS = 8,
     TRIAL_LANES = 4,
+    MOST_NODES_IN_A_SUMS_SHADOW = 7,
 };
 
 static Emitter *emitter_of(const Vectorizer *vectorizer) { return vectorizer->builder.emitter; }
@@ -52,7 +59,23 @@ static bool read_phi(Vectorizer *vectorizer, Node *phi) {
     return recognize_reduction(vectorizer->loop, reduction);
 }
 
-// Lists the reductions and the accesses. False unless the loop has the right shape.
+// An invariant test may be all that makes an access safe.
+static bool read_exit(Vectorizer *vectorizer, Block *block, Test test) {
+    const Loop *loop = vectorizer->loop;
+    if (test.left->kind == KIND_REFERENCE || (is_invariant(loop, test.left) && is_invariant(loop, test.right)))
+        return false;
+    for (; vectorizer->early_streams < vectorizer->streams.count; vectorizer->early_streams++) {
+        const Node *access = vectorizer->streams.items[vectorizer->early_streams].access;
+        Type base = access->inputs[0]->type;
+        if (access->operation != IR_LOAD || !block_dominates(access->block, loop_latch(loop)) ||
+            (access->access.flags & ACCESS_UNSAFE && !(base.non_null && type_is_array(base))))
+            return false;
+    }
+    VECTOR_PUSH(&vectorizer->exits, ((Exit){block, test}));
+    return true;
+}
+
+// Lists the reductions, the exits and the accesses. False unless the loop has the right shape.
 static bool read_loop(Vectorizer *vectorizer) {
     Loop *loop = vectorizer->loop;
     bool is_tested = false;
@@ -62,7 +85,12 @@ static bool read_loop(Vectorizer *vectorizer) {
         if (node == vectorizer->bound.test) {
             is_tested = true;
         } else if (operation == IR_BRANCH) {
-            FOR_EACH_IN(successor, block->successors) if (!loop_contains(loop, successor)) return false;
+            Test test;
+            FOR_EACH_IN(successor, block->successors)
+            if (!loop_contains(loop, successor) && !(edge_test(successor, &test) && read_exit(vectorizer, block, test)))
+                return false;
+        } else if (operation == IR_GUARD) {
+            if (!read_exit(vectorizer, block, test_negated(test_of(node)))) return false;
         } else if (operation == IR_PHI) {
             if (!read_phi(vectorizer, node)) return false;
         } else if (is_plain_access(node)) {
@@ -83,7 +111,31 @@ static bool only_fills(const Vectorizer *vectorizer) {
         const Node *value = stream->access->inputs[2];
         if (!is_invariant(vectorizer->loop, value->operation == IR_NARROW ? value->inputs[0] : value)) return false;
     }
+    return !vectorizer->reduction_count && !vectorizer->exits.count;
+}
+
+static bool only_searches(const Vectorizer *vectorizer) {
+    VECTOR_FOR_EACH (stream, &vectorizer->streams)
+        if (stream->access->operation == IR_STORE) return false;
     return !vectorizer->reduction_count;
+}
+
+static bool has_ordered_reduction(const Vectorizer *vectorizer) {
+    for (unsigned index = 0; index < vectorizer->reduction_count; index++)
+        if (vectorizer->reductions[index].is_ordered) return true;
+    return false;
+}
+
+// Whether a scalar trip takes longer than the floating operation that it must wait for anyway.
+static bool outlasts_its_sum(const Graph *graph, const Loop *loop) {
+    BlockList blocks = loop_blocks(graph, loop);
+    FOR_EACH_IN(block, blocks) FOR_EACH_NODE(node, block) {
+        Operation operation = node->operation;
+        if (kind_is_floating(node->kind) && (operation == IR_DIVIDE || operation == IR_SQUARE_ROOT ||
+                                             operation == IR_CONVERT || operation == IR_FROM_HALF))
+            return true;
+    }
+    return loop_size(graph, loop) > MOST_NODES_IN_A_SUMS_SHADOW;
 }
 
 // Trips that are sure to pass the bound. A counter that rises by one is the position, which spares most streams an
@@ -185,6 +237,28 @@ static bool locate(Vectorizer *vectorizer, Stream *stream) {
     return true;
 }
 
+// A load may be in range only because an earlier trip leaves.
+static void keep_inside_array(Vectorizer *vectorizer, const Stream *stream) {
+    Emitter *emitter = emitter_of(vectorizer);
+    Access access = stream->access->access;
+    Node *array = stream->access->inputs[0];
+    Kind element = access.flags & ACCESS_UNSAFE ? array->type.class->element_kind : access.kind;
+    Node *size =
+        emit_with_constant(emitter, IR_SHIFT_LEFT, emit_widened(emitter, EMIT(emitter, IR_LENGTH, KIND_INT, array)),
+                           object_model.element_shift[element]);
+    // The bytes of the array on either side of the first access.
+    Node *before = emit_with_constant(emitter, IR_ADD, stream->origin, -(int64_t)array_base(element));
+    Node *after = emit_with_constant(emitter, IR_ADD, EMIT(emitter, IR_SUBTRACT, KIND_LONG, size, before),
+                                     -(int64_t)lane_size(access.kind));
+    Node *further = emit_with_constant(emitter, IR_SHIFT_RIGHT, stream->direction > 0 ? after : before,
+                                       object_model.element_shift[access.kind]);
+    vectorizer->count =
+        EMIT(emitter, IR_MINIMUM, KIND_LONG, vectorizer->count, emit_with_constant(emitter, IR_ADD, further, 1));
+    vectorizer->count =
+        count_if(vectorizer,
+                 (Test){WHEN_GREATER_OR_EQUAL, EMIT(emitter, IR_OR, KIND_LONG, before, after), long_of(vectorizer, 0)});
+}
+
 // Whether `copy` is computed as `model` is, from the streams that are `distance` further on.
 static bool is_copy(const Vectorizer *vectorizer, const Node *model, const Node *copy, unsigned distance,
                     unsigned depth) {
@@ -206,7 +280,9 @@ static bool is_copy(const Vectorizer *vectorizer, const Node *model, const Node 
 static bool roll_up(Vectorizer *vectorizer) {
     const Stream *streams = vectorizer->streams.items;
     unsigned copies = vectorizer->copies, length = vectorizer->streams.count / copies;
-    if (copies & (copies - 1) || vectorizer->streams.count % copies || vectorizer->reduction_count) return false;
+    if (copies & (copies - 1) || vectorizer->streams.count % copies || vectorizer->reduction_count ||
+        vectorizer->exits.count)
+        return false;
     for (unsigned index = 0; index < vectorizer->streams.count; index++) {
         const Stream *model = &streams[index % length], *copy = &streams[index];
         const Node *first = model->access, *other = copy->access;
@@ -258,6 +334,8 @@ static void rule_out_overlap(Vectorizer *vectorizer, const Stream *first, const 
 typedef struct Progress {
     Node *position;
     Node *totals[MOST_REDUCTIONS];
+    Block *block;             // of one that has met an exit
+    struct Progress *stopped; // a list of those
 } Progress;
 
 static Lanes lanes_of_total(const Vectorizer *vectorizer, unsigned index) {
@@ -265,6 +343,7 @@ static Lanes lanes_of_total(const Vectorizer *vectorizer, unsigned index) {
 }
 
 static Node *join(Vectorizer *vectorizer, unsigned index, Node *first, Node *second) {
+    if (vectorizer->reductions[index].is_ordered) return second;
     return vector_binary(&vectorizer->builder, vector_operation_of(vectorizer->reductions[index].operation),
                          lanes_of_total(vectorizer, index), first, second);
 }
@@ -280,14 +359,59 @@ static Node *loop_phi(Emitter *emitter, Node *first) {
     return emit_loop_phi(emitter, node_new(emitter->graph, IR_PHI, first->kind, NODE_LIST(first, first)));
 }
 
+// The body's dominators, up to the header, are the rest of the loop.
 static void move_invariants_out(Block *header, Block *body, Block *preheader) {
+    if (body->dominator != header) move_invariants_out(header, body->dominator, preheader);
     FOR_EACH_NODE(node, body) {
         bool moves = node_has(node, IS_PURE);
-        for (unsigned index = 0; moves && index < node->input_count; index++)
-            moves = node->inputs[index]->block != header && node->inputs[index]->block != body;
+        for (unsigned index = 0; moves && index < node->input_count; index++) {
+            const Block *source = node->inputs[index]->block;
+            moves = source != header && source != body && source != body->dominator;
+        }
         if (!moves) continue;
         node_remove(node);
         block_append(preheader, node);
+    }
+}
+
+// Goes on where no trip of the vector leaves. A search stops at the very trip that does, and any other loop before the
+// vector.
+static void stop_at_exits(Vectorizer *vectorizer, Progress *progress, Node *active) {
+    Emitter *emitter = emitter_of(vectorizer);
+    Graph *graph = emitter->graph;
+    Node *leaving = translate_exits(vectorizer, progress->position, active);
+    Block *block = emitter->block;
+    float stopping = MINIMUM((float)vectorizer->lanes / vectorizer->loop->trips, 0.4f);
+    block_append(block, branch_new(graph, (Test){WHEN_EQUAL, leaving, long_of(vectorizer, 0)}));
+    Block *rest = block_add_successor(graph, block, 1 - stopping);
+    Progress *stopped = progress->stopped = arena_duplicate(graph->arena, progress, sizeof *progress);
+    stopped->block = block_add_successor(graph, block, stopping);
+    enter(emitter, stopped->block, block);
+    Operation counting = vectorizer->direction > 0 ? IR_TRAILING_ZEROS : IR_LEADING_ZEROS;
+    if (only_searches(vectorizer) && machine_supports(counting)) {
+        if (vectorizer->direction < 0)
+            leaving = emit_with_constant(emitter, IR_SHIFT_LEFT, leaving, 64 - vectorizer->lanes);
+        stopped->position = EMIT(emitter, IR_ADD, KIND_LONG, stopped->position,
+                                 EMIT(emitter, IR_ZERO_EXTEND, KIND_LONG, EMIT(emitter, counting, KIND_INT, leaving)));
+    }
+    enter(emitter, rest, block);
+    rest->memory = block->memory; // so the loads serve again
+}
+
+// Goes on where the loops' end meets the ways out of them.
+static void merge_stopped(Vectorizer *vectorizer, Progress *progress, Block *dominator) {
+    Emitter *emitter = emitter_of(vectorizer);
+    Graph *graph = emitter->graph;
+    Block *merge = block_new(graph);
+    progress->block = emitter->block;
+    for (const Progress *each = progress; each; each = each->stopped) block_jump(graph, each->block, merge);
+    enter(emitter, merge, dominator);
+    for (unsigned index = 0; index <= vectorizer->reduction_count; index++) {
+        Node **value = index ? &progress->totals[index - 1] : &progress->position;
+        Node *phi = node_new(graph, IR_PHI, (*value)->kind, merge->predecessors.count, NULL), **input = phi->inputs;
+        for (const Progress *each = progress; each; each = each->stopped)
+            *input++ = index ? each->totals[index - 1] : each->position;
+        *value = emit_loop_phi(emitter, phi);
     }
 }
 
@@ -322,8 +446,10 @@ static void emit_loop(Vectorizer *vectorizer, Progress *progress, Node *end, int
         active = EMIT(emitter, takes_low_lanes ? IR_SHIFT_RIGHT_UNSIGNED : IR_SHIFT_LEFT, KIND_LONG,
                       long_of(vectorizer, -1), idle);
     }
+    if (vectorizer->exits.count) stop_at_exits(vectorizer, progress, active);
     // The vectors of a round are joined first, so that only one operation waits for the round before.
     Node *round[MOST_REDUCTIONS], *contributions[MOST_REDUCTIONS];
+    memcpy(round, progress->totals, sizeof round);
     for (unsigned vector = 0; vector < MAXIMUM(vectors, 1u); vector++) {
         translate_trips(vectorizer, first, vector * lanes, active, vector ? contributions : round);
         for (unsigned index = 0; vector && index < totals; index++)
@@ -332,8 +458,8 @@ static void emit_loop(Vectorizer *vectorizer, Progress *progress, Node *end, int
     for (unsigned index = 0; index < totals; index++)
         progress->totals[index]->inputs[1] = join(vectorizer, index, progress->totals[index], round[index]);
     position->inputs[1] = EMIT(emitter, IR_ADD, KIND_LONG, position, trips);
-    block_jump(graph, body, header);
-    move_invariants_out(header, body, preheader);
+    block_jump(graph, emitter->block, header);
+    move_invariants_out(header, emitter->block, preheader);
     enter(emitter, exit, header);
 }
 
@@ -361,8 +487,11 @@ static unsigned try_translation(Vectorizer *vectorizer) {
     unsigned before = emitter->emitted;
     enter(emitter, block_new(emitter->graph), preheader);
     vectorizer->lanes = TRIAL_LANES;
-    Node *contributions[MOST_REDUCTIONS];
-    translate_trips(vectorizer, loop_phi(emitter, vectorizer->start), 0, NULL, contributions);
+    Node *position = loop_phi(emitter, vectorizer->start), *contributions[MOST_REDUCTIONS];
+    for (unsigned index = 0; index < vectorizer->reduction_count; index++)
+        contributions[index] = vectorizer->reductions[index].phi->inputs[0];
+    translate_exits(vectorizer, position, NULL);
+    translate_trips(vectorizer, position, 0, NULL, contributions);
     for (unsigned index = 0; index < vectorizer->reduction_count; index++)
         join(vectorizer, index, contributions[index], contributions[index]);
     emitter->block = preheader;
@@ -384,6 +513,10 @@ static void hand_over(Vectorizer *vectorizer, const Progress *progress) {
     }
     for (unsigned index = 0; index < vectorizer->reduction_count; index++) {
         Reduction reduction = vectorizer->reductions[index];
+        if (reduction.is_ordered) {
+            reduction.phi->inputs[0] = progress->totals[index];
+            continue;
+        }
         Node *total = vector_reduce(&vectorizer->builder, vector_operation_of(reduction.operation),
                                     lanes_of_total(vectorizer, index), progress->totals[index]);
         reduction.phi->inputs[0] = EMIT(emitter, reduction.operation, total->kind, reduction.phi->inputs[0], total);
@@ -396,6 +529,16 @@ static void hand_over(Vectorizer *vectorizer, const Progress *progress) {
     loop->header->predecessors.items[0] = loop->header->predecessors.items[--loop->header->predecessors.count];
 }
 
+// Makes the ways out likelier, and keeps their shares.
+static void shorten(const Graph *graph, const Loop *loop, float trips) {
+    BlockList blocks = loop_blocks(graph, loop);
+    FOR_EACH_IN(block, blocks) FOR_EACH_IN(exit, block->successors) {
+        if (loop_contains(loop, exit)) continue;
+        float leaving = MINIMUM(exit->probability * loop->trips, 1.0f) / trips;
+        FOR_EACH_IN(successor, block->successors) successor->probability = successor == exit ? leaving : 1 - leaving;
+    }
+}
+
 static void vectorize(Vectorizer *vectorizer) {
     Emitter *emitter = emitter_of(vectorizer);
     Loop *loop = vectorizer->loop;
@@ -404,6 +547,9 @@ static void vectorize(Vectorizer *vectorizer) {
     // One loop in the library fills the arrays of all its callers, so its profile says little of any one.
     bool is_mostly_short = loop->trips < LEAST_TRIPS;
     if (stride & (stride - 1) || (is_mostly_short && !only_fills(vectorizer))) return;
+    bool is_ordered = has_ordered_reduction(vectorizer), runs_singly = is_ordered || vectorizer->exits.count;
+    if ((runs_singly && loop->trips < LEAST_SINGLE_TRIPS) || (is_ordered && !outlasts_its_sum(emitter->graph, loop)))
+        return;
     Block *preheader = loop_preheader(loop);
     emitter->block = preheader;
     count_sure_trips(vectorizer);
@@ -418,6 +564,12 @@ static void vectorize(Vectorizer *vectorizer) {
     unsigned size = try_translation(vectorizer);
     if (!size) return;
     vectorizer->lanes = machine_preferred_vector_size() / vectorizer->widest;
+    bool masks =
+        !is_ordered && machine_has_vector((VectorInstruction){VECTOR_MASK_FROM_BITS, lanes_of(KIND_BYTE, 1), 0, 0});
+    while (runs_singly && vectorizer->lanes * vectorizer->widest > VECTOR_BLOCK &&
+           (float)vectorizer->lanes > loop->trips * (masks ? 2 : 0.25f))
+        vectorizer->lanes /= 2;
+    for (unsigned index = 0; index < vectorizer->early_streams; index++) keep_inside_array(vectorizer, &streams[index]);
     for (const Stream *first = streams; first < last; first++)
         for (const Stream *second = first + 1; second < last; second++)
             if (may_conflict(first->access, second->access)) rule_out_overlap(vectorizer, first, second);
@@ -425,28 +577,28 @@ static void vectorize(Vectorizer *vectorizer) {
 
     node_remove(preheader->last);
     preheader->successors.count = 0;
-    Progress progress = {vectorizer->start, {0}};
-    for (unsigned index = 0; index < vectorizer->reduction_count; index++)
-        progress.totals[index] =
-            vector_identity(&vectorizer->builder, vector_operation_of(vectorizer->reductions[index].operation),
-                            lanes_of_total(vectorizer, index));
+    Progress progress = {.position = vectorizer->start};
+    for (unsigned index = 0; index < vectorizer->reduction_count; index++) {
+        const Reduction *reduction = &vectorizer->reductions[index];
+        progress.totals[index] = reduction->is_ordered
+                                     ? reduction->phi->inputs[0]
+                                     : vector_identity(&vectorizer->builder, vector_operation_of(reduction->operation),
+                                                       lanes_of_total(vectorizer, index));
+    }
     Node *end = EMIT(emitter, IR_ADD, KIND_LONG, vectorizer->start, vectorizer->count);
-    bool masks = machine_has_vector((VectorInstruction){VECTOR_MASK_FROM_BITS, lanes_of(KIND_BYTE, 1), 0, 0});
-    int unrolling = size <= MOST_UNROLLED_NODES ? UNROLLING : 1;
+    int unrolling = size <= MOST_UNROLLED_NODES && !runs_singly ? UNROLLING : 1;
     float vectors = loop->trips * (float)vectorizer->copies / (float)vectorizer->lanes;
-    if (masks && streams != last && (is_mostly_short || vectors > LEAST_ALIGNED_VECTORS))
+    if (masks && !runs_singly && streams != last && (is_mostly_short || vectors > LEAST_ALIGNED_VECTORS))
         emit_loop(vectorizer, &progress,
                   EMIT(emitter, IR_ADD, KIND_LONG, vectorizer->start, aligning_trips(vectorizer)), MASKED_HEAD, 0.3f);
     emit_loop(vectorizer, &progress, end, unrolling, is_mostly_short ? 0.5f : 0.94f);
     if (masks || unrolling > 1)
         emit_loop(vectorizer, &progress, end, masks ? MASKED_TAIL : 1, is_mostly_short ? 0.2f : 0.6f);
+    if (progress.stopped) merge_stopped(vectorizer, &progress, preheader);
     hand_over(vectorizer, &progress);
     CHECK(!vectorizer->builder.failed);
 
-    if (is_mostly_short || vectorizer->bound.test->operation != IR_BRANCH) return;
-    float repeat = masks ? 0.1f : 0.75f; // the loop is now short
-    FOR_EACH_IN(successor, vectorizer->bound.test->block->successors)
-    successor->probability = loop_contains(loop, successor) ? repeat : 1 - repeat;
+    if (!is_mostly_short) shorten(emitter->graph, loop, masks && !vectorizer->exits.count ? 1.1f : 4);
 }
 
 static bool is_candidate(const Graph *graph, const Loop *loop) {
@@ -460,8 +612,11 @@ bool pass_vectorize(Compilation *compilation) {
     VECTOR_FOR_EACH (loop, &graph->loops) {
         if (machine_preferred_vector_size() < VECTOR_BLOCK || !is_candidate(graph, *loop)) continue;
         if (!emitter.graph) emitter_start(&emitter, compilation);
-        vectorize(
-            &(Vectorizer){.builder.emitter = &emitter, .loop = *loop, .copies = 1, .streams.arena = graph->arena});
+        vectorize(&(Vectorizer){.builder.emitter = &emitter,
+                                .loop = *loop,
+                                .copies = 1,
+                                .streams.arena = graph->arena,
+                                .exits.arena = graph->arena});
     }
     return emitter.graph;
 }

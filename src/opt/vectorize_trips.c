@@ -396,18 +396,53 @@ static bool joins(const Loop *loop, Reduction *reduction, Node *node, unsigned d
     return all;
 }
 
+enum { MOST_ORDERED_LINKS = 4 };
+
+static bool read_ordered_link(const Loop *loop, const Node *phi, Node *node, ChainLink *link) {
+    Operation operation = node->operation;
+    return (operation == IR_ADD || operation == IR_SUBTRACT || operation == IR_MULTIPLY) && !is_invariant(loop, node) &&
+           read_link(loop, phi, node, link);
+}
+
+// Whether each way to the node adds or subtracts at most one value.
+static bool adds_at_most_once(const Loop *loop, const Node *phi, Node *node, unsigned depth) {
+    ChainLink link;
+    if (node == phi) return true;
+    if (read_ordered_link(loop, phi, node, &link)) return link.operation != IR_MULTIPLY && link.rest == phi;
+    bool all = depth && is_choice(loop, node);
+    for (unsigned index = first_alternative(node); all && index < node->input_count; index++)
+        all = adds_at_most_once(loop, phi, node->inputs[index], depth - 1);
+    return all;
+}
+
+// The links that every trip ends with, the last first. Gives the value before them.
+static Node *read_ordered_chain(const Loop *loop, const Node *phi, ChainLink *links, unsigned *count) {
+    Node *node = phi->inputs[1];
+    for (*count = 0; *count < MOST_ORDERED_LINKS && read_ordered_link(loop, phi, node, &links[*count]);)
+        node = links[(*count)++].rest;
+    return node;
+}
+
 bool recognize_reduction(const Loop *loop, Reduction *reduction) {
-    if (!joins(loop, reduction, reduction->phi->inputs[1], LONGEST_CHAIN)) return false;
+    Node *phi = reduction->phi;
+    bool has_one_operation = joins(loop, reduction, phi->inputs[1], LONGEST_CHAIN);
     Operation operation = reduction->operation;
-    return kind_is_integer(reduction->phi->kind)
-               ? operation_flags[operation] & IS_COMMUTATIVE && OPERATION_OF[operation]
-               : operation == IR_MINIMUM || operation == IR_MAXIMUM;
+    if (kind_is_integer(phi->kind))
+        return has_one_operation && operation_flags[operation] & IS_COMMUTATIVE && OPERATION_OF[operation];
+    if (has_one_operation && (operation == IR_MINIMUM || operation == IR_MAXIMUM)) return true;
+    ChainLink links[MOST_ORDERED_LINKS];
+    unsigned count;
+    *reduction = (Reduction){phi, IR_ADD, true};
+    return kind_is_floating(phi->kind) &&
+           adds_at_most_once(loop, phi, read_ordered_chain(loop, phi, links, &count), LONGEST_CHAIN);
 }
 
 // What has joined the phi on the way to the node.
 static Node *contribution_of(Translator *translator, const Reduction *reduction, Node *node) {
     VectorBuilder *builder = translator->builder;
     Lanes lanes = lanes_for(translator, node->kind);
+    if (node == reduction->phi && reduction->is_ordered) // adding any other zero would change a total of -0
+        return broadcast(translator, constant_floating(translator->emitter->graph, node->kind, -0.0), node->kind);
     if (node == reduction->phi) return vector_identity(builder, OPERATION_OF[reduction->operation], lanes);
     ChainLink link;
     if (read_link(translator->loop, reduction->phi, node, &link)) {
@@ -422,19 +457,42 @@ static Node *contribution_of(Translator *translator, const Reduction *reduction,
     return choose(translator, node, lanes.kind, alternatives);
 }
 
+static Node *ordered_total(Translator *translator, const Reduction *reduction, Node *total) {
+    Lanes lanes = lanes_for(translator, total->kind);
+    ChainLink links[MOST_ORDERED_LINKS + 1];
+    unsigned count;
+    Node *start = read_ordered_chain(translator->loop, reduction->phi, links, &count);
+    for (unsigned index = 0; index < count; index++)
+        links[index].operand = value_of(translator, links[index].operand, lanes.kind);
+    if (start != reduction->phi)
+        links[count++] = (ChainLink){IR_ADD, NULL, contribution_of(translator, reduction, start)};
+    for (unsigned trip = 0; trip < lanes.count && !translator->builder->failed; trip++) {
+        unsigned lane = translator->vectorizer->direction > 0 ? trip : lanes.count - 1 - trip;
+        for (unsigned index = count; index--;)
+            total = EMIT(translator->emitter, links[index].operation, lanes.kind, total,
+                         vector_extract(translator->builder, lanes, links[index].operand, lane));
+    }
+    return total;
+}
+
+static Translator translator_for(Vectorizer *vectorizer, Node *position, unsigned ahead, Node *active) {
+    Emitter *emitter = vectorizer->builder.emitter;
+    return (Translator){vectorizer, &vectorizer->builder,
+                        emitter,    vectorizer->loop,
+                        position,   active,
+                        ahead,      {.arena = emitter->graph->arena}};
+}
+
 void translate_trips(Vectorizer *vectorizer, Node *position, unsigned ahead, Node *active, Node **contributions) {
     VectorBuilder *builder = &vectorizer->builder;
-    Translator translator = {vectorizer,
-                             builder,
-                             builder->emitter,
-                             vectorizer->loop,
-                             position,
-                             active,
-                             ahead,
-                             {.arena = builder->emitter->graph->arena}};
+    Translator translator = translator_for(vectorizer, position, ahead, active);
     VECTOR_FOR_EACH (stream, &vectorizer->streams) translate_access(&translator, stream);
     for (unsigned index = 0; index < vectorizer->reduction_count; index++) {
         const Reduction *reduction = &vectorizer->reductions[index];
+        if (reduction->is_ordered) {
+            contributions[index] = ordered_total(&translator, reduction, contributions[index]);
+            continue;
+        }
         Kind kind = reduction->phi->kind;
         Node *value = contribution_of(&translator, reduction, reduction->phi->inputs[1]);
         contributions[index] = !active ? value
@@ -442,4 +500,26 @@ void translate_trips(Vectorizer *vectorizer, Node *position, unsigned ahead, Nod
                                                       contribution_of(&translator, reduction, reduction->phi), value,
                                                       active_mask(&translator, kind));
     }
+}
+
+// Each test gives its bits from the lanes that suit it, so no mask changes its width.
+Node *translate_exits(Vectorizer *vectorizer, Node *position, Node *active) {
+    Translator translator = translator_for(vectorizer, position, 0, active);
+    unsigned narrowest = sizeof(int32_t);
+    for (unsigned index = 0; index < vectorizer->early_streams; index++) {
+        const Stream *stream = &vectorizer->streams.items[index];
+        translate_access(&translator, stream);
+        narrowest = MINIMUM(narrowest, lane_size(stream->access->access.kind));
+    }
+    Node *leaving = constant_long(translator.emitter->graph, 0);
+    VECTOR_FOR_EACH (exit, &vectorizer->exits) {
+        bool is_unsigned;
+        Kind kind =
+            integer_kind(exact_kind(exit->test.left, exit->test.right, integer_of_size(narrowest), &is_unsigned));
+        Node *mask = mask_of_block(&translator, exit->block, kind);
+        mask = both(&translator, kind, mask, mask_of_test(&translator, exit->test, kind));
+        leaving = EMIT(translator.emitter, IR_OR, KIND_LONG, leaving,
+                       vector_mask_to_bits(translator.builder, lanes_for(&translator, kind), mask));
+    }
+    return active ? EMIT(translator.emitter, IR_AND, KIND_LONG, leaving, active) : leaving;
 }

@@ -15,11 +15,19 @@ typedef struct Stream {
     int32_t offset;
 } Stream;
 
-// A phi into which each trip joins values by one operation, whose order does not matter.
+// A phi into which each trip joins values. That is by one operation whose order does not matter, unless the reduction
+// `is_ordered`: then only those values are computed on vectors, and their lanes join one by one.
 typedef struct Reduction {
     Node *phi;
     Operation operation;
+    bool is_ordered;
 } Reduction;
+
+// A way out of the loop other than its bound: a trip takes it if it reaches the block and the test holds.
+typedef struct Exit {
+    Block *block;
+    Test test;
+} Exit;
 
 enum { MOST_REDUCTIONS = 6 };
 
@@ -30,6 +38,8 @@ typedef struct Vectorizer {
     Node *start, *count;    // longs: the first position, and the trips that are sure to run
     VECTOR(Stream) streams; // in the order of the loop
     int direction;          // of the first stream. Lanes lie as its elements do, so the last may be the earliest trip.
+    VECTOR(Exit) exits;
+    unsigned early_streams; // those that come before an exit; they are loads that every trip makes
     Reduction reductions[MOST_REDUCTIONS];
     unsigned reduction_count;
     unsigned copies; // of the body, in a loop that was unrolled by hand
@@ -42,5 +52,7 @@ bool recognize_reduction(const Loop *loop, Reduction *reduction);
 VectorOperation vector_operation_of(Operation operation); // VECTOR_NONE if it has none
 
 // Emits a vector of trips, from `ahead` after the long `position`. `active` is null for all of them, or a long with a
-// bit for each lane. Gives what they add to each reduction.
+// bit for each lane. Gives what they add to each reduction. For an ordered one it takes the total, and gives the next.
 void translate_trips(Vectorizer *vectorizer, Node *position, unsigned ahead, Node *active, Node **contributions);
+// Has no effect. Gives a long with a bit for each lane that takes an exit; those after the earliest mean nothing.
+Node *translate_exits(Vectorizer *vectorizer, Node *position, Node *active);

@@ -134,10 +134,22 @@ static void emit_vector_operation(Emitter *emitter) {
 
 // Tests.
 
+static void emit_trial(Emitter *emitter, Width width) {
+    Register trial = emitter->instruction->base.temporaries[0];
+    bool multiplies = emitter->instruction->test == TEST_PRODUCT;
+    if (multiplies && is_immediate_source(emitter, 1))
+        return emit_multiply_immediate(emitter->assembler, width, trial, operand_at(emitter, 0),
+                                       source_at(emitter, 1)->value);
+    copy_source(emitter, trial, 0);
+    if (multiplies) return emit_multiply(emitter->assembler, width, trial, operand_at(emitter, 1));
+    apply_arithmetic(emitter, X64_ADD, width, trial, 1);
+}
+
 void emit_flags(Emitter *emitter) {
     const MachineInstruction *instruction = emitter->instruction;
     Assembler *assembler = emitter->assembler;
     Width width = instruction->test_width;
+    if (instruction->test == TEST_SUM || instruction->test == TEST_PRODUCT) return emit_trial(emitter, width);
     if (instruction->test >= TEST_FLOAT)
         return emit_float_compare(assembler, width, float_register_at(emitter, 0), operand_at(emitter, 1));
     if (!is_immediate_source(emitter, 1)) {

@@ -80,6 +80,8 @@ typedef enum __attribute__((packed)) Test {
     TEST_COMPARE,
     TEST_BITS,
     TEST_HEADER, // of a guard: the upper half of a header, that of a new object, and the index of its class
+    TEST_SUM,    // these two compute it in a temporary
+    TEST_PRODUCT,
     TEST_FLOAT,
     TEST_FLOAT_EQUALITY, // IF_EQUAL fails, and IF_NOT_EQUAL holds, when the parity flag is set
 } Test;

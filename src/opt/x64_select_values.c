@@ -160,6 +160,22 @@ void select_multiply_add(Selector *selector) {
     finish_node(selector, instruction);
 }
 
+// It takes in the load of a byte or a short, or the cutting of a long.
+static void select_widening(Selector *selector) {
+    const Node *value = selector->node->inputs[0];
+    bool loads =
+        is_private_load(selector, value) && (value->access.kind == KIND_BYTE || value->access.kind == KIND_SHORT);
+    MachineInstruction *instruction = begin_instruction(
+        selector, MACHINE_SIGN_EXTEND, BITS_64, loads ? object_model.element_shift[value->access.kind] : BITS_32);
+    if (loads)
+        push_access(selector, instruction, value, 0);
+    else if (is_private(selector, value, IR_CONVERT) && value->inputs[0]->kind == KIND_LONG)
+        push_node(selector, instruction, value->inputs[0], USE_OPERAND);
+    else
+        push_node(selector, instruction, value, USE_OPERAND | OR_LOAD);
+    finish_node(selector, instruction);
+}
+
 void select_convert(Selector *selector) {
     Kind from = selector->node->inputs[0]->kind, to = selector->node->kind;
     if (kind_is_floating(from) && kind_is_floating(to))
@@ -169,7 +185,7 @@ void select_convert(Selector *selector) {
     else if (kind_is_floating(to))
         select_unary(selector, MACHINE_INTEGER_TO_FLOAT, kind_width(to), kind_width(from), USE_OPERAND | OR_LOAD);
     else if (to == KIND_LONG)
-        select_unary(selector, MACHINE_SIGN_EXTEND, BITS_64, BITS_32, USE_OPERAND | OR_LOAD);
+        select_widening(selector);
     else
         select_unary(selector, MACHINE_ZERO_EXTEND, BITS_32, BITS_32, USE_OPERAND);
 }
@@ -360,10 +376,59 @@ static bool push_header_test(Selector *selector, MachineInstruction *instruction
     return true;
 }
 
+// The operand of a commutative node besides the given one, or null.
+static const Node *other_operand(const Node *node, Operation operation, const Node *given) {
+    if (node->operation != operation) return NULL;
+    return node->inputs[0] == given ? node->inputs[1] : node->inputs[1] == given ? node->inputs[0] : NULL;
+}
+
+// The sum in (x ^ sum) & (y ^ sum), or the difference in (x ^ difference) & (x ^ y), whose signs tell of an overflow.
+static const Node *overflow_in_signs(const Node *first, const Node *second) {
+    for (unsigned side = 0; side < 2 && first->operation == IR_XOR; side++) {
+        const Node *result = first->inputs[side], *x = first->inputs[!side];
+        const Node *y = other_operand(result, IR_ADD, x);
+        if (y && other_operand(second, IR_XOR, result) == y) return result;
+        if (result->operation == IR_SUBTRACT && result->inputs[0] == x &&
+            other_operand(second, IR_XOR, x) == result->inputs[1])
+            return result;
+    }
+    return NULL;
+}
+
+// The product in high(x, y) == product >> 63.
+static const Node *overflow_in_halves(const Node *high, const Node *sign) {
+    if (high->operation != IR_MULTIPLY_HIGH || sign->operation != IR_SHIFT_RIGHT ||
+        !is_constant_of(sign->inputs[1], 63))
+        return NULL;
+    return other_operand(sign->inputs[0], IR_MULTIPLY, high->inputs[0]) == high->inputs[1] ? sign->inputs[0] : NULL;
+}
+
+// The tests of Math's exact methods stay plain arithmetic up to here, so that they fold and run on vectors. The guard
+// repeats the operation for its flag.
+static bool push_overflow_test(Selector *selector, MachineInstruction *instruction) {
+    const Node *guard = selector->node, *left = guard->inputs[0], *right = guard->inputs[1], *result = NULL;
+    bool tests_sign = guard->relation == WHEN_GREATER_OR_EQUAL && is_constant_of(right, 0) && left->operation == IR_AND;
+    for (unsigned side = 0; side < 2 && !result; side++) {
+        if (tests_sign) result = overflow_in_signs(left->inputs[side], left->inputs[!side]);
+        if (guard->relation == WHEN_EQUAL) result = overflow_in_halves(guard->inputs[side], guard->inputs[!side]);
+    }
+    if (!result) return false;
+    instruction->test = result->operation == IR_ADD        ? TEST_SUM
+                        : result->operation == IR_MULTIPLY ? TEST_PRODUCT
+                                                           : TEST_COMPARE;
+    instruction->test_width = kind_width(result->kind);
+    instruction->condition = IF_NO_OVERFLOW;
+    instruction->base.temporary_count = instruction->test != TEST_COMPARE;
+    push_node(selector, instruction, result->inputs[0], USE_REGISTER | LATE);
+    push_node(selector, instruction, result->inputs[1], USE_OPERAND | OR_IMMEDIATE | LATE);
+    return true;
+}
+
 void select_guard(Selector *selector) {
     if (make_null_check_implicit(selector)) return;
     MachineInstruction *instruction = begin_instruction(selector, MACHINE_GUARD, BITS_32, 0);
-    if (!push_header_test(selector, instruction)) push_test(selector, instruction);
+    if (!push_header_test(selector, instruction) && !push_overflow_test(selector, instruction))
+        push_test(selector, instruction);
     keep_state(selector, instruction);
     finish_node(selector, instruction);
 }
