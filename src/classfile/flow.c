@@ -86,23 +86,31 @@ static void find_successors(Builder *builder, FlowBlock *block) {
     block->successor_count = (uint16_t)count;
 }
 
-#define FOR_EACH_COVERED(block, flow, row)                                                                 \
-    for (FlowBlock *block = flow_block_at(flow, (row).start), *last = flow_block_at(flow, (row).end - 1u); \
-         block <= last; block++)
+// A block's rows are first only counted.
+static void add_handler(Arena *arena, FlowBlock *block, unsigned row, bool fills) {
+    if (fills && !block->handlers) {
+        block->handlers = arena_allocate_uninitialized(arena, block->handler_count * sizeof *block->handlers);
+        block->handler_count = 0;
+    }
+    if (fills) ((uint16_t *)block->handlers)[block->handler_count] = (uint16_t)row;
+    block->handler_count++;
+}
 
-// Row by row, which takes time only for the blocks that a row covers.
+// Row by row, which takes time only for the blocks that a row covers. Nothing gets past a row that catches all.
 static void list_handlers(Arena *arena, Flow *flow) {
     const MethodBody *body = &flow->body;
-    for (unsigned i = 0; i < body->handler_count; i++) {
-        FOR_EACH_COVERED(block, flow, body_handler(body, i)) block->handler_count++;
-    }
-    for (unsigned i = 0; i < body->handler_count; i++) {
-        FOR_EACH_COVERED(block, flow, body_handler(body, i)) {
-            if (!block->handlers) {
-                block->handlers = arena_allocate_uninitialized(arena, block->handler_count * sizeof *block->handlers);
-                block->handler_count = 0;
+    for (unsigned fills = 0; fills < 2 && body->handler_count; fills++) {
+        uint16_t *caught = ARENA_NEW_ARRAY(arena, uint16_t, flow->block_count); // how many blocks from here on
+        for (unsigned i = 0; i < body->handler_count; i++) {
+            ExceptionHandler row = body_handler(body, i);
+            unsigned first = flow->block_of[row.start], end = flow->block_of[row.end - 1u] + 1u;
+            for (unsigned index = first; index < end; index += MAXIMUM(caught[index], 1)) {
+                if (!caught[index]) add_handler(arena, &flow->blocks[index], i, fills);
             }
-            ((uint16_t *)block->handlers)[block->handler_count++] = (uint16_t)i;
+            for (unsigned index = first, step; !row.catch_type && index < end; index += step) {
+                step = MAXIMUM(caught[index], 1);
+                caught[index] = (uint16_t)MAXIMUM(step, end - index);
+            }
         }
     }
 }

@@ -13,7 +13,8 @@ typedef struct FlowBlock {
     // Block indices, with repeats. A conditional branch has the target and then the next block; a switch has the
     // default and then each case; jsr has the subroutine; ret has the places that it returns to.
     const uint16_t *successors;
-    const uint16_t *handlers; // positions in the exception table (see body_handler) of the rows that cover it, in order
+    // Positions in the exception table (see body_handler) of the rows that cover it, up to the first that catches all.
+    const uint16_t *handlers;
     uint16_t successor_count;
     uint16_t handler_count;
     uint32_t predecessor_count; // normal edges from reachable blocks, repeats included; the method's entry is one

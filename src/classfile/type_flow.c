@@ -8,8 +8,7 @@
 
 #include "base/vector.h"
 #include "classfile/descriptor.h"
-
-#include <limits.h>
+#include "classfile/handler_index.h"
 
 // A Kind, with a return address's bci above it.
 typedef uint32_t Slot;
@@ -18,18 +17,31 @@ static Kind slot_kind(Slot slot) { return (Kind)(uint8_t)slot; }
 static bool is_return_address(Slot slot) { return slot_kind(slot) == KIND_RETURN_ADDRESS; }
 
 typedef struct State {
-    struct State *next;      // at the same join
-    struct State *next_work; // while it is queued
-    bool queued;
-    unsigned bci;
     unsigned count; // the locals and the stack in use
     Slot slots[];
 } State;
 
+// Joins share these, so they never change unless there are subroutines.
+typedef struct Locals {
+    uint32_t offset; // once they are packed
+    Slot slots[];
+} Locals;
+
+typedef struct Join {
+    struct Join *next;      // at the same bci
+    struct Join *next_work; // while it is queued
+    bool queued;
+    unsigned bci;
+    unsigned depth;
+    Locals *locals;
+    Slot stack[];
+} Join;
+
+// The offsets are from the TypeFlow, to four bits for each slot's kind and then two bytes for each return address.
 typedef struct PackedState {
     uint16_t bci;
     uint16_t depth;
-    uint32_t offset; // from the TypeFlow: four bits for each slot's kind, then two bytes for each return address
+    uint32_t locals, stack;
 } PackedState;
 
 enum { RECENT_MASKS = 2 };
@@ -40,11 +52,8 @@ struct TypeFlow {
     PackedState states[]; // by bci
 };
 
-static State *state_new(Arena *arena, size_t slots) {
-    return arena_allocate(arena, sizeof(State) + slots * sizeof(Slot));
-}
 static State *state_for(Arena *arena, const MethodBody *body) {
-    return state_new(arena, (size_t)body->max_locals + body->max_stack);
+    return arena_allocate(arena, sizeof(State) + ((size_t)body->max_locals + body->max_stack) * sizeof(Slot));
 }
 
 // Applies an instruction other than ret. Returns whether it changed the kind of a local.
@@ -79,13 +88,15 @@ static bool execute(const MethodBody *body, unsigned bci, State *state) {
     return false;
 }
 
-static State unreached; // only its address is used
+static Join unreached; // only its address is used
 
 typedef struct Analysis {
     const MethodBody *body;
     Arena arena;
-    State **joins; // by bci; null where there is no join, and `unreached` at one that has no state yet
-    State *work;
+    Join **joins; // by bci; null where there is no join, and `unreached` at one that has no state yet
+    Join *work;
+    Locals *known_locals; // equal to those of the running state, or null
+    HandlerIndex handlers;
     bool has_subroutines;
     void (*visit_return)(void *context, unsigned ret_bci, unsigned target);
     void *context;
@@ -93,7 +104,7 @@ typedef struct Analysis {
 
 static void find_joins(Analysis *analysis) {
     const MethodBody *body = analysis->body;
-    State **joins = analysis->joins = ARENA_NEW_ARRAY(&analysis->arena, State *, body->code_length + 1);
+    Join **joins = analysis->joins = ARENA_NEW_ARRAY(&analysis->arena, Join *, body->code_length + 1);
     joins[0] = &unreached;
     for (unsigned bci = 0, next; bci < body->code_length; bci = next) {
         next = bci + bytecode_length(body->code, bci);
@@ -106,23 +117,29 @@ static void find_joins(Analysis *analysis) {
     for (unsigned i = 0; i < body->handler_count; i++) joins[body_handler(body, i).handler] = &unreached;
 }
 
-static void enqueue(Analysis *analysis, State *state) {
-    if (state->queued) return;
-    state->queued = true;
-    state->next_work = analysis->work;
-    analysis->work = state;
+static void enqueue(Analysis *analysis, Join *join) {
+    if (join->queued) return;
+    join->queued = true;
+    join->next_work = analysis->work;
+    analysis->work = join;
+}
+
+static Slot *slot_of(const Analysis *analysis, Join *join, unsigned index) {
+    unsigned local_count = analysis->body->max_locals;
+    return index < local_count ? &join->locals->slots[index] : &join->stack[index - local_count];
 }
 
 // Forgets the return addresses that only one of the two has in a slot. Says whether the rest are equal.
-static bool reconcile_returns(Analysis *analysis, State *known, State *arriving) {
+static bool reconcile_returns(Analysis *analysis, Join *join, State *arriving) {
     bool equal = true;
-    for (unsigned i = 0; i < known->count; i++) {
-        bool known_has = is_return_address(known->slots[i]), arriving_has = is_return_address(arriving->slots[i]);
+    for (unsigned i = 0; i < arriving->count; i++) {
+        Slot *known = slot_of(analysis, join, i);
+        bool known_has = is_return_address(*known), arriving_has = is_return_address(arriving->slots[i]);
         if (known_has && arriving_has) {
-            equal &= known->slots[i] == arriving->slots[i];
+            equal &= *known == arriving->slots[i];
         } else if (known_has) {
-            known->slots[i] = KIND_NONE;
-            enqueue(analysis, known);
+            *known = KIND_NONE;
+            enqueue(analysis, join);
         } else if (arriving_has) {
             arriving->slots[i] = KIND_NONE;
         }
@@ -130,43 +147,72 @@ static bool reconcile_returns(Analysis *analysis, State *known, State *arriving)
     return equal;
 }
 
-static State *state_copy(Arena *arena, const State *state) {
-    State *copy = state_new(arena, state->count);
-    copy->count = state->count;
-    memcpy(copy->slots, state->slots, state->count * sizeof(Slot));
-    return copy;
+static Locals *locals_new(Analysis *analysis, const Slot *slots) {
+    size_t size = analysis->body->max_locals * sizeof(Slot);
+    Locals *locals = arena_allocate_uninitialized(&analysis->arena, sizeof(Locals) + size);
+    locals->offset = 0;
+    memcpy(locals->slots, slots, size);
+    return locals;
+}
+
+static Locals *locals_of(Analysis *analysis, const State *state) {
+    if (!analysis->known_locals || analysis->has_subroutines)
+        analysis->known_locals = locals_new(analysis, state->slots);
+    return analysis->known_locals;
+}
+
+static bool loses_any(const Slot *known, const Slot *arriving, unsigned count) {
+    bool loses = false;
+    for (unsigned i = 0; i < count; i++) loses |= known[i] != arriving[i] && known[i] != KIND_NONE;
+    return loses;
+}
+
+static void keep_common(Slot *known, const Slot *arriving, unsigned count) {
+    for (unsigned i = 0; i < count; i++)
+        if (known[i] != arriving[i]) known[i] = KIND_NONE;
 }
 
 static void merge(Analysis *analysis, unsigned bci, const State *state) {
-    State *first = analysis->joins[bci] == &unreached ? NULL : analysis->joins[bci];
-    CHECK(!first || first->count == state->count);
-    State *known = first, *arriving = NULL;
+    unsigned local_count = analysis->body->max_locals, depth = state->count - local_count;
+    Join *first = analysis->joins[bci] == &unreached ? NULL : analysis->joins[bci], *known = first;
+    CHECK(!first || first->depth == depth);
     if (analysis->has_subroutines) {
-        state = arriving = state_copy(&analysis->arena, state);
+        State *arriving = arena_duplicate(&analysis->arena, state, sizeof(State) + state->count * sizeof(Slot));
+        state = arriving;
         known = NULL;
-        for (State *each = first; each; each = each->next)
+        for (Join *each = first; each; each = each->next)
             if (reconcile_returns(analysis, each, arriving) && !known) known = each;
     }
+    const Slot *stack = state->slots + local_count;
     if (!known) {
-        known = analysis->joins[bci] = arriving ? arriving : state_copy(&analysis->arena, state);
-        known->bci = bci;
-        known->next = first;
-        enqueue(analysis, known);
-        return;
+        known = analysis->joins[bci] =
+            arena_allocate_uninitialized(&analysis->arena, sizeof(Join) + depth * sizeof(Slot));
+        *known = (Join){.next = first, .bci = bci, .depth = depth, .locals = locals_of(analysis, state)};
+        memcpy(known->stack, stack, depth * sizeof(Slot));
+        return enqueue(analysis, known);
     }
-    for (unsigned i = 0; i < known->count; i++) {
-        if (known->slots[i] == state->slots[i] || known->slots[i] == KIND_NONE) continue;
-        known->slots[i] = KIND_NONE;
+    if (loses_any(known->stack, stack, depth)) {
+        keep_common(known->stack, stack, depth);
         enqueue(analysis, known);
     }
+    if (known->locals == analysis->known_locals && !analysis->has_subroutines) return;
+    if (!loses_any(known->locals->slots, state->slots, local_count)) return;
+    if (loses_any(state->slots, known->locals->slots, local_count)) {
+        known->locals = locals_new(analysis, known->locals->slots);
+        keep_common(known->locals->slots, state->slots, local_count);
+    } else {
+        known->locals = locals_of(analysis, state);
+    }
+    enqueue(analysis, known);
 }
 
-// Merges into the handlers that cover `bci`. Returns the next bci at which another's range starts.
+// Merges into the handlers that cover `bci`. Returns the next bci at which another's range may start.
 static unsigned merge_into_handlers(Analysis *analysis, unsigned bci, State *state) {
     const MethodBody *body = analysis->body;
-    unsigned next_start = UINT_MAX;
-    for (unsigned i = 0; i < body->handler_count; i++) {
-        ExceptionHandler row = body_handler(body, i);
+    NearbyHandlers nearby = handlers_near(&analysis->handlers, body, bci);
+    unsigned next_start = nearby.end;
+    for (unsigned i = 0; i < nearby.count; i++) {
+        ExceptionHandler row = nearby_handler(body, nearby, i);
         if (row.start > bci) next_start = MINIMUM(next_start, row.start);
         if (row.start > bci || row.end <= bci) continue;
         CHECK(body->max_stack);
@@ -204,7 +250,7 @@ static void run(Analysis *analysis, unsigned bci, State *state) {
             follow_return(analysis, bci, state);
             return;
         }
-        if (execute(body, bci, state)) handlers_due = 0;
+        if (execute(body, bci, state)) handlers_due = 0, analysis->known_locals = NULL;
         Jumps jumps = jumps_at(body->code, bci);
         for (unsigned i = 0; i < jumps.count; i++) merge(analysis, jump_target(&jumps, i), state);
         if (opcode_has(opcode, OPCODE_STOPS)) return;
@@ -217,6 +263,7 @@ static void analyze(Analysis *analysis) {
     const MethodBody *body = analysis->body;
     analysis->arena = (Arena){.category = MEMORY_RUNTIME};
     find_joins(analysis);
+    analysis->handlers = handler_index_make(&analysis->arena, body);
 
     Kind arguments[256] = {KIND_REFERENCE};
     unsigned slots = !(body->access & ACC_STATIC);
@@ -228,11 +275,14 @@ static void analyze(Analysis *analysis) {
     merge(analysis, 0, state);
 
     while (analysis->work) {
-        State *join = analysis->work;
+        Join *join = analysis->work;
         analysis->work = join->next_work;
         join->queued = false;
-        state->count = join->count;
-        memcpy(state->slots, join->slots, join->count * sizeof(Slot));
+        state->count = body->max_locals + join->depth;
+        if (join->locals != analysis->known_locals || analysis->has_subroutines)
+            memcpy(state->slots, join->locals->slots, body->max_locals * sizeof(Slot));
+        analysis->known_locals = join->locals;
+        memcpy(state->slots + body->max_locals, join->stack, join->depth * sizeof(Slot));
         run(analysis, join->bci, state);
     }
 }
@@ -246,29 +296,26 @@ void type_flow_visit_returns(const MethodBody *body, void (*visit)(void *context
 
 _Static_assert(KIND_COUNT <= 16, "a kind is packed in four bits");
 
-static size_t packed_size(const State *state) {
-    size_t size = (state->count + 1) / 2;
-    for (unsigned i = 0; i < state->count; i++) size += 2 * is_return_address(state->slots[i]);
-    return size;
-}
+typedef VECTOR(uint8_t) Bytes;
 
-// The bytes are zero beforehand.
-static void pack(const State *state, uint8_t *kinds) {
-    uint8_t *addresses = kinds + (state->count + 1) / 2;
-    for (unsigned i = 0; i < state->count; i++) {
-        kinds[i / 2] |= (uint8_t)(slot_kind(state->slots[i]) << (i % 2 * 4));
-        if (!is_return_address(state->slots[i])) continue;
-        *addresses++ = (uint8_t)(state->slots[i] >> (RETURN_BCI_SHIFT + 8));
-        *addresses++ = (uint8_t)(state->slots[i] >> RETURN_BCI_SHIFT);
+static uint32_t pack(Bytes *bytes, const Slot *slots, unsigned count) {
+    uint32_t start = bytes->count;
+    VECTOR_RESIZE(bytes, start + (count + 1) / 2);
+    for (unsigned i = 0; i < count; i++) {
+        bytes->items[start + i / 2] |= (uint8_t)(slot_kind(slots[i]) << (i % 2 * 4));
+        if (!is_return_address(slots[i])) continue;
+        VECTOR_PUSH(bytes, (uint8_t)(slots[i] >> (RETURN_BCI_SHIFT + 8)));
+        VECTOR_PUSH(bytes, (uint8_t)(slots[i] >> RETURN_BCI_SHIFT));
     }
+    return start;
 }
 
-static void unpack(const uint8_t *kinds, State *state) {
-    const uint8_t *addresses = kinds + (state->count + 1) / 2;
-    for (unsigned i = 0; i < state->count; i++) {
-        state->slots[i] = kinds[i / 2] >> (i % 2 * 4) & 15;
-        if (!is_return_address(state->slots[i])) continue;
-        state->slots[i] |= (Slot)read_u2(addresses) << RETURN_BCI_SHIFT;
+static void unpack(const uint8_t *kinds, Slot *slots, unsigned count) {
+    const uint8_t *addresses = kinds + (count + 1) / 2;
+    for (unsigned i = 0; i < count; i++) {
+        slots[i] = kinds[i / 2] >> (i % 2 * 4) & 15;
+        if (!is_return_address(slots[i])) continue;
+        slots[i] |= (Slot)read_u2(addresses) << RETURN_BCI_SHIFT;
         addresses += 2;
     }
 }
@@ -276,23 +323,21 @@ static void unpack(const uint8_t *kinds, State *state) {
 TypeFlow *type_flow_build(const MethodBody *body) {
     Analysis analysis = {.body = body};
     analyze(&analysis);
-    VECTOR(const State *) states = {.arena = &analysis.arena};
-    size_t data_size = 0;
-    for (unsigned bci = 0; bci < body->code_length; bci++) {
-        for (State *state = analysis.joins[bci]; state && state != &unreached; state = state->next) {
-            VECTOR_PUSH(&states, state);
-            data_size += packed_size(state);
-        }
+    VECTOR(const Join *) joins = {.arena = &analysis.arena};
+    for (unsigned bci = 0; bci < body->code_length; bci++)
+        for (Join *join = analysis.joins[bci]; join && join != &unreached; join = join->next) VECTOR_PUSH(&joins, join);
+    Bytes bytes = {.arena = &analysis.arena};
+    VECTOR_RESIZE(&bytes, (uint32_t)(sizeof(TypeFlow) + joins.count * sizeof(PackedState)));
+    PackedState *states = ARENA_NEW_ARRAY(&analysis.arena, PackedState, joins.count);
+    for (uint32_t i = 0; i < joins.count; i++) {
+        const Join *join = joins.items[i];
+        if (!join->locals->offset) join->locals->offset = pack(&bytes, join->locals->slots, body->max_locals);
+        states[i] = (PackedState){(uint16_t)join->bci, (uint16_t)join->depth, join->locals->offset,
+                                  pack(&bytes, join->stack, join->depth)};
     }
-    size_t offset = sizeof(TypeFlow) + states.count * sizeof(PackedState);
-    TypeFlow *flow = memory_allocate_zeroed(MEMORY_METASPACE, offset + data_size);
-    VECTOR_FOR_EACH (each, &states) {
-        const State *state = *each;
-        flow->states[flow->count++] =
-            (PackedState){(uint16_t)state->bci, (uint16_t)(state->count - body->max_locals), (uint32_t)offset};
-        pack(state, (uint8_t *)flow + offset);
-        offset += packed_size(state);
-    }
+    TypeFlow *flow = memcpy(memory_allocate(MEMORY_METASPACE, bytes.count), bytes.items, bytes.count);
+    flow->count = joins.count;
+    memcpy(flow->states, states, joins.count * sizeof *states);
     arena_free(&analysis.arena);
     return flow;
 }
@@ -340,7 +385,8 @@ unsigned type_flow_at(const TypeFlow *flow, const MethodBody *body, unsigned bci
     bool found = false;
     for (const PackedState *packed = flow->states + first; packed <= flow->states + last; packed++) {
         state->count = (unsigned)body->max_locals + packed->depth;
-        unpack((const uint8_t *)flow + packed->offset, state);
+        unpack((const uint8_t *)flow + packed->locals, state->slots, body->max_locals);
+        unpack((const uint8_t *)flow + packed->stack, state->slots + body->max_locals, packed->depth);
         for (unsigned at = start; at < bci; at += bytecode_length(body->code, at)) execute(body, at, state);
         if (slots && first != last && !matches_frame(state, slots)) continue;
         // States that no longer differ in a return address are merged.

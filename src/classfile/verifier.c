@@ -86,18 +86,27 @@ static void make_first_frame(Verifier *verifier) {
 
 static void adopt_frame(Verifier *verifier, const TypeFrame *recorded) {
     TypeFrame *frame = &verifier->frame;
-    for (unsigned i = 0; i < recorded->local_count; i++) frame->locals[i] = recorded->locals[i];
+    unsigned same = recorded->locals == verifier->adopted ? verifier->adopted_count : 0;
+    bool changes =
+        recorded->local_count != frame->local_count || recorded->this_uninitialized != frame->this_uninitialized;
+    for (unsigned i = same; i < recorded->local_count; i++) {
+        changes |= frame->locals[i] != recorded->locals[i];
+        frame->locals[i] = recorded->locals[i];
+    }
     for (unsigned i = recorded->local_count; i < frame->local_count; i++) frame->locals[i] = TYPE_TOP;
     for (unsigned i = 0; i < recorded->depth; i++) frame->stack[i] = recorded->stack[i];
     *frame =
         (TypeFrame){frame->locals, frame->stack, recorded->local_count, recorded->depth, recorded->this_uninitialized};
-    verifier->handlers_due = 0;
+    if (changes) note_changed_locals(verifier, 0);
+    verifier->adopted = recorded->locals;
+    verifier->adopted_count = recorded->local_count;
 }
 
 static void check_code(Verifier *verifier) {
     const MethodBody *body = &verifier->body;
     bool falls_through = true;
-    verifier->handlers_due = 0;
+    verifier->handlers = handler_index_make(&verifier->arena, body);
+    note_changed_locals(verifier, 0);
     for (unsigned bci = 0; bci < body->code_length; bci += bytecode_length(body->code, bci)) {
         verifier->bci = bci;
         if (verifier->marks[bci] >= MARK_FIRST_FRAME) {

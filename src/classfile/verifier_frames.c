@@ -1,8 +1,6 @@
 // The verifier's types and frames: assignability, and the frames that a StackMapTable records (JVMS 4.7.4).
 #include "classfile/verifier_state.h"
 
-#include <limits.h>
-
 ClassRelation relate_classes(Verifier *verifier, Type source, Type target) {
     if (type_equals(source, target) || type_equals(target, TYPE_NAMED("java/lang/Object"))) return RELATION_SUBCLASS;
     if (type_is_array(target)) return RELATION_UNRELATED;
@@ -54,8 +52,10 @@ static bool are_assignable(Verifier *verifier, const Type *sources, const Type *
 }
 
 bool frame_is_assignable(Verifier *verifier, const TypeFrame *source, const TypeFrame *target) {
+    unsigned same = target->locals == verifier->adopted ? MINIMUM(verifier->adopted_count, target->local_count) : 0;
     return source->depth == target->depth &&
-           are_assignable(verifier, source->locals, target->locals, target->local_count) &&
+           (same == target->local_count ||
+            are_assignable(verifier, source->locals + same, target->locals + same, target->local_count - same)) &&
            are_assignable(verifier, source->stack, target->stack, target->depth) &&
            source->this_uninitialized <= target->this_uninitialized;
 }
@@ -75,11 +75,14 @@ void check_jump(Verifier *verifier, unsigned target) {
 }
 
 void check_handlers(Verifier *verifier, bool this_uninitialized) {
-    verifier->handlers_due = UINT_MAX;
-    for (unsigned i = 0; i < verifier->body.handler_count; i++) {
-        ExceptionHandler row = body_handler(&verifier->body, i);
+    NearbyHandlers nearby = handlers_near(&verifier->handlers, &verifier->body, verifier->bci);
+    unsigned seen = this_uninitialized ? 0 : verifier->handlers_seen;
+    verifier->handlers_seen = verifier->bci + 1;
+    verifier->handlers_due = nearby.end;
+    for (unsigned i = 0; i < nearby.count; i++) {
+        ExceptionHandler row = nearby_handler(&verifier->body, nearby, i);
         if (row.start > verifier->bci) verifier->handlers_due = MINIMUM(verifier->handlers_due, row.start);
-        if (row.start > verifier->bci || row.end <= verifier->bci) continue;
+        if (row.start < seen || row.start > verifier->bci || row.end <= verifier->bci) continue;
         VERIFY(verifier->body.max_stack, "Operand stack overflow");
         Type caught = row.catch_type ? class_type(verifier, row.catch_type) : TYPE_NAMED("java/lang/Throwable");
         TypeFrame thrown = {verifier->frame.locals, &caught, verifier->frame.local_count, 1,
@@ -92,8 +95,9 @@ void check_handlers(Verifier *verifier, bool this_uninitialized) {
 typedef struct TableReader {
     Verifier *verifier;
     const uint8_t *at, *end;
-    bool names_no_new; // as on HotSpot, this is reported last of an array's faults
-    TypeFrame frame;   // the latest; frames share the arrays that they do not change
+    bool names_no_new;  // as on HotSpot, this is reported last of an array's faults
+    TypeFrame frame;    // the latest; frames share the arrays that they do not change
+    Type *free, *limit; // the unused part of the newest array of locals
 } TableReader;
 
 enum { ITEM_OBJECT = 7, ITEM_UNINITIALIZED = 8 };
@@ -125,11 +129,19 @@ static Type read_type(TableReader *reader) {
     return TYPE_UNINITIALIZED + operand;
 }
 
-// Makes a new array of the `*count` types and `more` from the table.
+// Gives an array of the `*count` types and `more` from the table. It is the same array if that has room just after
+// them.
 static void append_types(TableReader *reader, Type **types, unsigned *count, unsigned more, unsigned limit) {
     Verifier *verifier = reader->verifier;
-    Type *extended = arena_allocate_uninitialized(&verifier->arena, (*count + 2 * more) * sizeof(Type));
-    if (*count) memcpy(extended, *types, *count * sizeof(Type));
+    Type *extended = *types;
+    bool are_locals = types == &reader->frame.locals;
+    if (!*count || !are_locals || extended + *count != reader->free ||
+        reader->limit - reader->free < 2 * (ptrdiff_t)more) {
+        size_t room = *count + *count / 4 + 2 * more;
+        extended = arena_allocate_uninitialized(&verifier->arena, room * sizeof(Type));
+        if (*count) memcpy(extended, *types, *count * sizeof(Type));
+        if (are_locals) reader->limit = extended + room;
+    }
     while (more--) {
         Type type = extended[(*count)++] = read_type(reader);
         if (type_is_wide(type)) extended[(*count)++] = type_second_half(type);
@@ -137,6 +149,7 @@ static void append_types(TableReader *reader, Type **types, unsigned *count, uns
     VERIFY_AS(VERDICT_FORMAT_ERROR, *count <= limit, "StackMapTable format error: bad type array size");
     VERIFY_AS(VERDICT_FORMAT_ERROR, !reader->names_no_new, "StackMapTable format error: bad offset for Uninitialized");
     *types = extended;
+    if (are_locals) reader->free = extended + *count;
 }
 
 static void chop_locals(TableReader *reader, unsigned count) {

@@ -86,7 +86,7 @@ static void store_local(Verifier *verifier, Type type) {
     unsigned first = bytecode_local(verifier->body.code, verifier->bci), last = first + type_is_wide(type);
     VERIFY(last < verifier->body.max_locals, "Local variable table overflow");
     Type *locals = verifier->frame.locals;
-    if (locals[first] != type) verifier->handlers_due = 0;
+    if (locals[first] != type) note_changed_locals(verifier, first - type_is_second_half(locals[first]));
     if (type_is_second_half(locals[first])) locals[first - 1] = TYPE_TOP;
     if (type_is_wide(locals[last])) locals[last + 1] = TYPE_TOP;
     locals[last] = type_second_half(type);
@@ -294,7 +294,7 @@ static void check_construction(Verifier *verifier, const MemberReference *constr
     for (unsigned i = 0; i < frame->depth; i++)
         if (frame->stack[i] == blank) frame->stack[i] = made;
     for (unsigned i = 0; i < frame->local_count; i++)
-        if (frame->locals[i] == blank) frame->locals[i] = made, verifier->handlers_due = 0;
+        if (frame->locals[i] == blank) frame->locals[i] = made, note_changed_locals(verifier, i);
     if (!is_this) return;
     frame->this_uninitialized = false;
     check_handlers(verifier, true);

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "classfile/bytecodes.h"
 #include "classfile/descriptor.h"
+#include "classfile/handler_index.h"
 #include "classfile/verifier.h"
 
 #include <setjmp.h>
@@ -72,10 +73,15 @@ typedef struct Verifier {
     MethodBody body;
     Type result;
     unsigned bci;
-    uint32_t *marks;       // by bci: 0 within an instruction, or MARK_FIRST_FRAME plus its index in `recorded`
-    TypeFrame *recorded;   // the StackMapTable
-    TypeFrame frame;       // before or after the instruction at `bci`; it has all max_locals locals
-    unsigned handlers_due; // the handlers have accepted the present locals, up to this bci
+    uint32_t *marks;     // by bci: 0 within an instruction, or MARK_FIRST_FRAME plus its index in `recorded`
+    TypeFrame *recorded; // the StackMapTable
+    TypeFrame frame;     // before or after the instruction at `bci`; it has all max_locals locals
+    // The present locals begin with this many of an array that recorded frames share, so those need no comparing.
+    const Type *adopted;
+    unsigned adopted_count;
+    HandlerIndex handlers;
+    unsigned handlers_seen; // the rows that start before this bci have accepted the present locals
+    unsigned handlers_due;  // and no other starts before this one
 
     Arena arena;
     Verdict verdict;
@@ -86,6 +92,11 @@ typedef struct Verifier {
 _Noreturn void verifier_fail(Verifier *verifier, Verdict verdict, const char *format, ...) PRINTF_LIKE(3, 4);
 #define VERIFY_AS(verdict, condition, ...) (LIKELY(condition) ? (void)0 : verifier_fail(verifier, verdict, __VA_ARGS__))
 #define VERIFY(condition, ...) VERIFY_AS(VERDICT_VERIFY_ERROR, condition, __VA_ARGS__)
+
+static inline void note_changed_locals(Verifier *verifier, unsigned first) {
+    verifier->handlers_seen = verifier->handlers_due = 0;
+    verifier->adopted_count = MINIMUM(verifier->adopted_count, first);
+}
 
 // Types.
 static inline Type class_type(const Verifier *verifier, unsigned index) {

@@ -13,6 +13,10 @@ typedef struct Trap {
     uint32_t count;
 } Trap;
 
+enum { TRAP_LIST_SHIFT = 9 };
+
+static unsigned trap_list_count(const Method *method) { return (method->code_length >> TRAP_LIST_SHIFT) + 1u; }
+
 static bool has_type_profile(Opcode opcode) {
     return opcode == OP_INVOKEVIRTUAL || opcode == OP_INVOKEINTERFACE || opcode == OP_CHECKCAST ||
            opcode == OP_INSTANCEOF || opcode == OP_AASTORE;
@@ -49,9 +53,11 @@ Profile *profile_of(Method *method) {
     Profile *existing = method->profile;
     if (existing) return existing;
     uint32_t count, words = lay_out_sites(method, NULL, &count);
-    Profile *profile = metaspace_allocate(method->holder->realm,
-                                          sizeof(Profile) + words * sizeof(uint32_t) + count * sizeof(ProfileSite));
-    profile->data = (uint32_t *)(profile + 1);
+    Profile *profile =
+        metaspace_allocate(method->holder->realm, sizeof(Profile) + trap_list_count(method) * sizeof(Trap *) +
+                                                      words * sizeof(uint32_t) + count * sizeof(ProfileSite));
+    profile->traps = (Trap * _Atomic *)(profile + 1);
+    profile->data = (uint32_t *)(profile->traps + trap_list_count(method));
     ProfileSite *sites = (ProfileSite *)(profile->data + words);
     lay_out_sites(method, sites, &profile->site_count);
     profile->sites = sites;
@@ -114,7 +120,7 @@ void profile_forget_dead_classes(const Method *method) {
 }
 
 static Trap *find_trap(const Profile *profile, unsigned bci, TrapReason reason) {
-    Trap *trap = profile ? profile->traps : NULL;
+    Trap *trap = profile ? profile->traps[bci >> TRAP_LIST_SHIFT] : NULL;
     while (trap && (trap->bci != bci || trap->reason != reason)) trap = trap->next;
     return trap;
 }
@@ -127,8 +133,9 @@ void profile_record_trap(Method *method, unsigned bci, TrapReason reason) {
         return;
     }
     trap = metaspace_allocate(method->holder->realm, sizeof *trap);
-    *trap = (Trap){profile->traps, (uint16_t)bci, reason, 1};
-    while (!atomic_compare_exchange_weak(&profile->traps, &trap->next, trap)) continue;
+    Trap *_Atomic *list = &profile->traps[bci >> TRAP_LIST_SHIFT];
+    *trap = (Trap){*list, (uint16_t)bci, reason, 1};
+    while (!atomic_compare_exchange_weak(list, &trap->next, trap)) continue;
 }
 
 unsigned profile_trap_count(const Method *method, unsigned bci, TrapReason reason) {
@@ -138,7 +145,8 @@ unsigned profile_trap_count(const Method *method, unsigned bci, TrapReason reaso
 
 void profile_for_each_trap(const Profile *profile, void (*visit)(unsigned bci, TrapReason reason, void *context),
                            void *context) {
-    for (const Trap *trap = profile->traps; trap; trap = trap->next) visit(trap->bci, trap->reason, context);
+    for (Trap *_Atomic *list = profile->traps; (void *)list != profile->data; list++)
+        for (const Trap *trap = *list; trap; trap = trap->next) visit(trap->bci, trap->reason, context);
 }
 
 const char *trap_reason_name(TrapReason reason) {

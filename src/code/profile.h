@@ -76,7 +76,7 @@ typedef struct Profile {
     Code *_Atomic baseline;
     Code *_Atomic optimized;
     LoopCode *_Atomic loop_codes;
-    struct Trap *_Atomic traps;
+    struct Trap *_Atomic *traps; // a list for each stretch of the code
     uint32_t site_count;
     uint32_t word_count;      // of `data`
     const ProfileSite *sites; // by bci

@@ -26,6 +26,7 @@ typedef struct Mapper {
     Visit *visits;
     uint16_t *preorder;
     unsigned visited;
+    VECTOR(uint16_t) body; // of the loop in hand
     VECTOR(Region *) postorder;
     unsigned regions_left;
 } Mapper;
@@ -58,8 +59,8 @@ static bool descends_from(const Mapper *mapper, unsigned block, unsigned ancesto
 
 static bool is_inside(const BlockMap *map, unsigned block, const BytecodeLoop *loop) {
     const BytecodeLoop *each = map->innermost[block];
-    while (each && each != loop) each = each->parent;
-    return each;
+    while (each && each->depth > loop->depth) each = each->parent;
+    return each == loop;
 }
 
 static void note_assignments(const Flow *flow, const FlowBlock *block, BitSet assigned) {
@@ -73,6 +74,7 @@ static void note_assignments(const Flow *flow, const FlowBlock *block, BitSet as
 // A loop is the descendants of its header that reach the header without leaving them.
 static void collect_body(Mapper *mapper, BytecodeLoop *loop, unsigned header, unsigned index) {
     mapper->map->innermost[index] = loop;
+    VECTOR_PUSH(&mapper->body, (uint16_t)index);
     note_assignments(mapper->flow, &mapper->flow->blocks[index], loop->assigned);
     for (const Edge *edge = mapper->visits[index].predecessors; edge; edge = edge->next)
         if (mapper->map->innermost[edge->source] != loop && descends_from(mapper, edge->source, header))
@@ -83,15 +85,13 @@ static void collect_body(Mapper *mapper, BytecodeLoop *loop, unsigned header, un
 static void estimate_trips(Mapper *mapper, BytecodeLoop *loop) {
     const Flow *flow = mapper->flow;
     float runs = 0, exits = 0;
-    for (unsigned i = 0; i < flow->block_count; i++) {
-        const FlowBlock *block = &flow->blocks[i];
+    VECTOR_FOR_EACH (index, &mapper->body) {
+        const FlowBlock *block = &flow->blocks[*index];
         Opcode opcode = flow->body.code[block->last];
-        if (!is_inside(mapper->map, i, loop) || !opcode_has(opcode, OPCODE_BRANCHES) ||
-            opcode_has(opcode, OPCODE_STOPS))
-            continue;
+        if (!opcode_has(opcode, OPCODE_BRANCHES) || opcode_has(opcode, OPCODE_STOPS)) continue;
         BranchProfile counts = vm_branch_profile(mapper->method, block->last);
-        bool target_leaves = !is_inside(mapper->map, block->successors[0], loop);
-        if (!target_leaves && is_inside(mapper->map, block->successors[1], loop)) continue;
+        bool target_leaves = mapper->map->innermost[block->successors[0]] != loop;
+        if (!target_leaves && mapper->map->innermost[block->successors[1]] == loop) continue;
         runs = MAXIMUM(runs, (float)counts.taken + (float)counts.not_taken);
         exits += (float)(target_leaves ? counts.taken : counts.not_taken);
     }
@@ -117,6 +117,7 @@ static bool find_loops(Mapper *mapper) {
         for (unsigned j = 0; j < mapper->lessons->peeled_count; j++)
             loop->is_peeled |= mapper->lessons->peeled[j].method == mapper->method &&
                                mapper->lessons->peeled[j].bci == loop->header->start;
+        mapper->body.count = 0;
         collect_body(mapper, loop, header, header);
         estimate_trips(mapper, loop);
     }
@@ -125,9 +126,10 @@ static bool find_loops(Mapper *mapper) {
 
 static uint64_t side_entries_after(const BlockMap *map, const Region *from, unsigned target) {
     uint64_t entries = 0;
+    bool enters = true; // once it is false, it is so for the outer loops too
     for (const BytecodeLoop *loop = map->innermost[target]; loop; loop = loop->parent) {
         uint64_t bit = UINT64_C(1) << loop->depth;
-        bool enters = !from || !is_inside(map, (unsigned)(from->block - map->flow->blocks), loop);
+        enters = enters && (!from || !is_inside(map, (unsigned)(from->block - map->flow->blocks), loop));
         if (loop->header == &map->flow->blocks[target] ? enters && loop->is_peeled : enters || from->side_entries & bit)
             entries |= bit;
     }
@@ -175,6 +177,7 @@ static BlockMap *build(Compilation *compilation, Method *method, unsigned entry_
                      .method = method,
                      .map = map,
                      .flow = flow,
+                     .body.arena = arena,
                      .postorder.arena = arena};
     mapper.regions_left = MOST_COPIES_PER_BLOCK * flow->block_count;
     if (flow->has_loops && !find_loops(&mapper)) return NULL;

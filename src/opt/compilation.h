@@ -41,6 +41,7 @@ typedef struct Compilation {
     bool has_enum_values;
     bool has_opened_loop;
     unsigned lock_count; // of LOCK nodes that were parsed
+    unsigned threadings; // the times that a block was parsed for one arm
     Lessons *lessons;
     unsigned inlined_bytes;
     float allocation_frequency; // of the hottest allocation so far

@@ -83,21 +83,28 @@ static void collect_loop(Loop *loop, Block *block) {
     }
 }
 
-// Places the blocks of `loop`, or those of no loop, and each inner loop whole where its header comes.
-static void place_blocks(Graph *graph, Loop *loop, BlockList order, unsigned from) {
-    unsigned start = graph->blocks.count, end = loop ? loop->block_count : order.count;
-    if (loop) {
-        loop->depth = loop->parent ? loop->parent->depth + 1 : 1;
-        VECTOR_PUSH(&graph->loops, loop);
+// Keeps the order, but puts each loop whole where its header comes.
+static void place_blocks(Graph *graph, BlockList order) {
+    for (unsigned i = order.count; i--;) {
+        Loop *loop = order.items[i]->loop;
+        if (loop) loop->block_count++;
+        if (loop && loop->parent && loop->header == order.items[i]) loop->parent->block_count += loop->block_count;
     }
-    for (unsigned i = from; i < end; i++) {
-        Block *block = order.items[i];
-        if (block->loop == loop)
-            VECTOR_PUSH(&graph->blocks, block);
-        else if (block_is_loop_header(block) && block->loop->parent == loop)
-            place_blocks(graph, block->loop, order, i);
+    VECTOR_RESIZE(&graph->blocks, order.count);
+    uint32_t next_outside = 0;
+    FOR_EACH_IN(block, order) {
+        bool is_header = block_is_loop_header(block);
+        Loop *around = is_header ? block->loop->parent : block->loop;
+        uint32_t *next = around ? &around->next_index : &next_outside;
+        block->index = *next;
+        graph->blocks.items[block->index] = block;
+        *next += is_header ? block->loop->block_count : 1;
+        if (!is_header) continue;
+        block->loop->next_index = block->index + 1;
+        block->loop->depth = around ? around->depth + 1 : 1;
     }
-    if (loop) loop->block_count = graph->blocks.count - start;
+    graph->loops.count = 0;
+    FOR_EACH_BLOCK(block, graph) if (block_is_loop_header(block)) VECTOR_PUSH(&graph->loops, block->loop);
 }
 
 // A way that throws may have earned its odds, unless they are exactly even.
@@ -146,12 +153,7 @@ void graph_analyze(Graph *graph) {
         header->loop->header = header;
         collect_loop(header->loop, loop_latch(header->loop));
     }
-    // Until a loop is placed, its block_count is where its blocks end in `order`.
-    FOR_EACH_IN(block, order)
-    for (Loop *loop = block->loop; loop; loop = loop->parent) loop->block_count = block->index + 1;
-    graph->blocks.count = graph->loops.count = 0;
-    place_blocks(graph, NULL, order, 0);
-    for (unsigned i = 0; i < graph->blocks.count; i++) graph->blocks.items[i]->index = i;
+    place_blocks(graph, order);
 
     for (unsigned i = graph->loops.count; i--;) {
         Loop *loop = graph->loops.items[i];

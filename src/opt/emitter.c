@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { FIRST_VALUE_CAPACITY = 256, MOST_PURE_INPUTS = 4 };
+enum { FIRST_VALUE_CAPACITY = 256, MOST_PURE_INPUTS = 4, MOST_VALUES_TRIED = 24 };
 
 void emitter_start(Emitter *emitter, Compilation *compilation) {
     Graph *graph = &compilation->graph;
@@ -35,9 +35,11 @@ static bool have_same_value(const Node *first, const Node *second) {
            first->access.kind == second->access.kind && first->access.shift == second->access.shift;
 }
 
-// A chain has its newest node first.
+// A chain has its newest node first. It is long only where many blocks compute one value and do not dominate each
+// other.
 static Node *find_value(Emitter *emitter, const Node *node) {
-    for (Node *each = emitter->values[value_hash(node) & emitter->value_mask]; each; each = each->same_hash)
+    Node *each = emitter->values[value_hash(node) & emitter->value_mask];
+    for (unsigned tried = 0; each && tried < MOST_VALUES_TRIED; tried++, each = each->same_hash)
         if (each->block && have_same_value(each, node) && block_dominates(each->block, emitter->block))
             return node_resolved(each);
     return NULL;
@@ -52,19 +54,22 @@ void emitter_forget_value(Emitter *emitter, const Node *node) {
     }
 }
 
+static void move_first(Node **from, Node **to) {
+    Node *node = *from;
+    *from = node->same_hash;
+    node->same_hash = *to;
+    *to = node;
+}
+
 static void grow_values(Emitter *emitter) {
     uint32_t old_capacity = emitter->value_mask + 1;
     Node **old = emitter->values;
     emitter->value_mask = 4 * old_capacity - 1;
     emitter->values = ARENA_NEW_ARRAY(emitter->graph->arena, Node *, emitter->value_mask + 1);
     for (uint32_t i = 0; i < old_capacity; i++) {
-        for (Node *node = old[i], *next; node; node = next) {
-            next = node->same_hash;
-            Node **end = &emitter->values[value_hash(node) & emitter->value_mask];
-            while (*end) end = &(*end)->same_hash;
-            *end = node;
-            node->same_hash = NULL;
-        }
+        Node *oldest = NULL;
+        while (old[i]) move_first(&old[i], &oldest);
+        while (oldest) move_first(&oldest, &emitter->values[value_hash(oldest) & emitter->value_mask]);
     }
 }
 

@@ -13,6 +13,8 @@ enum { MOST_FIELDS = 32, MOST_ELEMENTS = 16, MOST_OBJECTS = 256, MOST_WALKS = 12
 // Allocating at the escapes is not worth their code if they run nearly as often as the allocation.
 #define MOST_ESCAPING_SHARE 0.75f
 #define LEAST_PEELED_TRIPS 8.0f
+// Each state describes its objects afresh. Beyond these sums, an object that many states name is allocated.
+enum { FEW_STATES = 32, USUAL_NAMINGS = 10000, MOST_NAMINGS_FOR_A_NODE = 1 };
 enum { MOST_PEELED_BLOCKS = 40 };
 
 typedef struct Layout {
@@ -31,6 +33,7 @@ typedef struct Candidate {
     float escaping_frequency;
     Node *description; // in the state that is being described
     uint32_t described_mark;
+    uint32_t state_count; // of those that name it
 } Candidate;
 
 // What is known of an object at one point. Null contents mean that it has no usable name there.
@@ -66,6 +69,7 @@ typedef struct Analysis {
     Candidate candidates[MOST_OBJECTS];
     uint32_t candidate_count;
     uint32_t described_count;
+    uint32_t named_objects;        // in all states of this walk
     Redescription *redescriptions; // by node
     Block *block;
     Heap *heap;
@@ -197,8 +201,12 @@ static Node *describe(Analysis *analysis, Node *value, uint32_t mark) {
     const Contents *contents = contents_in(analysis->heap, value);
     if (!contents) return give_up(analysis, value);
     if (contents->allocated) return contents->allocated;
-    if (candidate->described_mark == mark) return candidate->description;
+    if (candidate->described_mark == mark) return analysis->commits ? candidate->description : value;
     candidate->described_mark = mark;
+    analysis->named_objects++;
+    if (++candidate->state_count > FEW_STATES &&
+        analysis->named_objects > MOST_NAMINGS_FOR_A_NODE * analysis->node_count + USUAL_NAMINGS)
+        return give_up(analysis, value);
     const Layout *layout = candidate->layout;
     if (!analysis->commits) {
         for (unsigned i = 0; i < layout->count; i++) describe(analysis, contents->values[i], mark);
@@ -397,13 +405,27 @@ static void merge_named_object(Analysis *analysis, const Merge *merge, Node *ide
         merge_fields(analysis, merge, sources, identity, NULL, 0);
 }
 
+static bool merges_nothing(const Analysis *analysis, const Block *block) {
+    const Heap *first = analysis->heaps[block->predecessors.items[0]->index];
+    FOR_EACH_IN(predecessor, block->predecessors) if (analysis->heaps[predecessor->index] != first) return false;
+    FOR_EACH_PHI(phi, block) if (phi->kind == KIND_REFERENCE) return false;
+    return true;
+}
+
 static void enter_merge(Analysis *analysis, Block *block) {
     bool opens_loop = block_is_loop_header(block);
+    if (!opens_loop && merges_nothing(analysis, block)) {
+        analysis->heap = analysis->heaps[block->predecessors.items[0]->index];
+        return;
+    }
     unsigned named_count = analysis->candidate_count;
     Heap *heaps[block->predecessors.count];
     Merge merge = {heaps, block->predecessors.count - opens_loop, opens_loop};
-    for (unsigned i = 0; i < merge.count; i++)
-        heaps[i] = copy_heap(analysis, analysis->heaps[block->predecessors.items[i]->index], named_count);
+    for (unsigned i = 0; i < merge.count; i++) {
+        const Heap *heap = analysis->heaps[block->predecessors.items[i]->index];
+        heaps[i] = copy_heap(analysis, heap, heap->count);
+        named_count = MINIMUM(named_count, heap->count);
+    }
     analysis->heap = copy_heap(analysis, heaps[0], 0);
     FOR_EACH_PHI(phi, block) if (phi->kind == KIND_REFERENCE) merge_phi(analysis, &merge, phi);
     for (unsigned i = 0; i < named_count; i++) merge_named_object(analysis, &merge, analysis->candidates[i].identity);
@@ -612,7 +634,7 @@ static void walk(Analysis *analysis) {
     Arena *scratch = &analysis->scratch;
     graph_new_mark(graph);
     analysis->failed = false;
-    analysis->candidate_count = 0;
+    analysis->candidate_count = analysis->named_objects = 0;
     analysis->values = ARENA_NEW_ARRAY(scratch, Node *, analysis->node_count);
     analysis->heaps = ARENA_NEW_ARRAY(scratch, Heap *, graph->blocks.count);
     analysis->loop_heaps = ARENA_NEW_ARRAY(scratch, Heap *, graph->blocks.count);

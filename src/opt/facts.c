@@ -1,10 +1,17 @@
 // What the tests on the way to a block say about values, and which further tests that decides.
 #include "opt/emitter.h"
 
+// A value may have a fact for each of thousands of cases or loops, so a question reads only the newest.
+enum { MOST_FACTS_READ = 128, MOST_TYPES_TRIED = 32 };
+
 // A newer fact includes the older ones that dominate it, so the first that applies is the best.
 Type type_in(const Node *node, const Block *block) {
-    for (const Fact *fact = node->facts; fact; fact = fact->next)
-        if (!fact->other && block_dominates(fact->block, block)) return fact->type;
+    unsigned read = 0, tried = 0;
+    for (const Fact *fact = node->facts; fact && read++ < MOST_FACTS_READ; fact = fact->next) {
+        if (fact->other) continue;
+        if (block_dominates(fact->block, block)) return fact->type;
+        if (++tried == MOST_TYPES_TRIED) break;
+    }
     return node->type;
 }
 
@@ -26,16 +33,7 @@ static void add_fact(Emitter *emitter, Node *node, Fact fact) {
     node->facts = arena_duplicate(emitter->graph->arena, &fact, sizeof fact);
 }
 
-// Every question about a value reads its facts, and a switch of thousands of cases would give its key one for each.
-enum { MOST_FACTS_FOR_RELATION = 200, MOST_FACTS_FOR_RANGE = 400 };
-
-static bool has_facts(const Node *node, unsigned count) {
-    for (const Fact *fact = node->facts; fact && count; fact = fact->next) count--;
-    return !count;
-}
-
 void learn_type(Emitter *emitter, Node *node, Type type) {
-    if (kind_is_integer(node->kind) && has_facts(node, MOST_FACTS_FOR_RANGE)) return;
     Type before = type_here(emitter, node), after = type_intersection(node->kind, before, type);
     if (!type_equals(node->kind, before, after)) add_fact(emitter, node, (Fact){.type = after});
 }
@@ -46,7 +44,6 @@ static void learn_class(Emitter *emitter, Node *object, Type type) {
 }
 
 static void learn_relation(Emitter *emitter, Test test) {
-    if (has_facts(test.left, MOST_FACTS_FOR_RELATION) || has_facts(test.right, MOST_FACTS_FOR_RELATION)) return;
     add_fact(emitter, test.left, (Fact){.other = test.right, .relation = test.relation});
     add_fact(emitter, test.right, (Fact){.other = test.left, .relation = relation_swapped(test.relation)});
 }
@@ -124,8 +121,8 @@ void learn_test(Emitter *emitter, Test test) {
 // The functions below give the outcomes that are still possible, as the bits of a Relation.
 
 static unsigned outcomes_by_facts(const Emitter *emitter, const Node *left, const Node *right, bool is_unsigned) {
-    unsigned outcomes = WHEN_ORDERED;
-    for (const Fact *fact = left->facts; fact; fact = fact->next) {
+    unsigned outcomes = WHEN_ORDERED, read = 0;
+    for (const Fact *fact = left->facts; fact && read++ < MOST_FACTS_READ; fact = fact->next) {
         if (fact->other != right || !block_dominates(fact->block, emitter->block)) continue;
         if ((bool)(fact->relation & WHEN_UNSIGNED) == is_unsigned || fact->relation == WHEN_EQUAL)
             outcomes &= fact->relation;

@@ -363,6 +363,7 @@ typedef struct Loop {
     struct Loop *parent;
     uint32_t depth;       // 1 if it is outermost
     uint32_t block_count; // its blocks start at the header's index in Graph.blocks, inner loops included
+    uint32_t next_index;  // scratch of graph_analyze
     bool has_inner_loop;
     float trips; // runs of the header for each entry
     uint64_t written_aliases;

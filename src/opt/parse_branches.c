@@ -37,7 +37,7 @@ void parse_branch(Parser *parser) {
     BranchProfile counts = vm_branch_profile(parser->method, bci);
     float runs = (float)counts.taken + (float)counts.not_taken;
     // A branch that is decided for every way to it goes where it must, whatever other callers of the method did.
-    bool is_open = parser->is_threading || decide(parser->emitter, &test) == SOMETIMES;
+    bool is_open = parser->threadings || decide(parser->emitter, &test) == SOMETIMES;
     if (is_open && (!counts.taken || !counts.not_taken) && may_prune(parser, runs)) {
         if (parser->code[bci] <= OP_IFLE) {
             // Any operand that goes the other way will do for the interpreter, and the real one then need not be
@@ -103,12 +103,13 @@ static void dispatch_by_table(Dispatcher *dispatcher, const Case *cases, unsigne
     uint16_t *table = ARENA_NEW_ARRAY(parser->graph->arena, uint16_t, size);
     Case *targets = ARENA_NEW_ARRAY(parser->graph->arena, Case, count + 1);
     unsigned target_count = 0;
+    HashTable numbers = {.arena = parser->graph->arena}; // positions in `targets`, plus one
     for (unsigned i = 0, next_case = 0; i < size; i++) {
         bool is_case = (unsigned)cases[next_case].key - (unsigned)cases[0].key == i;
         Case entry = is_case ? cases[next_case++] : (Case){.target = dispatcher->otherwise.target};
-        unsigned position = 0;
-        while (position < target_count && targets[position].target != entry.target) position++;
-        target_count += position == target_count;
+        void **number = hash_table_slot(&numbers, (void *)(intptr_t)(entry.target - PRUNED + 1));
+        if (!*number) *number = (void *)(uintptr_t)++target_count;
+        uintptr_t position = (uintptr_t)*number - 1;
         targets[position].target = entry.target;
         targets[position].runs += entry.runs;
         table[i] = (uint16_t)position;
@@ -161,7 +162,7 @@ void parse_switch(Parser *parser) {
     float runs = 0;
     for (unsigned i = 0; i <= table.count; i++) runs += (float)counts[i];
     Type range = type_here(parser->emitter, dispatcher.key);
-    bool prunes = (range.minimum < range.maximum || parser->is_threading) && may_prune(parser, runs);
+    bool prunes = (range.minimum < range.maximum || parser->threadings) && may_prune(parser, runs);
     float floor = runs ? 0 : 1; // without a profile, all ways are alike
     dispatcher.otherwise =
         (Case){0, prunes && !counts[0] ? PRUNED : (int32_t)table.default_target, (float)counts[0] + floor};

@@ -13,13 +13,16 @@ bool has_trapped(const Parser *parser, TrapReason reason) { return vm_trap_count
 static void count_site(UNUSED unsigned bci, TrapReason reason, void *counts) { ((unsigned *)counts)[reason]++; }
 
 // A method has rare paths in proportion to its size, and each costs a compilation of that size when it is first taken.
-bool has_trapped_too_often(const Parser *parser, TrapReason reason) {
+uint32_t reasons_trapped_too_often(const Method *method) {
     enum { LARGE_METHOD = 2 * KILOBYTE, MOST_BYTES_TO_RECOMPILE = 256 * KILOBYTE };
-    const Method *method = parser->method;
-    if (method->code_length < LARGE_METHOD || !method->profile) return false;
+    _Static_assert(TRAP_REASON_COUNT <= 32, "a reason is a bit");
+    if (method->code_length < LARGE_METHOD || !method->profile) return 0;
     unsigned sites[TRAP_REASON_COUNT] = {0};
     profile_for_each_trap(method->profile, count_site, sites);
-    return (size_t)sites[reason] * method->code_length > MOST_BYTES_TO_RECOMPILE;
+    uint32_t reasons = 0;
+    for (unsigned reason = 0; reason < TRAP_REASON_COUNT; reason++)
+        if ((size_t)sites[reason] * method->code_length > MOST_BYTES_TO_RECOMPILE) reasons |= 1u << reason;
+    return reasons;
 }
 
 void guard(Parser *parser, Test test, TrapReason reason) {

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_SEPARATE_TRIPS = 8, MOST_BYTES_READ_AHEAD = 2000 };
+enum { MOST_SEPARATE_TRIPS = 8, MOST_BYTES_READ_AHEAD = 2000, USUAL_THREADINGS = 300, MOST_ARMS_AT_ONCE = 8 };
 
 typedef struct RegionState {
     Arm *arms;     // with whole frames; once a loop's header is made, its back edges
@@ -52,6 +52,7 @@ static void add_arm(Parser *parser, Arm **arms, Node *const *values, unsigned co
     Arm *arm = arena_allocate_uninitialized(parser->graph->arena, sizeof(Arm) + count * sizeof(Node *));
     arm->next = *arms;
     arm->block = parser->emitter->block;
+    arm->threadings = parser->threadings;
     memcpy(arm->values, values, count * sizeof(Node *));
     *arms = arm;
     emitter_abandon(parser->emitter);
@@ -94,6 +95,29 @@ static void merge(Parser *parser, Arm *arms, Node **values, unsigned count) {
         for (const Arm *arm = arms; arm; arm = arm->next) *next++ = arm->values[i];
         values[i] = merge_values(parser, arriving, block->predecessors.count);
     }
+}
+
+// Where each case of a switch sets a local of its own, one merge would have an input for each pair of a case and a
+// local.
+static Arm *merge_in_stages(Parser *parser, Arm *arms) {
+    for (;;) {
+        Arm *merged = NULL;
+        for (Arm *rest = arms; rest;) {
+            Arm *first = rest, *last = rest;
+            for (unsigned count = 1; count < MOST_ARMS_AT_ONCE && last->next; count++) last = last->next;
+            rest = last->next;
+            if (first == arms && !rest) return arms;
+            last->next = NULL;
+            merge(parser, first, parser->slots, parser->top);
+            add_arm(parser, &merged, parser->slots, parser->top);
+        }
+        arms = merged;
+    }
+}
+
+static void merge_frames(Parser *parser, Arm *arms) {
+    if (parser->direct_locals != parser->bottom) arms = merge_in_stages(parser, arms);
+    merge(parser, arms, parser->slots, parser->top);
 }
 
 void join_add(Parser *parser, Join *join, Node *value) { add_arm(parser, &join->arms, &value, 1); }
@@ -205,17 +229,20 @@ static void parse_decided_arms(Parser *parser, const Meeting *meeting, Node *con
     bool returns = opcode_has(parser->code[bci], OPCODE_RETURNS) && !parser->locked;
     if (!returns && !leads_straight_to_branch(parser, bci)) return;
     for (Arm *arm = *meeting->arms; arm; arm = arm->next) {
+        // In a long chain of tests of one value, every arm would decide all those after it.
+        bool is_spent = arm->threadings > 1 && parser->compilation->threadings > USUAL_THREADINGS;
         resume_arm(parser, meeting, slots, arm);
-        arm->jumps = returns ? ALWAYS : foresee_branch(parser, bci);
+        arm->jumps = returns ? ALWAYS : is_spent ? SOMETIMES : foresee_branch(parser, bci);
     }
     correct_odds(parser, *meeting->arms);
     for (Arm **link = meeting->arms, *arm; (arm = *link);) {
         if (arm->jumps != SOMETIMES) {
             resume_arm(parser, meeting, slots, arm);
             *link = arm->next;
-            parser->is_threading = true;
+            parser->compilation->threadings++;
+            parser->threadings = arm->threadings + 1;
             parse_rest_of_block(parser, bci);
-            parser->is_threading = false;
+            parser->threadings = 0;
         } else {
             link = &arm->next;
         }
@@ -280,7 +307,7 @@ static void enter_region(Parser *parser, const Region *region) {
 }
 
 static void close_loop(Parser *parser, RegionState *region) {
-    merge(parser, region->arms, parser->slots, parser->top);
+    merge_frames(parser, region->arms);
     emit_with_state(parser, IR_POLL, state_before(parser), NULL);
     block_jump(parser->graph, parser->emitter->block, region->header);
     emitter_abandon(parser->emitter);
@@ -340,7 +367,7 @@ static bool meet_at(Parser *parser, const Region *region, bool may_thread) {
     if (may_thread) thread_arms(parser, (Meeting){&arms, region->block->start, 0, top, top});
     if (!arms) return false;
     enter_region(parser, region);
-    merge(parser, arms, parser->slots, top);
+    merge_frames(parser, arms);
     return true;
 }
 
@@ -409,6 +436,7 @@ static Parser parser_for(Emitter *emitter, Method *method, const BlockMap *map) 
                     .code = body->code,
                     .map = map,
                     .regions = ARENA_NEW_ARRAY(arena, RegionState, map->region_count),
+                    .frequent_traps = reasons_trapped_too_often(method),
                     .direct_locals = direct_local_count(body->max_locals),
                     .bottom = locals_width(body->max_locals),
                     .slots = ARENA_NEW_ARRAY(arena, Node *, body->max_locals + body->max_stack + 1u)};

@@ -13,7 +13,8 @@
 typedef struct Arm {
     struct Arm *next;
     Block *block;
-    Verdict jumps; // at the branch ahead, once that has been foreseen; a switch ALWAYS does if its case is known
+    Verdict jumps;       // at the branch ahead, once that has been foreseen; a switch ALWAYS does if its case is known
+    unsigned threadings; // the blocks in a row that it has had copies of
     Node *values[];
 } Arm;
 
@@ -36,6 +37,7 @@ typedef struct Parser {
     const uint8_t *code;
     const BlockMap *map;
     struct RegionState *regions;
+    uint32_t frequent_traps;
     unsigned direct_locals; // that have a slot of their own; see opt/locals.h
     unsigned bottom;        // the first slot of the stack
 
@@ -46,7 +48,8 @@ typedef struct Parser {
     unsigned top_before; // the instruction. It pushes nothing until it can no longer deoptimise.
     Node *locked;
     FrameState *state_before; // made on demand
-    bool is_threading;        // the instruction is parsed for just one of the arms that reach it
+    unsigned
+        threadings; // if the instruction is parsed for just one of the arms that reach it, the count for those it makes
 
     Join returns;
     Join unwinds; // with the exception
@@ -127,7 +130,10 @@ void correct_odds(const Parser *parser, const Arm *arms);
 
 // parse_checks.c
 bool has_trapped(const Parser *parser, TrapReason reason);
-bool has_trapped_too_often(const Parser *parser, TrapReason reason); // anywhere in the method, for its size
+uint32_t reasons_trapped_too_often(const Method *method); // anywhere in it, for its size; a bit for each
+static inline bool has_trapped_too_often(const Parser *parser, TrapReason reason) {
+    return parser->frequent_traps >> reason & 1;
+}
 void guard(Parser *parser, Test test, TrapReason reason);
 void deoptimize(Parser *parser, TrapReason reason);
 bool resolve(Parser *parser, LinkUse use, Resolution *resolution); // deoptimises if it is false

@@ -148,7 +148,8 @@ bool x64_emit(Lir *lir, CompiledMethod *compiled) {
     Arena *arena = lir->arena;
     Assembler assembler = {0};
     Emitter emitter = {.lir = lir, .assembler = &assembler, .sites = site_builder_make(lir)};
-    emitter.detours.arena = emitter.handlers.arena = emitter.pool.arena = emitter.jumps.arena = arena;
+    emitter.detours.arena = emitter.handlers.arena = emitter.pool.arena = emitter.pool_starts.arena =
+        emitter.jumps.arena = arena;
     if (lir->vector_size) plan_for_vectors(lir);
     choose_frame(&emitter);
     emit_instructions(&emitter, true);

@@ -13,7 +13,10 @@ enum {
 };
 
 Operand at_pooled(Emitter *emitter, const uint64_t *words, uint32_t count) {
-    uint32_t index = 0;
+    // Its first word tells where to start looking, unless that is 0.
+    void **first = words[0] ? hash_table_slot(&emitter->pool_starts, (void *)(uintptr_t)words[0]) : NULL;
+    if (first && !*first) *first = (void *)((uintptr_t)emitter->pool.count + 1);
+    uint32_t index = first ? (uint32_t)(uintptr_t)*first - 1 : 0;
     while (index + count <= emitter->pool.count &&
            memcmp(emitter->pool.items + index, words, count * sizeof *words) != 0)
         index++;

@@ -47,6 +47,7 @@ typedef struct Emitter {
     VECTOR(Detour *) detours;
     VECTOR(Handler) handlers;
     VECTOR(uint64_t) pool;
+    HashTable pool_starts; // from the first word of a constant to the first such constant's index, plus one
     bool is_draft;
     VECTOR(DraftJump) jumps;
     uint32_t jump_count; // so far, after the draft
