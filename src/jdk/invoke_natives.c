@@ -93,15 +93,10 @@ static bool allows_reflection;
 
 void invoke_allow_reflection(void) { allows_reflection = true; }
 
-static bool is_part_of_reflection(const Class *class) {
-    return symbol_starts_with(class->name, "jdk/internal/reflect/") ||
-           symbol_starts_with(class->name, "java/lang/reflect/");
-}
-
 static bool is_call_by_library(const Thread *thread) {
     bool is_call = false; // rather than a field access, which has no other way
     Activation at = activation_first(thread);
-    for (activation_next(&at); at.method && is_part_of_reflection(at.method->holder); activation_next(&at))
+    for (activation_next(&at); at.method && class_is_part_of_reflection(at.method->holder); activation_next(&at))
         is_call |= class_origin(at.method->holder) == known_classes[KNOWN_REFLECT_METHOD] ||
                    class_origin(at.method->holder) == known_classes[KNOWN_REFLECT_CONSTRUCTOR];
     // A hidden or caller-sensitive method calls on behalf of somebody else.

@@ -9,6 +9,7 @@
 #include "model/loader.h"
 #include "model/names.h"
 #include "opt/parser.h"
+#include "runtime/reflection.h"
 #include "runtime/watches.h"
 
 #include <stdlib.h>
@@ -122,6 +123,10 @@ static const char *objection(Parser *parser, const Call *call, float frequency) 
     // Much of a large method may never run, which its own code shows.
     unsigned code_size = vm_optimized_size(parser->compilation, callee);
     if (code_size && size <= MOSTLY_UNREACHED_BYTES) size = MINIMUM(size, code_size / CODE_BYTES_PER_BYTECODE);
+    // Every reflective call of a program shares one profile, which tells only of the first ones: of static methods,
+    // say. A callee that has earned code of its own shows that later ones go another way.
+    if (code_size && frequency < WARM_FREQUENCY && class_is_part_of_reflection(parser->method->holder))
+        frequency = WARM_FREQUENCY;
     if (size > roomy_size_limit(frequency)) return size <= PURSUED_BYTES ? TOO_LARGE : "huge";
     if (code_size > 2 * LARGE_CODE_BYTES || (code_size > LARGE_CODE_BYTES && !passes_new_object(call) &&
                                              !(frequency >= HOT_FREQUENCY && passes_known_class(parser, call))))

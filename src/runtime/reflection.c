@@ -34,6 +34,11 @@ Object *new_known_array(Thread *thread, KnownClass component, int32_t length) {
     return class ? new_array_of(thread, class, length) : NULL;
 }
 
+bool class_is_part_of_reflection(const Class *class) {
+    return symbol_starts_with(class->name, "jdk/internal/reflect/") ||
+           symbol_starts_with(class->name, "java/lang/reflect/");
+}
+
 Object *reflect_utf8(Thread *thread, Utf8 text) { return string_intern_utf8(thread, text.bytes, text.length); }
 
 static unsigned lasting_index(unsigned index, void *version) { return class_lasting_index(version, index); }

@@ -34,3 +34,5 @@ Object *new_known_array(Thread *thread, KnownClass component, int32_t length);
 // InvocationTargetException.
 Object *reflection_invoke(Thread *thread, Handle method, Handle receiver, Handle arguments);
 Object *reflection_construct(Thread *thread, Handle constructor, Handle arguments);
+
+bool class_is_part_of_reflection(const Class *class);
