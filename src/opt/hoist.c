@@ -8,9 +8,12 @@
 #include "opt/passes.h"
 #include "opt/vm.h"
 
+#include <stdlib.h>
+
 #define FREQUENT_SHARE 0.25f // of the loop's trips
 #define LEAST_PREDICATED_TRIPS 1.5f
-enum { MOST_BOUNDS = 4, MOST_LINEAR_DEPTH = 5, MOST_SLOPE = 1 << 16 };
+#define LEAST_CARRYING_TRIPS 6.0f
+enum { MOST_BOUNDS = 4, MOST_OTHER_ARRAYS = 4, MOST_LINEAR_DEPTH = 5, MOST_SLOPE = 1 << 16 };
 #define MOST_COUNT (INT64_C(1) << 40)
 
 typedef struct Hoister {
@@ -211,6 +214,41 @@ static Trip last_trip(Hoister *hoister, const Bound *bound, Node *start) {
         number, EMIT(emitter, IR_ADD, KIND_LONG, start, emit_with_constant(emitter, IR_MULTIPLY, number, bound->step))};
 }
 
+// Moves one end of the trips inward, past those that fail the test. `inward` is 1 at the lesser count, and else -1.
+static void skip_failing_trips(Hoister *hoister, const Bound *bound, Test test, Node *limit, Trip *end, int inward) {
+    Emitter *emitter = hoister->emitter;
+    Node *count = end->count;
+    if (test.relation == WHEN_NOT_EQUAL)
+        count = emit_select(emitter, (Test){WHEN_EQUAL, count, limit},
+                            emit_with_constant(emitter, IR_ADD, count, inward), count);
+    else if ((test.relation & ~WHEN_EQUAL) == (inward > 0 ? WHEN_GREATER : WHEN_LESS))
+        count = EMIT(emitter, inward > 0 ? IR_MAXIMUM : IR_MINIMUM, KIND_LONG, count,
+                     emit_with_constant(emitter, IR_ADD, limit, test.relation & WHEN_EQUAL ? 0 : inward));
+    Node *moved =
+        emit_with_constant(emitter, IR_MULTIPLY, EMIT(emitter, IR_SUBTRACT, KIND_LONG, count, end->count), bound->step);
+    *end = (Trip){EMIT(emitter, IR_ADD, KIND_LONG, end->number, moved), count};
+}
+
+// Leaves out the trips at either end on which a test of the counter keeps the block from running, as `i > 0` does.
+static void narrow_trips(Hoister *hoister, const Bound *bound, const Block *block, Trip *first, Trip *last) {
+    if (bound->counter->kind != KIND_INT || abs(bound->step) != 1) return;
+    for (; !block_dominates(block, loop_latch(hoister->loop)); block = block->dominator) {
+        Test test;
+        if (!edge_test(block, &test) || test.left->kind != KIND_INT) continue;
+        if (is_invariant(hoister->loop, test.left)) test = test_swapped(test);
+        Sum sum = sum_of(hoister->emitter->graph, test.left);
+        Type counts = type_in(bound->counter, block->dominator);
+        if (sum.variable != bound->counter || !is_invariant(hoister->loop, test.right) ||
+            !range_within(type_range(counts.minimum + sum.constant, counts.maximum + sum.constant),
+                          type_of_kind(KIND_INT)))
+            continue;
+        Node *limit =
+            emit_with_constant(hoister->emitter, IR_ADD, emit_widened(hoister->emitter, test.right), -sum.constant);
+        skip_failing_trips(hoister, bound, test, limit, first, bound->step);
+        skip_failing_trips(hoister, bound, test, limit, last, -bound->step);
+    }
+}
+
 // Whether the guard compares a linear function of the trip with an invariant, and is now implied by predicates.
 static bool predicate(Hoister *hoister, const Node *guard, const Bound *bound) {
     Graph *graph = hoister->emitter->graph;
@@ -225,8 +263,10 @@ static bool predicate(Hoister *hoister, const Node *guard, const Bound *bound) {
         return false;
     Trip first = {constant_long(graph, 0), emit_widened(hoister->emitter, node_resolved(bound->counter->inputs[0]))};
     Trip last = last_trip(hoister, bound, first.count);
-    Node *lowest = index_at(hoister, index, bound, slope > 0 ? first : last);
-    Node *highest = index_at(hoister, index, bound, slope > 0 ? last : first);
+    Trip earliest = first, latest = last;
+    narrow_trips(hoister, bound, guard->block, &earliest, &latest);
+    Node *lowest = index_at(hoister, index, bound, slope > 0 ? earliest : latest);
+    Node *highest = index_at(hoister, index, bound, slope > 0 ? latest : earliest);
     Node *limit = emit_widened(hoister->emitter, bound->limit);
     Node *least = constant_long(graph, -MOST_COUNT), *most = constant_long(graph, MOST_COUNT);
     Type counts = type_of_kind(bound->counter->kind);
@@ -327,6 +367,77 @@ static void hoist_from_block(Hoister *hoister, Block *block) {
     }
 }
 
+// The store by which every trip writes the element that the load reads on the next. Lists the tests that keep the
+// loop's other stores away from that array.
+static Node *feeding_store(Hoister *hoister, const Node *load, int64_t slope, Test *tests, unsigned *count) {
+    Graph *graph = hoister->emitter->graph;
+    Sum wanted = sum_of(graph, load->inputs[1]);
+    Node *store = NULL;
+    BlockList blocks = loop_blocks(graph, hoister->loop);
+    FOR_EACH_IN(block, blocks) FOR_EACH_NODE(node, block) {
+        if (!node_has_effect(node)) continue;
+        if (node->operation != IR_STORE || node->access.alias == ALIAS_UNKNOWN) return NULL;
+        if (node->access.alias != load->access.alias) continue;
+        if (node->access.flags || !is_invariant(hoister->loop, node->inputs[0])) return NULL;
+        if (node->inputs[0] != load->inputs[0]) {
+            if (*count == MOST_OTHER_ARRAYS) return NULL;
+            tests[(*count)++] = (Test){WHEN_NOT_EQUAL, node->inputs[0], load->inputs[0]};
+            continue;
+        }
+        Sum written = sum_of(graph, node->inputs[1]);
+        if (store || written.variable != wanted.variable || written.constant != wanted.constant + slope ||
+            node->access.offset != load->access.offset || !block_dominates(block, loop_latch(hoister->loop)))
+            return NULL;
+        store = node;
+    }
+    return store;
+}
+
+// In a recurrence such as a[i] = f(a[i - 1]), a phi carries the element, which then need not wait for the store.
+static void carry_element(Hoister *hoister, Node *load) {
+    Emitter *emitter = hoister->emitter;
+    const Bound *bound = hoister->bounds;
+    Access access = load->access;
+    Node *array = load->inputs[0];
+    Test tests[MOST_OTHER_ARRAYS + 1];
+    unsigned count = 0;
+    int64_t slope;
+    if (!is_array_alias(access.alias) || access.flags || access.kind == KIND_REFERENCE ||
+        access.offset != (int32_t)array_base(access.kind) || !is_invariant(hoister->loop, array) ||
+        !slope_of(hoister, load->inputs[1], bound, MOST_LINEAR_DEPTH, &slope) || !slope)
+        return;
+    Node *store = feeding_store(hoister, load, slope, tests, &count);
+    if (!store || !can_load_length(hoister, array) ||
+        !prove_class(hoister, load, vm_primitive_array_class(emitter->compilation, access.kind)))
+        return;
+    Trip trip = {constant_long(emitter->graph, 0), emit_widened(emitter, node_resolved(bound->counter->inputs[0]))};
+    Node *index = EMIT(emitter, IR_CONVERT, KIND_INT, index_at(hoister, load->inputs[1], bound, trip));
+    tests[count++] = (Test){WHEN_BELOW, index, EMIT(emitter, IR_LENGTH, KIND_INT, array)};
+    if (!add_predicates(hoister, tests, count)) return;
+    Node *next = store->inputs[2];
+    if (next->kind != access.kind) {
+        next = node_new_before(emitter->graph, store, IR_NARROW, KIND_INT, 1, &next);
+        next->narrow_kind = access.kind;
+    }
+    Node *phi = node_new(emitter->graph, IR_PHI, load->kind, NODE_LIST(emit_read(emitter, access, array, index), next));
+    block_prepend(hoister->loop->header, phi);
+    node_replace(load, phi);
+}
+
+static void carry_elements(Hoister *hoister) {
+    Loop *loop = hoister->loop;
+    if (!hoister->state || hoister->failures || !hoister->bound_count || loop->has_inner_loop ||
+        loop->trips < LEAST_CARRYING_TRIPS)
+        return;
+    BlockList blocks = loop_blocks(hoister->emitter->graph, loop);
+    FOR_EACH_IN(block, blocks) FOR_EACH_NODE(node, block) {
+        node_resolve_inputs(node);
+        if (node->operation == IR_LOAD && loop->written_aliases & alias_bit(node->access.alias) &&
+            block_dominates(block, loop_latch(loop)))
+            carry_element(hoister, node);
+    }
+}
+
 static void hoist_from_loop(Emitter *emitter, Loop *loop) {
     Hoister hoister = {.emitter = emitter, .loop = loop};
     emitter->block = loop_preheader(loop);
@@ -341,6 +452,7 @@ static void hoist_from_loop(Emitter *emitter, Loop *loop) {
         hoister.moved_class_test = false;
         FOR_EACH_IN(block, blocks) if (block->loop == loop) hoist_from_block(&hoister, block);
     } while (hoister.moved_class_test);
+    carry_elements(&hoister);
     refine_loop_phis(loop->header); // a predicate may have shown that a counter starts from no less than 0
 }
 

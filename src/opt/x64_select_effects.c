@@ -23,9 +23,11 @@ static uint8_t barriers_of(const Node *access, unsigned barriers) {
 
 void select_load(Selector *selector) {
     const Node *node = selector->node;
+    bool is_floating = kind_is_floating(lir_variable(selector->lir, node)->kind);
+    selector->copies_under_way -= selector->facts[node->id].is_only_copied;
     MachineInstruction *instruction =
-        begin_instruction(selector, kind_is_floating(node->kind) ? MACHINE_LOAD_FLOAT : MACHINE_LOAD,
-                          kind_width(node->kind), stays_narrow(selector, node) ? KIND_INT : node->access.kind);
+        begin_instruction(selector, is_floating ? MACHINE_LOAD_FLOAT : MACHINE_LOAD, kind_width(node->kind),
+                          stays_narrow(selector, node) ? KIND_INT : node->access.kind);
     instruction->barriers = barriers_of(node, BARRIER_MOVING);
     instruction->is_weak = load_may_be_weak(node);
     push_access(selector, instruction, node, instruction->barriers ? LATE : 0); // the slow path borrows the result
@@ -82,6 +84,20 @@ static bool select_update(Selector *selector) {
     return false;
 }
 
+// An integer that only goes from a load to a store can wait in either bank. The floating one takes those that would
+// crowd the general one. Other integers do better on the stack, where an instruction can use them.
+static Kind choose_bank(Selector *selector, const Node *value) {
+    enum { MOST_GENERAL_COPIES = 9, MOST_COPIES = 24 };
+    if (!is_private(selector, value, IR_LOAD) || (value->kind != KIND_INT && value->kind != KIND_LONG) ||
+        value->access.kind != value->kind || selector->node->access.kind != value->kind ||
+        (value->access.flags | selector->node->access.flags) & ACCESS_UNSAFE)
+        return value->kind;
+    selector->facts[value->id].is_only_copied = true;
+    if (++selector->copies_under_way <= MOST_GENERAL_COPIES || selector->copies_under_way > MOST_COPIES)
+        return value->kind;
+    return lir_variable(selector->lir, value)->kind = value->kind == KIND_INT ? KIND_FLOAT : KIND_DOUBLE;
+}
+
 void select_store(Selector *selector) {
     if (select_update(selector)) return;
     const Node *node = selector->node, *value = node->inputs[2];
@@ -89,8 +105,9 @@ void select_store(Selector *selector) {
     if (value->operation == IR_NARROW && object_model.element_shift[value->narrow_kind] >= width)
         value = value->inputs[0];
     bool is_bits = value->operation == IR_CONSTANT && (width < BITS_64 || value->bits == (int32_t)value->bits);
-    MachineInstruction *instruction = begin_instruction(
-        selector, kind_is_floating(value->kind) && !is_bits ? MACHINE_STORE_FLOAT : MACHINE_STORE, width, 0);
+    bool is_floating = kind_is_floating(value == node->inputs[2] ? choose_bank(selector, value) : value->kind);
+    MachineInstruction *instruction =
+        begin_instruction(selector, is_floating && !is_bits ? MACHINE_STORE_FLOAT : MACHINE_STORE, width, 0);
     instruction->barriers = barriers_of(node, BARRIER_MARKING);
     push_access(selector, instruction, node, 0);
     if (is_bits || is_immediate(value))

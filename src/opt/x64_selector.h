@@ -10,6 +10,7 @@
 typedef struct NodeFacts {
     uint32_t use_count; // a state counts as several
     uint32_t epoch;
+    bool is_only_copied;   // a load whose only use is as the value of a store
     Variable *class_index; // the three cheaper forms of a CLASS_OF
     Variable *class_offset;
     Variable *upper_header;
@@ -20,7 +21,8 @@ typedef struct Selector {
     NodeFacts *facts; // by Node.id
     LirBlock *block;
     const Node *node;
-    Instruction *following; // the first of those made for later nodes
+    Instruction *following;    // the first of those made for later nodes
+    unsigned copies_under_way; // the loads that are only copied, and live here
 } Selector;
 
 // How a source is used: a UseKind and these.

@@ -21,6 +21,32 @@ public class OperandsInMemory {
 
     static float fromHalf(Cell cell) { return Float.float16ToFloat(cell.half); }
 
+    static volatile int barrier;
+
+    /** More values wait for their stores than there are general registers. Their bits may spell a signalling NaN. */
+    static void reverse(int[] ints, long[] longs) {
+        int a = ints[7], b = ints[6], c = ints[5], d = ints[4], e = ints[3], f = ints[2], g = ints[1], h = ints[0];
+        long p = longs[7], q = longs[6], r = longs[5], s = longs[4], t = longs[3], u = longs[2], v = longs[1];
+        long w = longs[0];
+        barrier++;
+        ints[0] = a;
+        ints[1] = b;
+        ints[2] = c;
+        ints[3] = d;
+        ints[4] = e;
+        ints[5] = f;
+        ints[6] = g;
+        ints[7] = h;
+        longs[0] = p;
+        longs[1] = q;
+        longs[2] = r;
+        longs[3] = s;
+        longs[4] = t;
+        longs[5] = u;
+        longs[6] = v;
+        longs[7] = w;
+    }
+
     public static void main(String[] arguments) throws Throwable {
         Object[] cells = new Object[200];
         Arrays.setAll(cells, index -> {
@@ -47,6 +73,10 @@ public class OperandsInMemory {
         } catch (ClassCastException e) {
             System.out.println("refused");
         }
+        int[] ints = {0x7f800001, -1, 2, 0xff800002, 4, Integer.MIN_VALUE, 6, 7};
+        long[] longs = {0x7ff0000000000001L, -1, 2, 3, 4, Long.MIN_VALUE, 6, 0xfff0000000000002L};
+        for (int call = 0; call <= 2 * Hot.CALLS; call++) reverse(ints, longs);
+        System.out.println(Arrays.toString(ints) + Arrays.toString(longs));
         for (int kind = 0; kind < 3; kind++) {
             try {
                 System.out.println(kind == 0 ? fromInt(null) : kind == 1 ? fromLong(null) : fromHalf(null));
