@@ -6,7 +6,8 @@
 #include "runtime/frame.h"
 
 #define EARLY_ANSWER_PROBABILITY 0.3f
-#define SAME_CLASS_PROBABILITY 0.7f
+#define SAME_CLASS_PROBABILITY 0.45f
+#define DISPLAY_PROBABILITY 0.7f
 
 static Class *constant_class_of(Node *mirror) {
     return mirror->operation == IR_OBJECT ? mirror->object->mirrored : NULL;
@@ -45,6 +46,18 @@ static bool expand_is_instance(Parser *parser, Call *call) {
     return true;
 }
 
+// The general test of an unknown supertype also works out where an interface would be, which most need not wait for.
+static void answer_from_display(Parser *parser, Call *call, Node *class, Node *super) {
+    Emitter *emitter = parser->emitter;
+    Node *offset = read_class_member(parser, super, offsetof(Class, display_offset), KIND_BYTE);
+    Block *rest = emit_fork(emitter, is_not_zero(parser, offset), DISPLAY_PROBABILITY);
+    Node *entry = EMIT(emitter, IR_ADD, KIND_INT, class, emit_with_constant(emitter, IR_AND, offset, UINT8_MAX));
+    Test is_there = {WHEN_EQUAL, emit_metadata_read(emitter, entry, 0), super};
+    answer_unless(parser, call, is_there, constant_int(parser->graph, 0));
+    yield(parser, call, constant_int(parser->graph, 1));
+    emitter->block = rest;
+}
+
 // The two are often the same, and a primitive type is assignable only from itself.
 static bool expand_is_assignable(Parser *parser, Call *call) {
     Node *target = call->arguments[0], *source = call->arguments[1], *no = constant_int(parser->graph, 0);
@@ -54,6 +67,7 @@ static bool expand_is_assignable(Parser *parser, Call *call) {
     call_unless(parser, call, is_not_null(parser, source));
     Node *super = class_unless_primitive(parser, call, target, no);
     Node *class = class_unless_primitive(parser, call, source, no);
+    if (!constant_class_of(target)) answer_from_display(parser, call, class, super);
     return yield(parser, call, EMIT(parser->emitter, IR_IS_SUBTYPE, KIND_INT, class, super));
 }
 

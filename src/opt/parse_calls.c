@@ -258,6 +258,16 @@ static void call_by_profile(Parser *parser, Call *call, const Class *interface) 
     }
 }
 
+// Where no profile tells of the receivers, an intrinsic still serves those that inherit it.
+static void call_unless_overridden(Parser *parser, Call *call) {
+    Emitter *emitter = parser->emitter;
+    size_t offset = offsetof(Class, vtable) + sizeof(LowPointer) * (size_t)call->target->dispatch_index;
+    Node *selected = emit_metadata_read(emitter, emit_class_of(parser, call->arguments[0]), offset);
+    Block *rest = emit_fork(emitter, (Test){WHEN_EQUAL, selected, constant_method(parser->graph, call->target)}, 0.5f);
+    call_selected(parser, call, call->target);
+    emitter->block = rest;
+}
+
 // An earlier attempt found the class once it had simplified the graph, so the guard is likely to be folded.
 static void follow_advice_on_receiver(Parser *parser, Node *receiver) {
     Class *class = advice_here(parser).receiver;
@@ -289,7 +299,10 @@ static void call_virtual(Parser *parser, Call *call, Class *named, Class *interf
         check_implements(parser, receiver, interface);
         return call_selected(parser, call, selected);
     }
-    if (has_profile) call_by_profile(parser, call, interface);
+    if (has_profile)
+        call_by_profile(parser, call, interface);
+    else if (method->intrinsic == INTRINSIC_OBJECT_HASH_CODE)
+        call_unless_overridden(parser, call);
     if (is_unreachable(parser->emitter)) return;
     if (class_is_interface(named) && !has_trapped(parser, TRAP_CLASS_CHECK) &&
         !has_trapped(parser, TRAP_TYPE_SPECULATION)) {
