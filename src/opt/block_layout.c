@@ -32,10 +32,9 @@ static bool is_empty(const LirBlock *block) {
 }
 
 static void find_destinations(const Lir *lir) {
-    FOR_EACH_LIR_BLOCK(block, lir) {
-        for (block->destination = block; is_empty(block->destination);)
-            block->destination = lir_successor(lir, block->destination, 0);
-    }
+    FOR_EACH_LIR_BLOCK(block, lir) { block->destination = block; } // as a loop header stays
+    for (LirBlock *block = lir->blocks + lir->graph->blocks.count - 1; block != lir->blocks; block--)
+        if (is_empty(block)) block->destination = lir_successor(lir, block, 0)->destination;
 }
 
 // A back edge wins a tie.

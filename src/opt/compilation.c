@@ -108,6 +108,7 @@ static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool i
     Arena *arena = &compilation.arena;
     compilation.assumptions.arena = compilation.objects.arena = compilation.known_classes.arena = arena;
     compilation.declared_types.arena = compilation.block_maps.arena = compilation.field_aliases.arena = arena;
+    compilation.breakable.arena = compilation.objects_by_address.arena = compilation.mirrors.arena = arena;
     compilation.recalled.arena = compilation.boxes.arena = compilation.calls.arena = arena;
     // Code for a loop cannot be replaced while it runs, so it has everything folded from the start.
     bool is_for_cache = optimizer_observer.compiled && !is_revisit;

@@ -25,9 +25,13 @@ typedef struct Compilation {
 
     VECTOR(Assumption) assumptions; // every answer that the VM gave
     VECTOR(Node *) objects;         // the OBJECT nodes, each with a root slot
-    HashTable known_classes;        // those with an ASSUME_CLASS
-    HashTable declared_types;       // from a Field or a Method to the Type of its value
-    HashTable block_maps;           // by Method
+    HashTable breakable;            // the indices, plus one, of the assumptions that are recorded only once
+    HashTable objects_by_address;   // as they were at `stop_count`
+    uint64_t stop_count;
+    HashTable mirrors;        // those among the objects, by Class
+    HashTable known_classes;  // those with an ASSUME_CLASS
+    HashTable declared_types; // from a Field or a Method to the Type of its value
+    HashTable block_maps;     // by Method
     HashTable field_aliases;
 
     HashTable recalled; // the methods whose stored profiles have been asked for

@@ -661,6 +661,24 @@ static void walk(Analysis *analysis) {
     arena_free(scratch);
 }
 
+// False if no allocation is worth a walk. One that leaves from its own block is not.
+static bool find_layouts(Analysis *analysis) {
+    VECTOR(Node *) allocations = {.arena = analysis->graph->arena};
+    FOR_EACH_BLOCK(block, analysis->graph) FOR_EACH_NODE(node, block) {
+        if (is_allocation(node)) VECTOR_PUSH(&allocations, node);
+        if (node->operation != IR_CALL && node->operation != IR_RETURN && node->operation != IR_UNWIND) continue;
+        for (unsigned i = 0; i < node->input_count; i++)
+            if (node->inputs[i]->block == block && is_allocation(node->inputs[i]))
+                analysis->given_up[node->inputs[i]->id] = true;
+    }
+    bool found = false;
+    VECTOR_FOR_EACH (node, &allocations) {
+        if (analysis->given_up[(*node)->id]) continue;
+        found |= (analysis->layouts[(*node)->id] = layout_of(analysis->compilation, *node)) != NULL;
+    }
+    return found;
+}
+
 static bool remove_allocations(Compilation *compilation, bool is_first) {
     Graph *graph = &compilation->graph;
     Analysis analysis = {.compilation = compilation,
@@ -669,8 +687,7 @@ static bool remove_allocations(Compilation *compilation, bool is_first) {
                          .node_count = graph->node_count};
     analysis.given_up = ARENA_NEW_ARRAY(graph->arena, bool, graph->node_count);
     analysis.layouts = ARENA_NEW_ARRAY(graph->arena, const Layout *, graph->node_count);
-    FOR_EACH_BLOCK(block, graph)
-    FOR_EACH_NODE(node, block) if (is_allocation(node)) analysis.layouts[node->id] = layout_of(compilation, node);
+    if (!find_layouts(&analysis)) return false;
     if (!is_first) analysis.redescriptions = ARENA_NEW_ARRAY(graph->arena, Redescription, graph->node_count);
     analysis.may_peel = !compilation->lessons->peeled_count && !compilation->lessons->forbids_inlining;
     memory_summarize_loops(graph);

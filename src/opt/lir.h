@@ -171,8 +171,8 @@ struct LirBlock {
     Instruction *first, *last;
     LiveVariable *live_in; // its own phis included
     uint32_t live_in_count;
-    RegisterFile entry, exit;
-    Move *edge_moves; // on the way to its only successor
+    const RegisterFile *entry, *exit; // only the occupied holders are there
+    Move *edge_moves;                 // on the way to its only successor
 
     // Of a loop header: what the loop's likely blocks demand.
     uint32_t pressure[BANK_COUNT];

@@ -17,8 +17,9 @@ typedef struct Allocator {
     Lir *lir;
     LirBlock *block;
     RegisterFile file;
-    RegisterSet pinned;  // in use by the instruction in hand
-    RegisterSet shunned; // the enclosing loop has other plans for them
+    const RegisterFile *recorded; // the last copy of it
+    RegisterSet pinned;           // in use by the instruction in hand
+    RegisterSet shunned;          // the enclosing loop has other plans for them
     uint32_t position;
     Move **next_move;
     VECTOR(Variable *) references; // those that were live in this block; some have died
@@ -46,8 +47,28 @@ static void release(Allocator *allocator, Variable *variable) {
 // Makes Variable.location agree with another file.
 static void install(Allocator *allocator, const RegisterFile *file) {
     FOR_EACH_REGISTER(number, allocator->file.occupied) { allocator->file.holders[number]->location = IN_MEMORY; }
-    allocator->file = *file;
-    FOR_EACH_REGISTER(number, file->occupied) { file->holders[number]->location = (uint8_t)number; }
+    allocator->file.occupied = file->occupied;
+    allocator->file.dirty = file->dirty;
+    FOR_EACH_REGISTER(number, file->occupied) {
+        allocator->file.holders[number] = file->holders[number];
+        file->holders[number]->location = (uint8_t)number;
+    }
+}
+
+static bool are_same_files(const RegisterFile *first, const RegisterFile *second) {
+    if (first->occupied != second->occupied || first->dirty != second->dirty) return false;
+    FOR_EACH_REGISTER(number, first->occupied) {
+        if (first->holders[number] != second->holders[number]) return false;
+    }
+    return true;
+}
+
+static const RegisterFile *record_registers(Allocator *allocator) {
+    const RegisterFile *file = &allocator->file;
+    if (allocator->recorded && are_same_files(allocator->recorded, file)) return allocator->recorded;
+    size_t used = file->occupied ? REGISTER_COUNT - (size_t)__builtin_clz(file->occupied) : 0;
+    return allocator->recorded = arena_duplicate(allocator->lir->arena, file,
+                                                 offsetof(RegisterFile, holders) + used * sizeof(Variable *));
 }
 
 static Move *add_move(Allocator *allocator, Variable *source, Variable *target, unsigned to) {
@@ -189,13 +210,6 @@ static unsigned place_result(Allocator *allocator, const Instruction *instructio
     return take_register(allocator, bank, result);
 }
 
-static void record_registers(Allocator *allocator, Instruction *instruction) {
-    const RegisterFile *file = &allocator->file;
-    size_t used = file->occupied ? REGISTER_COUNT - (size_t)__builtin_clz(file->occupied) : 0;
-    instruction->registers =
-        arena_duplicate(allocator->lir->arena, file, offsetof(RegisterFile, holders) + used * sizeof(Variable *));
-}
-
 static void record_spilled_references(Allocator *allocator, Instruction *instruction) {
     instruction->spilled_references =
         arena_allocate_uninitialized(allocator->lir->arena, allocator->references.count * sizeof(Variable *));
@@ -238,7 +252,7 @@ static void allocate_instruction(Allocator *allocator, Instruction *instruction)
     if (allocator->lir->vector_size) FOR_EACH_REGISTER(number, allocator->file.occupied) {
             if (allocator->file.holders[number]->kind == KIND_VECTOR) instruction->vectors |= register_bit(number);
         }
-    if (instruction->states[0] || instruction->states[1]) record_registers(allocator, instruction);
+    if (instruction->states[0] || instruction->states[1]) instruction->registers = record_registers(allocator);
     if (instruction->flags & INSTRUCTION_SAFEPOINT) record_spilled_references(allocator, instruction);
 
     for (uint32_t index = 0; index < instruction->death_count; index++) {
@@ -270,7 +284,7 @@ static bool is_worth_keeping(const Allocator *allocator, const LirBlock *block, 
     float missing = 0, dirty = 0, total = 0;
     const BlockList *predecessors = &block->block->predecessors;
     for (uint32_t edge = 0; edge < predecessors->count; edge++) {
-        const RegisterFile *file = &lir_block(allocator->lir, predecessors->items[edge])->exit;
+        const RegisterFile *file = lir_block(allocator->lir, predecessors->items[edge])->exit;
         const Variable *arriving = is_phi_of(variable, block) ? variable->inputs[edge] : variable;
         unsigned number = find_in(file, arriving);
         float frequency = predecessors->items[edge]->frequency;
@@ -306,10 +320,9 @@ static void place_homeless_phi(Allocator *allocator, RegisterFile *entry, Variab
     if (entry->holders[furthest]->next_use > phi->next_use) put(entry, furthest, phi, true);
 }
 
-static void enter_merge(Allocator *allocator, LirBlock *block) {
+static void enter_merge(Allocator *allocator, LirBlock *block, RegisterFile *entry) {
     unsigned edge = most_frequent_edge(block->block);
-    const RegisterFile *arriving = &lir_block(allocator->lir, block->block->predecessors.items[edge])->exit;
-    RegisterFile *entry = &block->entry;
+    const RegisterFile *arriving = lir_block(allocator->lir, block->block->predecessors.items[edge])->exit;
     bool is_only_edge = block->block->predecessors.count == 1;
     FOR_EACH_REGISTER(number, arriving->occupied) {
         Variable *variable = arriving->holders[number];
@@ -367,9 +380,8 @@ static uint32_t choose_loop_residents(Allocator *allocator, const LirBlock *head
     return MINIMUM(count, MAXIMUM(room, MINIMUM(near_count, size / 2)));
 }
 
-static void enter_loop(Allocator *allocator, LirBlock *header) {
-    install(allocator, &lir_block(allocator->lir, header->block->predecessors.items[0])->exit);
-    RegisterFile *entry = &header->entry;
+static void enter_loop(Allocator *allocator, LirBlock *header, RegisterFile *entry) {
+    install(allocator, lir_block(allocator->lir, header->block->predecessors.items[0])->exit);
     LiveVariable *chosen = ARENA_NEW_ARRAY(allocator->lir->arena, LiveVariable, header->live_in_count);
     for (unsigned bank = 0; bank < BANK_COUNT; bank++) {
         RegisterSet all = allocator->lir->allocatable[bank];
@@ -406,12 +418,16 @@ static void enter_block(Allocator *allocator, LirBlock *block) {
         make_live(allocator, live->variable, live->distance);
     }
     const Loop *loop = block->block->loop;
-    if (block_is_loop_header(block->block)) enter_loop(allocator, block);
+    RegisterFile entry;
+    entry.occupied = entry.dirty = 0;
+    if (block_is_loop_header(block->block)) enter_loop(allocator, block, &entry);
     const LirBlock *header = loop ? lir_block(lir, loop->header) : NULL;
 
-    allocator->shunned = header ? header->entry.occupied | (loop_calls(allocator, header) ? 0 : header->clobbers) : 0;
-    if (block != header && block->block->predecessors.count) enter_merge(allocator, block);
-    install(allocator, &block->entry);
+    const RegisterFile *at_header = header && block != header ? header->entry : &entry;
+    allocator->shunned = header ? at_header->occupied | (loop_calls(allocator, header) ? 0 : header->clobbers) : 0;
+    if (block != header && block->block->predecessors.count) enter_merge(allocator, block, &entry);
+    install(allocator, &entry);
+    block->entry = record_registers(allocator);
     FOR_EACH_LIVE_IN(live, block) {
         if (!is_phi_of(live->variable, block)) continue;
         live->variable->needs_slot |= live->variable->location == IN_MEMORY;
@@ -421,10 +437,10 @@ static void enter_block(Allocator *allocator, LirBlock *block) {
 
 // Stores come before the block's jump, and the rest happens all at once after them.
 static void resolve_edge(Allocator *allocator, LirBlock *block, LirBlock *successor) {
-    const RegisterFile *entry = &successor->entry;
+    const RegisterFile *entry = successor->entry;
     unsigned edge = block_predecessor_index(successor->block, block->block);
     allocator->block = block;
-    install(allocator, &block->exit);
+    install(allocator, block->exit);
     uint32_t mark = ++allocator->lir->last_mark;
     FOR_EACH_REGISTER(number, entry->occupied) {
         entry->holders[number]->mark = mark;
@@ -452,7 +468,7 @@ void registers_allocate(Lir *lir) {
         enter_block(&allocator, block);
         for (Instruction *instruction = block->first; instruction; instruction = instruction->next)
             allocate_instruction(&allocator, instruction);
-        block->exit = allocator.file;
+        block->exit = record_registers(&allocator);
     }
     FOR_EACH_LIR_BLOCK(block, lir) {
         if (block->block->successors.count == 1) resolve_edge(&allocator, block, lir_successor(lir, block, 0));

@@ -72,8 +72,13 @@ static bool convert(Graph *graph, Block *block) {
 
 // Whether both ways lead to one place, with the same values and with nothing done.
 static bool is_pointless(Block *block) {
-    Block *first = end_of_empty_run(block->successors.items[0]), *second = end_of_empty_run(block->successors.items[1]);
-    if (!first || !second || first->successors.items[0] != second->successors.items[0]) return false;
+    Block *first = block->successors.items[0], *second = block->successors.items[1];
+    if (first->first->operation != IR_JUMP || second->first->operation != IR_JUMP) return false;
+    while (first->successors.items[0] != second->successors.items[0]) {
+        Block **behind = first->successors.items[0]->index < second->successors.items[0]->index ? &first : &second;
+        *behind = (*behind)->successors.items[0];
+        if ((*behind)->first->operation != IR_JUMP || block_is_loop_header(*behind)) return false;
+    }
     Block *merge = first->successors.items[0];
     FOR_EACH_PHI(phi, merge)
     if (phi->inputs[block_predecessor_index(merge, first)] != phi->inputs[block_predecessor_index(merge, second)])

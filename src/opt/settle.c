@@ -141,7 +141,7 @@ typedef struct Tracer {
     uint32_t mark;     // of the states that are divided
     BitSet *entries;   // by block, without its phis
     BitSet live;       // at the instruction in hand
-    bool records;      // the sets are complete, and the rest is in use
+    bool records;      // the sets of loop headers are complete, and the rest is in use
     BitSet open;       // those that have a range which reaches back to here
     BitSet references; // those that are
     const uint64_t *last_references;
@@ -246,7 +246,7 @@ static void trace(Tracer *tracer, uint32_t instruction_count) {
     uint32_t block_count = lir->graph->blocks.count;
     tracer->entries = ARENA_NEW_ARRAY(tracer->scratch, BitSet, block_count);
     for (uint32_t i = 0; i < block_count; i++) tracer->entries[i] = bit_set_make(tracer->scratch, lir->settled.count);
-    for (bool again = true; again;) {
+    for (bool again = lir->graph->loops.count; again;) {
         again = false;
         for (uint32_t i = block_count; i--;) {
             trace_block(tracer, &lir->blocks[i], instruction_count);
@@ -258,8 +258,10 @@ static void trace(Tracer *tracer, uint32_t instruction_count) {
     tracer->references = bit_set_make(tracer->scratch, lir->settled.count);
     VECTOR_FOR_EACH (settled, &lir->settled)
         if (settled->variable->kind == KIND_REFERENCE) add_variable(tracer->references, settled->variable);
-    for (uint32_t i = block_count, position = instruction_count; i--;)
+    for (uint32_t i = block_count, position = instruction_count; i--;) {
         position = trace_block(tracer, &lir->blocks[i], position);
+        bit_set_union(tracer->entries[i], tracer->live);
+    }
     VECTOR_FOR_EACH (settled, &lir->settled) {
         for (SlotRange *low = settled->ranges.items, *high = &VECTOR_LAST(&settled->ranges); low < high;
              low++, high--) {

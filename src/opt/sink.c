@@ -100,5 +100,5 @@ bool pass_sink(Compilation *compilation) {
         }
         spread_loads(block);
     }
-    return true;
+    return false; // nothing that it does needs tidying
 }

@@ -40,9 +40,10 @@ static uint16_t position_of(SiteBuilder *builder, const FrameState *state) {
 // There is a landmark where the inlined frame changes, and where a block starts.
 void site_builder_add_landmark(SiteBuilder *builder, uint32_t offset, const LirBlock *block, const Node *node) {
     static const float LIKELY_FREQUENCY = 0.1f;
+    if (offset > UINT16_MAX) return;
     bool is_likely = block->block->frequency >= LIKELY_FREQUENCY;
     const Origin *origin = is_likely && !node_has(node, IS_CONSTANT) ? node->origin : NULL, *last = builder->origin;
-    if (offset > UINT16_MAX || (!origin && (is_likely || !last))) return;
+    if (!origin && (is_likely || !last)) return;
     if (origin && last && origin->caller == last->caller && block == builder->landmark_block) return;
     builder->origin = origin;
     builder->landmark_block = block;

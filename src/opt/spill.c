@@ -51,8 +51,8 @@ static void insert_single_store(const Lir *lir, Variable *variable) {
         before = variable->definition->next;
         move->from = variable->definition->result_register;
     } else {
-        FOR_EACH_REGISTER(number, block->entry.occupied) {
-            if (block->entry.holders[number] == variable) move->from = (uint8_t)number;
+        FOR_EACH_REGISTER(number, block->entry->occupied) {
+            if (block->entry->holders[number] == variable) move->from = (uint8_t)number;
         }
     }
     CHECK(move->from != IN_MEMORY);

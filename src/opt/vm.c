@@ -20,17 +20,32 @@ static void record(Compilation *compilation, Assumption assumption) {
     VECTOR_PUSH(&compilation->assumptions, assumption);
 }
 
+typedef struct WantedAssumption {
+    const Assumption *all, *wanted;
+} WantedAssumption;
+
+static bool is_wanted(const void *number, const void *key) {
+    const WantedAssumption *search = key;
+    const Assumption *each = search->all + (uintptr_t)number - 1, *wanted = search->wanted;
+    return each->kind == wanted->kind && each->context == wanted->context && each->method == wanted->method &&
+           each->target == wanted->target;
+}
+
+static uint32_t assumption_hash(Assumption assumption) {
+    return hash_combine(hash_word((uintptr_t)assumption.context), (uintptr_t)assumption.method);
+}
+
 // For those that can break, which installed code keeps.
 static bool is_recorded(const Compilation *compilation, Assumption wanted) {
-    VECTOR_FOR_EACH (each, &compilation->assumptions)
-        if (each->kind == wanted.kind && each->context == wanted.context && each->method == wanted.method &&
-            each->target == wanted.target)
-            return true;
-    return false;
+    return hash_table_find(&compilation->breakable, assumption_hash(wanted), is_wanted,
+                           &(WantedAssumption){compilation->assumptions.items, &wanted});
 }
 
 static void record_once(Compilation *compilation, Assumption assumption) {
-    if (!is_recorded(compilation, assumption)) record(compilation, assumption);
+    if (is_recorded(compilation, assumption)) return;
+    record(compilation, assumption);
+    hash_table_insert(&compilation->breakable, assumption_hash(assumption),
+                      (void *)(uintptr_t)compilation->assumptions.count);
 }
 
 static Class *known(Compilation *compilation, Class *class) {
@@ -193,7 +208,7 @@ static bool assume_if_it_holds(Compilation *compilation, Assumption assumption) 
     hierarchy_lock();
     bool holds = assumptions_hold(&assumption, 1);
     hierarchy_unlock();
-    if (holds) record(compilation, assumption);
+    if (holds) record_once(compilation, assumption);
     return holds;
 }
 
@@ -239,14 +254,23 @@ Method *vm_select(Compilation *compilation, Class *receiver, Method *resolved) {
 // The thread is running.
 static Node *object_node(Compilation *compilation, Object *object) {
     if (!object) return constant_null(&compilation->graph);
-    VECTOR_FOR_EACH (each, &compilation->objects)
-        if (handle_get((*each)->object->slot) == object) return *each;
+    HashTable *by_address = &compilation->objects_by_address;
+    if (compilation->stop_count != world_stop_count()) {
+        compilation->stop_count = world_stop_count();
+        hash_table_clear(by_address);
+        VECTOR_FOR_EACH (each, &compilation->objects)
+            hash_table_put(by_address, handle_get((*each)->object->slot), *each);
+    }
+    Node *node = hash_table_get(by_address, object);
+    if (node) return node;
     Class *class = known(compilation, object_class(object));
-    Node *node = node_new(&compilation->graph, IR_OBJECT, KIND_REFERENCE, 0, NULL);
+    node = node_new(&compilation->graph, IR_OBJECT, KIND_REFERENCE, 0, NULL);
     node->type = type_exactly(class);
     node->object = ARENA_NEW(&compilation->arena, HeapConstant);
     if (class_is_array(class)) node->object->length = array_length(object);
     if (class->shape == SHAPE_MIRROR) node->object->mirrored = known(compilation, class_from_mirror(object));
+    if (node->object->mirrored) hash_table_put(&compilation->mirrors, node->object->mirrored, node);
+    hash_table_put(by_address, object, node);
     VECTOR_PUSH(&compilation->objects, node);
     node->object->slot = root_allocate(&code_roots, object); // last, as the compilation may end at any allocation
     return node;
@@ -263,9 +287,8 @@ Node *vm_constant_in(Compilation *compilation, Handle root, bool is_literal) {
 
 Node *vm_mirror(Compilation *compilation, Class *class) {
     class = class_origin(class);
-    VECTOR_FOR_EACH (each, &compilation->objects)
-        if ((*each)->object->mirrored == class) return *each;
-    return vm_constant_in(compilation, class->mirror, false);
+    Node *mirror = hash_table_get(&compilation->mirrors, class);
+    return mirror ? mirror : vm_constant_in(compilation, class->mirror, false);
 }
 
 // False if the compilation is to do without the value.

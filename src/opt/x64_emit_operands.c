@@ -162,7 +162,7 @@ void emit_edge_moves(Emitter *emitter, const LirBlock *block) {
     if (!block->edge_moves) return;
     VECTOR(Copy) copies = {.arena = emitter->lir->arena};
     for (const Move *move = block->edge_moves; move; move = move->next) VECTOR_PUSH(&copies, copy_of_move(move));
-    RegisterSet preserved = lir_successor(emitter->lir, block, 0)->entry.occupied;
+    RegisterSet preserved = lir_successor(emitter->lir, block, 0)->entry->occupied;
     parallel_move(emitter->lir, copies.items, copies.count, preserved, emit_copy, emitter);
 }
 

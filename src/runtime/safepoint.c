@@ -40,6 +40,7 @@ static RootVisitor *stale_root_visitor;
 static bool visits_classes;
 // The stopper's.
 static unsigned stop_depth;
+static uint64_t stop_count;
 static const char *stop_operation;
 static int64_t requested_at, reached_at; // the first is 0 if the stop began with its log off
 
@@ -149,6 +150,7 @@ static bool stop_unless(Thread *thread, const char *operation, bool (*is_needles
         if (each != thread && !each->is_safe) each->stack_limit = UINTPTR_MAX;
     FOR_EACH_THREAD (each)
         if (each != thread) await_arrival(each);
+    stop_count++;
     if (requested_at) reached_at = os_monotonic_nanoseconds();
     return true;
 }
@@ -166,6 +168,8 @@ static void log_stop(void) {
         now - requested_at);
     last_end = now;
 }
+
+uint64_t world_stop_count(void) { return stop_count; }
 
 void world_resume(Thread *thread) {
     CHECK(world_is_stopped_by(thread));

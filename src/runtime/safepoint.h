@@ -64,6 +64,7 @@ static inline void thread_enter_safe_at_exit(Thread **thread) { thread_enter_saf
 void world_stop(Thread *thread, const char *operation);
 void world_resume(Thread *thread);
 bool world_is_stopped_by(const Thread *thread);
+uint64_t world_stop_count(void); // for a running thread; while it is the same, no object of a root slot has moved
 
 // Keeps one other thread safe, if it is, so that its frames can be read. The caller holds the thread list's lock from
 // the first call to the second, which comes only if the first gave true.

@@ -1,5 +1,7 @@
 // flags: -XX:-DontCompileHugeMethods
+// skip: int stress-collect (it is about the compilers, and slow)
 import static java.lang.classfile.ClassFile.ACC_PUBLIC;
+import static java.lang.constant.ConstantDescs.CD_Integer;
 import static java.lang.constant.ConstantDescs.CD_Object;
 import static java.lang.constant.ConstantDescs.CD_int;
 import static java.lang.constant.ConstantDescs.INIT_NAME;
@@ -16,11 +18,12 @@ import java.util.List;
 import java.util.function.IntConsumer;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import support.Forge;
 
 /**
  * Methods of many shapes, each some pieces long, that are optimised and then take a rare path and a collection.
- * `LargeMethods CALLS PERCENT SHAPE...` runs some at that share of their full size, which is nearly 64 KB.
+ * `LargeMethods CALLS PERCENT [SHAPE...]` runs them at that share of their full size, which is nearly 64 KB.
  */
 public final class LargeMethods {
     private static final ClassDesc SELF = type("LargeMethods"), CELL = type("LargeMethods$Cell");
@@ -35,6 +38,7 @@ public final class LargeMethods {
 
     public static int[] table = IntStream.range(0, 8192).map(i -> i * (8191 - i)).toArray();
     public static Cell cell = new Cell(3);
+    public static Object[] objects;
     public static boolean rare;
 
     public static int check(int value) {
@@ -155,7 +159,14 @@ public final class LargeMethods {
         LIVE_OVER_CALLS(56),
         LIVE_IN_LOOP(100),
         LIVE_IN_SWITCH(80),
-        LIVE_VALUES(44);
+        LIVE_VALUES(44),
+        IDLE_LOOPS(24),
+        SHORT_LOOPS(36),
+        SPARSE_SWITCH(16),
+        TABLE_OF_STRINGS(8),
+        TABLE_OF_OBJECTS(14),
+        BOXES(26),
+        MOST_LOCALS(26);
 
         final int bytes;
 
@@ -303,6 +314,55 @@ public final class LargeMethods {
             code.iinc(COUNTER, 1).iload(COUNTER).iconst_3().ifThen(Opcode.IF_ICMPLT, then -> then.goto_w(again));
             repeat(count, locals::use);
         }
+        case IDLE_LOOPS -> repeat(count, i -> loop(code, COUNTER, 50, () -> code.iinc(X, i)));
+        case SHORT_LOOPS ->
+            repeat(count, i -> {
+                Label test = code.newLabel(), end = code.newLabel();
+                code.iconst_0().istore(COUNTER).labelBinding(test).iload(COUNTER).iconst_3().if_icmpge(end);
+                stir(code, i);
+                code.iinc(COUNTER, 1).goto_(test).labelBinding(end);
+            });
+        case SPARSE_SWITCH -> {
+            List<SwitchCase> cases =
+                IntStream.range(0, count).mapToObj(i -> SwitchCase.of(101 * i, code.newLabel())).toList();
+            Label end = code.newLabel();
+            code.iload(X).iconst_1().iushr().loadConstant(count).irem().bipush(101).imul().lookupswitch(end, cases);
+            for (SwitchCase each : cases)
+                code.labelBinding(each.target()).iload(X).sipush(each.caseValue() / 101).ixor().ireturn();
+            code.labelBinding(end);
+        }
+        case TABLE_OF_STRINGS, TABLE_OF_OBJECTS -> {
+            code.sipush(count).anewarray(CD_Object);
+            repeat(count, i -> {
+                code.dup().sipush(i);
+                if (shape == Shape.TABLE_OF_STRINGS)
+                    code.ldc("s" + i);
+                else
+                    newCell(code);
+                code.aastore();
+            });
+            code.putstatic(SELF, "objects", CD_Object.arrayType());
+        }
+        case BOXES ->
+            repeat(count, i -> {
+                code.iload(X).invokestatic(CD_Integer, "valueOf", signature("(I)Ljava/lang/Integer;")).astore(COUNTER);
+                sometimes(code, () -> code.iinc(X, 1));
+                code.aload(COUNTER)
+                    .invokevirtual(CD_Integer, "intValue", signature("()I"))
+                    .iload(X)
+                    .isub()
+                    .iload(X)
+                    .iadd()
+                    .istore(X);
+            });
+        case MOST_LOCALS -> {
+            repeat(count, i -> {
+                code.iload(X).istore(FIRST_FREE + 1 + i);
+                sometimes(code, () -> code.iinc(X, 5));
+            });
+            collect(code);
+            repeat(count, i -> code.iload(FIRST_FREE + 1 + i).iload(X).ixor().istore(X));
+        }
         case LIVE_VALUES -> {
             code.iload(X).istore(COUNTER);
             repeat(2 * count, i -> {
@@ -333,11 +393,11 @@ public final class LargeMethods {
     }
 
     public static void main(String[] arguments) throws ReflectiveOperationException {
-        if (arguments.length == 0) {
-            for (Shape shape : Shape.values()) run(shape, 12, 400);
-        }
-        for (int i = 2; i < arguments.length; i++) {
-            run(Shape.valueOf(arguments[i]), Integer.parseInt(arguments[1]), Integer.parseInt(arguments[0]));
+        int calls = arguments.length > 0 ? Integer.parseInt(arguments[0]) : 200;
+        int percent = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 12;
+        List<String> chosen = Stream.of(arguments).skip(2).toList();
+        for (Shape shape : Shape.values()) {
+            if (chosen.isEmpty() || chosen.contains(shape.name())) run(shape, percent, calls);
         }
     }
 }
