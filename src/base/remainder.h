@@ -11,7 +11,7 @@ static inline double java_remainder(double dividend, double divisor) {
     if (x < y) return dividend;
     double quotient = x / y;
     if (!(quotient < 0x1p53)) return fmod(dividend, divisor);
-    double rest = fma(-(double)(int64_t)quotient, y, x);
+    double rest = fma(-trunc(quotient), y, x);
     return copysign(rest < 0 ? rest + y : rest, dividend);
 }
 

@@ -10,7 +10,9 @@ _Atomic uint8_t active_barriers;
 void barrier_after_copy(void *first_slot, size_t size) {
     if (!size || (state_at(first_slot) == REGION_YOUNG && !barrier_layout.is_concurrent)) return;
     uint8_t *first = card_of(first_slot), *last = card_of((uint8_t *)first_slot + size - 1);
-    memset(first, CARD_DIRTY, (size_t)(last - first) + 1);
+    atomic_signal_fence(memory_order_seq_cst); // the cards follow the stores
+    __atomic_store_n(first, CARD_DIRTY, __ATOMIC_RELAXED);
+    if (last != first) memset(first + 1, CARD_DIRTY, (size_t)(last - first));
 }
 
 Object *reference_compare_and_exchange(Object *holder, size_t offset, Object *expected, Object *value) {

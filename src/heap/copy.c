@@ -1,71 +1,45 @@
-// Every move here starts at a multiple of the element size from the start of the range, and is at least as wide as an
-// element, so no element is ever split between two moves. The C library makes no such promise.
+// The long moves keep elements whole as the short ones do.
 #include "heap/copy.h"
 
 #include "heap/tracing.h"
 
-typedef uint8_t Bytes16 __attribute__((vector_size(16), aligned(1)));
 typedef uint8_t Bytes32 __attribute__((vector_size(32), aligned(1)));
-typedef uint64_t Bytes8 __attribute__((aligned(1)));
-typedef uint32_t Bytes4 __attribute__((aligned(1)));
-typedef uint16_t Bytes2 __attribute__((aligned(1)));
-
-#define AT(type, base, offset) (*(type *)((uint8_t *)(base) + (offset)))
-
-// For sizes from one to two units. Both loads come before both stores, so any overlap is safe.
-#define MOVE_BOTH_ENDS(type)                                                            \
-    ({                                                                                  \
-        type first = AT(type, source, 0), last = AT(type, source, size - sizeof(type)); \
-        AT(type, target, 0) = first;                                                    \
-        AT(type, target, size - sizeof(type)) = last;                                   \
-    })
 
 // The ends are loaded first and stored last. Between them the stores are aligned.
 #ifdef __x86_64__
 __attribute__((target_clones("avx2", "default")))
 #endif
 static void
-copy_long_range(void *target, const void *source, size_t size) {
-    enum { UNIT = sizeof(Bytes32) };
-    Bytes32 first = AT(Bytes32, source, 0), last = AT(Bytes32, source, size - UNIT);
-    if ((uintptr_t)target - (uintptr_t)source >= size) {
-        for (size_t offset = UNIT - (uintptr_t)target % UNIT; offset < size - UNIT; offset += UNIT) {
-            AT(Bytes32, target, offset) = AT(Bytes32, source, offset);
-            __asm__("" : "+r"(offset)); // keeps the compiler from calling memmove
-        }
-    } else {
-        for (size_t end = size - ((uintptr_t)target + size) % UNIT; end > UNIT; end -= UNIT) {
-            Bytes32 bytes = AT(Bytes32, source, end - UNIT);
-            AT(Bytes32, target, end - UNIT) = bytes;
-            __asm__("" : "+r"(end));
-        }
+copy_by_vectors(void *target, const void *source, size_t size) {
+    enum { UNIT = sizeof(Bytes32), PAIR = 2 * UNIT };
+    if (size <= 2 * (size_t)PAIR) return (void)MOVE_FOUR_UNITS(Bytes32);
+    Bytes32 first = BYTES_AT(Bytes32, source, 0), second = BYTES_AT(Bytes32, source, UNIT);
+    Bytes32 last_but_one = BYTES_AT(Bytes32, source, size - PAIR), last = BYTES_AT(Bytes32, source, size - UNIT);
+    bool is_forward = (uintptr_t)target - (uintptr_t)source >= size;
+    size_t step = is_forward ? PAIR : -(size_t)PAIR;
+    size_t offset =
+        is_forward ? PAIR - (uintptr_t)target % UNIT : size - 2 * (size_t)PAIR + -((uintptr_t)target + size) % UNIT;
+    for (; offset < size - PAIR; offset += step) { // going backward, it wraps below zero
+        Bytes32 low = BYTES_AT(Bytes32, source, offset), high = BYTES_AT(Bytes32, source, offset + UNIT);
+        BYTES_AT(Bytes32, target, offset) = low;
+        BYTES_AT(Bytes32, target, offset + UNIT) = high;
+        __asm__("" : "+r"(offset)); // keeps the compiler from calling memmove
     }
-    AT(Bytes32, target, 0) = first;
-    AT(Bytes32, target, size - UNIT) = last;
+    BYTES_AT(Bytes32, target, 0) = first;
+    BYTES_AT(Bytes32, target, UNIT) = second;
+    BYTES_AT(Bytes32, target, size - PAIR) = last_but_one;
+    BYTES_AT(Bytes32, target, size - UNIT) = last;
 }
 
-void copy_elements(void *target, const void *source, size_t size) {
-    if (size > 32)
-        copy_long_range(target, source, size);
-    else if (size >= 16)
-        MOVE_BOTH_ENDS(Bytes16);
-    else if (size >= 8)
-        MOVE_BOTH_ENDS(Bytes8);
-    else if (size >= 4)
-        MOVE_BOTH_ENDS(Bytes4);
-    else if (size >= 2)
-        MOVE_BOTH_ENDS(Bytes2);
-    else if (size)
-        AT(uint8_t, target, 0) = AT(uint8_t, source, 0);
-}
+void copy_long_range(void *target, const void *source, size_t size) { copy_by_vectors(target, source, size); }
 
 // Reverses the bytes of each element, in place. It is written for the compiler to vectorise.
-#define SWAP_ELEMENTS(type, swap)                                                              \
-    for (size_t block = 0; block + sizeof(Bytes32) <= size; block += sizeof(Bytes32))          \
-        for (size_t offset = 0; offset < sizeof(Bytes32); offset += sizeof(type))              \
-            AT(type, elements, block + offset) = swap(AT(type, elements, block + offset));     \
-    for (size_t offset = size - size % sizeof(Bytes32); offset < size; offset += sizeof(type)) \
-    AT(type, elements, offset) = swap(AT(type, elements, offset))
+#define SWAP_ELEMENTS(type, swap)                                                                      \
+    for (size_t block = 0; block + sizeof(Bytes32) <= size; block += sizeof(Bytes32))                  \
+        for (size_t offset = 0; offset < sizeof(Bytes32); offset += sizeof(type))                      \
+            BYTES_AT(type, elements, block + offset) = swap(BYTES_AT(type, elements, block + offset)); \
+    for (size_t offset = size - size % sizeof(Bytes32); offset < size; offset += sizeof(type))         \
+    BYTES_AT(type, elements, offset) = swap(BYTES_AT(type, elements, offset))
 
 #ifdef __x86_64__
 __attribute__((target_clones("avx2", "default")))
@@ -99,15 +73,36 @@ void array_copy(Kind element, const Object *source, size_t source_index, Object 
     if (element == KIND_REFERENCE) barrier_after_copy(first, size);
 }
 
+// Each element is read once, since another thread may replace it. Most have the class of the one before.
+static inline __attribute__((always_inline)) size_t copy_fitting(uint8_t *target, const uint8_t *source, size_t count,
+                                                                 const Class *component, bool is_narrow) {
+    const Class *fitting = component;
+    unsigned shift = object_model.reference_shift;
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t bits = is_narrow ? __atomic_load_n((const uint32_t *)source + i, __ATOMIC_CONSUME)
+                                   : __atomic_load_n((const uintptr_t *)source + i, __ATOMIC_CONSUME);
+        const Class *class = bits ? object_class((Object *)(is_narrow ? bits << shift : bits)) : fitting;
+        if (class != fitting && !class_is_subtype(class, component)) return i;
+        fitting = class;
+        if (is_narrow)
+            __atomic_store_n((uint32_t *)target + i, (uint32_t)bits, __ATOMIC_RELEASE);
+        else
+            __atomic_store_n((uintptr_t *)target + i, bits, __ATOMIC_RELEASE);
+    }
+    return count;
+}
+
 size_t array_copy_checked(const Object *source, size_t source_index, Object *target, size_t target_index,
                           size_t count) {
     const Class *component = object_class(target)->component;
-    for (size_t i = 0; i < count; i++) {
-        Object *element = array_load(source, source_index + i);
-        if (element && !class_is_subtype(object_class(element), component)) return i;
-        array_store(target, target_index + i, element);
-    }
-    return count;
+    uint8_t *first = (uint8_t *)target + array_element_offset(KIND_REFERENCE, target_index);
+    const uint8_t *first_of_source = (const uint8_t *)source + array_element_offset(KIND_REFERENCE, source_index);
+    barrier_before_copy_from(first_of_source, count * reference_size());
+    barrier_before_copy(first, count * reference_size());
+    size_t copied = object_model.narrow_references ? copy_fitting(first, first_of_source, count, component, true)
+                                                   : copy_fitting(first, first_of_source, count, component, false);
+    barrier_after_copy(first, copied * reference_size());
+    return copied;
 }
 
 // The pattern repeats with each element, so the last store may overlap the one before.
@@ -118,23 +113,22 @@ static void
 fill_long_range(void *target, size_t size, uint64_t pattern) {
     typedef uint64_t Words __attribute__((vector_size(32), aligned(1), may_alias));
     Words words = {pattern, pattern, pattern, pattern};
-    AT(Words, target, 0) = words;
+    BYTES_AT(Words, target, 0) = words;
     for (size_t offset = sizeof words - (uintptr_t)target % sizeof words; offset < size - sizeof words;
          offset += sizeof words)
-        AT(Words, target, offset) = words;
-    AT(Words, target, size - sizeof words) = words;
+        BYTES_AT(Words, target, offset) = words;
+    BYTES_AT(Words, target, size - sizeof words) = words;
 }
 
 void array_fill(Object *array, size_t index, size_t count, Object *value) {
     uint8_t *first = (uint8_t *)array + array_element_offset(KIND_REFERENCE, index);
     size_t size = count * reference_size();
     barrier_before_copy(first, size);
-    if (size >= sizeof(Bytes32))
-        fill_long_range(first, size,
-                        object_model.narrow_references ? narrow_encode(value) * UINT64_C(0x100000001)
-                                                       : (uintptr_t)value);
+    uint64_t pattern = object_model.narrow_references ? narrow_encode(value) * UINT64_C(0x100000001) : (uintptr_t)value;
+    if (size > LONGEST_SHORT_MOVE)
+        fill_long_range(first, size, pattern);
     else
-        for (size_t offset = 0; offset < size; offset += reference_size()) slot_store(first + offset, value);
+        fill_short_range(first, size, pattern);
     if (value) barrier_after_copy(first, size);
 }
 

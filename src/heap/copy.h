@@ -2,10 +2,18 @@
 // None reaches a safepoint, so a caller with a very long range copies it in pieces and polls between them.
 #pragma once
 
+#include "heap/short_moves.h"
 #include "model/class.h"
 
+void copy_long_range(void *target, const void *source, size_t size); // longer than LONGEST_SHORT_MOVE
+
 // Both addresses and the size are multiples of the element size, which is at most 8.
-void copy_elements(void *target, const void *source, size_t size);
+static inline __attribute__((always_inline)) void copy_elements(void *target, const void *source, size_t size) {
+    if (size > LONGEST_SHORT_MOVE)
+        copy_long_range(target, source, size);
+    else
+        copy_short_range(target, source, size);
+}
 // Also reverses the bytes of each element, of 2, 4 or 8.
 void copy_swapping_bytes(void *target, const void *source, size_t size, size_t element_size);
 

@@ -165,6 +165,8 @@
     X(LATIN1_INDEX_OF_CHAR, "java/lang/StringLatin1", "indexOfChar", "([BIII)I") \
     X(LATIN1_LAST_INDEX_OF_CHAR, "java/lang/StringLatin1", "lastIndexOf", "([BII)I") \
     X(COUNT_POSITIVES, "java/lang/StringCoding", "countPositives", "([BII)I") \
+    X(MISMATCH_OF_BYTES, "jdk/internal/util/ArraysSupport", "mismatch", "([B[BI)I") \
+    X(MISMATCH_OF_BYTE_RANGES, "jdk/internal/util/ArraysSupport", "mismatch", "([BI[BII)I") \
     X(VECTORIZED_MISMATCH, "jdk/internal/util/ArraysSupport", "vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I") \
     X(VECTORIZED_HASH_CODE, "jdk/internal/util/ArraysSupport", "vectorizedHashCode", "(Ljava/lang/Object;IIII)I") \
     X(CRC32_OF_BYTE, "java/util/zip/CRC32", "update", "(II)I") \

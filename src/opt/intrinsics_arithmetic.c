@@ -60,6 +60,12 @@ static bool expand_power(Parser *parser, Call *call) {
     Node *base = call->arguments[0], *exponent = call->arguments[1];
     if (is_constant(exponent) && floating_value(exponent) == 2)
         return yield(parser, call, EMIT(parser->emitter, IR_MULTIPLY, KIND_DOUBLE, base, base));
+    if (is_constant(exponent) && floating_value(exponent) == 0.5) {
+        Test is_positive = {WHEN_GREATER, base, constant_floating(parser->graph, KIND_DOUBLE, 0)};
+        Block *rest = emit_fork(parser->emitter, is_positive, 0.99f);
+        yield(parser, call, EMIT(parser->emitter, IR_SQUARE_ROOT, KIND_DOUBLE, base));
+        parser->emitter->block = rest;
+    }
     return expand_elementary(parser, call, leaf_power);
 }
 

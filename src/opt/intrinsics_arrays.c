@@ -5,12 +5,16 @@
 #include "classfile/class_file.h"
 #include "heap/mutator.h"
 #include "model/intrinsics.h"
+#include "opt/backend.h"
 #include "opt/leaves.h"
 #include "x64/cpu.h"
 
 #include <string.h>
 
 #define ARRAY_ALIASES (alias_bit(ALIAS_FIRST_FIELD) - alias_bit(ALIAS_FIRST_ARRAY))
+
+// A hotter site has the work on short arrays inline.
+#define HOT_FREQUENCY 0.2f
 
 static void require(Parser *parser, Test test) { guard(parser, test, TRAP_INTRINSIC); }
 
@@ -51,6 +55,19 @@ static Kind common_element(Parser *parser, Node *source, Node *target) {
     return fits ? KIND_REFERENCE : KIND_NONE;
 }
 
+enum { MOST_SINGLE_MOVES = 8 };
+
+// The loads come before the stores, so any overlap is safe.
+static void emit_single_moves(Parser *parser, Kind element, Node *const *arguments, unsigned count) {
+    Emitter *emitter = parser->emitter;
+    Access access = element_access(element == KIND_BOOLEAN ? KIND_BYTE : element);
+    Node *values[MOST_SINGLE_MOVES];
+    for (unsigned i = 0; i < count; i++)
+        values[i] = emit_read(emitter, access, arguments[0], emit_with_constant(emitter, IR_ADD, arguments[1], i));
+    for (unsigned i = 0; i < count; i++)
+        emit_write(emitter, access, arguments[2], emit_with_constant(emitter, IR_ADD, arguments[3], i), values[i]);
+}
+
 static bool expand_array_copy(Parser *parser, Call *call) {
     Node **arguments = call->arguments, *source = arguments[0], *target = arguments[2], *count = arguments[4];
     limit_range(parser, call, count, LONGEST_COPY);
@@ -74,7 +91,12 @@ static bool expand_array_copy(Parser *parser, Call *call) {
             require(parser, has_class(parser, arguments[i], vm_primitive_array_class(parser->compilation, element)));
         require_range(parser, arguments[i], arguments[i + 1], count, 0);
     }
-    emit_copy(parser, element, source, arguments[1], target, arguments[3], count);
+    if (is_unreachable(parser->emitter)) return true;
+    if (element != KIND_REFERENCE && is_constant(count) && count->bits <= MOST_SINGLE_MOVES &&
+        parser->emitter->block->frequency >= HOT_FREQUENCY)
+        emit_single_moves(parser, element, arguments, (unsigned)count->bits);
+    else
+        emit_copy(parser, element, source, arguments[1], target, arguments[3], count);
     return yield(parser, call, NULL);
 }
 
@@ -83,7 +105,9 @@ static bool expand_fill(Parser *parser, Call *call, bool has_range) {
     require(parser, is_not_null(parser, array));
     Node *from = has_range ? arguments[1] : constant_int(parser->graph, 0);
     Node *end = has_range ? arguments[2] : emit_length(parser, array);
-    limit_range(parser, call, EMIT(parser->emitter, IR_SUBTRACT, KIND_INT, end, from), LONGEST_COPY);
+    Node *count = EMIT(parser->emitter, IR_SUBTRACT, KIND_INT, end, from);
+    if (is_constant(count) && count->bits <= MOST_SINGLE_MOVES) return false; // the library's loop is flattened
+    limit_range(parser, call, count, LONGEST_COPY);
     Node *filled = emit_leaf_call(parser->emitter, leaf_try_fill, KIND_INT, alias_bit(array_alias(KIND_REFERENCE)),
                                   NODE_LIST(array, from, end, arguments[call->count - 1]));
     require(parser, is_not_zero(parser, filled));
@@ -265,33 +289,73 @@ static bool expand_get_chars(Parser *parser, Call *call) {
     return yield(parser, call, NULL);
 }
 
-// Of the eight bytes before an index. Those before the first element are the length, and before that the header.
-static Node *emit_word_difference(Parser *parser, Node **arrays, Node *end) {
+// Of the eight bytes before an index in each. Those before the first element are the length, and before that the
+// header.
+static Node *emit_word_difference(Parser *parser, Node *first, Node *first_end, Node *second, Node *second_end) {
     Access access = {.offset = (int32_t)array_base(KIND_BYTE) - 8,
                      .kind = KIND_LONG,
                      .flags = ACCESS_ORDERED,
                      .alias = ALIAS_UNKNOWN};
-    Node *first = emit_read(parser->emitter, access, arrays[0], end);
-    return EMIT(parser->emitter, IR_XOR, KIND_LONG, first, emit_read(parser->emitter, access, arrays[1], end));
+    Node *word = emit_read(parser->emitter, access, first, first_end);
+    return EMIT(parser->emitter, IR_XOR, KIND_LONG, word, emit_read(parser->emitter, access, second, second_end));
+}
+
+// Prefixes, suffixes and the order of strings are mostly settled by the first two words.
+static bool expand_mismatch(Parser *parser, Call *call, Node *first, Node *first_index, Node *second,
+                            Node *second_index) {
+    Emitter *emitter = parser->emitter;
+    Graph *graph = parser->graph;
+    Node *count = call->arguments[call->count - 1], *none = constant_int(graph, -1);
+    Block *rest = emit_fork(emitter, (Test){WHEN_LESS_OR_EQUAL, count, constant_int(graph, 0)}, 0.01f);
+    yield(parser, call, none);
+    emitter->block = rest;
+    require_range(parser, first, first_index, count, 0);
+    require_range(parser, second, second_index, count, 0);
+    int32_t inline_bytes = emitter->block->frequency >= HOT_FREQUENCY ? 16 : is_constant(count) ? 8 : 0;
+    if (!machine_supports(IR_TRAILING_ZEROS)) inline_bytes = 0;
+    for (int32_t done = 0; done < inline_bytes && !is_unreachable(emitter); done += 8) {
+        Node *limit = constant_int(graph, done + 8), *end = EMIT(emitter, IR_MINIMUM, KIND_INT, count, limit);
+        Node *difference = emit_word_difference(parser, first, EMIT(emitter, IR_ADD, KIND_INT, first_index, end),
+                                                second, EMIT(emitter, IR_ADD, KIND_INT, second_index, end));
+        // The first word may start before the range, and the second overlaps bytes that are equal.
+        if (!done)
+            difference =
+                EMIT(emitter, IR_SHIFT_RIGHT_UNSIGNED, KIND_LONG, difference,
+                     emit_with_constant(emitter, IR_SHIFT_LEFT, EMIT(emitter, IR_SUBTRACT, KIND_INT, limit, end), 3));
+        rest = emit_fork(emitter, is_not_zero(parser, difference), 0.5f);
+        Node *place =
+            emit_with_constant(emitter, IR_SHIFT_RIGHT, EMIT(emitter, IR_TRAILING_ZEROS, KIND_INT, difference), 3);
+        yield(parser, call,
+              done ? EMIT(emitter, IR_ADD, KIND_INT, place, emit_with_constant(emitter, IR_ADD, end, -8)) : place);
+        emitter->block = rest;
+        rest = emit_fork(emitter, (Test){WHEN_LESS_OR_EQUAL, count, limit}, 0.6f);
+        yield(parser, call, none);
+        emitter->block = rest;
+    }
+    if (is_unreachable(emitter)) return true;
+    limit_range(parser, call, count, LONGEST_SCAN);
+    return yield(parser, call,
+                 emit_leaf_call(emitter, leaf_mismatch_of_bytes, KIND_INT, 0,
+                                NODE_LIST(first, first_index, second, second_index, count)));
 }
 
 // The first and the last word settle a short string, and most that differ.
 static bool expand_equality(Parser *parser, Call *call) {
-    const float least_frequency = 0.2f;
     Emitter *emitter = parser->emitter;
     Graph *graph = parser->graph;
     Node **arrays = call->arguments, *zero = constant_int(graph, 0);
     require(parser, is_not_null(parser, arrays[0]));
     require(parser, is_not_null(parser, arrays[1]));
     Node *length = emit_length(parser, arrays[0]);
-    bool is_hot = emitter->block->frequency >= least_frequency;
+    bool is_hot = emitter->block->frequency >= HOT_FREQUENCY;
     Block *rest = emit_fork(emitter, (Test){WHEN_NOT_EQUAL, length, emit_length(parser, arrays[1])}, 0.5f);
     yield(parser, call, zero);
     emitter->block = rest;
     if (is_hot) {
-        Node *head =
-            emit_word_difference(parser, arrays, EMIT(emitter, IR_MINIMUM, KIND_INT, length, constant_int(graph, 8)));
-        Node *both = EMIT(emitter, IR_OR, KIND_LONG, head, emit_word_difference(parser, arrays, length));
+        Node *end = EMIT(emitter, IR_MINIMUM, KIND_INT, length, constant_int(graph, 8));
+        Node *head = emit_word_difference(parser, arrays[0], end, arrays[1], end);
+        Node *both =
+            EMIT(emitter, IR_OR, KIND_LONG, head, emit_word_difference(parser, arrays[0], length, arrays[1], length));
         Node *header_bits =
             emit_select(emitter, (Test){WHEN_LESS, length, constant_int(graph, 4)}, constant_int(graph, 32), zero);
         rest = emit_fork(
@@ -338,6 +402,12 @@ bool expand_array_intrinsic(Parser *parser, Call *call) {
     switch (call->target->intrinsic) {
     case INTRINSIC_ARRAYS_FILL: return expand_fill(parser, call, false);
     case INTRINSIC_ARRAYS_FILL_RANGE: return expand_fill(parser, call, true);
+    case INTRINSIC_MISMATCH_OF_BYTES: {
+        Node *zero = constant_int(parser->graph, 0);
+        return expand_mismatch(parser, call, arguments[0], zero, arguments[1], zero);
+    }
+    case INTRINSIC_MISMATCH_OF_BYTE_RANGES:
+        return expand_mismatch(parser, call, arguments[0], arguments[1], arguments[2], arguments[3]);
     case INTRINSIC_LATIN1_EQUALS: return expand_equality(parser, call);
     case INTRINSIC_LATIN1_INDEX_OF_CHAR: return expand_letter_search(parser, call, leaf_index_of_byte, 0);
     case INTRINSIC_LATIN1_LAST_INDEX_OF_CHAR:

@@ -12,42 +12,33 @@
 #include <math.h>
 #include <string.h>
 
-#define DEFINE_COPIER(name, kind)                                                                      \
-    static void name(const Object *source, int32_t source_index, Object *target, int32_t target_index, \
-                     int32_t count) {                                                                  \
-        array_copy(kind, source, (size_t)source_index, target, (size_t)target_index, (size_t)count);   \
-    }
-DEFINE_COPIER(copy_shorts, KIND_SHORT)
-DEFINE_COPIER(copy_ints, KIND_INT)
-DEFINE_COPIER(copy_longs, KIND_LONG)
-DEFINE_COPIER(copy_references, KIND_REFERENCE)
-
 static uint8_t *bytes_of(const Object *array) { return (uint8_t *)array + ARRAY_LENGTH_OFFSET + sizeof(int32_t); }
 
-// The two pieces may overlap, and so may the ranges.
-#define COPY_BOTH_ENDS(type)                                \
-    type head, tail;                                        \
-    memcpy(&head, from, sizeof head);                       \
-    memcpy(&tail, from + count - sizeof tail, sizeof tail); \
-    memcpy(to, &head, sizeof head);                         \
-    memcpy(to + count - sizeof tail, &tail, sizeof tail)
+#define DEFINE_COPIER(name, type)                                                                                 \
+    static void name(const Object *source, int32_t source_index, Object *target, int32_t target_index,            \
+                     int32_t count) {                                                                             \
+        size_t base = align_up(ARRAY_LENGTH_OFFSET + sizeof(int32_t), sizeof(type));                              \
+        copy_elements(&FIELD(type, target, base) + target_index, &FIELD(const type, source, base) + source_index, \
+                      (size_t)count * sizeof(type));                                                              \
+    }
+DEFINE_COPIER(copy_shorts, int16_t)
+DEFINE_COPIER(copy_ints, int32_t)
+DEFINE_COPIER(copy_longs, int64_t)
 
-// Most are short parts of strings.
+static void copy_references(const Object *source, int32_t source_index, Object *target, int32_t target_index,
+                            int32_t count) {
+    array_copy(KIND_REFERENCE, source, (size_t)source_index, target, (size_t)target_index, (size_t)count);
+}
+
+// No byte can be split, so the C library may have the long ones.
 static void copy_bytes(const Object *source, int32_t source_index, Object *target, int32_t target_index,
                        int32_t count) {
     const uint8_t *from = bytes_of(source) + source_index;
     uint8_t *to = bytes_of(target) + target_index;
-    if (count > 16) {
+    if (count > LONGEST_SHORT_MOVE)
         memmove(to, from, (size_t)count);
-    } else if (count >= 8) {
-        COPY_BOTH_ENDS(uint64_t);
-    } else if (count >= 4) {
-        COPY_BOTH_ENDS(uint32_t);
-    } else if (count >= 2) {
-        COPY_BOTH_ENDS(uint16_t);
-    } else if (count) {
-        *to = *from;
-    }
+    else
+        copy_short_range(to, from, (size_t)count);
 }
 
 const void *leaf_copier(Kind element) {
@@ -94,22 +85,50 @@ static uint64_t word_at(const uint8_t *address) {
     return word;
 }
 
-// The last word ends with the elements, and in a short array it starts in the length, which is equal too. Only the
-// header, before that, may differ.
+// The size if there is none. In each width, the last piece overlaps the one before.
+static inline __attribute__((always_inline)) size_t first_difference(const uint8_t *a, const uint8_t *b, size_t size) {
+    enum { LONG_RANGE = 64 };
+    size_t i = 0;
+    if (size >= SHORT_TEXT_BYTES) {
+        for (;; i = MINIMUM(i + SHORT_TEXT_BYTES, size - SHORT_TEXT_BYTES)) {
+            uint32_t differences = short_text_differences(a + i, b + i);
+            if (differences) return i + (size_t)__builtin_ctz(differences);
+            if (i == size - SHORT_TEXT_BYTES) return size;
+            if (size > LONG_RANGE) return kernel_mismatch(a, b, size);
+        }
+    }
+    if (size >= 8) {
+        uint64_t difference = word_at(a) ^ word_at(b);
+        if (!difference) i = size - 8, difference = word_at(a + i) ^ word_at(b + i);
+        return difference ? i + (size_t)__builtin_ctzll(difference) / 8 : size;
+    }
+    while (i < size && a[i] == b[i]) i++;
+    return i;
+}
+
+// In a short array the word that ends with the elements starts in the length, which is equal too. Only the header,
+// before that, may differ.
 int32_t leaf_bytes_equal(const Object *first, const Object *second) {
-    enum { LONG_ARRAY = 48 };
     const uint8_t *a = bytes_of(first), *b = bytes_of(second);
-    int32_t length = array_length(first);
-    if (length > LONG_ARRAY) return !memcmp(a, b, (size_t)length);
-    for (int32_t i = 0; i + 8 < length; i += 8)
-        if (word_at(a + i) != word_at(b + i)) return false;
+    size_t length = (size_t)array_length(first);
+    if (length > 2 * (size_t)SHORT_TEXT_BYTES) return !memcmp(a, b, length);
+    if (length >= SHORT_TEXT_BYTES)
+        return !(short_text_differences(a, b) |
+                 short_text_differences(a + length - SHORT_TEXT_BYTES, b + length - SHORT_TEXT_BYTES));
     uint64_t difference = word_at(a + length - 8) ^ word_at(b + length - 8);
+    if (length > 8) difference |= word_at(a) ^ word_at(b);
     return !(length < 4 ? difference >> 32 : difference);
+}
+
+int32_t leaf_mismatch_of_bytes(const Object *first, int32_t first_index, const Object *second, int32_t second_index,
+                               int32_t count) {
+    size_t found = first_difference(bytes_of(first) + first_index, bytes_of(second) + second_index, (size_t)count);
+    return found < (size_t)count ? (int32_t)found : -1;
 }
 
 // Most strings are short, and one comparison is then quicker than a call of the C library. Gives a bit for each match
 // in a range of up to SHORT_TEXT_BYTES, from its start. What is read lies inside the array, as the header comes first.
-static uint32_t matches_in(const Object *array, int32_t byte, int32_t from, int32_t end) {
+static inline uint32_t matches_in(const Object *array, int32_t byte, int32_t from, int32_t end) {
     const uint8_t *bytes = bytes_of(array), *window = MAXIMUM(bytes + end - SHORT_TEXT_BYTES, (const uint8_t *)array);
     return short_text_matches(window, (uint8_t)byte) >> (bytes + from - window) & ((1u << (end - from)) - 1);
 }
@@ -146,29 +165,33 @@ static int32_t index_of(const Object *array, unsigned shift, int32_t from, int32
     int32_t name(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count, int32_t from) {     \
         return index_of(array, shift, from, count, (Letters){bytes_of(wanted), (size_t)wanted_count, wanted_shift}); \
     }
-DEFINE_SEARCH(leaf_index_of_bytes, 0, 0)
 DEFINE_SEARCH(leaf_index_of_chars, 1, 1)
 DEFINE_SEARCH(leaf_index_of_bytes_in_chars, 1, 0)
+
+// A place is worth a closer look if both ends of the pattern fit.
+int32_t leaf_index_of_bytes(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count,
+                            int32_t from) {
+    const uint8_t *pattern = bytes_of(wanted);
+    int32_t last = wanted_count - 1, end_of_places = count - last;
+    if (from >= end_of_places) return -1;
+    if (end_of_places - from > 2 * SHORT_TEXT_BYTES)
+        return index_of(array, 0, from, count, (Letters){pattern, (size_t)wanted_count, 0});
+    for (int32_t end; from < end_of_places; from = end) {
+        end = from + MINIMUM(SHORT_TEXT_BYTES, end_of_places - from);
+        uint32_t places =
+            matches_in(array, pattern[0], from, end) & matches_in(array, pattern[last], from + last, end + last);
+        for (; places; places &= places - 1) {
+            int32_t place = from + __builtin_ctz(places), fitting = 1;
+            while (fitting < last && bytes_of(array)[place + fitting] == pattern[fitting]) fitting++;
+            if (fitting >= last) return place;
+        }
+    }
+    return -1;
+}
 
 int32_t leaf_index_of_char(const Object *array, int32_t wanted, int32_t from, int32_t end) {
     uint16_t letter = (uint16_t)wanted;
     return letter == wanted ? index_of(array, 1, from, end, (Letters){(const uint8_t *)&letter, 1, 1}) : -1;
-}
-
-// The size if there is none.
-static inline size_t first_difference(const uint8_t *a, const uint8_t *b, size_t size) {
-    enum { LONG_RANGE = 32 };
-    size_t i = 0;
-    if (size < 8) {
-        while (i < size && a[i] == b[i]) i++;
-        return i;
-    }
-    for (;; i = MINIMUM(i + 8, size - 8)) { // the last word overlaps the one before
-        uint64_t difference = word_at(a + i) ^ word_at(b + i);
-        if (difference) return i + (size_t)__builtin_ctzll(difference) / 8;
-        if (i == size - 8) return size;
-        if (size > LONG_RANGE) return kernel_mismatch(a, b, size);
-    }
 }
 
 int32_t leaf_compare_chars(const Object *first, const Object *second, int32_t first_count, int32_t second_count) {
@@ -319,8 +342,22 @@ int32_t leaf_hash_code(const Object *array, int32_t from, int32_t count, int32_t
     }
 }
 
-float leaf_float_remainder(float dividend, float divisor) { return java_float_remainder(dividend, divisor); }
-double leaf_double_remainder(double dividend, double divisor) { return java_remainder(dividend, divisor); }
+static float float_remainder(float dividend, float divisor) { return java_float_remainder(dividend, divisor); }
+static double double_remainder(double dividend, double divisor) { return java_remainder(dividend, divisor); }
+
+#define FUSED __attribute__((target("fma")))
+static FUSED float fused_float_remainder(float dividend, float divisor) {
+    return java_float_remainder(dividend, divisor);
+}
+static FUSED double fused_double_remainder(double dividend, double divisor) {
+    return java_remainder(dividend, divisor);
+}
+
+const void *leaf_remainder(Kind kind) {
+    if (kind == KIND_FLOAT) return cpu_features.fma ? fused_float_remainder : float_remainder;
+    return cpu_features.fma ? fused_double_remainder : double_remainder;
+}
+
 double leaf_power(double base, double exponent) { return java_power(base, exponent); }
 
 #define X(NAME, name, function) \

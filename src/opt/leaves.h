@@ -19,6 +19,8 @@ void leaf_copy_references(Object *copy, const Object *array, int32_t start, int3
 // These take the arguments of the methods that they stand for.
 int32_t leaf_refers_to(const Object *reference, const Object *object);
 int32_t leaf_bytes_equal(const Object *first, const Object *second); // of equal length
+int32_t leaf_mismatch_of_bytes(const Object *first, int32_t first_index, const Object *second, int32_t second_index,
+                               int32_t count);
 int32_t leaf_index_of_byte(const Object *array, int32_t byte, int32_t from, int32_t end);
 int32_t leaf_last_index_of_byte(const Object *array, int32_t byte, int32_t last);
 int32_t leaf_index_of_bytes(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count,
@@ -45,8 +47,7 @@ int32_t leaf_mismatch(const Object *first, int64_t first_offset, const Object *s
 void leaf_copy_memory(const Object *source, int64_t source_offset, Object *target, int64_t target_offset, int64_t size);
 void leaf_set_memory(Object *target, int64_t offset, int64_t size, int32_t byte);
 
-float leaf_float_remainder(float dividend, float divisor);
-double leaf_double_remainder(double dividend, double divisor);
+const void *leaf_remainder(Kind kind); // gives a function of two floats or doubles
 double leaf_power(double base, double exponent);
 #define X(NAME, name, function) double leaf_##name(double operand);
 ELEMENTARY_FUNCTIONS(X)

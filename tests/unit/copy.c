@@ -11,9 +11,9 @@
 #include <string.h>
 
 static void copies_agree_with_memmove(UNUSED void **state) {
-    enum { LONGEST = 140, FARTHEST = 70 };
+    enum { LONGEST = 270, FARTHEST = 70 };
     uint8_t original[LONGEST + FARTHEST], expected[sizeof original], actual[sizeof original];
-    for (size_t i = 0; i < sizeof original; i++) original[i] = (uint8_t)i;
+    for (size_t i = 0; i < sizeof original; i++) original[i] = (uint8_t)(i + i / 256 * 7);
     for (size_t size = 0; size <= LONGEST; size++)
         for (size_t from = 0; from <= FARTHEST; from++)
             for (size_t to = 0; to <= FARTHEST; to++) {
