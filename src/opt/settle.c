@@ -5,7 +5,8 @@
 // it is then like a constant, live only around its uses. Its true life, which slots and stack maps need, takes one bit
 // for each block here.
 //
-// Lives are measured in *points*: the starts of blocks, and the instructions that have a state.
+// Lives are measured in *points*: the starts of blocks, and the instructions that have a state. They are
+// numbered from the end of the method.
 #include "base/flags.h"
 #include "opt/graph.h"
 #include "opt/lir.h"
@@ -28,30 +29,20 @@ typedef struct Life {
 
 typedef struct Chooser {
     Lir *lir;
-    uint32_t *first_points; // by block, and one more
-    VECTOR(double) runs;    // by point: the sum of the frequencies of those before it
-    VECTOR(Life) lives;     // a variable that bears `mark` has its index in next_use
+    uint32_t *last_points; // by block
+    VECTOR(double) runs;   // by point: the sum of the frequencies of those before it
+    VECTOR(Life) lives;    // a variable that bears `mark` has its index in next_use
     uint32_t mark;
     const Block *block;
-    uint32_t point;
+    uint32_t instruction_count;
 } Chooser;
 
 static bool has_state(const Instruction *instruction) { return instruction->states[0] || instruction->states[1]; }
 
-static void number_points(Chooser *chooser) {
-    double runs = 0;
-    FOR_EACH_LIR_BLOCK(block, chooser->lir) {
-        chooser->first_points[block->block->index] = chooser->runs.count;
-        VECTOR_PUSH(&chooser->runs, runs);
-        runs += block->block->frequency;
-        for (const Instruction *instruction = block->first; instruction; instruction = instruction->next) {
-            if (!has_state(instruction)) continue;
-            VECTOR_PUSH(&chooser->runs, runs);
-            runs += block->block->frequency;
-        }
-    }
-    chooser->first_points[chooser->lir->graph->blocks.count] = chooser->runs.count;
-    VECTOR_PUSH(&chooser->runs, runs);
+static uint32_t points_passed(const Chooser *chooser) { return chooser->runs.count - 1; }
+
+static void pass_point(Chooser *chooser) {
+    VECTOR_PUSH(&chooser->runs, VECTOR_LAST(&chooser->runs) + chooser->block->frequency);
 }
 
 // The walk goes backward, so the first use that it sees is the last.
@@ -60,7 +51,7 @@ static void note_use(Chooser *chooser, Variable *variable, float frequency) {
     if (variable->mark != chooser->mark) {
         variable->mark = chooser->mark;
         variable->next_use = chooser->lives.count;
-        VECTOR_PUSH(&chooser->lives, (Life){variable, chooser->block, chooser->point, 0, 0});
+        VECTOR_PUSH(&chooser->lives, (Life){variable, chooser->block, points_passed(chooser), 0, 0});
     }
     chooser->lives.items[variable->next_use].uses += frequency;
 }
@@ -76,11 +67,11 @@ static void note_state(Chooser *chooser, LirState *state) {
 static void note_definition(Chooser *chooser, const Variable *variable) {
     if (!variable || variable->mark != chooser->mark) return;
     Life *life = &chooser->lives.items[variable->next_use];
-    uint32_t end = life->last_point + 1;
+    uint32_t end = life->last_point;
     for (const Loop *loop = life->last_block->loop; loop && !loop_contains(loop, chooser->block); loop = loop->parent)
-        end = chooser->first_points[loop->header->index + loop->block_count];
-    life->length = end - chooser->point;
-    double runs = chooser->runs.items[end] - chooser->runs.items[chooser->point];
+        end = chooser->last_points[loop->header->index + loop->block_count - 1];
+    life->length = points_passed(chooser) - end;
+    double runs = VECTOR_LAST(&chooser->runs) - chooser->runs.items[end];
     life->uses = runs > 0 ? (float)((life->uses + chooser->block->frequency) / runs) : 0;
 }
 
@@ -88,7 +79,7 @@ static void measure_lives(Chooser *chooser, const LirBlock *block) {
     const Lir *lir = chooser->lir;
     float frequency = block->block->frequency;
     chooser->block = block->block;
-    chooser->point = chooser->first_points[block->block->index + 1] - 1;
+    chooser->last_points[block->block->index] = points_passed(chooser);
     FOR_EACH_IN(successor, block->block->successors) FOR_EACH_PHI(phi, successor) {
         note_use(chooser, lir->variables[phi->id]->inputs[block_predecessor_index(successor, block->block)], frequency);
     }
@@ -96,8 +87,10 @@ static void measure_lives(Chooser *chooser, const LirBlock *block) {
         note_definition(chooser, instruction->result);
         FOR_EACH_USE(use, instruction) { note_use(chooser, use->variable, frequency); }
         for (size_t i = 0; i < COUNT_OF(instruction->states); i++) note_state(chooser, instruction->states[i]);
-        chooser->point -= has_state(instruction);
+        if (has_state(instruction)) pass_point(chooser);
+        chooser->instruction_count++;
     }
+    pass_point(chooser);
     FOR_EACH_PHI(phi, block->block) note_definition(chooser, lir->variables[phi->id]);
 }
 
@@ -107,15 +100,15 @@ static int compare_uses(const void *first, const void *second) {
     return a->variable->next_use < b->variable->next_use ? -1 : 1;
 }
 
-// The busiest of the long lives stay with the allocator.
-static void choose(Lir *lir, Arena *scratch) {
+// The busiest of the long lives stay with the allocator. Gives the number of instructions.
+static uint32_t choose(Lir *lir, Arena *scratch) {
     uint32_t block_count = lir->graph->blocks.count, long_count = 0;
-    Chooser chooser = {lir, ARENA_NEW_ARRAY(scratch, uint32_t, block_count + 1), .runs.arena = scratch,
+    Chooser chooser = {lir, ARENA_NEW_ARRAY(scratch, uint32_t, block_count), .runs.arena = scratch,
                        .lives.arena = scratch, .mark = ++lir->last_mark};
-    number_points(&chooser);
+    VECTOR_PUSH(&chooser.runs, 0);
     for (uint32_t index = block_count; index--;) measure_lives(&chooser, &lir->blocks[index]);
     VECTOR_FOR_EACH (life, &chooser.lives)
-        if (life->length > (flags.StressLargeMethods ? 2 : LONGEST_SHORT_LIFE))
+        if (life->length > (flags.StressLargeMethods ? 1 : LONGEST_SHORT_LIFE))
             chooser.lives.items[long_count++] = *life;
     chooser.lives.count = long_count;
     if (long_count) qsort(chooser.lives.items, long_count, sizeof(Life), compare_uses);
@@ -131,6 +124,7 @@ static void choose(Lir *lir, Arena *scratch) {
         variable->settled_index = lir->settled.count;
         VECTOR_PUSH(&lir->settled, (Settled){variable, {.arena = lir->arena}});
     }
+    return chooser.instruction_count;
 }
 
 // True lives.
@@ -160,8 +154,8 @@ static void add_state(BitSet set, const LirState *state) {
     for (uint32_t i = 0; i < state->part_count; i++) add_state(set, state->parts[i]);
 }
 
-static void divide_state(Tracer *tracer, LirState *state, bool is_part) {
-    if (!state || state->mark == tracer->mark) return;
+static void divide_state(Tracer *tracer, LirState *state) {
+    if (state->mark == tracer->mark) return;
     state->mark = tracer->mark;
     state->tracked_count = 0;
     for (uint32_t i = 0; i < state->variable_count; i++) {
@@ -172,15 +166,14 @@ static void divide_state(Tracer *tracer, LirState *state, bool is_part) {
     }
     state->is_fixed = !state->tracked_count && !state->names_objects;
     for (uint32_t i = 0; i < state->part_count; i++) {
-        divide_state(tracer, state->parts[i], true);
+        divide_state(tracer, state->parts[i]);
         state->is_fixed &= state->parts[i]->is_fixed;
     }
-    if (is_part && state->part_count) {
+    if (state->part_count > 1) {
         BitSet all = bit_set_make(tracer->scratch, tracer->live.size);
         add_state(all, state);
         state->all_settled = all.words;
     }
-    divide_state(tracer, state->caller, false);
 }
 
 // Opens and closes ranges at the position, so that the open ones are those of the live variables.
@@ -274,17 +267,10 @@ static void trace(Tracer *tracer, uint32_t instruction_count) {
 
 void variables_settle(Lir *lir) {
     Arena scratch = {.category = MEMORY_COMPILER};
-    choose(lir, &scratch);
+    uint32_t instruction_count = choose(lir, &scratch);
     arena_free(&scratch);
     Tracer tracer = {lir, &scratch, ++lir->last_mark, .live = bit_set_make(&scratch, lir->settled.count)};
-    uint32_t instruction_count = 0;
-    FOR_EACH_LIR_BLOCK(block, lir) {
-        for (Instruction *instruction = block->first; instruction; instruction = instruction->next) {
-            instruction_count++;
-            for (size_t i = 0; i < COUNT_OF(instruction->states); i++)
-                divide_state(&tracer, instruction->states[i], false);
-        }
-    }
+    HASH_TABLE_FOR_EACH (entry, &lir->states) divide_state(&tracer, entry->value);
     if (lir->settled.count) trace(&tracer, instruction_count);
     arena_free(&scratch);
 }
