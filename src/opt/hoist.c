@@ -1,4 +1,5 @@
 // Moves invariant work out of loops, and replaces the range checks on a counter by two checks before the loop.
+// What one trip stores and the next loads is read once before the loop, and then carried by a phi.
 //
 // A check before a loop may fail where the loop's own would never have run. It then deoptimises at the loop's header,
 // and the next compilation is more careful: first it moves only the checks that every trip makes, and then none.

@@ -232,7 +232,7 @@ typedef struct HeapConstant {
     Handle slot;
     bool embedded;
     bool is_public;            // its contents come from the JDK or a literal, and not from the program's data
-    bool is_enum_values;       // the array that an enum's values() copies, which nothing writes
+    bool is_enum_values;       // the array that an enum's values() copies, which only reflection can write
     uint8_t stable_dimensions; // of an array whose elements are stable
     int32_t length;            // of an array
     Class *mirrored;           // by a java.lang.Class; null for a primitive type

@@ -146,7 +146,7 @@ void memory_enter_loop(Emitter *emitter, uint64_t written_aliases) {
     note_write(emitter, written_aliases, unknown_write(emitter));
 }
 
-static uint64_t aliases_written_by(const Node *node) {
+uint64_t aliases_written_by(const Node *node) {
     if (node_has(node, IS_ORDERING)) return ALL_ALIASES;
     if (node->operation == IR_CALL_LEAF) return node->written_aliases;
     if (node->operation != IR_STORE && node->operation != IR_VECTOR_STORE) return 0;

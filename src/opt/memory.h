@@ -28,6 +28,7 @@ static inline bool is_access(const Node *node) {
 
 Access field_access(Compilation *compilation, const Field *field);
 Access element_access(Kind element);
+uint64_t aliases_written_by(const Node *node);
 uint8_t raw_alias(Type base);                                              // of primitives at any offset from it
 const Field *field_at(const Class *class, int64_t offset, bool is_static); // or null
 

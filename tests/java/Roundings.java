@@ -7,24 +7,9 @@ import support.Hot;
 
 /** Math.round and signum, binary16 and unsigned division, at their edges, one by one and in loops. */
 public class Roundings {
-    static final double[] EDGES = {0,
-                                   0.5,
-                                   1.5,
-                                   2.5,
-                                   1,
-                                   0x1p22 + 0.5,
-                                   0x1p23 + 1,
-                                   0x1p31,
-                                   0x1p51 + 0.5,
-                                   0x1p52 + 1,
-                                   0x1p63,
-                                   0x1p127,
-                                   0x1p1023,
-                                   65504,
-                                   65520,
-                                   0x1p-25,
-                                   0x1.002p0,
-                                   Double.POSITIVE_INFINITY,
+    static final double[] EDGES = {0,          0.5,    1.5,          2.5,        1,         0x1p22 + 0.5,
+                                   0x1p23 + 1, 0x1p31, 0x1p51 + 0.5, 0x1p52 + 1, 0x1p63,    0x1p127,
+                                   0x1p1023,   65504,  65520,        0x1p-25,    0x1.002p0, Double.POSITIVE_INFINITY,
                                    Double.NaN};
     static final int SIZE = 200;
     static final double[] doubles = new double[SIZE], signs = new double[SIZE];
