@@ -165,6 +165,10 @@
     X(LATIN1_INDEX_OF_CHAR, "java/lang/StringLatin1", "indexOfChar", "([BIII)I") \
     X(LATIN1_LAST_INDEX_OF_CHAR, "java/lang/StringLatin1", "lastIndexOf", "([BII)I") \
     X(COUNT_POSITIVES, "java/lang/StringCoding", "countPositives", "([BII)I") \
+    X(LATIN1_COMPARE_TO_UTF16, "java/lang/StringLatin1", "compareToUTF16Values", "([B[BII)I") \
+    X(ARRAYS_EQUAL_BYTES, "java/util/Arrays", "equals", "([B[B)Z") \
+    X(ARRAYS_EQUAL_CHARS, "java/util/Arrays", "equals", "([C[C)Z") \
+    X(ARRAYS_EQUAL_INTS, "java/util/Arrays", "equals", "([I[I)Z") \
     X(MISMATCH_OF_BYTES, "jdk/internal/util/ArraysSupport", "mismatch", "([B[BI)I") \
     X(MISMATCH_OF_BYTE_RANGES, "jdk/internal/util/ArraysSupport", "mismatch", "([BI[BII)I") \
     X(VECTORIZED_MISMATCH, "jdk/internal/util/ArraysSupport", "vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I") \

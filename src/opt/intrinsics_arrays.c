@@ -261,6 +261,15 @@ static bool expand_letter_search(Parser *parser, Call *call, const void *functio
     return expand_as_leaf(parser, call, function, 0, difference(parser, arguments[3], arguments[2]));
 }
 
+// The arguments are two texts, of which the second has chars, and their lengths.
+static bool expand_ordering(Parser *parser, Call *call, const void *function, unsigned first_shift) {
+    Node **arguments = call->arguments;
+    require_prefix(parser, arguments[0], arguments[2], first_shift);
+    require_prefix(parser, arguments[1], arguments[3], 1);
+    return expand_as_leaf(parser, call, function, 0,
+                          EMIT(parser->emitter, IR_MINIMUM, KIND_INT, arguments[2], arguments[3]));
+}
+
 // Between an array of chars and one of bytes that holds chars; their elements start at the same offset.
 static void emit_char_copy(Parser *parser, Kind target_kind, Node *source, Node *source_index, Node *target,
                            Node *target_index, Node *count) {
@@ -289,6 +298,12 @@ static bool expand_get_chars(Parser *parser, Call *call) {
     return yield(parser, call, NULL);
 }
 
+static void yield_if(Parser *parser, Call *call, Test test, float probability, Node *result) {
+    Block *rest = emit_fork(parser->emitter, test, probability);
+    yield(parser, call, result);
+    parser->emitter->block = rest;
+}
+
 // Of the eight bytes before an index in each. Those before the first element are the length, and before that the
 // header.
 static Node *emit_word_difference(Parser *parser, Node *first, Node *first_end, Node *second, Node *second_end) {
@@ -306,9 +321,7 @@ static bool expand_mismatch(Parser *parser, Call *call, Node *first, Node *first
     Emitter *emitter = parser->emitter;
     Graph *graph = parser->graph;
     Node *count = call->arguments[call->count - 1], *none = constant_int(graph, -1);
-    Block *rest = emit_fork(emitter, (Test){WHEN_LESS_OR_EQUAL, count, constant_int(graph, 0)}, 0.01f);
-    yield(parser, call, none);
-    emitter->block = rest;
+    yield_if(parser, call, (Test){WHEN_LESS_OR_EQUAL, count, constant_int(graph, 0)}, 0.01f, none);
     require_range(parser, first, first_index, count, 0);
     require_range(parser, second, second_index, count, 0);
     int32_t inline_bytes = emitter->block->frequency >= HOT_FREQUENCY ? 16 : is_constant(count) ? 8 : 0;
@@ -322,15 +335,13 @@ static bool expand_mismatch(Parser *parser, Call *call, Node *first, Node *first
             difference =
                 EMIT(emitter, IR_SHIFT_RIGHT_UNSIGNED, KIND_LONG, difference,
                      emit_with_constant(emitter, IR_SHIFT_LEFT, EMIT(emitter, IR_SUBTRACT, KIND_INT, limit, end), 3));
-        rest = emit_fork(emitter, is_not_zero(parser, difference), 0.5f);
+        Block *rest = emit_fork(emitter, is_not_zero(parser, difference), 0.5f);
         Node *place =
             emit_with_constant(emitter, IR_SHIFT_RIGHT, EMIT(emitter, IR_TRAILING_ZEROS, KIND_INT, difference), 3);
         yield(parser, call,
               done ? EMIT(emitter, IR_ADD, KIND_INT, place, emit_with_constant(emitter, IR_ADD, end, -8)) : place);
         emitter->block = rest;
-        rest = emit_fork(emitter, (Test){WHEN_LESS_OR_EQUAL, count, limit}, 0.6f);
-        yield(parser, call, none);
-        emitter->block = rest;
+        yield_if(parser, call, (Test){WHEN_LESS_OR_EQUAL, count, limit}, 0.6f, none);
     }
     if (is_unreachable(emitter)) return true;
     limit_range(parser, call, count, LONGEST_SCAN);
@@ -339,34 +350,50 @@ static bool expand_mismatch(Parser *parser, Call *call, Node *first, Node *first
                                 NODE_LIST(first, first_index, second, second_index, count)));
 }
 
-// The first and the last word settle a short string, and most that differ.
-static bool expand_equality(Parser *parser, Call *call) {
+// The first and the last word settle a short string, and most that differ. Where it is very hot, two more settle
+// 32 bytes. `shift` is that of an element.
+static bool expand_equality(Parser *parser, Call *call, unsigned shift) {
     Emitter *emitter = parser->emitter;
     Graph *graph = parser->graph;
-    Node **arrays = call->arguments, *zero = constant_int(graph, 0);
-    require(parser, is_not_null(parser, arrays[0]));
-    require(parser, is_not_null(parser, arrays[1]));
-    Node *length = emit_length(parser, arrays[0]);
-    bool is_hot = emitter->block->frequency >= HOT_FREQUENCY;
-    Block *rest = emit_fork(emitter, (Test){WHEN_NOT_EQUAL, length, emit_length(parser, arrays[1])}, 0.5f);
-    yield(parser, call, zero);
-    emitter->block = rest;
+    Node *first = call->arguments[0], *second = call->arguments[1], *zero = constant_int(graph, 0);
+    require(parser, is_not_null(parser, first));
+    require(parser, is_not_null(parser, second));
+    Node *length = emit_length(parser, first);
+    bool is_hot = emitter->block->frequency >= HOT_FREQUENCY, is_very_hot = emitter->block->frequency >= 1;
+    yield_if(parser, call, (Test){WHEN_NOT_EQUAL, length, emit_length(parser, second)}, 0.5f, zero);
+    if (shift) limit_range(parser, call, length, LONGEST_SCAN); // before the size can overflow
+    Node *size = emit_with_constant(emitter, IR_SHIFT_LEFT, length, shift);
     if (is_hot) {
-        Node *end = EMIT(emitter, IR_MINIMUM, KIND_INT, length, constant_int(graph, 8));
-        Node *head = emit_word_difference(parser, arrays[0], end, arrays[1], end);
-        Node *both =
-            EMIT(emitter, IR_OR, KIND_LONG, head, emit_word_difference(parser, arrays[0], length, arrays[1], length));
+        Node *end = EMIT(emitter, IR_MINIMUM, KIND_INT, size, constant_int(graph, 8));
+        Node *head = emit_word_difference(parser, first, end, second, end);
+        Node *both = EMIT(emitter, IR_OR, KIND_LONG, head, emit_word_difference(parser, first, size, second, size));
         Node *header_bits =
-            emit_select(emitter, (Test){WHEN_LESS, length, constant_int(graph, 4)}, constant_int(graph, 32), zero);
-        rest = emit_fork(
-            emitter, is_not_zero(parser, EMIT(emitter, IR_SHIFT_RIGHT_UNSIGNED, KIND_LONG, both, header_bits)), 0.3f);
-        yield(parser, call, zero);
-        emitter->block = rest;
-        rest = emit_fork(emitter, (Test){WHEN_LESS_OR_EQUAL, length, constant_int(graph, 16)}, 0.8f);
-        yield(parser, call, constant_int(graph, 1));
-        emitter->block = rest;
+            emit_select(emitter, (Test){WHEN_LESS, size, constant_int(graph, 4)}, constant_int(graph, 32), zero);
+        yield_if(parser, call,
+                 is_not_zero(parser, EMIT(emitter, IR_SHIFT_RIGHT_UNSIGNED, KIND_LONG, both, header_bits)), 0.3f, zero);
+        yield_if(parser, call, (Test){WHEN_LESS_OR_EQUAL, size, constant_int(graph, 16)}, 0.8f, constant_int(graph, 1));
     }
-    return is_unreachable(emitter) || expand_as_leaf(parser, call, leaf_bytes_equal, 0, length);
+    if (is_very_hot && !is_unreachable(emitter)) {
+        Block *longer = emit_fork(emitter, (Test){WHEN_LESS_OR_EQUAL, size, constant_int(graph, 32)}, 0.6f);
+        Node *end = constant_int(graph, 16), *late_end = emit_with_constant(emitter, IR_ADD, size, -8);
+        Node *early = emit_word_difference(parser, first, end, second, end);
+        Node *both =
+            EMIT(emitter, IR_OR, KIND_LONG, early, emit_word_difference(parser, first, late_end, second, late_end));
+        yield(parser, call, emit_truth(emitter, test_negated(is_not_zero(parser, both))));
+        emitter->block = longer;
+    }
+    if (is_unreachable(emitter)) return true;
+    limit_range(parser, call, length, LONGEST_SCAN);
+    Node *result = emit_leaf_call(emitter, leaf_bytes_equal, KIND_INT, 0, NODE_LIST(first, second, size));
+    result->type = type_of_kind(KIND_BOOLEAN);
+    return yield(parser, call, result);
+}
+
+// An array is often compared with itself, and may be long.
+static bool expand_array_equality(Parser *parser, Call *call, unsigned shift) {
+    yield_if(parser, call, (Test){WHEN_EQUAL, call->arguments[0], call->arguments[1]}, 0.1f,
+             constant_int(parser->graph, 1));
+    return is_unreachable(parser->emitter) || expand_equality(parser, call, shift);
 }
 
 // The Unsafe has checked that each base is null or an array of primitives.
@@ -408,7 +435,10 @@ bool expand_array_intrinsic(Parser *parser, Call *call) {
     }
     case INTRINSIC_MISMATCH_OF_BYTE_RANGES:
         return expand_mismatch(parser, call, arguments[0], arguments[1], arguments[2], arguments[3]);
-    case INTRINSIC_LATIN1_EQUALS: return expand_equality(parser, call);
+    case INTRINSIC_LATIN1_EQUALS: return expand_equality(parser, call, 0);
+    case INTRINSIC_ARRAYS_EQUAL_BYTES: return expand_array_equality(parser, call, 0);
+    case INTRINSIC_ARRAYS_EQUAL_CHARS: return expand_array_equality(parser, call, 1);
+    case INTRINSIC_ARRAYS_EQUAL_INTS: return expand_array_equality(parser, call, 2);
     case INTRINSIC_LATIN1_INDEX_OF_CHAR: return expand_letter_search(parser, call, leaf_index_of_byte, 0);
     case INTRINSIC_LATIN1_LAST_INDEX_OF_CHAR:
         require(parser, is_not_null(parser, arguments[0]));
@@ -417,11 +447,8 @@ bool expand_array_intrinsic(Parser *parser, Call *call) {
     case INTRINSIC_LATIN1_INDEX_OF: return expand_search(parser, call, leaf_index_of_bytes, 0, 0);
     case INTRINSIC_UTF16_INDEX_OF: return expand_search(parser, call, leaf_index_of_chars, 1, 1);
     case INTRINSIC_UTF16_INDEX_OF_LATIN1: return expand_search(parser, call, leaf_index_of_bytes_in_chars, 1, 0);
-    case INTRINSIC_UTF16_COMPARE:
-        require_prefix(parser, arguments[0], arguments[2], 1);
-        require_prefix(parser, arguments[1], arguments[3], 1);
-        return expand_as_leaf(parser, call, leaf_compare_chars, 0,
-                              EMIT(emitter, IR_MINIMUM, KIND_INT, arguments[2], arguments[3]));
+    case INTRINSIC_LATIN1_COMPARE_TO_UTF16: return expand_ordering(parser, call, leaf_compare_bytes_to_chars, 0);
+    case INTRINSIC_UTF16_COMPARE: return expand_ordering(parser, call, leaf_compare_chars, 1);
     case INTRINSIC_UTF16_TO_BYTES: return expand_to_bytes(parser, call);
     case INTRINSIC_UTF16_GET_CHARS: return expand_get_chars(parser, call);
     case INTRINSIC_LATIN1_INFLATE_TO_CHARS: return expand_conversion(parser, call, leaf_inflate, 0, 0, KIND_CHAR);

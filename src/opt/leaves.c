@@ -12,8 +12,6 @@
 #include <math.h>
 #include <string.h>
 
-static uint8_t *bytes_of(const Object *array) { return (uint8_t *)array + ARRAY_LENGTH_OFFSET + sizeof(int32_t); }
-
 #define DEFINE_COPIER(name, type)                                                                                 \
     static void name(const Object *source, int32_t source_index, Object *target, int32_t target_index,            \
                      int32_t count) {                                                                             \
@@ -33,8 +31,8 @@ static void copy_references(const Object *source, int32_t source_index, Object *
 // No byte can be split, so the C library may have the long ones.
 static void copy_bytes(const Object *source, int32_t source_index, Object *target, int32_t target_index,
                        int32_t count) {
-    const uint8_t *from = bytes_of(source) + source_index;
-    uint8_t *to = bytes_of(target) + target_index;
+    const uint8_t *from = leaf_bytes_of(source) + source_index;
+    uint8_t *to = leaf_bytes_of(target) + target_index;
     if (count > LONGEST_SHORT_MOVE)
         memmove(to, from, (size_t)count);
     else
@@ -106,30 +104,42 @@ static inline __attribute__((always_inline)) size_t first_difference(const uint8
     return i;
 }
 
+// Apart, so that a short comparison needs no frame.
+static __attribute__((noinline)) int32_t bytes_equal_by_library(const void *a, const void *b, size_t size) {
+    return !memcmp(a, b, size);
+}
+
 // In a short array the word that ends with the elements starts in the length, which is equal too. Only the header,
 // before that, may differ.
-int32_t leaf_bytes_equal(const Object *first, const Object *second) {
-    const uint8_t *a = bytes_of(first), *b = bytes_of(second);
-    size_t length = (size_t)array_length(first);
-    if (length > 2 * (size_t)SHORT_TEXT_BYTES) return !memcmp(a, b, length);
-    if (length >= SHORT_TEXT_BYTES)
-        return !(short_text_differences(a, b) |
-                 short_text_differences(a + length - SHORT_TEXT_BYTES, b + length - SHORT_TEXT_BYTES));
-    uint64_t difference = word_at(a + length - 8) ^ word_at(b + length - 8);
-    if (length > 8) difference |= word_at(a) ^ word_at(b);
-    return !(length < 4 ? difference >> 32 : difference);
+int32_t leaf_bytes_equal(const Object *first, const Object *second, int32_t size) {
+    enum { UNIT = SHORT_TEXT_BYTES };
+    const uint8_t *a = leaf_bytes_of(first), *b = leaf_bytes_of(second);
+    if (size > 4 * UNIT) return bytes_equal_by_library(a, b, (size_t)size);
+    const uint8_t *a_end = a + size, *b_end = b + size;
+    if (size >= UNIT) {
+        uint32_t differences = short_text_differences(a, b) | short_text_differences(a_end - UNIT, b_end - UNIT);
+        if (size > 2 * UNIT)
+            differences |= short_text_differences(a + UNIT, b + UNIT) |
+                           short_text_differences(a_end - UNIT - UNIT, b_end - UNIT - UNIT);
+        return !differences;
+    }
+    uint64_t difference = word_at(a_end - 8) ^ word_at(b_end - 8);
+    if (size > 8) difference |= word_at(a) ^ word_at(b);
+    return !(size < 4 ? difference >> 32 : difference);
 }
 
 int32_t leaf_mismatch_of_bytes(const Object *first, int32_t first_index, const Object *second, int32_t second_index,
                                int32_t count) {
-    size_t found = first_difference(bytes_of(first) + first_index, bytes_of(second) + second_index, (size_t)count);
+    size_t found =
+        first_difference(leaf_bytes_of(first) + first_index, leaf_bytes_of(second) + second_index, (size_t)count);
     return found < (size_t)count ? (int32_t)found : -1;
 }
 
 // Most strings are short, and one comparison is then quicker than a call of the C library. Gives a bit for each match
 // in a range of up to SHORT_TEXT_BYTES, from its start. What is read lies inside the array, as the header comes first.
 static inline uint32_t matches_in(const Object *array, int32_t byte, int32_t from, int32_t end) {
-    const uint8_t *bytes = bytes_of(array), *window = MAXIMUM(bytes + end - SHORT_TEXT_BYTES, (const uint8_t *)array);
+    const uint8_t *bytes = leaf_bytes_of(array),
+                  *window = MAXIMUM(bytes + end - SHORT_TEXT_BYTES, (const uint8_t *)array);
     return short_text_matches(window, (uint8_t)byte) >> (bytes + from - window) & ((1u << (end - from)) - 1);
 }
 
@@ -139,8 +149,8 @@ int32_t leaf_index_of_byte(const Object *array, int32_t byte, int32_t from, int3
         uint32_t matches = matches_in(array, byte, from, end);
         return matches ? from + __builtin_ctz(matches) : -1;
     }
-    const uint8_t *found = memchr(bytes_of(array) + from, byte, (size_t)(end - from));
-    return found ? (int32_t)(found - bytes_of(array)) : -1;
+    const uint8_t *found = memchr(leaf_bytes_of(array) + from, byte, (size_t)(end - from));
+    return found ? (int32_t)(found - leaf_bytes_of(array)) : -1;
 }
 
 int32_t leaf_last_index_of_byte(const Object *array, int32_t byte, int32_t last) {
@@ -150,20 +160,21 @@ int32_t leaf_last_index_of_byte(const Object *array, int32_t byte, int32_t last)
         uint32_t matches = matches_in(array, byte, 0, end);
         return matches ? 31 - __builtin_clz(matches) : -1;
     }
-    const uint8_t *found = memrchr(bytes_of(array), byte, (size_t)end);
-    return found ? (int32_t)(found - bytes_of(array)) : -1;
+    const uint8_t *found = memrchr(leaf_bytes_of(array), byte, (size_t)end);
+    return found ? (int32_t)(found - leaf_bytes_of(array)) : -1;
 }
 
 static int32_t index_of(const Object *array, unsigned shift, int32_t from, int32_t end, Letters pattern) {
     if (from >= end) return -1;
     ptrdiff_t found =
-        kernel_find(&(Letters){bytes_of(array) + ((size_t)from << shift), (size_t)(end - from), shift}, &pattern);
+        kernel_find(&(Letters){leaf_bytes_of(array) + ((size_t)from << shift), (size_t)(end - from), shift}, &pattern);
     return found < 0 ? -1 : from + (int32_t)found;
 }
 
-#define DEFINE_SEARCH(name, shift, wanted_shift)                                                                     \
-    int32_t name(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count, int32_t from) {     \
-        return index_of(array, shift, from, count, (Letters){bytes_of(wanted), (size_t)wanted_count, wanted_shift}); \
+#define DEFINE_SEARCH(name, shift, wanted_shift)                                                                 \
+    int32_t name(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count, int32_t from) { \
+        return index_of(array, shift, from, count,                                                               \
+                        (Letters){leaf_bytes_of(wanted), (size_t)wanted_count, wanted_shift});                   \
     }
 DEFINE_SEARCH(leaf_index_of_chars, 1, 1)
 DEFINE_SEARCH(leaf_index_of_bytes_in_chars, 1, 0)
@@ -171,7 +182,7 @@ DEFINE_SEARCH(leaf_index_of_bytes_in_chars, 1, 0)
 // A place is worth a closer look if both ends of the pattern fit.
 int32_t leaf_index_of_bytes(const Object *array, int32_t count, const Object *wanted, int32_t wanted_count,
                             int32_t from) {
-    const uint8_t *pattern = bytes_of(wanted);
+    const uint8_t *pattern = leaf_bytes_of(wanted);
     int32_t last = wanted_count - 1, end_of_places = count - last;
     if (from >= end_of_places) return -1;
     if (end_of_places - from > 2 * SHORT_TEXT_BYTES)
@@ -182,7 +193,7 @@ int32_t leaf_index_of_bytes(const Object *array, int32_t count, const Object *wa
             matches_in(array, pattern[0], from, end) & matches_in(array, pattern[last], from + last, end + last);
         for (; places; places &= places - 1) {
             int32_t place = from + __builtin_ctz(places), fitting = 1;
-            while (fitting < last && bytes_of(array)[place + fitting] == pattern[fitting]) fitting++;
+            while (fitting < last && leaf_bytes_of(array)[place + fitting] == pattern[fitting]) fitting++;
             if (fitting >= last) return place;
         }
     }
@@ -196,9 +207,18 @@ int32_t leaf_index_of_char(const Object *array, int32_t wanted, int32_t from, in
 
 int32_t leaf_compare_chars(const Object *first, const Object *second, int32_t first_count, int32_t second_count) {
     size_t count = (size_t)MINIMUM(first_count, second_count);
-    size_t index = first_difference(bytes_of(first), bytes_of(second), 2 * count) / 2;
-    return index < count ? ((const uint16_t *)bytes_of(first))[index] - ((const uint16_t *)bytes_of(second))[index]
-                         : first_count - second_count;
+    size_t index = first_difference(leaf_bytes_of(first), leaf_bytes_of(second), 2 * count) / 2;
+    return index < count
+               ? ((const uint16_t *)leaf_bytes_of(first))[index] - ((const uint16_t *)leaf_bytes_of(second))[index]
+               : first_count - second_count;
+}
+
+int32_t leaf_compare_bytes_to_chars(const Object *bytes, const Object *chars, int32_t byte_count, int32_t char_count) {
+    for (int32_t i = 0; i < MINIMUM(byte_count, char_count); i++) {
+        int32_t difference = leaf_bytes_of(bytes)[i] - ((const uint16_t *)leaf_bytes_of(chars))[i];
+        if (difference) return difference;
+    }
+    return byte_count - char_count;
 }
 
 enum { LANES = 8 };
@@ -206,8 +226,8 @@ typedef uint8_t ByteLanes __attribute__((vector_size(LANES), aligned(1), may_ali
 typedef uint16_t CharLanes __attribute__((vector_size(2 * LANES), aligned(1), may_alias));
 
 void leaf_inflate(const Object *source, int32_t source_index, Object *target, int32_t target_index, int32_t count) {
-    const uint8_t *bytes = bytes_of(source) + source_index;
-    uint16_t *chars = (uint16_t *)bytes_of(target) + target_index;
+    const uint8_t *bytes = leaf_bytes_of(source) + source_index;
+    uint16_t *chars = (uint16_t *)leaf_bytes_of(target) + target_index;
     int32_t i = 0;
     for (; count - i >= LANES; i += LANES)
         *(CharLanes *)(chars + i) = __builtin_convertvector(*(const ByteLanes *)(bytes + i), CharLanes);
@@ -228,18 +248,18 @@ static inline int32_t narrow_chars(const uint16_t *chars, uint8_t *bytes, int32_
 }
 
 int32_t leaf_compress(const Object *source, int32_t source_index, Object *target, int32_t target_index, int32_t count) {
-    return narrow_chars((const uint16_t *)bytes_of(source) + source_index, bytes_of(target) + target_index, count,
-                        UINT8_MAX);
+    return narrow_chars((const uint16_t *)leaf_bytes_of(source) + source_index, leaf_bytes_of(target) + target_index,
+                        count, UINT8_MAX);
 }
 
 int32_t leaf_encode_ascii(const Object *source, int32_t source_index, Object *target, int32_t target_index,
                           int32_t count) {
-    return narrow_chars((const uint16_t *)bytes_of(source) + source_index, bytes_of(target) + target_index, count,
-                        INT8_MAX);
+    return narrow_chars((const uint16_t *)leaf_bytes_of(source) + source_index, leaf_bytes_of(target) + target_index,
+                        count, INT8_MAX);
 }
 
 int32_t leaf_count_positives(const Object *array, int32_t from, int32_t count) {
-    const uint8_t *bytes = bytes_of(array) + from;
+    const uint8_t *bytes = leaf_bytes_of(array) + from;
     int32_t i = 0;
     while (count - i >= 8 && !(word_at(bytes + i) & UINT64_C(0x8080808080808080))) i += 8;
     while (i < count && bytes[i] < 0x80) i++;
@@ -251,11 +271,11 @@ int32_t leaf_crc32_of_byte(int32_t sum, int32_t byte) {
 }
 
 int32_t leaf_crc32(int32_t sum, const Object *array, int32_t from, int32_t count) {
-    return (int32_t)kernel_crc32((uint32_t)sum, bytes_of(array) + from, (size_t)count);
+    return (int32_t)kernel_crc32((uint32_t)sum, leaf_bytes_of(array) + from, (size_t)count);
 }
 
 int32_t leaf_crc32c(int32_t sum, const Object *array, int32_t from, int32_t end) {
-    return (int32_t)kernel_crc32c((uint32_t)sum, bytes_of(array) + from, (size_t)(end - from));
+    return (int32_t)kernel_crc32c((uint32_t)sum, leaf_bytes_of(array) + from, (size_t)(end - from));
 }
 
 static uint8_t *address_at(const Object *base, int64_t offset) {
@@ -314,50 +334,50 @@ DEFINE_BLOCK_HASH(uint16_t)
 DEFINE_BLOCK_HASH(int16_t)
 DEFINE_BLOCK_HASH(int32_t)
 
-// What the blocks leave goes four elements at a time, so that the products do not wait for each other.
-#define HASH_ELEMENTS(type)                                                                             \
-    {                                                                                                   \
-        const type *element = (const type *)bytes_of(array) + from, *end = element + MAXIMUM(count, 0); \
-        if (count >= 4 * HASH_LANES) {                                                                  \
-            hash = hash_blocks_of_##type(element, count & -HASH_LANES, hash);                           \
-            element += count & -HASH_LANES;                                                             \
-        }                                                                                               \
-        for (; end - element >= 4; element += 4)                                                        \
-            hash = hash * (31u * 31 * 31 * 31) +                                                        \
-                   ((uint32_t)element[0] * (31u * 31 * 31) + (uint32_t)element[1] * (31u * 31) +        \
-                    (uint32_t)element[2] * 31u + (uint32_t)element[3]);                                 \
-        while (element < end) hash = hash * 31 + (uint32_t)*element++;                                  \
-        return (int32_t)hash;                                                                           \
-    }
-
 // The library numbers its basic types as Kind does, and says boolean for unsigned bytes.
-int32_t leaf_hash_code(const Object *array, int32_t from, int32_t count, int32_t initial, int32_t kind) {
-    uint32_t hash = (uint32_t)initial;
-    switch (kind) {
-    case KIND_BOOLEAN: HASH_ELEMENTS(uint8_t)
-    case KIND_BYTE: HASH_ELEMENTS(int8_t)
-    case KIND_CHAR: HASH_ELEMENTS(uint16_t)
-    case KIND_SHORT: HASH_ELEMENTS(int16_t)
-    default: HASH_ELEMENTS(int32_t)
+#define FOR_HASHED_TYPE(kind, ACTION)  \
+    switch (kind) {                    \
+    case KIND_BOOLEAN: ACTION(uint8_t) \
+    case KIND_BYTE: ACTION(int8_t)     \
+    case KIND_CHAR: ACTION(uint16_t)   \
+    case KIND_SHORT: ACTION(int16_t)   \
+    default: ACTION(int32_t)           \
     }
+
+// Four elements at a time, so that the products do not wait for each other.
+#define HASH_ELEMENTS(type)                                                                      \
+    {                                                                                            \
+        const type *element = (const type *)leaf_bytes_of(array) + from;                         \
+        for (; count >= 4; count -= 4, element += 4)                                             \
+            hash = hash * (31u * 31 * 31 * 31) +                                                 \
+                   ((uint32_t)element[0] * (31u * 31 * 31) + (uint32_t)element[1] * (31u * 31) + \
+                    (uint32_t)element[2] * 31u + (uint32_t)element[3]);                          \
+        for (; count > 0; count--) hash = hash * 31 + (uint32_t)*element++;                      \
+        return (int32_t)hash;                                                                    \
+    }
+
+static inline int32_t hash_few(const Object *array, int32_t from, int32_t count, uint32_t hash, int32_t kind) {
+    FOR_HASHED_TYPE(kind, HASH_ELEMENTS)
 }
 
-static float float_remainder(float dividend, float divisor) { return java_float_remainder(dividend, divisor); }
-static double double_remainder(double dividend, double divisor) { return java_remainder(dividend, divisor); }
+#define HASH_BLOCKS(type)                                                                     \
+    hash = hash_blocks_of_##type((const type *)leaf_bytes_of(array) + from, in_blocks, hash); \
+    break;
 
-#define FUSED __attribute__((target("fma")))
-static FUSED float fused_float_remainder(float dividend, float divisor) {
-    return java_float_remainder(dividend, divisor);
-}
-static FUSED double fused_double_remainder(double dividend, double divisor) {
-    return java_remainder(dividend, divisor);
-}
-
-const void *leaf_remainder(Kind kind) {
-    if (kind == KIND_FLOAT) return cpu_features.fma ? fused_float_remainder : float_remainder;
-    return cpu_features.fma ? fused_double_remainder : double_remainder;
+static __attribute__((noinline)) int32_t hash_many(const Object *array, int32_t from, int32_t count, uint32_t hash,
+                                                   int32_t kind) {
+    int32_t in_blocks = count & -HASH_LANES;
+    FOR_HASHED_TYPE(kind, HASH_BLOCKS)
+    return hash_few(array, from + in_blocks, count - in_blocks, hash, kind);
 }
 
+int32_t leaf_hash_code(const Object *array, int32_t from, int32_t count, int32_t initial, int32_t kind) {
+    if (count >= 4 * HASH_LANES) return hash_many(array, from, count, (uint32_t)initial, kind);
+    return hash_few(array, from, count, (uint32_t)initial, kind);
+}
+
+float leaf_float_remainder(float dividend, float divisor) { return java_float_remainder(dividend, divisor); }
+double leaf_double_remainder(double dividend, double divisor) { return java_remainder(dividend, divisor); }
 double leaf_power(double base, double exponent) { return java_power(base, exponent); }
 
 #define X(NAME, name, function) \

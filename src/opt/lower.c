@@ -63,7 +63,9 @@ static Node *lower_division(Emitter *emitter, Node *node) {
     Kind kind = node->kind;
     if (kind_is_floating(kind)) {
         if (node->operation == IR_DIVIDE) return node;
-        return emit_leaf_call(emitter, leaf_remainder(kind), kind, 0, NODE_LIST(dividend, divisor));
+        const void *function =
+            kind == KIND_FLOAT ? (const void *)leaf_float_remainder : (const void *)leaf_double_remainder;
+        return emit_leaf_call(emitter, function, kind, 0, NODE_LIST(dividend, divisor));
     }
     if (!is_constant(divisor) || divisor->bits == type_of_kind(kind).minimum) return node;
     int64_t magnitude = divisor->bits < 0 ? -divisor->bits : divisor->bits;

@@ -6,6 +6,7 @@
 
 #include "base/flags.h"
 #include "opt/graph.h"
+#include "opt/x64_leaves.h"
 #include "opt/x64_vector.h"
 
 enum { SHORTEST_CALL = 2 };
@@ -257,7 +258,7 @@ void emit_call_of_leaf(Emitter *emitter) {
     Assembler *assembler = emitter->assembler;
     emit_transfers(emitter);
     if (!instruction->base.node->function) return emit_call_indirect(assembler, in_register(RAX));
-    emit_call_leaf(assembler, instruction->base.node->function);
+    emit_call_leaf(assembler, fastest_form_of_leaf(instruction->base.node->function));
     // C leaves anything in the upper half.
     if (instruction->base.node->kind == KIND_INT) emit_move(assembler, BITS_32, RAX, in_register(RAX));
 }

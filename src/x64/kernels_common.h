@@ -11,6 +11,7 @@
 #define SHA __attribute__((target("sse4.2,sha")))
 #define AES __attribute__((target("sse4.2,aes,pclmul")))
 #define AVX2 __attribute__((target("avx2")))
+#define FMA __attribute__((target("fma")))
 #define F16C __attribute__((target("avx,f16c")))
 #define BMI __attribute__((target("avx,bmi,bmi2")))
 #define AVX512 __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,bmi2")))

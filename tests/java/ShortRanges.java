@@ -1,5 +1,10 @@
+// flags:
+// flags: -XX:UseAVX=0
 import static support.Hot.mix;
 
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import support.Hot;
 
@@ -17,6 +22,16 @@ public class ShortRanges {
         digest = mix(digest, first.regionMatches(from, second, from, count));
         digest = mix(mix(digest, Arrays.mismatch(bytes, others)), Arrays.compareUnsigned(bytes, others));
         return mix(digest, Arrays.mismatch(bytes, from, from + count, others, from, from + count));
+    }
+
+    static long equal(byte[] bytes, byte[] otherBytes, char[] chars, char[] otherChars) {
+        int[] ints = new int[chars.length], otherInts = new int[otherChars.length];
+        for (int i = 0; i < ints.length; i++) ints[i] = chars[i] << 24;
+        for (int i = 0; i < otherInts.length; i++) otherInts[i] = otherChars[i] << 24;
+        if (ints.length % 4 == 0) System.identityHashCode(ints); // the headers then differ
+        if (ints.length % 2 == 1) System.identityHashCode(chars);
+        long digest = mix(mix(0, Arrays.equals(bytes, otherBytes)), Arrays.equals(chars, otherChars));
+        return mix(mix(mix(digest, Arrays.equals(ints, otherInts)), Arrays.equals(ints, ints)), Arrays.hashCode(ints));
     }
 
     static long comparisons() {
@@ -37,23 +52,51 @@ public class ShortRanges {
                 digest = mix(digest, compare(text, text.substring(0, place), bytes, bytes.clone(), place, 0));
                 digest = mix(digest, text.endsWith(text.substring(place)));
                 digest = mix(digest, Arrays.mismatch(text.toCharArray(), letters));
+                digest = mix(digest, equal(bytes, others, text.toCharArray(), letters));
             }
         }
         return digest;
     }
 
-    static long searches() {
+    static long searches(String all) {
         long digest = 0;
-        for (int length = 0; length <= 56; length++) {
-            String text = TEXT.substring(0, length);
+        for (int length = 0; length <= 70; length++) {
+            String text = all.substring(0, length), copy = new String(text.toCharArray());
             for (int start = 0; start <= length; start++) {
-                String wanted = TEXT.substring(start, start + 1 + (start + length) % 11);
+                String wanted = all.substring(start, Math.min(all.length(), start + 1 + (start + length) % 37));
                 digest = mix(mix(digest, text.indexOf(wanted)), text.indexOf(wanted, start - 2));
                 digest = mix(mix(digest, text.indexOf("aXc", start)), text.indexOf("\0\0"));
+                digest = mix(mix(digest, text.indexOf(all.charAt(start), start / 3)), text.indexOf(0));
                 digest = mix(digest, text.indexOf("ab", Integer.MAX_VALUE - start));
                 digest = mix(digest, text.indexOf(wanted, start / 2, Math.min(length, start + 5)));
+                digest = mix(mix(digest, text.compareTo(text.substring(0, start) + '\u0161')), text.equals(copy));
             }
         }
+        return digest;
+    }
+
+    static long convert(int length, int place) {
+        char[] chars = new char[length], around = new char[length + 4];
+        for (int i = 0; i < length; i++) chars[i] = (char)(i * 7 % 128);
+        if (place < length) chars[place] = "\u0080\u00ff\u0100\u8001".charAt(place % 4);
+        String text = new String(chars);
+        Arrays.fill(around, '-');
+        text.getChars(0, length, around, 2);
+        byte[] bytes = text.getBytes(StandardCharsets.UTF_8), ascii = new byte[length + 4];
+        Arrays.fill(ascii, (byte)'-');
+        ByteBuffer out = ByteBuffer.wrap(ascii).position(1);
+        StandardCharsets.US_ASCII.newEncoder().encode(CharBuffer.wrap(chars), out, true);
+        short[] shorts = new short[length];
+        for (int i = 0; i < length; i++) shorts[i] = (short)(chars[i] * 999);
+        long digest = mix(mix(text.hashCode(), Arrays.hashCode(around)), Arrays.hashCode(bytes));
+        digest = mix(mix(digest, new String(bytes, StandardCharsets.UTF_8)), Arrays.hashCode(shorts));
+        return mix(mix(digest, out.position()), Arrays.hashCode(ascii));
+    }
+
+    static long conversions() {
+        long digest = 0;
+        for (int length = 0; length <= 262; length++)
+            for (int place = length; place >= 0; place -= 1 + length / 6) digest = mix(digest, convert(length, place));
         return digest;
     }
 
@@ -145,7 +188,11 @@ public class ShortRanges {
 
     public static void main(String[] args) throws Throwable {
         Hot.repeat("comparisons", 6, ShortRanges::comparisons);
-        Hot.repeat("searches", 12, ShortRanges::searches);
+        System.out.println(equal(null, new byte[0], new char[1], new char[2]));
+        System.out.println(equal(null, null, new char[0], new char[0]));
+        Hot.repeat("searches", 4, () -> searches(TEXT));
+        Hot.repeat("wide searches", 4, () -> searches(TEXT.replace('c', '\u0161')));
+        Hot.repeat("conversions", 5, ShortRanges::conversions);
         Hot.repeat("copies", 6, ShortRanges::copies);
         Hot.repeat("references", 100, ShortRanges::references);
         Hot.repeat("arithmetic", 300, ShortRanges::arithmetic);
