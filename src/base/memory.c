@@ -72,9 +72,17 @@ static inline bool is_made_to_fail(MemoryCategory category) {
 
 void memory_exhausted(MemoryCategory category, size_t size) {
     if (is_attempted(category)) _longjmp(current_attempt->escape, 1);
+    memory_give_up("the system refused %zu bytes for \"%s\"", size, memory_category_name(category));
+}
+
+void memory_give_up(const char *format, ...) {
     is_exhausted = true;
-    fprintf(stderr, "The Bromo VM cannot continue: the system refused %zu bytes for \"%s\".\n", size,
-            memory_category_name(category));
+    char reason[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "The Bromo VM cannot continue: %s.\n", reason);
     quick_exit(1);
 }
 

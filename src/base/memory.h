@@ -77,4 +77,6 @@ bool memory_attempt(MemoryCategory category, void (*work)(void *context), void *
 
 // Ends the attempt, or else the VM. The handlers of quick_exit then run with any lock held, and must not allocate.
 _Noreturn void memory_exhausted(MemoryCategory category, size_t size);
+// Ends the VM in the same way, for want of something else that it cannot do without.
+_Noreturn void memory_give_up(const char *format, ...) PRINTF_LIKE(1, 2);
 bool memory_is_exhausted(void);

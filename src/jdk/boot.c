@@ -153,13 +153,14 @@ static void set_unsafe_constants(Thread *thread) {
     KNOWN_FIELD(bool, statics, OFFSET_UNSAFE_CONSTANTS_UNALIGNED_ACCESS) = true;
 }
 
-// On failure Java has said why.
+// On failure Java has said why, unless that failed too.
 static void start_module_system(Thread *thread) {
     VECTOR_FOR_EACH (property, &vm_arguments.properties) module_archive_note_property(property->name, property->value);
     module_archive_restore(thread);
     exit_if_failed(thread);
-    if (run_phase(thread, CALL_SYSTEM_INIT_PHASE_2).as_int != JNI_OK || !module_archive_complete(thread))
-        exit(EXIT_FAILURE);
+    if (run_phase(thread, CALL_SYSTEM_INIT_PHASE_2).as_int == JNI_OK && module_archive_complete(thread)) return;
+    exit_if_failed(thread);
+    exit(EXIT_FAILURE);
 }
 
 static bool wants_management_agent(void) {

@@ -113,7 +113,7 @@ static Thread *attach_for_upcalls(void) {
     // The caller is C code, to which nothing can be thrown.
     if (java_vm->AttachCurrentThreadAsDaemon(&java_vm, &environment, NULL) != JNI_OK || fault_strikes(FAULT_C_HEAP) ||
         pthread_setspecific(attachment, environment))
-        memory_exhausted(MEMORY_THREADS, sizeof(Thread));
+        memory_give_up("it cannot attach a thread for an upcall");
     return thread_from_environment(environment);
 }
 

@@ -35,9 +35,14 @@ JNIEXPORT void JNICALL JVM_UnloadLibrary(void *library) { dlclose(library); }
 
 JNIEXPORT void *JNICALL JVM_FindLibraryEntry(void *library, const char *name) { return dlsym(library, name); }
 
-JNIEXPORT void *JNICALL JVM_LoadZipLibrary(void) {
-    return os_library_open(vm_arguments.boot_library_path, "libzip.so");
+static void *needed_library(const char *name) {
+    void *library = os_library_open(vm_arguments.boot_library_path, name);
+    if (!library) memory_give_up("it cannot load %s: %s", name, dlerror());
+    return library;
 }
+
+// The caller does not check the result.
+JNIEXPORT void *JNICALL JVM_LoadZipLibrary(void) { return needed_library("libzip.so"); }
 
 JNIEXPORT char *JNICALL JVM_NativePath(char *path) { return path; }
 
@@ -46,8 +51,7 @@ JNIEXPORT char *JNICALL JVM_NativePath(char *path) { return path; }
 // Options are in the platform's encoding, which libjava knows.
 static jstring platform_string(JNIEnv *env, const char *text) {
     if (utf8_is_ascii(text, strlen(text))) return (*env)->NewStringUTF(env, text);
-    jstring (*decode)(JNIEnv *, const char *) =
-        dlsym(os_library_open(vm_arguments.boot_library_path, "libjava.so"), "JNU_NewStringPlatform");
+    jstring (*decode)(JNIEnv *, const char *) = dlsym(needed_library("libjava.so"), "JNU_NewStringPlatform");
     CHECK(decode);
     return decode(env, text);
 }

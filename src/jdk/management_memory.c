@@ -7,6 +7,7 @@
 #include "heap/root_set.h"
 #include "jdk/management.h"
 #include "os/clock.h"
+#include "os/os_thread.h"
 #include "runtime/allocation.h"
 #include "runtime/exceptions.h"
 #include "runtime/handles.h"
@@ -272,7 +273,12 @@ static void report_collection(Thread *thread, CollectionRecord record) {
 
 // If listeners are slower than the collector, they miss the oldest collections.
 static void run_notifier(Thread *thread, void *first_collection) {
-    if (!java_thread_adopt(thread, system_thread_group(), thread->name, true)) return;
+    // No other notifier is ever started, so this one outlasts a full heap.
+    while (!java_thread_adopt(thread, system_thread_group(), thread->name, true)) {
+        exception_take(thread);
+        SAFE_REGION(thread);
+        os_thread_sleep(100 * NANOSECONDS_PER_MILLISECOND);
+    }
     for (uint64_t next = (uintptr_t)first_collection;;) {
         uint32_t seen = notifier_work;
         for (; next < statistics.collections; next++)

@@ -18,6 +18,8 @@ _Static_assert(sizeof(Secondary) == 1 << SECONDARY_SIZE_SHIFT, "a table is index
 static VECTOR(const Class *) gathered = {.category = MEMORY_METASPACE};
 static uint32_t secondary_count;
 
+static void gather(const Class *super) { VECTOR_PUSH(&gathered, super); }
+
 static uint32_t slot_of(const Class *super, uint32_t multiplier, uint32_t size) {
     return (super->hash * multiplier >> (SECONDARY_HASH_SHIFT + SECONDARY_SIZE_SHIFT)) & (size - 1);
 }
@@ -66,12 +68,10 @@ static void add_self(Class *class, bool may_be_primary) {
         return;
     }
     class->hash = ++secondary_count;
-    VECTOR_PUSH(&gathered, class);
+    gather(class);
 }
 
-static void gather_secondaries(const Class *of) {
-    FOR_EACH_SECONDARY(entry, of) VECTOR_PUSH(&gathered, from_low(entry->class));
-}
+static void gather_secondaries(const Class *of) { FOR_EACH_SECONDARY(entry, of) gather(from_low(entry->class)); }
 
 static bool is_inherited_before(const Class *class, unsigned interface_index, const Class *super) {
     for (unsigned i = 0; i < interface_index; i++)
@@ -88,7 +88,7 @@ bool supertypes_of_class(Class *class) {
 
     for (unsigned i = 0; i < class->interface_count; i++) {
         FOR_EACH_SECONDARY(entry, class->interfaces[i]) {
-            if (!is_inherited_before(class, i, from_low(entry->class))) VECTOR_PUSH(&gathered, from_low(entry->class));
+            if (!is_inherited_before(class, i, from_low(entry->class))) gather(from_low(entry->class));
         }
     }
     if (gathered.count) {
@@ -115,11 +115,11 @@ bool supertypes_of_array(Class *array) {
             if (super->array_class->display_offset)
                 array->display[depth + 1] = to_low(super->array_class);
             else
-                VECTOR_PUSH(&gathered, super->array_class);
+                gather(super->array_class);
         }
         FOR_EACH_SECONDARY(entry, component) {
             const Class *super = from_low(entry->class);
-            if (super != component) VECTOR_PUSH(&gathered, super->array_class);
+            if (super != component) gather(super->array_class);
         }
     }
     add_self(array, !component || component->display_offset);

@@ -139,14 +139,14 @@ static bool location_is_of(const uint64_t parts[PART_COUNT], const Symbol *modul
 
 static void open_reader(void) {
     void *library = os_library_open(image.java_home, "lib/libjimage.so");
-    if (!library) FATAL("cannot read a compressed class library: %s", dlerror());
+    if (!library) memory_give_up("it cannot read a compressed class library: %s", dlerror());
     void *(*open_image)(const char *path, int32_t *error) = dlsym(library, "JIMAGE_Open");
     reader.find = dlsym(library, "JIMAGE_FindResource");
     reader.read = dlsym(library, "JIMAGE_GetResource");
     CHECK(open_image && reader.find && reader.read);
     int32_t error;
-    reader.image = open_image(image.path, &error);
-    CHECK(reader.image);
+    reader.image = FALLIBLE(open_image(image.path, &error), NULL);
+    if (!reader.image) memory_give_up("it cannot open %s", image.path);
 }
 
 static ClassBytes read_compressed(const Symbol *module, const Symbol *class_name) {

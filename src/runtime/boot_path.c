@@ -2,6 +2,7 @@
 // looked for on the appended path. Until the class library has defined java.base, every package is taken to be in it.
 #include "runtime/boot_path.h"
 
+#include "base/fault_injection.h"
 #include "base/text.h"
 #include "os/library.h"
 #include "os/sync.h"
@@ -84,14 +85,17 @@ static void *open_jar(const char *path) {
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
     if (!zip.open) {
         void *library = os_library_open(loading_options.java_home, "lib/libzip.so");
-        if (!library) FATAL("cannot read %s: %s", path, dlerror());
+        if (!library) memory_give_up("it cannot read %s: %s", path, dlerror());
         zip.open = dlsym(library, "ZIP_Open");
         zip.find = dlsym(library, "ZIP_FindEntry");
         zip.read = dlsym(library, "ZIP_ReadEntry");
         CHECK(zip.open && zip.find && zip.read);
     }
     char *message = NULL;
-    return zip.open(path, &message);
+    errno = 0;
+    void *jar = FALLIBLE(zip.open(path, &message), NULL);
+    if (!jar && errno == ENOMEM) memory_give_up("the system refused memory to read %s", path);
+    return jar;
 }
 
 static ClassBytes keep_if_read(uint8_t *bytes, size_t length, bool was_read) {
@@ -107,16 +111,17 @@ static ClassBytes read_from_jar(void *jar, const Symbol *name) {
     void *entry = zip.find(jar, path.bytes, &size, &name_length);
     if (!entry || size < 0) return (ClassBytes){0};
     while (path.length < (size_t)name_length) text_append_char(&path, '/'); // reading copies the entry's name here
-    uint8_t *bytes = memory_try_allocate(MEMORY_CLASS_FILES, (size_t)size + 1);
-    return keep_if_read(bytes, (size_t)size, bytes && zip.read(jar, entry, bytes, path.bytes));
+    uint8_t *bytes = memory_allocate(MEMORY_CLASS_FILES, (size_t)size + 1);
+    return keep_if_read(bytes, (size_t)size, zip.read(jar, entry, bytes, path.bytes));
 }
 
 ClassBytes class_bytes_from_file(const char *path) {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) return (ClassBytes){0};
     struct stat status = {0};
-    uint8_t *bytes =
-        fstat(file, &status) == 0 ? memory_try_allocate(MEMORY_CLASS_FILES, (size_t)status.st_size + 1) : NULL;
+    // A refusal of memory must not pass for a missing class, or a later one of that name would be taken.
+    bool fits = fstat(file, &status) == 0 && status.st_size <= INT32_MAX;
+    uint8_t *bytes = fits ? memory_allocate(MEMORY_CLASS_FILES, (size_t)status.st_size + 1) : NULL;
     bool was_read = bytes && read(file, bytes, (size_t)status.st_size) == status.st_size;
     close(file);
     return keep_if_read(bytes, (size_t)status.st_size, was_read);

@@ -7,26 +7,27 @@ no frame, so it is taken for an allocator too.
 
 import re
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 _ASKS = "fault_decide"
-_ALLOCATOR = re.compile(
-    rf"""{_ASKS}|fault_strikes|is_made_to_fail
-    |memory_(allocate(_zeroed)?|reallocate|duplicate(_string)?|format|try_(re)?allocate)
-    |arena_(allocate\w*|duplicate|format)|vector_(grow|resize|open_gap)|bit_set_make
-    |metaspace_(allocate(_class)?|duplicate_string|exhausted_area)|root_allocate|root_set_has_room
-    |os_reserve\w*|os_library_(load|open)|os_thread_start|thread_start_internal|code_allocate|assembler_place
+# The caller of one of these is told of the failure, and has to carry on.
+_FALLIBLE = r"""memory_try_(re)?allocate|metaspace_exhausted_area|root_set_has_room|os_reserve\w*|os_library_(load|open)
+    |os_thread_start|thread_start_internal|code_allocate|assembler_place|clone_object|box_value
     |new_(object_(from|of_size)|instance(_checked)?|(primitive_|multi_)?array(_of)?|byte_array_from|known_\w+)
-    |clone_object|box_value|string_(allocate|from_\w+|intern(_\w+)?)""",
+    |string_(allocate|from_\w+|intern(_\w+)?)"""
+_ALLOCATOR = re.compile(
+    rf"""{_FALLIBLE}|{_ASKS}|fault_strikes|is_made_to_fail|vector_(grow|resize|open_gap)|bit_set_make
+    |memory_(allocate(_zeroed)?|reallocate|duplicate(_string)?|format)|arena_(allocate\w*|duplicate|format)
+    |metaspace_(allocate(_class)?|duplicate_string)|root_allocate""",
     re.X,
 )
 # What the C library has that fails when memory is short. Its qsort does not: it then sorts in place.
 _LIBRARY_ALLOCATOR = re.compile(
     r"""([cm]|re|aligned_|p?v)alloc|reallocarray|(posix_)?memalign|strn?dup|v?asprintf|getline|getdelim|open_memstream
     |fmemopen|mmap(64)?|mremap|s?brk|pthread_(create|getattr_np|setspecific)|dlopen|(f|fd|p)open(64)?|(fd)?opendir
-    |scandir(at)?(64)?|glob(64)?|regcomp|get(pw|gr)\w+|getaddrinfo|newlocale|iconv_open|inflate\w*|deflate\w*|gz\w+""",
+    |scandir(at)?(64)?|glob(64)?|regcomp|get(pw|gr)\w+|getaddrinfo|newlocale|iconv_open|(in|de)flateInit\w*|gzd?open""",
     re.X,
 )
 _FUNCTION_OR_BRANCH = re.compile(r"^\w+ <(\w+)\S*>:$|^ *(\w+):\t(call|j\w+) +\w+ <(\w+)(\.[\w.]+|@plt)?>$", re.M)
@@ -68,13 +69,12 @@ class Library:
             origin = function or origin
             if target and (target != origin or operation == "call"):
                 self._branches.append(_Branch(int(address, 16), operation == "call", origin, target))
-        self._forwarders: set[str] = set()
-        jumps = [branch for branch in self._branches if not branch.is_call]
-        while more := {jump.origin for jump in jumps if self._allocates(jump.target)} - self._forwarders:
-            self._forwarders |= more
 
-    def _allocates(self, function: str) -> bool:
-        return function in self._forwarders or bool(_ALLOCATOR.fullmatch(function))
+    def _calls_to(self, allocator: re.Pattern[str]) -> Iterator[int]:
+        targets = {each.target for each in self._branches if allocator.fullmatch(each.target)}
+        while more := {each.origin for each in self._branches if not each.is_call and each.target in targets} - targets:
+            targets |= more
+        return (each.address for each in self._branches if each.is_call and each.target in targets)
 
     def _frames(self, addresses: Iterable[int]) -> dict[int, list[Line]]:
         """The line of each address, and then the lines at which that was inlined."""
@@ -85,8 +85,8 @@ class Library:
             frames[int(entry.split()[0], 16)] = [Line(file, int(number), name) for name, file, number in found]
         return frames
 
-    def allocating_lines(self) -> set[Line]:
-        calls = self._frames(each.address for each in self._branches if each.is_call and self._allocates(each.target))
+    def allocating_lines(self, *, only_fallible: bool = False) -> set[Line]:
+        calls = self._frames(self._calls_to(re.compile(_FALLIBLE, re.X) if only_fallible else _ALLOCATOR))
         callers = ([line for line in frames if not _ALLOCATOR.fullmatch(line.function)] for frames in calls.values())
         return {lines[0] for lines in callers if lines}
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from .homes import with_own_home
 from .model import ROOT, Context, Scenarios
 from .probing import FIXTURES, fixture_classes, probe, require_same, write_jar
 from .process import require
@@ -233,3 +234,17 @@ def paths_of_outputs(context: Context) -> None:
     written = {file.name for file in folder.iterdir() if file.stat().st_size}
     require(written == {"a.jfr", "a.log", "a.hprof"}, f"the folder has {written}")
     context.ours('-Xlog:gc:a"b.log', "-version").expect(1, stdout="Missing terminating quote")
+
+
+@scenario
+def damaged_class_library(context: Context) -> None:
+    context = with_own_home(context)
+    library = context.jdk / "lib/modules"
+    with library.open("rb") as file:
+        head = file.read(4096)
+    library.unlink()
+    context.ours("-version").expect(1, stdout="^Cannot open the class library")
+    later = head[:4] + bytes([9] * 4) + head[8:]
+    for content, complaint in ((b"text" * 99, "is not a JDK's"), (later, "of a later JDK"), (head, "is truncated")):
+        library.write_bytes(content)
+        context.ours("-version").expect(1, stdout=complaint)

@@ -1,5 +1,6 @@
 // javac: -XDstringConcat=indyWithConstants -parameters
 
+import com.sun.management.HotSpotDiagnosticMXBean;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
@@ -12,6 +13,10 @@ import java.io.ObjectOutputStream;
 import java.io.Serializable;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
+import java.lang.classfile.ClassFile;
+import java.lang.classfile.CodeBuilder;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.ConstantDescs;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -27,10 +32,16 @@ import java.lang.invoke.MutableCallSite;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Array;
+import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.lang.reflect.Type;
 import java.math.BigInteger;
+import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,10 +53,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
+import javax.management.ListenerNotFoundException;
+import javax.management.NotificationEmitter;
+import javax.management.NotificationListener;
 import javax.management.ObjectName;
 import jdk.jfr.Event;
 import jdk.jfr.FlightRecorder;
@@ -58,10 +76,24 @@ import jdk.jfr.Recording;
  */
 @SuppressWarnings("restricted")
 public class Fallible {
-    static final int MOST_ATTEMPTS = 500;
+    static final int MOST_ATTEMPTS = 500, CROWD = 300;
 
     /** Its initialisation lets the failures begin. */
-    static final class Start {}
+    static final class Start {
+        static void now() {}
+    }
+
+    /** The VM allocates a name only if it is not in the pool of strings, as none of these is. */
+    record Obscure(List<String> obscureComponent) {
+        static Class<?> obscureEncloser(Obscure obscureParameter) {
+            return new Object() {}.getClass();
+        }
+    }
+
+    static String obscureFrame(Obscure unused) {
+        return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
+            .walk(frames -> frames.findFirst().map(frame -> frame.getMethodName().concat(frame.getDescriptor())).get());
+    }
 
     @Retention(RetentionPolicy.RUNTIME)
     @interface Mark {
@@ -75,6 +107,7 @@ public class Fallible {
 
     record Label(String text, List<String> more) implements Shape {}
 
+    @Mark("guest")
     public static class Guest implements Callable<Object>, Cloneable {
         static final String GREETING = "guest";
 
@@ -98,7 +131,9 @@ public class Fallible {
     }
 
     static class Fresh extends ClassLoader {
-        Fresh() { super("fresh", null); }
+        Fresh() { this(Object.class); }
+
+        Fresh(Class<?> visible) { super("fresh", visible.getClassLoader()); }
 
         Class<?> define(byte[] file) { return defineClass(null, file, 0, file.length); }
     }
@@ -154,18 +189,20 @@ public class Fallible {
     }
 
     static Object reflection() throws Throwable {
+        Type generic = Obscure.class.getRecordComponents()[0].getGenericType();
+        Method encloser = Obscure.obscureEncloser(null).getEnclosingMethod();
         Method side = Square.class.getMethod("side");
         Object proxy = Proxy.newProxyInstance(Fallible.class.getClassLoader(), new Class<?>[] {IntSupplier.class},
                                               (self, method, arguments) -> 5);
         return List.of(side.invoke(new Square(2)), side.getAnnotation(Mark.class).value(),
                        Square.class.getRecordComponents()[0].getAnnotations().length,
                        Square.class.getDeclaredConstructors()[0].getParameters()[0].getName(),
-                       Label.class.getDeclaredField("more").getGenericType(),
-                       Shape.class.getPermittedSubclasses().length, Fallible.class.getNestMembers().length > 5,
-                       Fallible.class.getDeclaredClasses().length, Guest.class.getInterfaces().length,
-                       Array.get(Array.newInstance(long.class, 2), 1),
+                       Label.class.getDeclaredField("more").getGenericType(), generic,
+                       encloser.getParameters()[0].getName(), Shape.class.getPermittedSubclasses().length,
+                       Fallible.class.getNestMembers().length > 5, Fallible.class.getDeclaredClasses().length,
+                       Guest.class.getInterfaces().length, Array.get(Array.newInstance(long.class, 2), 1),
                        Array.getLength(Array.newInstance(Square.class, 2, 2)), ((IntSupplier)proxy).getAsInt(),
-                       new Object() {}.getClass().getEnclosingMethod().getName());
+                       encloser.getName());
     }
 
     static Object exceptions() {
@@ -236,6 +273,16 @@ public class Fallible {
         return thread.isAlive() ? "stuck" : worker.total;
     }
 
+    static Object crowd() {
+        Semaphore gate = new Semaphore(0);
+        try {
+            for (int i = 0; i < CROWD; i++) Thread.ofPlatform().daemon().start(gate::acquireUninterruptibly);
+        } finally {
+            gate.release(CROWD);
+        }
+        return CROWD;
+    }
+
     static Object garbage() {
         Map<Integer, int[]> kept = new HashMap<>();
         WeakReference<Object> weak = new WeakReference<>(new Object());
@@ -252,7 +299,11 @@ public class Fallible {
         return cell[0];
     }
 
-    static Object hot() {
+    static final MethodHandle SEVEN = new MutableCallSite(MethodHandles.constant(int.class, 7)).dynamicInvoker();
+
+    static int seven() throws Throwable { return (int)SEVEN.invokeExact(); }
+
+    static Object hot() throws Throwable {
         long total = 0;
         int[] numbers = new int[64];
         Map<String, Integer> words = new TreeMap<>();
@@ -260,7 +311,7 @@ public class Fallible {
             for (int i = 0; i < numbers.length; i++) numbers[i] = numbers[i] * 3 + round;
             total += escaping(round, round < 1400 ? new Square(round) : new Label("", null));
             total += words.merge("w" + round % 50, 1, Integer::sum) + Arrays.hashCode(numbers);
-            total += IntStream.range(0, 3).map(each -> each * 2).sum();
+            total += IntStream.range(0, 3).map(each -> each * 2).sum() + seven();
         }
         return total;
     }
@@ -297,9 +348,283 @@ public class Fallible {
     static Object management() {
         return List.of(ManagementFactory.getThreadMXBean().dumpAllThreads(true, true).length > 1,
                        ManagementFactory.getThreadMXBean().findDeadlockedThreads() == null,
+                       ManagementFactory.getMemoryManagerMXBeans().size(),
                        ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() > 0,
                        ManagementFactory.getMemoryPoolMXBeans().getFirst().getPeakUsage() != null,
                        ManagementFactory.getRuntimeMXBean().getInputArguments().isEmpty());
+    }
+
+    static int unheardCount;
+
+    static Object monitoring() throws Throwable {
+        // The notifier can lose a class as a step can, but it must not end.
+        if (unheardCount > 8 && Thread.getAllStackTraces().keySet().toString().contains("Notification")) return LOST;
+        if (unheardCount > 100) return WRONG;
+        Semaphore told = new Semaphore(0);
+        NotificationListener listener = (notification, unused) -> told.release();
+        NotificationEmitter collector = (NotificationEmitter)ManagementFactory.getGarbageCollectorMXBeans().getLast();
+        try {
+            collector.addNotificationListener(listener, null, null);
+            System.gc();
+            if (!told.tryAcquire(40, TimeUnit.MILLISECONDS)) {
+                unheardCount++;
+                throw new OutOfMemoryError("in another thread");
+            }
+        } finally {
+            // The library tells the VM of the first listener only.
+            for (boolean isListed = true; isListed;) {
+                try {
+                    collector.removeNotificationListener(listener);
+                } catch (ListenerNotFoundException e) {
+                    isListed = false;
+                } catch (OutOfMemoryError e) {
+                    // Once more.
+                }
+            }
+        }
+        HotSpotDiagnosticMXBean diagnostic = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+        diagnostic.setVMOption("HeapDumpPath", "elsewhere");
+        Object threads = internal("sun.management.ManagementFactoryHelper", "getHotspotThreadMBean", null);
+        return List.of(diagnostic.getDiagnosticOptions().size(), diagnostic.getVMOption("HeapDumpPath").getValue(),
+                       internal("com.sun.management.internal.Flag", "getAllFlagNames", null) != null,
+                       internal("sun.management.HotspotThread", "getInternalThreadCpuTimes", threads) != null);
+    }
+
+    /** Calls a method that the class library keeps to itself. */
+    static Object internal(String type, String name, Object receiver, Object... arguments) throws Throwable {
+        for (Method method : Class.forName(type).getDeclaredMethods()) {
+            if (!method.getName().equals(name) || method.getParameterCount() != arguments.length) continue;
+            method.setAccessible(true);
+            return method.invoke(receiver, arguments);
+        }
+        throw new NoSuchMethodException(name);
+    }
+
+    static Object internals() throws Throwable {
+        List<Object> results = new ArrayList<>();
+        String constants = "jdk.internal.reflect.ConstantPool", natives = "java.lang.invoke.MethodHandleNatives";
+        Object pool = internal("java.lang.Class", "getConstantPool", Guest.class);
+        for (int index = 1; index < (int)internal(constants, "getSize", pool); index++) {
+            String tag = internal(constants, "getTagAt", pool, index).toString();
+            if (tag.equals("STRING")) results.add(internal(constants, "getStringAt", pool, index));
+            if (tag.equals("METHODREF"))
+                results.add(List.of((Object[])internal(constants, "getMemberRefInfoAt", pool, index)));
+        }
+        MethodHandle call =
+            MethodHandles.lookup().findConstructor(Obscure.class, MethodType.methodType(void.class, List.class));
+        Object member = internal("java.lang.invoke.MethodHandle", "internalMemberName", call);
+        results.add(((Object[])internal(natives, "getMemberVMInfo", null, member)).length);
+        results.add(obscureFrame(null));
+        Object copy = internal("java.lang.invoke.MemberName", "clone", member);
+        Field type = copy.getClass().getDeclaredField("type");
+        type.setAccessible(true);
+        type.set(copy, null);
+        internal(natives, "expand", null, copy);
+        results.add(type.get(copy));
+        byte[] file = fileOf("Fallible$Start");
+        Object unsafe = internal("jdk.internal.misc.Unsafe", "getUnsafe", null);
+        results.add(
+            internal("jdk.internal.misc.Unsafe", "defineClass", unsafe, null, file, 0, file.length, new Fresh(), null));
+        results.add(internal("jdk.internal.vm.vector.VectorSupport", "getCPUFeatures", null) != null);
+        results.add(((Object[])internal("jdk.internal.loader.BootLoader", "getSystemPackageNames", null)).length > 9);
+        results.add(internal("jdk.internal.loader.BootLoader", "getSystemPackageLocation", null, "java/lang"));
+        new Fresh().setClassAssertionStatus("Some", true);
+        return results;
+    }
+
+    /** The first sample of the counters is taken soon after the start, and none follows one that fails. */
+    static Object counters() throws Throwable {
+        Object counters = internal("jdk.internal.perf.Perf", "getPerf", null);
+        for (int tries = 0; tries < 50; tries++, Thread.sleep(20)) {
+            try {
+                return internal("jdk.internal.perf.Perf", "attach", counters, 0) != null;
+            } catch (InvocationTargetException e) {
+                if (!(e.getCause() instanceof IllegalArgumentException)) throw e;
+            }
+        }
+        return LOST;
+    }
+
+    /** Class files that javac would not write: a deep hierarchy of old classes, whose method has ten declarations. */
+    static Object hierarchies() throws Throwable {
+        Fresh loader = new Fresh();
+        ClassDesc[] interfaces = new ClassDesc[10];
+        ClassDesc parent = ConstantDescs.CD_Object;
+        Class<?> deepest = null;
+        for (int i = 0; i < interfaces.length; i++) {
+            interfaces[i] = ClassDesc.of("Declaring".concat(Integer.toString(i)));
+            loader.define(ClassFile.of().build(interfaces[i], builder -> {
+                builder.withFlags(ClassFile.ACC_PUBLIC | ClassFile.ACC_INTERFACE | ClassFile.ACC_ABSTRACT);
+                builder.withMethod("shared", ConstantDescs.MTD_void, ClassFile.ACC_PUBLIC | ClassFile.ACC_ABSTRACT,
+                                   method -> {});
+            }));
+            ClassDesc above = parent, own = interfaces[i];
+            parent = ClassDesc.of("Level".concat(Integer.toString(i)));
+            deepest = loader.define(ClassFile.of().build(parent, builder -> {
+                builder.withFlags(ClassFile.ACC_PUBLIC | ClassFile.ACC_ABSTRACT);
+                builder.withVersion(ClassFile.JAVA_5_VERSION, 0);
+                builder.withMethodBody("old", ConstantDescs.MTD_void, ClassFile.ACC_STATIC, CodeBuilder::return_);
+                builder.withSuperclass(above).withInterfaceSymbols(own);
+            }));
+        }
+        return List.of(MethodHandles.lookup().findVirtual(deepest, "shared", MethodType.methodType(void.class)),
+                       deepest.getSuperclass().arrayType().isInstance(Array.newInstance(deepest, 0)));
+    }
+
+    static Object kernels() {
+        int[] numbers = IntStream.range(0, 5000).map(each -> each * 7919 % 5003).toArray();
+        Arrays.sort(numbers);
+        BigInteger wide = BigInteger.ONE.shiftLeft(80_000).subtract(BigInteger.TEN);
+        return List.of(Arrays.hashCode(numbers), wide.multiply(BigInteger.TEN.pow(600)).hashCode());
+    }
+
+    public static class Yielder implements IntSupplier {
+        @Override
+        public int getAsInt() {
+            int total = 0;
+            for (int i = 0; i < 2000; i++, Thread.yield()) total += i;
+            return total;
+        }
+    }
+
+    /** The frames that are put aside belong to a class that could be unloaded. */
+    static Object yielding() throws Exception {
+        Class<?> type = new Fresh().define(fileOf("Fallible$Yielder"));
+        FutureTask<Object> task = new FutureTask<>(((IntSupplier)type.getConstructor().newInstance())::getAsInt);
+        Thread.startVirtualThread(task);
+        try {
+            return task.get(250, TimeUnit.MILLISECONDS);
+        } catch (TimeoutException e) {
+            throw new OutOfMemoryError("in another thread");
+        }
+    }
+
+    static native Object[] makeObjects(Class<?> type);
+    static native int nothing();
+    static native String inquire(Class<?> primitive, ThreadGroup group, Module module, Module other);
+    static native int replaceLocal(Object value);
+    static native int forceReturn(Thread thread, Object value);
+    static native int collectAtSamples(int count);
+
+    static Object nativeInterface() {
+        int calls = 0;
+        while (calls < 70_000) calls += nothing();
+        return Arrays.stream(makeObjects(Guest.class)).map(each -> each.getClass().getName()).toList();
+    }
+
+    static Object replaced(Object local, Object value) {
+        replaceLocal(value);
+        return local;
+    }
+
+    static volatile boolean isSpinning;
+
+    static Object spin() {
+        for (isSpinning = true; isSpinning;) continue;
+        return "by itself";
+    }
+
+    static String inquire() {
+        return inquire(int.class, Thread.currentThread().getThreadGroup().getParent(), Object.class.getModule(),
+                       Fallible.class.getModule());
+    }
+
+    static Object toolInterface() throws Exception {
+        String answer = inquire();
+        for (int i = 0; i < 3000; i++) replaced("old", null);
+        int[] sampled;
+        try {
+            collectAtSamples(2);
+            sampled = new int[1 << 20];
+        } finally {
+            collectAtSamples(0);
+        }
+        FutureTask<Object> task = new FutureTask<>(Fallible::spin);
+        Thread thread = Thread.ofPlatform().daemon().start(task);
+        try {
+            while (!isSpinning && thread.isAlive()) Thread.sleep(1);
+            if (!isSpinning) throw new OutOfMemoryError("in another thread");
+            forceReturn(thread, "forced");
+            return List.of(answer, replaced("old", "new"), sampled.length, task.get());
+        } finally {
+            isSpinning = false;
+        }
+    }
+
+    static Path ownSocket() { return Path.of("/tmp/.java_pid".concat(Long.toString(ProcessHandle.current().pid()))); }
+
+    /** Asks this process what a tool would. A refusal that blames memory is passed on as an error. */
+    static String request(String operation, String... arguments) throws IOException {
+        for (String file : List.of("answer", "answer.jfr")) Files.deleteIfExists(Path.of(file));
+        try (SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(ownSocket()))) {
+            String words = String.join("\0", arguments).concat("\0".repeat(4 - arguments.length));
+            channel.write(StandardCharsets.UTF_8.encode(String.join("\0", "1", operation, words)));
+            String answer = new String(Channels.newInputStream(channel).readAllBytes(), StandardCharsets.UTF_8);
+            if (answer.contains("Could not initialize")) throw new NoClassDefFoundError("Could not initialize");
+            // A histogram or a dump may name the class of the error, too.
+            for (String blame : List.of("OutOfMemoryError: ", "Cannot allocate memory", "/dev/null", "shared library"))
+                if (answer.contains(blame)) throw new OutOfMemoryError(answer);
+            return answer.startsWith("0\n") ? "done" : answer.replace('\n', ' ');
+        }
+    }
+
+    /** A request that was served is not made again. */
+    static final Map<String, String> answers = new TreeMap<>();
+    static Object[][] broad;
+
+    static Object requests(String... lines) throws IOException {
+        for (String line : lines) {
+            if (answers.containsKey(line)) continue;
+            String[] words = line.split(";");
+            synchronized (answers) { answers.put(line, request(words[0], Arrays.copyOfRange(words, 1, words.length))); }
+        }
+        return answers.values();
+    }
+
+    static Object[] fan(Object[] next) {
+        Object[] fan = new Object[200];
+        for (int i = 0; i < fan.length; i++) fan[i] = i == 150 ? next : new Object[1];
+        return fan;
+    }
+
+    static Object attach() throws IOException {
+        // The search for holders lengthens its queue only for what is first wide and then long.
+        broad = new Object[60][];
+        for (int i = 0; i < broad.length; i++) broad[i] = fan(null);
+        for (int i = 0; i < 120; i++) broad[broad.length - 1] = fan(broad[broad.length - 1]);
+        return requests("threaddump;-l", "inspectheap;-live;answer", "dumpheap;answer;-live;1", "properties;",
+                        "agentProperties;", "load;./libfallible.so;true", "load;fallible;false", "jcmd;GC.holders",
+                        "jcmd;Thread.dump_to_file -format=json answer", "jcmd;VM.native_memory summary",
+                        "jcmd;VM.classloader_stats", "jcmd;VM.observe answer");
+    }
+
+    static Object recorderCommands() throws IOException {
+        return requests("jcmd;JFR.configure stackdepth=32 repositorypath=.", "jcmd;help JFR.start", "jcmd;JFR.check");
+    }
+
+    static void upcall() {}
+
+    /** A thread that C has started calls Java. */
+    static Object foreignThread() throws Throwable {
+        Linker linker = Linker.nativeLinker();
+        ValueLayout address = ValueLayout.ADDRESS, number = ValueLayout.JAVA_INT;
+        MethodHandle create = linker.downcallHandle(linker.defaultLookup().findOrThrow("pthread_create"),
+                                                    FunctionDescriptor.of(number, address, address, address, address));
+        MethodHandle join = linker.downcallHandle(linker.defaultLookup().findOrThrow("pthread_join"),
+                                                  FunctionDescriptor.of(number, address, address));
+        MemorySegment none = MemorySegment.NULL, thread = Arena.global().allocate(address);
+        return List.of(create.invoke(thread, none, upcall, none),
+                       join.invoke(thread.get(ValueLayout.ADDRESS, 0), none));
+    }
+
+    static MemorySegment upcall;
+
+    /** An error in an upcall ends the VM, so the stub has made its first call before anything fails. */
+    static void prepareUpcall() throws Throwable {
+        FunctionDescriptor plain = FunctionDescriptor.ofVoid();
+        MethodHandle target = MethodHandles.lookup().findStatic(Fallible.class, "upcall", plain.toMethodType());
+        upcall = Linker.nativeLinker().upcallStub(target, plain, Arena.global());
+        foreignThread();
     }
 
     static Object command(String name, String... words) throws Exception {
@@ -312,22 +637,26 @@ public class Fallible {
         List<Object> results = new ArrayList<>();
         for (String name : List.of("threadPrint", "gcClassHistogram", "vmFlags", "vmNativeMemory", "help"))
             results.add(command(name) != null);
+        ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
+        results.add(ManagementFactory.getPlatformMBeanServer().getMBeanInfo(commands).getOperations().length);
         Files.deleteIfExists(Path.of("heap.hprof"));
-        ManagementFactory.getPlatformMXBean(com.sun.management.HotSpotDiagnosticMXBean.class)
-            .dumpHeap("heap.hprof", true);
+        ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class).dumpHeap("heap.hprof", true);
         return results;
     }
 
-    static class Note extends Event {
-        String text = "note";
+    public static class Note extends Event {
+        String text = "note".repeat(40_000); // too long for the library's pool
     }
 
-    static Object recording() throws Exception {
+    static Object recording() throws Throwable {
         try (Recording recording = new Recording()) {
-            for (String name : List.of("ExecutionSample", "GarbageCollection", "ThreadSleep", "ClassLoad"))
+            for (String name :
+                 List.of("ExecutionSample", "GarbageCollection", "ThreadSleep", "ClassLoad", "ThreadCPULoad"))
                 recording.enable("jdk.".concat(name)).withStackTrace();
             recording.start();
             new Note().commit();
+            FlightRecorder.register(new Fresh(Event.class).define(fileOf("Fallible$Note")).asSubclass(Event.class));
+            internal("jdk.jfr.internal.JVM", "getDumpPath", null);
             Thread.sleep(1);
             System.gc();
             recording.stop();
@@ -361,6 +690,7 @@ public class Fallible {
         } finally {
             instrumentation.removeTransformer(shouter);
         }
+        Guest.class.getAnnotation(Mark.class).value();
         // The library drops the change of a transformer that fails.
         return List.of(before, new Guest().call().toString().toLowerCase(), instrumentation.getObjectSize(new int[2]),
                        instrumentation.getAllLoadedClasses().length > 100);
@@ -375,6 +705,7 @@ public class Fallible {
             case "exceptions" -> exceptions();
             case "threads" -> threads(Thread.ofPlatform().daemon());
             case "virtual-threads" -> threads(Thread.ofVirtual());
+            case "crowd" -> crowd();
             case "garbage" -> garbage();
             case "hot" -> hot();
             case "natives" -> natives();
@@ -383,14 +714,31 @@ public class Fallible {
             case "management" -> management();
             case "commands" -> commands();
             case "recording" -> recording();
-            default -> "nothing";
+            case "monitoring" -> monitoring();
+            case "internals" -> internals();
+            case "counters" -> counters();
+            case "hierarchies" -> hierarchies();
+            case "kernels" -> kernels();
+            case "yielding" -> yielding();
+            case "native-interface" -> nativeInterface();
+            case "tool-interface" -> toolInterface();
+            case "attach" -> attach();
+            case "recorder-commands" -> recorderCommands();
+            case "foreign-thread" -> foreignThread();
+            default -> throw new IllegalArgumentException(step);
         };
     }
 
     /** What the class library sets up only once, whether it succeeds or not. */
-    static void prepare(String step) {
+    static void prepare(String step) throws Throwable {
         switch (step) {
         case "foreign" -> Linker.nativeLinker().defaultLookup().find("strlen");
+        case "foreign-thread" -> prepareUpcall();
+        case "tool-interface" -> inquire();
+        case "attach", "recorder-commands" -> {
+            while (!Files.exists(ownSocket())) Thread.sleep(5);
+            request("printflag", "UsePerfData");
+        }
         case "commands" -> ManagementFactory.getPlatformMBeanServer();
         case "recording" -> FlightRecorder.getFlightRecorder();
         default -> {
@@ -402,7 +750,8 @@ public class Fallible {
 
     static String judge(Throwable error) {
         for (Throwable each = error; each != null; each = each.getCause()) {
-            if (each instanceof OutOfMemoryError) return AGAIN;
+            // A call site whose bootstrap method has failed stays so.
+            if (each instanceof OutOfMemoryError) return error instanceof BootstrapMethodError ? LOST : AGAIN;
             if (each instanceof NoClassDefFoundError && each.getMessage().startsWith("Could not initialize"))
                 return LOST;
         }
@@ -423,12 +772,13 @@ public class Fallible {
         return step.concat(": ").concat(result).concat("\n").getBytes(StandardCharsets.UTF_8);
     }
 
-    public static void main(String[] steps) throws IOException {
+    public static void main(String[] steps) throws Throwable {
         FileOutputStream out = new FileOutputStream(FileDescriptor.out);
         // All that main needs is linked before anything fails.
+        judge(new BootstrapMethodError(new OutOfMemoryError()));
         line("", judge(new NoClassDefFoundError("Could not initialize")));
         for (String step : steps) prepare(step);
-        new Start();
+        Start.now();
         for (String step : steps) {
             for (int attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
                 try {
