@@ -55,7 +55,6 @@ Verdict decide(Emitter *emitter, Test *test); // also makes the test canonical
 
 // fold.c. Gives a simpler value for a node that is in no block yet, or null; it may also change the node.
 Node *fold(Emitter *emitter, Node *node);
-Node *integer_behind_double(Emitter *emitter, Node *value); // of exactly its value, or null
 
 // emitter.c
 void emitter_start(Emitter *emitter, Compilation *compilation); // in the entry block

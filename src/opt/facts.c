@@ -1,5 +1,6 @@
 // What the tests on the way to a block say about values, and which further tests that decides.
 #include "opt/emitter.h"
+#include "opt/fold_doubles.h"
 
 // A value may have a fact for each of thousands of cases or loops, so a question reads only the newest.
 enum { MOST_FACTS_READ = 128, MOST_TYPES_TRIED = 32 };
@@ -261,13 +262,7 @@ static bool unwrap(Emitter *emitter, Test *test) {
         *test = if_true ? test_of(left) : test_negated(test_of(left));
         return true;
     }
-    if (left->kind == KIND_DOUBLE) {
-        if (!(left = integer_behind_double(emitter, left)) || !(right = integer_behind_double(emitter, right)) ||
-            left->kind != right->kind)
-            return false;
-        *test = (Test){test->relation & WHEN_ORDERED, left, right};
-        return true;
-    }
+    if (left->kind == KIND_DOUBLE) return fold_double_test(emitter, test);
     Node *(*behind)(Emitter *, Node *) = left->operation == IR_MIRROR_OF ? class_behind_mirror
                                          : left->operation == IR_CONVERT && left->kind == KIND_LONG ? int_behind_long
                                                                                                     : NULL;

@@ -1,6 +1,7 @@
 // Algebra. A rule keeps the node's kind and moves only toward simpler forms, so that rewriting ends. Rules that only
 // the machine profits from, and that would hide ranges, are in lower.c.
 #include "opt/emitter.h"
+#include "opt/fold_doubles.h"
 #include "opt/vector_builder.h"
 #include "opt/vm.h"
 
@@ -187,26 +188,9 @@ static Node *fold_floating_division(Emitter *emitter, Node *node) {
                 constant_floating(emitter->graph, node->kind, 1 / divisor));
 }
 
-Node *integer_behind_double(Emitter *emitter, Node *value) {
-    const int64_t exact = INT64_C(1) << 53;
-    if (value->kind != KIND_DOUBLE) return NULL;
-    if (is_constant(value)) {
-        double number = floating_value(value);
-        bool is_int = fabs(number) <= INT32_MAX && number == (int32_t)number && (number != 0 || !value->bits);
-        return is_int ? constant_int(emitter->graph, (int32_t)number) : NULL;
-    }
-    Node *source = value->operation == IR_CONVERT ? value->inputs[0] : NULL;
-    return source && kind_is_integer(source->kind) &&
-                   range_within(type_here(emitter, source), type_range(-exact, exact))
-               ? source
-               : NULL;
-}
-
-// Languages whose numbers are doubles convert to and fro.
 static Node *fold_conversion(Emitter *emitter, Node *node, Node *value) {
-    Node *integer = kind_is_integer(node->kind) ? integer_behind_double(emitter, value) : NULL;
-    if (integer && range_within(type_here(emitter, integer), type_of_kind(node->kind)))
-        return integer->kind == node->kind ? integer : EMIT(emitter, IR_CONVERT, node->kind, integer);
+    if (value->kind == KIND_DOUBLE && kind_is_integer(node->kind))
+        return fold_double_to_integer(emitter, node->kind, value);
     bool is_widened =
         value->operation == IR_ZERO_EXTEND || (value->operation == IR_CONVERT && value->inputs[0]->kind == KIND_INT);
     if (node->kind == KIND_INT && value->kind == KIND_LONG && is_widened) return value->inputs[0];
@@ -287,6 +271,7 @@ Node *fold(Emitter *emitter, Node *node) {
     default:
         if (node->input_count == 2 && kind_is_integer(node->kind))
             return fold_integers(emitter, node, first, node->inputs[1]);
+        if (node->operation == IR_REMAINDER) return fold_double_remainder(emitter, first, node->inputs[1]);
         return node->operation == IR_DIVIDE ? fold_floating_division(emitter, node) : NULL;
     }
 }

@@ -232,6 +232,10 @@ static void emit_detour(Emitter *emitter, Detour *detour) {
     switch (detour->kind) {
     case DETOUR_RUNTIME: return emit_slow_path(emitter, &detour->resume);
     case DETOUR_BARRIER: return emit_barrier_path(emitter, &detour->resume);
+    case DETOUR_SATURATION:
+        emit_saturation(emitter->assembler, detour->instruction->width, detour->instruction->base.result_register,
+                        detour->instruction->variant, float_register_at(emitter, 0));
+        return emit_jump(emitter->assembler, ALWAYS, &detour->resume);
     case DETOUR_TRAP:
         if (detour->instruction->test == TEST_HEADER) emit_exact_class_test(emitter, &detour->resume);
         return emit_trap(emitter, lesson_of(node));

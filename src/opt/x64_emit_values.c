@@ -252,8 +252,12 @@ void emit_plain_operation(Emitter *emitter, const MachineInstruction *instructio
     case MACHINE_INTEGER_TO_FLOAT:
         emit_float_arithmetic(assembler, X64_FLOAT_XOR, width, floating, floating, in_register(result));
         return emit_integer_into_float(assembler, width, floating, variant, operand_at(emitter, 0));
-    case MACHINE_FLOAT_TO_INTEGER:
-        return emit_java_float_to_integer(assembler, width, result, variant, float_register_at(emitter, 0));
+    case MACHINE_FLOAT_TO_INTEGER: {
+        Detour *rare = add_detour(emitter, DETOUR_SATURATION);
+        emit_ordinary_truncation(assembler, width, result, variant, float_register_at(emitter, 0));
+        emit_jump(assembler, IF_OVERFLOW, &rare->entry);
+        return emit_label(assembler, &rare->resume);
+    }
     case MACHINE_BITS_TO_FLOAT: return emit_bits_to_float(assembler, width, floating, operand_at(emitter, 0));
     case MACHINE_FLOAT_TO_BITS: return emit_float_to_bits(assembler, width, result, float_register_at(emitter, 0));
     case MACHINE_FROM_HALF:

@@ -305,12 +305,14 @@ void emit_java_divide(Assembler *assembler, Width width, Register divisor) {
     emit_label(assembler, &done);
 }
 
-void emit_java_float_to_integer(Assembler *assembler, Width width, Register target, Width from, FloatRegister source) {
-    Label done = {0};
+void emit_ordinary_truncation(Assembler *assembler, Width width, Register target, Width from, FloatRegister source) {
     emit_float_truncate(assembler, width, target, from, in_float_register(source));
     // Only the minimum overflows when one is taken from it.
     emit_arithmetic_immediate(assembler, X64_CMP, width, in_register(target), immediate(1));
-    emit_jump_short(assembler, IF_NO_OVERFLOW, &done);
+}
+
+void emit_saturation(Assembler *assembler, Width width, Register target, Width from, FloatRegister source) {
+    Label done = {0};
     emit_move_constant(assembler, target, 0);
     emit_float_compare(assembler, from, source, in_float_register(source));
     emit_jump_short(assembler, IF_PARITY, &done);
@@ -319,6 +321,14 @@ void emit_java_float_to_integer(Assembler *assembler, Width width, Register targ
     emit_move_constant(assembler, target, width == BITS_64 ? INT64_MAX : INT32_MAX);
     emit_jump_short(assembler, IF_NOT_NEGATIVE, &done);
     emit_unary(assembler, X64_NOT, width, in_register(target));
+    emit_label(assembler, &done);
+}
+
+void emit_java_float_to_integer(Assembler *assembler, Width width, Register target, Width from, FloatRegister source) {
+    Label done = {0};
+    emit_ordinary_truncation(assembler, width, target, from, source);
+    emit_jump_short(assembler, IF_NO_OVERFLOW, &done);
+    emit_saturation(assembler, width, target, from, source);
     emit_label(assembler, &done);
 }
 

@@ -82,6 +82,9 @@ void emit_unlock(Assembler *assembler, Register object, Register temporary, Labe
 void emit_java_divide(Assembler *assembler, Width width, Register divisor);
 // Saturates, and turns NaN into 0.
 void emit_java_float_to_integer(Assembler *assembler, Width width, Register target, Width from, FloatRegister source);
+// Its two parts. The second must follow if the first sets the overflow flag.
+void emit_ordinary_truncation(Assembler *assembler, Width width, Register target, Width from, FloatRegister source);
+void emit_saturation(Assembler *assembler, Width width, Register target, Width from, FloatRegister source);
 // -1, 0 or 1 as a zero-extended int; `unordered` is the result for NaN.
 void emit_java_float_compare(Assembler *assembler, Width width, Register target, FloatRegister left,
                              FloatRegister right, int unordered);
