@@ -129,8 +129,7 @@ static Type read_type(TableReader *reader) {
     return TYPE_UNINITIALIZED + operand;
 }
 
-// Gives an array of the `*count` types and `more` from the table. It is the same array if that has room just after
-// them.
+// Gives an array of the `*count` types and `more` from the table: the same one, if it has room just after them.
 static void append_types(TableReader *reader, Type **types, unsigned *count, unsigned more, unsigned limit) {
     Verifier *verifier = reader->verifier;
     Type *extended = *types;

@@ -5,8 +5,8 @@
 //   frame   depth of the operand stack, the locked object if the method is synchronized, the locals, the operand
 //           stack, and the caller's frame if there is a caller
 //   bundle  a shift, a bit for each of its live parts, and for each of those a value if the shift is 0, or else a
-//   bundle
-//           of 1 << shift locals. The outermost starts at local 0, and stands for all that its frame has not listed
+//           bundle of 1 << shift locals. The outermost starts at local 0, and stands for all that its frame has not
+//           listed
 //   object  Class, array length, how often it is locked, whether it is a canonical box, field count, then for each
 //           field: offset, Kind and a value. An array may instead have one field for all its elements: the size of a
 //           lane, KIND_VECTOR and the first slot of a vector

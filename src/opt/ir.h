@@ -5,8 +5,8 @@
 // - The graph is reducible. A loop header has two predecessors: first its entry, then its back edge.
 // - No edge is critical: each successor of a block that has several has one predecessor and no phi.
 // - A block is its phis, then its other nodes in the order in which they run, then one terminator.
-// - Constants, virtual objects and bundles of locals are in no block. Every other input dominates its use, and none is
-// null.
+// - Constants, virtual objects and bundles of locals are in no block. No input is null, and any other dominates its
+// use.
 //
 // A value is an int, a long, a float, a double, a vector or a reference. A reference is a whole address and never
 // points inside an object. The address of metadata is an int, being a LowPointer. Arithmetic is Java's, and takes the

@@ -161,6 +161,10 @@ struct Instruction {
     const uint64_t *settled_references; // at a safepoint: a bit for each in Lir.settled that is live
 };
 
+static inline bool has_state(const Instruction *instruction) {
+    return instruction->states[0] || instruction->states[1];
+}
+
 typedef struct LiveVariable {
     Variable *variable;
     uint32_t distance;

@@ -1,6 +1,6 @@
 #include "opt/locals.h"
 
-_Static_assert(BUNDLE_PARTS *BUNDLE_PARTS == 64, "the two lowest levels cover one word of LiveLocals");
+_Static_assert(1 << 2 * BUNDLE_BITS == 64, "the two lowest levels cover one word of LiveLocals");
 
 Node *bundle_part(const Node *bundle, unsigned index) {
     if (!bundle || !(bundle->bundle.parts >> index & 1)) return NULL;

@@ -1,5 +1,6 @@
 // Of the range checks in a block on one index plus constants, keeps only the two outermost.
 #include "opt/passes.h"
+#include "opt/vm.h"
 
 enum { LEAST_CHECKS = 3, MOST_DISTANCE = 64, MOST_NODES_SEARCHED = 100 };
 
@@ -8,8 +9,9 @@ static bool is_range_check(const Node *node) {
            node->inputs[0]->kind == KIND_INT && node->inputs[1]->type.minimum >= 0;
 }
 
-// The first check answers for all. If it fails for another's sake, the next compilation has a branch in its place.
+// The first check answers for all. It may so fail for another's sake, and from then on answers only for itself.
 static bool join_checks(Graph *graph, Node *first) {
+    if (vm_trap_count(first->state->method, first->state->bci, TRAP_RANGE_CHECK)) return false;
     Sum own = sum_of(graph, first->inputs[0]);
     Type constants = type_range(own.constant, own.constant);
     Node *others[MOST_NODES_SEARCHED], *node = first->next;

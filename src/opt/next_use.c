@@ -95,10 +95,12 @@ static uint32_t extract(Analysis *analysis, const LirBlock *block, LiveVariable 
 static void summarize(Analysis *analysis, LirBlock *block, Summary *summary) {
     clear_set(analysis);
     block->live_in_count = 0;
-    if (analysis->lir->settled.count) FOR_EACH_PHI(node, block->block) {
+    if (analysis->lir->settled.count) {
+        FOR_EACH_PHI(node, block->block) {
             Variable *phi = analysis->lir->variables[node->id];
             if (phi->is_settled) add_use(analysis, phi, NEVER_USED); // so that the edges fill its slot
         }
+    }
     analysis->deaths.count = 0;
     uint32_t position = 0;
     for (const Instruction *instruction = block->first; instruction; instruction = instruction->next) {

@@ -179,7 +179,7 @@ void check(Parser *parser, Test test, TrapReason reason, RuntimeCall thrower, un
     bool is_blank = flags.OmitStackTraceInFastThrow;
     bool is_value = FAILURES[thrower] && !flags.Debuggable && (is_blank || has_work_on_unwind(parser));
     Class *class = is_value ? class_of_failure(parser, thrower) : NULL;
-    // Only an earlier run has seen it fail. Its first failure in this one makes the class ready for better code.
+    // Nothing has thrown the like in this run. The first real failure makes the class ready for better code.
     if (is_value && !class) return emit_guard(emitter, test, reason, state_before(parser));
     Block *passed = emit_fork(emitter, test_negated(test), odds);
     if (class) {

@@ -48,8 +48,8 @@ typedef struct Parser {
     unsigned top_before; // the instruction. It pushes nothing until it can no longer deoptimise.
     Node *locked;
     FrameState *state_before; // made on demand
-    unsigned
-        threadings; // if the instruction is parsed for just one of the arms that reach it, the count for those it makes
+    // Not 0 if the instruction is parsed for just one of the arms that reach it: the count for the arms that it makes.
+    unsigned threadings;
 
     Join returns;
     Join unwinds; // with the exception

@@ -252,7 +252,7 @@ static void allocate_instruction(Allocator *allocator, Instruction *instruction)
     if (allocator->lir->vector_size) FOR_EACH_REGISTER(number, allocator->file.occupied) {
             if (allocator->file.holders[number]->kind == KIND_VECTOR) instruction->vectors |= register_bit(number);
         }
-    if (instruction->states[0] || instruction->states[1]) instruction->registers = record_registers(allocator);
+    if (has_state(instruction)) instruction->registers = record_registers(allocator);
     if (instruction->flags & INSTRUCTION_SAFEPOINT) record_spilled_references(allocator, instruction);
 
     for (uint32_t index = 0; index < instruction->death_count; index++) {

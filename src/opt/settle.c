@@ -37,8 +37,6 @@ typedef struct Chooser {
     uint32_t instruction_count;
 } Chooser;
 
-static bool has_state(const Instruction *instruction) { return instruction->states[0] || instruction->states[1]; }
-
 static uint32_t points_passed(const Chooser *chooser) { return chooser->runs.count - 1; }
 
 static void pass_point(Chooser *chooser) {

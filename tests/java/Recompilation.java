@@ -64,6 +64,30 @@ public class Recompilation {
         return IS_HOTSPOT;
     }
 
+    static int[] triple = {1, 2, 3};
+
+    /** One check can stand for all three, as long as the object is a string. No index is ever out of bounds. */
+    static synchronized int neighbours(int index, Object object) {
+        int[] array = triple;
+        int sum = array[index];
+        if (object instanceof String) sum += array[index + 1] + array[index + 2];
+        return new Pair(sum, index).first();
+    }
+
+    static boolean losesCodeToAnotherCheck() throws Throwable {
+        // A handle that is no constant makes all calls reach the same code.
+        MethodHandle handle = MethodHandles.lookup().findStatic(
+            Recompilation.class, "neighbours", MethodType.methodType(int.class, int.class, Object.class));
+        long allocated = 0;
+        for (int round = 0; round < 4; round++) {
+            settles(phase -> (int)handle.invokeExact(phase, (Object) ""), 0);
+            long before = THREADS.getCurrentThreadAllocatedBytes();
+            triple[0] = (int)handle.invokeExact(2, (Object)triple);
+            allocated = THREADS.getCurrentThreadAllocatedBytes() - before;
+        }
+        return allocated > 0 && !IS_HOTSPOT;
+    }
+
     static void huge(String name, int repeats, Consumer<CodeBuilder> piece) throws Throwable {
         byte[] bytes = ClassFile.of().build(ClassDesc.of(name), builder -> {
             builder.withMethodBody("run", OF_INT, ClassFile.ACC_STATIC, code -> {
@@ -83,6 +107,8 @@ public class Recompilation {
     static int small(int n) { return (n & 8) == 0 ? new Pair(n, 1).hashCode() : n + LIMITS[n & 1]; }
 
     public static void main(String[] args) throws Throwable {
+        // First, since the compiler takes note of whether an index has been out of bounds in this run.
+        System.out.println("loses its code for good to a check that holds: " + losesCodeToAnotherCheck());
         int settled = 0;
         for (int phase = 0; phase < 25; phase++) {
             SITE.setTarget(MethodHandles.constant(int.class, phase));
