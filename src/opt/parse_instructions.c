@@ -100,26 +100,38 @@ static void parse_array_store(Parser *parser, Kind element) {
 }
 
 // Its back edge is still to come. Any other block with one predecessor follows a branch.
-static bool is_open_header(const Block *block) { return block->predecessors.items[0]->last->operation == IR_JUMP; }
+static bool is_open_header(const Block *block) {
+    return block->predecessors.count == 1 && block->predecessors.items[0]->last->operation == IR_JUMP;
+}
 
-// Whether the object was made just now, and no other thread can have seen it. An access to it then orders nothing.
+static bool passes_on(const Node *node, const Node *object) {
+    for (unsigned i = node->operation == IR_LOAD || node->operation == IR_STORE; i < node->input_count; i++)
+        if (node_resolved(node->inputs[i]) == object) return true;
+    return false;
+}
+
+// Whether the object was made shortly before, and no other thread can have seen it. An access to it then orders
+// nothing. The arguments of its constructor come between, so this walks back along every way to the allocation.
 static bool is_private(const Parser *parser, const Node *object) {
-    enum { MOST_NODES_SINCE = 64 };
+    enum { MOST_NODES_SINCE = 256, MOST_BLOCKS_SINCE = 48 };
     if (object->operation != IR_NEW_INSTANCE) return false;
-    const Block *block = parser->emitter->block;
-    const Node *node = block->last;
-    for (unsigned passed = 0; passed < MOST_NODES_SINCE && node != object; passed++) {
-        if (!node) {
-            if (block->predecessors.count != 1 || is_open_header(block)) return false;
-            block = block->predecessors.items[0];
-            node = block->last;
-            continue;
+    const Block *blocks[MOST_BLOCKS_SINCE] = {parser->emitter->block};
+    unsigned count = 1, passed = 0;
+    for (unsigned next = 0; next < count; next++) {
+        const Block *block = blocks[next];
+        const Node *node = block->last;
+        for (; node && node != object; node = node->previous)
+            if (++passed > MOST_NODES_SINCE || passes_on(node, object)) return false;
+        if (node) continue;
+        if (!block->predecessors.count || is_open_header(block)) return false;
+        FOR_EACH_IN(predecessor, block->predecessors) {
+            unsigned known = 0;
+            while (known < count && blocks[known] != predecessor) known++;
+            if (known == MOST_BLOCKS_SINCE) return false;
+            if (known == count) blocks[count++] = predecessor;
         }
-        for (unsigned i = node->operation == IR_LOAD || node->operation == IR_STORE; i < node->input_count; i++)
-            if (node->inputs[i] == object) return false;
-        node = node->previous;
     }
-    return node == object;
+    return true;
 }
 
 static void parse_field_access(Parser *parser, LinkUse use) {

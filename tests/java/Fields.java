@@ -82,6 +82,23 @@ public class Fields {
         return before + MoreStatics.SHARED[0];
     }
 
+    static final class Cell {
+        static Cell shared = new Cell(0);
+        volatile int value;
+
+        Cell(int value) { this.value = value; }
+    }
+
+    // Branches and loops lie between the allocations and the volatile accesses, and some let the object out.
+    static long newCells(int v) {
+        Cell first = new Cell(v > 0 ? v : Integer.bitCount(v)), second = new Cell(v % 3 == 0 ? 1 : 2);
+        Cell either = (v & 4) == 0 ? first : Cell.shared;
+        for (int i = 0; i < (v & 3); i++) Cell.shared = second;
+        either.value++;
+        Cell.shared.value += 10;
+        return mix(first.value, second.value);
+    }
+
     public static void main(String[] args) throws Exception {
         show("fresh", read(new Derived()), statics(0));
         long instances = 0, classes = 0;
@@ -91,7 +108,7 @@ public class Fields {
             fill(object, v);
             object = (Derived)object.copy();
             instances = mix(instances, read(object));
-            classes = mix(classes, statics(v));
+            classes = mix(mix(classes, statics(v)), newCells(v));
         }
         show("digests", instances, classes);
     }
