@@ -57,6 +57,7 @@ TEMPLATE AVX512 int32_t search(const Object *array, unsigned shift, int32_t from
     __mmask32 lanes = lanes_for(places), letters = lanes_for(wanted_count);
     uint32_t fitting = matches(lanes, array, from, shift, letter_at(wanted, 0, wanted_shift)) &
                        matches(lanes, array, from + last, shift, letter_at(wanted, last, wanted_shift));
+    if (wanted_count <= 2) return fitting ? from + __builtin_ctz(fitting) : -1;
     for (; fitting; fitting &= fitting - 1) {
         int32_t place = from + __builtin_ctz(fitting);
         if (!_mm512_cmpneq_epi16_mask(load_letters(letters, array, place, shift),
