@@ -1,5 +1,4 @@
 // The native methods of Fallible.java, and an agent. A JVMTI function that is out of memory throws as JNI would.
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <jvmti.h>
 #include <stdio.h>
