@@ -1,5 +1,6 @@
 // Methods that loop over arrays, and become calls of the functions in leaves.c.
 #include "opt/parser.h"
+#include "opt/vector.h"
 
 #include "base/symbol.h"
 #include "classfile/class_file.h"
@@ -350,8 +351,15 @@ static bool expand_mismatch(Parser *parser, Call *call, Node *first, Node *first
                                 NODE_LIST(first, first_index, second, second_index, count)));
 }
 
-// The first and the last word settle a short string, and most that differ. Where it is very hot, two more settle
-// 32 bytes. `shift` is that of an element.
+static bool yield_equality_by(Parser *parser, Call *call, const void *leaf, Node *size) {
+    Node *result =
+        emit_leaf_call(parser->emitter, leaf, KIND_INT, 0, NODE_LIST(call->arguments[0], call->arguments[1], size));
+    result->type = type_of_kind(KIND_BOOLEAN);
+    return yield(parser, call, result);
+}
+
+// The first and the last word settle a short string, and most that differ. Where it is very hot, masked vectors settle
+// 64 bytes, or else two more words 32. `shift` is that of an element.
 static bool expand_equality(Parser *parser, Call *call, unsigned shift) {
     Emitter *emitter = parser->emitter;
     Graph *graph = parser->graph;
@@ -373,7 +381,11 @@ static bool expand_equality(Parser *parser, Call *call, unsigned shift) {
                  is_not_zero(parser, EMIT(emitter, IR_SHIFT_RIGHT_UNSIGNED, KIND_LONG, both, header_bits)), 0.3f, zero);
         yield_if(parser, call, (Test){WHEN_LESS_OR_EQUAL, size, constant_int(graph, 16)}, 0.8f, constant_int(graph, 1));
     }
-    if (is_very_hot && !is_unreachable(emitter)) {
+    if (is_very_hot && !is_unreachable(emitter) && machine_has_masked_access(KIND_BYTE)) {
+        Block *longer = emit_fork(emitter, (Test){WHEN_LESS_OR_EQUAL, size, constant_int(graph, FEW_BYTES)}, 0.9f);
+        if (!is_unreachable(emitter)) yield_equality_by(parser, call, leaf_few_bytes_equal, size);
+        emitter->block = longer;
+    } else if (is_very_hot && !is_unreachable(emitter)) {
         Block *longer = emit_fork(emitter, (Test){WHEN_LESS_OR_EQUAL, size, constant_int(graph, 32)}, 0.6f);
         Node *end = constant_int(graph, 16), *late_end = emit_with_constant(emitter, IR_ADD, size, -8);
         Node *early = emit_word_difference(parser, first, end, second, end);
@@ -384,9 +396,7 @@ static bool expand_equality(Parser *parser, Call *call, unsigned shift) {
     }
     if (is_unreachable(emitter)) return true;
     limit_range(parser, call, length, LONGEST_SCAN);
-    Node *result = emit_leaf_call(emitter, leaf_bytes_equal, KIND_INT, 0, NODE_LIST(first, second, size));
-    result->type = type_of_kind(KIND_BOOLEAN);
-    return yield(parser, call, result);
+    return yield_equality_by(parser, call, leaf_bytes_equal, size);
 }
 
 // An array is often compared with itself, and may be long.

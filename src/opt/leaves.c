@@ -104,17 +104,12 @@ static inline __attribute__((always_inline)) size_t first_difference(const uint8
     return i;
 }
 
-// Apart, so that a short comparison needs no frame.
-static __attribute__((noinline)) int32_t bytes_equal_by_library(const void *a, const void *b, size_t size) {
-    return !memcmp(a, b, size);
-}
-
 // In a short array the word that ends with the elements starts in the length, which is equal too. Only the header,
 // before that, may differ.
-int32_t leaf_bytes_equal(const Object *first, const Object *second, int32_t size) {
+int32_t leaf_few_bytes_equal(const Object *first, const Object *second, int32_t size) {
     enum { UNIT = SHORT_TEXT_BYTES };
+    _Static_assert(FEW_BYTES == 4 * UNIT, "two units from each end");
     const uint8_t *a = leaf_bytes_of(first), *b = leaf_bytes_of(second);
-    if (size > 4 * UNIT) return bytes_equal_by_library(a, b, (size_t)size);
     const uint8_t *a_end = a + size, *b_end = b + size;
     if (size >= UNIT) {
         uint32_t differences = short_text_differences(a, b) | short_text_differences(a_end - UNIT, b_end - UNIT);
@@ -126,6 +121,16 @@ int32_t leaf_bytes_equal(const Object *first, const Object *second, int32_t size
     uint64_t difference = word_at(a_end - 8) ^ word_at(b_end - 8);
     if (size > 8) difference |= word_at(a) ^ word_at(b);
     return !(size < 4 ? difference >> 32 : difference);
+}
+
+// Apart, so that a short comparison needs no frame.
+static __attribute__((noinline)) int32_t bytes_equal_by_library(const void *a, const void *b, size_t size) {
+    return !memcmp(a, b, size);
+}
+
+int32_t leaf_bytes_equal(const Object *first, const Object *second, int32_t size) {
+    return size <= FEW_BYTES ? leaf_few_bytes_equal(first, second, size)
+                             : bytes_equal_by_library(leaf_bytes_of(first), leaf_bytes_of(second), (size_t)size);
 }
 
 int32_t leaf_mismatch_of_bytes(const Object *first, int32_t first_index, const Object *second, int32_t second_index,

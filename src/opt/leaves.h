@@ -23,6 +23,8 @@ void leaf_copy_references(Object *copy, const Object *array, int32_t start, int3
 
 // The arrays have the same length, and `size` bytes of elements that have at most 4 each.
 int32_t leaf_bytes_equal(const Object *first, const Object *second, int32_t size);
+enum { FEW_BYTES = 64 }; // the most that the next takes; a back end with masks compares them without a call
+int32_t leaf_few_bytes_equal(const Object *first, const Object *second, int32_t size);
 
 // These take the arguments of the methods that they stand for.
 int32_t leaf_refers_to(const Object *reference, const Object *object);

@@ -273,6 +273,9 @@ void emit_plain_operation(Emitter *emitter, const MachineInstruction *instructio
         emit_set_if(assembler, instruction->condition, result);
         return emit_zero_extend(assembler, result, BITS_8, in_register(result));
     case MACHINE_SELECT: return emit_selection(emitter);
+    case MACHINE_BYTES_EQUAL:
+        return emit_bytes_equal(assembler, result, register_at(emitter, 0), register_at(emitter, 1),
+                                register_at(emitter, 2));
 
     case MACHINE_STORE: return emit_store_of(emitter, width, operand_at(emitter, 0), 1);
     case MACHINE_STORE_FLOAT:

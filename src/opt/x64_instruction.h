@@ -48,6 +48,7 @@
     X(FETCH_ADD, false)        /* address, value */                                           \
     X(COMPARE_EXCHANGE, false) /* address, value, expected value */                           \
     X(VECTOR, false)           /* see VectorOperands; `variant` is the MaskSource */          \
+    X(BYTES_EQUAL, false)      /* two arrays and a size: leaf_few_bytes_equal */              \
     X(FENCE, false)                                                                           \
     X(PAUSE, false)                                                                           \
     X(NEW_INSTANCE, false) /* class */                                                        \

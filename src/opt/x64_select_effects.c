@@ -1,4 +1,5 @@
 // Selection for memory, calls and parameters.
+#include "opt/leaves.h"
 #include "opt/x64_selector.h"
 
 #include "x64/machine_stubs.h"
@@ -260,8 +261,16 @@ void select_runtime_call(Selector *selector, RuntimeCall call) {
     finish_call(selector, instruction);
 }
 
+static void select_bytes_equal(Selector *selector) {
+    MachineInstruction *instruction = begin_instruction(selector, MACHINE_BYTES_EQUAL, BITS_32, 0);
+    for (uint32_t input = 0; input < selector->node->input_count; input++)
+        push_node(selector, instruction, selector->node->inputs[input], USE_REGISTER | LATE);
+    finish_node(selector, instruction);
+}
+
 void select_leaf_call(Selector *selector) {
     const Node *node = selector->node;
+    if (node->function == leaf_few_bytes_equal) return select_bytes_equal(selector);
     MachineInstruction *instruction = begin_transfer(selector, MACHINE_CALL_LEAF, node->input_count);
     CHECK(node->input_count <= NATIVE_GENERAL_ARGUMENTS);
     bool is_general = node->function && !kind_is_floating(node->kind);

@@ -234,6 +234,30 @@ static void fill_mask_register(Assembler *assembler, const Node *node, MaskSourc
     emit_form(assembler, form, MASK, 0, sources[0]);
 }
 
+// The upper sixteen vector registers are not allocated, and using one leaves SSE code as fast as it was.
+void emit_bytes_equal(Assembler *assembler, Register result, Register first, Register second, Register size) {
+    enum { HALF = 32, SCRATCH = 16, UPPER_MASK = MASK + 1, NOT_EQUAL = 4 };
+    enum { SHIFT_MASK_RIGHT = 0x660331 | W, TEST_MASKS = 0x000198 | W, LOAD_BYTES = 0xf2016f | Z };
+    Lanes lanes = lanes_of(KIND_BYTE, HALF);
+    emit_move_constant(assembler, result, UINT64_MAX);
+    emit_keep_low_bits(assembler, result, in_register(result), size);
+    emit_form(assembler, short_form(MASK_FROM_GENERAL), MASK, 0, in_register(result));
+    emit_form(assembler, short_form(SHIFT_MASK_RIGHT), UPPER_MASK, 0, in_register((Register)MASK));
+    emit_byte(assembler, HALF);
+    for (unsigned mask = MASK; mask <= UPPER_MASK; mask++) {
+        int32_t offset = (int32_t)(array_base(KIND_BYTE) + (mask - MASK) * HALF);
+        VectorForm load = form_with(LOAD_BYTES, lanes), comparison = extended_form(VECTOR_COMPARE, lanes);
+        load.mask = comparison.mask = (uint8_t)mask;
+        load.zeroing = true;
+        emit_form(assembler, load, SCRATCH, 0, at(first, offset));
+        emit_form(assembler, comparison, mask, SCRATCH, at(second, offset));
+        emit_byte(assembler, NOT_EQUAL);
+    }
+    emit_form(assembler, short_form(TEST_MASKS), MASK, 0, in_register((Register)UPPER_MASK));
+    emit_set_if(assembler, IF_EQUAL, result);
+    emit_zero_extend(assembler, result, BITS_8, in_register(result));
+}
+
 static bool needs_mask_register(const VectorOperands *operands) {
     return operands->mask_source && cpu_features.avx512 && !operands->is_mask_ready;
 }

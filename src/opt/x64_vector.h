@@ -1,4 +1,4 @@
-// The x86-64 code of vector nodes, with AVX2 or AVX-512. One mask register is used, which the allocator does not know.
+// The x86-64 code of vector nodes, with AVX2 or AVX-512. The allocator does not know the mask registers.
 #pragma once
 
 #include "opt/vector.h"
@@ -32,6 +32,8 @@ typedef struct VectorOperands {
 
 // Gives the offset of the last instruction, which is the one that accesses memory.
 uint32_t emit_vector_node(Assembler *assembler, const Node *node, const VectorOperands *operands);
+// Whether two byte arrays agree in their first `size` elements, which are at most 64. It needs AVX-512.
+void emit_bytes_equal(Assembler *assembler, Register result, Register first, Register second, Register size);
 // Moves exactly `size` bytes. From 4 up, a load clears the rest of the register.
 void emit_exact_move(Assembler *assembler, unsigned size, Operand target, Operand source);
 // One of the operands is a register. A size that is less than a block takes one in memory.

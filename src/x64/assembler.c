@@ -301,6 +301,10 @@ void emit_move_bits(Assembler *assembler, bool compresses, Register target, Regi
     encode_vex(assembler, (compresses ? PREFIX_F3 : PREFIX_F2) | MAP_0F38 | 0xf5, BITS_64, target, source, mask);
 }
 
+void emit_keep_low_bits(Assembler *assembler, Register target, Operand source, Register count) {
+    encode_vex(assembler, MAP_0F38 | 0xf5, BITS_64, target, count, source);
+}
+
 void emit_shift_by(Assembler *assembler, Shift operation, Width width, Register target, Operand source,
                    Register count) {
     unsigned prefix = operation == X64_SHL ? PREFIX_66 : operation == X64_SHR ? PREFIX_F2 : PREFIX_F3;
@@ -418,12 +422,12 @@ void emit_vector(Assembler *assembler, VectorForm form, FloatRegister first, Flo
                    second, last);
         return;
     }
-    enum { LOW_FIELD_REGISTER = 0x10, ALWAYS_SET = 4, LOW_SECOND_REGISTER = 8 };
+    enum { UPPER = 16, ALWAYS_SET = 4 }; // only these two operands can be among the upper sixteen registers
     reserve(assembler, LONGEST_INSTRUCTION);
     put_byte(assembler, 0x62);
-    put_byte(assembler, (~extension_bits(first, last) & 7) << 5 | LOW_FIELD_REGISTER | ((form.opcode >> 8) & 3));
+    put_byte(assembler, (~extension_bits(first, last) & 7) << 5 | (~first & UPPER) | ((form.opcode >> 8) & 3));
     put_byte(assembler, form.wide << 7 | (~second & 15) << 3 | ALWAYS_SET | packed_prefix(form.opcode));
-    put_byte(assembler, form.zeroing << 7 | form.size / 32 << 5 | LOW_SECOND_REGISTER | form.mask);
+    put_byte(assembler, form.zeroing << 7 | form.size / 32 << 5 | (~second & UPPER) >> 1 | form.mask);
     put_byte(assembler, form.opcode);
     last.is_long = last.displacement != 0; // a short one would be scaled
     put_operand(assembler, first, last);

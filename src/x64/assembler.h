@@ -180,7 +180,8 @@ typedef enum BitCount {
 } BitCount;
 void emit_bit_count(Assembler *assembler, BitCount operation, Width width, Register target, Operand source);
 void emit_move_bits(Assembler *assembler, bool compresses, Register target, Register source,
-                    Operand mask); // pext, pdep
+                    Operand mask);                                                              // pext, pdep
+void emit_keep_low_bits(Assembler *assembler, Register target, Operand source, Register count); // bzhi
 void emit_byte_swap(Assembler *assembler, Width width, Register target);
 
 // Atomic operations, each a full fence.

@@ -186,10 +186,27 @@ public class ShortRanges {
         return digest;
     }
 
+    /** One byte differs, at each place in turn. Different objects follow the two arrays. */
+    static long equalInLoop() {
+        long digest = 0;
+        for (int length = 0; length <= 70; length++) {
+            byte[] first = Arrays.copyOf(TEXT.getBytes(StandardCharsets.ISO_8859_1), length);
+            kept = new int[] {length};
+            byte[] second = first.clone();
+            for (int place = 0; place <= length; place++) {
+                if (place < length) second[place] ^= (byte)0x80;
+                digest = mix(digest, Arrays.equals(first, second));
+                if (place < length) second[place] = first[place];
+            }
+        }
+        return digest;
+    }
+
     public static void main(String[] args) throws Throwable {
         Hot.repeat("comparisons", 6, ShortRanges::comparisons);
         System.out.println(equal(null, new byte[0], new char[1], new char[2]));
         System.out.println(equal(null, null, new char[0], new char[0]));
+        Hot.repeat("equal in a loop", 60, ShortRanges::equalInLoop);
         Hot.repeat("searches", 4, () -> searches(TEXT));
         Hot.repeat("wide searches", 4, () -> searches(TEXT.replace('c', '\u0161')));
         Hot.repeat("conversions", 5, ShortRanges::conversions);
