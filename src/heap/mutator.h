@@ -29,7 +29,7 @@ typedef enum Barrier {
     BARRIER_MOVING = 1,   // before a load: a slot that leads into a condemned region is healed
     BARRIER_MARKING = 2,  // before a store, what is overwritten is kept alive; so is a referent after its load
     BARRIER_CLEANING = 4, // after the load of a referent: one that the marking missed is null
-    BARRIER_REVIVING = 8, // with the last: finalizers may yet revive what was missed, so weak roots are not judged
+    BARRIER_REVIVING = 8, // with the last: marking will resume and may reach more, so weak roots are not judged
 } Barrier;
 extern _Atomic uint8_t active_barriers;
 

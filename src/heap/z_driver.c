@@ -319,9 +319,10 @@ static bool mark_strongly(const Cycle *cycle, int64_t *start) {
         end_phase(cycle, 'O', is_first ? "Concurrent Mark" : "Concurrent Mark Continue", start);
         if (!begin_pause(cycle, &pause, "ZMarkEndOld")) return false;
         is_over = finish_marking_in_pause() && !z_marking_trace_classes(false);
+        // Unreached classes may be spared, and with them what they hold.
+        bool resumes = is_over && (z_marking_may_revive() || unloading_hooks.has_unreached());
         if (is_over)
-            concurrent_hooks.set_barriers(BARRIER_MARKING | BARRIER_CLEANING |
-                                          (z_marking_may_revive() ? BARRIER_REVIVING : 0));
+            concurrent_hooks.set_barriers(BARRIER_MARKING | BARRIER_CLEANING | (resumes ? BARRIER_REVIVING : 0));
         end_pause(cycle, &pause, "Pause Mark End");
     }
     return true;
@@ -408,11 +409,10 @@ static bool collect_old(const Cycle *cycle, ZOrder order) {
     if (!collect_young(cycle, (Flip){.marker = marker, .promotes_all = order.is_thorough})) return false;
     int64_t start = os_monotonic_nanoseconds();
     if (!mark_strongly(cycle, &start)) return false;
-    bool resumes = z_marking_may_revive();
     z_marking_clear_weak_references();
     collector_delay();
     bool must_unload = order.is_thorough || order.clears_soft_references;
-    if ((resumes || unloading_hooks.has_unreached()) && !mark_revived_and_unload(cycle, must_unload)) return false;
+    if (barrier_is_active(BARRIER_REVIVING) && !mark_revived_and_unload(cycle, must_unload)) return false;
     z_marking_clear_phantoms();
     if (!become_running()) return false;
     root_sets_sweep();

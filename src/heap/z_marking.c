@@ -7,8 +7,8 @@
 // - So marking is over when, in a pause, nothing is shaded or logged. From then on a weak load gives null for an object
 //   without a mark, and the collector clears such references at leisure.
 // - If there may be objects to finalize or classes to unload, marking resumes once the weak references are cleared, and
-//   ends in the same way again. Phantom references and weak roots are judged last. Until then a finalizer may reach
-//   what a weak root holds, so loading one logs its object.
+//   ends in the same way again. Phantom references and weak roots are judged last. Until then a finalizer, or a class
+//   that is spared, may reach what a weak root holds, so loading one logs its object.
 //
 // Nothing old moves meanwhile, and no young collection runs between the unloading of classes and the sweep.
 #include "heap/z_marking.h"

@@ -55,6 +55,13 @@ def _instrumenting(attaches: bool, context: Context) -> None:
         outcome.expect(stderr=r"Reused the code of long Instrumenting\.hot")
 
 
+def _spared_literals(context: Context) -> None:
+    classes = Program(_FOLDER / "Spared.java").classes(context)
+    flags = ("-XX:+UseZGC", "-XX:StressCollect=20000", "-XX:StressCollectorDelay=3000")
+    outcome = context.ours(*flags, f"-javaagent:{_agent_jar('Spared', context)}", "-cp", classes, "Spared")
+    outcome.expect(stdout=r"^[1-9] spared, 0 twins$")
+
+
 def _native_agent(context: Context) -> None:
     library = compile_c(context, _FOLDER / "profiler.c", "-shared", "-fPIC")
     classes = Program(_FOLDER / "Profiled.java").classes(context)
@@ -121,6 +128,7 @@ def tests() -> Iterator[Test]:
     yield Test("agents", "java-agent", partial(_instrumenting, False), ("default", "stress-deopt", "warm"))
     yield Test("agents", "self-attach", partial(_instrumenting, True))
     yield Test("agents", "recorded", _recorded)
+    yield Test("agents", "spared-literals", _spared_literals)
     yield Test("agents", "native-agent", _native_agent)
     yield Test("agents", "debugger", Program(_FOLDER / "Debugging.java").run, ("default", "eager", "baseline"))
     for name in ("Escapes", "VirtualThreads"):
