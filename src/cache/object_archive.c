@@ -99,7 +99,7 @@ static void put_copy(Writer *writer, Object *object, const Class *class) {
         Object *value = is_dropped(writer->plan, class, offset) ? NULL : reference_load(object, offset);
         record_put_word(&writer->references, object_number(writer, value));
     }
-    // Hidden fields point into this run's metaspace.
+    // Hidden fields tell of this run alone.
     for (; class; class = class->super)
         for (unsigned index = class->file ? class->file->field_count : 0; index < class->field_count; index++)
             memset(copy + class->fields[index].offset, 0,
@@ -110,11 +110,11 @@ static bool put_object(Writer *writer, Object *object) {
     const Class *class = object_class(object);
     const Field *field = hash_table_get(&writer->constants, object);
     if (class == known_classes[KNOWN_STRING]) {
-        StringView view = string_view(object);
-        if (!view.is_wide && string_is_interned(object)) {
+        if (string_is_interned(object)) {
+            StringView view = string_view(object);
             put_entry(writer, class, FORM_INTERNED_STRING, 0);
-            record_put_word(&writer->entries, (uint32_t)view.length);
-            record_put_bytes(&writer->entries, view.data, (size_t)view.length);
+            record_put_word(&writer->entries, (uint32_t)view.length << 1 | view.is_wide);
+            record_put_bytes(&writer->entries, view.data, string_view_size(view));
             return true;
         }
     } else if (field) {
@@ -165,8 +165,10 @@ static Object *read_object(Thread *thread, RecordCursor *cursor, Entry entry, Cl
     uint64_t hash = entry.has_hash ? record_word(cursor) : 0;
     if (entry.form == FORM_STATIC_FIELD) return fetch_constant(thread, class, record_word(cursor), hash);
     if (entry.form == FORM_INTERNED_STRING) {
-        uint32_t length = record_word(cursor);
-        return string_intern_latin1(thread, record_bytes(cursor, length), length);
+        uint32_t shape = record_word(cursor);
+        StringView view = {.length = (int32_t)(shape >> 1), .is_wide = shape & 1};
+        view.data = record_bytes(cursor, string_view_size(view));
+        return string_intern_view(thread, view);
     }
     size_t size = class_is_array(class) ? record_word(cursor) : class->instance_size;
     const void *body = record_bytes(cursor, size - sizeof(Object));

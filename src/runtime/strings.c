@@ -34,10 +34,10 @@ static Object *string_allocate(Thread *thread, size_t length, bool is_wide, void
     return string;
 }
 
-static Object *string_from_latin1(Thread *thread, const void *latin1, size_t length) {
+static Object *string_from_stored(Thread *thread, const void *stored, size_t length, bool is_wide) {
     void *characters;
-    Object *string = string_allocate(thread, length, false, &characters);
-    if (string) memcpy(characters, latin1, length);
+    Object *string = string_allocate(thread, length, is_wide, &characters);
+    if (string) memcpy(characters, stored, length << is_wide);
     return string;
 }
 
@@ -60,13 +60,14 @@ static bool needs_no_decoding(const char *bytes, size_t length) {
 }
 
 Object *string_from_utf8(Thread *thread, const char *bytes, size_t length) {
-    return needs_no_decoding(bytes, length) ? string_from_latin1(thread, bytes, length) : decode(thread, bytes, length);
+    return needs_no_decoding(bytes, length) ? string_from_stored(thread, bytes, length, false)
+                                            : decode(thread, bytes, length);
 }
 
 Object *string_from_c(Thread *thread, const char *text) {
     if (!text) return NULL;
     size_t length = strlen(text);
-    if (needs_no_decoding(text, length)) return string_from_latin1(thread, text, length);
+    if (needs_no_decoding(text, length)) return string_from_stored(thread, text, length, false);
     if (utf8_is_modified(text, length)) return decode(thread, text, length);
     SCOPED_TEXT(modified);
     utf8_append_modified(&modified, text);
@@ -91,21 +92,22 @@ Object *string_from_utf16(Thread *thread, const uint16_t *units, size_t length) 
     return string;
 }
 
-static size_t view_size(const StringView *view) { return (size_t)view->length << view->is_wide; }
-
 static bool has_characters(const Object *string, const void *key) {
     const StringView *wanted = key;
     StringView view = string_view(string);
     return view.length == wanted->length && view.is_wide == wanted->is_wide &&
-           (view.data == wanted->data || memcmp(view.data, wanted->data, view_size(&view)) == 0);
+           (view.data == wanted->data || memcmp(view.data, wanted->data, string_view_size(view)) == 0);
 }
 
-static uint32_t whole_hash(const void *view) { return hash_bytes(((const StringView *)view)->data, view_size(view)); }
+static uint32_t whole_hash(const void *key) {
+    const StringView *view = key;
+    return hash_bytes(view->data, string_view_size(*view));
+}
 
 // Hashing a long string takes far longer than comparing it, so only its ends and its middle count.
 static uint32_t usual_hash(const StringView *view) {
     enum { PIECE = 64, LONGEST_WHOLE = 4 * PIECE };
-    size_t size = view_size(view);
+    size_t size = string_view_size(*view);
     if (size <= LONGEST_WHOLE) return whole_hash(view);
     const char *bytes = view->data;
     uint32_t hash = hash_combine(hash_bytes(bytes, PIECE), size);
@@ -158,8 +160,8 @@ Object *string_intern_utf8(Thread *thread, const char *bytes, size_t length) {
     return intern_new(string_from_utf8(thread, bytes, length));
 }
 
-Object *string_intern_latin1(Thread *thread, const uint8_t *characters, size_t length) {
-    return intern_new(string_from_latin1(thread, characters, length));
+Object *string_intern_view(Thread *thread, StringView view) {
+    return intern_new(string_from_stored(thread, view.data, (size_t)view.length, view.is_wide));
 }
 
 Object *string_intern_symbol(Thread *thread, const Symbol *symbol) {

@@ -16,7 +16,6 @@ Object *string_from_utf16(Thread *thread, const uint16_t *units, size_t length);
 // The pool holds its strings weakly.
 Object *string_intern(Thread *thread, Handle string);
 Object *string_intern_utf8(Thread *thread, const char *bytes, size_t length);
-Object *string_intern_latin1(Thread *thread, const uint8_t *characters, size_t length); // only with CompactStrings
 bool string_is_interned(const Object *string);
 Object *string_intern_symbol(Thread *thread, const Symbol *symbol); // null gives null
 
@@ -28,6 +27,9 @@ typedef struct StringView {
 } StringView;
 
 StringView string_view(const Object *string);
+static inline size_t string_view_size(StringView view) { return (size_t)view.length << view.is_wide; }
+// The view must be as wide as a string of those characters is.
+Object *string_intern_view(Thread *thread, StringView view);
 static inline uint16_t string_view_at(StringView view, int32_t index) {
     return view.is_wide ? ((const uint16_t *)view.data)[index] : ((const uint8_t *)view.data)[index];
 }

@@ -58,5 +58,6 @@ public class App {
         System.out.println(digest + " " + asserted);
         System.out.println(String.class.getDeclaredField("value").trySetAccessible() + " " +
                            ModuleLayer.boot().modules().size());
+        System.out.println("interned " + ((Object)Object.class.getModule().getName() == "java.base"));
     }
 }
