@@ -213,10 +213,12 @@ JNIEXPORT jobjectArray JNICALL JVM_GetRecordComponents(JNIEnv *env, jclass mirro
 
 // Inner classes.
 
+// A redefinition may change these attributes, so the functions here take the newest versions.
+
 // Whether a constant of `holder`, which may be index 0, names `class`. A hidden class has only its own `this_class`.
 static bool names_class(const Class *holder, unsigned index, const Class *class) {
     if (!index) return false;
-    if (index == holder->file->this_class) return holder == class;
+    if (index == holder->file->this_class) return class_origin(holder) == class_origin(class);
     return !(class->flags & CLASS_HIDDEN) && utf8_same(constant_text(holder->file, index), symbol_utf8(class->name));
 }
 
@@ -232,7 +234,7 @@ static bool check_declares(Thread *thread, Class *outer, const Class *inner, boo
     for (InnerClassCursor rows = class_file_inner_classes(outer->file); inner_class_next(&rows, &row);) {
         if (!names_class(outer, row.inner, inner)) continue;
         if (as_member ? !names_class(outer, row.outer, outer) : row.outer != 0) continue;
-        if (resolve_class_without_linking(thread, outer, row.inner) == inner) return true;
+        if (resolve_class_without_linking(thread, outer, row.inner) == class_origin(inner)) return true;
         if (has_exception(thread)) return false;
     }
     throw_new(thread, INCOMPATIBLE_CLASS_CHANGE_ERROR, "%s and %s disagree on InnerClasses attribute",
@@ -252,14 +254,14 @@ static Class *find_declaring_class(Thread *thread, Class *class) {
     if (!is_member && !enclosing_method(class)) return NULL;
     Class *outer =
         resolve_class_without_linking(thread, class, is_member ? row.outer : read_u2(enclosing_method(class)));
-    return outer && check_declares(thread, outer, class, is_member) && is_member ? outer : NULL;
+    return outer && check_declares(thread, class_newest(outer), class, is_member) && is_member ? outer : NULL;
 }
 
 // The search reads two tables of any length, so its answer is kept. A failure is found anew each time.
 JNIEXPORT jclass JNICALL JVM_GetDeclaringClass(JNIEnv *env, jclass mirror) {
     enum { NOT_A_MEMBER = 1 };
     JNI_ENTER(env);
-    Class *class = class_with_file(mirror);
+    Class *class = class_newest(class_with_file(mirror));
     if (!class) return NULL;
     LowPointer outer = class->declaring_class;
     if (!outer) {
@@ -272,7 +274,7 @@ JNIEXPORT jclass JNICALL JVM_GetDeclaringClass(JNIEnv *env, jclass mirror) {
 
 JNIEXPORT jobjectArray JNICALL JVM_GetDeclaredClasses(JNIEnv *env, jclass mirror) {
     JNI_ENTER(env);
-    Class *class = class_with_file(mirror);
+    Class *class = class_newest(class_with_file(mirror));
     ClassVector members = {.category = MEMORY_RUNTIME};
     InnerClass row;
     for (InnerClassCursor rows = class_file_inner_classes(class ? class->file : NULL); inner_class_next(&rows, &row);) {
@@ -286,7 +288,7 @@ JNIEXPORT jobjectArray JNICALL JVM_GetDeclaredClasses(JNIEnv *env, jclass mirror
 
 JNIEXPORT jstring JNICALL JVM_GetSimpleBinaryName(JNIEnv *env, jclass mirror) {
     JNI_ENTER(env);
-    const Class *class = class_with_file(mirror);
+    const Class *class = class_newest(class_with_file(mirror));
     InnerClass row;
     if (!class || !find_own_row(class, &row) || !row.name) return NULL;
     return jni_local(thread, reflect_utf8(thread, constant_utf8(class->file, row.name)));
@@ -295,7 +297,7 @@ JNIEXPORT jstring JNICALL JVM_GetSimpleBinaryName(JNIEnv *env, jclass mirror) {
 // {class, name, descriptor}; the last two are null outside a method.
 JNIEXPORT jobjectArray JNICALL JVM_GetEnclosingMethodInfo(JNIEnv *env, jclass mirror) {
     JNI_ENTER(env);
-    Class *class = class_with_file(mirror);
+    Class *class = class_newest(class_with_file(mirror));
     const uint8_t *indices = class ? enclosing_method(class) : NULL;
     Class *outer = indices ? resolve_class_without_linking(thread, class, read_u2(indices)) : NULL;
     jobjectArray info = outer ? jni_local(thread, new_known_array(thread, KNOWN_OBJECT, 3)) : NULL;

@@ -59,6 +59,7 @@ Class *class_version_make(Class *origin, const Draft *draft) {
     class->method_table = draft->method_table;
     class->identity = NULL;
     class->links = NULL;
+    class->declaring_class = 0;
     class->late_writes = 0;
     class->vtable_length = 0;
     for (Method *method = class->methods; method < class->methods + draft->file->method_count; method++)

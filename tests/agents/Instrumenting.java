@@ -8,6 +8,8 @@ import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassTransform;
 import java.lang.classfile.CodeTransform;
 import java.lang.classfile.MethodModel;
+import java.lang.classfile.attribute.InnerClassInfo;
+import java.lang.classfile.attribute.InnerClassesAttribute;
 import java.lang.classfile.attribute.RuntimeVisibleAnnotationsAttribute;
 import java.lang.classfile.instruction.ConstantInstruction;
 import java.lang.constant.ClassDesc;
@@ -25,6 +27,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.ProtectionDomain;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntSupplier;
@@ -349,6 +352,25 @@ public class Instrumenting {
         return new WeakReference<>(type);
     }
 
+    static byte[] nesting(String name, boolean isRelated) {
+        InnerClassInfo row =
+            InnerClassInfo.of(ClassDesc.of("Nest$Egg"), Optional.of(ClassDesc.of("Nest")), Optional.of("Egg"), 0);
+        return ClassFile.of().build(ClassDesc.of(name), type -> {
+            if (isRelated) type.with(InnerClassesAttribute.of(row));
+        });
+    }
+
+    static void changedNesting() throws Exception {
+        Class<?> outer = MethodHandles.lookup().defineClass(nesting("Nest", false));
+        Class<?> inner = MethodHandles.lookup().defineClass(nesting("Nest$Egg", false));
+        for (boolean isRelated : new boolean[] {false, true, false}) {
+            redefine(outer, nesting("Nest", isRelated));
+            redefine(inner, nesting("Nest$Egg", isRelated));
+            System.out.println("nested " + inner.getDeclaringClass() + " " + inner.getCanonicalName() + " " +
+                               Arrays.toString(outer.getDeclaredClasses()));
+        }
+    }
+
     static JarFile jarWith(String name) throws Exception {
         Path path = Path.of(name + ".jar");
         try (JarOutputStream jar = new JarOutputStream(Files.newOutputStream(path))) {
@@ -370,6 +392,7 @@ public class Instrumenting {
         retransformation();
         refusals();
         twoAtOnce();
+        changedNesting();
         WeakReference<Class<?>> passing = redefineInOwnLoader();
         for (int i = 0; i < 100 && passing.get() != null; i++) {
             System.gc();
