@@ -1,6 +1,7 @@
 // Each shard is an open-addressed table of root slots, which changes under its mutex. A reader without the mutex may
 // see entries that have since moved or gone. That is harmless: a slot stays with its root set for good, so whatever
-// object it holds is in the table. Entries that are outgrown stay as they are, since a reader may still be in them.
+// object it holds is in the table. Entries that are replaced stay as they are, since a reader may still be in them,
+// until the second sweep after: a pause lies between two sweeps, and no reader lasts through one.
 //
 // An object lies under its usual hash unless another already did, and then under its whole hash, in the same shard.
 #include "heap/weak_table.h"
@@ -8,12 +9,12 @@
 #include "base/hash_table.h"
 #include "base/memory.h"
 
-enum { FIRST_CAPACITY = 16 };
+enum { FIRST_CAPACITY = 16, SPARSEST = 16 };
 
 typedef uint64_t Entry; // a hash above the address of a slot, or 0
 
 typedef struct WeakEntries {
-    struct WeakEntries *outgrown;
+    struct WeakEntries *replaced;
     uint32_t capacity; // a power of two
     bool has_whole_hashes;
     _Atomic Entry items[];
@@ -71,16 +72,20 @@ static void place(WeakEntries *entries, Entry entry) {
     set_entry(entries, index, entry);
 }
 
-static WeakEntries *with_room_for_another(WeakShard *shard) {
+static WeakEntries *resize(WeakShard *shard, uint32_t capacity) {
     WeakEntries *old = shard->entries;
-    if (old && shard->count < old->capacity / 4 * 3) return old;
-    uint32_t capacity = old ? 2 * old->capacity : FIRST_CAPACITY;
     WeakEntries *entries = memory_allocate_zeroed(MEMORY_SYMBOLS, sizeof *entries + capacity * sizeof(Entry));
     *entries = (WeakEntries){old, capacity, old && old->has_whole_hashes};
     for (uint32_t index = 0; old && index < old->capacity; index++)
         if (entry_at(old, index)) place(entries, entry_at(old, index));
     atomic_store_explicit(&shard->entries, entries, memory_order_release);
     return entries;
+}
+
+static WeakEntries *with_room_for_another(WeakShard *shard) {
+    WeakEntries *entries = shard->entries;
+    if (!entries) return resize(shard, FIRST_CAPACITY);
+    return shard->count < entries->capacity / 4 * 3 ? entries : resize(shard, 2 * entries->capacity);
 }
 
 Object *weak_table_find_or_add(WeakTable *table, uint32_t hash, const void *key, Object *candidate) {
@@ -120,10 +125,28 @@ static void sweep_entries(WeakShard *shard, WeakEntries *entries) {
     }
 }
 
+static void free_chain(WeakEntries *entries) {
+    for (WeakEntries *next; entries; entries = next) {
+        next = entries->replaced;
+        memory_free(MEMORY_SYMBOLS, entries);
+    }
+}
+
+// A sweep reads every entry, so the table shrinks. It keeps room for the most that it held since the last sweep.
+static void sweep_shard(WeakShard *shard) {
+    uint32_t most = shard->count, capacity = shard->entries->capacity;
+    if (most) sweep_entries(shard, shard->entries);
+    while (capacity > FIRST_CAPACITY && most < capacity / SPARSEST) capacity /= 2;
+    WeakEntries *entries = capacity < shard->entries->capacity ? resize(shard, capacity) : shard->entries;
+    free_chain(shard->retired);
+    shard->retired = entries->replaced;
+    entries->replaced = NULL;
+}
+
 void weak_table_sweep(WeakTable *table) {
     for (WeakShard *shard = table->shards; shard < table->shards + WEAK_TABLE_SHARDS; shard++) {
         mutex_lock(&shard->lock);
-        if (shard->count) sweep_entries(shard, shard->entries);
+        if (shard->entries) sweep_shard(shard);
         mutex_unlock(&shard->lock);
     }
 }

@@ -13,6 +13,7 @@ typedef struct WeakShard {
     _Alignas(CACHE_LINE_SIZE) Mutex lock;
     uint32_t count;
     struct WeakEntries *_Atomic entries;
+    struct WeakEntries *retired; // those that were replaced by the end of the last sweep
 } WeakShard;
 
 typedef struct WeakTable {

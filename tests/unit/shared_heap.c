@@ -88,6 +88,20 @@ static void use_table(Thread *thread, unsigned round, Handle held) {
     CHECK(again == handle_get(held));
 }
 
+// One sweep empties the table, the next shrinks it, and the third frees what a reader may have been in.
+static void check_table_shrinks(Thread *thread) {
+    enum { FIRST = 1 << 16, BURST = 8000, SWEEPS = 3 };
+    static Handle held[BURST];
+    for (unsigned i = 0; i < BURST; i++) held[i] = root_allocate(&vm_roots, node_for(thread, FIRST + i));
+    size_t full = memory_allocated(MEMORY_SYMBOLS);
+    for (unsigned i = 0; i < BURST; i++) root_free(held[i]);
+    for (unsigned sweep = 0; sweep < SWEEPS; sweep++) {
+        node_for(thread, FIRST);
+        heap_collect_explicitly();
+    }
+    CHECK(memory_allocated(MEMORY_SYMBOLS) + BURST * sizeof(uint64_t) < full);
+}
+
 static void mutate(unsigned member) {
     Thread *thread = thread_attach();
     int32_t hash = identity_hash(thread, handle_get(counter));
@@ -157,6 +171,7 @@ static void run_collector(const char *collector) {
     thread_leave_safe(thread);
     CHECK(FIELD(uint64_t, handle_get(counter), VALUE) == (uint64_t)CROWD * ROUNDS);
     CHECK(heap_collection_count() > CROWD);
+    check_table_shrinks(thread);
 }
 
 static void objects_survive(void **collector) {
@@ -179,7 +194,7 @@ const char *__tsan_default_suppressions(void) {
            "race:^old_moved$\n"            // another
            "race:^touch_next_region$\n"    // it adds 0, to fault a page in
            "race:^cards_take_dirty_run$\n" // a card is cleaned before its slots are read
-           "race:^needs_healing$\n"        // a hint: its caller looks again under a lock
+           "race:^needs_healing$\n"        // start bits are cleared once every slot is healed, so either answer will do
            "race:copy_object\n";           // a copy that loses the race for the header is dropped
 }
 
