@@ -8,7 +8,7 @@
 
 typedef enum FullCollection {
     FULL_ORDINARY,
-    FULL_ON_REQUEST,  // packs tightly, and gives all spare memory back
+    FULL_ON_REQUEST,  // packs tightly, and gives all spare memory back unless such requests are routine
     FULL_LAST_RESORT, // clears every soft reference, and moves humongous objects too
 } FullCollection;
 

@@ -82,7 +82,8 @@ static inline void region_set_state(size_t index, RegionState state) {
 static inline bool region_is_old(size_t index) {
     return region_state(index) == REGION_OLD || region_state(index) == REGION_OLD_WATCHED;
 }
-static inline bool is_young(const Object *object) { return state_at(object) >= REGION_SURVIVOR; }
+static inline bool state_is_young(RegionState state) { return state >= REGION_SURVIVOR; }
+static inline bool is_young(const Object *object) { return state_is_young(state_at(object)); }
 
 // Declares `index` as each region in use, counting a humongous run once. Its states and spans may change in the loop.
 #define REGION_FOR_EACH(index)                                               \
