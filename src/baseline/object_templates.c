@@ -111,6 +111,12 @@ static void access_field(Generator *generator, Kind kind, const void *context) {
     Register value = stores ? pop_register(generator, kind) : NO_REGISTER, base = load_field_base(generator, access);
     Operand slot = access->field ? at(base, (int32_t)access->field->offset) : at_indexed(base, RDX, 0, 0);
     if (stores) prepare_stored_value(assembler, kind, value);
+    bool may_be_weak = emits_barriers() && kind == KIND_REFERENCE && access->use & LINK_GET_FIELD &&
+                       (!access->field || field_is_referent(access->field));
+    if (may_be_weak) { // the load overwrites its base
+        emit_address(assembler, BITS_64, RDX, slot);
+        slot = at(RDX, 0);
+    }
     emit_barrier_before(assembler, kind, stores, slot);
     if (access->use & (LINK_GET_FIELD | LINK_PUT_FIELD)) check_null_by_next_access(generator);
     if (stores) {
@@ -118,9 +124,7 @@ static void access_field(Generator *generator, Kind kind, const void *context) {
         fence_if_volatile(assembler, access->field);
     } else {
         emit_load_value(assembler, kind, base, slot);
-        if (kind == KIND_REFERENCE && access->use & LINK_GET_FIELD &&
-            (!access->field || field_is_referent(access->field)))
-            emit_weak_barrier(assembler, base, KEEP_SCALARS);
+        if (may_be_weak) emit_weak_barrier(assembler, base, slot, KEEP_SCALARS);
         push_register(generator, kind, base);
     }
 }

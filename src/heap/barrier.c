@@ -32,5 +32,6 @@ Object *reference_compare_and_exchange(Object *holder, size_t offset, Object *ex
 // A finalizer may yet revive the referent of a phantom reference.
 Object *reference_peek(const Object *holder, size_t offset) {
     Object *referent = reference_load(holder, offset);
-    return object_class(holder)->shape == SHAPE_PHANTOM_REFERENCE ? referent : barrier_after_peek(referent);
+    if (object_class(holder)->shape == SHAPE_PHANTOM_REFERENCE) return referent;
+    return barrier_after_peek(referent, (const char *)holder + offset);
 }

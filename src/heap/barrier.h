@@ -12,8 +12,9 @@ void barrier_heal_root(Handle slot);
 void barrier_log_overwritten(void *slot);
 void barrier_log_range(void *first_slot, size_t size);
 void barrier_log(Object *object);
-Object *barrier_filter_weak(Object *object);
+Object *barrier_filter_weak(Object *object, const void *slot);
 bool barrier_is_condemned_to_die(const Object *object);
+bool barrier_will_clear(const void *slot, const Object *object); // while cleaning; the object was loaded from the slot
 
 static inline bool barrier_is_active(unsigned barriers) {
     return UNLIKELY(atomic_load_explicit(&active_barriers, memory_order_acquire) & barriers);
@@ -23,11 +24,11 @@ static inline bool barrier_is_active(unsigned barriers) {
 static inline void barrier_before_load(const void *slot) {
     if (barrier_is_active(BARRIER_MOVING)) barrier_heal((void *)slot);
 }
-static inline Object *barrier_after_weak_load(Object *value) {
-    return barrier_is_active(BARRIER_MARKING | BARRIER_CLEANING) ? barrier_filter_weak(value) : value;
+static inline Object *barrier_after_weak_load(Object *value, const void *slot) {
+    return barrier_is_active(BARRIER_MARKING | BARRIER_CLEANING) ? barrier_filter_weak(value, slot) : value;
 }
-static inline Object *barrier_after_peek(Object *value) {
-    return barrier_is_active(BARRIER_CLEANING) && barrier_is_condemned_to_die(value) ? NULL : value;
+static inline Object *barrier_after_peek(Object *value, const void *slot) {
+    return barrier_is_active(BARRIER_CLEANING) && barrier_will_clear(slot, value) ? NULL : value;
 }
 // For a mirror or a constant that was not found by following references.
 static inline void barrier_keep_alive(Object *object) {
@@ -95,7 +96,7 @@ Object *reference_compare_and_exchange(Object *holder, size_t offset, Object *ex
 // The referent of a java.lang.ref.Reference, or any field that may be one. refersTo uses reference_peek, which does not
 // keep it alive, and whose result may only be compared.
 static inline Object *reference_load_weak(const Object *holder, size_t offset) {
-    return barrier_after_weak_load(reference_load(holder, offset));
+    return barrier_after_weak_load(reference_load(holder, offset), (const char *)holder + offset);
 }
 Object *reference_peek(const Object *holder, size_t offset);
 

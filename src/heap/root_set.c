@@ -66,7 +66,7 @@ static void after_store(Handle slot, Object *object) {
         atomic_thread_fence(memory_order_seq_cst);
         is_candidate = barrier_layout.region_fates[(uintptr_t)object >> REGION_SHIFT] == FATE_CANDIDATE;
     }
-    if (is_candidate || changing_state_at(object) >= REGION_SURVIVOR) remember(chunk_of(slot));
+    if (is_candidate || state_is_young(changing_state_at(object))) remember(chunk_of(slot));
 }
 
 void root_store(Handle slot, Object *object) {
@@ -89,8 +89,8 @@ Object *root_compare_and_exchange(Handle slot, Object *expected, Object *object)
 }
 
 // The slot is cleared at once, or its object could be revived after null was seen.
-static inline Object *load_through(Handle slot, Object *(*barrier)(Object *object)) {
-    Object *object = __atomic_load_n(slot, __ATOMIC_ACQUIRE), *live = barrier(object);
+static inline Object *load_through(Handle slot, Object *(*barrier)(Object *object, const void *slot)) {
+    Object *object = __atomic_load_n(slot, __ATOMIC_ACQUIRE), *live = barrier(object, slot);
     if (UNLIKELY(live != object) && __sync_bool_compare_and_swap(slot, object, NULL))
         chunk_of(slot)->set->was_cleared_early = true;
     return live;

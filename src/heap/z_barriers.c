@@ -1,5 +1,6 @@
 // The slow paths of the barriers, which only the low-pause collector switches on.
 #include "heap/barrier.h"
+#include "heap/tracing.h"
 #include "heap/z_copying.h"
 
 enum { RANGE_PIECE_SIZE = KILOBYTE };
@@ -86,9 +87,22 @@ void barrier_log_range(void *first_slot, size_t size) {
     if (copier) mutex_unlock(&copier->lock);
 }
 
-// Marks do not change while the cleaning barrier is active.
-Object *barrier_filter_weak(Object *object) {
-    if (barrier_is_active(BARRIER_CLEANING) && barrier_is_condemned_to_die(object)) return NULL;
+static bool is_referent_of_marked_reference(const void *slot) {
+    const Object *holder = (const Object *)((const char *)slot - known_offsets[OFFSET_REFERENCE_REFERENT]);
+    return (uintptr_t)holder % WORD_SIZE == 0 && changing_state_at(holder) == REGION_OLD_WATCHED &&
+           z_starts_at(holder) & z_start_bit(holder) && is_marked(holder) &&
+           shape_is_reference(object_class(holder)->shape);
+}
+
+// Marks do not change while the cleaning barrier is active. So what the program has revived has none, and may by now
+// be in any slot, even that of a new reference. Only references that the marking met are cleared.
+bool barrier_will_clear(const void *slot, const Object *object) {
+    return barrier_is_condemned_to_die(object) &&
+           (!barrier_is_active(BARRIER_REVIVING) || is_referent_of_marked_reference(slot));
+}
+
+Object *barrier_filter_weak(Object *object, const void *slot) {
+    if (barrier_is_active(BARRIER_CLEANING) && barrier_will_clear(slot, object)) return NULL;
     barrier_log(object);
     return object;
 }

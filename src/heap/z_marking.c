@@ -8,7 +8,8 @@
 //   without a mark, and the collector clears such references at leisure.
 // - If there may be objects to finalize or classes to unload, marking resumes once the weak references are cleared, and
 //   ends in the same way again. Phantom references and weak roots are judged last. Until then a finalizer, or a class
-//   that is spared, may reach what a weak root holds, so loading one logs its object.
+//   that is spared, may reach what a weak root holds, so loading one logs its object, which other weak loads then give
+//   too.
 //
 // Nothing old moves meanwhile, and no young collection runs between the unloading of classes and the sweep.
 #include "heap/z_marking.h"

@@ -93,7 +93,8 @@ static void emit_instruction(Emitter *emitter, const Instruction *base) {
         emit_clear_upper_halves(emitter->assembler);
     emit_operation(emitter, emitter->instruction);
     if (emitter->instruction->is_weak)
-        emit_weak_barrier(emitter->assembler, base->result_register, kept_width(emitter));
+        emit_weak_barrier(emitter->assembler, base->result_register, address_of(emitter, source_at(emitter, 0)),
+                          kept_width(emitter));
     if ((base->flags & INSTRUCTION_RAW_ACCESS) && !emitter->is_draft)
         site_builder_add_raw_access(&emitter->sites, emitter->access_offset, emitter->assembler->size);
 }

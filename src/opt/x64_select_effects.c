@@ -31,7 +31,8 @@ void select_load(Selector *selector) {
                           stays_narrow(selector, node) ? KIND_INT : node->access.kind);
     instruction->barriers = barriers_of(node, BARRIER_MOVING);
     instruction->is_weak = load_may_be_weak(node);
-    push_access(selector, instruction, node, instruction->barriers ? LATE : 0); // the slow path borrows the result
+    // One slow path borrows the result, and the other needs the address after the load.
+    push_access(selector, instruction, node, instruction->barriers || instruction->is_weak ? LATE : 0);
     if (has_effect(node)) instruction->base.flags &= (uint8_t)~INSTRUCTION_PURE;
     finish_node(selector, instruction);
 }

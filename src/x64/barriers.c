@@ -40,14 +40,18 @@ void emit_barrier(Assembler *assembler, unsigned barriers, Operand slot, KeptWid
     emit_label(assembler, &done);
 }
 
-void emit_weak_barrier(Assembler *assembler, Register value, KeptWidth kept) {
+void emit_weak_barrier(Assembler *assembler, Register value, Operand slot, KeptWidth kept) {
     if (!emits_barriers()) return;
     Label done = {0};
     emit_barrier_test(assembler, BARRIER_MARKING | BARRIER_CLEANING);
     emit_jump_short(assembler, IF_EQUAL, &done);
     if (value != RAX) emit_push(assembler, RAX);
-    emit_move(assembler, BITS_64, RAX, in_register(value));
+    emit_push(assembler, RSI);
+    emit_push(assembler, value);
+    emit_address(assembler, BITS_64, RSI, slot);
+    emit_pop(assembler, RAX);
     emit_call_stub(assembler, machine_stubs.filter_weak[kept]);
+    emit_pop(assembler, RSI);
     emit_move(assembler, BITS_64, value, in_register(RAX));
     if (value != RAX) emit_pop(assembler, RAX);
     emit_label(assembler, &done);
@@ -68,7 +72,7 @@ static void move_floating(Assembler *assembler, KeptWidth kept, bool saves) {
     if (size > 8 && saves) emit_clear_upper_halves(assembler);
 }
 
-// Calls function(RAX), and leaves its result there. RCX and RDX have been pushed.
+// Calls function(RAX, RSI), and leaves its result there. RCX and RDX have been pushed.
 static void call_keeping_registers(Assembler *assembler, const void *function, KeptWidth kept) {
     static const Register SAVED[] = {RSI, RDI, R8, R9, R10, R11, RBP};
     for (size_t index = 0; index < COUNT_OF(SAVED); index++) emit_push(assembler, SAVED[index]);

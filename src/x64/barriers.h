@@ -20,7 +20,7 @@ void emit_condemned_test(Assembler *assembler, Register stored);
 
 // Both halves, before an access: BARRIER_MOVING for a load, BARRIER_MARKING for a store, both for an exchange.
 void emit_barrier(Assembler *assembler, unsigned barriers, Operand slot, KeptWidth kept);
-// After the load of what may be a referent, on its address.
-void emit_weak_barrier(Assembler *assembler, Register value, KeptWidth kept);
+// After the load of what may be a referent, on its address. The load must have left the slot's registers alone.
+void emit_weak_barrier(Assembler *assembler, Register value, Operand slot, KeptWidth kept);
 
 void generate_barrier_stubs(StubBatch *batch);

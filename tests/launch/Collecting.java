@@ -23,6 +23,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import javax.management.NotificationEmitter;
 import javax.management.openmbean.CompositeData;
@@ -133,10 +134,16 @@ public class Collecting {
         System.out.println("used is kept: " + !used.refersTo(null) + ", idle is kept: " + !idle.refersTo(null));
     }
 
+    /** These loads may be of a referent, for all that the VM knows, and the string may be without a mark. */
+    static boolean readsBack(String text) {
+        WeakReference<String> weak = new WeakReference<>(text);
+        return weak.get() == text && weak.refersTo(text) && new AtomicReference<>(text).getAcquire() == text;
+    }
+
     /** It interns the texts of dead strings throughout a collection that has an object to finalize. */
     static void interning() throws Exception {
         String[] strings = new String[2000];
-        int twins = 0;
+        int twins = 0, lost = 0;
         for (int round = 0; round < 12; round++) {
             String prefix = round + " ";
             garbage = new Finalizable();
@@ -149,12 +156,13 @@ public class Collecting {
                 strings[i] = (prefix + i).intern();
                 for (int earlier = Math.max(i - 100, 0); earlier < i; earlier++) {
                     twins += (prefix + earlier).intern() != strings[earlier] ? 1 : 0;
+                    lost += readsBack(strings[earlier]) ? 0 : 1;
                 }
                 Thread.sleep(0, 200_000);
             }
             collection.join();
         }
-        System.out.println("twins: " + twins);
+        System.out.println("twins: " + twins + ", lost: " + lost);
     }
 
     static long residentMegabytes() throws Exception {
