@@ -130,6 +130,7 @@ static Outcome attempt(Thread *thread, Method *method, int32_t entry_bci, bool i
         if (!installed || !(*node)->object->embedded) root_free((*node)->object->slot);
     size_t memory = arena_size(arena);
     arena_free(arena);
+    arena_free(&compilation.graph.scratch);
 
     pipeline_charge_installation(&clock);
     totals.compilations++;

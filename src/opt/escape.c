@@ -56,7 +56,6 @@ typedef struct Redescription {
 typedef struct Analysis {
     Compilation *compilation;
     Graph *graph;
-    Arena scratch; // of one walk
     uint32_t node_count;
     bool *given_up;         // by node
     const Layout **layouts; // by allocation
@@ -133,7 +132,7 @@ static Node *give_up(Analysis *analysis, const Node *identity) {
 }
 
 static Heap *copy_heap(Analysis *analysis, const Heap *heap, uint32_t count) {
-    Heap *copy = arena_allocate(&analysis->scratch, sizeof(Heap) + count * sizeof(Contents *));
+    Heap *copy = arena_allocate(&analysis->graph->scratch, sizeof(Heap) + count * sizeof(Contents *));
     copy->count = count;
     memcpy(copy->contents, heap->contents, MINIMUM(heap->count, count) * sizeof(Contents *));
     return copy;
@@ -148,8 +147,8 @@ static void set_contents(Analysis *analysis, const Node *identity, Contents *con
 
 static Contents *new_contents(Analysis *analysis, const Node *identity, const Contents *model) {
     size_t size = sizeof(Contents) + candidate_of(analysis, identity)->layout->count * sizeof(Node *);
-    Contents *contents =
-        model ? arena_duplicate(&analysis->scratch, model, size) : arena_allocate(&analysis->scratch, size);
+    Contents *contents = model ? arena_duplicate(&analysis->graph->scratch, model, size)
+                               : arena_allocate(&analysis->graph->scratch, size);
     set_contents(analysis, identity, contents);
     return contents;
 }
@@ -158,7 +157,7 @@ static Contents *new_contents(Analysis *analysis, const Node *identity, const Co
 static Node *make_node(Analysis *analysis, Operation operation, Kind kind, unsigned input_count) {
     if (analysis->commits && operation != IR_VIRTUAL)
         return node_new(analysis->graph, operation, kind, input_count, NULL);
-    Node *node = arena_allocate(&analysis->scratch, sizeof(Node) + input_count * sizeof(Node *));
+    Node *node = arena_allocate(&analysis->graph->scratch, sizeof(Node) + input_count * sizeof(Node *));
     node->operation = operation;
     node->kind = kind;
     node->id = UINT32_MAX;
@@ -631,7 +630,7 @@ typedef VECTOR(Node *) PhiList;
 
 static void walk(Analysis *analysis) {
     Graph *graph = analysis->graph;
-    Arena *scratch = &analysis->scratch;
+    Arena *scratch = &analysis->graph->scratch;
     graph_new_mark(graph);
     analysis->failed = false;
     analysis->candidate_count = analysis->named_objects = 0;
@@ -681,10 +680,7 @@ static bool find_layouts(Analysis *analysis) {
 
 static bool remove_allocations(Compilation *compilation, bool is_first) {
     Graph *graph = &compilation->graph;
-    Analysis analysis = {.compilation = compilation,
-                         .graph = graph,
-                         .scratch.category = MEMORY_COMPILER,
-                         .node_count = graph->node_count};
+    Analysis analysis = {.compilation = compilation, .graph = graph, .node_count = graph->node_count};
     analysis.given_up = ARENA_NEW_ARRAY(graph->arena, bool, graph->node_count);
     analysis.layouts = ARENA_NEW_ARRAY(graph->arena, const Layout *, graph->node_count);
     if (!find_layouts(&analysis)) return false;

@@ -16,7 +16,7 @@ struct ConstantTable {
 };
 
 void graph_initialize(Graph *graph, Arena *arena, Method *method, int32_t entry_bci) {
-    *graph = (Graph){.arena = arena, .method = method, .entry_bci = entry_bci};
+    *graph = (Graph){.arena = arena, .scratch.category = MEMORY_COMPILER, .method = method, .entry_bci = entry_bci};
     graph->blocks.arena = graph->loops.arena = arena;
     graph->constants = ARENA_NEW(arena, struct ConstantTable);
     graph->constants->nodes.arena = arena;

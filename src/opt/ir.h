@@ -397,6 +397,7 @@ struct Block {
 
 typedef struct Graph {
     Arena *arena;
+    Arena scratch; // emptied by each pass that uses it; it is here so that an abandoned compilation can free it
     Method *method;
     int32_t entry_bci; // NORMAL_ENTRY or a loop header
     Block *entry;

@@ -264,11 +264,11 @@ static void trace(Tracer *tracer, uint32_t instruction_count) {
 }
 
 void variables_settle(Lir *lir) {
-    Arena scratch = {.category = MEMORY_COMPILER};
-    uint32_t instruction_count = choose(lir, &scratch);
-    arena_free(&scratch);
-    Tracer tracer = {lir, &scratch, ++lir->last_mark, .live = bit_set_make(&scratch, lir->settled.count)};
+    Arena *scratch = &lir->graph->scratch;
+    uint32_t instruction_count = choose(lir, scratch);
+    arena_free(scratch);
+    Tracer tracer = {lir, scratch, ++lir->last_mark, .live = bit_set_make(scratch, lir->settled.count)};
     HASH_TABLE_FOR_EACH (entry, &lir->states) divide_state(&tracer, entry->value);
     if (lir->settled.count) trace(&tracer, instruction_count);
-    arena_free(&scratch);
+    arena_free(scratch);
 }

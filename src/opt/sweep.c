@@ -57,8 +57,8 @@ static bool is_needed_for_itself(const Node *node) {
 
 void graph_sweep(Graph *graph) {
     while (remove_redundant_phis(graph) && graph->loops.count) continue;
-    Marker marker = {graph_new_mark(graph), {.category = MEMORY_COMPILER}};
-    VECTOR(Node *) stores = {.category = MEMORY_COMPILER}; // into new objects, and needed only if those are
+    Marker marker = {graph_new_mark(graph), {.arena = &graph->scratch}};
+    VECTOR(Node *) stores = {.arena = &graph->scratch}; // into new objects, and needed only if those are
     FOR_EACH_BLOCK(block, graph) FOR_EACH_NODE(node, block) {
         if (node->operation == IR_STORE && is_allocation(node_resolved(node->inputs[0])))
             VECTOR_PUSH(&stores, node);
@@ -73,7 +73,6 @@ void graph_sweep(Graph *graph) {
             stores.items[i] = VECTOR_POP(&stores);
         }
     }
-    VECTOR_FREE(&stores);
-    VECTOR_FREE(&marker.pending);
+    arena_free(&graph->scratch);
     FOR_EACH_BLOCK(block, graph) FOR_EACH_NODE(node, block) if (node->mark != marker.mark) node_remove(node);
 }
