@@ -46,6 +46,11 @@ static _Atomic bool flags_apply;
 static _Atomic int64_t request_count;
 static _Thread_local bool owes_retry;
 
+// A thread that was refused a buffer or a library call is spared for a while, or the next failure could replace a wrong
+// error by a right one. The other kinds are not, since what follows them is often a second try.
+enum { REQUESTS_SPARED = 100 };
+static _Thread_local unsigned spared;
+
 // False if it was there before.
 static bool add_site(SiteFile *file, const char *line) {
     uint64_t hash = 1;
@@ -125,8 +130,10 @@ static bool decide(FaultKind kind, const uintptr_t *frame) {
     if (!flags_apply) return false;
     int64_t number = ++request_count;
     if (number < flags.FailAllocation || (!failed.hashes && number > flags.FailAllocation)) return false;
+    if (spared) return spared--, false;
     describe_site(line, kind, frame);
     if (failed.hashes && !record_if_new(&failed, line)) return false;
+    if (kind == FAULT_BUFFER || kind == FAULT_LIBRARY) spared = REQUESTS_SPARED;
     fprintf(stderr, "Failing allocation %ld: %s", number, line);
     return true;
 }

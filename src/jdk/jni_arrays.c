@@ -10,14 +10,17 @@
 #include "runtime/exceptions.h"
 #include "runtime/known_fields.h"
 #include "runtime/linking.h"
+#include "runtime/out_of_memory.h"
 #include "runtime/strings.h"
 
 #include <string.h>
 
-// Null, with nothing thrown, when there is no memory.
+// Callers that get null rely on a pending error: without one, libjava takes a symbol for missing.
 static void *allocate_copy(size_t size, jboolean *is_copy) {
     if (is_copy) *is_copy = JNI_TRUE;
-    return memory_try_allocate(MEMORY_JNI, MAXIMUM(size, 1));
+    void *copy = memory_try_allocate(MEMORY_JNI, MAXIMUM(size, 1));
+    if (!copy) throw_out_of_memory(thread_current(), "No native memory for a JNI copy");
+    return copy;
 }
 
 static void *pin(Object *array, jboolean *is_copy) {

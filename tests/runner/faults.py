@@ -275,7 +275,7 @@ def _unusable_files(context: Context) -> None:
 def tests() -> Iterator[Test]:
     yield Test("faults", "failing-start", partial(_sample, _ACTS[0], [round(1.5**power) for power in range(1, 24)]))
     yield Test("faults", "failing-steps", partial(_sample, Act("steps", _SIMPLE), range(1, 20_000, 1999)))
-    yield Test("faults", "failing-sites", partial(_some_sites, ["classes"], 25))
+    yield Test("faults", "failing-sites", partial(_some_sites, ["classes"], 40))
     starts = ["cache-mistake", "compressed", "options", "start-watched"]
     yield Test("faults", "failing-odd-starts", partial(_some_sites, starts, 10_000))
     yield Test("faults", "failing-helper-threads", partial(_some_sites, ["foreign-thread", "monitoring"], 10_000))

@@ -561,9 +561,7 @@ public class Fallible {
             channel.write(StandardCharsets.UTF_8.encode(String.join("\0", "1", operation, words)));
             String answer = new String(Channels.newInputStream(channel).readAllBytes(), StandardCharsets.UTF_8);
             if (answer.contains("Could not initialize")) throw new NoClassDefFoundError("Could not initialize");
-            // A histogram or a dump may name the class of the error, too.
-            for (String blame : List.of("OutOfMemoryError: ", "Cannot allocate memory", "/dev/null", "shared library"))
-                if (answer.contains(blame)) throw new OutOfMemoryError(answer);
+            if (blamesMemory(answer)) throw new OutOfMemoryError(answer);
             return answer.startsWith("0\n") ? "done" : answer.replace('\n', ' ');
         }
     }
@@ -748,10 +746,21 @@ public class Fallible {
 
     static final String AGAIN = "again", LOST = "lost", WRONG = "wrong";
 
+    /** The injector loads /dev/null in place of a library. The last is libnio's word for a path that it cannot copy. */
+    static final String[] BLAMES = {"OutOfMemoryError: ", "Cannot allocate memory", "/dev/null", "shared library",
+                                    "Unix domain path not present"};
+
+    static boolean blamesMemory(String message) {
+        for (String blame : BLAMES)
+            if (message != null && message.contains(blame)) return true;
+        return false;
+    }
+
     static String judge(Throwable error) {
         for (Throwable each = error; each != null; each = each.getCause()) {
             // A call site whose bootstrap method has failed stays so.
-            if (each instanceof OutOfMemoryError) return error instanceof BootstrapMethodError ? LOST : AGAIN;
+            if (each instanceof OutOfMemoryError || blamesMemory(each.getMessage()))
+                return error instanceof BootstrapMethodError ? LOST : AGAIN;
             if (each instanceof NoClassDefFoundError && each.getMessage().startsWith("Could not initialize"))
                 return LOST;
         }
@@ -775,6 +784,7 @@ public class Fallible {
     public static void main(String[] steps) throws Throwable {
         FileOutputStream out = new FileOutputStream(FileDescriptor.out);
         // All that main needs is linked before anything fails.
+        judge(new Error(""));
         judge(new BootstrapMethodError(new OutOfMemoryError()));
         line("", judge(new NoClassDefFoundError("Could not initialize")));
         for (String step : steps) prepare(step);
