@@ -195,7 +195,7 @@ bool budget_widen_heap(Thread *thread, size_t size) {
     if (!budget_is_in_force() || thread->making_error) return false;
     ptrdiff_t before = MINIMUM((ptrdiff_t)ceiling, (ptrdiff_t)(heap_footprint() + size));
     if (heap_has_ample_room(size)) return true;
-    if (!is_heap_held_down()) return false;
+    if (!is_heap_held_down()) return before + GRACE <= (ptrdiff_t)heap_footprint_of(heap_maximum());
     shed_memory(thread, SHED_SLACK);
     await_cleaners(thread);
     review(0, true);
