@@ -59,8 +59,9 @@ SPECIALIZED void reach(Scanner *scanner, Object *object) {
 }
 
 bool marker_defers_referent(Marker *marker, Object *reference, const Class *class) {
-    return marker_has_missed(marker, slot_load(referent_slot(reference))) &&
-           references_discover(&marker->references, reference, class->shape);
+    const Object *referent = slot_load(referent_slot(reference));
+    if (!referent && barrier_layout.is_concurrent) references_note_if_unconstructed(&marker->references, reference);
+    return marker_has_missed(marker, referent) && references_discover(&marker->references, reference, class->shape);
 }
 
 SPECIALIZED void scan_slice(Scanner *scanner, uintptr_t item, bool narrow) {

@@ -41,7 +41,8 @@ void references_expire_as_if_free(size_t free_bytes) {
 
 void references_begin(Discovery *discovery, bool clears_all_soft, size_t free_bytes) {
     const ReferenceList empty = {.category = MEMORY_COLLECTOR};
-    *discovery = (Discovery){.is_open = true, .clearable = empty, .finalizable = empty, .phantoms = empty};
+    *discovery = (Discovery){
+        .is_open = true, .clearable = empty, .finalizable = empty, .phantoms = empty, .unconstructed = empty};
     int64_t *clock = soft_clock();
     if (!clock) return;
     discovery->oldest_kept_timestamp = clears_all_soft ? INT64_MAX : MAXIMUM(oldest_kept(*clock, free_bytes), expiry);
@@ -50,6 +51,12 @@ void references_begin(Discovery *discovery, bool clears_all_soft, size_t free_by
 
 static bool is_finalized(const Object *reference) {
     return reference_load(reference, known_offsets[OFFSET_REFERENCE_NEXT]);
+}
+
+static void add_to(Discovery *discovery, ReferenceList *list, Object *reference) {
+    mutex_lock(&discovery->lock);
+    VECTOR_PUSH(list, reference);
+    mutex_unlock(&discovery->lock);
 }
 
 bool references_discover(Discovery *discovery, Object *reference, Shape shape) {
@@ -61,10 +68,14 @@ bool references_discover(Discovery *discovery, Object *reference, Shape shape) {
     ReferenceList *list = shape == SHAPE_FINAL_REFERENCE     ? &discovery->finalizable
                           : shape == SHAPE_PHANTOM_REFERENCE ? &discovery->phantoms
                                                              : &discovery->clearable;
-    mutex_lock(&discovery->lock);
-    VECTOR_PUSH(list, reference);
-    mutex_unlock(&discovery->lock);
+    add_to(discovery, list, reference);
     return true;
+}
+
+// Every constructor sets the queue.
+void references_note_if_unconstructed(Discovery *discovery, Object *reference) {
+    if (discovery->is_open && !slot_load((char *)reference + known_offsets[OFFSET_REFERENCE_QUEUE]))
+        add_to(discovery, &discovery->unconstructed, reference);
 }
 
 static Object *referent_of(Object *reference) { return slot_load(referent_slot(reference)); }
@@ -138,6 +149,7 @@ void references_abandon(Discovery *discovery) {
     VECTOR_FREE(&discovery->clearable);
     VECTOR_FREE(&discovery->finalizable);
     VECTOR_FREE(&discovery->phantoms);
+    VECTOR_FREE(&discovery->unconstructed);
 }
 
 void references_visit_pending(RootVisitor *visitor) { visit_root(visitor, &pending); }

@@ -100,12 +100,14 @@ typedef struct Discovery {
     ReferenceList clearable;       // soft and weak
     ReferenceList finalizable;
     ReferenceList phantoms;
-    uint32_t revived_count; // the first of `finalizable`
+    ReferenceList unconstructed; // met before their constructors ran, so a referent that comes later is not judged
+    uint32_t revived_count;      // the first of `finalizable`
 } Discovery;
 
 void references_begin(Discovery *discovery, bool clears_all_soft, size_t free_bytes);
 // False: trace the referent as an ordinary field.
 bool references_discover(Discovery *discovery, Object *reference, Shape shape);
+void references_note_if_unconstructed(Discovery *discovery, Object *reference);
 void references_process(Discovery *discovery, const Tracer *tracer); // ends it
 void references_abandon(Discovery *discovery);                       // so does this
 // The steps of references_process, which a collector that has the cleaning barrier takes while the program runs.

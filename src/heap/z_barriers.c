@@ -2,6 +2,7 @@
 #include "heap/barrier.h"
 #include "heap/tracing.h"
 #include "heap/z_copying.h"
+#include "heap/z_marking.h"
 
 enum { RANGE_PIECE_SIZE = KILOBYTE };
 
@@ -87,18 +88,18 @@ void barrier_log_range(void *first_slot, size_t size) {
     if (copier) mutex_unlock(&copier->lock);
 }
 
-static bool is_referent_of_marked_reference(const void *slot) {
+static bool is_referent_that_marking_met(const void *slot) {
     const Object *holder = (const Object *)((const char *)slot - known_offsets[OFFSET_REFERENCE_REFERENT]);
     return (uintptr_t)holder % WORD_SIZE == 0 && changing_state_at(holder) == REGION_OLD_WATCHED &&
            z_starts_at(holder) & z_start_bit(holder) && is_marked(holder) &&
-           shape_is_reference(object_class(holder)->shape);
+           shape_is_reference(object_class(holder)->shape) && !z_marking_met_unconstructed(holder);
 }
 
 // Marks do not change while the cleaning barrier is active. So what the program has revived has none, and may by now
-// be in any slot, even that of a new reference. Only references that the marking met are cleared.
+// be in any slot, even that of a reference that was constructed since. Only referents that the marking met are cleared.
 bool barrier_will_clear(const void *slot, const Object *object) {
     return barrier_is_condemned_to_die(object) &&
-           (!barrier_is_active(BARRIER_REVIVING) || is_referent_of_marked_reference(slot));
+           (!barrier_is_active(BARRIER_REVIVING) || is_referent_that_marking_met(slot));
 }
 
 Object *barrier_filter_weak(Object *object, const void *slot) {

@@ -81,6 +81,12 @@ void z_marking_keep_all_classes(void) { unloading_hooks.keep_all(&shader); }
 
 bool z_marking_may_revive(void) { return marker.references.finalizable.count; }
 
+bool z_marking_met_unconstructed(const Object *reference) {
+    VECTOR_FOR_EACH (each, &marker.references.unconstructed)
+        if (*each == reference) return true;
+    return false;
+}
+
 void z_marking_clear_weak_references(void) {
     references_clear_weak(&marker.references, &tracer);
     references_announce();

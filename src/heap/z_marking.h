@@ -13,6 +13,7 @@ void z_marking_keep_all_classes(void);
 
 // While weak loads give null for what is not marked.
 bool z_marking_may_revive(void); // objects for their finalizers; marking must then resume after the next
+bool z_marking_met_unconstructed(const Object *reference); // for any running thread, until marking resumes
 void z_marking_clear_weak_references(void);
 void z_marking_clear_phantoms(void);
 // Forgets the dead objects and ranks the regions. Gives the number of those that hold nothing else.

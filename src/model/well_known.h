@@ -236,6 +236,7 @@
     DECLARED(STACK_FRAME_INFO, TYPE, "type")                                                     \
     DECLARED(STACK_FRAME_INFO, BCI, "bci")                                                       \
     DECLARED(REFERENCE, REFERENT, "referent")                                                    \
+    DECLARED(REFERENCE, QUEUE, "queue")                                                          \
     DECLARED(REFERENCE, NEXT, "next")                                                            \
     DECLARED(REFERENCE, DISCOVERED, "discovered")                                                \
     DECLARED(SOFT_REFERENCE, TIMESTAMP, "timestamp")                                             \

@@ -165,6 +165,47 @@ public class Collecting {
         System.out.println("twins: " + twins + ", lost: " + lost);
     }
 
+    /** Each level allocates a reference on the way down, and constructs it on the way up, during a collection. */
+    static class LateReferences {
+        final String[] strings = new String[500];
+        final String prefix;
+        final Thread collection = new Thread(System::gc);
+        int lost;
+
+        LateReferences(String prefix) { this.prefix = prefix; }
+
+        void construct(int level) throws Exception {
+            WeakReference<String> weak = new WeakReference<>(internLater(level));
+            lost += weak.get() == strings[level] && weak.refersTo(strings[level]) ? 0 : 1;
+        }
+
+        String internLater(int level) throws Exception {
+            if (level > 0) {
+                construct(level - 1);
+            } else {
+                garbage = new Finalizable();
+                Arrays.setAll(strings, i -> (prefix + i).intern());
+                System.gc();
+                garbage = null;
+                Arrays.fill(strings, null);
+                collection.start();
+            }
+            if (collection.isAlive()) Thread.sleep(0, 200_000);
+            return strings[level] = (prefix + level).intern();
+        }
+    }
+
+    static void lateReferences() throws Exception {
+        int lost = 0;
+        for (int round = 0; round < 12; round++) {
+            LateReferences references = new LateReferences(round + " ");
+            references.construct(references.strings.length - 1);
+            references.collection.join();
+            lost += references.lost;
+        }
+        System.out.println("lost: " + lost);
+    }
+
     static long residentMegabytes() throws Exception {
         return Long.parseLong(Files.readString(Path.of("/proc/self/statm")).split(" ")[1]) / 256;
     }

@@ -152,6 +152,7 @@ def unloaded_classes_give_memory_back(context: Context) -> None:
 def an_interned_string_has_no_twin(context: Context) -> None:
     flags = ("-XX:+UseZGC", "-XX:StressCollectorDelay=20000", "-XX:StressSeed=1")
     context.ours(*flags, *_show(context, "interning")).expect(stdout="^twins: 0, lost: 0$")
+    context.ours(*flags, *_show(context, "lateReferences")).expect(stdout="^lost: 0$")
 
 
 def _expect_of_slow_z(context: Context, name: str, c_file: str, stdout: str) -> None:
