@@ -18,6 +18,13 @@
 #define MINIMUM(a, b) ((a) < (b) ? (a) : (b))
 #define MAXIMUM(a, b) ((a) > (b) ? (a) : (b))
 
+// The function is compiled twice, and the loader chooses by the processor.
+#ifdef __x86_64__
+#define WITH_CLONE_FOR(feature) __attribute__((target_clones(feature, "default")))
+#else
+#define WITH_CLONE_FOR(feature)
+#endif
+
 #ifdef BROMO_DEBUG
 #define DEBUG_BUILD true
 #else

@@ -7,12 +7,6 @@
 
 enum { FRACTION_BITS = 52, EXPONENT_BIAS = 1023, LAST_EXPONENT = 2047, INTERVAL_BITS = 7, ESTIMATE_BITS = 17 };
 
-#ifdef __x86_64__
-#define WITH_FUSED_CLONE __attribute__((target_clones("fma", "default")))
-#else
-#define WITH_FUSED_CLONE
-#endif
-
 static uint64_t bits_of(double value) {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
@@ -50,7 +44,7 @@ static __attribute__((noinline, cold)) double root_after_estimating(Estimate *es
 
 // The value is reduced to z in [1, 8). With an estimate y of its root, t = (z - y^3) / y^3 is about 2^-8 at most, and
 // the series of (1 + t)^(1/3) does the rest.
-WITH_FUSED_CLONE static double root_by_series(double value) {
+WITH_CLONE_FOR("fma") static double root_by_series(double value) {
     static Estimate estimates[3 << INTERVAL_BITS];
     uint64_t bits = bits_of(value), fraction = bits & ((UINT64_C(1) << FRACTION_BITS) - 1);
     unsigned exponent = (bits >> FRACTION_BITS) & LAST_EXPONENT, thirds = exponent / 3, rest = exponent % 3;
@@ -95,7 +89,7 @@ static inline double tangent_of_small(double x) {
 
 // With T = tanh(m) and t = tanh(x - m), tanh(x) = T + (1 - T^2) t / (1 + T t). The second term is under 1/64 of the
 // first, so its rounding errors hardly count.
-WITH_FUSED_CLONE static double tangent_by_anchors(double value) {
+WITH_CLONE_FOR("fma") static double tangent_by_anchors(double value) {
     static Anchor anchors[ANCHORED_OCTAVES << ANCHOR_BITS];
     double size = fabs(value);
     uint64_t place =

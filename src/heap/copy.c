@@ -6,11 +6,7 @@
 typedef uint8_t Bytes32 __attribute__((vector_size(32), aligned(1)));
 
 // The ends are loaded first and stored last. Between them the stores are aligned.
-#ifdef __x86_64__
-__attribute__((target_clones("avx2", "default")))
-#endif
-static void
-copy_by_vectors(void *target, const void *source, size_t size) {
+WITH_CLONE_FOR("avx2") static void copy_by_vectors(void *target, const void *source, size_t size) {
     enum { UNIT = sizeof(Bytes32), PAIR = 2 * UNIT };
     if (size <= 2 * (size_t)PAIR) return (void)MOVE_FOUR_UNITS(Bytes32);
     Bytes32 first = BYTES_AT(Bytes32, source, 0), second = BYTES_AT(Bytes32, source, UNIT);
@@ -41,11 +37,7 @@ void copy_long_range(void *target, const void *source, size_t size) { copy_by_ve
     for (size_t offset = size - size % sizeof(Bytes32); offset < size; offset += sizeof(type))         \
     BYTES_AT(type, elements, offset) = swap(BYTES_AT(type, elements, offset))
 
-#ifdef __x86_64__
-__attribute__((target_clones("avx2", "default")))
-#endif
-static void
-swap_bytes(void *elements, size_t size, size_t element_size) {
+WITH_CLONE_FOR("avx2") static void swap_bytes(void *elements, size_t size, size_t element_size) {
     if (element_size == 2) {
         SWAP_ELEMENTS(Bytes2, __builtin_bswap16);
     } else if (element_size == 4) {
@@ -106,11 +98,7 @@ size_t array_copy_checked(const Object *source, size_t source_index, Object *tar
 }
 
 // The pattern repeats with each element, so the last store may overlap the one before.
-#ifdef __x86_64__
-__attribute__((target_clones("avx2", "default")))
-#endif
-static void
-fill_long_range(void *target, size_t size, uint64_t pattern) {
+WITH_CLONE_FOR("avx2") static void fill_long_range(void *target, size_t size, uint64_t pattern) {
     typedef uint64_t Words __attribute__((vector_size(32), aligned(1), may_alias));
     Words words = {pattern, pattern, pattern, pattern};
     BYTES_AT(Words, target, 0) = words;

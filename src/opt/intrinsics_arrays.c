@@ -31,13 +31,16 @@ static void limit_range(Parser *parser, Call *call, Node *count, int32_t longest
         guard(parser, is_short, TRAP_LONG_RANGE);
 }
 
+static Node *difference(Parser *parser, Node *end, Node *start) {
+    return EMIT(parser->emitter, IR_SUBTRACT, KIND_INT, end, start);
+}
+
 // `count` is not negative.
 static void require_range(Parser *parser, Node *array, Node *start, Node *count, unsigned shift) {
     require(parser, is_not_null(parser, array));
     require(parser, (Test){WHEN_GREATER_OR_EQUAL, start, constant_int(parser->graph, 0)});
     Node *length = emit_with_constant(parser->emitter, IR_SHIFT_RIGHT, emit_length(parser, array), shift);
-    Node *room = EMIT(parser->emitter, IR_SUBTRACT, KIND_INT, length, start);
-    require(parser, (Test){WHEN_LESS_OR_EQUAL, count, room});
+    require(parser, (Test){WHEN_LESS_OR_EQUAL, count, difference(parser, length, start)});
 }
 
 static void emit_copy(Parser *parser, Kind element, Node *source, Node *source_index, Node *target, Node *target_index,
@@ -106,7 +109,7 @@ static bool expand_fill(Parser *parser, Call *call, bool has_range) {
     require(parser, is_not_null(parser, array));
     Node *from = has_range ? arguments[1] : constant_int(parser->graph, 0);
     Node *end = has_range ? arguments[2] : emit_length(parser, array);
-    Node *count = EMIT(parser->emitter, IR_SUBTRACT, KIND_INT, end, from);
+    Node *count = difference(parser, end, from);
     if (is_constant(count) && count->bits <= MOST_SINGLE_MOVES) return false; // the library's loop is flattened
     limit_range(parser, call, count, LONGEST_COPY);
     Node *filled = emit_leaf_call(parser->emitter, leaf_try_fill, KIND_INT, alias_bit(array_alias(KIND_REFERENCE)),
@@ -157,8 +160,8 @@ static bool expand_copy_of(Parser *parser, Call *call, bool has_range) {
     Node *available = emit_length(parser, array);
     if (has_range) {
         start = call->arguments[1];
-        length = EMIT(emitter, IR_SUBTRACT, KIND_INT, call->arguments[2], start);
-        available = EMIT(emitter, IR_SUBTRACT, KIND_INT, available, start);
+        length = difference(parser, call->arguments[2], start);
+        available = difference(parser, available, start);
         Node *signs =
             EMIT(emitter, IR_OR, KIND_INT, EMIT(emitter, IR_OR, KIND_INT, start, call->arguments[2]), available);
         call_unless(parser, call, (Test){WHEN_GREATER_OR_EQUAL, signs, constant_int(parser->graph, 0)});
@@ -231,10 +234,6 @@ static bool expand_conversion(Parser *parser, Call *call, const void *function, 
     require_range(parser, arguments[0], arguments[1], count, source_shift);
     require_range(parser, arguments[2], arguments[3], count, target_shift);
     return expand_as_leaf(parser, call, function, alias_bit(array_alias(target)), count);
-}
-
-static Node *difference(Parser *parser, Node *end, Node *start) {
-    return EMIT(parser->emitter, IR_SUBTRACT, KIND_INT, end, start);
 }
 
 static void require_prefix(Parser *parser, Node *array, Node *count, unsigned shift) {
@@ -414,7 +413,6 @@ static bool expand_raw_write(Parser *parser, Call *call, const void *function, N
 }
 
 bool expand_array_intrinsic(Parser *parser, Call *call) {
-    Emitter *emitter = parser->emitter;
     Node **arguments = call->arguments;
     switch (call->target->intrinsic) {
     case INTRINSIC_SYSTEM_ARRAYCOPY: return expand_array_copy(parser, call);
@@ -429,8 +427,7 @@ bool expand_array_intrinsic(Parser *parser, Call *call) {
         return cpu_features.aes && expand_as_leaf(parser, call, leaf_crc32_of_byte, 0, constant_int(parser->graph, 1));
     case INTRINSIC_CRC32_OF_ARRAY: return cpu_features.aes && expand_as_leaf(parser, call, leaf_crc32, 0, arguments[3]);
     case INTRINSIC_CRC32C_OF_ARRAY:
-        return expand_as_leaf(parser, call, leaf_crc32c, 0,
-                              EMIT(emitter, IR_SUBTRACT, KIND_INT, arguments[3], arguments[2]));
+        return expand_as_leaf(parser, call, leaf_crc32c, 0, difference(parser, arguments[3], arguments[2]));
     case INTRINSIC_VECTORIZED_MISMATCH: return expand_as_leaf(parser, call, leaf_mismatch, 0, arguments[4]);
     case INTRINSIC_VECTORIZED_HASH_CODE: return expand_as_leaf(parser, call, leaf_hash_code, 0, arguments[2]);
     default: break;

@@ -318,21 +318,16 @@ void leaf_set_memory(Object *target, int64_t offset, int64_t size, int32_t byte)
 enum { HASH_LANES = 32 };
 
 // Each lane hashes every 32nd element, and the lanes are then hashed like elements. The count is a multiple of 32.
-#define DEFINE_BLOCK_HASH(type)                                                                                       \
-    FOR_EACH_VECTOR_WIDTH static uint32_t hash_blocks_of_##type(const type *elements, int32_t count, uint32_t hash) { \
-        const uint32_t stride_factor = 0x7dd7bc01; /* 31^32 */                                                        \
-        uint32_t lanes[HASH_LANES] = {[HASH_LANES - 1] = hash};                                                       \
-        for (const type *end = elements + count; elements < end; elements += HASH_LANES)                              \
-            for (unsigned i = 0; i < HASH_LANES; i++) lanes[i] = lanes[i] * stride_factor + (uint32_t)elements[i];    \
-        hash = 0;                                                                                                     \
-        for (unsigned i = 0; i < HASH_LANES; i++) hash = hash * 31 + lanes[i];                                        \
-        return hash;                                                                                                  \
+#define DEFINE_BLOCK_HASH(type)                                                                                        \
+    WITH_CLONE_FOR("avx2") static uint32_t hash_blocks_of_##type(const type *elements, int32_t count, uint32_t hash) { \
+        const uint32_t stride_factor = 0x7dd7bc01; /* 31^32 */                                                         \
+        uint32_t lanes[HASH_LANES] = {[HASH_LANES - 1] = hash};                                                        \
+        for (const type *end = elements + count; elements < end; elements += HASH_LANES)                               \
+            for (unsigned i = 0; i < HASH_LANES; i++) lanes[i] = lanes[i] * stride_factor + (uint32_t)elements[i];     \
+        hash = 0;                                                                                                      \
+        for (unsigned i = 0; i < HASH_LANES; i++) hash = hash * 31 + lanes[i];                                         \
+        return hash;                                                                                                   \
     }
-#ifdef __x86_64__
-#define FOR_EACH_VECTOR_WIDTH __attribute__((target_clones("avx2", "default")))
-#else
-#define FOR_EACH_VECTOR_WIDTH
-#endif
 DEFINE_BLOCK_HASH(uint8_t)
 DEFINE_BLOCK_HASH(int8_t)
 DEFINE_BLOCK_HASH(uint16_t)
