@@ -83,7 +83,10 @@ static uint8_t *block_start(size_t block) { return regions.base + block * MARK_B
 // The object that holds a marked word. One starts wherever a run of marks does.
 static uint8_t *object_holding(uint8_t *word) {
     uint8_t *object = word;
-    while ((uintptr_t)object % REGION_SIZE && is_marked(object - WORD_SIZE)) object -= WORD_SIZE;
+    while ((uintptr_t)object % REGION_SIZE && is_marked(object - WORD_SIZE)) {
+        bool ends_full_block = !mark_bit_of(object) && mark_bits[mark_block_of(object) - 1] == UINT64_MAX;
+        object -= ends_full_block ? MARK_BLOCK_SIZE : WORD_SIZE;
+    }
     for (size_t size; object + (size = object_size((Object *)object)) <= word;) object += size;
     return object;
 }

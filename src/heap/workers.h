@@ -7,7 +7,7 @@
 
 #include "os/sync.h"
 
-enum { CACHE_LINE_SIZE = 64, MOST_WORKERS = 64 };
+enum { MOST_WORKERS = 64 };
 
 // Define one statically: `static Gang gang = {.name = "GC Thread"};`. It runs one task at a time.
 typedef struct Gang {

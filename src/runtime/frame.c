@@ -183,7 +183,16 @@ void frame_visit_references(const Frame *frame, SlotVisitor *visit, void *contex
         site_visit_references(frame->code, optimized_site(frame), frame->sp, frame->registers, visit, context);
 }
 
+// A sleeping thread's stack is in no cache, and a walk would wait for each frame before it knew where the next is.
+static void prefetch_frames(const Thread *thread) {
+    enum { MOST_BYTES = 4 * KILOBYTE };
+    const uint8_t *top = (const uint8_t *)thread->anchor.sp;
+    size_t size = top ? MINIMUM((size_t)(thread->stack_end - top), MOST_BYTES) : 0;
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE_SIZE) __builtin_prefetch(top + offset);
+}
+
 void thread_visit_roots(Thread *thread, SlotVisitor *visit, void *context) {
+    prefetch_frames(thread);
     visit(&thread->pending_exception, context);
     visit(&thread->current_thread, context);
     visit(&thread->carrier_thread, context);
