@@ -201,6 +201,7 @@
     DECLARED(VIRTUAL_THREAD, TIMEOUT, "timeout")                                                 \
     DECLARED(VIRTUAL_THREAD, CONTINUATION, "cont")                                               \
     DECLARED(VIRTUAL_THREAD, CARRIER, "carrierThread")                                           \
+    HIDDEN(VIRTUAL_THREAD, LOCKS, "[Ljava/lang/Object;") /* its lock stack while unmounted */    \
     DECLARED(CONTINUATION, SCOPE, "scope")                                                       \
     DECLARED(CONTINUATION, TAIL, "tail")                                                         \
     HIDDEN(CONTINUATION, BLOCKAGE, "J") /* what it unmounted for, if that was a monitor */       \

@@ -89,6 +89,7 @@ Pinning continuation_pinning(const Thread *thread, const ContinuationEntry *entr
 // The chunk stays the spare one until the thread leaves with it.
 static bool freeze(Thread *thread, Anchor top) {
     ContinuationEntry *entry = thread->continuation;
+    if (UNLIKELY(thread->lock_count) && !virtual_thread_provide_for_locks(thread)) return false;
     entry->run_end = chunk_freeze(thread, top, entry->spare_chunk);
     return entry->run_end != NULL;
 }

@@ -1,5 +1,6 @@
 // An object is locked in one of two ways. A thread that has it on its lock stack owns it, once for each entry, whether
 // the header says fast-locked or, because a rival has come, inflated. Otherwise its Monitor names the owner.
+// A virtual thread takes its lock stack with it when it unmounts.
 //
 // Monitors are freed only with the world stopped, so a running thread may use one that it has just looked up. Across a
 // safepoint it must own it or be counted in `users`. Every collection frees the idle ones, and the rest are roots.

@@ -1,8 +1,11 @@
 #include "runtime/virtual_thread.h"
 
 #include "heap/barrier.h"
+#include "heap/copy.h"
 #include "heap/root_set.h"
 #include "model/well_known.h"
+#include "runtime/allocation.h"
+#include "runtime/known_fields.h"
 #include "runtime/monitor.h"
 #include "runtime/safepoint.h"
 
@@ -30,15 +33,43 @@ static _Atomic int32_t *state_of(Object *virtual_thread) {
     return &KNOWN_FIELD(_Atomic int32_t, virtual_thread, OFFSET_VIRTUAL_THREAD_STATE);
 }
 
+static Object *shelf_of(const Object *virtual_thread) {
+    return known_load(virtual_thread, OFFSET_VIRTUAL_THREAD_LOCKS);
+}
+
+bool virtual_thread_provide_for_locks(Thread *thread) {
+    if (thread->current_thread == thread->carrier_thread || shelf_of(thread->current_thread)) return true;
+    Object *shelf = new_array(thread, known_array_classes[KIND_REFERENCE], LOCK_STACK_CAPACITY);
+    known_store(&thread->current_thread, OFFSET_VIRTUAL_THREAD_LOCKS, shelf);
+    return shelf != NULL;
+}
+
+// A carrier's own locks become monitors, which record their owner.
+static void shelve_locks(Thread *thread) {
+    Object *shelf = thread->current_thread == thread->carrier_thread ? NULL : shelf_of(thread->current_thread);
+    if (!shelf) return monitors_inflate_held(thread);
+    array_assign(shelf, thread->lock_stack + 1, thread->lock_count);
+    thread->lock_count = 0;
+}
+
+static void unshelve_locks(Thread *thread, Object *shelf) {
+    uint32_t count = 0;
+    for (Object *lock; count < LOCK_STACK_CAPACITY && (lock = array_load(shelf, count)) != NULL;)
+        thread->lock_stack[++count] = lock;
+    array_fill(shelf, 0, count, NULL);
+    thread->lock_count = count;
+}
+
 void virtual_thread_switch(Thread *thread, Object *java_thread) {
-    // A lock stack stays with its carrier, but a monitor records its owner and can stay locked.
-    if (thread->lock_count) monitors_inflate_held(thread);
+    if (thread->lock_count) shelve_locks(thread);
     if (thread->current_thread == thread->carrier_thread) thread->carrier_monitor_count = thread->monitor_count;
     if (java_thread == thread->carrier_thread) {
         thread->lock_owner = (uintptr_t)thread | PLATFORM_LOCK_OWNER;
         thread->monitor_count = thread->carrier_monitor_count;
     } else {
         thread->lock_owner = KNOWN_FIELD(uint64_t, java_thread, OFFSET_THREAD_TID);
+        Object *shelf = shelf_of(java_thread);
+        if (UNLIKELY(shelf)) unshelve_locks(thread, shelf);
     }
     thread->current_thread = java_thread;
     // A carrier that wakes at once only takes virtual threads from one that was about to run them with a warm cache.

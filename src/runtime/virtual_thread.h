@@ -1,11 +1,13 @@
 // The VM's half of the state machine of java.lang.VirtualThread, for threads that unmount to wait for a monitor.
-// Only virtual_threads_take_unblocked is a safepoint.
+// Only virtual_thread_provide_for_locks and virtual_threads_take_unblocked are safepoints.
 #pragma once
 
 #include "runtime/thread.h"
 
 // Thread.setCurrentThread: the carrier begins or ceases to be a virtual thread, and its locks change hands.
 void virtual_thread_switch(Thread *thread, Object *java_thread);
+// Makes room for the lock stack that a virtual thread takes with it. False, with OutOfMemoryError pending, if none.
+bool virtual_thread_provide_for_locks(Thread *thread);
 
 // Whether the current thread is a virtual one that is not in the middle of a transition.
 bool virtual_thread_is_running(const Thread *thread);

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
 import java.util.stream.Stream;
@@ -213,6 +214,56 @@ public class VirtualThreads {
         show("handed over", Arrays.stream(taken).sum());
     }
 
+    /** Takes the first `depth` locks, some of them twice, and counts those that are still held after the action. */
+    static int holding(Object[] locks, int depth, Runnable action) {
+        if (depth == 0) {
+            action.run();
+            return (int)Arrays.stream(locks).filter(Thread::holdsLock).count();
+        }
+        synchronized (locks[depth - 1]) {
+            if (depth % 3 != 0) return holding(locks, depth - 1, action);
+            synchronized (locks[depth - 1]) { return holding(locks, depth - 1, action); }
+        }
+    }
+
+    static Object[] newLocks(int count) {
+        Object[] locks = new Object[count];
+        Arrays.setAll(locks, index -> new Object());
+        return locks;
+    }
+
+    /** Locks that nobody has contended for stay their owner's while it is unmounted, and as their objects move. */
+    static void uncontendedLocks() throws Exception {
+        long[] held = new long[12];
+        inMany(held.length, id -> {
+            for (int round = 0; round < 300; round++) {
+                Object[] locks = newLocks(12);
+                held[id] += holding(locks, 1 + (round + id) % 12, Thread::yield);
+                held[id] += 1000 * holding(locks, 0, Thread::yield);
+            }
+        });
+        show("held across yields", Arrays.toString(held));
+
+        for (int depth : new int[] {1, 3, 12}) {
+            Object[] locks = newLocks(depth);
+            Semaphore gate = new Semaphore(0);
+            Thread owner =
+                Thread.ofVirtual().start(() -> show("held", holding(locks, depth, gate::acquireUninterruptibly)));
+            while (!gate.hasQueuedThreads() || owner.getState() != Thread.State.WAITING) Thread.sleep(1);
+            System.gc();
+            for (Thread.Builder builder : List.of(Thread.ofVirtual(), Thread.ofPlatform())) {
+                Thread stranger = builder.start(() -> show("held by a stranger", holding(locks, 0, Thread::yield)));
+                stranger.join();
+            }
+            Thread rival = Thread.ofVirtual().start(() -> holding(locks, 1, Thread::yield));
+            while (rival.getState() != Thread.State.BLOCKED) Thread.sleep(1);
+            System.gc();
+            gate.release();
+            owner.join();
+            rival.join();
+        }
+    }
+
     static void states() throws Exception {
         Object lock = new Object();
         List<String> events = new ArrayList<>();
@@ -279,6 +330,7 @@ public class VirtualThreads {
         frames();
         invalidation();
         monitors();
+        uncontendedLocks();
         states();
         scopedValues();
     }

@@ -1,4 +1,5 @@
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -78,6 +79,22 @@ public class Threads {
         return sum;
     }
 
+    static long yieldHolding(Object[] locks, int count) {
+        if (count == 0) return yieldBelow(0, 1);
+        synchronized (locks[count - 1]) { return yieldHolding(locks, count - 1) + 1; }
+    }
+
+    /** As in a server whose requests block inside locks on objects of their own. */
+    static long yieldInsideLocks(int count, int times) {
+        long sum = 0;
+        for (int i = 0; i < times; i++) {
+            Object[] locks = new Object[count];
+            Arrays.setAll(locks, index -> new Object());
+            sum += yieldHolding(locks, count);
+        }
+        return sum;
+    }
+
     static long threadLocal() {
         LOCAL.remove();
         for (int i = 0; i < 100_000; i++) LOCAL.get()[0] += i;
@@ -103,6 +120,9 @@ public class Threads {
         Cases.time("interrupt", 500, () -> handOff(platform, 500, true));
         Cases.time("yield_shallow", 20_000, () -> Crowd.run(virtual, 2, () -> yieldBelow(4, 10_000)));
         Cases.time("yield_deep", 2000, () -> Crowd.run(virtual, 2, () -> dive(200, 1000)));
+        Cases.time("yield_in_lock", 2000, () -> Crowd.run(virtual, 2, () -> yieldInsideLocks(1, 1000)));
+        Cases.time("yield_in_4_locks", 2000, () -> Crowd.run(virtual, 2, () -> yieldInsideLocks(4, 1000)));
+        Cases.time("yield_in_20_locks", 2000, () -> Crowd.run(virtual, 2, () -> yieldInsideLocks(20, 1000)));
         Cases.time("thread_local", 100_000, Threads::threadLocal);
         Cases.time("scoped_value", 10_000, Threads::scopedValue);
     }
