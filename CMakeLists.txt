@@ -23,7 +23,8 @@ add_compile_options(
   # Objects name their sources from the project's root, wherever it is checked out.
   "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=" -ffile-prefix-map=../= "-ffile-prefix-map=${PROJECT_BINARY_DIR}=.")
 add_compile_definitions(_GNU_SOURCE)
-set_source_files_properties(src/heap/compaction.c PROPERTIES COMPILE_OPTIONS -mpopcnt) # start-up checks for it
+# These run only after start-up has checked for the instruction.
+set_source_files_properties(src/heap/compaction.c src/runtime/stack_chunk.c PROPERTIES COMPILE_OPTIONS -mpopcnt)
 set_source_files_properties(src/base/power.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast) # its bounds allow fusing
 if(BROMO_MODE STREQUAL debug)
   add_compile_options(-O1)

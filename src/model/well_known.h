@@ -210,6 +210,7 @@
     DECLARED(STACK_CHUNK, BOTTOM, "bottom")                                                      \
     HIDDEN(STACK_CHUNK, START, "I")                                                              \
     HIDDEN(STACK_CHUNK, NEXT_OBJECT, "I")                                                        \
+    HIDDEN(STACK_CHUNK, IS_REFILLED, "Z")                                                        \
     HIDDEN(STACK_CHUNK, IMAGE, "[J")                                                             \
     HIDDEN(STACK_CHUNK, OBJECTS, "[Ljava/lang/Object;")                                          \
     DECLARED(THREAD_GROUP, PARENT, "parent")                                                     \

@@ -22,6 +22,7 @@ enum {
 #define SP(chunk) KNOWN_FIELD(uint32_t, chunk, OFFSET_STACK_CHUNK_SP)
 #define BOTTOM(chunk) KNOWN_FIELD(uint32_t, chunk, OFFSET_STACK_CHUNK_BOTTOM)
 #define NEXT_OBJECT(chunk) KNOWN_FIELD(uint32_t, chunk, OFFSET_STACK_CHUNK_NEXT_OBJECT)
+#define IS_REFILLED(chunk) KNOWN_FIELD(bool, chunk, OFFSET_STACK_CHUNK_IS_REFILLED)
 
 static RootSet code_keepers = {.name = "keepers of frozen code", .weak = true};
 
@@ -43,11 +44,12 @@ static inline uint64_t bits_within(uint64_t bits, size_t base, size_t first, siz
     return end - base < WORD_BITS ? bits & ~(UINT64_MAX << (end - base)) : bits;
 }
 
-// A chunk that has a parent holds frames that ran between two recent yields, and so will probably all run again.
+// A chunk that has a parent or was used up before holds frames that ran between two recent yields, and so will probably
+// all run again.
 // An optimised frame whose caller is not optimised probably holds the loop, so that caller stays frozen.
 size_t chunk_measure(const Object *chunk, unsigned frame_count) {
     size_t left = BOTTOM(chunk) - START(chunk);
-    if (left <= WORDS_THAWED_WHOLE && chunk_parent(chunk)) return left * sizeof(Value);
+    if (left <= WORDS_THAWED_WHOLE && (IS_REFILLED(chunk) || chunk_parent(chunk))) return left * sizeof(Value);
     uint8_t *image = chunk_image(chunk);
     Frame frame = frame_at((Anchor){image + SP(chunk) * sizeof(Value), NULL});
     for (; frame.code && frame_count; frame_count--) {
@@ -196,6 +198,7 @@ static inline bool provide_array(Thread *thread, Handle chunk, KnownField field,
 // The stack is read last, when nothing can move any more.
 static bool fill_chunk(Thread *thread, const Survey *survey, Handle chunk) {
     size_t words = survey->words, count = survey->reference_count + survey->holder_count + survey->code_count;
+    if (*chunk) IS_REFILLED(*chunk) = true;
     if ((!*chunk && !(*chunk = new_instance(thread, known_classes[KNOWN_STACK_CHUNK]))) ||
         !provide_array(thread, chunk, OFFSET_STACK_CHUNK_IMAGE, KIND_LONG, words + map_words(words)) ||
         !provide_array(thread, chunk, OFFSET_STACK_CHUNK_OBJECTS, KIND_REFERENCE, count))
