@@ -237,14 +237,14 @@ public class VirtualThreads {
         long[] held = new long[12];
         inMany(held.length, id -> {
             for (int round = 0; round < 300; round++) {
-                Object[] locks = newLocks(12);
-                held[id] += holding(locks, 1 + (round + id) % 12, Thread::yield);
+                Object[] locks = newLocks(20);
+                held[id] += holding(locks, 1 + (round + id) % 20, Thread::yield);
                 held[id] += 1000 * holding(locks, 0, Thread::yield);
             }
         });
         show("held across yields", Arrays.toString(held));
 
-        for (int depth : new int[] {1, 3, 12}) {
+        for (int depth : new int[] {1, 3, 20}) {
             Object[] locks = newLocks(depth);
             Semaphore gate = new Semaphore(0);
             Thread owner =

@@ -236,8 +236,9 @@ public class Fallible {
 
         Worker(Object lock) { this.lock = lock; }
 
+        /** It blocks with a lock of its own held. */
         @Override
-        public void run() {
+        public synchronized void run() {
             synchronized (lock) {
                 try {
                     isWaiting = true;
@@ -648,11 +649,13 @@ public class Fallible {
 
     static Object recording() throws Throwable {
         try (Recording recording = new Recording()) {
-            for (String name :
-                 List.of("ExecutionSample", "GarbageCollection", "ThreadSleep", "ClassLoad", "ThreadCPULoad"))
+            for (String name : List.of("GarbageCollection", "ThreadSleep", "ClassLoad", "ThreadCPULoad"))
                 recording.enable("jdk.".concat(name)).withStackTrace();
+            recording.enable("jdk.ExecutionSample").with("period", "1 ms");
             recording.start();
             new Note().commit();
+            // Samples that strike in the VM's own code are taken in another way.
+            for (long end = System.nanoTime() + 50_000_000; System.nanoTime() < end;) new Throwable().getStackTrace();
             FlightRecorder.register(new Fresh(Event.class).define(fileOf("Fallible$Note")).asSubclass(Event.class));
             internal("jdk.jfr.internal.JVM", "getDumpPath", null);
             Thread.sleep(1);
