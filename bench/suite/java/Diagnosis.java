@@ -17,6 +17,7 @@ import javax.management.remote.JMXServiceURL;
 public class Diagnosis {
     private static final Path BIN = Path.of(System.getProperty("java.home"), "bin");
     private static final int RUNS = 3, SETTLING_MILLIS = 300;
+    private static final long QUERY_WARM_UP_NANOS = 8_000_000_000L;
 
     /** Holds the objects and threads that its arguments ask for, until its input ends. */
     static final class Target {
@@ -99,7 +100,11 @@ public class Diagnosis {
         try (JMXConnector connector = JMXConnectorFactory.connect(address)) {
             MBeanServerConnection server = connector.getMBeanServerConnection();
             ObjectName memory = new ObjectName(ManagementFactory.MEMORY_MXBEAN_NAME);
-            Cases.each("jmx_query", 5, i -> server.getAttribute(memory, "HeapMemoryUsage") == null ? 0 : 1);
+            Cases.Operation query = i -> server.getAttribute(memory, "HeapMemoryUsage") == null ? 0 : 1;
+            // A case waits only for this VM's compilers. While the target's are at work no processor is idle, which
+            // hides the cost of waking one, or else they starve the two ends.
+            for (long end = System.nanoTime() + QUERY_WARM_UP_NANOS; System.nanoTime() < end;) query.run(0);
+            Cases.each("jmx_query", 5, query);
         }
     }
 }
