@@ -159,13 +159,6 @@ void block_connect(Graph *graph, Block *from, Block *to) {
     list_push(graph, &to->predecessors, from);
 }
 
-Block *end_of_empty_run(Block *block) {
-    if (block->first->operation != IR_JUMP) return NULL;
-    while (block->successors.items[0]->first->operation == IR_JUMP && !block_is_loop_header(block->successors.items[0]))
-        block = block->successors.items[0];
-    return block;
-}
-
 void block_jump(Graph *graph, Block *from, Block *to) {
     block_append(from, node_new(graph, IR_JUMP, KIND_VOID, 0, NULL));
     block_connect(graph, from, to);

@@ -75,7 +75,6 @@ void block_remove_predecessor(Block *block, unsigned index); // with its phi inp
 void block_disconnect(Block *block);                         // from all its successors
 void block_keep_successor(Block *block, unsigned index);     // makes its terminator a jump
 void block_set_dominator(Block *block, Block *dominator);
-Block *end_of_empty_run(Block *block); // the last of the empty blocks that start with this one, or null
 Block *common_dominator(const Block *first, const Block *second);
 
 static inline Block *loop_preheader(const Loop *loop) { return loop->header->predecessors.items[0]; }

@@ -7,6 +7,7 @@ enum {
     MOST_TABLE_ENTRIES_PER_CASE = 12,
 };
 #define DOMINANT_CASE_SHARE 0.4f
+#define COMMON_DEFAULT_SHARE 0.1f
 
 static Relation branch_relation(Opcode opcode) {
     static const Relation RELATIONS[] = {WHEN_EQUAL,   WHEN_NOT_EQUAL,    WHEN_LESS, WHEN_GREATER_OR_EQUAL,
@@ -92,21 +93,41 @@ static void test_case(Dispatcher *dispatcher, Case tested, float all_runs) {
     parser->emitter->block = rest;
 }
 
-static void dispatch_by_table(Dispatcher *dispatcher, const Case *cases, unsigned count, float other_runs) {
+// The keys that a table has entries for.
+typedef struct Span {
+    int64_t lowest, highest;
+    float other_runs; // of the default, within it
+} Span;
+
+static bool is_dense(Span span, unsigned count) {
+    return span.highest - span.lowest < (int64_t)count * MOST_TABLE_ENTRIES_PER_CASE;
+}
+
+// A common default gets entries too if the key has few values, since a test for it would be hard to predict.
+static Span span_of(const Dispatcher *dispatcher, const Case *cases, unsigned count, float other_runs) {
+    Span span = {cases[0].key, cases[count - 1].key, 0};
+    Type range = type_here(dispatcher->parser->emitter, dispatcher->key);
+    Span whole = {MINIMUM(span.lowest, range.minimum), MAXIMUM(span.highest, range.maximum), other_runs};
+    bool is_common = other_runs > COMMON_DEFAULT_SHARE * (runs_of(cases, count) + other_runs);
+    return is_common && is_dense(whole, count) ? whole : span;
+}
+
+static void dispatch_by_table(Dispatcher *dispatcher, const Case *cases, unsigned count, Span span, float other_runs) {
     Parser *parser = dispatcher->parser;
     Emitter *emitter = parser->emitter;
-    unsigned size = (unsigned)cases[count - 1].key - (unsigned)cases[0].key + 1;
-    float runs = runs_of(cases, count);
-    Node *index = emit_with_constant(emitter, IR_SUBTRACT, dispatcher->key, cases[0].key);
+    unsigned size = (unsigned)(span.highest - span.lowest) + 1;
+    float runs = runs_of(cases, count) + span.other_runs;
+    Node *index = emit_with_constant(emitter, IR_SUBTRACT, dispatcher->key, span.lowest);
     Block *outside = emit_fork(emitter, (Test){WHEN_BELOW, index, constant_int(parser->graph, (int32_t)size)},
-                               share(runs, runs + other_runs));
+                               share(runs, runs + other_runs - span.other_runs));
     uint16_t *table = ARENA_NEW_ARRAY(parser->graph->arena, uint16_t, size);
     Case *targets = ARENA_NEW_ARRAY(parser->graph->arena, Case, count + 1);
     unsigned target_count = 0;
     HashTable numbers = {.arena = parser->graph->arena}; // positions in `targets`, plus one
     for (unsigned i = 0, next_case = 0; i < size; i++) {
-        bool is_case = (unsigned)cases[next_case].key - (unsigned)cases[0].key == i;
-        Case entry = is_case ? cases[next_case++] : (Case){.target = dispatcher->otherwise.target};
+        bool is_case = next_case < count && cases[next_case].key - span.lowest == i;
+        Case entry = is_case ? cases[next_case++]
+                             : (Case){0, dispatcher->otherwise.target, span.other_runs / (float)(size - count)};
         void **number = hash_table_slot(&numbers, (void *)(intptr_t)(entry.target - PRUNED + 1));
         if (!*number) *number = (void *)(uintptr_t)++target_count;
         uintptr_t position = (uintptr_t)*number - 1;
@@ -139,13 +160,13 @@ static void dispatch(Dispatcher *dispatcher, Case *cases, unsigned count, float 
     unsigned hottest = 0;
     for (unsigned i = 1; i < count; i++)
         if (cases[i].runs > cases[hottest].runs) hottest = i;
-    if (count < LEAST_TABLE_CASES || cases[hottest].runs > DOMINANT_CASE_SHARE * runs) {
+    Span span = span_of(dispatcher, cases, count, other_runs);
+    if (count + (span.other_runs > 0) < LEAST_TABLE_CASES || cases[hottest].runs > DOMINANT_CASE_SHARE * runs) {
         test_case(dispatcher, cases[hottest], runs);
         memmove(cases + hottest, cases + hottest + 1, (count - hottest - 1) * sizeof *cases);
         return dispatch(dispatcher, cases, count - 1, other_runs);
     }
-    if ((int64_t)cases[count - 1].key - cases[0].key < (int64_t)count * MOST_TABLE_ENTRIES_PER_CASE)
-        return dispatch_by_table(dispatcher, cases, count, other_runs);
+    if (is_dense(span, count)) return dispatch_by_table(dispatcher, cases, count, span, other_runs);
     unsigned half = count / 2;
     Test is_low = {WHEN_LESS, dispatcher->key, constant_int(parser->graph, cases[half].key)};
     Block *high = emit_fork(parser->emitter, is_low, share(runs_of(cases, half) + other_runs / 2, runs));
