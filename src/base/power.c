@@ -104,3 +104,52 @@ WITH_CLONE_FOR("fma") static double tangent_by_anchors(double value) {
 }
 
 double hyperbolic_tangent(double value) { return tangent_by_anchors(value); }
+
+// The logarithm of a number with few bits and its slope there, each as a sum of two doubles. The first of each is cut
+// so short that sums and products with it are exact.
+typedef struct Tangent {
+    _Atomic double high, low, slope_high, slope_low;
+} Tangent;
+
+enum { HALF_OF_THE_BITS = 27 };
+
+static double upper_half(double value) { return from_bits(bits_of(value) & UINT64_MAX << HALF_OF_THE_BITS); }
+
+// Threads that race here write the same values.
+static __attribute__((noinline, cold)) double logarithm_after_touching(Tangent *tangent, double point, double value) {
+    long double logarithm = log10l(point), slope = 1 / (point * logl(10));
+    double high = rint((double)logarithm * 0x1p40) * 0x1p-40, slope_high = upper_half((double)slope);
+    tangent->high = high;
+    tangent->low = (double)(logarithm - high);
+    tangent->slope_low = (double)(slope - slope_high);
+    tangent->slope_high = slope_high;
+    return decimal_logarithm(value);
+}
+
+// The value is 2^k z, with z in about [3/4, 3/2). With c near z and t = (z - c) / (c ln 10), its logarithm is
+// k log 2 + log c + t - (ln 10) t^2 / 2 + ..., whose large parts are added without error.
+WITH_CLONE_FOR("fma") static double logarithm_by_tangents(double value) {
+    static Tangent tangents[1 << INTERVAL_BITS];
+    const double two_high = 0x1.34413509f8p-2, two_low = -0x1.80433b83b532ap-44, base = M_LN10;
+    const uint64_t interval = UINT64_C(1) << (FRACTION_BITS - INTERVAL_BITS);
+    uint64_t bits = bits_of(value);
+    if (UNLIKELY((bits >> FRACTION_BITS) - 1 >= LAST_EXPONENT - 1)) {
+        if (!(value > 0 && value < 1)) return log10(value);
+        bits = bits_of(value * 0x1p54) - (UINT64_C(54) << FRACTION_BITS); // its exponent is negative
+    }
+    uint64_t rounded = (bits + interval / 2) & -interval;
+    int64_t exponent = (int64_t)(rounded - bits_of(0.75)) >> FRACTION_BITS;
+    uint64_t scale = (uint64_t)exponent << FRACTION_BITS;
+    double point = from_bits(rounded - scale), distance = from_bits(bits - scale) - point;
+    Tangent *tangent = &tangents[rounded / interval % COUNT_OF(tangents)];
+    double slope = atomic_load_explicit(&tangent->slope_high, memory_order_acquire);
+    if (UNLIKELY(!bits_of(slope))) return logarithm_after_touching(tangent, point, value);
+    double at_point = (double)exponent * two_high + RELAXED(tangent->high), step = upper_half(distance) * slope;
+    double rest = (distance - upper_half(distance)) * slope + distance * RELAXED(tangent->slope_low);
+    double t = step + rest, r = t * base, square = r * r, sum = at_point + step;
+    double series = (r * (1.0 / 3) - 0.5) + square * ((r * 0.2 - 0.25) + square * (r * (1.0 / 7) - 1.0 / 6));
+    double small = (at_point - sum + step) + ((double)exponent * two_low + RELAXED(tangent->low));
+    return sum + (small + rest + t * r * series);
+}
+
+double decimal_logarithm(double value) { return logarithm_by_tangents(value); }

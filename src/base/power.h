@@ -5,9 +5,12 @@
 
 // X(NAME, name, function). These are well within the one unit in the last place that Math allows, and have its special
 // cases. The C library's log10 and cbrt are not, and its sin and cos are slower than the class library's.
-#define ELEMENTARY_FUNCTIONS(X) \
-    X(TAN, tan, tan) X(EXP, exp, exp) X(LOG, log, log) X(CBRT, cbrt, cube_root) X(TANH, tanh, hyperbolic_tangent)
+#define ELEMENTARY_FUNCTIONS(X)                                                                   \
+    X(TAN, tan, tan)                                                                              \
+    X(EXP, exp, exp) X(LOG, log, log) X(LOG10, log10, decimal_logarithm) X(CBRT, cbrt, cube_root) \
+        X(TANH, tanh, hyperbolic_tangent)
 
+double decimal_logarithm(double value);  // within 0.52 units in the last place, and so exact for a power of ten
 double cube_root(double value);          // within 0.52 units in the last place, and so exact for a cube
 double hyperbolic_tangent(double value); // within 0.6 units in the last place
 

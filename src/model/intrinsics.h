@@ -113,6 +113,7 @@
     X(MATH_TAN, "java/lang/Math", "tan", "(D)D") \
     X(MATH_EXP, "java/lang/Math", "exp", "(D)D") \
     X(MATH_LOG, "java/lang/Math", "log", "(D)D") \
+    X(MATH_LOG10, "java/lang/Math", "log10", "(D)D") \
     X(MATH_CBRT, "java/lang/Math", "cbrt", "(D)D") \
     X(MATH_TANH, "java/lang/Math", "tanh", "(D)D") \
     X(MATH_POW, "java/lang/Math", "pow", "(DD)D") \

@@ -9,12 +9,13 @@ public class ElementaryFunctions {
         Double.NaN};
 
     static double[] quick(double x) {
-        return new double[] {Math.sin(x), Math.cos(x), Math.tan(x), Math.exp(x), Math.log(x), Math.cbrt(x)};
+        return new double[] {Math.sin(x), Math.cos(x),  Math.tan(x),  Math.exp(x),
+                             Math.log(x), Math.cbrt(x), Math.log10(x)};
     }
 
     static double[] strict(double x) {
-        return new double[] {StrictMath.sin(x), StrictMath.cos(x), StrictMath.tan(x),
-                             StrictMath.exp(x), StrictMath.log(x), StrictMath.cbrt(x)};
+        return new double[] {StrictMath.sin(x), StrictMath.cos(x),  StrictMath.tan(x),  StrictMath.exp(x),
+                             StrictMath.log(x), StrictMath.cbrt(x), StrictMath.log10(x)};
     }
 
     static boolean isClose(double quick, double strict) {
@@ -56,6 +57,9 @@ public class ElementaryFunctions {
             if (call == i) first[i] = results;
             if (!isGoodTangent(operands[i]) || !isGoodTangent(Math.scalb(1 + call % 997 / 997.0, call % 13 - 7)))
                 wrong++;
+            double power = Double.parseDouble("1e" + call % 23), near =
+                                                                     Math.scalb(1 + call % 256 / 256.0, call % 9 - 4);
+            if (Math.log10(power) != call % 23 || Math.log10(Math.nextDown(near)) > Math.log10(near)) wrong++;
             double root = Math.scalb(call - 30000.0, call % 660 - 350);
             if (Math.cbrt(root * root * root) != root) wrong++;
             digest = Hot.mix(digest, extremesAndBits(special(call), special(call / 26), call % 7 == 0 ? -1 : digest));
