@@ -75,10 +75,10 @@ typedef struct Anchor {
 
 // Threads that race here write the same values.
 static __attribute__((noinline, cold)) double tangent_after_anchoring(Anchor *anchor, double middle, double value) {
-    long double tangent = tanhl(middle), cosine = coshl(middle);
+    long double tangent = tanhl(middle), secant = 1 / coshl(middle);
     anchor->high = (double)tangent;
     anchor->low = (double)(tangent - (double)tangent);
-    anchor->slope = (double)(1 / (cosine * cosine));
+    anchor->slope = (double)(secant * secant);
     return hyperbolic_tangent(value);
 }
 
@@ -105,8 +105,8 @@ WITH_CLONE_FOR("fma") static double tangent_by_anchors(double value) {
 
 double hyperbolic_tangent(double value) { return tangent_by_anchors(value); }
 
-// The logarithm of a number with few bits and its slope there, each as a sum of two doubles. The first of each is cut
-// so short that sums and products with it are exact.
+// A function's value at one point and its slope there, each as a sum of two doubles. The first of each is cut so short
+// that sums and products with it are exact.
 typedef struct Tangent {
     _Atomic double high, low, slope_high, slope_low;
 } Tangent;
@@ -115,14 +115,17 @@ enum { HALF_OF_THE_BITS = 27 };
 
 static double upper_half(double value) { return from_bits(bits_of(value) & UINT64_MAX << HALF_OF_THE_BITS); }
 
-// Threads that race here write the same values.
-static __attribute__((noinline, cold)) double logarithm_after_touching(Tangent *tangent, double point, double value) {
-    long double logarithm = log10l(point), slope = 1 / (point * logl(10));
-    double high = rint((double)logarithm * 0x1p40) * 0x1p-40, slope_high = upper_half((double)slope);
+// Threads that race here write the same values. A slope without a set bit marks a tangent that is yet to be drawn.
+static void draw_tangent(Tangent *tangent, long double height, long double slope) {
+    double high = rint((double)height * 0x1p40) * 0x1p-40, slope_high = upper_half((double)slope);
     tangent->high = high;
-    tangent->low = (double)(logarithm - high);
+    tangent->low = (double)(height - high);
     tangent->slope_low = (double)(slope - slope_high);
-    tangent->slope_high = slope_high;
+    tangent->slope_high = slope_high == 0 ? -0.0 : slope_high;
+}
+
+static __attribute__((noinline, cold)) double logarithm_after_touching(Tangent *tangent, double point, double value) {
+    draw_tangent(tangent, log10l(point), 1 / (point * logl(10)));
     return decimal_logarithm(value);
 }
 
@@ -153,3 +156,46 @@ WITH_CLONE_FOR("fma") static double logarithm_by_tangents(double value) {
 }
 
 double decimal_logarithm(double value) { return logarithm_by_tangents(value); }
+
+enum { QUARTER_TURN = 64, HALF_TURN = 2 * QUARTER_TURN, TURN = 2 * HALF_TURN }; // in steps
+
+// From the first quarter, so that the zeros are exact.
+static long double sine_of_steps(unsigned steps) {
+    if (steps % TURN >= HALF_TURN) return -sine_of_steps(steps % HALF_TURN);
+    steps %= TURN;
+    return sinl((steps <= QUARTER_TURN ? steps : HALF_TURN - steps) * M_PIl / HALF_TURN);
+}
+
+static double wave_by_tangents(double angle, unsigned phase);
+
+static __attribute__((noinline, cold)) double wave_after_touching(Tangent *tangent, unsigned steps, double angle,
+                                                                  unsigned phase) {
+    draw_tangent(tangent, sine_of_steps(steps), sine_of_steps(steps + QUARTER_TURN));
+    return wave_by_tangents(angle, phase);
+}
+
+// The angle is a whole number of steps, with sine S and cosine C, and a distance t. Its sine is
+// S + C t + S (cos t - 1) + C (sin t - t), whose large parts are added without error. A step is known to 107 bits, too
+// few for a large angle or for a result near zero.
+WITH_CLONE_FOR("fma") static double wave_by_tangents(double angle, unsigned phase) {
+    static Tangent tangents[TURN];
+    const double step_high = 0x1.921fb54p-6, step_middle = 0x1.10b461p-36, step_low = 0x1.a62633145c06ep-64;
+    const double rounder = 0x1.8p52, largest_angle = 0x1p20, least_result = 0x1p-20;
+    double rounded = angle * (HALF_TURN / M_PI) + rounder, count = rounded - rounder;
+    unsigned steps = ((unsigned)bits_of(rounded) + phase) % TURN;
+    Tangent *tangent = &tangents[steps];
+    double slope = atomic_load_explicit(&tangent->slope_high, memory_order_acquire);
+    if (UNLIKELY(!bits_of(slope))) return wave_after_touching(tangent, steps, angle, phase);
+    double rough = angle - count * step_high, distance = upper_half(rough - count * step_middle);
+    double rest = (rough - distance) - count * step_middle - count * step_low, t = distance + rest, square = t * t;
+    double high = RELAXED(tangent->high), low = RELAXED(tangent->low), slope_low = RELAXED(tangent->slope_low);
+    double rise = distance * slope, sum = high + rise;
+    double even = (high + low) * (square * (1.0 / 24 - square * (1.0 / 720)) - 0.5);
+    double odd = (slope + slope_low) * t * (square * (1.0 / 120 - square * (1.0 / 5040)) - 1.0 / 6);
+    double small = (high - sum + rise) + (low + rest * slope + t * slope_low);
+    if (UNLIKELY(!(fabs(angle) < largest_angle && fabs(sum) > least_result))) return phase ? cos(angle) : sin(angle);
+    return sum + (small + square * (even + odd));
+}
+
+double sine(double angle) { return wave_by_tangents(angle, 0); }
+double cosine(double angle) { return wave_by_tangents(angle, QUARTER_TURN); }

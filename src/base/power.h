@@ -4,12 +4,14 @@
 #include <math.h>
 
 // X(NAME, name, function). These are well within the one unit in the last place that Math allows, and have its special
-// cases. The C library's log10 and cbrt are not, and its sin and cos are slower than the class library's.
-#define ELEMENTARY_FUNCTIONS(X)                                                                   \
-    X(TAN, tan, tan)                                                                              \
-    X(EXP, exp, exp) X(LOG, log, log) X(LOG10, log10, decimal_logarithm) X(CBRT, cbrt, cube_root) \
-        X(TANH, tanh, hyperbolic_tangent)
+// cases. The C library's log10 and cbrt are not, and its sin and cos are slow.
+#define ELEMENTARY_FUNCTIONS(X)                                                                               \
+    X(SIN, sin, sine)                                                                                         \
+    X(COS, cos, cosine) X(TAN, tan, tan) X(EXP, exp, exp) X(LOG, log, log) X(LOG10, log10, decimal_logarithm) \
+        X(CBRT, cbrt, cube_root) X(TANH, tanh, hyperbolic_tangent)
 
+double sine(double angle);               // within 0.55 units in the last place
+double cosine(double angle);             // likewise
 double decimal_logarithm(double value);  // within 0.52 units in the last place, and so exact for a power of ten
 double cube_root(double value);          // within 0.52 units in the last place, and so exact for a cube
 double hyperbolic_tangent(double value); // within 0.6 units in the last place

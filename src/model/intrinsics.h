@@ -110,6 +110,8 @@
     X(MATH_MAX_FLOAT, "java/lang/Math", "max", "(FF)F") \
     X(MATH_MIN_DOUBLE, "java/lang/Math", "min", "(DD)D") \
     X(MATH_MAX_DOUBLE, "java/lang/Math", "max", "(DD)D") \
+    X(MATH_SIN, "java/lang/Math", "sin", "(D)D") \
+    X(MATH_COS, "java/lang/Math", "cos", "(D)D") \
     X(MATH_TAN, "java/lang/Math", "tan", "(D)D") \
     X(MATH_EXP, "java/lang/Math", "exp", "(D)D") \
     X(MATH_LOG, "java/lang/Math", "log", "(D)D") \

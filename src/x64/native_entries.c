@@ -26,6 +26,7 @@ typedef struct Entry {
     Assembler assembler;
     const Method *method;
     int32_t outgoing; // from the stack pointer to the frame
+    uint32_t parked;  // a bit for each argument register whose value has been put in the frame
     Label arrive, arrived, await, resumed;
 } Entry;
 

@@ -30,6 +30,14 @@ public class ElementaryFunctions {
         return Math.abs(quick) <= 1 && quick == -Math.tanh(-x) && Math.abs(quick - strict) <= 3 * Math.ulp(strict);
     }
 
+    /** Where two intervals of a table may meet, or near a zero or a peak. */
+    static boolean areGoodWaves(int call) {
+        double x = call % 2 == 0 ? (call + 1) * Math.PI / 256 : (call / 2) * Math.PI / 2 + Math.scalb(1.0, -call % 47);
+        double next = Math.nextUp(x), sine = StrictMath.sin(x), cosine = StrictMath.cos(x);
+        return isClose(Math.sin(x), sine) && isClose(Math.cos(x), cosine) && Math.sin(-x) == -Math.sin(x) &&
+            (Math.sin(next) - Math.sin(x)) * cosine >= 0 && (Math.cos(next) - Math.cos(x)) * sine <= 0;
+    }
+
     static long extremesAndBits(double a, double b, long bits) {
         long digest = Hot.mix(Hot.mix(0, Math.min(a, b)), Math.max(a, b));
         digest = Hot.mix(Hot.mix(digest, Math.min((float)a, (float)b)), Math.max((float)a, (float)b));
@@ -57,8 +65,9 @@ public class ElementaryFunctions {
             if (call == i) first[i] = results;
             if (!isGoodTangent(operands[i]) || !isGoodTangent(Math.scalb(1 + call % 997 / 997.0, call % 13 - 7)))
                 wrong++;
-            double power = Double.parseDouble("1e" + call % 23), near =
-                                                                     Math.scalb(1 + call % 256 / 256.0, call % 9 - 4);
+            if (!areGoodWaves(call)) wrong++;
+            double power = Double.parseDouble("1e" + call % 23);
+            double near = Math.scalb(1 + call % 256 / 256.0, call % 9 - 4);
             if (Math.log10(power) != call % 23 || Math.log10(Math.nextDown(near)) > Math.log10(near)) wrong++;
             double root = Math.scalb(call - 30000.0, call % 660 - 350);
             if (Math.cbrt(root * root * root) != root) wrong++;
