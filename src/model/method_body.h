@@ -1,6 +1,7 @@
 // From a Method to what its class file says of it. Not for a method that the VM made.
 #pragma once
 
+#include "classfile/descriptor.h"
 #include "classfile/type_flow.h"
 #include "model/method.h"
 
@@ -28,4 +29,11 @@ static inline uint64_t method_reference_slots(Method *method, unsigned bci) {
     if (flow && type_flow_recall_references(flow, bci, &mask)) return mask;
     MethodBody body = method_body(method);
     return type_flow_references(type_flow_cached(&method->type_flow, &body), &body, bci);
+}
+
+// Gives the number of slots, with the receiver's.
+static inline unsigned method_argument_kinds(const Method *method, Kind *kinds) {
+    unsigned receivers = !(method->access & ACC_STATIC);
+    kinds[0] = KIND_REFERENCE;
+    return receivers + descriptor_slot_kinds(method->descriptor->text, kinds + receivers);
 }

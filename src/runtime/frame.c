@@ -135,9 +135,7 @@ bool method_is_skipped_as_caller(const Method *method) {
 
 static unsigned find_slot_kinds(const Frame *frame, Method *method, unsigned bci, Kind *kinds) {
     if (frame->code->kind != CODE_BUILTIN) return method_slot_kinds(method, bci, frame_as_lower(frame)->slots, kinds);
-    unsigned receivers = !(method->access & ACC_STATIC);
-    kinds[0] = KIND_REFERENCE;
-    return receivers + descriptor_slot_kinds(method->descriptor->text, kinds + receivers);
+    return method_argument_kinds(method, kinds);
 }
 
 static void visit_slots(const Frame *frame, Method *method, unsigned bci, unsigned in_use, SlotVisitor *visit,

@@ -36,9 +36,7 @@ static unsigned slots_in_use(const Frame *frame, const FrameValues *values) {
 static unsigned find_kinds(const Frame *frame, Method *method, unsigned bci, Kind *kinds) {
     if (frame->code->kind != CODE_BUILTIN)
         return method_slot_kinds(method, bci, frame_is_lower(frame) ? frame_as_lower(frame)->slots : NULL, kinds);
-    unsigned receivers = !(method->access & ACC_STATIC);
-    kinds[0] = KIND_REFERENCE;
-    return receivers + descriptor_slot_kinds(method->descriptor->text, kinds + receivers);
+    return method_argument_kinds(method, kinds);
 }
 
 void frame_values_read(Thread *thread, Thread *owner, const Activation *activation, FrameValues *values) {

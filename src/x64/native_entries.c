@@ -8,6 +8,7 @@
 
 #include "base/hash_table.h"
 #include "base/memory.h"
+#include "model/method_body.h"
 #include "model/well_known.h"
 #include "runtime/safepoint.h"
 #include "x64/barriers.h"
@@ -19,14 +20,14 @@
 enum { STACK_ALIGNMENT = 16 };
 
 // A JNI call keeps the thread's handles and local frames as it found them. A downcall has a second result.
-static const Register FIRST_RESULT = RBX, SECOND_RESULT = RBP;
+static const Register CALLEE = R10, FIRST_RESULT = RBX, SECOND_RESULT = RBP;
 static const Register OUTER_TOP = RBP, OUTER_FLOOR = R12, OUTER_BLOCK = R13, OUTER_FRAMES = R14;
 
 typedef struct Entry {
     Assembler assembler;
     const Method *method;
     int32_t outgoing; // from the stack pointer to the frame
-    uint32_t parked;  // a bit for each argument register whose value has been put in the frame
+    bool is_in_frame[MAXIMUM_ARGUMENT_SLOTS];
     Label arrive, arrived, await, resumed;
 } Entry;
 
@@ -61,16 +62,25 @@ static void check_stack(Assembler *assembler) {
     emit_jump_stub(assembler, IF_BELOW_EQUAL, stubs.builtin_entry);
 }
 
-// Changes RAX.
+// These three change RAX.
+static void copy_word(Assembler *assembler, Operand target, Operand source) {
+    if (!source.is_register) emit_move(assembler, BITS_64, RAX, source);
+    emit_store(assembler, BITS_64, target, source.is_register ? source.base : RAX);
+}
+
+static void keep_in_frame(Entry *entry, unsigned slot) {
+    if (!entry->is_in_frame[slot]) copy_word(&entry->assembler, at_slot(entry, slot), incoming(slot));
+    entry->is_in_frame[slot] = true;
+}
+
+// Of the arguments it gets the references, which a collector must find.
 static void build_frame(Entry *entry) {
     Assembler *assembler = &entry->assembler;
     Label inside = {0};
     move_stack(assembler, -(int32_t)entry->method->frame_size - entry->outgoing);
-    for (unsigned slot = 0; slot < entry->method->argument_slots; slot++) {
-        Operand source = incoming(slot);
-        if (!source.is_register) emit_move(assembler, BITS_64, RAX, source);
-        emit_store(assembler, BITS_64, at_slot(entry, slot), source.is_register ? source.base : RAX);
-    }
+    Kind kinds[MAXIMUM_ARGUMENT_SLOTS];
+    for (unsigned slot = 0, count = method_argument_kinds(entry->method, kinds); slot < count; slot++)
+        if (kinds[slot] == KIND_REFERENCE) keep_in_frame(entry, slot);
     emit_store(assembler, BITS_64, AT_FRAME(entry, method), METHOD_REGISTER); // and a bci of 0
     emit_store_immediate(assembler, BITS_64, AT_FRAME(entry, locked), immediate(0));
     emit_label(assembler, &inside);
@@ -86,7 +96,58 @@ static void return_to_caller(Entry *entry) {
     emit_epilogue(&entry->assembler, entry->method->frame_size + (uint32_t)entry->outgoing);
 }
 
-// These two are thread_enter_safe and thread_leave_safe. They may change what C may.
+static Operand argument_in(const Entry *entry, unsigned slot) {
+    return entry->is_in_frame[slot] ? at_slot(entry, slot) : incoming(slot);
+}
+
+static bool is_floating_place(unsigned place) { return place >= PLACE_FLOATING && place < PLACE_STACK; }
+
+static void put_in_place(Assembler *assembler, unsigned place, Operand value) {
+    if (is_floating_place(place))
+        emit_bits_to_float(assembler, BITS_64, (FloatRegister)(place - PLACE_FLOATING), value);
+    else if (place >= PLACE_STACK)
+        copy_word(assembler, at(RSP, (int32_t)((place - PLACE_STACK) * sizeof(Value))), value);
+    else if (!value.is_register || value.base != C_ARGUMENTS[place])
+        emit_move(assembler, BITS_64, C_ARGUMENTS[place], value);
+}
+
+// Gives what C gets for an argument. It may change `scratch`, and no other register.
+typedef Operand Conversion(Entry *entry, NativeArgument argument, Register scratch);
+
+// The argument among the others that is still in the register where one of them must go, if any.
+static const NativeArgument *occupant(const Entry *entry, const NativeArgument *arguments, unsigned count,
+                                      unsigned index) {
+    for (unsigned other = 0; other < count; other++) {
+        Operand source = argument_in(entry, arguments[other].slot);
+        if (other != index && source.is_register && source.base == C_ARGUMENTS[arguments[index].place])
+            return &arguments[other];
+    }
+    return NULL;
+}
+
+// The general registers are filled last, each when it is free. A circle is broken through the frame.
+static void pass_arguments(Entry *entry, const NativeArgument *arguments, unsigned count, Conversion *convert) {
+    NativeArgument waiting[NATIVE_GENERAL_ARGUMENTS];
+    unsigned left = 0;
+    for (const NativeArgument *each = arguments; each < arguments + count; each++) {
+        if (each->place < PLACE_FLOATING)
+            waiting[left++] = *each;
+        else if (each->place < PLACE_TARGET)
+            put_in_place(&entry->assembler, each->place, convert(entry, *each, RAX));
+    }
+    for (; left; left--) {
+        unsigned index = 0;
+        while (index < left - 1 && occupant(entry, waiting, left, index)) index++;
+        const NativeArgument *in_the_way = occupant(entry, waiting, left, index);
+        if (in_the_way) keep_in_frame(entry, in_the_way->slot);
+        NativeArgument next = waiting[index];
+        put_in_place(&entry->assembler, next.place, convert(entry, next, C_ARGUMENTS[next.place]));
+        waiting[index] = waiting[left - 1];
+    }
+}
+
+// These two are thread_enter_safe, which keeps C's arguments and CALLEE, and thread_leave_safe, which keeps what C
+// does.
 static void enter_safe(Entry *entry) {
     Assembler *assembler = &entry->assembler;
     emit_store_immediate(assembler, BITS_32, AT_THREAD(is_safe), immediate(true));
@@ -106,24 +167,32 @@ static void leave_safe(Entry *entry) {
 
 static void leave_safe_slowly(Thread *thread) { thread_leave_safe(thread); }
 
+static void arrive_with_arguments(Assembler *assembler) {
+    enum { CALLEE_PLACE = PLACE_STACK, SIZE = (CALLEE_PLACE + 2) * sizeof(Value) };
+    _Static_assert(SIZE % STACK_ALIGNMENT == 0, "C needs an aligned stack");
+    move_stack(assembler, -SIZE);
+    for (int32_t place = 0; place <= CALLEE_PLACE; place++) {
+        Operand saved = at(RSP, place * (int32_t)sizeof(Value));
+        if (is_floating_place(place))
+            emit_float_store(assembler, BITS_64, saved, (FloatRegister)(place - PLACE_FLOATING));
+        else
+            emit_store(assembler, BITS_64, saved, place == CALLEE_PLACE ? CALLEE : C_ARGUMENTS[place]);
+    }
+    call_with_thread(assembler, safepoint_arrive);
+    for (int32_t place = 0; place < CALLEE_PLACE; place++)
+        put_in_place(assembler, place, at(RSP, place * (int32_t)sizeof(Value)));
+    emit_move(assembler, BITS_64, CALLEE, at(RSP, CALLEE_PLACE * sizeof(Value)));
+    move_stack(assembler, SIZE);
+}
+
 static void emit_transition_paths(Entry *entry) {
     Assembler *assembler = &entry->assembler;
     emit_label(assembler, &entry->arrive);
-    call_with_thread(assembler, safepoint_arrive);
+    arrive_with_arguments(assembler);
     emit_jump(assembler, ALWAYS, &entry->arrived);
     emit_label(assembler, &entry->await);
     call_with_thread(assembler, leave_safe_slowly);
     emit_jump(assembler, ALWAYS, &entry->resumed);
-}
-
-static Register register_for(unsigned place) { return place < PLACE_FLOATING ? C_ARGUMENTS[place] : RAX; }
-
-// Finishes an argument that has been computed in register_for(place).
-static void put_in_place(Assembler *assembler, unsigned place) {
-    if (place >= PLACE_STACK)
-        emit_store(assembler, BITS_64, at(RSP, (int32_t)((place - PLACE_STACK) * sizeof(Value))), RAX);
-    else if (place >= PLACE_FLOATING)
-        emit_bits_to_float(assembler, BITS_64, (FloatRegister)(place - PLACE_FLOATING), in_register(RAX));
 }
 
 // As value_from_native does.
@@ -230,20 +299,15 @@ static void make_class_handle(Assembler *assembler) {
     emit_store(assembler, BITS_64, AT_THREAD(handles.top), RAX);
 }
 
-// The thread is safe by now, so a collector may be changing a slot, though never to or from null.
-static void pass_jni_argument(Entry *entry, NativeArgument argument) {
+// A reference's handle is its slot in the frame.
+static Operand convert_for_jni(Entry *entry, NativeArgument argument, Register scratch) {
     Assembler *assembler = &entry->assembler;
-    Register target = register_for(argument.place);
-    Operand slot = at_slot(entry, argument.slot);
-    if (argument.is_reference) {
-        emit_address(assembler, BITS_64, target, slot);
-        emit_move(assembler, BITS_64, R10, slot);
-        emit_test(assembler, BITS_64, in_register(R10), R10);
-        emit_move_if(assembler, IF_EQUAL, BITS_64, target, in_register(R10));
-    } else {
-        emit_move(assembler, BITS_64, target, slot);
-    }
-    put_in_place(assembler, argument.place);
+    Operand value = argument_in(entry, argument.slot);
+    if (!argument.is_reference) return value;
+    emit_address(assembler, BITS_64, scratch, value);
+    compare_with(assembler, BITS_64, value, 0);
+    emit_move_if(assembler, IF_EQUAL, BITS_64, scratch, value);
+    return in_register(scratch);
 }
 
 const void *make_jni_entry(const Method *method, const JniBinding *binding) {
@@ -251,23 +315,21 @@ const void *make_jni_entry(const Method *method, const JniBinding *binding) {
     Assembler *assembler = &entry.assembler;
     Label untidy = {0}, tidy = {0};
     bool is_static = method->access & ACC_STATIC;
-    Register function = FIRST_RESULT;
     check_stack(assembler);
-    emit_move(assembler, BITS_64, R10, AT_MEMBER(METHOD_REGISTER, Method, native_binding));
-    emit_move(assembler, BITS_64, R10, AT_MEMBER(R10, JniBinding, function));
-    emit_test(assembler, BITS_64, in_register(R10), R10);
+    emit_move(assembler, BITS_64, CALLEE, AT_MEMBER(METHOD_REGISTER, Method, native_binding));
+    emit_move(assembler, BITS_64, CALLEE, AT_MEMBER(CALLEE, JniBinding, function));
+    emit_test(assembler, BITS_64, in_register(CALLEE), CALLEE);
     emit_jump_stub(assembler, IF_EQUAL, stubs.builtin_entry);
     if (is_static) check_class_handle(assembler);
 
     build_frame(&entry);
+    pass_arguments(&entry, binding->arguments, binding->count, convert_for_jni);
     open_native_scope(assembler);
     if (is_static) make_class_handle(assembler);
-    emit_move(assembler, BITS_64, function, in_register(R10));
-    enter_safe(&entry);
     emit_address(assembler, BITS_64, C_ARGUMENTS[0], AT_THREAD(native));
     emit_address(assembler, BITS_64, C_ARGUMENTS[1], is_static ? at(OUTER_TOP, 0) : at_slot(&entry, 0));
-    for (unsigned index = 0; index < binding->count; index++) pass_jni_argument(&entry, binding->arguments[index]);
-    emit_call_indirect(assembler, in_register(function));
+    enter_safe(&entry);
+    emit_call_indirect(assembler, in_register(CALLEE));
     if (kind_is_floating(method->result_kind))
         emit_float_to_bits(assembler, BITS_64, FIRST_RESULT, XMM0);
     else
@@ -295,15 +357,25 @@ const void *make_jni_entry(const Method *method, const JniBinding *binding) {
 
 // Downcalls.
 
-static void load_downcall_argument(Entry *entry, Register target, NativeArgument argument) {
-    emit_move(&entry->assembler, BITS_64, target, at_slot(entry, argument.slot));
-    if (argument.is_reference)
-        emit_arithmetic(&entry->assembler, X64_ADD, BITS_64, target, at_slot(entry, argument.slot + 1u));
+static Operand convert_for_downcall(Entry *entry, NativeArgument argument, Register scratch) {
+    if (!argument.is_reference) return argument_in(entry, argument.slot);
+    emit_move(&entry->assembler, BITS_64, scratch, at_slot(entry, argument.slot));
+    emit_arithmetic(&entry->assembler, X64_ADD, BITS_64, scratch, at_slot(entry, argument.slot + 1u));
+    return in_register(scratch);
+}
+
+// An offset from a reference, and what is needed after the call.
+static void keep_downcall_arguments(Entry *entry, const Downcall *call) {
+    for (const NativeArgument *each = call->arguments; each < call->arguments + call->argument_count; each++) {
+        if (each->is_reference) keep_in_frame(entry, each->slot + 1u);
+        if (each->place == PLACE_CAPTURED_STATE || each->place == PLACE_RETURN_BUFFER) keep_in_frame(entry, each->slot);
+    }
 }
 
 static void load_from_place(Entry *entry, Register target, const Downcall *call, unsigned place) {
-    for (unsigned index = 0; index < call->argument_count; index++)
-        if (call->arguments[index].place == place) load_downcall_argument(entry, target, call->arguments[index]);
+    for (const NativeArgument *each = call->arguments; each < call->arguments + call->argument_count; each++)
+        if (each->place == place)
+            emit_move(&entry->assembler, BITS_64, target, convert_for_downcall(entry, *each, target));
 }
 
 // Downcalls of different shapes may share their linkToNative, which starts at the entry of one of them.
@@ -341,15 +413,12 @@ const void *make_downcall_entry(const Method *method, const Downcall *call) {
     go_to_own_entry(&entry);
     check_stack(assembler);
     build_frame(&entry);
+    keep_downcall_arguments(&entry, call);
+    load_from_place(&entry, CALLEE, call, PLACE_TARGET);
+    pass_arguments(&entry, call->arguments, call->argument_count, convert_for_downcall);
     if (!call->is_critical) enter_safe(&entry);
-    for (const NativeArgument *each = call->arguments; each < call->arguments + call->argument_count; each++) {
-        if (each->place >= PLACE_TARGET) continue;
-        load_downcall_argument(&entry, register_for(each->place), *each);
-        put_in_place(assembler, each->place);
-    }
-    load_from_place(&entry, R10, call, PLACE_TARGET);
     emit_move_constant(assembler, RAX, NATIVE_FLOATING_ARGUMENTS); // for a variadic callee
-    emit_call_indirect(assembler, in_register(R10));
+    emit_call_indirect(assembler, in_register(CALLEE));
     take_downcall_results(assembler, call->returns);
     if (call->captures_errno) {
         load_from_place(&entry, C_ARGUMENTS[0], call, PLACE_CAPTURED_STATE);

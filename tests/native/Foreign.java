@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
 import java.util.function.Function;
 
@@ -73,6 +74,38 @@ public class Foreign {
         roundTrip(name, layout, List.of(layout), List.of(value));
     }
 
+    /** Narrow and wide arguments in any order make the registers of Java and of C overlap in different ways. */
+    static void passInEveryOrder(Arena arena) throws Throwable {
+        List<MemoryLayout> choices = List.of(JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_FLOAT, JAVA_DOUBLE);
+        Random random = new Random(1);
+        int wrong = 0;
+        for (int shape = 0; shape < 24; shape++) {
+            MemoryLayout[] layouts = new MemoryLayout[4 + shape % 6];
+            Object[] values = new Object[layouts.length];
+            for (int i = 0; i < layouts.length; i++) {
+                int choice = shape < 6 ? 0 : random.nextInt(choices.size());
+                layouts[i] = choices.get(choice);
+                values[i] = List.<Object>of(i, -i, -7L << i + 32, i + 0.5f, i + 0.25).get(choice);
+            }
+            FunctionDescriptor descriptor = FunctionDescriptor.of(JAVA_BOOLEAN, layouts);
+            MemorySegment compare = upcall(arena, descriptor, received -> Arrays.equals(received, values));
+            MethodHandle call = LINKER.downcallHandle(compare, descriptor);
+            for (int i = 0; i < OFTEN; i++) wrong += (boolean)call.invokeWithArguments(values) ? 0 : 1;
+        }
+        System.out.println("in every order: " + wrong + " wrong");
+    }
+
+    /** A thread that is asked to stop as it leaves Java answers with its arguments in place. */
+    static void passWhileStopped() throws Throwable {
+        MethodHandle scale = downcall("ldexp", FunctionDescriptor.of(JAVA_DOUBLE, JAVA_DOUBLE, JAVA_INT));
+        Thread stopper = Thread.ofPlatform().start(() -> {
+            for (int i = 0; i < 300; i++) Thread.getAllStackTraces();
+        });
+        int wrong = 0;
+        for (int i = 0; stopper.isAlive(); i++) wrong += (double)scale.invokeExact(i + 0.5, 1) == 2.0 * i + 1 ? 0 : 1;
+        System.out.println("while stopped: " + wrong + " wrong");
+    }
+
     public static void main(String[] args) throws Throwable {
         Arena arena = Arena.global();
         symbols = SymbolLookup.libraryLookup(Path.of(args[0]), arena).or(LINKER.defaultLookup());
@@ -96,6 +129,8 @@ public class Foreign {
             values.addAll(List.of(i << 33, i + 0.5));
         }
         roundTrip("stack", JAVA_DOUBLE, layouts, values);
+        passInEveryOrder(arena);
+        passWhileStopped();
 
         MemorySegment buffer = arena.allocate(64);
         MethodHandle print =

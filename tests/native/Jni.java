@@ -50,6 +50,7 @@ public class Jni {
     static native String spill(byte b, float f1, long j1, double d1, Object o1, float f2, char c, double d2, short s,
                                float f3, boolean z, double d3, Object o2, float f4, int i, double d4, long j2, float f5,
                                double d5, Object o3);
+    static native String shifted(int a, int b, int c, Object d, int e, int f, int g, int h, int i);
     static native boolean wideBoolean();
     static native byte wideByte();
     static native char wideChar();
@@ -113,6 +114,7 @@ public class Jni {
                ()
                    -> spill((byte)-1, 1.5f, -2L << 40, 2.5, "a", 3.5f, '\uffff', 4.5, (short)-3, 5.5f, true, 6.5, null,
                             7.5f, -4, 8.5, 5L << 50, 9.5f, 10.5, "c"));
+        repeat("shifted", () -> shifted(1, 2, 3, "four", 5, 6, 7, 8, 9));
         repeat("narrow results", () -> wideBoolean() + " " + wideByte() + " " + (int)wideChar() + " " + half(3));
         repeat("long names", () -> over_load(1) + " " + over_load(new String[7], null));
         show("missing", () -> {

@@ -43,6 +43,11 @@ NATIVE(jstring, spill, jbyte b, jfloat f1, jlong j1, jdouble d1, jobject o1, jfl
                   f2, c, d2, s, f3, z, d3, text_of(env, o2), f4, i, d4, j2, f5, d5, text_of(env, o3));
 }
 
+// Each comes in a register that C wants for the one before it.
+NATIVE(jstring, shifted, jint a, jint b, jint c, jobject d, jint e, jint f, jint g, jint h, jint i) {
+    return format(env, "%d %d %d %s %d %d %d %d %d", a, b, c, text_of(env, d), e, f, g, h, i);
+}
+
 // These leave other bits above their results.
 NATIVE(jlong, wideBoolean) { return 0x7700000100; }
 NATIVE(jlong, wideByte) { return 0x7700001280; }
