@@ -23,6 +23,7 @@ final class Cases {
      */
     static void time(String name, int operations, Harness.Iteration iteration) throws Exception {
         if (!chosen(name)) return;
+        Turns.await();
         long checksum = iteration.run(), start = System.nanoTime(), elapsed;
         int most = (int)(MOST_NANOS / WINDOW_NANOS) + WINDOWS, count = 0;
         double[] means = new double[most];

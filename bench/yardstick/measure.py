@@ -9,14 +9,16 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-from .process import Failure, Sample, execute
+from .process import Failure, Sample, execute, in_turns
 from .suite import BENCH, JARS, Settings, Workload
 
 _LINT = ("-Xlint:all,-path,-incubating,-classfile", "-Werror", "-proc:none")
 _SEEDS = {"priming": 1, "timed": 2}
+_DIFFERENT = "output differs from the reference's"
 _COLLECTOR = re.compile(r"-XX:\+Use\w+GC")
 _TUNINGS = {"tiered": [], "serial-c1": ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]}
 
@@ -97,9 +99,9 @@ class Benchmark:
         arguments = [argument.format(**values) for argument in shlex.split(workload.args)]
         return [f"{side.jdk}/bin/{workload.launcher}", *flags, *workload.main.split(), *arguments]
 
-    def _run(self, side: Side, kind: str, expected: str = "") -> tuple[Sample, str]:
+    def _run(self, side: Side, kind: str, expected: str = "", folder: Path | None = None) -> tuple[Sample, str]:
         """Runs once on the priming or the timed input. Gives the measures, and a digest of the results."""
-        folder, edited = self.run_folder, self.workload.edit
+        folder, edited = folder or self.run_folder, self.workload.edit
         out = empty(empty(folder) / "out")
         shutil.copytree(side.cache or out, folder / "cache", symlinks=True)  # `out` is still empty
         edit = str(random.randrange(10**8, 10**9))
@@ -108,6 +110,7 @@ class Benchmark:
                 (self.settings.suite / edited).read_text().replace("123456789", edit)
             )
         command = self._command(side, kind)
+        (folder / "command").write_text(shlex.join(command) + "\n")
         try:
             sample = execute(command, folder, self.settings.timeout)
             stdout = (folder / "stdout").read_bytes()
@@ -118,12 +121,14 @@ class Benchmark:
             sample |= {name.decode(): float(value) for name, value in metrics if float(value)}
             digest.update(repr(list(sample)).encode())  # a missing metric is a wrong answer too
             if expected and digest.hexdigest() != expected:
-                raise Failure("output differs from the reference's")
+                raise Failure(_DIFFERENT)
         except Failure as failure:
-            (folder / "command").write_text(shlex.join(command) + "\n")
-            kept = folder.rename(tempfile.mkdtemp(prefix=f"{self.workload.name}-", dir=self.settings.work / "failed"))
-            raise Failure(f"{failure} (see {kept})") from None
+            raise self._kept(folder, str(failure)) from None
         return sample, digest.hexdigest()
+
+    def _kept(self, folder: Path, problem: str) -> Failure:
+        kept = folder.rename(tempfile.mkdtemp(prefix=f"{self.workload.name}-", dir=self.settings.work / "failed"))
+        return Failure(f"{problem} (see {kept})")
 
     def _tuned(self, name: str, expected: str) -> tuple[str, Side]:
         """The reference with one tuning and, if it can make and use one, an AOT cache of the priming run."""
@@ -167,13 +172,37 @@ class Benchmark:
                     side.failure = str(failure)
             order.append(order.pop(0))
 
+    def _take_turns_by_case(self, sides: dict[str, Side]) -> None:
+        """Runs both sides at once, a case each in turn, so that a drift in the machine's speed affects both alike."""
+
+        def run(name: str, flag: str) -> tuple[Sample, str] | Failure:
+            side = replace(sides[name], flags=[*sides[name].flags, flag])
+            try:
+                return self._run(side, "timed", folder=self.run_folder / name)
+            except Failure as failure:
+                return failure
+
+        order = list(sides)
+        for _ in range(self.group.runs):
+            results = dict(zip(order, in_turns([partial(run, name) for name in order]), strict=True))
+            default, ours = results["default"], results["ours"]
+            if isinstance(default, Failure):
+                raise default
+            sides["default"].samples.append(default[0])
+            if isinstance(ours, Failure) or ours[1] != default[1]:
+                failure = ours if isinstance(ours, Failure) else self._kept(self.run_folder / "ours", _DIFFERENT)
+                sides["ours"].failure = str(failure)
+                return
+            sides["ours"].samples.append(ours[0])
+            order.reverse()
+
     def measure(self) -> tuple[dict[str, Side], str]:
         """Gives the sides with their samples, and a note for the row."""
         default = Side(self.settings.reference, self.settings.peer_flags)
         ours = Side(self.settings.jdk, self.settings.flags)
         if not self.group.whole_process:
             sides = {"default": default, "ours": ours} | ({"warm": self._primed("")} if self.group.warm_too else {})
-            self._take_turns(sides)
+            (self._take_turns_by_case if self.group.cases else self._take_turns)(sides)
             return sides, ""
 
         answer = self._run(default, "priming")[1]

@@ -2,13 +2,18 @@
 
 import contextlib
 import ctypes
+import multiprocessing
 import os
 import signal
 import subprocess
 import time
+from collections.abc import Callable
+from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import TypeVar
 
 Sample = dict[str, float]
+Result = TypeVar("Result")
 
 USAGE = ("wall_ms", "cpu_ms", "rss_mb", "background_ms")
 
@@ -85,3 +90,35 @@ def execute(command: list[str], folder: Path, timeout: int) -> Sample:
     if problem:
         raise Failure(problem)
     return sample
+
+
+def in_turns(jobs: list[Callable[[str], Result]]) -> list[Result]:
+    """Runs two jobs at once, each in a process of its own. Each gets the flag that bench/lib/Turns.java reads."""
+    pipes = [os.pipe() for _ in jobs]
+    ends = {end for pipe in pipes for end in pipe}
+
+    def work(index: int, result: Connection) -> None:
+        prepare()
+        own = [pipes[index][0], pipes[1 - index][1]]  # they close with this process, which ends the rival's last wait
+        for end in ends.difference(own):
+            os.close(end)
+        paths = ",".join(f"/proc/{os.getpid()}/fd/{end}" for end in own)
+        result.send(jobs[index](f"-Dturns={paths},{index == 0}"))
+
+    workers = []
+    try:
+        for index in range(len(jobs)):
+            receiver, sender = multiprocessing.Pipe(duplex=False)
+            worker = multiprocessing.get_context("fork").Process(target=work, args=(index, sender))
+            worker.start()
+            sender.close()
+            workers.append((worker, receiver))
+        for end in ends:
+            os.close(end)
+        results = [receiver.recv() for _, receiver in workers]
+    except BaseException:
+        _kill_children()
+        raise
+    for worker, _ in workers:
+        worker.join()
+    return results

@@ -78,6 +78,7 @@ public class Diagnosis {
     /** Reports the median wall time of a command, whose output must hold the expected text. */
     static void tool(String name, Process target, String line, String expected) throws Exception {
         if (!Cases.chosen(name)) return;
+        Turns.await();
         String[] command = line.replace("PID", "" + target.pid()).split(" ");
         command[0] = BIN.resolve(command[0]).toString();
         long[] nanos = new long[RUNS];
