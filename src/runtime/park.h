@@ -11,7 +11,7 @@ void thread_sleep(Thread *thread, int64_t nanoseconds); // may throw Interrupted
 void thread_unpark(Object *java_thread);
 void thread_interrupt(Object *java_thread); // wakes it; Java has set the flag
 
-// For monitors. A wait ends at a wake-up, even one from before it began, or at an interrupt; false at the deadline.
+// For the VM's waits. One ends at a wake-up, even one from before it began, or at an interrupt; false at the deadline.
 bool thread_await_wake(Thread *thread, int64_t deadline);
 void thread_wake(Thread *thread);
 

@@ -7,6 +7,7 @@
 #include "runtime/allocation.h"
 #include "runtime/known_fields.h"
 #include "runtime/monitor.h"
+#include "runtime/park.h"
 #include "runtime/safepoint.h"
 
 // Values of VirtualThread.state.
@@ -27,7 +28,7 @@ enum {
 
 static Mutex unblocked_lock; // nobody reaches a safepoint with it, or takes it while safe
 static Handle unblocked;
-static _Atomic uint32_t unblockings; // a futex
+static Thread *idle_unblocker; // the class library's thread, while it waits for the list
 
 static _Atomic int32_t *state_of(Object *virtual_thread) {
     return &KNOWN_FIELD(_Atomic int32_t, virtual_thread, OFFSET_VIRTUAL_THREAD_STATE);
@@ -115,24 +116,22 @@ void virtual_thread_unblock(Object *virtual_thread) {
         return;
     mutex_lock(&unblocked_lock);
     if (!unblocked) unblocked = root_allocate(&vm_roots, NULL);
-    bool is_first = !*unblocked;
+    Thread *idle = idle_unblocker;
+    idle_unblocker = NULL;
     reference_store(virtual_thread, known_offsets[OFFSET_VIRTUAL_THREAD_NEXT], *unblocked);
     root_store(unblocked, virtual_thread);
     mutex_unlock(&unblocked_lock);
-    if (!is_first) return;
-    unblockings++;
-    futex_wake_one(&unblockings);
+    thread_wake(idle);
 }
 
 Object *virtual_threads_take_unblocked(Thread *thread) {
     for (;;) {
-        uint32_t seen = unblockings;
         mutex_lock(&unblocked_lock);
         Object *first = handle_get(unblocked);
         if (first) root_store(unblocked, NULL);
+        idle_unblocker = first ? NULL : thread;
         mutex_unlock(&unblocked_lock);
         if (first) return first;
-        SAFE_REGION(thread);
-        futex_wait(&unblockings, seen, NO_DEADLINE);
+        thread_await_wake(thread, NO_DEADLINE);
     }
 }
