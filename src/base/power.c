@@ -166,12 +166,10 @@ static long double sine_of_steps(unsigned steps) {
     return sinl((steps <= QUARTER_TURN ? steps : HALF_TURN - steps) * M_PIl / HALF_TURN);
 }
 
-static double wave_by_tangents(double angle, unsigned phase);
-
 static __attribute__((noinline, cold)) double wave_after_touching(Tangent *tangent, unsigned steps, double angle,
                                                                   unsigned phase) {
     draw_tangent(tangent, sine_of_steps(steps), sine_of_steps(steps + QUARTER_TURN));
-    return wave_by_tangents(angle, phase);
+    return phase ? cosine(angle) : sine(angle);
 }
 
 // The angle is a whole number of steps, with sine S and cosine C, and a distance t. Its sine is

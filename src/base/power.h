@@ -5,12 +5,12 @@
 
 // X(NAME, name, function). These are well within the one unit in the last place that Math allows, and have its special
 // cases. The C library's log10 and cbrt are not, and its sin and cos are slow.
-#define ELEMENTARY_FUNCTIONS(X)                                                                   \
-    X(SIN, sin, sine)                                                                             \
-    X(COS, cos, cosine)                                                                           \
-    X(TAN, tan, tan)                                                                              \
-    X(EXP, exp, exp) X(LOG, log, log) X(LOG10, log10, decimal_logarithm) X(CBRT, cbrt, cube_root) \
-        X(TANH, tanh, hyperbolic_tangent)
+#define ELEMENTARY_FUNCTIONS(X) \
+    X(SIN, sin, sine)           \
+    X(COS, cos, cosine)         \
+    X(TAN, tan, tan)            \
+    X(EXP, exp, exp)            \
+    X(LOG, log, log) X(LOG10, log10, decimal_logarithm) X(CBRT, cbrt, cube_root) X(TANH, tanh, hyperbolic_tangent)
 
 double sine(double angle);               // within 0.55 units in the last place
 double cosine(double angle);             // likewise
