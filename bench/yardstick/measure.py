@@ -187,7 +187,9 @@ class Benchmark:
             results = dict(zip(order, in_turns([partial(run, name) for name in order]), strict=True))
             default, ours = results["default"], results["ours"]
             if isinstance(default, Failure):
-                raise default
+                raise (
+                    Failure(f"{default}; on ours, which it waits for: {ours}") if isinstance(ours, Failure) else default
+                )
             sides["default"].samples.append(default[0])
             if isinstance(ours, Failure) or ours[1] != default[1]:
                 failure = ours if isinstance(ours, Failure) else self._kept(self.run_folder / "ours", _DIFFERENT)

@@ -38,7 +38,7 @@ public class Diagnosis {
 
     public static void main(String[] args) throws Exception {
         Process small = target(100, 2);
-        tool("jps", small, "jps -l", "Diagnosis$Target");
+        tool("jps", small, "jps -l", small.pid() + " Diagnosis$Target");
         tool("jstat", small, "jstat -gcutil PID", "YGC");
         tool("jinfo", small, "jinfo PID", "java.home");
         tool("jcmd_heap_info", small, "jcmd PID GC.heap_info", "used");
@@ -95,6 +95,8 @@ public class Diagnosis {
 
     static void query(Process target) throws Exception {
         if (!Cases.chosen("jmx_query")) return;
+        Turns.await();
+        Turns.keep();
         VirtualMachine machine = VirtualMachine.attach("" + target.pid());
         JMXServiceURL address = new JMXServiceURL(machine.startLocalManagementAgent());
         machine.detach();
