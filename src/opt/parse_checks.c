@@ -163,6 +163,24 @@ static Node *emit_failure(Parser *parser, Class *class, RuntimeCall thrower, uns
     return emit_node(parser->emitter, failure);
 }
 
+// An exception that no constructor has filled cannot be changed, so one serves all. Its class's mirror keeps it.
+static Node *emit_blank_failure(Parser *parser, Class *class) {
+    Emitter *emitter = parser->emitter;
+    Class *holder = vm_known_class(parser->compilation, KNOWN_CLASS);
+    Access access = field_access(parser->compilation, field_at(holder, known_offsets[OFFSET_CLASS_VM_BLANK], false));
+    Node *mirror = vm_mirror(parser->compilation, class), *kept = emit_read(emitter, access, mirror, NULL);
+    Join join = {0};
+    Block *present = emit_fork(emitter, test_negated(is_not_null(parser, kept)), UNLIKELY_PROBABILITY);
+    Node *made = emit_allocation(parser, constant_class(parser->graph, class), NULL);
+    emit_write(emitter, access, mirror, NULL, made);
+    join_add(parser, &join, made);
+    emitter->block = present;
+    join_add(parser, &join, kept);
+    Node *blank = join_merge(parser, &join, KIND_REFERENCE);
+    if (blank->operation == IR_PHI) blank->type = type_exactly(class);
+    return blank;
+}
+
 // The lower tiers count the failures of a check, but not its runs, of which they see some thousands.
 static float odds_of_failing(const Parser *parser) {
     const float usual_runs = 4096, most = 0.25f;
@@ -183,7 +201,7 @@ void check(Parser *parser, Test test, TrapReason reason, RuntimeCall thrower, un
     if (is_value && !class) return emit_guard(emitter, test, reason, state_before(parser));
     Block *passed = emit_fork(emitter, test_negated(test), odds);
     if (class) {
-        throw_here(parser, is_blank ? emit_allocation(parser, constant_class(parser->graph, class), NULL)
+        throw_here(parser, is_blank ? emit_blank_failure(parser, class)
                                     : emit_failure(parser, class, thrower, count, arguments));
     } else {
         emit_node(emitter, runtime_call_node(parser, thrower, KIND_VOID, count, arguments));
