@@ -28,6 +28,7 @@ enum {
     COLLECTIONS_BETWEEN_PROBES = 16,
     WORKER_SHARE = 1 * NANOSECONDS_PER_MILLISECOND, // less work than this is not worth waking a thread for
     BYTES_TRACED_PER_WORKER = 8 * MEGABYTE,
+    LEAST_SHARED_BYTES = 3 * MEGABYTE, // a pause that has less to look at is slow only through page faults
     FUTILE_COLLECTIONS_ALLOWED = 5,
 };
 
@@ -135,6 +136,8 @@ static size_t useful_eden(const EvacuationResult *result, double cost) {
     return MAXIMUM(MAXIMUM(useful, eden / 2), in_use_after_collection / 256);
 }
 
+static size_t stack_bytes(void) { return heap_hooks.measure_stacks ? heap_hooks.measure_stacks() : 0; }
+
 static void resize_eden(Timing timing, const EvacuationResult *result) {
     recent_collecting = recent_collecting / 2 + (double)timing.collecting;
     recent_running = recent_running / 2 + (double)timing.running;
@@ -156,7 +159,7 @@ static void resize_eden(Timing timing, const EvacuationResult *result) {
     else if (cost > cost_goal() && 2 * pause < (double)flags.MaxGCPauseMillis)
         eden = MAXIMUM(eden, MINIMUM(2 * eden, bound));
     // Every pause reads all the stacks. Unless eden grows with them, that work grows with the square of the program.
-    size_t stacks = heap_hooks.measure_stacks ? heap_hooks.measure_stacks() * 2 / REGION_SIZE : 0;
+    size_t stacks = stack_bytes() * 2 / REGION_SIZE;
     eden = clamp(MAXIMUM(MINIMUM(eden, useful), stacks), least_eden, greatest_eden);
 }
 
@@ -285,7 +288,9 @@ static unsigned workers_for(size_t shares) {
 
 unsigned sizing_young_workers(size_t eden_bytes, size_t old_bytes) {
     size_t work = (size_t)(young_work_per_byte * (double)eden_bytes + old_copy_time * (double)old_bytes);
-    return young_workers = workers_for(solo_pauses ? 1 : work / WORKER_SHARE);
+    size_t bytes = in_use_after_collection * REGION_SIZE + (size_t)(survival * (double)eden_bytes);
+    bool is_solo = solo_pauses || (bytes < LEAST_SHARED_BYTES && bytes + stack_bytes() < LEAST_SHARED_BYTES);
+    return young_workers = workers_for(is_solo ? 1 : work / WORKER_SHARE);
 }
 
 unsigned sizing_workers_to_trace(size_t bytes) { return workers_for(bytes / BYTES_TRACED_PER_WORKER); }
