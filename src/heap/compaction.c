@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "heap/cards.h"
 #include "heap/marks.h"
+#include "heap/sizing.h"
 #include "heap/tracing.h"
 #include <string.h>
 
@@ -53,8 +54,8 @@ static size_t live_bytes_in(size_t region) {
 static void classify(size_t index) {
     const Region *region = &regions.table[index];
     size_t live = live_bytes_in(index);
-    bool stays =
-        region->pins || (region->span ? mode != COMPACT_ALL : mode == COMPACT_SPARSE && live >= DENSE_REGION_BYTES);
+    bool is_dense = live >= DENSE_REGION_BYTES && (mode == COMPACT_SPARSE || live == region->used);
+    bool stays = region->pins || (mode != COMPACT_ALL && (region->span || is_dense));
     if (live)
         region_change(index, stays ? REGION_OLD_FIXED : REGION_OLD);
     else
@@ -121,6 +122,12 @@ static void plan_ordinary(size_t source) {
 
 static void update_root(UNUSED RootVisitor *visitor, Handle slot) {
     if (moves(*slot)) *slot = destination_of(*slot);
+}
+
+static void update_roots(unsigned worker, void *claims) {
+    RootVisitor updater = {update_root};
+    visit_strong_roots(&updater, false, worker, claims);
+    if (worker == 0) root_sets_visit(&updater, true, false);
 }
 
 SPECIALIZED void update_slot(uint8_t *slot, bool narrow) {
@@ -237,9 +244,7 @@ size_t compact_heap(Compaction compaction, unsigned workers) {
             plan_ordinary(index);
     }
 
-    RootVisitor updater = {update_root};
-    visit_strong_roots(&updater, false);
-    root_sets_visit(&updater, true, false);
+    gang_run(&pause_gang, sizing_workers_for_stacks(), update_roots, &(_Atomic size_t){0});
     next_source = 0;
     is_parallel = workers > 1;
     gang_run(&pause_gang, workers, relocate, NULL);

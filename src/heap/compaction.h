@@ -6,7 +6,7 @@
 // Each moves more than the one before. Pinned regions never move.
 typedef enum Compaction {
     COMPACT_SPARSE,   // leaves regions that are nearly all live where they are
-    COMPACT_ORDINARY, // leaves only humongous objects
+    COMPACT_ORDINARY, // leaves only humongous objects, and full regions without garbage
     COMPACT_ALL,      // makes the free regions one run
 } Compaction;
 

@@ -328,21 +328,30 @@ static void finish_own_work(Worker *worker) {
         trace_unmoved(worker, worker->unmoved.items[worker->unmoved_scanned++]);
 }
 
-// Worker 0 alone visits roots and processes references.
+// Worker 0 alone processes references.
 static void finish_tracing(void) { finish_own_work(workers); }
 
 static Object *survivor(Object *object) {
     return state_at(object) < REGION_YOUNG ? object : forwardee(object, object_header(object));
 }
 
-static Object *keep_alive(Object *object) {
+static Object *evacuate_and_trace(Worker *worker, Object *object) {
     if (state_at(object) < REGION_YOUNG) return object;
-    Object *copy = evacuate(workers, &workers->work, object, object_model.narrow_references, is_parallel, true);
-    finish_tracing();
+    Object *copy = evacuate(worker, &worker->work, object, object_model.narrow_references, is_parallel, true);
+    finish_own_work(worker);
     return copy;
 }
 
-static void evacuate_root(UNUSED RootVisitor *visitor, Handle slot) { *slot = keep_alive(*slot); }
+static Object *keep_alive(Object *object) { return evacuate_and_trace(workers, object); }
+
+typedef struct RootEvacuator {
+    RootVisitor visitor;
+    Worker *worker;
+} RootEvacuator;
+
+static void evacuate_root(RootVisitor *visitor, Handle slot) {
+    *slot = evacuate_and_trace(((RootEvacuator *)visitor)->worker, *slot);
+}
 
 // Reference processing links new references to the head of the pending list, after their slots have been visited.
 static void shade_root(UNUSED RootVisitor *visitor, Handle slot) { shade(workers, *slot); }
@@ -358,14 +367,14 @@ static void trace_old_regions(Worker *worker) {
 }
 
 // Alone, it takes the roots last, so that an object is copied beside the others that its old holder refers to.
-static void trace(unsigned number, UNUSED void *context) {
+static void trace(unsigned number, void *root_claims) {
     Worker *worker = &workers[number];
     if (is_parallel)
         work_join(queues);
     else
         trace_old_regions(worker);
     finish_own_work(worker);
-    if (number == 0) visit_strong_roots(&(RootVisitor){evacuate_root}, true);
+    visit_strong_roots(&(RootEvacuator){{evacuate_root}, worker}.visitor, true, number, root_claims);
     if (!is_parallel) return;
     trace_old_regions(worker);
     while (work_steal(queues, number, &worker->work)) finish_own_work(worker);
@@ -451,7 +460,7 @@ EvacuationResult evacuate_young(EvacuationPlan wanted) {
     references_begin(&references, false, plan.free_bytes);
     for (unsigned i = 0; i < worker_count; i++) start_worker(&workers[i]);
 
-    gang_run(&pause_gang, plan.workers, trace, NULL);
+    gang_run(&pause_gang, plan.workers, trace, &(_Atomic size_t){0});
     if (is_parallel) work_queues_free(queues);
     is_parallel = false;
     const Tracer tracer = {survivor, keep_alive, finish_tracing};

@@ -64,7 +64,7 @@ void generations_begin_pause(Pause *pause, Collector bean, uint64_t id, const ch
 
 void generations_end_pause(Pause *pause, bool gives_all_back) {
     sizing_note_regions_in_use();
-    regions_trim(gives_all_back ? sizing_capacity() : sizing_retention());
+    regions_trim(gives_all_back ? sizing_capacity() : sizing_retention(pause->record.start));
     open_eden();
     pager_expect(gives_all_back ? 0 : sizing_next_peak());
     if (flags.StressCollect) poison_free_regions();

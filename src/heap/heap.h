@@ -27,8 +27,9 @@ typedef struct HeapHooks {
     void (*leave_safe)(void);
     // The rest are called with the world stopped.
     void (*for_each_mutator)(void (*action)(Mutator *mutator));
-    // Frames, handles and fields of every thread, the caller included. Each slot is visited exactly once.
-    void (*visit_thread_roots)(RootVisitor *visitor);
+    // Frames, handles and fields of every thread, the caller included. Each slot is visited exactly once,
+    // by one of the workers that call it with the same counter, which starts at zero.
+    void (*visit_thread_roots)(RootVisitor *visitor, _Atomic size_t *claims);
     size_t (*measure_stacks)(void); // the bytes of those frames; optional
     // Optional, for class unloading. A full collection calls it each time that it runs out of objects to mark, until it
     // returns false. It passes to `marker` the conditional roots that are found to be live; a slot may be passed twice.

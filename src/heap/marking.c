@@ -3,6 +3,7 @@
 #include "heap/marking.h"
 
 #include "base/memory.h"
+#include "heap/sizing.h"
 #include "os/clock.h"
 
 enum { QUEUE_SIZE = 16, LIKELY_SLOTS_END = 24, ARRAY_SLICE_SIZE = 4096, STEPS_BETWEEN_CHECKS = 128 };
@@ -194,19 +195,27 @@ static Object *keep_alive(Object *object) {
 // stack.
 typedef struct RootFilter {
     RootVisitor visitor;
+    WorkStack shaded;
     const Object *recent[256];
 } RootFilter;
 
 static void shade_new_root(RootVisitor *visitor, Handle slot) {
     RootFilter *filter = (RootFilter *)visitor;
     const Object **recent = &filter->recent[(uintptr_t)*slot / WORD_SIZE % COUNT_OF(filter->recent)];
-    if (*recent != *slot) marker_shade(paused, *slot);
+    if (*recent != *slot && marker_has_missed(paused, *slot)) work_push(&filter->shaded, *slot);
     *recent = *slot;
+}
+
+static void shade_roots(unsigned worker, void *claims) {
+    RootFilter filter = {.visitor = {shade_new_root}};
+    visit_strong_roots(&filter.visitor, false, worker, claims);
+    marker_shade_all(paused, worker, &filter.shaded);
+    work_stack_free(&filter.shaded);
 }
 
 void marker_shade_roots(Marker *marker) {
     paused = marker;
-    visit_strong_roots(&(RootFilter){.visitor = {shade_new_root}}.visitor, false);
+    gang_run(&pause_gang, sizing_workers_for_stacks(), shade_roots, &(_Atomic size_t){0});
 }
 
 static bool drain_with_classes(WorkLimit limit) {

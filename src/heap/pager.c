@@ -55,6 +55,7 @@ static void choose_page_size(const uint8_t *piece_end, int64_t fault_time) {
 static void populate(uint8_t *piece, uint8_t *piece_end) {
     if (!__atomic_load_n(&regions.table[region_index(piece)].resident, __ATOMIC_RELAXED)) return;
     int64_t before = os_thread_cpu_nanoseconds();
+    os_touch(piece); // a huge page takes long, and every thread that starts maps a stack
     os_populate(piece, (size_t)(piece_end - piece));
     if (flags.UseTransparentHugePages) choose_page_size(piece_end, os_thread_cpu_nanoseconds() - before);
 }

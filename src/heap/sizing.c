@@ -28,6 +28,7 @@ enum {
     COLLECTIONS_BETWEEN_PROBES = 16,
     WORKER_SHARE = 1 * NANOSECONDS_PER_MILLISECOND, // less work than this is not worth waking a thread for
     BYTES_TRACED_PER_WORKER = 8 * MEGABYTE,
+    STACK_BYTES_PER_WORKER = 1 * MEGABYTE,
     LEAST_SHARED_BYTES = 3 * MEGABYTE, // a pause that has less to look at is slow only through page faults
     FUTILE_COLLECTIONS_ALLOWED = 5,
 };
@@ -295,6 +296,8 @@ unsigned sizing_young_workers(size_t eden_bytes, size_t old_bytes) {
 
 unsigned sizing_workers_to_trace(size_t bytes) { return workers_for(bytes / BYTES_TRACED_PER_WORKER); }
 
+unsigned sizing_workers_for_stacks(void) { return workers_for(stack_bytes() / STACK_BYTES_PER_WORKER); }
+
 // Cycles. Each aims to start freeing regions when the heap reaches the size at which a full collection would come.
 
 // Mixed pauses need room to copy into.
@@ -388,7 +391,15 @@ size_t sizing_capacity(void) {
     return clamp(wanted, least, MAXIMUM(heap_regions(), in_use_after_collection));
 }
 
-size_t sizing_retention(void) {
-    return MAXIMUM(sizing_capacity(),
-                   MAXIMUM(sizing_next_peak(), full_threshold + eden + cycle_lead) + 2 * survivor_regions());
+// The estimate swings from pause to pause, and what is given back in a trough would be faulted in again at once.
+size_t sizing_retention(int64_t now) {
+    static size_t retained;
+    static int64_t retained_until;
+    size_t expected = MAXIMUM(sizing_next_peak(), full_threshold + eden + cycle_lead) + 2 * survivor_regions();
+    expected = MAXIMUM(expected, sizing_capacity());
+    if (expected >= retained || now > retained_until) {
+        retained = expected;
+        retained_until = now + NANOSECONDS_PER_SECOND;
+    }
+    return retained;
 }

@@ -22,13 +22,14 @@ void sizing_note_regions_in_use(void); // at the end of every pause
 
 bool sizing_wants_full(void); // for the next collection
 EvacuationPlan sizing_evacuation_plan(void);
-size_t sizing_eden(void);      // what may be allocated before the next collection
-size_t sizing_next_peak(void); // what the next collection is expected to have in use
-size_t sizing_capacity(void);  // what the heap needs until the next collection is over
-size_t sizing_retention(void); // what it expects to need again, and so keeps resident
+size_t sizing_eden(void);             // what may be allocated before the next collection
+size_t sizing_next_peak(void);        // what the next collection is expected to have in use
+size_t sizing_capacity(void);         // what the heap needs until the next collection is over
+size_t sizing_retention(int64_t now); // what it expects to need again, and so keeps resident
 
 unsigned sizing_young_workers(size_t eden_bytes, size_t old_bytes);
 unsigned sizing_workers_to_trace(size_t bytes);
+unsigned sizing_workers_for_stacks(void);
 
 // -XX:+UseGCOverheadLimit.
 bool sizing_nears_overhead_limit(void);  // one more futile collection would exceed it

@@ -118,4 +118,5 @@ void references_release_revived(Discovery *discovery); // if it is to be abandon
 void references_visit_pending(RootVisitor *visitor);
 void references_announce(void); // wakes the Reference Handler if it has work
 
-void visit_strong_roots(RootVisitor *visitor, bool young_only);
+// The workers that pass the same counter, which starts at zero, share the threads. Worker 0 visits all other roots.
+void visit_strong_roots(RootVisitor *visitor, bool young_only, unsigned worker, _Atomic size_t *claims);

@@ -67,12 +67,14 @@ void os_discard(void *start, size_t size) {
     if (madvise(start, size, MADV_DONTNEED) != 0) __builtin_memset(start, 0, size);
 }
 
-// These three are advice. Where the kernel lacks them, pages are faulted in one by one.
+// Populating and huge pages are advice. Where the kernel lacks them, pages are faulted in one by one.
 void os_populate(UNUSED void *start, UNUSED size_t size) {
 #ifdef MADV_POPULATE_WRITE
     madvise(start, size, MADV_POPULATE_WRITE);
 #endif
 }
+
+void os_touch(void *address) { __asm__ volatile("lock orb $0, %0" : "+m"(*(uint8_t *)address)); }
 
 void os_advise_huge_pages(void *start, size_t size) { madvise(start, size, MADV_HUGEPAGE); }
 

@@ -17,6 +17,9 @@ void os_release(void *start, size_t size); // does not change the count
 void os_discard(void *start, size_t size); // gives the pages back; they stay usable
 // Faults writable pages in with one call, which is cheaper than touching each.
 void os_populate(void *start, size_t size);
+// Faults one page in, and leaves its bytes to other writers. Unlike os_populate, it holds up no thread that maps
+// memory.
+void os_touch(void *address);
 void os_advise_huge_pages(void *start, size_t size);
 void os_refuse_huge_pages(void *start, size_t size);
 size_t os_resident_size(const void *start, size_t size); // the part of a mapping that is in memory

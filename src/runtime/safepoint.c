@@ -13,6 +13,7 @@
 #include "base/flags.h"
 #include "base/log.h"
 #include "heap/heap.h"
+#include "heap/workers.h"
 #include "heap/z_hooks.h"
 #include "os/clock.h"
 #include "os/os_thread.h"
@@ -288,9 +289,16 @@ static void for_each_mutator(void (*action)(Mutator *mutator)) {
     FOR_EACH_THREAD (each) action(&each->mutator);
 }
 
-static void visit_thread_roots(RootVisitor *visitor) {
-    FOR_EACH_THREAD (each) thread_visit_roots(each, visit_for_heap, visitor);
-    monitors_visit(visit_for_heap, visitor);
+static void visit_thread_roots(RootVisitor *visitor, _Atomic size_t *claims) {
+    enum { THREADS_PER_CLAIM = 16 };
+    size_t claim = claim_next(claims), passed = 0;
+    bool is_first = claim == 0;
+    FOR_EACH_THREAD (each) {
+        size_t number = passed++ / THREADS_PER_CLAIM;
+        if (number > claim) claim = claim_next(claims);
+        if (number == claim) thread_visit_roots(each, visit_for_heap, visitor);
+    }
+    if (is_first) monitors_visit(visit_for_heap, visitor);
 }
 
 static size_t measure_stacks(void) {
