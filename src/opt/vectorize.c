@@ -24,6 +24,7 @@ enum {
     MOST_LOOP_BLOCKS = 14,
     MOST_LINEAR_DEPTH = 6,
     MOST_COPY_DEPTH = 8,
+    MOST_TERMS = 33,
     MOST_SLOPE = 1 << 16,
     MOST_OFFSET = 1 << 20,
     UNROLLING = 4,
@@ -276,13 +277,54 @@ static bool is_copy(const Vectorizer *vectorizer, const Node *model, const Node 
     return is_same;
 }
 
+typedef struct Terms {
+    Node *items[MOST_TERMS]; // null once taken
+    unsigned count;
+} Terms;
+
+static bool list_terms(const Loop *loop, Operation operation, Node *node, Terms *terms) {
+    if (node->operation == operation && !is_invariant(loop, node))
+        return list_terms(loop, operation, node->inputs[0], terms) &&
+               list_terms(loop, operation, node->inputs[1], terms);
+    if (terms->count == MOST_TERMS) return false;
+    terms->items[terms->count++] = node;
+    return true;
+}
+
+// Takes a term out for each copy of the body, or none.
+static bool take_copies(const Vectorizer *vectorizer, const Node *model, Terms *terms) {
+    Terms left = *terms;
+    unsigned length = vectorizer->streams.count / vectorizer->copies;
+    for (unsigned distance = 0; distance < vectorizer->streams.count; distance += length) {
+        Node **term = left.items, **end = left.items + left.count;
+        while (term < end && !(*term && is_copy(vectorizer, model, *term, distance, MOST_COPY_DEPTH))) term++;
+        if (term == end) return false;
+        *term = NULL;
+    }
+    *terms = left;
+    return true;
+}
+
+// The terms may join in any order, so each copy's are found wherever they stand. Only the phi may be left over.
+static bool roll_up_reduction(const Vectorizer *vectorizer, Reduction *reduction) {
+    Terms terms = {0};
+    if (reduction->is_ordered || !list_terms(vectorizer->loop, reduction->operation, reduction->phi->inputs[1], &terms))
+        return false;
+    reduction->terms.arena = emitter_of(vectorizer)->graph->arena;
+    for (unsigned index = 0; index < terms.count; index++) {
+        Node *model = terms.items[index];
+        if (model && take_copies(vectorizer, model, &terms)) VECTOR_PUSH(&reduction->terms, model);
+    }
+    unsigned phis = 0;
+    for (unsigned index = 0; index < terms.count; index++) phis += terms.items[index] == reduction->phi;
+    return phis == 1 && terms.count == reduction->terms.count * vectorizer->copies + 1;
+}
+
 // Keeps the first copy of a body that does the same to several elements in turn.
 static bool roll_up(Vectorizer *vectorizer) {
     const Stream *streams = vectorizer->streams.items;
     unsigned copies = vectorizer->copies, length = vectorizer->streams.count / copies;
-    if (copies & (copies - 1) || vectorizer->streams.count % copies || vectorizer->reduction_count ||
-        vectorizer->exits.count)
-        return false;
+    if (copies & (copies - 1) || vectorizer->streams.count % copies || vectorizer->exits.count) return false;
     for (unsigned index = 0; index < vectorizer->streams.count; index++) {
         const Stream *model = &streams[index % length], *copy = &streams[index];
         const Node *first = model->access, *other = copy->access;
@@ -295,6 +337,8 @@ static bool roll_up(Vectorizer *vectorizer) {
              !is_copy(vectorizer, first->inputs[2], other->inputs[2], index - index % length, MOST_COPY_DEPTH)))
             return false;
     }
+    for (unsigned index = 0; index < vectorizer->reduction_count; index++)
+        if (!roll_up_reduction(vectorizer, &vectorizer->reductions[index])) return false;
     vectorizer->streams.count = length;
     vectorizer->count = emit_with_constant(emitter_of(vectorizer), IR_MULTIPLY, vectorizer->count, copies);
     return true;

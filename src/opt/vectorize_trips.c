@@ -432,7 +432,7 @@ bool recognize_reduction(const Loop *loop, Reduction *reduction) {
     if (has_one_operation && (operation == IR_MINIMUM || operation == IR_MAXIMUM)) return true;
     ChainLink links[MOST_ORDERED_LINKS];
     unsigned count;
-    *reduction = (Reduction){phi, IR_ADD, true};
+    *reduction = (Reduction){.phi = phi, .operation = IR_ADD, .is_ordered = true};
     return kind_is_floating(phi->kind) &&
            adds_at_most_once(loop, phi, read_ordered_chain(loop, phi, links, &count), LONGEST_CHAIN);
 }
@@ -455,6 +455,18 @@ static Node *contribution_of(Translator *translator, const Reduction *reduction,
     for (unsigned index = first_alternative(node); index < node->input_count; index++)
         alternatives[index] = contribution_of(translator, reduction, node->inputs[index]);
     return choose(translator, node, lanes.kind, alternatives);
+}
+
+static Node *trip_contribution(Translator *translator, const Reduction *reduction) {
+    if (!reduction->terms.count) return contribution_of(translator, reduction, reduction->phi->inputs[1]);
+    Lanes lanes = lanes_for(translator, reduction->phi->kind);
+    Node *total = NULL;
+    VECTOR_FOR_EACH (term, &reduction->terms) {
+        Node *value = value_of(translator, *term, lanes.kind);
+        total =
+            total ? vector_binary(translator->builder, OPERATION_OF[reduction->operation], lanes, total, value) : value;
+    }
+    return total;
 }
 
 static Node *ordered_total(Translator *translator, const Reduction *reduction, Node *total) {
@@ -494,7 +506,7 @@ void translate_trips(Vectorizer *vectorizer, Node *position, unsigned ahead, Nod
             continue;
         }
         Kind kind = reduction->phi->kind;
-        Node *value = contribution_of(&translator, reduction, reduction->phi->inputs[1]);
+        Node *value = trip_contribution(&translator, reduction);
         contributions[index] = !active ? value
                                        : vector_blend(builder, lanes_for(&translator, kind),
                                                       contribution_of(&translator, reduction, reduction->phi), value,

@@ -21,6 +21,7 @@ typedef struct Reduction {
     Node *phi;
     Operation operation;
     bool is_ordered;
+    VECTOR(Node *) terms; // in a loop that was unrolled by hand: what the first copy of the body joins
 } Reduction;
 
 // A way out of the loop other than its bound: a trip takes it if it reaches the block and the test holds.

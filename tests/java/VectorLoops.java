@@ -138,6 +138,27 @@ public class VectorLoops {
         }
     }
 
+    static long reducedInSteps(int from, int to) {
+        int sum = 3, least = 1 << 30, bits = 0, uneven = 0, first = 0, second = 0, doubled = 1;
+        long total = 0;
+        for (int i = from; i < to; i += 4) sum += ints[i] + ints[i + 1] + ints[i + 2] + ints[i + 3];
+        for (int i = from; i < to; i += 2) {
+            total += (long)ints[i] * moreInts[i] + chars[i];
+            total += (long)ints[i + 1] * moreInts[i + 1] + chars[i + 1];
+        }
+        for (int i = from; i < to; i += 2) least = Math.min(Math.min(ints[i], least), ints[i + 1]);
+        for (int i = from; i < to; i += 4) bits ^= bytes[i] ^ bytes[i + 1] ^ bytes[i + 2] ^ bytes[i + 3] ^ from;
+        for (int i = from; i < to; i += 2) uneven += ints[i] + ints[i + 1] * 3;
+        for (int i = from; i < to; i += 2) uneven += ints[i] + ints[i + 1] + ints[i];
+        for (int i = from; i < to; i += 2) uneven += (ints[i] ^ i) + (ints[i + 1] ^ i);
+        for (int i = from; i < to; i += 2) doubled += ints[i] + ints[i + 1] + doubled;
+        for (int i = from; i < to; i += 2) {
+            first += ints[i];
+            second += ints[i + 1];
+        }
+        return Arrays.hashCode(new long[] {sum, least, bits, uneven, first, second, doubled, total});
+    }
+
     static void raw(int from, int to, int distance) {
         MemorySegment shifted = segment.asSlice(distance + 1);
         for (long i = from; i < to; i++)
@@ -163,7 +184,7 @@ public class VectorLoops {
             floating(from, to, 1f / (round + 2));
             shifted(ints, round % 2 == 0 ? ints : moreInts, from, to, round % 23 - 1);
             sum = sum * 31 + reduced(from, to) + counted(round % 4 == 0 ? ints : moreInts, from, to, round % 37);
-            sum = sum * 31 + branching(from, to, round) + converted(from, to);
+            sum = sum * 31 + branching(from, to, round) + converted(from, to) + reducedInSteps(from, to);
             backward(ints, round % 2 == 0 ? ints : moreInts, from, to, round % 23 - 1);
             stepping(ints, round % 2 == 0 ? ints : moreInts, from, to);
             raw(from, to, round % 29);
