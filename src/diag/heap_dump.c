@@ -401,7 +401,7 @@ static void write_dump(DumpFile *file) {
     flush(&dump);
     put_values(&dump, format, KIND_BYTE, sizeof format);
     put(&dump, ID, 4);
-    put(&dump, (uint64_t)(os_realtime_nanoseconds() / NANOSECONDS_PER_MILLISECOND), 8);
+    put(&dump, (uint64_t)os_realtime_milliseconds(), 8);
     if (known_classes[KNOWN_VIRTUAL_THREAD]) heap_walk(find_unmounted, &dump);
     for_each_class(&dump, write_class_names);
     for_each_stack(&dump, write_frame_names);

@@ -20,8 +20,6 @@ Value builtin_do_nothing(UNUSED Thread *thread, UNUSED Value *arguments) { retur
 
 static int32_t hash_or_zero(Thread *thread, Object *object) { return object ? identity_hash(thread, object) : 0; }
 
-static int64_t current_time_millis(void) { return os_realtime_nanoseconds() / NANOSECONDS_PER_MILLISECOND; }
-
 static Value object_construct(Thread *thread, Value *arguments) {
     if (object_class(arguments[0].as_object)->flags & CLASS_FINALIZABLE)
         register_finalizer(thread, &arguments[0].as_object);
@@ -32,7 +30,7 @@ BUILTIN(object_get_class, value_object(class_mirror(object_class(arguments[0].as
 BUILTIN(object_hash_code, value_int(hash_or_zero(thread, arguments[0].as_object)))
 BUILTIN(object_clone, value_object(clone_object(thread, &arguments[0].as_object)))
 BUILTIN(system_nano_time, value_long(os_monotonic_nanoseconds()))
-BUILTIN(system_current_time_millis, value_long(current_time_millis()))
+BUILTIN(system_current_time_millis, value_long(os_realtime_milliseconds()))
 BUILTIN(intern, value_object(string_intern(thread, &arguments[0].as_object)))
 
 static Value system_copy(Thread *thread, Value *arguments) {
@@ -54,7 +52,7 @@ JNIEXPORT jobject JNICALL JVM_Clone(JNIEnv *env, jobject object) {
 JNIEXPORT jlong JNICALL JVM_NanoTime(UNUSED JNIEnv *env, UNUSED jclass ignored) { return os_monotonic_nanoseconds(); }
 
 JNIEXPORT jlong JNICALL JVM_CurrentTimeMillis(UNUSED JNIEnv *env, UNUSED jclass ignored) {
-    return current_time_millis();
+    return os_realtime_milliseconds();
 }
 
 JNIEXPORT jstring JNICALL JVM_InternString(JNIEnv *env, jstring string) {

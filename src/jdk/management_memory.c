@@ -255,8 +255,8 @@ static void announce(Thread *thread, const CollectionRecord *record) {
     Value info = JAVA_CALL(thread, describe, value_object(*bean));
     announced = NULL;
     if (has_exception(thread)) return;
-    JAVA_CALL(thread, notify, value_object(*bean), value_long(os_realtime_nanoseconds() / NANOSECONDS_PER_MILLISECOND),
-              value_void(), value_object(jni_object(strings[0])), value_object(jni_object(strings[1])),
+    JAVA_CALL(thread, notify, value_object(*bean), value_long(os_realtime_milliseconds()), value_void(),
+              value_object(jni_object(strings[0])), value_object(jni_object(strings[1])),
               value_object(jni_object(strings[2])), info);
 }
 

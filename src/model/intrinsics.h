@@ -56,6 +56,8 @@
     X(OBJECT_HASH_CODE, "java/lang/Object", "hashCode", "()I") \
     X(OBJECT_CLONE, "java/lang/Object", "clone", "()Ljava/lang/Object;") \
     X(SYSTEM_IDENTITY_HASH_CODE, "java/lang/System", "identityHashCode", "(Ljava/lang/Object;)I") \
+    X(SYSTEM_NANO_TIME, "java/lang/System", "nanoTime", "()J") \
+    X(SYSTEM_CURRENT_TIME_MILLIS, "java/lang/System", "currentTimeMillis", "()J") \
     X(SYSTEM_ARRAYCOPY, "java/lang/System", "arraycopy", "(Ljava/lang/Object;ILjava/lang/Object;II)V") \
     X(ARRAYS_COPY_OF, "java/util/Arrays", "copyOf", "([Ljava/lang/Object;I)[Ljava/lang/Object;") \
     X(ARRAYS_COPY_OF_RANGE, "java/util/Arrays", "copyOfRange", "([Ljava/lang/Object;II)[Ljava/lang/Object;") \

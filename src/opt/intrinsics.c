@@ -5,6 +5,8 @@
 #include "heap/mutator.h"
 #include "model/intrinsics.h"
 #include "opt/leaves.h"
+#include "opt/memory.h"
+#include "os/clock.h"
 #include "runtime/thread.h"
 
 static Node *integer(Parser *parser, int32_t value) { return constant_int(parser->graph, value); }
@@ -88,6 +90,11 @@ static bool expand_fence(Parser *parser, Call *call, Fence fence) {
     return yield(parser, call, NULL);
 }
 
+// It counts as writing everything, so that the work that is timed stays between the readings.
+static bool expand_clock(Parser *parser, Call *call, int64_t (*clock)(void)) {
+    return yield(parser, call, emit_leaf_call(parser->emitter, clock, KIND_LONG, ALL_ALIASES, 0, NULL));
+}
+
 bool expand_intrinsic(Parser *parser, Call *call) {
     Emitter *emitter = parser->emitter;
     Intrinsic intrinsic = call->target->intrinsic;
@@ -101,6 +108,8 @@ bool expand_intrinsic(Parser *parser, Call *call) {
         return yield(parser, call, EMIT(emitter, IR_MIRROR_OF, KIND_REFERENCE, emit_class_of(parser, arguments[0])));
     case INTRINSIC_OBJECT_HASH_CODE:
     case INTRINSIC_SYSTEM_IDENTITY_HASH_CODE: return expand_identity_hash(parser, call);
+    case INTRINSIC_SYSTEM_NANO_TIME: return expand_clock(parser, call, os_monotonic_nanoseconds);
+    case INTRINSIC_SYSTEM_CURRENT_TIME_MILLIS: return expand_clock(parser, call, os_realtime_milliseconds);
     case INTRINSIC_THREAD_CURRENT_THREAD:
         return expand_thread_field(parser, call, offsetof(Thread, current_thread), true);
     case INTRINSIC_THREAD_CURRENT_CARRIER_THREAD:

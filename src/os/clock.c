@@ -10,6 +10,7 @@ static int64_t read_clock(clockid_t clock) {
 
 int64_t os_monotonic_nanoseconds(void) { return read_clock(CLOCK_MONOTONIC); }
 int64_t os_realtime_nanoseconds(void) { return read_clock(CLOCK_REALTIME); }
+int64_t os_realtime_milliseconds(void) { return os_realtime_nanoseconds() / NANOSECONDS_PER_MILLISECOND; }
 int64_t os_thread_cpu_nanoseconds(void) { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 
 // Linux makes the clock of a thread from the complement of its id and three bits: one thread, and what is counted.
