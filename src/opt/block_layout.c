@@ -37,8 +37,10 @@ static void find_destinations(const Lir *lir) {
         if (is_empty(block)) block->destination = lir_successor(lir, block, 0)->destination;
 }
 
-// A back edge wins a tie.
-static float weight(const Edge *edge) { return edge->frequency * (edge->to <= edge->from ? 1.01f : 1); }
+// A jump wins a tie with a branch, since it vanishes when it falls through. So a loop is closed by one of its tests.
+static float weight(const Edge *edge) {
+    return edge->frequency * (edge->from->block->successors.count == 1 ? 1.01f : 1);
+}
 
 static int compare_edges(const void *first, const void *second) {
     const Edge *a = first, *b = second;
