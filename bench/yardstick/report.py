@@ -40,9 +40,16 @@ def rows_of(workload: str, group: Group, sides: dict[str, Side], note: str) -> l
     medians = {name: side.medians() for name, side in sides.items() if not side.failure}
     samples = {name: sides[name].samples for name in medians}
 
+    def ratio(theirs: str, ours: str, measure: str) -> float:
+        if not group.cases:
+            return medians[theirs][measure] / medians[ours][measure]
+        # A pair ran back to back, in one state of the machine. Two medians may each come from a different state.
+        pairs = zip(samples[theirs], samples[ours], strict=True)
+        return statistics.median(their[measure] / our[measure] for their, our in pairs)
+
     def ratios(measure: str) -> Ratios:
         return {
-            column: medians[theirs][measure] / medians[ours][measure] if {theirs, ours} <= medians.keys() else None
+            column: ratio(theirs, ours, measure) if {theirs, ours} <= medians.keys() else None
             for column, (theirs, ours) in columns.items()
         }
 
