@@ -1,6 +1,7 @@
 #include "os/sync.h"
 
 #include "os/clock.h"
+#include "os/os_thread.h"
 #include <errno.h>
 #include <linux/futex.h>
 #include <linux/membarrier.h>
@@ -85,7 +86,25 @@ void condition_broadcast(ConditionVariable *condition) {
     if (announce(condition)) futex_wake_all(&condition->sequence);
 }
 
+static _Atomic bool has_process_fence;
+
 bool os_enable_process_fence(void) {
-    return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+    if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0) has_process_fence = true;
+    return has_process_fence;
 }
+
+static void *enable_process_fence(UNUSED void *argument) {
+    os_enable_process_fence();
+    return NULL;
+}
+
+bool os_request_process_fence(void) {
+    static atomic_flag asked = ATOMIC_FLAG_INIT;
+    if (has_process_fence) return true;
+    int saved_errno = errno;
+    if (!atomic_flag_test_and_set(&asked)) os_thread_start(enable_process_fence, NULL, 64 * KILOBYTE);
+    errno = saved_errno;
+    return false;
+}
+
 void os_process_fence(void) { CHECK(syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0); }

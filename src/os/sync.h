@@ -35,10 +35,10 @@ bool condition_wait_until(ConditionVariable *condition, Mutex *mutex, int64_t de
 void condition_signal(ConditionVariable *condition);
 void condition_broadcast(ConditionVariable *condition);
 
-// Makes every thread of the process run a full fence. It may be used once the first call has returned true. That call
-// takes milliseconds.
-bool os_enable_process_fence(void);
+// Makes every thread of the process run a full fence. It may be used once one of the other two has returned true.
 void os_process_fence(void);
+bool os_enable_process_fence(void); // takes milliseconds
+bool os_request_process_fence(void); // does not wait, so the first calls return false
 
 // One turn of a spin loop.
 static inline void os_spin_pause(void) {

@@ -172,11 +172,20 @@ static bool spin_for(Monitor *monitor) {
     return false;
 }
 
+// For a rival that stays counted in `users` until it has the monitor. Afterwards it sees a quiet exit's unlocking, or
+// that exit sees it.
+static void end_quiet(Monitor *monitor) {
+    if (LIKELY(!monitor->is_quiet)) return;
+    os_process_fence();
+    monitor->is_quiet = false;
+}
+
 static void release(Monitor *monitor);
 
 // A thread that a debugger has suspended lets others have the monitor until it is resumed.
 static void block_for(Thread *thread, Monitor *monitor) {
     monitor->users++;
+    end_quiet(monitor);
     thread->blocked_on = monitor;
     java_thread_set_status(thread, THREAD_BLOCKED);
     for (;;) {
@@ -274,6 +283,7 @@ static void free_blockage(Blockage *blockage) {
 // It joins the queue before its last try, and a release looks at the queue after unlocking, so one sees the other.
 static bool lock_or_queue(Thread *thread, Blockage *blockage) {
     if (!spin_for(blockage->monitor)) {
+        end_quiet(blockage->monitor);
         join_entering(blockage);
         if (!mutex_try_lock(&blockage->monitor->mutex)) {
             virtual_thread_begin_blocking(thread);
@@ -318,6 +328,10 @@ static void acquire(Thread *thread, Monitor *monitor, bool may_unmount) {
 }
 
 static void disown(Thread *thread, Monitor *monitor) {
+    if (UNLIKELY(monitor->fenced_exits >= EXITS_BEFORE_QUIET)) {
+        monitor->fenced_exits = 0;
+        if (os_request_process_fence()) monitor->is_quiet = true;
+    }
     monitor->recursions = 0;
     atomic_store_explicit(&monitor->owner, 0, memory_order_relaxed);
     thread->monitor_count--;
@@ -415,6 +429,7 @@ void runtime_unlock(Thread *thread, Object *object) {
 }
 
 void runtime_wake_rivals(UNUSED Thread *thread, Monitor *monitor) {
+    atomic_thread_fence(memory_order_seq_cst); // a quiet exit has had none
     futex_wake_one(&monitor->mutex.state);
     if (monitor->entering.first) schedule_successor(monitor);
 }

@@ -45,18 +45,11 @@ static uint64_t stop_count;
 static const char *stop_operation;
 static int64_t requested_at, reached_at; // the first is 0 if the stop began with its log off
 
-static void *enable_process_fence(UNUSED void *argument) {
-    stoppers_fence_all = os_enable_process_fence();
-    return NULL;
-}
-
-// A stopper that did not see stoppers_fence_all had set must_stop before this sees it.
+// A stopper that did not see stoppers_fence_all had set must_stop before this sets it.
 void safepoint_spare_fences(Thread *thread) {
-    static atomic_flag asked = ATOMIC_FLAG_INIT;
-    thread->omits_fence = stoppers_fence_all;
-    int saved_errno = errno;
-    if (!atomic_flag_test_and_set(&asked)) os_thread_start(enable_process_fence, NULL, 64 * KILOBYTE);
-    errno = saved_errno;
+    if (!os_request_process_fence()) return;
+    stoppers_fence_all = true;
+    thread->omits_fence = true;
 }
 
 void safepoint_arrive(Thread *thread) {

@@ -66,21 +66,33 @@ void emit_quick_monitor_enter(Assembler *assembler) {
 
 // A rival is counted in `users` before its last try for the mutex, and this reads the count again after unlocking, so
 // one sees the other.
+static void unlock(Assembler *assembler, bool is_quiet, Label *rival) {
+    emit_store_immediate(assembler, BITS_64, AT_MONITOR(owner), immediate(0));
+    add_to(assembler, BITS_32, AT_THREAD(monitor_count), -1);
+    emit_move_constant(assembler, RAX, MUTEX_UNLOCKED);
+    (is_quiet ? emit_store : emit_exchange)(assembler, BITS_32, AT_MONITOR(mutex.state), RAX);
+    compare_with(assembler, BITS_32, AT_MONITOR(users), 0);
+    emit_jump_short(assembler, IF_NOT_EQUAL, rival);
+    restore_and_return(assembler);
+}
+
 void emit_quick_monitor_exit(Assembler *assembler, Label *wake_rivals) {
-    Label slow = {0}, recursive = {0}, rival = {0};
+    Label slow = {0}, recursive = {0}, fenced = {0}, rival = {0};
     find_monitor(assembler, &slow);
     emit_jump(assembler, IF_NOT_EQUAL, &slow);
     compare_with(assembler, BITS_64, AT_MONITOR(recursions), 0);
     emit_jump_short(assembler, IF_NOT_EQUAL, &recursive);
     compare_with(assembler, BITS_32, AT_MONITOR(users), 0);
-    emit_jump_short(assembler, IF_NOT_EQUAL, &slow);
-    emit_store_immediate(assembler, BITS_64, AT_MONITOR(owner), immediate(0));
-    add_to(assembler, BITS_32, AT_THREAD(monitor_count), -1);
-    emit_move_constant(assembler, RAX, MUTEX_UNLOCKED);
-    emit_exchange(assembler, BITS_32, AT_MONITOR(mutex.state), RAX);
-    compare_with(assembler, BITS_32, AT_MONITOR(users), 0);
-    emit_jump_short(assembler, IF_NOT_EQUAL, &rival);
-    restore_and_return(assembler);
+    emit_jump(assembler, IF_NOT_EQUAL, &slow);
+    compare_with(assembler, BITS_8, AT_MONITOR(is_quiet), 0);
+    emit_jump_short(assembler, IF_EQUAL, &fenced);
+    unlock(assembler, true, &rival);
+
+    emit_label(assembler, &fenced);
+    add_to(assembler, BITS_32, AT_MONITOR(fenced_exits), 1);
+    compare_with(assembler, BITS_32, AT_MONITOR(fenced_exits), EXITS_BEFORE_QUIET);
+    emit_jump_short(assembler, IF_ABOVE_EQUAL, &slow);
+    unlock(assembler, false, &rival);
 
     emit_label(assembler, &recursive);
     add_to(assembler, BITS_64, AT_MONITOR(recursions), -1);
