@@ -56,8 +56,41 @@ size_t regions_find_free(size_t span) {
     return NO_REGION;
 }
 
+// The kernel fills up, in the background, any huge page of which a part is resident. So the range that holds such pages
+// refuses huge ones until the heap grows in it again. It is one range because a process may have only so many.
+static struct {
+    size_t first, end;
+    bool is_stale;
+} holes;
+
+static void advise_holes(void (*advise)(void *start, size_t size)) {
+    if (holes.first < holes.end) advise(region_start(holes.first), (holes.end - holes.first) << REGION_SHIFT);
+}
+
+static void forget_holes(void) {
+    advise_holes(os_advise_huge_pages);
+    holes.first = holes.end = 0;
+    holes.is_stale = true;
+}
+
+static void find_holes(void) {
+    enum { PER_PAGE = OS_HUGE_PAGE_SIZE / REGION_SIZE };
+    forget_holes();
+    size_t end = MINIMUM(regions.extent, align_down(regions.count, PER_PAGE));
+    for (size_t page = region_index(regions.huge_pages_start); page < end; page += PER_PAGE) {
+        unsigned resident = 0;
+        for (size_t index = page; index < page + PER_PAGE; index++) resident += regions.table[index].resident;
+        if (resident % PER_PAGE == 0) continue;
+        if (!holes.end) holes.first = page;
+        holes.end = page + PER_PAGE;
+    }
+    advise_holes(os_refuse_huge_pages);
+    holes.is_stale = false;
+}
+
 static void set_resident(size_t index, bool resident) {
     if (regions.table[index].resident == resident) return;
+    if (!resident || (index >= holes.first && index < holes.end)) forget_holes();
     regions.table[index].resident = resident;
     ptrdiff_t change = resident ? 1 : -1;
     regions.resident += (size_t)change;
@@ -133,4 +166,5 @@ void regions_trim(size_t wanted) {
         if (first < end) os_discard(region_start(first), (end - first) << REGION_SHIFT);
         end = first < end ? first : end - 1;
     }
+    if (holes.is_stale) find_holes();
 }

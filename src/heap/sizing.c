@@ -290,6 +290,7 @@ static unsigned workers_for(size_t shares) {
 unsigned sizing_young_workers(size_t eden_bytes, size_t old_bytes) {
     size_t work = (size_t)(young_work_per_byte * (double)eden_bytes + old_copy_time * (double)old_bytes);
     size_t bytes = in_use_after_collection * REGION_SIZE + (size_t)(survival * (double)eden_bytes);
+    // Measuring the stacks visits every thread, so that comes last.
     bool is_solo = solo_pauses || (bytes < LEAST_SHARED_BYTES && bytes + stack_bytes() < LEAST_SHARED_BYTES);
     return young_workers = workers_for(is_solo ? 1 : work / WORKER_SHARE);
 }
@@ -391,15 +392,18 @@ size_t sizing_capacity(void) {
     return clamp(wanted, least, MAXIMUM(heap_regions(), in_use_after_collection));
 }
 
-// The estimate swings from pause to pause, and what is given back in a trough would be faulted in again at once.
+// The estimate swings from pause to pause, and what is given back in a trough would be faulted in again at once. So
+// this is its greatest in this second and the last.
 size_t sizing_retention(int64_t now) {
-    static size_t retained;
-    static int64_t retained_until;
-    size_t expected = MAXIMUM(sizing_next_peak(), full_threshold + eden + cycle_lead) + 2 * survivor_regions();
-    expected = MAXIMUM(expected, sizing_capacity());
-    if (expected >= retained || now > retained_until) {
-        retained = expected;
-        retained_until = now + NANOSECONDS_PER_SECOND;
+    static size_t current, previous;
+    static int64_t current_second;
+    int64_t second = now / NANOSECONDS_PER_SECOND;
+    if (second != current_second) {
+        previous = second == current_second + 1 ? current : 0;
+        current = 0;
+        current_second = second;
     }
-    return retained;
+    size_t expected = MAXIMUM(sizing_next_peak(), full_threshold + eden + cycle_lead) + 2 * survivor_regions();
+    current = MAXIMUM(current, MAXIMUM(expected, sizing_capacity()));
+    return MAXIMUM(current, previous);
 }

@@ -74,6 +74,7 @@ void os_populate(UNUSED void *start, UNUSED size_t size) {
 #endif
 }
 
+// A compiler may turn an atomic operation that changes nothing into a load, which would map only the zero page.
 void os_touch(void *address) { __asm__ volatile("lock orb $0, %0" : "+m"(*(uint8_t *)address)); }
 
 void os_advise_huge_pages(void *start, size_t size) { madvise(start, size, MADV_HUGEPAGE); }

@@ -37,7 +37,7 @@ void condition_broadcast(ConditionVariable *condition);
 
 // Makes every thread of the process run a full fence. It may be used once one of the other two has returned true.
 void os_process_fence(void);
-bool os_enable_process_fence(void); // takes milliseconds
+bool os_enable_process_fence(void);  // takes milliseconds
 bool os_request_process_fence(void); // does not wait, so the first calls return false
 
 // One turn of a spin loop.

@@ -282,21 +282,27 @@ static void for_each_mutator(void (*action)(Mutator *mutator)) {
     FOR_EACH_THREAD (each) action(&each->mutator);
 }
 
+static size_t frame_bytes(const Thread *thread) {
+    return thread->anchor.sp ? (size_t)(thread->stack_end - (uint8_t *)thread->anchor.sp) : 0;
+}
+
+// Every worker divides the threads into the same runs.
 static void visit_thread_roots(RootVisitor *visitor, _Atomic size_t *claims) {
-    enum { THREADS_PER_CLAIM = 16 };
-    size_t claim = claim_next(claims), passed = 0;
+    enum { BYTES_PER_RUN = 256 * KILOBYTE, BYTES_PER_THREAD = BYTES_PER_RUN / 16 };
+    size_t claim = claim_next(claims), run = 0, bytes = 0;
     bool is_first = claim == 0;
     FOR_EACH_THREAD (each) {
-        size_t number = passed++ / THREADS_PER_CLAIM;
-        if (number > claim) claim = claim_next(claims);
-        if (number == claim) thread_visit_roots(each, visit_for_heap, visitor);
+        if (run > claim) claim = claim_next(claims);
+        if (run == claim) thread_visit_roots(each, visit_for_heap, visitor);
+        bytes += MAXIMUM(frame_bytes(each), BYTES_PER_THREAD);
+        if (bytes >= BYTES_PER_RUN) run++, bytes = 0;
     }
     if (is_first) monitors_visit(visit_for_heap, visitor);
 }
 
 static size_t measure_stacks(void) {
     size_t bytes = 0;
-    FOR_EACH_THREAD (each) bytes += each->anchor.sp ? (size_t)(each->stack_end - (uint8_t *)each->anchor.sp) : 0;
+    FOR_EACH_THREAD (each) bytes += frame_bytes(each);
     return bytes;
 }
 
