@@ -1,23 +1,19 @@
 #include "base/arena.h"
 
 #include "base/fault_injection.h"
-#include "base/flags.h"
 #include "base/text.h"
 #include <string.h>
 
 typedef struct ArenaChunk {
     struct ArenaChunk *older;
     size_t total; // its size and that of all older ones
-    bool is_huge;
     uint32_t step; // the size of an ordinary chunk when this one was made
     _Alignas(ARENA_ALIGNMENT) uint8_t bytes[];
 } ArenaChunk;
 
-// Chunks double in size, and stay below the size at which malloc maps and unmaps each block.
+// Chunks double in size, and stay below the size at which malloc maps and unmaps each block. Huge pages would save a
+// large compilation a tenth at best, and double its time where a hypervisor must first supply them.
 enum { FIRST_CHUNK_SIZE = 2 * KILOBYTE, LARGEST_CHUNK_SIZE = 64 * KILOBYTE };
-
-// An arena that has outgrown the processor's caches goes on in huge pages, which spare it most faults and TLB misses.
-enum { LARGE_ARENA_SIZE = 4 * MEGABYTE, HUGE_STEP = HUGE_BLOCK_SIZE - sizeof(ArenaChunk) };
 
 // Under AddressSanitizer each block is a chunk of its exact size, so that an overflow into the next one is seen.
 // So it is while faults are injected, so that any of them can fail.
@@ -31,13 +27,10 @@ size_t arena_size(const Arena *arena) { return arena->chunks ? arena->chunks->to
 
 void *arena_allocate_slowly(Arena *arena, size_t size) {
     size_t step = arena->chunks ? MINIMUM(2 * arena->chunks->step, LARGEST_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
-    if (arena_size(arena) >= LARGE_ARENA_SIZE && flags.UseTransparentHugePages) step = HUGE_STEP;
     // A large block gets a chunk to itself, and what is left of the current chunk stays in use.
     bool alone = EVERY_BLOCK_ALONE || faults_are_injected() || size > step / 4;
-    bool is_huge = !alone && step == HUGE_STEP;
-    ArenaChunk *chunk = is_huge ? memory_allocate_huge(arena->category)
-                                : memory_allocate(arena->category, sizeof(ArenaChunk) + (alone ? size : step));
-    *chunk = (ArenaChunk){arena->chunks, arena_size(arena) + (alone ? size : step), is_huge, (uint32_t)step};
+    ArenaChunk *chunk = memory_allocate(arena->category, sizeof(ArenaChunk) + (alone ? size : step));
+    *chunk = (ArenaChunk){arena->chunks, arena_size(arena) + (alone ? size : step), (uint32_t)step};
     arena->chunks = chunk;
     if (!alone) {
         arena->top = chunk->bytes + align_up(size, ARENA_ALIGNMENT);
@@ -60,7 +53,7 @@ char *arena_format(Arena *arena, const char *format, ...) {
 void arena_release(Arena *arena, ArenaMark mark) {
     for (ArenaChunk *chunk = arena->chunks, *older; chunk != mark.chunks; chunk = older) {
         older = chunk->older;
-        (chunk->is_huge ? memory_free_huge : memory_free)(arena->category, chunk);
+        memory_free(arena->category, chunk);
     }
     *arena = mark;
 }

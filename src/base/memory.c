@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 static _Atomic ptrdiff_t allocated[MEMORY_CATEGORY_COUNT], mapped[MEMORY_CATEGORY_COUNT];
 
@@ -134,23 +133,6 @@ void *memory_reallocate(MemoryCategory category, void *block, size_t size) {
     block = is_made_to_fail(category) ? NULL : reallocate(category, block, size);
     if (!block) memory_exhausted(category, size);
     return block;
-}
-
-void *memory_allocate_huge(MemoryCategory category) {
-    size_t size = HUGE_BLOCK_SIZE;
-    uint8_t *wide = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (wide == MAP_FAILED) memory_exhausted(category, size);
-    size_t before = align_up((uintptr_t)wide, size) - (uintptr_t)wide;
-    if (before) munmap(wide, before);
-    munmap(wide + before + size, size - before);
-    madvise(wide + before, size, MADV_HUGEPAGE);
-    memory_account(category, HUGE_BLOCK_SIZE);
-    return wide + before;
-}
-
-void memory_free_huge(MemoryCategory category, void *block) {
-    munmap(block, HUGE_BLOCK_SIZE);
-    memory_account(category, -HUGE_BLOCK_SIZE);
 }
 
 void *memory_duplicate(MemoryCategory category, const void *bytes, size_t size) {

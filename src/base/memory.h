@@ -49,11 +49,6 @@ static inline void *memory_try_allocate(MemoryCategory category, size_t size) {
 
 void memory_free(MemoryCategory category, void *block); // null is allowed
 
-// A block that the kernel may back with one huge page.
-enum { HUGE_BLOCK_SIZE = 2 * MEGABYTE };
-void *memory_allocate_huge(MemoryCategory category);
-void memory_free_huge(MemoryCategory category, void *block);
-
 // Counts memory that does not come from the calls above, such as mappings.
 void memory_account(MemoryCategory category, ptrdiff_t bytes);
 size_t memory_allocated(MemoryCategory category); // in the C heap

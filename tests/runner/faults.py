@@ -110,7 +110,6 @@ _UNINJECTED = {
     "base/fault_injection.c open_sites": "it is the injector",
     "base/memory.c reallocate": "its callers ask",
     "base/memory.c allocate_and_free": "the block is not used",
-    "base/memory.c memory_allocate_huge": "with the injector on, an arena's blocks fail one by one, in the same way",
     "base/memory.c memory_free": "it shrinks a block, or else frees it as it is",
     "jdk/head_start.c run": "the results are not used",
 }
