@@ -6,7 +6,7 @@
 
 typedef struct ArenaChunk {
     struct ArenaChunk *older;
-    size_t total; // its size and that of all older ones
+    size_t total;  // its size and that of all older ones
     uint32_t step; // the size of an ordinary chunk when this one was made
     _Alignas(ARENA_ALIGNMENT) uint8_t bytes[];
 } ArenaChunk;

@@ -14,25 +14,32 @@ enum {
     ZEROED_PIECE_SIZE = 4 * KILOBYTE,
     FIRST_BUFFER_SIZE = 2 * KILOBYTE,
     MOST_DOUBLINGS = 6,
+    EDEN_PER_BUFFER = 32 * KILOBYTE,
     LARGEST_WASTE = 1 * KILOBYTE, // a buffer with more left is kept, and the object that does not fit goes elsewhere
 };
 _Static_assert(FIRST_BUFFER_SIZE << MOST_DOUBLINGS <= LARGEST_ORDINARY_OBJECT, "a buffer lies in one region");
 
 static size_t current = NO_REGION;
-static size_t regions_left;
+static size_t regions_left, regions_taken, most_regions;
 static size_t half_of_eden, middle;
-static bool eden_is_empty = true;
+static _Atomic size_t buffers_held;
 static _Atomic size_t bytes_in_use;
 static _Atomic size_t bytes_claimed;
 
-// An object larger than eden does not make a collection of an empty eden worthwhile.
+static bool eden_has_room(size_t span) {
+    // An object larger than eden does not make a collection of an empty eden worthwhile.
+    if (span <= regions_left || (regions_left && !regions_taken)) return true;
+    // A pause puts every thread that has work to sleep, and wakes it again. Unless eden stretches with their number,
+    // that cost grows with its square.
+    return regions_taken + span <= MINIMUM(buffers_held * EDEN_PER_BUFFER / REGION_SIZE, most_regions);
+}
+
 static size_t find_regions(size_t span, bool may_overdraw) {
-    size_t first =
-        span <= regions_left || may_overdraw || (eden_is_empty && regions_left) ? regions_find_free(span) : NO_REGION;
+    size_t first = may_overdraw || eden_has_room(span) ? regions_find_free(span) : NO_REGION;
     if (first == NO_REGION) return first;
     if (regions_left >= half_of_eden && span == 1) middle = first;
     regions_left -= MINIMUM(span, regions_left);
-    eden_is_empty = false;
+    regions_taken += span;
     return first;
 }
 
@@ -106,6 +113,11 @@ static void zero_piece(uint8_t *start, const uint8_t *end) {
     if (start < end) memset(start, 0, (size_t)(end - start));
 }
 
+static void leave_buffer(Mutator *mutator) {
+    bytes_in_use -= (size_t)(mutator->limit - mutator->top);
+    mutator->allocated = heap_allocated_by(mutator);
+}
+
 void *heap_allocate_slowly(Mutator *mutator, size_t size) {
     if (UNLIKELY(flags.StressCollect)) return allocate_outside_buffer(mutator, size);
     size_t left = (size_t)(mutator->limit - mutator->top);
@@ -113,7 +125,8 @@ void *heap_allocate_slowly(Mutator *mutator, size_t size) {
         if (left > LARGEST_WASTE || size > LARGEST_ORDINARY_OBJECT / 4) return allocate_outside_buffer(mutator, size);
         Claim claim = claim_or_collect(size, (size_t)FIRST_BUFFER_SIZE << MINIMUM(mutator->refills, MOST_DOUBLINGS));
         if (!claim.start) return NULL;
-        heap_retire_mutator(mutator);
+        if (!mutator->limit) buffers_held++;
+        leave_buffer(mutator);
         mutator->top = mutator->end = claim.start;
         mutator->limit = claim.end;
         mutator->refills++;
@@ -134,8 +147,9 @@ uint64_t heap_allocated_by(const Mutator *mutator) {
 }
 
 void heap_retire_mutator(Mutator *mutator) {
-    bytes_in_use -= (size_t)(mutator->limit - mutator->top);
-    mutator->allocated = heap_allocated_by(mutator);
+    if (!mutator->limit) return;
+    buffers_held--;
+    leave_buffer(mutator);
     mutator->top = mutator->end = mutator->limit = NULL;
 }
 
@@ -150,10 +164,11 @@ void allocator_close(void) {
     current = NO_REGION;
 }
 
-void allocator_open(size_t eden_regions, size_t used) {
+void allocator_open(size_t eden_regions, size_t stretched_regions, size_t used) {
+    most_regions = stretched_regions;
     regions_left = eden_regions;
     half_of_eden = eden_regions / 2;
-    eden_is_empty = true;
+    regions_taken = 0;
     bytes_in_use = used;
 }
 

@@ -21,7 +21,8 @@ void allocator_zero_run(Claim claim);
 
 // A collection calls these.
 void allocator_close(void); // takes every thread's buffer away
-void allocator_open(size_t eden_regions, size_t bytes_in_use);
+// Eden grows to at most `stretched_regions` when very many threads allocate in it.
+void allocator_open(size_t eden_regions, size_t stretched_regions, size_t bytes_in_use);
 
 size_t allocator_bytes_in_use(void);
 void allocator_count_bytes(ptrdiff_t change); // for a collector that copies and frees while eden is open

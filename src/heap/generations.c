@@ -37,7 +37,7 @@ static void open_eden(void) {
     }
     bytes_after_last = survivor_usage.used + old_usage.used;
     planned_eden = sizing_eden() * REGION_SIZE;
-    allocator_open(sizing_eden(), bytes_after_last);
+    allocator_open(sizing_eden(), sizing_greatest_eden(), bytes_after_last);
     capacity = sizing_capacity() * REGION_SIZE;
 }
 

@@ -370,13 +370,16 @@ EvacuationPlan sizing_evacuation_plan(void) {
     return (EvacuationPlan){.tenuring_threshold = tenuring_threshold, .survivor_regions = survivor_regions()};
 }
 
-size_t sizing_eden(void) {
+static size_t affordable_eden(size_t wanted) {
     size_t free = less(heap_regions(), in_use_after_collection);
-    if (sizing_wants_full()) return MINIMUM(free, eden);
+    if (sizing_wants_full()) return MINIMUM(free, wanted);
     // The next young collection needs room for what it copies, and a started region in each generation.
     size_t affordable = (size_t)((double)less(free, 2) / (1 + 1.25 * survival));
-    return clamp(affordable, 1, eden);
+    return clamp(affordable, 1, wanted);
 }
+
+size_t sizing_eden(void) { return affordable_eden(eden); }
+size_t sizing_greatest_eden(void) { return affordable_eden(greatest_eden); }
 
 size_t sizing_next_peak(void) {
     size_t allocated = sizing_eden(), copied = sizing_wants_full() ? 0 : (size_t)((double)allocated * survival);

@@ -22,7 +22,8 @@ void sizing_note_regions_in_use(void); // at the end of every pause
 
 bool sizing_wants_full(void); // for the next collection
 EvacuationPlan sizing_evacuation_plan(void);
-size_t sizing_eden(void);             // what may be allocated before the next collection
+size_t sizing_eden(void); // what may be allocated before the next collection
+size_t sizing_greatest_eden(void);
 size_t sizing_next_peak(void);        // what the next collection is expected to have in use
 size_t sizing_capacity(void);         // what the heap needs until the next collection is over
 size_t sizing_retention(int64_t now); // what it expects to need again, and so keeps resident

@@ -478,5 +478,5 @@ void z_relocation_adopt_compacted_heap(void) {
         for (uint8_t *at = region_start(index); at < region_top(index); at += object_size((Object *)at))
             *z_starts_word(at) |= z_start_bit(at);
     z_heap.old_bytes = allocator_bytes_in_use();
-    allocator_open(0, z_heap.old_bytes);
+    allocator_open(0, 0, z_heap.old_bytes);
 }

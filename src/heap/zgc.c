@@ -173,7 +173,7 @@ static Usage measure_young(void) {
 static void initialize(void) {
     z_copying_initialize();
     z_pacing_initialize();
-    allocator_open(0, 0);
+    allocator_open(0, 0, 0);
     statistics.measure[POOL_EDEN] = measure_young;
     statistics.measure[POOL_OLD] = measure_old;
 }

@@ -123,11 +123,21 @@ bool world_is_stopped_by(const Thread *thread) {
     return atomic_load_explicit(&stopper, memory_order_relaxed) == thread;
 }
 
+// Threads that find the heap full together all go on when the stop ends. Through the list's lock they would go singly.
+static bool sit_out_stop(Thread *thread) {
+    uint32_t seen = resumptions;
+    if (!stopper) return false;
+    SAFE_REGION(thread);
+    futex_wait(&resumptions, seen, NO_DEADLINE);
+    return true;
+}
+
 static bool stop_unless(Thread *thread, const char *operation, bool (*is_needless)(void *context), void *context) {
     if (world_is_stopped_by(thread)) {
         stop_depth++;
         return true;
     }
+    if (is_needless && sit_out_stop(thread) && is_needless(context)) return false;
     thread_list_lock(thread);
     if (is_needless && is_needless(context)) {
         thread_list_unlock();
