@@ -112,5 +112,7 @@ def table(title: str, group: Group, rows: list[Row], summaries: dict[str, Summar
     ]
     lines.insert(len(rows) + 1, "-" * len(lines[0]))
     lines.append(f"x = reference / ours; {', '.join(usages)} are {'/'.join(sides)}; default = the reference's defaults")
+    if group.cases:
+        lines.append("x is the median over pairs of runs, not the quotient of the two medians")
     lines += [f"FAIL {row.name} [{side}]: {why}" for row in rows for side, why in row.failures.items()]
     return "\n".join(lines)

@@ -30,8 +30,9 @@ static bool eden_has_room(size_t span) {
     // An object larger than eden does not make a collection of an empty eden worthwhile.
     if (span <= regions_left || (regions_left && !regions_taken)) return true;
     // A pause puts every thread that has work to sleep, and wakes it again. Unless eden stretches with their number,
-    // that cost grows with its square.
-    return regions_taken + span <= MINIMUM(buffers_held * EDEN_PER_BUFFER / REGION_SIZE, most_regions);
+    // that cost grows with its square. Their stacks may have lowered the ceiling, and the pause needs room to copy.
+    return regions_taken + span <= MINIMUM(buffers_held * EDEN_PER_BUFFER / REGION_SIZE, most_regions) &&
+           regions.in_use + span + regions_taken / 4 <= regions.ceiling;
 }
 
 static size_t find_regions(size_t span, bool may_overdraw) {

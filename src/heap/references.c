@@ -10,6 +10,9 @@
 #include "os/clock.h"
 #include "os/sync.h"
 
+#define FOR_EACH_SHARE(share, discovery) \
+    for (DiscoveryShare *share = (discovery)->shares; share < (discovery)->shares + DISCOVERY_SHARES; share++)
+
 static Object *pending;
 static _Atomic uint32_t has_pending;
 static _Atomic int64_t expiry = INT64_MIN; // soft references that were last used before this go, whatever is free
@@ -41,8 +44,8 @@ void references_expire_as_if_free(size_t free_bytes) {
 
 void references_begin(Discovery *discovery, bool clears_all_soft, size_t free_bytes) {
     const ReferenceList empty = {.category = MEMORY_COLLECTOR};
-    *discovery = (Discovery){
-        .is_open = true, .clearable = empty, .finalizable = empty, .phantoms = empty, .unconstructed = empty};
+    *discovery = (Discovery){.is_open = true, .finalizable = empty, .unconstructed = empty};
+    FOR_EACH_SHARE (share, discovery) share->clearable = share->phantoms = empty;
     int64_t *clock = soft_clock();
     if (!clock) return;
     discovery->oldest_kept_timestamp = clears_all_soft ? INT64_MAX : MAXIMUM(oldest_kept(*clock, free_bytes), expiry);
@@ -53,10 +56,17 @@ static bool is_finalized(const Object *reference) {
     return reference_load(reference, known_offsets[OFFSET_REFERENCE_NEXT]);
 }
 
-static void add_to(Discovery *discovery, ReferenceList *list, Object *reference) {
-    mutex_lock(&discovery->lock);
+static void add_to(Mutex *lock, ReferenceList *list, Object *reference) {
+    mutex_lock(lock);
     VECTOR_PUSH(list, reference);
-    mutex_unlock(&discovery->lock);
+    mutex_unlock(lock);
+}
+
+static DiscoveryShare *own_share(Discovery *discovery) {
+    static _Atomic unsigned threads;
+    static _Thread_local unsigned number;
+    if (!number) number = ++threads;
+    return &discovery->shares[number % DISCOVERY_SHARES];
 }
 
 bool references_discover(Discovery *discovery, Object *reference, Shape shape) {
@@ -65,17 +75,19 @@ bool references_discover(Discovery *discovery, Object *reference, Shape shape) {
         KNOWN_FIELD(int64_t, reference, OFFSET_SOFT_REFERENCE_TIMESTAMP) >= discovery->oldest_kept_timestamp)
         return false;
     if (shape == SHAPE_FINAL_REFERENCE && is_finalized(reference)) return false;
-    ReferenceList *list = shape == SHAPE_FINAL_REFERENCE     ? &discovery->finalizable
-                          : shape == SHAPE_PHANTOM_REFERENCE ? &discovery->phantoms
-                                                             : &discovery->clearable;
-    add_to(discovery, list, reference);
+    if (shape == SHAPE_FINAL_REFERENCE) {
+        add_to(&discovery->lock, &discovery->finalizable, reference);
+    } else {
+        DiscoveryShare *share = own_share(discovery);
+        add_to(&share->lock, shape == SHAPE_PHANTOM_REFERENCE ? &share->phantoms : &share->clearable, reference);
+    }
     return true;
 }
 
 // Every constructor sets the queue.
 void references_note_if_unconstructed(Discovery *discovery, Object *reference) {
     if (discovery->is_open && !slot_load((char *)reference + known_offsets[OFFSET_REFERENCE_QUEUE]))
-        add_to(discovery, &discovery->unconstructed, reference);
+        add_to(&discovery->lock, &discovery->unconstructed, reference);
 }
 
 static Object *referent_of(Object *reference) { return slot_load(referent_slot(reference)); }
@@ -93,23 +105,29 @@ static bool has_dead_referent(Object *reference, const Tracer *tracer) {
 }
 
 // The Reference Handler may be taking the list.
-static void make_pending(Object *reference) {
+static void make_pending(Object *head, Object *tail) {
     Object *first = __atomic_load_n(&pending, __ATOMIC_ACQUIRE);
-    do reference_store(reference, known_offsets[OFFSET_REFERENCE_DISCOVERED], first);
-    while (!__atomic_compare_exchange_n(&pending, &first, reference, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
+    do reference_store(tail, known_offsets[OFFSET_REFERENCE_DISCOVERED], first);
+    while (!__atomic_compare_exchange_n(&pending, &first, head, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
 }
 
 static void clear_dead(const ReferenceList *list, const Tracer *tracer) {
+    Object *head = NULL, *tail = NULL;
     VECTOR_FOR_EACH (reference, list) {
         if (!has_dead_referent(*reference, tracer)) continue;
         references_clear(*reference);
-        make_pending(*reference);
+        if (head)
+            reference_store(*reference, known_offsets[OFFSET_REFERENCE_DISCOVERED], head);
+        else
+            tail = *reference;
+        head = *reference;
     }
+    if (head) make_pending(head, tail);
 }
 
 void references_clear_weak(Discovery *discovery, const Tracer *tracer) {
     discovery->is_open = false;
-    clear_dead(&discovery->clearable, tracer);
+    FOR_EACH_SHARE (share, discovery) clear_dead(&share->clearable, tracer);
 }
 
 // All are judged before any is revived, so that objects that reach each other are finalized together.
@@ -128,13 +146,13 @@ bool references_revive(Discovery *discovery, const Tracer *tracer) {
 
 void references_release_revived(Discovery *discovery) {
     for (uint32_t index = 0; index < discovery->revived_count; index++)
-        make_pending(discovery->finalizable.items[index]);
+        make_pending(discovery->finalizable.items[index], discovery->finalizable.items[index]);
     discovery->revived_count = 0;
 }
 
 void references_finish(Discovery *discovery, const Tracer *tracer) {
     references_release_revived(discovery);
-    clear_dead(&discovery->phantoms, tracer);
+    FOR_EACH_SHARE (share, discovery) clear_dead(&share->phantoms, tracer);
     references_abandon(discovery);
 }
 
@@ -146,9 +164,11 @@ void references_process(Discovery *discovery, const Tracer *tracer) {
 
 void references_abandon(Discovery *discovery) {
     discovery->is_open = false;
-    VECTOR_FREE(&discovery->clearable);
+    FOR_EACH_SHARE (share, discovery) {
+        VECTOR_FREE(&share->clearable);
+        VECTOR_FREE(&share->phantoms);
+    }
     VECTOR_FREE(&discovery->finalizable);
-    VECTOR_FREE(&discovery->phantoms);
     VECTOR_FREE(&discovery->unconstructed);
 }
 

@@ -57,25 +57,23 @@ size_t regions_find_free(size_t span) {
 }
 
 // The kernel fills up, in the background, any huge page of which a part is resident. So the range that holds such pages
-// refuses huge ones until the heap grows in it again. It is one range because a process may have only so many.
+// refuses huge ones, and shrinks as the heap grows up through it. It is one range because a process may have only so
+// many.
 static struct {
     size_t first, end;
     bool is_stale;
 } holes;
 
-static void advise_holes(void (*advise)(void *start, size_t size)) {
-    if (holes.first < holes.end) advise(region_start(holes.first), (holes.end - holes.first) << REGION_SHIFT);
-}
+enum { PER_PAGE = OS_HUGE_PAGE_SIZE / REGION_SIZE };
 
-static void forget_holes(void) {
-    advise_holes(os_advise_huge_pages);
-    holes.first = holes.end = 0;
-    holes.is_stale = true;
+static void forget_holes_below(size_t end) {
+    if (holes.first < end) os_advise_huge_pages(region_start(holes.first), (end - holes.first) << REGION_SHIFT);
+    holes.first = end;
 }
 
 static void find_holes(void) {
-    enum { PER_PAGE = OS_HUGE_PAGE_SIZE / REGION_SIZE };
-    forget_holes();
+    forget_holes_below(holes.end);
+    holes.first = holes.end = 0;
     size_t end = MINIMUM(regions.extent, align_down(regions.count, PER_PAGE));
     for (size_t page = region_index(regions.huge_pages_start); page < end; page += PER_PAGE) {
         unsigned resident = 0;
@@ -84,13 +82,15 @@ static void find_holes(void) {
         if (!holes.end) holes.first = page;
         holes.end = page + PER_PAGE;
     }
-    advise_holes(os_refuse_huge_pages);
+    if (holes.end) os_refuse_huge_pages(region_start(holes.first), (holes.end - holes.first) << REGION_SHIFT);
     holes.is_stale = false;
 }
 
 static void set_resident(size_t index, bool resident) {
     if (regions.table[index].resident == resident) return;
-    if (!resident || (index >= holes.first && index < holes.end)) forget_holes();
+    bool is_in_holes = index >= holes.first && index < holes.end;
+    if (resident && is_in_holes) forget_holes_below(align_up(index + 1, PER_PAGE));
+    holes.is_stale |= !resident || is_in_holes;
     regions.table[index].resident = resident;
     ptrdiff_t change = resident ? 1 : -1;
     regions.resident += (size_t)change;

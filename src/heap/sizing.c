@@ -34,6 +34,7 @@ enum {
 };
 
 static size_t eden, least_eden, greatest_eden;
+static size_t last_eden;      // as used, which many threads stretch
 static size_t full_threshold; // a collection is full if more than this was in use after the one before
 static size_t in_use_after_collection, live_after_full;
 static double survival = 0.1; // the recent share of eden that was copied
@@ -233,6 +234,7 @@ void sizing_after_young(Timing timing, const EvacuationResult *result, size_t ed
     judge_helpers(timing);
     timing = young_part(timing, copied, result->copied_old);
     if (is_early) return; // it says little about the next
+    last_eden = MINIMUM(eden_bytes / REGION_SIZE, greatest_eden);
     timing.collecting = without_outlier(timing.collecting, copied);
     survival = MINIMUM(MAXIMUM(share, blend(survival, share)), 1);
     young_work_per_byte = blend(young_work_per_byte, (double)(timing.collecting + timing.helping) / collected);
@@ -301,9 +303,11 @@ unsigned sizing_workers_for_stacks(void) { return workers_for(stack_bytes() / ST
 
 // Cycles. Each aims to start freeing regions when the heap reaches the size at which a full collection would come.
 
+static size_t likely_eden(void) { return MAXIMUM(eden, last_eden); }
+
 // Mixed pauses need room to copy into.
 static size_t cycle_target(void) {
-    return MINIMUM(full_threshold, less(old_limit(), MINIMUM(eden, heap_regions() / 8) + heap_regions() / 16));
+    return MINIMUM(full_threshold, less(old_limit(), MINIMUM(likely_eden(), heap_regions() / 8) + heap_regions() / 16));
 }
 
 bool sizing_wants_cycle(void) {
@@ -326,7 +330,7 @@ void sizing_begin_cycle(void) {
 // that, after a head start. Only the limit of the heap justifies a long pause.
 int64_t sizing_assist_time(int64_t spent) {
     size_t target = MAXIMUM(cycle_target(), in_use_before_cycle);
-    size_t wanted = target + MAXIMUM(target / 4, 2 * LEAST_HEADROOM), possible = less(old_limit(), 2 * eden);
+    size_t wanted = target + MAXIMUM(target / 4, 2 * LEAST_HEADROOM), possible = less(old_limit(), 2 * likely_eden());
     double runway = (double)MAXIMUM(less(MINIMUM(wanted, possible), in_use_before_cycle), 1);
     double used = (double)less(regions.in_use, in_use_before_cycle) / runway;
     double expected = MAXIMUM(cycle_time * (double)in_use_before_cycle, 1.25 * (double)spent);
@@ -406,7 +410,7 @@ size_t sizing_retention(int64_t now) {
         current = 0;
         current_second = second;
     }
-    size_t expected = MAXIMUM(sizing_next_peak(), full_threshold + eden + cycle_lead) + 2 * survivor_regions();
+    size_t expected = MAXIMUM(sizing_next_peak(), full_threshold + likely_eden() + cycle_lead) + 2 * survivor_regions();
     current = MAXIMUM(current, MAXIMUM(expected, sizing_capacity()));
     return MAXIMUM(current, previous);
 }

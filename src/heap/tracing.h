@@ -93,13 +93,18 @@ bool root_is_remembered(Handle slot); // a young collection would visit it
 // references.c. Between the beginning and the end, tracing offers each Reference whose referent it has not reached.
 // Any thread may offer one, and more than once. The rest are called with the world stopped.
 typedef VECTOR(Object *) ReferenceList;
+typedef struct DiscoveryShare { // a thread adds to one, so that workers seldom meet
+    _Alignas(CACHE_LINE_SIZE) Mutex lock;
+    ReferenceList clearable; // soft and weak
+    ReferenceList phantoms;
+} DiscoveryShare;
+enum { DISCOVERY_SHARES = 16 };
 typedef struct Discovery {
-    Mutex lock;
+    DiscoveryShare shares[DISCOVERY_SHARES];
     bool is_open;
     int64_t oldest_kept_timestamp; // soft references last used before this are treated as weak
-    ReferenceList clearable;       // soft and weak
+    Mutex lock;                    // of the next two
     ReferenceList finalizable;
-    ReferenceList phantoms;
     ReferenceList unconstructed; // met before their constructors ran, so a referent that comes later is not judged
     uint32_t revived_count;      // the first of `finalizable`
 } Discovery;

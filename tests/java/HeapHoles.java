@@ -1,4 +1,5 @@
 // flags: -Xmx512m -Xmn8m
+// our-flags: -XX:HeapIdleDelay=50
 // skip: stress-collect (too slow)
 // skip: verify-heap (it sets -Xmn)
 
@@ -23,14 +24,16 @@ public class HeapHoles {
         return exposed;
     }
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException, InterruptedException {
         for (int index = 0; index < KEPT.length; index++) KEPT[index] = new byte[1000];
         System.gc();
         for (int index = 0; index < KEPT.length; index++)
             if (index % 2080 >= 800) KEPT[index] = null;
         System.gc();
         System.gc();
+        Thread.sleep(300);
+        for (int index = 0; index < 4000; index++) KEPT[index] = new byte[1000];
         boolean isHotSpot = System.getProperty("java.vm.name").startsWith("OpenJDK");
-        show("exposed", isHotSpot ? 0 : exposedKilobytes());
+        show("exposed", !isHotSpot && exposedKilobytes() > 16 * 1024);
     }
 }
