@@ -122,10 +122,9 @@ void array_fill(Object *array, size_t index, size_t count, Object *value) {
 
 void array_assign(Object *array, Object *const *values, size_t count) {
     uint8_t *slots = array_data(array, KIND_REFERENCE);
-    size_t stride = reference_size(), length = (size_t)array_length(array);
-    barrier_before_copy(slots, length * stride);
-    for (size_t index = 0; index < length; index++)
-        slot_store(slots + index * stride, index < count ? values[index] : NULL);
+    size_t stride = reference_size();
+    barrier_before_copy(slots, count * stride);
+    for (size_t index = 0; index < count; index++) slot_store(slots + index * stride, values[index]);
     barrier_after_copy(slots, count * stride);
 }
 

@@ -27,7 +27,7 @@ size_t array_copy_checked(const Object *source, size_t source_index, Object *tar
 
 // Of references. It runs the barriers, and checks no types.
 void array_fill(Object *array, size_t index, size_t count, Object *value);
-void array_assign(Object *array, Object *const *values, size_t count); // its first elements; the rest become null
+void array_assign(Object *array, Object *const *values, size_t count); // its first elements
 
 // Everything but the header, into an object of the same class and size that was allocated since the last safepoint.
 void object_copy_fields(Object *target, const Object *source, size_t size);

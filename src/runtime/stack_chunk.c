@@ -209,7 +209,9 @@ static bool fill_chunk(Thread *thread, const Survey *survey, Handle chunk) {
     uint64_t *image = (uint64_t *)chunk_image(*chunk);
     memcpy(image, survey->stack, words * sizeof(Value));
     for (size_t group = 0; group < map_words(words); group++) image[words + group] = survey->map[group];
-    array_assign(known_load(*chunk, OFFSET_STACK_CHUNK_OBJECTS), survey->objects, count);
+    Object *objects = known_load(*chunk, OFFSET_STACK_CHUNK_OBJECTS);
+    array_assign(objects, survey->objects, count);
+    if (count < (size_t)array_length(objects)) array_fill(objects, count, (size_t)array_length(objects) - count, NULL);
     START(*chunk) = NEXT_OBJECT(*chunk) = 0;
     BOTTOM(*chunk) = (uint32_t)words;
     return true;
