@@ -244,7 +244,8 @@ size_t compact_heap(Compaction compaction, unsigned workers) {
             plan_ordinary(index);
     }
 
-    gang_run(&pause_gang, sizing_workers_for_stacks(), update_roots, &(_Atomic size_t){0});
+    _Atomic size_t claims = 0;
+    gang_run(&pause_gang, sizing_workers_for_stacks(), update_roots, &claims);
     next_source = 0;
     is_parallel = workers > 1;
     gang_run(&pause_gang, workers, relocate, NULL);

@@ -460,7 +460,8 @@ EvacuationResult evacuate_young(EvacuationPlan wanted) {
     references_begin(&references, false, plan.free_bytes);
     for (unsigned i = 0; i < worker_count; i++) start_worker(&workers[i]);
 
-    gang_run(&pause_gang, plan.workers, trace, &(_Atomic size_t){0});
+    _Atomic size_t claims = 0;
+    gang_run(&pause_gang, plan.workers, trace, &claims);
     if (is_parallel) work_queues_free(queues);
     is_parallel = false;
     const Tracer tracer = {survivor, keep_alive, finish_tracing};

@@ -215,7 +215,8 @@ static void shade_roots(unsigned worker, void *claims) {
 
 void marker_shade_roots(Marker *marker) {
     paused = marker;
-    gang_run(&pause_gang, sizing_workers_for_stacks(), shade_roots, &(_Atomic size_t){0});
+    _Atomic size_t claims = 0;
+    gang_run(&pause_gang, sizing_workers_for_stacks(), shade_roots, &claims);
 }
 
 static bool drain_with_classes(WorkLimit limit) {

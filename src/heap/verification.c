@@ -70,7 +70,8 @@ static Object *check_slot(const Object *holder, const uint8_t *slot) {
 static void check_reachable_objects(void) {
     visited = block_table_prepare(visited);
     RootVisitor checker = {check_root};
-    visit_strong_roots(&checker, false, 0, &(_Atomic size_t){0});
+    _Atomic size_t claims = 0;
+    visit_strong_roots(&checker, false, 0, &claims);
     root_sets_visit(&checker, true, false);
     while (work.top != work.base) {
         Object *holder = *--work.top;

@@ -102,7 +102,7 @@ _BORROWED = {
         tools/heap-dump-finds-a-leak faults/unusable-files""",
     "eager": """OddBytecodes ManagedThreads ArrayAccess VectorScatters RegisterPressure ClassFormat ReflectedClasses
         VirtualThreads ClassUnloading ManagedMemory ThreadLifecycle SharedArenas Libraries LargeClasses VectorBoxes
-        ClassFileLimits VectorOperations""",
+        ClassFileLimits VectorOperations VectorLoops""",
 }
 
 # Functions in which the C library may allocate without the injector, and why.
