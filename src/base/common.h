@@ -20,8 +20,8 @@ enum { CACHE_LINE_SIZE = 64 };
 #define MINIMUM(a, b) ((a) < (b) ? (a) : (b))
 #define MAXIMUM(a, b) ((a) > (b) ? (a) : (b))
 
-// The function is compiled twice, and the loader chooses by the processor.
-#ifdef __x86_64__
+// The function is compiled twice, and the loader chooses by the processor. It does so before ThreadSanitizer is ready.
+#if defined(__x86_64__) && !defined(BROMO_RACES)
 #define WITH_CLONE_FOR(feature) __attribute__((target_clones(feature, "default")))
 #else
 #define WITH_CLONE_FOR(feature)

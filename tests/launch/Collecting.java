@@ -222,16 +222,15 @@ public class Collecting {
 
     /** Only a request that follows another, with allocation between them, may keep memory. */
     static void requesting() throws Exception {
-        long least = Long.MAX_VALUE;
+        long most = 0;
         for (int round = 0; round < 3; round++) {
             fill(100);
-            long busy = residentMegabytes();
             kept = null;
             System.gc();
             if (round > 0) System.gc();
-            least = Math.min(least, busy - residentMegabytes());
+            most = Math.max(most, residentMegabytes());
         }
-        System.out.println(least > 80 ? "given back" : "only " + least + " MB were given back");
+        System.out.println(most < 60 ? "given back" : most + " MB stayed resident");
     }
 
     /** A thread that defined large classes has ended, and a few small ones that it defined between them live on. */
