@@ -52,6 +52,8 @@ Draft draft_make(Realm *realm, const ClassFile *file, unsigned flags) {
         draft.known = known_class_find(realm_text_symbol(realm, file, file->this_class));
     draft.file = file->is_packed ? file : class_file_copy(metaspace_allocate(realm, class_file_table_size(file)), file);
     draft.is_contended = annotations_of(file, flags, class_file_attributes(file)) & ANNOTATION_CONTENDED;
+    // Each switch of virtual threads writes to the carrier, and a collection puts the carriers side by side.
+    draft.is_contended |= draft.known == KNOWN_CARRIER_THREAD;
 
     draft.methods = METASPACE_NEW_ARRAY(realm, Method, file->method_count);
     for (unsigned i = 0; i < file->method_count; i++) read_method(realm, file, flags, i, &draft.methods[i]);

@@ -59,6 +59,7 @@
     X(VIRTUAL_THREAD, "java/lang/VirtualThread")                                      \
     X(CONTINUATION, "jdk/internal/vm/Continuation")                                   \
     X(STACK_CHUNK, "jdk/internal/vm/StackChunk")                                      \
+    X(CARRIER_THREAD, "jdk/internal/misc/CarrierThread")                              \
     X(SHUTDOWN, "java/lang/Shutdown")                                                 \
     X(SIGNAL, "jdk/internal/misc/Signal")                                             \
     X(UNSAFE_CONSTANTS, "jdk/internal/misc/UnsafeConstants")                          \
@@ -211,7 +212,7 @@
     DECLARED(STACK_CHUNK, BOTTOM, "bottom")                                                                    \
     HIDDEN(STACK_CHUNK, START, "I")                                                                            \
     HIDDEN(STACK_CHUNK, NEXT_OBJECT, "I")                                                                      \
-    HIDDEN(STACK_CHUNK, IS_REFILLED, "Z")                                                                      \
+    HIDDEN(STACK_CHUNK, REFILLS, "B")                                                                          \
     HIDDEN(STACK_CHUNK, IMAGE, "[J")                                                                           \
     HIDDEN(STACK_CHUNK, OBJECTS, "[Ljava/lang/Object;")                                                        \
     DECLARED(THREAD_GROUP, PARENT, "parent")                                                                   \

@@ -22,7 +22,7 @@ enum {
 #define SP(chunk) KNOWN_FIELD(uint32_t, chunk, OFFSET_STACK_CHUNK_SP)
 #define BOTTOM(chunk) KNOWN_FIELD(uint32_t, chunk, OFFSET_STACK_CHUNK_BOTTOM)
 #define NEXT_OBJECT(chunk) KNOWN_FIELD(uint32_t, chunk, OFFSET_STACK_CHUNK_NEXT_OBJECT)
-#define IS_REFILLED(chunk) KNOWN_FIELD(bool, chunk, OFFSET_STACK_CHUNK_IS_REFILLED)
+#define REFILLS(chunk) KNOWN_FIELD(uint8_t, chunk, OFFSET_STACK_CHUNK_REFILLS)
 
 static RootSet code_keepers = {.name = "keepers of frozen code", .weak = true};
 
@@ -49,7 +49,7 @@ static inline uint64_t bits_within(uint64_t bits, size_t base, size_t first, siz
 // An optimised frame whose caller is not optimised probably holds the loop, so that caller stays frozen.
 size_t chunk_measure(const Object *chunk, unsigned frame_count) {
     size_t left = BOTTOM(chunk) - START(chunk);
-    if (left <= WORDS_THAWED_WHOLE && (IS_REFILLED(chunk) || chunk_parent(chunk))) return left * sizeof(Value);
+    if (left <= WORDS_THAWED_WHOLE && (REFILLS(chunk) || chunk_parent(chunk))) return left * sizeof(Value);
     uint8_t *image = chunk_image(chunk);
     Frame frame = frame_at((Anchor){image + SP(chunk) * sizeof(Value), NULL});
     for (; frame.code && frame_count; frame_count--) {
@@ -198,7 +198,9 @@ static inline bool provide_array(Thread *thread, Handle chunk, KnownField field,
 // The stack is read last, when nothing can move any more.
 static bool fill_chunk(Thread *thread, const Survey *survey, Handle chunk) {
     size_t words = survey->words, count = survey->reference_count + survey->holder_count + survey->code_count;
-    if (*chunk) IS_REFILLED(*chunk) = true;
+    // A busy chunk is made anew now and then, since it may share cache lines with one that another carrier now fills.
+    uint8_t refills = *chunk ? REFILLS(*chunk) % UINT8_MAX + 1 : 0;
+    if (refills == UINT8_MAX) *chunk = NULL;
     if ((!*chunk && !(*chunk = new_instance(thread, known_classes[KNOWN_STACK_CHUNK]))) ||
         !provide_array(thread, chunk, OFFSET_STACK_CHUNK_IMAGE, KIND_LONG, words + map_words(words)) ||
         !provide_array(thread, chunk, OFFSET_STACK_CHUNK_OBJECTS, KIND_REFERENCE, count))
@@ -212,6 +214,7 @@ static bool fill_chunk(Thread *thread, const Survey *survey, Handle chunk) {
     Object *objects = known_load(*chunk, OFFSET_STACK_CHUNK_OBJECTS);
     array_assign(objects, survey->objects, count);
     if (count < (size_t)array_length(objects)) array_fill(objects, count, (size_t)array_length(objects) - count, NULL);
+    REFILLS(*chunk) = refills;
     START(*chunk) = NEXT_OBJECT(*chunk) = 0;
     BOTTOM(*chunk) = (uint32_t)words;
     return true;
