@@ -1,6 +1,6 @@
 # Builds libjvm.so and lays a JDK home out around it. The Makefile is the front door.
 cmake_minimum_required(VERSION 3.20)
-project(Bromo VERSION 0.4.0 LANGUAGES C)
+project(Bromo VERSION 0.4.1 LANGUAGES C)
 
 set(BROMO_JDK "" CACHE PATH "The JDK 25 whose class library and launchers to use")
 set(BROMO_MODE release CACHE STRING "release, debug, sanitize, races or undefined")

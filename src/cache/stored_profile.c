@@ -98,11 +98,11 @@ static uint32_t site_end(const Profile *profile, uint32_t index) {
     return index + 1 < profile->site_count ? profile->sites[index + 1].offset : profile->word_count;
 }
 
-static void recall_sites(const Method *method, Profile *profile, ProfileRecord record) {
+static void recall_sites(Profile *profile, ProfileRecord record) {
     bool is_first_time = profile->recall == NOT_RECALLED, complete = true;
     for (uint32_t index = 0; index < profile->site_count; index++) {
         ProfileSite site = profile->sites[index];
-        if (profile_site_has_types(method, site.bci))
+        if (site.has_types)
             complete &= add_types((TypeProfile *)(profile->data + site.offset),
                                   (const TypeProfile *)(record.words + site.offset), record.types, is_first_time);
         else if (is_first_time)
@@ -127,7 +127,7 @@ void stored_profile_recall(Method *method) {
         for (const StoredTrap *trap = record.traps; trap < record.traps + record.header->trap_count; trap++)
             profile_record_trap(method, trap->bci, (TrapReason)trap->reason);
     }
-    if (profile->recall < RECALLED) recall_sites(method, profile, record);
+    if (profile->recall < RECALLED) recall_sites(profile, record);
     hierarchy_unlock();
 }
 
@@ -157,10 +157,10 @@ static void draft_trap(unsigned bci, TrapReason reason, void *context) {
         VECTOR_PUSH(&((Draft *)context)->traps, ((StoredTrap){(uint16_t)bci, reason}));
 }
 
-static void draft_profile(Draft *draft, const Method *method, const Profile *profile) {
+static void draft_profile(Draft *draft, const Profile *profile) {
     draft->words = arena_duplicate(&draft->arena, profile->data, profile->word_count * sizeof(uint32_t));
     for (const ProfileSite *site = profile->sites; site < profile->sites + profile->site_count; site++) {
-        if (!profile_site_has_types(method, site->bci)) continue;
+        if (!site->has_types) continue;
         TypeProfile *types = (TypeProfile *)(draft->words + site->offset);
         for (int row = 0; row < PROFILED_TYPES && types->rows[row].class_index; row++)
             types->rows[row].class_index = type_number(draft, class_from_index(types->rows[row].class_index));
@@ -184,7 +184,7 @@ void stored_profile_save(Method *method) {
     ProfileRecord old = find(method);
     Draft draft = {.arena = {.category = MEMORY_WARM_CACHE}};
     draft.types.arena = draft.traps.arena = &draft.arena;
-    draft_profile(&draft, method, profile);
+    draft_profile(&draft, profile);
     uint64_t weight = MINIMUM(profile->earlier_weight + profile_weight(profile), 2 * tiering_policy.optimizing_weight);
     StoredProfile header = {(uint32_t)MINIMUM(weight, UINT32_MAX), draft.types.count, draft.traps.count,
                             profile->word_count};

@@ -42,7 +42,7 @@ static uint32_t lay_out_sites(const Method *method, ProfileSite *sites, uint32_t
     for (unsigned bci = 0; bci < method->code_length; bci += bytecode_length(method->code, bci)) {
         unsigned size = site_words(method->code, bci);
         if (!size) continue;
-        if (sites) sites[*count] = (ProfileSite){bci, words};
+        if (sites) sites[*count] = (ProfileSite){(uint16_t)bci, has_type_profile(method->code[bci]), words};
         ++*count;
         words += size;
     }
@@ -110,12 +110,10 @@ static void forget_dead_types(TypeProfile *types) {
     if (memcmp(types, &kept, sizeof kept) != 0) *types = kept;
 }
 
-bool profile_site_has_types(const Method *method, unsigned bci) { return has_type_profile(method->code[bci]); }
-
 void profile_forget_dead_classes(const Method *method) {
     const Profile *profile = method->profile;
     for (uint32_t index = 0; profile && index < profile->site_count; index++)
-        if (has_type_profile(method->code[profile->sites[index].bci]))
+        if (profile->sites[index].has_types)
             forget_dead_types((TypeProfile *)(profile->data + profile->sites[index].offset));
 }
 

@@ -48,7 +48,8 @@ typedef enum __attribute__((packed)) TrapReason {
 } TrapReason;
 
 typedef struct ProfileSite {
-    uint32_t bci;
+    uint16_t bci;
+    bool has_types;  // noted here so that a walk of all profiles does not make every mapped class file resident
     uint32_t offset; // in `data`
 } ProfileSite;
 
@@ -99,7 +100,6 @@ TypeProfile *profile_types(const Profile *profile,
 uint32_t *profile_switch(const Profile *profile,
                          unsigned bci); // the default, then each case in the instruction's order
 
-bool profile_site_has_types(const Method *method, unsigned bci);
 void profile_forget_dead_classes(const Method *method); // those whose realms are not reached
 
 void profile_record_trap(Method *method, unsigned bci, TrapReason reason);

@@ -108,6 +108,16 @@ def budget_moves_between_areas(context: Context) -> None:
     context.ours("-XX:MaxProcessMemory=8m", "-version").expect(1, stdout="Too small MaxProcessMemory")
 
 
+@scenario
+def walks_of_classes_leave_their_files_alone(context: Context) -> None:
+    """A burst of mapped pages outruns the budget's measurements. Reading every warm method brings in over 12 MB."""
+    classes = Program(ROOT / "tests/tools/ClassWalks.java").classes(context)
+    flags = ["-XX:-WarmCache", "-XX:TieredStopAtLevel=1", "--enable-native-access=ALL-UNNAMED"]
+    outcome = context.ours(*flags, "-cp", str(classes), "ClassWalks", str(ROOT / "tests/tools/Hoarder.java")).expect()
+    sizes = _numbers(outcome, "resident")
+    outcome.require(len(sizes) == 4 and max(sizes) < 6 * 1024, f"too much was read:\n{outcome.stdout}")
+
+
 def _group(context: Context, version: int, files: dict[str, int | str], swap: int = 0) -> str:
     mount = "cgroup2 cgroup2 rw" if version == 2 else "cgroup cgroup rw,memory"
     tree = {
