@@ -4,6 +4,7 @@
 #include "base/flags.h"
 #include "base/log.h"
 #include "heap/collector.h"
+#include "heap/huge_pages.h"
 #include "heap/regions.h"
 #include "os/clock.h"
 #include "os/limits.h"
@@ -40,15 +41,15 @@ static void give_back(void) {
 // hypervisor must supply it. A large heap then takes its next stretch in small pages, and afterwards lets the kernel
 // join them in the background.
 static void choose_page_size(const uint8_t *piece_end, int64_t fault_time) {
-    static uint8_t *stretch, *stretch_end;
+    static uint8_t *stretch_end;
     static unsigned slow_faults;
-    if (stretch && piece_end < stretch_end) return;
-    if (stretch) os_advise_huge_pages(stretch, (size_t)(stretch_end - stretch));
-    stretch = NULL;
+    if (piece_end < stretch_end) return;
+    if (stretch_end) huge_pages_refuse(REFUSED_FOR_SPEED, NULL, NULL);
+    stretch_end = NULL;
     if (fault_time < SLOW_FAULT_TIME || piece_end < regions.base + LARGE_HEAP || ++slow_faults % SLOW_FAULTS) return;
-    stretch = (uint8_t *)align_up((uintptr_t)piece_end, OS_HUGE_PAGE_SIZE);
+    uint8_t *stretch = (uint8_t *)align_up((uintptr_t)piece_end, OS_HUGE_PAGE_SIZE);
     stretch_end = MINIMUM(stretch + STRETCH_SIZE, region_start(regions.count));
-    os_refuse_huge_pages(stretch, (size_t)(stretch_end - stretch));
+    huge_pages_refuse(REFUSED_FOR_SPEED, stretch, stretch_end);
 }
 
 // What has been given back meanwhile must stay so.

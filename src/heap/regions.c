@@ -2,6 +2,7 @@
 
 #include "base/flags.h"
 #include "heap/cards.h"
+#include "heap/huge_pages.h"
 #include "os/mapping.h"
 #include <string.h>
 
@@ -57,8 +58,7 @@ size_t regions_find_free(size_t span) {
 }
 
 // The kernel fills up, in the background, any huge page of which a part is resident. So the range that holds such pages
-// refuses huge ones, and shrinks as the heap grows up through it. It is one range because a process may have only so
-// many.
+// refuses huge ones, and shrinks as the heap grows up through it.
 static struct {
     size_t first, end;
     bool is_stale;
@@ -66,13 +66,12 @@ static struct {
 
 enum { PER_PAGE = OS_HUGE_PAGE_SIZE / REGION_SIZE };
 
-static void forget_holes_below(size_t end) {
-    if (holes.first < end) os_advise_huge_pages(region_start(holes.first), (end - holes.first) << REGION_SHIFT);
-    holes.first = end;
+static void refuse_holes_from(size_t first) {
+    holes.first = first;
+    huge_pages_refuse(REFUSED_FOR_HOLES, region_start(first), region_start(holes.end));
 }
 
 static void find_holes(void) {
-    forget_holes_below(holes.end);
     holes.first = holes.end = 0;
     size_t end = MINIMUM(regions.extent, align_down(regions.count, PER_PAGE));
     for (size_t page = region_index(regions.huge_pages_start); page < end; page += PER_PAGE) {
@@ -82,14 +81,14 @@ static void find_holes(void) {
         if (!holes.end) holes.first = page;
         holes.end = page + PER_PAGE;
     }
-    if (holes.end) os_refuse_huge_pages(region_start(holes.first), (holes.end - holes.first) << REGION_SHIFT);
+    refuse_holes_from(holes.first);
     holes.is_stale = false;
 }
 
 static void set_resident(size_t index, bool resident) {
     if (regions.table[index].resident == resident) return;
     bool is_in_holes = index >= holes.first && index < holes.end;
-    if (resident && is_in_holes) forget_holes_below(align_up(index + 1, PER_PAGE));
+    if (resident && is_in_holes) refuse_holes_from(align_up(index + 1, PER_PAGE));
     holes.is_stale |= !resident || is_in_holes;
     regions.table[index].resident = resident;
     ptrdiff_t change = resident ? 1 : -1;
