@@ -184,7 +184,10 @@ void code_for_each(void (*visit)(Code *code, void *context), void *context) {
     }
 }
 
+_Atomic uint64_t code_freeings;
+
 void code_free(Code *code) {
+    code_freeings++;
     if (code_observer.freed) code_observer.freed(code);
     set_owner(code, NULL);
     if (code->keeper) root_free(code->keeper);

@@ -77,9 +77,10 @@ typedef struct Code {
 // code_publish. `*data` is `data_size` bytes that live as long as the code. Null when the cache is full.
 Code *code_allocate(CodeKind kind, const uint8_t *instructions, size_t size, const Relocation *relocations,
                     size_t relocation_count, size_t data_size, void **data);
-void code_publish(Code *code);   // tells profilers and debuggers
-Code *code_find(const void *pc); // in constant time, and safe in a signal handler; null outside the cache
-void code_free(Code *code);      // no frame may use it, and no thread may be about to enter it
+void code_publish(Code *code);         // tells profilers and debuggers
+Code *code_find(const void *pc);       // in constant time, and safe in a signal handler; null outside the cache
+void code_free(Code *code);            // no frame may use it, and no thread may be about to enter it
+extern _Atomic uint64_t code_freeings; // what is remembered of an address holds while this count stands
 
 const void *baseline_entry_at(const Code *code, unsigned bci); // null if it has no LowerEntry there
 

@@ -124,7 +124,13 @@ void array_assign(Object *array, Object *const *values, size_t count) {
     uint8_t *slots = array_data(array, KIND_REFERENCE);
     size_t stride = reference_size();
     barrier_before_copy(slots, count * stride);
-    for (size_t index = 0; index < count; index++) slot_store(slots + index * stride, values[index]);
+    unsigned shift = object_model.reference_shift;
+    if (!object_model.narrow_references)
+        copy_elements(slots, values, count * stride);
+    else
+        for (size_t index = 0; index < count; index++)
+            __atomic_store_n((uint32_t *)slots + index, (uint32_t)((uintptr_t)values[index] >> shift),
+                             __ATOMIC_RELEASE);
     barrier_after_copy(slots, count * stride);
 }
 

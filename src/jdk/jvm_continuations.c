@@ -8,11 +8,6 @@
 #include "runtime/exceptions.h"
 #include "runtime/virtual_thread.h"
 
-static Value enter_special(Thread *thread, Value *arguments) {
-    continuation_enter(thread, &arguments[0].as_object, arguments[2].as_int);
-    return value_void();
-}
-
 static Value do_yield(Thread *thread, UNUSED Value *arguments) { return value_int(continuation_yield(thread)); }
 
 static Value pin(Thread *thread, UNUSED Value *arguments) {
@@ -69,7 +64,7 @@ static Value defer_suspension(Thread *thread, Value *arguments) {
 }
 
 void continuation_add_builtins(void) {
-    static const BuiltinRow continuation[] = {{"enterSpecial", NULL, enter_special},
+    static const BuiltinRow continuation[] = {{"enterSpecial", NULL, continuation_enter},
                                               {"doYield", NULL, do_yield},
                                               {"pin", NULL, pin},
                                               {"unpin", NULL, unpin},
@@ -93,7 +88,7 @@ JNIEXPORT void JNICALL JVM_RegisterContinuationMethods(JNIEnv *env, jclass conti
     JNI_ENTER(env);
     Class *class = jni_class(continuation);
     for (Method *method = class->methods; method < class->methods + class->method_count; method++)
-        if (method->builtin == enter_special) method->flags |= METHOD_HIDDEN;
+        if (method->builtin == continuation_enter) method->flags |= METHOD_HIDDEN;
 }
 
 JNIEXPORT jobject JNICALL JVM_TakeVirtualThreadListToUnblock(JNIEnv *env, UNUSED jclass class) {

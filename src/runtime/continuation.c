@@ -51,18 +51,19 @@ static void resume(Thread *thread, ContinuationEntry *entry) {
     }
 }
 
-void continuation_enter(Thread *thread, Handle continuation, bool is_virtual_thread) {
+Value continuation_enter(Thread *thread, Value *arguments) {
     HANDLE_SCOPE(thread);
+    Handle continuation = &arguments[0].as_object;
     bool is_started = continuation_tail(*continuation) != NULL;
     Method *enter = is_started ? NULL : known_method(thread, CALL_CONTINUATION_ENTER);
-    if (has_exception(thread)) return;
+    if (has_exception(thread)) return value_void();
 
     JavaEntry run;
     ContinuationEntry entry = {.continuation = continuation,
                                .outer = thread->continuation,
                                .run = &run,
                                .spare_chunk = handle_new(thread, NULL),
-                               .is_virtual_thread = is_virtual_thread};
+                               .is_virtual_thread = arguments[2].as_int};
     java_entry_begin(thread, &run);
     run.continuation = thread->continuation = &entry;
     if (is_started) {
@@ -74,6 +75,7 @@ void continuation_enter(Thread *thread, Handle continuation, bool is_virtual_thr
     }
     thread->continuation = entry.outer;
     java_entry_end(thread, &run);
+    return value_void();
 }
 
 Pinning continuation_pinning(const Thread *thread, const ContinuationEntry *entry) {

@@ -29,8 +29,9 @@ static inline Object *continuation_tail(const Object *continuation) {
     return known_load(continuation, OFFSET_CONTINUATION_TAIL);
 }
 
-// Starts or resumes it, and returns when it yields or ends. The caller is a builtin.
-void continuation_enter(Thread *thread, Handle continuation, bool is_virtual_thread);
+// The builtin of Continuation.enterSpecial: starts or resumes it, and returns when it yields or ends. It has no
+// wrapper, since each frame between the carrier's and the continuation's costs two mispredicted returns in a switch.
+Value continuation_enter(Thread *thread, Value *arguments);
 
 Pinning continuation_pinning(const Thread *thread, const ContinuationEntry *entry);
 // For the builtin doYield. On success the builtin's return leaves the continuation, and its caller gets NOT_PINNED when

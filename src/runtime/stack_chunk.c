@@ -14,6 +14,7 @@ enum {
     WORD_BITS = 64,
     WORDS_THAWED_WHOLE = 128,
     SCRATCH_WORDS = 1024,
+    REMEMBERED_SHAPES = 512,
     SPARE_ELEMENTS = 16, // an array is filled again unless it is longer than twice the need and this
 };
 
@@ -131,27 +132,63 @@ static void map_reference(Object **slot, void *context) {
     map_words_from(survey, (size_t)((const Value *)slot - survey->stack), 1);
 }
 
-static void map_frame(Survey *survey, const Frame *frame) {
-    if (frame_is_lower(frame) || frame->registers) return frame_visit_references(frame, map_reference, survey);
-    const uint32_t *map = site_stack_map(frame->code, site_find(frame->code, frame->pc));
-    size_t first = (size_t)((const Value *)frame->sp - survey->stack);
-    for (size_t each = 0; each < map[0] >> STACK_MAP_COUNT_SHIFT; each++)
-        map_words_from(survey, first + each * STACK_MAP_WORD_BITS, map[1 + each]);
+// Finding a frame's code, size and stack map is a long chain of loads, on which the next frame depends. So each carrier
+// remembers them by return address, for optimised frames whose references lie in the first words.
+typedef struct FrameShape {
+    const uint8_t *pc;
+    const Code *code;
+    uint32_t words; // with the return address
+    uint32_t marks;
+} FrameShape;
+
+typedef struct FrameShapes {
+    uint64_t code_freeings;
+    FrameShape shapes[REMEMBERED_SHAPES];
+} FrameShapes;
+
+static FrameShape *shapes_of(Thread *thread) {
+    FrameShapes *known = thread->frame_shapes;
+    uint64_t freeings = code_freeings;
+    if (LIKELY(known && known->code_freeings == freeings)) return known->shapes;
+    if (!known) known = thread->frame_shapes = MEMORY_NEW(MEMORY_RUNTIME, FrameShapes);
+    known->code_freeings = freeings;
+    return memset(known->shapes, 0, sizeof known->shapes);
+}
+
+// Maps the frame's references. The result has no code unless it is compiled.
+static __attribute__((noinline)) FrameShape learn_frame(Survey *survey, Anchor anchor, FrameShape *remembered) {
+    Frame frame = frame_at(anchor);
+    FrameShape shape = {frame.pc, frame.code, frame_size(&frame) / sizeof(Value) + 1, 0};
+    if (!frame_is_compiled(&frame)) {
+        survey->holders[survey->holder_count++] = frame_method(&frame)->holder;
+        shape.code = NULL;
+    }
+    const uint32_t *map =
+        frame_is_lower(&frame) || frame.registers ? NULL : site_stack_map(frame.code, site_find(frame.code, frame.pc));
+    if (!map || map[0] >> STACK_MAP_COUNT_SHIFT > 1) {
+        frame_visit_references(&frame, map_reference, survey);
+        return shape;
+    }
+    shape.marks = map[0] >> STACK_MAP_COUNT_SHIFT ? map[1] : 0;
+    return *remembered = shape;
 }
 
 // A recursion needs one keeper for all its frames.
-static void survey_frames(Survey *survey, Anchor top) {
-    Frame frame = {0};
-    frame_move(&frame, top.sp, top.registers); // in place: copying it would stall on its fresh stores
-    for (const Code *newer = NULL; frame.code; newer = frame.code, frame_to_caller(&frame)) {
-        map_frame(survey, &frame);
-        if (!frame_is_compiled(&frame))
-            survey->holders[survey->holder_count++] = frame_method(&frame)->holder;
-        else if (frame.code != newer)
-            survey->codes[survey->code_count++] = frame.code;
+static void survey_frames(Survey *survey, Anchor top, FrameShape *shapes) {
+    const uint8_t *const *stack = (const uint8_t *const *)survey->stack, *pc;
+    size_t word = (size_t)((const Value *)top.sp - survey->stack);
+    for (const Code *newer = NULL; (pc = stack[word - 1]) != stubs.enter_java_return; top.registers = NULL) {
+        FrameShape *remembered = &shapes[(uintptr_t)pc % REMEMBERED_SHAPES];
+        FrameShape shape = LIKELY(remembered->pc == pc && !top.registers)
+                               ? *remembered
+                               : learn_frame(survey, (Anchor){(uint8_t *)(stack + word), top.registers}, remembered);
+        map_words_from(survey, word, shape.marks);
+        if (shape.code && shape.code != newer) survey->codes[survey->code_count++] = shape.code;
+        newer = shape.code;
+        word += shape.words;
     }
-    survey->words = (size_t)((const Value *)frame.sp - survey->stack);
-    for (size_t group = 0; group < map_words(survey->words); group++)
+    survey->words = word;
+    for (size_t group = 0; group < map_words(word); group++)
         survey->reference_count += (size_t)__builtin_popcountll(survey->map[group]);
 }
 
@@ -232,7 +269,7 @@ uint8_t *chunk_freeze(Thread *thread, Anchor top, Handle chunk) {
     survey.holders = (const Class **)survey.codes + most_words;
     survey.objects = (Object **)survey.holders + most_words;
 
-    survey_frames(&survey, top);
+    survey_frames(&survey, top, shapes_of(thread));
     bool is_frozen = fill_chunk(thread, &survey, chunk);
     if (scratch != nearby) memory_free(MEMORY_RUNTIME, (void *)scratch);
     if (!is_frozen) return NULL;

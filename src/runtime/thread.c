@@ -93,6 +93,7 @@ void thread_discard(Thread *parent, Thread *child) {
     handles_free(child);
     budget_close_stack(child);
     memory_free(MEMORY_RUNTIME, child->frame_image);
+    memory_free(MEMORY_RUNTIME, child->frame_shapes);
     *(child->previous ? &child->previous->next : &first_thread) = child->next;
     *(child->next ? &child->next->previous : &last_thread) = child->previous;
     child->next = spare_threads;

@@ -119,6 +119,7 @@ struct Thread {
     ThreadDebugging debugging;
     uint64_t next_sample;                    // of heap_allocated_by; see runtime/agent_hooks.h
     const struct JavaEntry *resolving_entry; // java_entry when may_not_ask_loaders was set
+    struct FrameShapes *frame_shapes;        // once it has frozen frames; MEMORY_RUNTIME
     HandleBlock first_handles;
 };
 
