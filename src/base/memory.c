@@ -97,7 +97,7 @@ void *memory_try_reallocate(MemoryCategory category, void *block, size_t size) {
 }
 
 // The C library maps each large block afresh, until one of that size has been freed: the class library and native code
-// rely on that for their buffers. mallopt would end that adapting, so the allocator is tuned by using it.
+// rely on that for their buffers. Setting a threshold would end that adapting, so the allocator is tuned by using it.
 enum { LARGE_BLOCK = MEGABYTE };
 
 static void allocate_and_free(size_t size) {

@@ -12,6 +12,9 @@ enum { TABLE_SHARE = 28, REGION_FOOTPRINT = REGION_SIZE + REGION_SIZE / TABLE_SH
 const uint8_t *heap_start(void) { return regions.base; }
 size_t heap_footprint(void) { return __atomic_load_n(&regions.resident, __ATOMIC_RELAXED) * REGION_FOOTPRINT; }
 size_t heap_occupied(void) { return __atomic_load_n(&regions.in_use, __ATOMIC_RELAXED) * REGION_SIZE; }
+size_t heap_live(void) {
+    return MINIMUM(__atomic_load_n(&regions.live, __ATOMIC_RELAXED) * REGION_SIZE, heap_occupied());
+}
 size_t heap_footprint_of(size_t object_bytes) { return regions_for(object_bytes) * REGION_FOOTPRINT; }
 
 // A compaction frees regions that it then fills again, so only what the program has allocated counts as a rise.

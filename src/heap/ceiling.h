@@ -8,6 +8,7 @@ const uint8_t *heap_start(void); // every object lies within heap_maximum() byte
 // What the heap has promised to objects or keeps for them, with the tables that a collection of that much needs.
 size_t heap_footprint(void);
 size_t heap_occupied(void);            // the bytes that it cannot give back before a collection
+size_t heap_live(void);                // an estimate, which is no more than that
 size_t heap_take_least_occupied(void); // the least that this has been since the last call
 size_t heap_footprint_of(size_t object_bytes);
 

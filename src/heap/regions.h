@@ -50,6 +50,7 @@ typedef struct Regions {
     size_t extent;  // no region from here on has ever been used
     size_t in_use;
     size_t least_in_use; // since the budget last asked
+    size_t live;         // as the last collection of the whole heap judged; 0 before the first
     size_t resident;
     size_t lowest_free; // none below it is free
     uint8_t *huge_pages_start;

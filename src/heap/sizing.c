@@ -36,7 +36,7 @@ enum {
 static size_t eden, least_eden, greatest_eden;
 static size_t last_eden;      // as used, which many threads stretch
 static size_t full_threshold; // a collection is full if more than this was in use after the one before
-static size_t in_use_after_collection, live_after_full;
+static size_t in_use_after_collection;
 static double survival = 0.1; // the recent share of eden that was copied
 static double recent_collecting, recent_running;
 static int64_t time_since_full;
@@ -250,7 +250,7 @@ static void plan_growth(size_t live, size_t grown, int64_t cost, int64_t period,
     size_t headroom =
         was_requested ? live / 2 : clamp((size_t)MINIMUM(wanted, 0x1p40), live / 3, live + 2 * LEAST_HEADROOM);
     set_full_threshold(live + MAXIMUM(headroom, LEAST_HEADROOM));
-    live_after_full = live;
+    regions.live = live;
     in_use_after_collection = in_use_after_cycle = regions.in_use;
     time_since_full = mixing_time = 0;
     promoted_since_cycle = 0;
@@ -262,7 +262,7 @@ void sizing_after_full(Timing timing, size_t regions_before, bool was_requested)
                      regions.in_use * 100 > heap_regions() * (size_t)(100 - flags.GCHeapFreeLimit);
     if (!was_requested)
         futile_collections = is_futile && flags.UseParallelGC && flags.UseGCOverheadLimit ? futile_collections + 1 : 0;
-    plan_growth(regions.in_use, less(regions_before, live_after_full), timing.collecting, period, was_requested);
+    plan_growth(regions.in_use, less(regions_before, regions.live), timing.collecting, period, was_requested);
     survivor_bytes = 0;
     marked = regions.in_use;
 }
@@ -316,8 +316,7 @@ bool sizing_wants_cycle(void) {
     if (FLAG_IS_GIVEN(InitiatingHeapOccupancyPercent))
         start = MINIMUM(start, heap_regions() * (size_t)flags.InitiatingHeapOccupancyPercent / 100);
     else // a cycle that follows the last one closely would find nothing new
-        start =
-            MAXIMUM(start, in_use_after_cycle + MINIMUM(less(old_limit(), in_use_after_cycle), live_after_full) / 8);
+        start = MAXIMUM(start, in_use_after_cycle + MINIMUM(less(old_limit(), in_use_after_cycle), regions.live) / 8);
     return in_use_after_collection > start;
 }
 
@@ -395,7 +394,7 @@ size_t sizing_next_peak(void) {
 
 size_t sizing_capacity(void) {
     size_t wanted = in_use_after_collection + eden + survivor_regions();
-    size_t least = (live_after_full ? flags.MinHeapSize : flags.InitialHeapSize) / REGION_SIZE;
+    size_t least = (regions.live ? flags.MinHeapSize : flags.InitialHeapSize) / REGION_SIZE;
     return clamp(wanted, least, MAXIMUM(heap_regions(), in_use_after_collection));
 }
 

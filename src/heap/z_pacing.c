@@ -41,7 +41,7 @@ static _Atomic bool was_held_back;
 static _Atomic Waiver waiver;
 static _Atomic double promotion = 0.1; // the recent share of eden that became old
 
-static size_t old_threshold, live;
+static size_t old_threshold;
 static _Atomic double survival = 0.1; // the recent share of eden that was copied
 static bool expects_survival;
 static double cost, young_nanoseconds_per_byte;
@@ -66,7 +66,7 @@ static void set_eden(size_t wanted) {
         greatest = MINIMUM(greatest, flags.MaxNewSize / REGION_SIZE / 2);
     eden = clamp(clamp(wanted, least, greatest), 1, affordable_eden());
     copy_reserve = clamp((size_t)((double)eden * survival * 1.25) + 2, ceiling() / 32, ceiling() / 8);
-    size_t least_capacity = (live ? flags.MinHeapSize : flags.InitialHeapSize) / REGION_SIZE;
+    size_t least_capacity = (regions.live ? flags.MinHeapSize : flags.InitialHeapSize) / REGION_SIZE;
     capacity = clamp(old_regions() + 2 * eden + (size_t)((double)eden * survival) + 2, least_capacity, ceiling());
 }
 
@@ -215,7 +215,8 @@ bool z_pacing_wants_old(void) {
     size_t old = old_regions(), growth = (size_t)(1.25 * old_growth * expected_old_duration());
     bool is_nearly_due = old + growth + 2 * eden + copy_reserve + z_compaction_reserve() + old / 16 > ceiling();
     bool is_over_soft_limit = flags.SoftMaxHeapSize && old + 2 * eden > flags.SoftMaxHeapSize / REGION_SIZE;
-    return old > old_threshold || ((is_nearly_due || is_over_soft_limit) && old > live + less(ceiling(), live) / 8);
+    return old > old_threshold ||
+           ((is_nearly_due || is_over_soft_limit) && old > regions.live + less(ceiling(), regions.live) / 8);
 }
 
 bool z_pacing_is_starved(void) { return !room(); }
@@ -265,8 +266,8 @@ void z_pacing_end_old(bool was_requested) {
         allocated_at_thorough = allocator_bytes_claimed();
         idle_collection_allowed_at = os_monotonic_nanoseconds() + IDLE_SHARE * (int64_t)expected_old_duration();
     }
-    live = MAXIMUM(old_regions(), 1);
-    old_threshold = MAXIMUM(live + MAXIMUM(was_requested ? live / 2 : live, LEAST_HEADROOM),
+    regions.live = MAXIMUM(old_regions(), 1);
+    old_threshold = MAXIMUM(regions.live + MAXIMUM(was_requested ? regions.live / 2 : regions.live, LEAST_HEADROOM),
                             flags.InitialHeapSize / REGION_SIZE / 2);
     set_eden(was_requested ? 0 : eden);
     size_t spare = less(ceiling(), in_use() + z_compaction_reserve());

@@ -14,7 +14,8 @@ Footprint os_footprint(void) {
     size_t own = listed_number(&status, "RssAnon:") * KILOBYTE, shared = listed_number(&status, "RssShmem:") * KILOBYTE;
     size_t in_kernel =
         listed_number(&status, "VmPTE:") * KILOBYTE + listed_number(&status, "Threads:") * KERNEL_BYTES_PER_THREAD;
-    return (Footprint){listed_number(&status, "VmRSS:") * KILOBYTE, own + swapped + in_kernel, shared, swapped};
+    return (Footprint){listed_number(&status, "VmRSS:") * KILOBYTE, own + swapped + in_kernel, shared, swapped,
+                       listed_number(&status, "RssFile:") * KILOBYTE};
 }
 
 typedef struct LastingFile {
@@ -24,6 +25,7 @@ typedef struct LastingFile {
 
 static Mutex lock;
 static VECTOR(LastingFile) files;
+static size_t dropped, kept; // of all files' pages, by the last drop
 
 void os_note_lasting_file(const void *start, size_t size) {
     mutex_lock(&lock);
@@ -31,8 +33,24 @@ void os_note_lasting_file(const void *start, size_t size) {
     mutex_unlock(&lock);
 }
 
+// Any page of a file that has come since the last drop is taken for one that came back.
+static size_t still_dropped(size_t of_files) { return dropped - MINIMUM(dropped, of_files - MINIMUM(of_files, kept)); }
+
 void os_drop_lasting_files(void) {
     mutex_lock(&lock);
+    Footprint before = os_footprint();
     VECTOR_FOR_EACH (file, &files) madvise(file->start, file->size, MADV_DONTNEED);
+    Footprint after = os_footprint();
+    if (before.resident && after.resident) {
+        dropped = still_dropped(before.of_files) + before.of_files - MINIMUM(before.of_files, after.of_files);
+        kept = after.of_files;
+    }
     mutex_unlock(&lock);
+}
+
+size_t os_dropped_size(const Footprint *now) {
+    mutex_lock(&lock);
+    size_t size = still_dropped(now->of_files);
+    mutex_unlock(&lock);
+    return size;
 }

@@ -15,12 +15,16 @@
 #include "runtime/safepoint.h"
 #include "runtime/shedding.h"
 
+#include <malloc.h>
+#include <stdlib.h>
+
 #define MILLISECONDS(count) ((int64_t)(count) * NANOSECONDS_PER_MILLISECOND)
 
 enum {
     SMALLEST_BUDGET = 32 * MEGABYTE,
     LEAST_MARGIN = 6 * MEGABYTE, // for a compilation, a huge page, the pages of files, and a report
     MARGIN_SHARE = 64,
+    RETURNING_SHARE = 4, // of the dropped pages of files, which counts as resident
     LEAST_ALLOWANCE = 512 * KILOBYTE,
     LEAST_WORKING_ROOM = MEGABYTE, // that the heap keeps beyond its objects when another area asks
     GRACE = MEGABYTE,              // of the margin, lent after a refusal so that the error can be handled
@@ -48,7 +52,13 @@ static ptrdiff_t graceful_room; // what the heap should have while an error is h
 // that the error can be printed. Later errors do not raise it, and no other area gains by it.
 static ptrdiff_t least_ceiling;
 static _Atomic ptrdiff_t heap_room, ceiling; // the second is lower by the allowance
-static _Atomic ptrdiff_t claimed;            // taken off the room for the holder of the shedding lock
+static _Atomic size_t dropped;               // the other dropped pages
+static _Atomic bool is_exposed;              // to more of those than the ceiling leaves room for
+static struct {
+    size_t size;
+    int64_t until;
+} refused_object;
+static _Atomic ptrdiff_t claimed; // taken off the room for the holder of the shedding lock
 
 BudgetLimits budget_limits(void) { return (BudgetLimits){flags.MaxProcessMemory, group_limit}; }
 bool budget_is_short(void) { return is_short; }
@@ -71,9 +81,11 @@ static void measure_room(size_t promised, size_t untouched, void *room) {
     Footprint process = os_footprint();
     *(ptrdiff_t *)room = last_room;
     if (!process.resident) return;
+    size_t absent = os_dropped_size(&process), expected = absent / RETURNING_SHARE;
+    dropped = absent - expected;
     size_t charged = process.unreclaimable + MINIMUM(process.shared, group_shared);
     size_t present = promised - untouched;
-    ptrdiff_t resident = room_under(flags.MaxProcessMemory, process.resident, present);
+    ptrdiff_t resident = room_under(flags.MaxProcessMemory, process.resident + expected, present);
     ptrdiff_t in_group = room_under(group_limit, charged, present + MINIMUM(untouched, process.swapped));
     *(ptrdiff_t *)room = last_room = MINIMUM(resident, in_group) + counted_outside_heap();
 }
@@ -104,6 +116,15 @@ static size_t working_room_for(size_t objects, bool is_settled) {
     return (LEAST_WORKING_ROOM + objects / 64) * (is_settled ? 2 : 1);
 }
 
+// Dropped pages come back unasked, and faster than the watcher looks. So they keep their room, as far as the heap can
+// do without it: up to half of what its live objects leave.
+static ptrdiff_t room_for_dropped_pages(ptrdiff_t room, size_t live) {
+    if (os_monotonic_nanoseconds() < refused_object.until) live += refused_object.size;
+    ptrdiff_t spare = room - (ptrdiff_t)heap_footprint_of(live + working_room_for(live, true)) - 2 * GRACE;
+    is_exposed = dropped && spare / 2 < (ptrdiff_t)dropped;
+    return MINIMUM(MAXIMUM(spare / 2, 0), (ptrdiff_t)dropped);
+}
+
 // Whether `wanted` fits beside the heap's objects. If so, the ceiling makes way for it. A review is settled when all
 // has been given back that can be; it then demands more room, so that the next collection does not come at once.
 static bool review(size_t wanted, bool is_settled) {
@@ -114,10 +135,11 @@ static bool review(size_t wanted, bool is_settled) {
     ptrdiff_t spare = room - (ptrdiff_t)heap_footprint_of(objects + working_room);
     bool fits = spare >= (ptrdiff_t)wanted;
     if (fits) room -= (ptrdiff_t)wanted;
-    ptrdiff_t extra = MAXIMUM(room - (ptrdiff_t)(heap_footprint() + working_room), 0) / 8;
+    ptrdiff_t usable = room - room_for_dropped_pages(room, is_settled ? objects : heap_live());
+    ptrdiff_t extra = MAXIMUM(usable - (ptrdiff_t)(heap_footprint() + working_room), 0) / 8;
     least_ceiling = MINIMUM(least_ceiling, (ptrdiff_t)heap_footprint_of(objects) + LEAST_ALLOWANCE + GRACE);
     if (least_ceiling > room + LEAST_MARGIN - 2 * GRACE + room / MARGIN_SHARE) least_ceiling = 0; // past the margin
-    ceiling = least_ceiling ? MAXIMUM(room - extra, least_ceiling) : room - extra;
+    ceiling = least_ceiling ? MAXIMUM(usable - extra, least_ceiling) : usable - extra;
     heap_set_ceiling((size_t)MAXIMUM(ceiling, 0));
     fits &= (ptrdiff_t)heap_footprint() <= room;
     if (flags.MaxProcessMemory && (ptrdiff_t)heap_footprint() > room + GRACE) os_drop_lasting_files();
@@ -198,6 +220,11 @@ bool budget_widen_heap(Thread *thread, size_t size) {
     if (!is_heap_held_down()) return before + GRACE <= (ptrdiff_t)heap_footprint_of(heap_maximum());
     shed_memory(thread, SHED_SLACK);
     await_cleaners(thread);
+    mutex_lock(&lock);
+    int64_t now = os_monotonic_nanoseconds();
+    refused_object.size = MAXIMUM(size, now < refused_object.until ? refused_object.size : 0);
+    refused_object.until = now + DISBELIEF;
+    mutex_unlock(&lock);
     review(0, true);
     return ceiling >= before + GRACE;
 }
@@ -281,8 +308,8 @@ static void watch(Thread *thread, UNUSED void *argument) {
 
         // Native code is taken to fill a byte each nanosecond. While nothing changes, the looks grow rarer.
         period = ceiling < before - LEAST_ALLOWANCE / 2 ? 0 : MINIMUM(period + period / 8 + cost, MILLISECONDS(50));
-        int64_t rest =
-            MINIMUM(MAXIMUM(MAXIMUM(period, unused), MAXIMUM(MILLISECONDS(2), 20 * cost)), MILLISECONDS(1000));
+        int64_t wished = MINIMUM(MAXIMUM(period, unused), is_exposed ? MILLISECONDS(5) : INT64_MAX);
+        int64_t rest = MINIMUM(MAXIMUM(wished, MAXIMUM(MILLISECONDS(2), 20 * cost)), MILLISECONDS(1000));
         SAFE_REGION(thread);
         futex_wait(&alarms, seen, os_monotonic_nanoseconds() + rest);
     }
@@ -298,12 +325,21 @@ static void put_in_force(void) {
     review(0, true);
 }
 
+// Each of the C library's arenas keeps a megabyte or so at its top, which malloc_trim does not return.
+static void limit_arenas(size_t limit) {
+    enum { LIMIT_PER_ARENA = 96 * MEGABYTE, LEAST_ARENAS = 2, USUAL_ARENAS_PER_PROCESSOR = 8 };
+    size_t count = MAXIMUM(limit / LIMIT_PER_ARENA, LEAST_ARENAS);
+    if (count < (size_t)os_processor_count() * USUAL_ARENAS_PER_PROCESSOR && !getenv("MALLOC_ARENA_MAX"))
+        mallopt(M_ARENA_MAX, (int)count);
+}
+
 const char *budget_initialize(void) {
     if (flags.MaxProcessMemory && flags.MaxProcessMemory < SMALLEST_BUDGET)
         return "Too small MaxProcessMemory: it must be at least 32m";
     if (os_group_limits_memory()) group_limit = os_group_memory().fatal_size;
     if (!flags.MaxProcessMemory && !group_limit) return NULL;
     if (!os_footprint().resident) return flags.MaxProcessMemory ? "MaxProcessMemory needs /proc/self/status" : NULL;
+    limit_arenas(flags.MaxProcessMemory ? flags.MaxProcessMemory : group_limit);
     put_in_force();
     return NULL;
 }

@@ -109,6 +109,13 @@ def budget_moves_between_areas(context: Context) -> None:
 
 
 @scenario
+def budget_keeps_room_for_dropped_pages(context: Context) -> None:
+    program = _hoarder(context, "compile", str(ROOT / "tests/tools/Hoarder.java"))
+    outcome = run_within(context, 128, "-XX:MaxProcessMemory=128m", "-XX:-WarmCache", *program).expect()
+    outcome.require(_numbers(outcome, "status") == [0] * 6, f"a compilation failed:\n{outcome.stdout}")
+
+
+@scenario
 def walks_of_classes_leave_their_files_alone(context: Context) -> None:
     """A burst of mapped pages outruns the budget's measurements. Reading every warm method brings in over 12 MB."""
     classes = Program(ROOT / "tests/tools/ClassWalks.java").classes(context)

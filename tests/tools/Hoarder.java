@@ -1,5 +1,7 @@
 import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
 import java.lang.classfile.ClassFile;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDescs;
@@ -23,6 +25,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
+import java.util.spi.ToolProvider;
 
 /** Uses memory up in the way that its first argument names. */
 public class Hoarder {
@@ -148,6 +151,23 @@ public class Hoarder {
         }
     }
 
+    /** Warm code rests while the heap fills, so the pages of its class files are dropped. Then it runs again. */
+    static void compileInFullHeap(String source) throws InterruptedException {
+        PrintStream nowhere = new PrintStream(OutputStream.nullOutputStream());
+        ToolProvider javac = ToolProvider.findFirst("javac").orElseThrow();
+        for (int round = 0; round < 6; round++) {
+            if (round >= 3) {
+                try {
+                    for (;;) CACHE.add(new byte[MEGABYTE / 32 - 16]);
+                } catch (OutOfMemoryError full) {
+                    for (int i = 0; i < 24 * 32; i++) CACHE.removeLast();
+                }
+                Thread.sleep(300);
+            }
+            System.out.println("status " + javac.run(nowhere, nowhere, "-d", ".", source));
+        }
+    }
+
     public static void main(String[] args) throws Throwable {
         switch (args[0]) {
         case "heap" -> {
@@ -228,6 +248,7 @@ public class Hoarder {
             System.out.println("shed " + (residentMegabytes() <= before / 2) + ", refused " +
                                (capacity() < before - 8));
         }
+        case "compile" -> compileInFullHeap(args[1]);
         case "catch" -> catchOften(2000);
         case "made-up" -> throw new OutOfMemoryError("made up");
         default -> throw new IllegalArgumentException(args[0]);
