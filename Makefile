@@ -32,6 +32,8 @@ SETUP_MODE := test sanitize
 COMPILER := -DCMAKE_C_COMPILER="$$(tools/setup clang)"
 endif
 PREFIX ?= /usr/local
+# Only some shells expand the tilde in PREFIX=~/.local.
+override PREFIX := $(if $(filter ~ ~/%,$(firstword $(PREFIX))),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))
 EXAMPLE ?= examples/Primes.java
 
 export BROMO_JDK

@@ -71,7 +71,7 @@ def package_runs_maven(context: Context) -> None:
 def clone_installs_and_runs_maven(context: Context) -> None:
     user = _User(context)
     execute(["git", "clone", ROOT.as_uri(), "clone"], user.home, context.timeout).expect()
-    install = ["make", "-C", "clone", "install", f"PREFIX={user.home}/.local"]
+    install = ["make", "-C", "clone", "install", "PREFIX=~/.local"]  # as dash passes it
     user.run(*install, timeout=DOWNLOAD_TIMEOUT, BROMO_JDK=str(context.reference)).expect()
     shutil.rmtree(user.home / "clone")
     _does_real_work(context, user, user.home / ".local/bin/bromo")

@@ -10,7 +10,7 @@ from pathlib import Path
 from .homes import with_own_home
 from .model import ROOT, Context, Scenarios
 from .probing import FIXTURES, fixture_classes, probe, require_same, write_jar
-from .process import require
+from .process import execute, require
 
 scenario = Scenarios("launch")
 
@@ -20,6 +20,19 @@ def version(context: Context) -> None:
     context.ours("-version").expect(stderr=r'version "25(.|\n)*Bromo')
     context.ours("--version").expect(stdout="Bromo")
     context.ours("--version", tool="javac").expect(stdout="^javac 25")
+
+
+@scenario
+def images_are_those_of_the_jdk(context: Context) -> None:
+    arguments = ["--add-modules", "java.base", "--output"]
+    context.ours(*arguments, "our image", tool="jlink", patience=4).expect()
+    context.hotspot(*arguments, "their image", tool="jlink").expect()
+    execute(["diff", "-r", "our image", "their image"], context.folder, context.timeout).expect()
+    (context.folder / "input").mkdir()
+    (context.folder / "input/app.jar").write_bytes(b"PK\5\6" + bytes(18))
+    application = ["--input", "input", "--main-jar", "app.jar", "--main-class", "App", "--name", "App"]
+    context.ours("--type", "app-image", "--add-modules", "java.base", *application, tool="jpackage", patience=4).expect()
+    require((context.folder / "App/lib/runtime/lib/modules").exists(), "the application has no runtime")
 
 
 @scenario
