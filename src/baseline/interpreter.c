@@ -3,6 +3,7 @@
 
 #include "base/flags.h"
 #include "baseline/templates.h"
+#include "runtime/continuation.h"
 #include "runtime/reserved_stack.h"
 #include "runtime/tracing.h"
 #include "runtime/watches.h"
@@ -217,9 +218,56 @@ static void generate_interpreter(StubBatch *batch, Generator *generator) {
     generate_templates(generator);
 }
 
+static void poll_in_builtin(Generator *generator) {
+    SlowPath *poll = slow_path(generator, RUNTIME_POLL, 0, NULL);
+    emit_poll(generator->assembler, &poll->entry);
+    emit_label(generator->assembler, &poll->resume);
+}
+
+static void prepare_builtin_call(Assembler *assembler) {
+    emit_store(assembler, BITS_64, AT_THREAD(anchor.sp), RSP);
+    emit_store_immediate(assembler, BITS_64, AT_THREAD(anchor.registers), immediate(0));
+    emit_move(assembler, BITS_64, RDI, in_register(THREAD_REGISTER));
+    emit_address(assembler, BITS_64, RSI, at_local(0));
+}
+
+// It jumps to `returned` with the builtin's frame at the stack pointer again.
+static void generate_continuation_entry(StubBatch *batch, Generator *generator, Label *returned) {
+    Assembler *assembler = generator->assembler;
+    Label step = {0}, done = {0};
+    begin_entry(batch, &stubs.continuation_entry, &(Label){0});
+    poll_in_builtin(generator);
+    prepare_builtin_call(assembler);
+    emit_address(assembler, BITS_64, RAX, at_label(NO_REGISTER, 0));
+    refer_to_label(assembler, &step);
+    emit_push(assembler, RAX);
+    emit_address(assembler, BITS_64, RSP, at(RSP, 2 * (int32_t)sizeof(Value) - CONTINUATION_ROOM));
+    emit_push(assembler, RAX);
+    emit_call_leaf(assembler, continuation_begin);
+    emit_move(assembler, BITS_64, METHOD_REGISTER, in_register(RAX));
+    emit_test(assembler, BITS_64, in_register(RAX), RAX);
+    emit_jump_stub(assembler, IF_NOT_EQUAL, machine_stubs.begin_run);
+
+    emit_label(assembler, &step);
+    emit_move(assembler, BITS_64, RDI, in_register(THREAD_REGISTER));
+    emit_move(assembler, BITS_64, RSI, in_register(RESULT_REGISTER));
+    emit_call_leaf(assembler, continuation_step);
+    emit_test(assembler, BITS_64, in_register(RAX), RAX);
+    emit_jump_short(assembler, IF_EQUAL, &done);
+    emit_move(assembler, BITS_64, RDI, in_register(THREAD_REGISTER));
+    emit_move(assembler, BITS_64, RSI, in_register(RSP));
+    emit_arithmetic(assembler, X64_SUB, BITS_64, RSP, in_register(RAX));
+    emit_call_leaf(assembler, continuation_thaw);
+    emit_jump_stub(assembler, ALWAYS, stubs.resume);
+
+    emit_label(assembler, &done);
+    emit_address(assembler, BITS_64, RSP, at(RSP, CONTINUATION_ROOM));
+    emit_jump(assembler, ALWAYS, returned);
+}
+
 static void generate_builtin_entry(StubBatch *batch, Generator *generator) {
     Assembler *assembler = generator->assembler;
-    Label entry = {0}, synchronized = {0}, locked = {0}, unlock = {0}, leave = {0}, unwind = {0};
+    Label entry = {0}, synchronized = {0}, locked = {0}, returned = {0}, unlock = {0}, leave = {0}, unwind = {0};
 
     stub_mark(batch, &stubs.object_constructor_entry);
     emit_load_class(assembler, RAX, ARGUMENT_REGISTERS[0]);
@@ -237,19 +285,15 @@ static void generate_builtin_entry(StubBatch *batch, Generator *generator) {
     emit_return(assembler);
 
     begin_entry(batch, &stubs.builtin_entry, &entry);
-    SlowPath *poll = slow_path(generator, RUNTIME_POLL, 0, NULL);
-    emit_poll(assembler, &poll->entry);
-    emit_label(assembler, &poll->resume);
+    poll_in_builtin(generator);
     lock_if_synchronized(generator, &synchronized);
     emit_label(assembler, &locked);
-    emit_store(assembler, BITS_64, AT_THREAD(anchor.sp), RSP);
-    emit_store_immediate(assembler, BITS_64, AT_THREAD(anchor.registers), immediate(0));
-    emit_move(assembler, BITS_64, RDI, in_register(THREAD_REGISTER));
-    emit_address(assembler, BITS_64, RSI, at_local(0));
+    prepare_builtin_call(assembler);
     if (flags.Debuggable)
         emit_call_leaf(assembler, trace_builtin);
     else
         emit_call_indirect(assembler, AT_MEMBER(RBX, Method, builtin));
+    emit_label(assembler, &returned);
     emit_arithmetic_immediate(assembler, X64_CMP, BITS_64, AT_THREAD(pending_exception), immediate(0));
     emit_jump(assembler, IF_NOT_EQUAL, &unwind);
     emit_arithmetic_immediate(assembler, X64_CMP, BITS_64, AT_FRAME(locked), immediate(0));
@@ -271,6 +315,8 @@ static void generate_builtin_entry(StubBatch *batch, Generator *generator) {
 
     emit_label(assembler, &unwind);
     emit_call_stub(assembler, machine_stubs.unwind);
+
+    generate_continuation_entry(batch, generator, &returned);
     emit_slow_paths(generator);
 }
 

@@ -54,9 +54,6 @@ typedef struct Stubs {
     // left pending.
     Value (*enter_java)(Thread *thread, Method *method);
     const void *enter_java_return;
-    // Like enter_java, for frames that exist already: `fill` writes `size` bytes of them below `end`, and then fills
-    // Thread.resumption.
-    Value (*enter_frames)(Thread *thread, size_t size, void (*fill)(Thread *thread, uint8_t *end));
     const void *resume;            // jumps as Thread.resumption says
     const void *restore_registers; // the end of a register-preserving call, with sp at its SavedRegisters
     NativeResult (*call_native)(const void *function, const uint64_t *general, const uint64_t *floating,
@@ -65,6 +62,7 @@ typedef struct Stubs {
     // Values of Method.entry.
     const void *interpreter_entry;
     const void *builtin_entry;
+    const void *continuation_entry; // see runtime/continuation.h
     const void *forward_to_successor;
     const void
         *object_constructor_entry;   // returns at once unless the receiver is finalizable, and then runs the builtin

@@ -64,7 +64,7 @@ static Value defer_suspension(Thread *thread, Value *arguments) {
 }
 
 void continuation_add_builtins(void) {
-    static const BuiltinRow continuation[] = {{"enterSpecial", NULL, continuation_enter},
+    static const BuiltinRow continuation[] = {{"enterSpecial", NULL, continuation_begin},
                                               {"doYield", NULL, do_yield},
                                               {"pin", NULL, pin},
                                               {"unpin", NULL, unpin},
@@ -88,7 +88,7 @@ JNIEXPORT void JNICALL JVM_RegisterContinuationMethods(JNIEnv *env, jclass conti
     JNI_ENTER(env);
     Class *class = jni_class(continuation);
     for (Method *method = class->methods; method < class->methods + class->method_count; method++)
-        if (method->builtin == continuation_enter) method->flags |= METHOD_HIDDEN;
+        if (method->builtin == continuation_begin) method->flags |= METHOD_HIDDEN;
 }
 
 JNIEXPORT jobject JNICALL JVM_TakeVirtualThreadListToUnblock(JNIEnv *env, UNUSED jclass class) {

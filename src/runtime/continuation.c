@@ -17,8 +17,8 @@ static void set_tail(Object *continuation, Object *chunk) {
     reference_store(continuation, known_offsets[OFFSET_CONTINUATION_TAIL], chunk);
 }
 
-// Called by stubs.enter_frames. Thread.resumption has what the previous run returned.
-static void thaw_tail(Thread *thread, uint8_t *end) {
+// Thread.resumption has what the previous run returned.
+void continuation_thaw(Thread *thread, uint8_t *end) {
     ContinuationEntry *entry = thread->continuation;
     Object *chunk = continuation_tail(*entry->continuation);
     Anchor top = thread->anchor = chunk_thaw(chunk, entry->thaw_size, end);
@@ -34,55 +34,50 @@ static void thaw_tail(Thread *thread, uint8_t *end) {
         thread->resumption = (Resumption){.sp = top.sp, .pc = ((void **)top.sp)[-1], .value = thread->resumption.value};
 }
 
-// Nothing between the end of one run and the start of the next is a safepoint, so the result needs no handle.
-static void resume(Thread *thread, ContinuationEntry *entry) {
-    struct Blockage *blockage = KNOWN_FIELD(struct Blockage *, *entry->continuation, OFFSET_CONTINUATION_BLOCKAGE);
-    if (blockage && !monitor_resume(thread, blockage)) return;
-    Value result = value_int(NOT_PINNED);
-    unsigned frame_count = FIRST_THAW_FRAMES;
-    for (Object *chunk; !entry->yielded && (chunk = continuation_tail(*entry->continuation)) != NULL;) {
-        entry->thaw_size = chunk_measure(chunk, frame_count);
-        frame_count = MINIMUM(2 * frame_count, MOST_THAW_FRAMES);
-        size_t size = align_up(entry->thaw_size, STACK_ALIGNMENT);
-        if ((uintptr_t)__builtin_frame_address(0) - size <= thread->overflow_limit) return throw_stack_overflow(thread);
-        thread->resumption.value = result;
-        result = stubs.enter_frames(thread, size, thaw_tail);
-        thread->anchor = (Anchor){0};
-    }
+Value continuation_begin(Thread *thread, Value *arguments) {
+    ContinuationEntry *entry = (ContinuationEntry *)(thread->anchor.sp - CONTINUATION_ROOM + sizeof(Value));
+    Handle continuation = &arguments[0].as_object;
+    Method *enter = continuation_tail(*continuation) ? NULL : known_method(thread, CALL_CONTINUATION_ENTER);
+    *entry = (ContinuationEntry){.continuation = continuation,
+                                 .outer = thread->continuation,
+                                 .handles = handle_scope_open(thread),
+                                 .thaw_frames = FIRST_THAW_FRAMES,
+                                 .is_virtual_thread = arguments[2].as_int};
+    entry->spare_chunk = handle_new(thread, NULL);
+    java_entry_begin(thread, &entry->run);
+    entry->run.continuation = thread->continuation = entry;
+
+    struct Blockage *blockage = KNOWN_FIELD(struct Blockage *, *continuation, OFFSET_CONTINUATION_BLOCKAGE);
+    entry->stays_frozen = blockage && !monitor_resume(thread, blockage);
+    thread->arguments[0] = value_object(*continuation);
+    thread->arguments[1] = value_int(false);
+    _Static_assert(NOT_PINNED == 0, "0 is also what the frame that yielded is given");
+    return value_long((intptr_t)enter);
 }
 
-Value continuation_enter(Thread *thread, Value *arguments) {
-    HANDLE_SCOPE(thread);
-    Handle continuation = &arguments[0].as_object;
-    bool is_started = continuation_tail(*continuation) != NULL;
-    Method *enter = is_started ? NULL : known_method(thread, CALL_CONTINUATION_ENTER);
-    if (has_exception(thread)) return value_void();
-
-    JavaEntry run;
-    ContinuationEntry entry = {.continuation = continuation,
-                               .outer = thread->continuation,
-                               .run = &run,
-                               .spare_chunk = handle_new(thread, NULL),
-                               .is_virtual_thread = arguments[2].as_int};
-    java_entry_begin(thread, &run);
-    run.continuation = thread->continuation = &entry;
-    if (is_started) {
-        resume(thread, &entry);
-    } else {
-        thread->arguments[0] = value_object(*continuation);
-        thread->arguments[1] = value_int(false);
-        stubs.enter_java(thread, enter);
+size_t continuation_step(Thread *thread, Value result) {
+    ContinuationEntry *entry = thread->continuation;
+    thread->anchor = (Anchor){0};
+    Object *chunk = entry->yielded || entry->stays_frozen ? NULL : continuation_tail(*entry->continuation);
+    if (chunk) {
+        entry->thaw_size = chunk_measure(chunk, entry->thaw_frames);
+        entry->thaw_frames = MINIMUM(2 * entry->thaw_frames, MOST_THAW_FRAMES);
+        thread->resumption.value = result;
+        size_t size = align_up(entry->thaw_size, STACK_ALIGNMENT);
+        if ((uintptr_t)__builtin_frame_address(0) - size > thread->overflow_limit) return size;
+        throw_stack_overflow(thread);
     }
-    thread->continuation = entry.outer;
-    java_entry_end(thread, &run);
-    return value_void();
+    thread->continuation = entry->outer;
+    java_entry_end(thread, &entry->run);
+    handle_scope_close(&entry->handles);
+    return 0;
 }
 
 Pinning continuation_pinning(const Thread *thread, const ContinuationEntry *entry) {
     const JavaEntry *run = thread->java_entry;
     for (const ContinuationEntry *each = thread->continuation; each != entry->outer; each = each->outer) {
         if (each->pins) return PINNED_CRITICAL_SECTION;
-        if (run != each->run) return PINNED_NATIVE;
+        if (run != &each->run) return PINNED_NATIVE;
         run = run->outer;
     }
     return NOT_PINNED;
@@ -96,7 +91,7 @@ static bool freeze(Thread *thread, Anchor top) {
     return entry->run_end != NULL;
 }
 
-// Turns the return to the frame at `sp` into one to continuation_enter. Returning, rather than jumping out of C, keeps
+// Turns the return to the frame at `sp` inX Returning, rather than jumping out of C, keeps
 // the processor's prediction of returns in step.
 static void leave(Thread *thread, uint8_t *sp) {
     ContinuationEntry *entry = thread->continuation;

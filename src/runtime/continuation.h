@@ -16,12 +16,15 @@ typedef enum Pinning { NOT_PINNED = 0, PINNED_CRITICAL_SECTION = 2, PINNED_NATIV
 typedef struct ContinuationEntry {
     Handle continuation;
     struct ContinuationEntry *outer;
-    const JavaEntry *run;
+    JavaEntry run;
+    HandleScope handles;
     Handle spare_chunk;
     size_t thaw_size;
-    uint8_t *run_end; // set by a freeze
+    unsigned thaw_frames; // for the next time
+    uint8_t *run_end;     // set by a freeze
     bool is_virtual_thread;
     bool yielded;
+    bool stays_frozen; // it has not got the monitor that it unmounted for
     uint32_t pins;
 } ContinuationEntry;
 
@@ -29,9 +32,16 @@ static inline Object *continuation_tail(const Object *continuation) {
     return known_load(continuation, OFFSET_CONTINUATION_TAIL);
 }
 
-// The builtin of Continuation.enterSpecial: starts or resumes it, and returns when it yields or ends. It has no
-// wrapper, since each frame between the carrier's and the continuation's costs two mispredicted returns in a switch.
-Value continuation_enter(Thread *thread, Value *arguments);
+// The steps of Continuation.enterSpecial, which stubs.continuation_entry takes. No C frame lies under the
+// continuation's own, since each would cost a switch two mispredicted returns. So the stub keeps this many bytes below
+// its frame: its pc, the ContinuationEntry, and a word for enter_java_return.
+enum { CONTINUATION_ROOM = (sizeof(ContinuationEntry) + 2 * sizeof(Value) + 15) / 16 * 16 };
+// The builtin. It gives the Method to call with Thread.arguments, or 0 for a continuation that has started already.
+Value continuation_begin(Thread *thread, Value *arguments);
+// After each run, and before the first thaw. Gives the bytes of stack for continuation_thaw to fill below `end`, or 0
+// when the continuation has yielded, ended or thrown. Neither reaches a safepoint between two runs.
+size_t continuation_step(Thread *thread, Value result);
+void continuation_thaw(Thread *thread, uint8_t *end); // fills Thread.resumption
 
 Pinning continuation_pinning(const Thread *thread, const ContinuationEntry *entry);
 // For the builtin doYield. On success the builtin's return leaves the continuation, and its caller gets NOT_PINNED when

@@ -106,7 +106,7 @@ Activation activation_first_of_carrier(const Thread *thread) {
     const ContinuationEntry *mounted = thread->continuation;
     while (mounted && !mounted->is_virtual_thread) mounted = mounted->outer;
     if (!mounted) return activation_first(thread);
-    Activation activation = {.frame.entry = mounted->run};
+    Activation activation = {.frame.entry = &mounted->run};
     leave_run(&activation.frame);
     enter_frame(&activation);
     return activation;

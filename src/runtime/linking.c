@@ -15,6 +15,7 @@
 #include "os/sync.h"
 #include "runtime/access.h"
 #include "runtime/agent_hooks.h"
+#include "runtime/continuation.h"
 #include "runtime/exceptions.h"
 #include "runtime/frame.h"
 #include "runtime/java_call.h"
@@ -108,6 +109,8 @@ static void set_entry(Method *method) {
         method->entry = stubs.object_constructor_entry;
     else if (method->intrinsic == INTRINSIC_OBJECT_HASH_CODE && !flags.Debuggable)
         method->entry = stubs.identity_hash_entry;
+    else if (method->flags & METHOD_BUILTIN && method->builtin == continuation_begin)
+        method->entry = stubs.continuation_entry;
     else
         atomic_store_explicit(&method->entry,
                               method->flags & METHOD_BUILTIN ? stubs.builtin_entry : stubs.interpreter_entry,

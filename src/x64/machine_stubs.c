@@ -53,24 +53,26 @@ static void adjust_stack(Assembler *assembler, int32_t bytes) { emit_address(ass
 
 static const Register C_CALLEE_SAVED[] = {RBP, RBX, R12, R13, R14, R15};
 
-// What enter_java_return undoes.
-static void leave_c(Assembler *assembler) {
-    for (size_t index = 0; index < COUNT_OF(C_CALLEE_SAVED); index++) emit_push(assembler, C_CALLEE_SAVED[index]);
-    adjust_stack(assembler, -8);
-    emit_move(assembler, BITS_64, THREAD_REGISTER, in_register(RDI));
-}
-
 static void generate_enter_java(StubBatch *batch) {
     Assembler *assembler = &batch->assembler;
+    Label elsewhere = {0};
     stub_mark(batch, &stubs.enter_java);
-    leave_c(assembler);
+    for (size_t index = 0; index < COUNT_OF(C_CALLEE_SAVED); index++) emit_push(assembler, C_CALLEE_SAVED[index]);
+    emit_move_constant(assembler, RAX, 0);
+    emit_push(assembler, RAX);
+    emit_move(assembler, BITS_64, THREAD_REGISTER, in_register(RDI));
     emit_move(assembler, BITS_64, METHOD_REGISTER, in_register(RSI));
+    stub_mark(batch, &machine_stubs.begin_run);
     emit_load_arguments(assembler, at_thread_argument(0));
     emit_call_selected(assembler);
     stub_mark(batch, &stubs.enter_java_return);
+    emit_arithmetic_immediate(assembler, X64_CMP, BITS_64, at(RSP, 0), immediate(0));
+    emit_jump_short(assembler, IF_NOT_EQUAL, &elsewhere);
     adjust_stack(assembler, 8);
     for (size_t index = COUNT_OF(C_CALLEE_SAVED); index--;) emit_pop(assembler, C_CALLEE_SAVED[index]);
     emit_return(assembler);
+    emit_label(assembler, &elsewhere);
+    emit_jump_indirect(assembler, at(RSP, 0));
 }
 
 static void generate_call_native(StubBatch *batch) {
@@ -213,14 +215,6 @@ static void generate_resumption(StubBatch *batch, RuntimeStubs *shared) {
     stub_mark(batch, &stubs.deoptimize);
     enter_runtime_preserving(assembler);
     call_with_thread(assembler, deoptimize_top_frame);
-    emit_jump(assembler, ALWAYS, &shared->resume);
-
-    stub_mark(batch, &stubs.enter_frames);
-    leave_c(assembler);
-    emit_move(assembler, BITS_64, RAX, in_register(RSI));
-    emit_move(assembler, BITS_64, RSI, in_register(RSP));
-    emit_arithmetic(assembler, X64_SUB, BITS_64, RSP, in_register(RAX));
-    emit_call_indirect(assembler, in_register(RDX));
     emit_jump(assembler, ALWAYS, &shared->resume);
 
     stub_mark(batch, &machine_stubs.unwind);

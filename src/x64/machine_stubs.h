@@ -8,7 +8,10 @@ static const Register C_ARGUMENTS[NATIVE_GENERAL_ARGUMENTS] = {RDI, RSI, RDX, RC
 
 // Those that only generated code uses.
 typedef struct MachineStubs {
-    const void *unwind;              // called with an exception pending; does not return
+    const void *unwind; // called with an exception pending; does not return
+    // Begins a run of frames with a call of METHOD_REGISTER. At the end of any run, enter_java_return jumps to the
+    // address at the stack pointer, if that is not null.
+    const void *begin_run;
     const void *call_linked;         // calls by the Link in RAX, with the arguments in place and the receiver not null
     const void *profile_type;        // counts the object in RAX in the TypeProfile in RBX; changes RAX
     const intptr_t *card_table_bias; // for a bias too large for a displacement

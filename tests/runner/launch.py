@@ -31,7 +31,9 @@ def images_are_those_of_the_jdk(context: Context) -> None:
     (context.folder / "input").mkdir()
     (context.folder / "input/app.jar").write_bytes(b"PK\5\6" + bytes(18))
     application = ["--input", "input", "--main-jar", "app.jar", "--main-class", "App", "--name", "App"]
-    context.ours("--type", "app-image", "--add-modules", "java.base", *application, tool="jpackage", patience=4).expect()
+    context.ours(
+        "--type", "app-image", "--add-modules", "java.base", *application, tool="jpackage", patience=4
+    ).expect()
     require((context.folder / "App/lib/runtime/lib/modules").exists(), "the application has no runtime")
 
 
