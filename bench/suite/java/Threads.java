@@ -87,11 +87,15 @@ public class Threads {
     /** As in a server whose requests block inside locks on objects of their own. */
     static long yieldInsideLocks(int count, int times) {
         long sum = 0;
-        for (int i = 0; i < times; i++) {
-            Object[] locks = new Object[count];
-            Arrays.setAll(locks, index -> new Object());
-            sum += yieldHolding(locks, count);
-        }
+        for (int i = 0; i < times; i++) sum += yieldInsideSameLocks(count, 1);
+        return sum;
+    }
+
+    static long yieldInsideSameLocks(int count, int times) {
+        Object[] locks = new Object[count];
+        Arrays.setAll(locks, index -> new Object());
+        long sum = 0;
+        for (int i = 0; i < times; i++) sum += yieldHolding(locks, count);
         return sum;
     }
 
@@ -119,10 +123,13 @@ public class Threads {
         Cases.time("park_virtual", 10_000, () -> handOff(virtual, 10_000, false));
         Cases.time("interrupt", 500, () -> handOff(platform, 500, true));
         Cases.time("yield_shallow", 20_000, () -> Crowd.run(virtual, 2, () -> yieldBelow(4, 10_000)));
+        Cases.time("yield_12_deep", 20_000, () -> Crowd.run(virtual, 2, () -> dive(12, 10_000)));
         Cases.time("yield_deep", 2000, () -> Crowd.run(virtual, 2, () -> dive(200, 1000)));
         Cases.time("yield_in_lock", 2000, () -> Crowd.run(virtual, 2, () -> yieldInsideLocks(1, 1000)));
         Cases.time("yield_in_4_locks", 2000, () -> Crowd.run(virtual, 2, () -> yieldInsideLocks(4, 1000)));
         Cases.time("yield_in_20_locks", 2000, () -> Crowd.run(virtual, 2, () -> yieldInsideLocks(20, 1000)));
+        Cases.time("yield_in_same_20_locks", 2000, () -> Crowd.run(virtual, 2, () -> yieldInsideSameLocks(20, 1000)));
+        Cases.time("yield_in_same_40_locks", 2000, () -> Crowd.run(virtual, 2, () -> yieldInsideSameLocks(40, 1000)));
         Cases.time("thread_local", 100_000, Threads::threadLocal);
         Cases.time("scoped_value", 10_000, Threads::scopedValue);
     }
