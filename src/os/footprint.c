@@ -25,7 +25,8 @@ typedef struct LastingFile {
 
 static Mutex lock;
 static VECTOR(LastingFile) files;
-static size_t dropped, kept; // of all files' pages, by the last drop
+static size_t dropped; // the most at one time
+static size_t kept;    // of all files' pages, by the last drop
 
 void os_note_lasting_file(const void *start, size_t size) {
     mutex_lock(&lock);
@@ -33,24 +34,22 @@ void os_note_lasting_file(const void *start, size_t size) {
     mutex_unlock(&lock);
 }
 
-// Any page of a file that has come since the last drop is taken for one that came back.
-static size_t still_dropped(size_t of_files) { return dropped - MINIMUM(dropped, of_files - MINIMUM(of_files, kept)); }
-
 void os_drop_lasting_files(void) {
     mutex_lock(&lock);
     Footprint before = os_footprint();
     VECTOR_FOR_EACH (file, &files) madvise(file->start, file->size, MADV_DONTNEED);
     Footprint after = os_footprint();
     if (before.resident && after.resident) {
-        dropped = still_dropped(before.of_files) + before.of_files - MINIMUM(before.of_files, after.of_files);
+        dropped = MAXIMUM(dropped, before.of_files - MINIMUM(before.of_files, after.of_files));
         kept = after.of_files;
     }
     mutex_unlock(&lock);
 }
 
+// Until the next drop, any page of a file that has come is taken for one that came back.
 size_t os_dropped_size(const Footprint *now) {
     mutex_lock(&lock);
-    size_t size = still_dropped(now->of_files);
+    size_t size = dropped - MINIMUM(dropped, now->of_files - MINIMUM(now->of_files, kept));
     mutex_unlock(&lock);
     return size;
 }

@@ -306,7 +306,8 @@ static void watch(Thread *thread, UNUSED void *argument) {
         shed_when_due(thread, &collecting, unused < -LEAST_ALLOWANCE, SHED_GARBAGE);
         shed_when_due(thread, &tidying, unused < LEAST_MARGIN, SHED_SLACK);
 
-        // Native code is taken to fill a byte each nanosecond. While nothing changes, the looks grow rarer.
+        // Native code is taken to fill a byte each nanosecond. While nothing changes, the looks grow rarer,
+        // unless dropped pages lack room: those come fastest just as an idle program wakes.
         period = ceiling < before - LEAST_ALLOWANCE / 2 ? 0 : MINIMUM(period + period / 8 + cost, MILLISECONDS(50));
         int64_t wished = MINIMUM(MAXIMUM(period, unused), is_exposed ? MILLISECONDS(5) : INT64_MAX);
         int64_t rest = MINIMUM(MAXIMUM(wished, MAXIMUM(MILLISECONDS(2), 20 * cost)), MILLISECONDS(1000));
@@ -339,7 +340,9 @@ const char *budget_initialize(void) {
     if (os_group_limits_memory()) group_limit = os_group_memory().fatal_size;
     if (!flags.MaxProcessMemory && !group_limit) return NULL;
     if (!os_footprint().resident) return flags.MaxProcessMemory ? "MaxProcessMemory needs /proc/self/status" : NULL;
-    limit_arenas(flags.MaxProcessMemory ? flags.MaxProcessMemory : group_limit);
+    limit_arenas(flags.MaxProcessMemory && (!group_limit || flags.MaxProcessMemory < group_limit)
+                     ? flags.MaxProcessMemory
+                     : group_limit);
     put_in_force();
     return NULL;
 }

@@ -91,7 +91,7 @@ static bool freeze(Thread *thread, Anchor top) {
     return entry->run_end != NULL;
 }
 
-// Turns the return to the frame at `sp` inX Returning, rather than jumping out of C, keeps
+// Turns the return to the frame at `sp` into the end of its run. Returning, rather than jumping out of C, keeps
 // the processor's prediction of returns in step.
 static void leave(Thread *thread, uint8_t *sp) {
     ContinuationEntry *entry = thread->continuation;
