@@ -65,8 +65,8 @@ public class Redeploys {
     /** Writes the same rows each time, so the answers never change. */
     private static long round(int port) throws Exception {
         requests += 2 * PURCHASES;
-        return Load.post(port, PURCHASES, n -> "/buy/customer" + n % 40 + "/" + (n + 1)) ^
-            Load.post(port, PURCHASES, n -> "/dearest/customer" + n % 41);
+        return Load.postPlainly(port, PURCHASES, n -> "/buy/customer" + n % 40 + "/" + (n + 1)) ^
+            Load.postPlainly(port, PURCHASES, n -> "/dearest/customer" + n % 41);
     }
 
     private static long serve(long start) throws Exception {
