@@ -65,6 +65,7 @@
     X(ARRAYS_FILL_RANGE, "java/util/Arrays", "fill", "([Ljava/lang/Object;IILjava/lang/Object;)V") \
     X(THREAD_CURRENT_THREAD, "java/lang/Thread", "currentThread", "()Ljava/lang/Thread;") \
     X(THREAD_CURRENT_CARRIER_THREAD, "java/lang/Thread", "currentCarrierThread", "()Ljava/lang/Thread;") \
+    X(THREAD_SET_CURRENT_THREAD, "java/lang/Thread", "setCurrentThread", "(Ljava/lang/Thread;)V") \
     X(THREAD_SCOPED_VALUE_CACHE, "java/lang/Thread", "scopedValueCache", "()[Ljava/lang/Object;") \
     X(VIRTUAL_THREAD_NOTIFY_MOUNT, "java/lang/VirtualThread", "notifyJvmtiMount", "(Z)V") \
     X(VIRTUAL_THREAD_NOTIFY_UNMOUNT, "java/lang/VirtualThread", "notifyJvmtiUnmount", "(Z)V") \

@@ -114,6 +114,10 @@ bool expand_intrinsic(Parser *parser, Call *call) {
         return expand_thread_field(parser, call, offsetof(Thread, current_thread), true);
     case INTRINSIC_THREAD_CURRENT_CARRIER_THREAD:
         return expand_thread_field(parser, call, offsetof(Thread, carrier_thread), true);
+    case INTRINSIC_THREAD_SET_CURRENT_THREAD:
+        if (flags.Debuggable) return false;
+        emit_leaf_call(emitter, leaf_set_current_thread, KIND_VOID, ALL_ALIASES, 1, &arguments[1]);
+        return yield(parser, call, NULL);
     case INTRINSIC_THREAD_SCOPED_VALUE_CACHE:
         return expand_thread_field(parser, call, offsetof(Thread, scoped_value_cache), false);
     case INTRINSIC_VIRTUAL_THREAD_NOTIFY_MOUNT:

@@ -5,6 +5,7 @@
 #include "heap/copy.h"
 #include "model/well_known.h"
 #include "runtime/access_faults.h"
+#include "runtime/virtual_thread.h"
 #include "x64/cpu.h"
 #include "x64/kernels.h"
 #include "x64/short_text.h"
@@ -72,6 +73,8 @@ void leaf_copy_references(Object *copy, const Object *array, int32_t start, int3
                   (const char *)array + array_element_offset(KIND_REFERENCE, (size_t)start),
                   (size_t)count * reference_size());
 }
+
+void leaf_set_current_thread(Object *java_thread) { virtual_thread_switch(thread_current(), java_thread); }
 
 int32_t leaf_refers_to(const Object *reference, const Object *object) {
     return reference_peek(reference, known_offsets[OFFSET_REFERENCE_REFERENT]) == object;

@@ -27,6 +27,7 @@ enum { FEW_BYTES = 64 }; // the most that the next takes; a back end with masks 
 int32_t leaf_few_bytes_equal(const Object *first, const Object *second, int32_t size);
 
 // These take the arguments of the methods that they stand for.
+void leaf_set_current_thread(Object *java_thread);
 int32_t leaf_refers_to(const Object *reference, const Object *object);
 int32_t leaf_mismatch_of_bytes(const Object *first, int32_t first_index, const Object *second, int32_t second_index,
                                int32_t count);

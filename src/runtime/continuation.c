@@ -38,17 +38,20 @@ Value continuation_begin(Thread *thread, Value *arguments) {
     ContinuationEntry *entry = (ContinuationEntry *)(thread->anchor.sp - CONTINUATION_ROOM + sizeof(Value));
     Handle continuation = &arguments[0].as_object;
     Method *enter = continuation_tail(*continuation) ? NULL : known_method(thread, CALL_CONTINUATION_ENTER);
-    *entry = (ContinuationEntry){.continuation = continuation,
-                                 .outer = thread->continuation,
-                                 .handles = handle_scope_open(thread),
-                                 .thaw_frames = FIRST_THAW_FRAMES,
-                                 .is_virtual_thread = arguments[2].as_int};
+    // One by one: clearing the whole would take a slow string instruction.
+    entry->continuation = continuation;
+    entry->outer = thread->continuation;
+    entry->handles = handle_scope_open(thread);
+    entry->thaw_frames = FIRST_THAW_FRAMES;
+    entry->is_virtual_thread = arguments[2].as_int;
+    entry->yielded = false;
+    entry->pins = 0;
     entry->spare_chunk = handle_new(thread, NULL);
     java_entry_begin(thread, &entry->run);
     entry->run.continuation = thread->continuation = entry;
 
     struct Blockage *blockage = KNOWN_FIELD(struct Blockage *, *continuation, OFFSET_CONTINUATION_BLOCKAGE);
-    entry->stays_frozen = blockage && !monitor_resume(thread, blockage);
+    entry->yielded = blockage && !monitor_resume(thread, blockage);
     thread->arguments[0] = value_object(*continuation);
     thread->arguments[1] = value_int(false);
     _Static_assert(NOT_PINNED == 0, "0 is also what the frame that yielded is given");
@@ -58,7 +61,7 @@ Value continuation_begin(Thread *thread, Value *arguments) {
 size_t continuation_step(Thread *thread, Value result) {
     ContinuationEntry *entry = thread->continuation;
     thread->anchor = (Anchor){0};
-    Object *chunk = entry->yielded || entry->stays_frozen ? NULL : continuation_tail(*entry->continuation);
+    Object *chunk = entry->yielded ? NULL : continuation_tail(*entry->continuation);
     if (chunk) {
         entry->thaw_size = chunk_measure(chunk, entry->thaw_frames);
         entry->thaw_frames = MINIMUM(2 * entry->thaw_frames, MOST_THAW_FRAMES);

@@ -23,8 +23,7 @@ typedef struct ContinuationEntry {
     unsigned thaw_frames; // for the next time
     uint8_t *run_end;     // set by a freeze
     bool is_virtual_thread;
-    bool yielded;
-    bool stays_frozen; // it has not got the monitor that it unmounted for
+    bool yielded; // or it has not got the monitor that it unmounted for
     uint32_t pins;
 } ContinuationEntry;
 

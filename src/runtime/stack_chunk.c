@@ -14,6 +14,7 @@ enum {
     WORD_BITS = 64,
     WORDS_THAWED_WHOLE = 128,
     SCRATCH_WORDS = 1024,
+    USUAL_GROUPS = 8,
     REMEMBERED_SHAPES = 512,
     SPARE_ELEMENTS = 16, // an array is filled again unless it is longer than twice the need and this
 };
@@ -29,9 +30,11 @@ static RootSet code_keepers = {.name = "keepers of frozen code", .weak = true};
 
 static size_t map_words(size_t words) { return (words + WORD_BITS - 1) / WORD_BITS; }
 
-Object *chunk_parent(const Object *chunk) { return known_load(chunk, OFFSET_STACK_CHUNK_PARENT); }
+inline Object *chunk_parent(const Object *chunk) { return known_load(chunk, OFFSET_STACK_CHUNK_PARENT); }
 bool chunk_is_empty(const Object *chunk) { return SP(chunk) == BOTTOM(chunk); }
-uint8_t *chunk_image(const Object *chunk) { return array_data(known_load(chunk, OFFSET_STACK_CHUNK_IMAGE), KIND_LONG); }
+inline uint8_t *chunk_image(const Object *chunk) {
+    return array_data(known_load(chunk, OFFSET_STACK_CHUNK_IMAGE), KIND_LONG);
+}
 uint8_t *chunk_first_frame(const Object *chunk) { return chunk_image(chunk) + SP(chunk) * sizeof(Value); }
 
 // Declares `word` as each word in [first, end) whose bit is set.
@@ -182,7 +185,7 @@ static void survey_frames(Survey *survey, Anchor top, FrameShape *shapes) {
         FrameShape shape = LIKELY(remembered->pc == pc && !top.registers)
                                ? *remembered
                                : learn_frame(survey, (Anchor){(uint8_t *)(stack + word), top.registers}, remembered);
-        map_words_from(survey, word, shape.marks);
+        if (shape.marks) map_words_from(survey, word, shape.marks);
         if (shape.code && shape.code != newer) survey->codes[survey->code_count++] = shape.code;
         newer = shape.code;
         word += shape.words;
@@ -223,7 +226,8 @@ static bool gather_objects(const Survey *survey) {
     return true;
 }
 
-static inline bool provide_array(Thread *thread, Handle chunk, KnownField field, Kind element, size_t length) {
+static inline __attribute__((always_inline)) bool provide_array(Thread *thread, Handle chunk, KnownField field,
+                                                                Kind element, size_t length) {
     const Object *old = known_load(*chunk, field);
     size_t room = old ? (size_t)array_length(old) : 0;
     if (room >= length && room <= 2 * length + SPARE_ELEMENTS) return true;
@@ -264,7 +268,9 @@ uint8_t *chunk_freeze(Thread *thread, Anchor top, Handle chunk) {
     void *nearby[SCRATCH_WORDS];
     size_t needed = groups + 3 * most_words;
     void **scratch = needed <= SCRATCH_WORDS ? nearby : memory_allocate(MEMORY_RUNTIME, needed * sizeof *scratch);
-    survey.map = memset(scratch, 0, groups * sizeof *survey.map);
+    // The library clears a short block with a masked store, and the first load from it would stall.
+    survey.map = groups <= USUAL_GROUPS ? memset(scratch, 0, USUAL_GROUPS * sizeof *survey.map)
+                                        : memset(scratch, 0, groups * sizeof *survey.map);
     survey.codes = (const Code **)scratch + groups;
     survey.holders = (const Class **)survey.codes + most_words;
     survey.objects = (Object **)survey.holders + most_words;
