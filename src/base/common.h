@@ -15,6 +15,8 @@ enum { CACHE_LINE_SIZE = 64 };
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define UNUSED __attribute__((unused))
+// For the declaration of a hot variable, which is then addressed directly and takes no register.
+#define INTERNAL __attribute__((visibility("hidden")))
 #define PRINTF_LIKE(format_index, first_argument) __attribute__((format(printf, format_index, first_argument)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MINIMUM(a, b) ((a) < (b) ? (a) : (b))

@@ -96,6 +96,6 @@ typedef struct Stubs {
     // DEOPTIMIZE_PATCH_SIZE further on.
     void (*patch_return_point)(uint8_t *return_point);
 } Stubs;
-extern Stubs stubs;
+extern INTERNAL Stubs stubs;
 
 enum { DEOPTIMIZE_PATCH_SIZE = 5 };

@@ -103,6 +103,15 @@ Object *reference_peek(const Object *holder, size_t offset);
 static inline Object *array_load(const Object *array, size_t index) {
     return reference_load(array, array_element_offset(KIND_REFERENCE, index));
 }
+// Leaves null, which needs no card.
+static inline Object *array_take(Object *array, size_t index) {
+    void *slot = (char *)array + array_element_offset(KIND_REFERENCE, index);
+    barrier_before_load(slot);
+    barrier_before_store(slot);
+    Object *value = slot_load(slot);
+    slot_store(slot, NULL);
+    return value;
+}
 static inline void array_store(Object *array, size_t index, Object *value) {
     reference_store(array, array_element_offset(KIND_REFERENCE, index), value);
 }

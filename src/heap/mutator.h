@@ -22,7 +22,7 @@ typedef struct BarrierLayout {
     bool is_concurrent;            // objects move while the program runs, so the barriers below are emitted too
     _Atomic uint8_t *region_fates; // then: a Fate for each region, by address >> REGION_SHIFT
 } BarrierLayout;
-extern BarrierLayout barrier_layout;
+extern INTERNAL BarrierLayout barrier_layout;
 
 // The barriers that such a collector switches on and off. z_relocation.c and z_marking.c state what they keep.
 typedef enum Barrier {
@@ -31,7 +31,7 @@ typedef enum Barrier {
     BARRIER_CLEANING = 4, // after the load of a referent: one that the marking missed is null
     BARRIER_REVIVING = 8, // with the last: marking will resume and may reach more, so weak roots are not judged
 } Barrier;
-extern _Atomic uint8_t active_barriers;
+extern INTERNAL _Atomic uint8_t active_barriers;
 
 typedef enum Fate {
     FATE_NONE,

@@ -83,12 +83,15 @@ void continuation_add_builtins(void) {
 
 JNIEXPORT jboolean JNICALL JVM_IsContinuationsSupported(void) { return true; }
 
-// They are builtins already, but one of them is to stay out of stack traces.
+// They are builtins already, but one of them is to stay out of stack traces. A frame of `run` would cost each switch
+// two mispredicted returns, and most of its bytecode never runs.
 JNIEXPORT void JNICALL JVM_RegisterContinuationMethods(JNIEnv *env, jclass continuation) {
     JNI_ENTER(env);
     Class *class = jni_class(continuation);
-    for (Method *method = class->methods; method < class->methods + class->method_count; method++)
+    for (Method *method = class->methods; method < class->methods + class->method_count; method++) {
         if (method->builtin == continuation_begin) method->flags |= METHOD_HIDDEN;
+        if (symbol_equals(method->name, "run")) method->flags |= METHOD_FORCE_INLINE;
+    }
 }
 
 JNIEXPORT jobject JNICALL JVM_TakeVirtualThreadListToUnblock(JNIEnv *env, UNUSED jclass class) {

@@ -64,7 +64,7 @@ typedef struct ObjectModel {
     uint32_t mirror_class_offset;      // hidden field of java.lang.Class: LowPointer to its Class, 0 for a primitive
     uint32_t mirror_size_offset;       // hidden field of java.lang.Class: its size in bytes, statics included
 } ObjectModel;
-extern ObjectModel object_model;
+extern INTERNAL ObjectModel object_model;
 
 static inline size_t object_alignment(void) { return (size_t)1 << object_model.reference_shift; }
 

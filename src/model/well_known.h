@@ -382,9 +382,9 @@ typedef enum KnownMethod {
 bool field_is_referent(const Field *field); // of java.lang.ref.Reference
 
 // Object, String, Class, Cloneable and Serializable are there from loading_initialize on; any other may still be null.
-extern Class *known_classes[KNOWN_CLASS_COUNT];
+extern INTERNAL Class *known_classes[KNOWN_CLASS_COUNT];
 // In the object, or in the mirror for a static; 0 until the class is loaded. Generated code reads these at run time.
-extern uint32_t known_offsets[KNOWN_FIELD_COUNT];
+extern INTERNAL uint32_t known_offsets[KNOWN_FIELD_COUNT];
 // By element kind, from loading_initialize on. KIND_REFERENCE gives Object[].
 extern Class *known_array_classes[KIND_COUNT];
 

@@ -108,10 +108,11 @@ static void leave(Thread *thread, uint8_t *sp) {
 Pinning continuation_yield(Thread *thread) {
     Pinning pinning = thread->continuation ? continuation_pinning(thread, thread->continuation) : PINNED_NATIVE;
     if (pinning) return pinning;
-    Frame caller = frame_at_anchor(thread);
-    frame_to_caller(&caller);
-    if (!caller.code || !freeze(thread, (Anchor){caller.sp, NULL})) return PINNED_NATIVE;
-    leave(thread, caller.sp);
+    const Method *builtin = from_low(((const LowerFrame *)thread->anchor.sp)->method);
+    uint8_t *caller = thread->anchor.sp + builtin->frame_size + sizeof(void *);
+    bool is_called_from_c = ((const void **)caller)[-1] == stubs.enter_java_return;
+    if (is_called_from_c || !freeze(thread, (Anchor){caller, NULL})) return PINNED_NATIVE;
+    leave(thread, caller);
     return NOT_PINNED;
 }
 

@@ -15,7 +15,9 @@ typedef struct JavaEntry {
 } JavaEntry;
 
 static inline void java_entry_begin(Thread *thread, JavaEntry *entry) {
-    *entry = (JavaEntry){.outer_anchor = thread->anchor, .outer = thread->java_entry};
+    // A stub has just stored the anchor's halves, and one load of both would stall.
+    uint8_t *sp = __atomic_load_n(&thread->anchor.sp, __ATOMIC_RELAXED);
+    *entry = (JavaEntry){.outer_anchor = {sp, thread->anchor.registers}, .outer = thread->java_entry};
     atomic_signal_fence(memory_order_release); // a sampler's handler may walk the stack
     thread->java_entry = entry;
     thread->anchor = (Anchor){0};

@@ -41,7 +41,7 @@ uint8_t *chunk_first_frame(const Object *chunk) { return chunk_image(chunk) + SP
 #define FOR_EACH_MAPPED(word, map, first, end)                                         \
     for (size_t group = (first) / WORD_BITS, word; group * WORD_BITS < (end); group++) \
         for (uint64_t bits = bits_within((map)[group], group * WORD_BITS, first, end); \
-             bits && (word = group * WORD_BITS + (size_t)__builtin_ctzll(bits), true); bits &= bits - 1)
+             bits && (word = group * WORD_BITS + (unsigned)__builtin_ctzll(bits), true); bits &= bits - 1)
 
 static inline uint64_t bits_within(uint64_t bits, size_t base, size_t first, size_t end) {
     if (first > base) bits &= UINT64_MAX << (first - base);
@@ -71,10 +71,8 @@ Anchor chunk_thaw(Object *chunk, size_t size, uint8_t *end) {
     Value *stack = (Value *)(end - size);
     memcpy(stack, image + first, size);
     ((const void **)end)[-1] = stubs.enter_java_return;
-    size_t stride = reference_size(), start = array_element_offset(KIND_REFERENCE, next), count = 0;
-    FOR_EACH_MAPPED(word, map, first, last)
-    stack[word - first].as_object = reference_load(objects, start + stride * count++);
-    array_fill(objects, next, count, NULL);
+    size_t count = 0;
+    FOR_EACH_MAPPED(word, map, first, last) stack[word - first].as_object = array_take(objects, next + count++);
     START(chunk) = (uint32_t)last - 1;
     SP(chunk) = (uint32_t)last;
     NEXT_OBJECT(chunk) = (uint32_t)(next + count);
@@ -158,10 +156,11 @@ static FrameShape *shapes_of(Thread *thread) {
     return memset(known->shapes, 0, sizeof known->shapes);
 }
 
-// Maps the frame's references. The result has no code unless it is compiled.
+// The result has no code unless the frame is compiled. It has no pc unless it holds for every frame that returns there,
+// and the frame's references are then mapped already.
 static __attribute__((noinline)) FrameShape learn_frame(Survey *survey, Anchor anchor, FrameShape *remembered) {
     Frame frame = frame_at(anchor);
-    FrameShape shape = {frame.pc, frame.code, frame_size(&frame) / sizeof(Value) + 1, 0};
+    FrameShape shape = {NULL, frame.code, frame_size(&frame) / sizeof(Value) + 1, 0};
     if (!frame_is_compiled(&frame)) {
         survey->holders[survey->holder_count++] = frame_method(&frame)->holder;
         shape.code = NULL;
@@ -172,6 +171,7 @@ static __attribute__((noinline)) FrameShape learn_frame(Survey *survey, Anchor a
         frame_visit_references(&frame, map_reference, survey);
         return shape;
     }
+    shape.pc = frame.pc;
     shape.marks = map[0] >> STACK_MAP_COUNT_SHIFT ? map[1] : 0;
     return *remembered = shape;
 }
@@ -180,11 +180,14 @@ static __attribute__((noinline)) FrameShape learn_frame(Survey *survey, Anchor a
 static void survey_frames(Survey *survey, Anchor top, FrameShape *shapes) {
     const uint8_t *const *stack = (const uint8_t *const *)survey->stack, *pc;
     size_t word = (size_t)((const Value *)top.sp - survey->stack);
+    FrameShape shape = {0};
     for (const Code *newer = NULL; (pc = stack[word - 1]) != stubs.enter_java_return; top.registers = NULL) {
-        FrameShape *remembered = &shapes[(uintptr_t)pc % REMEMBERED_SHAPES];
-        FrameShape shape = LIKELY(remembered->pc == pc && !top.registers)
-                               ? *remembered
-                               : learn_frame(survey, (Anchor){(uint8_t *)(stack + word), top.registers}, remembered);
+        if (pc != shape.pc) { // in a recursion, the next frame's place then waits for no load
+            FrameShape *remembered = &shapes[(uintptr_t)pc % REMEMBERED_SHAPES];
+            shape = LIKELY(remembered->pc == pc && !top.registers)
+                        ? *remembered
+                        : learn_frame(survey, (Anchor){(uint8_t *)(stack + word), top.registers}, remembered);
+        }
         if (shape.marks) map_words_from(survey, word, shape.marks);
         if (shape.code && shape.code != newer) survey->codes[survey->code_count++] = shape.code;
         newer = shape.code;
