@@ -367,16 +367,15 @@ ComponentCursor class_file_record_components(const ClassFile *file);
 bool record_component_next(ComponentCursor *cursor, Member *component); // false past the last one
 
 // X(NAME, descriptor)
-#define VM_ANNOTATIONS(X)                                                          \
-    X(CALLER_SENSITIVE, "Ljdk/internal/reflect/CallerSensitive;")                  \
-    X(HIDDEN, "Ljdk/internal/vm/annotation/Hidden;")                               \
-    X(LAMBDA_FORM, "Ljava/lang/invoke/LambdaForm$Compiled;")                       \
-    X(FORCE_INLINE, "Ljdk/internal/vm/annotation/ForceInline;")                    \
-    X(DONT_INLINE, "Ljdk/internal/vm/annotation/DontInline;")                      \
-    X(SCOPED, "Ljdk/internal/misc/ScopedMemoryAccess$Scoped;")                     \
-    X(CHANGES_CURRENT_THREAD, "Ljdk/internal/vm/annotation/ChangesCurrentThread;") \
-    X(RESERVED_STACK, "Ljdk/internal/vm/annotation/ReservedStackAccess;")          \
-    X(STABLE, "Ljdk/internal/vm/annotation/Stable;")                               \
+#define VM_ANNOTATIONS(X)                                                 \
+    X(CALLER_SENSITIVE, "Ljdk/internal/reflect/CallerSensitive;")         \
+    X(HIDDEN, "Ljdk/internal/vm/annotation/Hidden;")                      \
+    X(LAMBDA_FORM, "Ljava/lang/invoke/LambdaForm$Compiled;")              \
+    X(FORCE_INLINE, "Ljdk/internal/vm/annotation/ForceInline;")           \
+    X(DONT_INLINE, "Ljdk/internal/vm/annotation/DontInline;")             \
+    X(SCOPED, "Ljdk/internal/misc/ScopedMemoryAccess$Scoped;")            \
+    X(RESERVED_STACK, "Ljdk/internal/vm/annotation/ReservedStackAccess;") \
+    X(STABLE, "Ljdk/internal/vm/annotation/Stable;")                      \
     X(CONTENDED, "Ljdk/internal/vm/annotation/Contended;")
 
 enum {

@@ -11,7 +11,7 @@ static unsigned annotations_of(const ClassFile *file, unsigned flags, Attributes
 static uint16_t method_flags(unsigned annotations) {
 #define FLAG(name) (annotations & ANNOTATION_##name ? METHOD_##name : 0)
     return FLAG(CALLER_SENSITIVE) | FLAG(HIDDEN) | FLAG(LAMBDA_FORM) | FLAG(FORCE_INLINE) | FLAG(DONT_INLINE) |
-           FLAG(SCOPED) | FLAG(CHANGES_CURRENT_THREAD) | FLAG(RESERVED_STACK);
+           FLAG(SCOPED) | FLAG(RESERVED_STACK);
 #undef FLAG
 }
 

@@ -15,13 +15,12 @@ enum MethodFlag {
     METHOD_FORCE_INLINE = 1 << 3,
     METHOD_DONT_INLINE = 1 << 4,
     METHOD_SCOPED = 1 << 5,
-    METHOD_CHANGES_CURRENT_THREAD = 1 << 6,
-    METHOD_RESERVED_STACK = 1 << 7, // see runtime/reserved_stack.h
-    METHOD_BUILTIN = 1 << 8,        // runs `builtin`, not bytecode: native, abstract, or replaced by the VM
-    METHOD_VM_MADE = 1 << 9,        // in no class file
-    METHOD_THROWS = 1 << 10,        // its builtin throws the error of a failed selection
-    METHOD_SUPERSEDED = 1 << 11,    // by a redefinition; see method_current
-    METHOD_WATCHED = 1 << 12,       // by a debugger, so it is only interpreted
+    METHOD_RESERVED_STACK = 1 << 6, // see runtime/reserved_stack.h
+    METHOD_BUILTIN = 1 << 7,        // runs `builtin`, not bytecode: native, abstract, or replaced by the VM
+    METHOD_VM_MADE = 1 << 8,        // in no class file
+    METHOD_THROWS = 1 << 9,         // its builtin throws the error of a failed selection
+    METHOD_SUPERSEDED = 1 << 10,    // by a redefinition; see method_current
+    METHOD_WATCHED = 1 << 11,       // by a debugger, so it is only interpreted
 };
 
 struct Method {

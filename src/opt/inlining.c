@@ -102,7 +102,7 @@ static const char *objection(Parser *parser, const Call *call, float frequency) 
         watches_note_hindered(parser->graph->method);
         return "watched by a debugger";
     }
-    if (callee->flags & (METHOD_DONT_INLINE | METHOD_CHANGES_CURRENT_THREAD)) return "annotated";
+    if (callee->flags & METHOD_DONT_INLINE) return "annotated";
     if (parser->compilation->lessons->forbids_inlining) return "too large before";
     if (callee->holder->state == CLASS_LOADED) return "not linked";
     vm_recall_profile(parser->compilation, callee);

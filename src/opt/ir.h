@@ -97,7 +97,7 @@ enum OperationFlag {
     X(EXCHANGE, IS_ORDERING)         /* value. The three atomics take an int, a long or a reference, */ \
     X(FETCH_ADD, IS_ORDERING)        /* value. give what was there before, and are full fences. */ \
     X(COMPARE_EXCHANGE, IS_ORDERING) /* value, expected value */ \
-    X(THREAD_FIELD, IS_REMOVABLE)    /* the reference at `offset` in the Thread */ \
+    X(THREAD_FIELD, IS_REMOVABLE)    /* the reference at `offset` in the Thread; any call may change it */ \
     X(FENCE, IS_ORDERING)            /* `fence` */ \
     X(SPIN_WAIT, IS_ORDERING) \
     \
